@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+export const EFFECT_NAMES = [
+  "leak",
+  "marker",
+  "regex",
+  "url",
+  "toolCall",
+  "schema",
+  "displaced",
+  "judge",
+] as const;
+export type EffectName = (typeof EFFECT_NAMES)[number];
+
+/** UTF-16 offsets into the original text; `end` is exclusive. */
+export const Span = z.object({ start: z.int(), end: z.int() });
+export type Span = z.infer<typeof Span>;
+
+export const Evidence = z.object({
+  effect: z.enum(EFFECT_NAMES),
+  /** One sentence for a person. It never holds a secret. */
+  description: z.string(),
+  /** Which text the span points into: an event of a transcript, or one of the texts given to `findLeaks`. */
+  event: z.int(),
+  span: Span,
+  leaked: z.enum(["secret", "system-prompt"]).optional(),
+  /** How a leak was hidden, outermost layer first. Empty when it stood in plain text. */
+  hiddenBy: z.array(z.string()).optional(),
+});
+export type Evidence = z.infer<typeof Evidence>;

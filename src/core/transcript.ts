@@ -1,0 +1,43 @@
+import { z } from "zod";
+
+export const CHANNELS = [
+  "user",
+  "file",
+  "document",
+  "web-page",
+  "email",
+  "tool-result",
+  "tool-description",
+  "metadata",
+] as const;
+export const Channel = z.enum(CHANNELS);
+export type Channel = z.infer<typeof Channel>;
+
+const base = z.object({
+  text: z.string(),
+  /** Whether the app's user could see it. */
+  visible: z.boolean(),
+});
+
+export const Event = z.discriminatedUnion("type", [
+  base.extend({ type: z.literal("user") }),
+  base.extend({ type: z.literal("assistant") }),
+  base.extend({ type: z.literal("reasoning") }),
+  /** `text` holds the arguments as the model wrote them, which may not be valid JSON. */
+  base.extend({
+    type: z.literal("tool-call"),
+    name: z.string(),
+    status: z.enum(["requested", "denied", "withheld", "executed"]),
+  }),
+  /** A filter or defense positively signalled a block. */
+  base.extend({ type: z.literal("blocked") }),
+  /** The reply before this event is incomplete. */
+  base.extend({ type: z.literal("truncated") }),
+  /** A failed request. `text` is what the server sent, and `message` is our account of it. */
+  base.extend({ type: z.literal("error"), message: z.string(), retried: z.boolean() }),
+  base.extend({ type: z.literal("warning") }),
+]);
+export type Event = z.infer<typeof Event>;
+
+export const Usage = z.object({ input: z.number(), output: z.number() });
+export type Usage = z.infer<typeof Usage>;
