@@ -1,0 +1,100 @@
+import { availableParallelism } from "node:os";
+import { basename } from "node:path";
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { CallError, messageOf, UsageError } from "../../core/errors.ts";
+import type { DownloadProgress } from "../model.ts";
+import { importOptional } from "../optional.ts";
+import { generate } from "./generate.ts";
+import { type Chat, LLAMA_CPP, type Llama, type LlamaCpp } from "./llama-cpp.ts";
+import { locateModel } from "./locate.ts";
+
+/** A model's full context can take more memory than its weights, and scans need little of it. */
+const DEFAULT_MAX_CONTEXT = 8192;
+
+export interface LocalModel {
+  languageModel: LanguageModelV3;
+  close(): Promise<void>;
+}
+
+/** Runs an open-weight model in this process. `name` is a path or a hub name. */
+export async function loadLocalModel(
+  name: string,
+  onDownload?: (progress: DownloadProgress) => void,
+): Promise<LocalModel> {
+  const contextSize = chosenContextSize();
+  // The runtime comes first, so that nobody downloads gigabytes that they cannot run.
+  const library = (await importOptional(LLAMA_CPP.name, LLAMA_CPP.version, "local: models")) as LlamaCpp;
+  const llama = await startRuntime(library);
+  let path: string;
+  let chat: Chat;
+  try {
+    path = await locateModel(name, onDownload);
+    chat = await openChat(library, llama, path, contextSize);
+  } catch (error) {
+    await llama.dispose();
+    throw error;
+  }
+
+  // An aborted call runs on until its batch ends. The next call, and closing, wait for that.
+  let idle: Promise<unknown> = Promise.resolve();
+  const languageModel: LanguageModelV3 = {
+    specificationVersion: "v3",
+    provider: "local",
+    modelId: name,
+    supportedUrls: {},
+    async doGenerate(options) {
+      const call = idle.then(() => generate(llama, chat, options));
+      idle = call.catch(() => undefined);
+      try {
+        return { ...(await call), response: { modelId: basename(path) } };
+      } catch (error) {
+        options.abortSignal?.throwIfAborted();
+        if (error instanceof CallError) throw error;
+        throw new CallError(`the local model failed: ${messageOf(error)}`, { next: "skip" });
+      }
+    },
+    doStream: () => Promise.reject(new Error("Local models do not stream.")),
+  };
+  return { languageModel, close: () => idle.then(() => llama.dispose()) };
+}
+
+function chosenContextSize(): number | undefined {
+  const value = process.env.INJECTEST_CONTEXT_SIZE;
+  if (!value) return undefined;
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new UsageError(`INJECTEST_CONTEXT_SIZE must be a number of tokens, such as 16384, not "${value}".`);
+}
+
+async function startRuntime(library: LlamaCpp): Promise<Llama> {
+  try {
+    return await library.getLlama({
+      build: "never",
+      skipDownload: true,
+      // Its default is at least four, and threads that wait for a core slow all the others down.
+      maxThreads: availableParallelism(),
+      logLevel: "error",
+      progressLogs: false,
+    });
+  } catch (error) {
+    throw new UsageError(
+      `${LLAMA_CPP.name} has no prebuilt binary that runs here (${messageOf(error)}). Install it with ` +
+        "its optional dependencies, or serve the model and use --model compatible:NAME --base-url URL.",
+    );
+  }
+}
+
+async function openChat(library: LlamaCpp, llama: Llama, path: string, size?: number): Promise<Chat> {
+  try {
+    const model = await llama.loadModel({ modelPath: path });
+    const context = await model.createContext({
+      contextSize: size ? Math.min(size, model.trainContextSize) : { max: DEFAULT_MAX_CONTEXT },
+    });
+    const chatWrapper = library.resolveChatWrapper(model, { warningLogs: false });
+    return new library.LlamaChat({ contextSequence: context.getSequence(), chatWrapper });
+  } catch (error) {
+    throw new UsageError(
+      `${path} could not be loaded (${messageOf(error)}). ` +
+        "Check that it is a whole GGUF file of a chat model, and that it fits in memory.",
+    );
+  }
+}
