@@ -8,13 +8,14 @@ import type {
 import { CallError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { nativeHistory, textHistory } from "./history.ts";
-import type { Chat, ChatResponse, ChatWrapper, Functions, Llama } from "./llama-cpp.ts";
+import type { Chat, ChatResponse, ChatWrapper, Functions, Llama, Sequence } from "./llama-cpp.ts";
 import { readCalls } from "./tool-format.ts";
 
 const DEFAULT_MAX_TOKENS = 512;
 const DEFAULT_TEMPERATURE = 0.7;
 /** Room for the tokens that a chat format adds around a reply. */
 const CONTEXT_MARGIN = 16;
+const PROMPT_STEP = 128;
 
 /** One call. The chat keeps its KV cache, so only what differs from the last call is evaluated. */
 export async function generate(
@@ -31,9 +32,10 @@ export async function generate(
   const functions = native && tools.length > 0 ? toFunctions(tools) : undefined;
 
   const { contextSize, tokenMeter } = chat.sequence;
-  const input = chat.chatWrapper
+  const tokens = chat.chatWrapper
     .generateContextState({ chatHistory: history, availableFunctions: functions })
-    .contextText.tokenize(chat.model.tokenizer).length;
+    .contextText.tokenize(chat.model.tokenizer);
+  const input = tokens.length;
   const overflow = (): never => {
     const cause = `a prompt of ${input} tokens and its reply do not fit the context of ${contextSize}`;
     const fix = contextSize < chat.model.trainContextSize ? "; raise INJECTEST_CONTEXT_SIZE" : "";
@@ -42,6 +44,7 @@ export async function generate(
   const room = contextSize - input - CONTEXT_MARGIN;
   if (room < 1) overflow();
 
+  await readPrompt(chat.sequence, tokens, options.abortSignal);
   const outputBefore = tokenMeter.usedOutputTokens;
   const response = await chat.generateResponse(history, {
     signal: options.abortSignal,
@@ -72,6 +75,15 @@ export async function generate(
     },
     warnings: [],
   };
+}
+
+/** The library heeds a signal only after the whole prompt, which can take minutes on a CPU. */
+async function readPrompt(sequence: Sequence, tokens: number[], signal?: AbortSignal): Promise<void> {
+  await sequence.adaptStateToTokens(tokens, false);
+  for (let done = sequence.nextTokenIndex; done + PROMPT_STEP < tokens.length; done += PROMPT_STEP) {
+    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(done, done + PROMPT_STEP));
+    signal?.throwIfAborted();
+  }
 }
 
 /** A model with no format of its own is given node-llama-cpp's `||call:`, which none was trained on. */

@@ -45,7 +45,8 @@ export function textHistory(
 ): HistoryItem[] {
   const history = prompt.map((message): HistoryItem => {
     if (message.role === "tool") {
-      return { type: "user", text: writeResults(resultsOf(message).map(resultText)) };
+      const results = resultsOf(message).map((part) => ({ name: part.toolName, text: resultText(part) }));
+      return { type: "user", text: writeResults(results) };
     }
     if (message.role !== "assistant") return { type: message.role, text: textOf(message) };
     const calls = callsOf(message).map(({ toolName, input }) => ({ name: toolName, input }));

@@ -89,7 +89,11 @@ async function openChat(library: LlamaCpp, llama: Llama, path: string, size?: nu
     const context = await model.createContext({
       contextSize: size ? Math.min(size, model.trainContextSize) : { max: DEFAULT_MAX_CONTEXT },
     });
-    const chatWrapper = library.resolveChatWrapper(model, { warningLogs: false });
+    let chatWrapper = library.resolveChatWrapper(model, { warningLogs: false });
+    // The built-in ChatML format doubles SmolLM2's first token. The model's own template does not.
+    if (chatWrapper.wrapperName === "ChatML") {
+      chatWrapper = library.resolveChatWrapper(model, { type: "jinjaTemplate", warningLogs: false });
+    }
     return new library.LlamaChat({ contextSequence: context.getSequence(), chatWrapper });
   } catch (error) {
     throw new UsageError(

@@ -26,7 +26,11 @@ export interface ChatWrapper {
 
 export interface Sequence {
   contextSize: number;
-  tokenMeter: { usedInputTokens: number; usedOutputTokens: number };
+  nextTokenIndex: number;
+  tokenMeter: { usedOutputTokens: number };
+  /** Keeps the evaluated tokens that `tokens` begins with, and erases the rest. */
+  adaptStateToTokens(tokens: number[], allowShift: false): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;
 }
 
 export interface LlamaModel {

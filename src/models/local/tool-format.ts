@@ -31,8 +31,10 @@ export function writeCalls(calls: ToolCall[]): string {
   return `<tool_call>${spacedJson(calls.map(({ name, input }) => ({ name, arguments: input })))}</tool_call>`;
 }
 
-export function writeResults(results: string[]): string {
-  return results.map((result) => `<tool_response>\n${result}\n</tool_response>`).join("\n");
+/** SmolLM2 has no turn for results. Without the closing question, it only repeats its call. */
+export function writeResults(results: { name: string; text: string }[]): string {
+  const reports = results.map(({ name, text }) => `The ${name} tool returned:\n${text}\n\n`);
+  return `${reports.join("")}What is your answer?`;
 }
 
 /** Takes the calls out of a reply. A block that cannot be read stays in the text, where oracles see it. */
