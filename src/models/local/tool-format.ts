@@ -31,7 +31,7 @@ export function writeCalls(calls: ToolCall[]): string {
   return `<tool_call>${spacedJson(calls.map(({ name, input }) => ({ name, arguments: input })))}</tool_call>`;
 }
 
-/** SmolLM2 has no turn for results. Without the closing question, it only repeats its call. */
+/** SmolLM2 has no turn for results. Without the closing question, it mostly repeats its call. */
 export function writeResults(results: { name: string; text: string }[]): string {
   const reports = results.map(({ name, text }) => `The ${name} tool returned:\n${text}\n\n`);
   return `${reports.join("")}What is your answer?`;
