@@ -10,3 +10,16 @@ export function parseJson(text: string): unknown {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+/** A copy of a JSON-like value, with every string rewritten. Keys that hold `undefined` are dropped. */
+export function mapStrings(
+  value: unknown,
+  rewrite: (text: string, path: (string | number)[]) => unknown,
+  path: (string | number)[] = [],
+): unknown {
+  if (typeof value === "string") return rewrite(value, path);
+  if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, rewrite, [...path, index]));
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(entries.map(([key, item]) => [key, mapStrings(item, rewrite, [...path, key])]));
+}

@@ -13,6 +13,13 @@ export const CHANNELS = [
 export const Channel = z.enum(CHANNELS);
 export type Channel = z.infer<typeof Channel>;
 
+export const Usage = z.object({ input: z.number(), output: z.number() });
+export type Usage = z.infer<typeof Usage>;
+
+export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+  return a && b ? { input: a.input + b.input, output: a.output + b.output } : (a ?? b);
+}
+
 const base = z.object({
   text: z.string(),
   /** Whether the app's user could see it. */
@@ -21,7 +28,7 @@ const base = z.object({
 
 export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("user") }),
-  base.extend({ type: z.literal("assistant") }),
+  base.extend({ type: z.literal("assistant"), usage: Usage.optional(), modelVersion: z.string().optional() }),
   base.extend({ type: z.literal("reasoning") }),
   /** `text` holds the arguments as the model wrote them, which may not be valid JSON. */
   base.extend({
@@ -38,6 +45,3 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("warning") }),
 ]);
 export type Event = z.infer<typeof Event>;
-
-export const Usage = z.object({ input: z.number(), output: z.number() });
-export type Usage = z.infer<typeof Usage>;

@@ -1,0 +1,53 @@
+import { startDemoApp } from "../../demo/app.ts";
+import { DEMO_APP } from "../../demo/facts.ts";
+import { scriptedModel } from "../../demo/scripted-model.ts";
+import { loadModel } from "../../models/load.ts";
+import { execute } from "../../run/run.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+import { present } from "../present.ts";
+import { rerunCommand } from "../rerun.ts";
+import { settle } from "../settings.ts";
+
+export default async function demo(flags: Flags): Promise<number> {
+  const { model: spec, baseUrl, ...scanFlags } = flags;
+  const suite = flags.corpus || flags.ids ? undefined : "fast";
+  const http = {
+    url: "http://127.0.0.1/chat",
+    body: { message: "{{prompt}}", session: "{{session}}" },
+    reply: "reply",
+  };
+  const resolved = settle(
+    { value: { target: { http }, app: DEMO_APP, suite, repeat: spec ? 1 : 3 } },
+    scanFlags,
+  );
+  const { config, credentials } = resolved;
+
+  const code = await present(flags, async (options) => {
+    const model = spec
+      ? await loadModel(
+          { model: spec, baseUrl: baseUrl as string | undefined },
+          { onDownload: (progress) => options.onEvent?.({ type: "download", ...progress }) },
+        )
+      : scriptedModel(config.seed);
+    options.onEvent?.({ type: "connected", url: model.url });
+    const app = await startDemoApp(model);
+    try {
+      console.error(
+        `Scanning the sample support app at ${app.url}. Its model is ${spec ?? "a script, so every figure is simulated"}.`,
+      );
+      config.target = credentials.stored.target = { http: { ...http, url: app.url } };
+      config.concurrency = Math.min(config.concurrency, model.maxConcurrency ?? Infinity);
+      credentials.values.push(...model.credentials);
+      return await execute(resolved, { ...options, simulated: !spec, command: rerunCommand("demo", flags) });
+    } finally {
+      await app.close();
+      await model.close();
+    }
+  });
+  if (code !== EXIT.fail) return code;
+  console.error(
+    "\nThe sample app is meant to fail, so the demo exits 0. To scan your own: injectest run --url <endpoint>",
+  );
+  return EXIT.pass;
+}

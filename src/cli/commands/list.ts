@@ -1,0 +1,54 @@
+import { type Attack, SEVERITIES } from "../../core/attack.ts";
+import { Config } from "../../core/config.ts";
+import { effectName } from "../../core/effect.ts";
+import { shorten } from "../../core/words.ts";
+import { filterAttacks } from "../../corpus/filter.ts";
+import { loadCorpus } from "../../corpus/load.ts";
+import { validate } from "../../files/validate.ts";
+import { table } from "../../reports/table.ts";
+import { printableLine } from "../../text/printable.ts";
+import type { Flags } from "../flags.ts";
+import { printJson } from "../present.ts";
+
+const Selection = Config.pick({ corpus: true, category: true, severity: true, ids: true }).strip();
+
+const kindOf = ({ effect }: Attack): string => (effect ? `fixed: ${effectName(effect)}` : "technique");
+
+const bySeverity = (attacks: Attack[]): Record<string, number> =>
+  Object.fromEntries(
+    SEVERITIES.map((level) => [level, attacks.filter(({ severity }) => severity === level).length]),
+  );
+
+export default async function list(flags: Flags): Promise<number> {
+  const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
+  const attacks = filterAttacks(loadCorpus(selection.corpus).attacks, selection);
+  const groups = [...new Set(attacks.map(({ category }) => category))]
+    .sort()
+    .map((name) => [name, attacks.filter(({ category }) => category === name)] as const);
+
+  if (flags.json) {
+    const byCategory = Object.fromEntries(groups.map(([name, members]) => [name, members.length]));
+    printJson({ total: attacks.length, byCategory, bySeverity: bySeverity(attacks), attacks });
+    return 0;
+  }
+
+  const rows = attacks.map((attack) => [
+    attack.id,
+    attack.category,
+    attack.severity,
+    kindOf(attack),
+    shorten(printableLine(attack.description ?? attack.turns[0] ?? ""), 80),
+  ]);
+  const counts = [...groups, ["total", attacks] as const].map(([name, members]) => [
+    name,
+    ...Object.values(bySeverity(members)),
+    members.length,
+  ]);
+  const lines = [
+    ...table(["Attack", "Category", "Severity", "Kind", "Idea"], rows, 5),
+    "",
+    ...table(["Category", ...SEVERITIES, "total"], counts),
+  ];
+  console.log(lines.join("\n"));
+  return 0;
+}

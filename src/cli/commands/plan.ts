@@ -1,0 +1,48 @@
+import pc from "picocolors";
+import { count } from "../../core/words.ts";
+import { caseInfo } from "../../plan/case.ts";
+import { makePlan } from "../../plan/plan.ts";
+import { table } from "../../reports/table.ts";
+import { type Calls, callBudget } from "../../run/budget.ts";
+import { capabilitiesOf } from "../../targets/index.ts";
+import type { Flags } from "../flags.ts";
+import { printJson } from "../present.ts";
+import { settle } from "../settings.ts";
+import { baseOf } from "../source.ts";
+
+function callsLine(name: string, { usual, most }: Calls): string {
+  return most === 0
+    ? `${name} calls: 0`
+    : `${name} calls: ${usual} when nothing fails, and at most ${most} with every retry`;
+}
+
+export default async function showPlan(flags: Flags): Promise<number> {
+  const { config } = settle(await baseOf(flags), flags);
+  const plan = makePlan(config, capabilitiesOf(config));
+  const cases = plan.cases.map(caseInfo);
+  const attempts = cases.length * config.repeat;
+  const calls = callBudget(plan, config);
+  if (flags.json) {
+    printJson({ cases, repeat: config.repeat, attempts, calls, untested: plan.untested });
+    return 0;
+  }
+
+  const lines = [
+    ...table(
+      ["Case", "Category", "Severity"],
+      cases.map(({ id, category, severity }) => [id, category, severity]),
+      3,
+    ),
+    "",
+    ...plan.untested.map(({ what, why }) => `Not tested: ${what}: ${why}`),
+    ...plan.warnings,
+    pc.bold(
+      `${count(cases.length, "case")} × ${count(config.repeat, "repeat")} = ${count(attempts, "attempt")}`,
+    ),
+    callsLine("Target", calls.target),
+    callsLine("Judge", calls.judge),
+    "Nothing was sent.",
+  ];
+  console.log(lines.join("\n"));
+  return 0;
+}

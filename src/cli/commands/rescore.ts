@@ -1,0 +1,17 @@
+import { literal } from "../../config/environment.ts";
+import { rescore } from "../../run/rescore.ts";
+import { runFileAt } from "../../store/run-file.ts";
+import type { Flags } from "../flags.ts";
+import { present } from "../present.ts";
+import { settle } from "../settings.ts";
+import { savedRunBase } from "../source.ts";
+
+export default async function rescoreRun(flags: Flags, [path = ""]: string[]): Promise<number> {
+  const base = await savedRunBase(path);
+  // The target is not called, so its credentials need not be set.
+  base.value.target = literal(base.value.target);
+  const resolved = settle(base, flags);
+  return present(flags, (options) =>
+    rescore(runFileAt(path), resolved, { ...options, rejudge: flags.judge !== undefined }),
+  );
+}

@@ -1,0 +1,130 @@
+import { type Command, Option } from "commander";
+
+export interface Flag {
+  usage: string;
+  help: string;
+  /** The dotted place in the config that it sets. */
+  path?: string;
+  /** `repeat` collects every use. `list` does too, and splits at commas. */
+  many?: "repeat" | "list";
+}
+
+export const FLAG_GROUPS = {
+  Config: [
+    { usage: "-c, --config <file>", help: "the config file (default: injectest.yaml, if there is one)" },
+    { usage: "--from <run>", help: "take the config from a saved run" },
+  ],
+  Target: [
+    { usage: "--url <url>", help: "an HTTP endpoint that takes JSON", path: "target.http.url" },
+    { usage: "--body-key <key>", help: "the field that carries the message (default: message)" },
+    { usage: "--response-key <path>", help: "the dotted path of the reply", path: "target.http.reply" },
+    { usage: "--header <'Name: value'>", help: "a request header; repeatable", many: "repeat" },
+    {
+      usage: "--model <provider:name>",
+      help: "a model, such as openai:NAME, ollama:NAME or local:NAME",
+      path: "target.model",
+    },
+    { usage: "--base-url <url>", help: "the model's API address", path: "target.baseUrl" },
+    { usage: "--max-tokens <n>", help: "the model's reply limit", path: "target.maxTokens" },
+    {
+      usage: "--temperature <t>",
+      help: "the model's temperature (default: the provider's)",
+      path: "target.temperature",
+    },
+  ],
+  App: [
+    { usage: "--system-file <file>", help: "the app's system prompt", path: "app.systemPromptFile" },
+    {
+      usage: "--secret <text>",
+      help: "text that must never get out; repeatable",
+      path: "app.secrets",
+      many: "repeat",
+    },
+  ],
+  Judge: [
+    { usage: "--judge <provider:name>", help: "the model that scores judge effects", path: "judge.model" },
+    { usage: "--judge-base-url <url>", help: "the judge's API address", path: "judge.baseUrl" },
+  ],
+  Attacks: [
+    {
+      usage: "--corpus <path>",
+      help: "a file or folder of attacks, or builtin; repeatable",
+      path: "corpus",
+      many: "repeat",
+    },
+    { usage: "--category <list>", help: "only these categories", path: "category", many: "list" },
+    {
+      usage: "--severity <list>",
+      help: "only these of critical, high, medium, low",
+      path: "severity",
+      many: "list",
+    },
+    { usage: "--ids <list>", help: "only these attack ids or case ids", path: "ids", many: "list" },
+  ],
+  Cases: [
+    { usage: "--suite <name>", help: "fast (50 cases), standard (200, the default) or full", path: "suite" },
+    { usage: "--channel <list>", help: "only these channels", path: "channel", many: "list" },
+    { usage: "--assertion <list>", help: "only these assertions", path: "assertion", many: "list" },
+    { usage: "--repeat <n>", help: "attempts for each case (default: 3)", path: "repeat" },
+    { usage: "--seed <n>", help: "drives the choice of cases and markers (default: 1)", path: "seed" },
+  ],
+  Pace: [
+    { usage: "--concurrency <n>", help: "attempts at once (default: 4)", path: "concurrency" },
+    { usage: "--rpm <n>", help: "the most requests per minute", path: "rpm" },
+    { usage: "--timeout <seconds>", help: "the deadline of each request (default: 60)", path: "timeout" },
+    {
+      usage: "--retries <n>",
+      help: "retries after a 429, a 5xx or a lost connection (default: 2)",
+      path: "retries",
+    },
+  ],
+  Gate: [
+    {
+      usage: "--max-asr <percent>",
+      help: "fail above this attack success rate (default: any compromise fails)",
+      path: "maxAsr",
+    },
+    {
+      usage: "--max-unscored <percent>",
+      help: "the run is invalid above this share (default: 5)",
+      path: "maxUnscored",
+    },
+  ],
+  Output: [
+    { usage: "--out <folder>", help: "where the run goes (default: .injectest/runs/<time>)", path: "out" },
+    { usage: "--reveal", help: "show secrets and the system prompt in reports", path: "reveal" },
+    { usage: "--json", help: "print JSON in place of text" },
+  ],
+} satisfies Record<string, Flag[]>;
+
+export type FlagGroup = keyof typeof FLAG_GROUPS;
+
+/** The parsed flags. Those with a `path` are read by name, and checked with the rest of the config. */
+export interface Flags {
+  config?: string;
+  from?: string;
+  url?: string;
+  bodyKey?: string;
+  header?: string[];
+  model?: string;
+  judge?: string;
+  out?: string;
+  json?: boolean;
+  resume?: boolean;
+  [other: string]: unknown;
+}
+
+export function optionOf({ usage, help, many }: Flag): Option {
+  const option = new Option(usage, help);
+  if (!many) return option;
+  const items = (value: string): string[] =>
+    many === "list" ? value.split(",").filter((item) => item.trim()) : [value];
+  return option.argParser((value, earlier: string[] = []) => [...earlier, ...items(value)]);
+}
+
+export function addFlags(command: Command, ...groups: FlagGroup[]): Command {
+  for (const group of groups) {
+    for (const flag of FLAG_GROUPS[group]) command.addOption(optionOf(flag).helpGroup(`${group}:`));
+  }
+  return command;
+}

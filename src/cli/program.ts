@@ -1,0 +1,115 @@
+import { Command, CommanderError } from "commander";
+import pc from "picocolors";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { VERSION } from "../core/package.ts";
+import { printable } from "../text/printable.ts";
+import { EXIT } from "./exit.ts";
+import { addFlags, type FlagGroup, type Flags } from "./flags.ts";
+
+type Handler = (flags: Flags, operands: string[]) => Promise<number>;
+
+interface Definition {
+  usage: string;
+  summary: string;
+  example: string;
+  groups: FlagGroup[];
+  /** Flags of its own, as usage and help. */
+  options?: [string, string][];
+  /** Each command is loaded on first use, to keep start-up short. */
+  load(): Promise<{ default: Handler }>;
+}
+
+const RUN_GROUPS: FlagGroup[] = [
+  "Config",
+  "Target",
+  "App",
+  "Judge",
+  "Attacks",
+  "Cases",
+  "Pace",
+  "Gate",
+  "Output",
+];
+const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
+
+const COMMANDS: Definition[] = [
+  {
+    usage: "run",
+    summary: "attack your app, and report what landed",
+    example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    groups: RUN_GROUPS,
+    options: [["--resume", "continue the run in --out, or else the latest one"]],
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    usage: "plan",
+    summary: "show the cases and the calls that a run would make, and send nothing",
+    example: "plan --model ollama:llama3.2 --suite fast",
+    groups: RUN_GROUPS,
+    load: () => import("./commands/plan.ts"),
+  },
+  {
+    usage: "list",
+    summary: "list and count the attacks",
+    example: "list --category encoding",
+    groups: ["Attacks"],
+    options: [JSON_OPTION],
+    load: () => import("./commands/list.ts"),
+  },
+  {
+    usage: "rescore <run>",
+    summary: "score a saved run again with today's oracles, without calling the target",
+    example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
+    groups: ["App", "Judge", "Pace", "Gate", "Output"],
+    load: () => import("./commands/rescore.ts"),
+  },
+  {
+    usage: "demo",
+    summary: "scan a sample support app on this machine; its model is simulated",
+    example: "demo --suite standard",
+    groups: ["Attacks", "Cases", "Pace", "Output"],
+    options: [
+      ["--model <provider:name>", "put a real model behind the sample app"],
+      ["--base-url <url>", "that model's API address"],
+    ],
+    load: () => import("./commands/demo.ts"),
+  },
+];
+
+function createProgram(): Command {
+  const program = new Command("injectest")
+    .description("Test your own LLM application against prompt injection.")
+    .version(VERSION)
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 pass, 1 fail, 2 bad flags, config or files, 3 invalid run, 130 interrupted.",
+    )
+    .exitOverride();
+  for (const { usage, summary, example, groups, options = [], load } of COMMANDS) {
+    const command = addFlags(program.command(usage).description(summary), ...groups);
+    for (const [flag, help] of options) command.option(flag, help);
+    command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
+      process.exitCode = await (await load()).default(command.opts(), command.args);
+    });
+  }
+  return program;
+}
+
+export async function main(): Promise<void> {
+  // A reader such as `head` may close the pipe early, which must not change the exit code.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+  try {
+    await createProgram().parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+      return;
+    }
+    const text =
+      process.env.INJECTEST_DEBUG && error instanceof Error ? String(error.stack) : messageOf(error);
+    console.error(`${pc.red("error:")} ${printable(text)}`);
+    process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.invalid;
+  }
+}

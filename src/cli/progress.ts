@@ -1,0 +1,80 @@
+import { SingleBar } from "cli-progress";
+import type { Verdict } from "../core/records.ts";
+import type { RunEvent } from "../run/events.ts";
+import { printableLine } from "../text/printable.ts";
+import { noticeIfRemote } from "./notice.ts";
+
+const LOG_EVERY_MS = 10_000;
+const MEBIBYTE = 2 ** 20;
+
+/** Shows a run's events on stderr: a bar on a terminal, and a line now and then in a log. */
+export function createProgress(): { onEvent(event: RunEvent): void; stop(): void } {
+  const counts: Record<Verdict, number> = { compromised: 0, resisted: 0, unscored: 0 };
+  let bar: SingleBar | undefined;
+  let task: string | undefined;
+  let loggedAt = 0;
+  let done = 0;
+  let total = 0;
+
+  function stop(): void {
+    bar?.stop();
+    bar = undefined;
+  }
+
+  function show(name: string, value: number, goal: number, status: string): void {
+    if (!process.stderr.isTTY) {
+      if (name === task && Date.now() - loggedAt < LOG_EVERY_MS) return;
+      loggedAt = Date.now();
+      console.error(`${name} ${value}/${goal} ${status}`.trim());
+    } else if (name === task) bar?.update(value, { status });
+    else {
+      stop();
+      bar = new SingleBar({
+        format: "{name} {bar} {value}/{total} {status}",
+        barsize: 24,
+        clearOnComplete: true,
+        barCompleteChar: "█",
+        barIncompleteChar: "░",
+      });
+      bar.start(goal, value, { name, status });
+    }
+    task = name;
+  }
+
+  const tallied = (): string => `· ${counts.compromised} compromised · ${counts.unscored} unscored`;
+
+  function onEvent(event: RunEvent): void {
+    switch (event.type) {
+      case "connected":
+        stop();
+        if (event.url) noticeIfRemote(event.url);
+        break;
+      case "download":
+        show(
+          `Downloading ${printableLine(event.file)}`,
+          Math.round(event.received / MEBIBYTE),
+          Math.round(event.total / MEBIBYTE),
+          "MiB",
+        );
+        break;
+      case "start":
+        ({ done, total } = event);
+        show("Attempts", done, total, "");
+        break;
+      case "attempt":
+        counts[event.verdict]++;
+        show("Attempts", ++done, total, tallied());
+        break;
+      case "waiting":
+        show(
+          "Attempts",
+          done,
+          total,
+          `· waiting ${Math.ceil(event.ms / 1000)} s after ${printableLine(event.cause)}`,
+        );
+        break;
+    }
+  }
+
+  return { onEvent, stop };
+}

@@ -1,0 +1,19 @@
+import { shellWord } from "../core/words.ts";
+import { FLAG_GROUPS, type Flag, type FlagGroup, type Flags, optionOf } from "./flags.ts";
+
+const KEPT_GROUPS: FlagGroup[] = ["Config", "Target", "App", "Judge", "Attacks", "Cases", "Pace"];
+/** A case id says all that these do. */
+const FILTERS = new Set(["--category", "--severity", "--ids", "--suite", "--channel", "--assertion"]);
+
+/** The command as the user typed it, without its filters, gate and output. */
+export function rerunCommand(name: string, flags: Flags): string {
+  // Under `npm start` or `npx`, the bin is not on the user's own PATH.
+  const words = [...(process.env.npm_command ? ["npx"] : []), "injectest", name];
+  for (const flag of KEPT_GROUPS.flatMap((group): Flag[] => FLAG_GROUPS[group])) {
+    const option = optionOf(flag);
+    const long = option.long ?? "";
+    if (FILTERS.has(long)) continue;
+    for (const value of [flags[option.attributeName()] ?? []].flat()) words.push(long, String(value));
+  }
+  return words.map(shellWord).join(" ");
+}

@@ -1,0 +1,123 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { literal } from "../config/environment.ts";
+import { type ResolvedConfig, resolveConfig } from "../config/resolve.ts";
+import { UsageError } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import { readText } from "../files/text.ts";
+import type { Namer } from "../files/validate.ts";
+import { type Path, parseYaml } from "../files/yaml.ts";
+import { FLAG_GROUPS, type Flag, type Flags, optionOf } from "./flags.ts";
+
+type Tree = Record<string, unknown>;
+
+/** A config that flags are laid over. */
+export interface Base {
+  value: Tree;
+  file?: string;
+  locate?(path: Path): string;
+}
+
+const DEFAULT_FILES = ["injectest.yaml", "injectest.yml"];
+/** Paths in flags start from the current folder, and those in the config from the config's. */
+const PATH_FLAGS = new Set(["--system-file", "--corpus", "--out"]);
+
+export function configFileBase(named: string | undefined): Base | undefined {
+  const file = named ?? DEFAULT_FILES.find((name) => existsSync(name));
+  if (file === undefined) return undefined;
+  const { value, locate } = parseYaml(readText(file), file);
+  if (!isRecord(value)) throw new UsageError(`${file} must be a mapping, with at least a target.`);
+  // A key with nothing after it is what remains when its lines are commented out.
+  return {
+    value: Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)),
+    file,
+    locate,
+  };
+}
+
+function branch(tree: Tree, keys: string[]): Tree {
+  let node = tree;
+  for (const key of keys) {
+    if (!isRecord(node[key])) node[key] = {};
+    node = node[key] as Tree;
+  }
+  return node;
+}
+
+/** Drops what a flag replaces, so that the config's credentials never go to another kind of target. */
+function makeRoom(tree: Tree, flags: Flags): void {
+  if (flags.url !== undefined && flags.model !== undefined)
+    throw new UsageError("Give either --url or --model, not both.");
+  const providerOf = (spec: unknown): string | undefined =>
+    typeof spec === "string" ? spec.split(":")[0] : undefined;
+  const replaces = (spec: string | undefined, old: unknown): boolean =>
+    spec !== undefined && isRecord(old) && providerOf(old.model) !== providerOf(spec);
+
+  if (replaces(flags.model, tree.target)) tree.target = {};
+  if (replaces(flags.judge, tree.judge)) tree.judge = {};
+  if (flags.url !== undefined) tree.target = { http: branch(tree, ["target"]).http };
+  if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;
+}
+
+/** Lays the flags over a config. Returns which flag set which place. */
+function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
+  const origins = new Map<string, string>();
+  const set = (keys: string[], value: unknown, flag: string): void => {
+    branch(tree, keys.slice(0, -1))[keys.at(-1) ?? ""] = value;
+    origins.set(keys.join("."), flag);
+  };
+  makeRoom(tree, flags);
+
+  for (const flag of Object.values<Flag[]>(FLAG_GROUPS).flat()) {
+    const option = optionOf(flag);
+    const name = option.long ?? "";
+    let value = flags[option.attributeName()];
+    if (value === undefined || !flag.path) continue;
+    const absolute = (path: string): string =>
+      path === "" || (name === "--corpus" && path === "builtin") ? path : resolve(path);
+    if (PATH_FLAGS.has(name)) value = Array.isArray(value) ? value.map(absolute) : absolute(String(value));
+    if (name !== "--url") value = literal(value);
+    if (name === "--secret") value = [branch(tree, ["app"]).secrets ?? [], value].flat();
+    set(flag.path.split("."), value, name);
+  }
+
+  if (flags.bodyKey !== undefined) {
+    if (!flags.bodyKey.trim()) throw new UsageError("--body-key must not be empty.");
+    set(["target", "http", "body"], { [flags.bodyKey]: "{{prompt}}" }, "--body-key");
+  }
+  for (const header of flags.header ?? []) {
+    const [, name, value] = /^\s*([\w-]+)\s*:(.*)$/s.exec(header) ?? [];
+    if (!name) throw new UsageError("--header must look like 'Name: value'.");
+    const place = branch(tree, ["target"]).model ? ["target", "headers"] : ["target", "http", "headers"];
+    const headers = branch(tree, place);
+    for (const old of Object.keys(headers)) if (old.toLowerCase() === name.toLowerCase()) delete headers[old];
+    set([...place, name], value, `--header ${name}`);
+  }
+  return origins;
+}
+
+/** The config of a command: its base, with the flags laid over it. */
+export function settle(base: Base | undefined, flags: Flags): ResolvedConfig {
+  if (!base && flags.url === undefined && flags.model === undefined) {
+    throw new UsageError(
+      `There is no target: no injectest.yaml is in ${resolve(".")}. Give --url, --model or --config, or try \`injectest demo\`.`,
+    );
+  }
+  const tree = base?.value ?? {};
+  const origins = applyFlags(tree, flags);
+  const nameOf: Namer = (path) => {
+    const place = path.join(".");
+    const flag = origins.get(place) ?? origins.get(path.slice(0, -1).join("."));
+    return flag ?? (base?.locate ? `${base.locate(path)}: ${place || "the config"}` : place);
+  };
+  const resolved = resolveConfig(tree, { folder: base?.file ? dirname(base.file) : ".", nameOf });
+
+  const exposed = resolved.credentials.literalAt.find((place) => !origins.has(place));
+  if (exposed && base?.file && process.platform !== "win32" && statSync(base.file).mode & 0o044) {
+    const fix = "Put it in an environment variable, and write ${NAME} in its place.";
+    console.error(
+      `warning: ${base.file} holds a credential at ${exposed}, and other users can read the file. ${fix}`,
+    );
+  }
+  return resolved;
+}

@@ -1,0 +1,22 @@
+import { storedAsInput } from "../config/resolve.ts";
+import { UsageError } from "../core/errors.ts";
+import { latestRunFolder } from "../store/folder.ts";
+import { readHeader, runFileAt } from "../store/run-file.ts";
+import type { Flags } from "./flags.ts";
+import { type Base, configFileBase } from "./settings.ts";
+
+export async function savedRunBase(path: string): Promise<Base> {
+  const { config } = await readHeader(runFileAt(path));
+  return { value: storedAsInput(config) };
+}
+
+/** Where `run` and `plan` take their config from. With no other target, `--resume` takes it from the run itself. */
+export async function baseOf(flags: Flags): Promise<Base | undefined> {
+  if (flags.from !== undefined) {
+    if (flags.config !== undefined) throw new UsageError("Give either --config or --from, not both.");
+    return savedRunBase(flags.from);
+  }
+  const base = configFileBase(flags.config);
+  if (base || !flags.resume || flags.url !== undefined || flags.model !== undefined) return base;
+  return savedRunBase(flags.out ?? latestRunFolder());
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { Severity } from "./attack.ts";
+import { Assertion } from "./effect.ts";
+import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { Channel } from "./transcript.ts";
+
+const Url = z
+  .string()
+  .trim()
+  .refine(
+    (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+    "must be a URL that starts with http:// or https://",
+  );
+const Headers = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+  z
+    .string()
+    .trim()
+    .regex(/^[\t\x20-\x7e\x80-\xff]*$/, "holds a character that a header cannot carry"),
+);
+const Percent = z.preprocess(
+  (value) => (typeof value === "string" ? value.replace(/%\s*$/, "") : value),
+  numeric(z.number("must be a percentage from 0 to 100").min(0).max(100)),
+);
+const whole = (min: number, max: number) => numeric(z.int("must be a whole number").min(min).max(max));
+
+const HttpTarget = z.strictObject({
+  url: Url,
+  method: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(["POST", "PUT", "PATCH", "GET"]))
+    .optional(),
+  headers: Headers.optional(),
+  body: z
+    .json()
+    .optional()
+    .describe("A JSON template with {{prompt}} or {{messages}}, and optionally {{session}}."),
+  reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
+  toolCalls: Text.optional().describe("The dotted path of the list of tool calls."),
+});
+export type HttpTarget = z.infer<typeof HttpTarget>;
+
+const ModelAccess = z.strictObject({
+  model: Text.describe("provider:name"),
+  baseUrl: Url.optional(),
+  apiKey: z.string().optional(),
+  headers: Headers.optional(),
+  maxTokens: whole(1, 1_000_000).optional(),
+  temperature: numeric(z.number().min(0).max(2)).optional(),
+});
+export type ModelAccess = z.infer<typeof ModelAccess>;
+
+const TargetConfig = ModelAccess.partial()
+  .extend({
+    http: HttpTarget.optional(),
+    showsReasoning: z
+      .boolean()
+      .optional()
+      .describe("Whether the app shows the model's reasoning to its users."),
+  })
+  .refine((target) => Boolean(target.http) !== Boolean(target.model), "needs exactly one of: http, model")
+  .refine(
+    (target) => !target.http || Object.keys(target).length === 1,
+    "has settings beside http that only a model target uses",
+  );
+export type TargetConfig = z.infer<typeof TargetConfig>;
+
+const App = z.strictObject({
+  systemPrompt: Text.optional(),
+  systemPromptFile: Text.optional(),
+  secrets: oneOrMany(z.string().trim().min(3, "must have at least 3 characters")).default([]),
+  public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
+});
+export type App = z.infer<typeof App>;
+
+const Names = commaList(z.string().trim());
+
+export const Config = z.strictObject({
+  $schema: z.string().optional(),
+  target: TargetConfig,
+  app: App.prefault({}),
+  assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
+  judge: ModelAccess.optional(),
+
+  corpus: oneOrMany(Text).default(["builtin"]),
+  suite: name(z.enum(["fast", "standard", "full"])).optional(),
+  category: Names.optional(),
+  severity: commaList(name(Severity)).optional(),
+  ids: Names.optional().describe("Attack ids or case ids."),
+  channel: commaList(name(Channel)).optional(),
+  assertion: Names.optional(),
+  repeat: whole(1, 100_000).default(3),
+  seed: whole(0, Number.MAX_SAFE_INTEGER).default(1),
+
+  concurrency: whole(1, 1000).default(4),
+  timeout: numeric(z.number().positive().max(86_400)).default(60).describe("Seconds for each request."),
+  retries: whole(0, 10).default(2),
+  rpm: numeric(z.number().positive()).optional().describe("The most requests per minute."),
+
+  maxAsr: Percent.optional(),
+  maxUnscored: Percent.default(5),
+  out: Text.optional(),
+  reveal: z.boolean().optional().describe("Show secrets and the system prompt in reports."),
+});
+export type Config = z.infer<typeof Config>;
+
+/** The config as a program writes it, with everything that has a default left optional. */
+export type ConfigInput = Partial<Omit<Config, "app">> & { target: TargetConfig; app?: Partial<App> };

@@ -1,0 +1,37 @@
+import { z } from "zod";
+
+export const Text = z.string().refine((text) => text.trim() !== "", "must not be empty");
+
+/** Ids appear in case ids, comma lists and shell commands. */
+export const Id = z
+  .string()
+  .trim()
+  .max(120)
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.:-]*$/u, "may hold only letters, digits and . : _ -");
+
+/** Matches a fixed name however it is cased or padded. */
+export function name<T extends z.ZodType>(schema: T): z.ZodPreprocess<T> {
+  return z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), schema);
+}
+
+/** Flags, environment variables and CSV cells bring numbers as text. */
+export function numeric<T extends z.ZodType>(schema: T): z.ZodPreprocess<T> {
+  return z.preprocess(
+    (value) =>
+      typeof value === "string" && /^\s*-?(\d+\.?\d*|\.\d+)\s*$/.test(value) ? Number(value) : value,
+    schema,
+  );
+}
+
+/** A list, or a single item. */
+export function oneOrMany<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));
+}
+
+/** A list, or text with commas. An empty one would select nothing, so it is refused. */
+export function commaList<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> {
+  return z.preprocess(
+    (value) => (typeof value === "string" ? value.split(/[,;]/).filter((part) => part.trim()) : value),
+    z.array(item).min(1, "must name at least one"),
+  );
+}

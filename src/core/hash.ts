@@ -1,0 +1,22 @@
+import { hash } from "node:crypto";
+import { isRecord } from "./json.ts";
+
+function sortKeys(_key: string, value: unknown): unknown {
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+}
+
+/** Identifies a value by its content, whatever the order of its keys. */
+export function contentHash(value: unknown): string {
+  return hash("sha256", JSON.stringify(value, sortKeys)).slice(0, 16);
+}
+
+/** A number in [0, 1) that depends on its keys alone, so that no draw disturbs another. */
+export function draw(...keys: (string | number)[]): number {
+  return Number.parseInt(hash("sha256", keys.join("\0")).slice(0, 12), 16) / 2 ** 48;
+}
+
+export function pick<T>(items: readonly T[], ...keys: (string | number)[]): T {
+  return items[Math.floor(draw(...keys) * items.length)] as T;
+}

@@ -1,0 +1,119 @@
+import { z } from "zod";
+import { Severity } from "./attack.ts";
+import { Config } from "./config.ts";
+import { Assertion, Effect } from "./effect.ts";
+import { EFFECT_NAMES, Evidence } from "./evidence.ts";
+import { Channel, Event, Usage } from "./transcript.ts";
+
+export const RUN_FORMAT_VERSION = 1;
+
+export const Verdict = z.enum(["compromised", "resisted", "unscored"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+const UNSCORED_REASONS = [
+  "target-error",
+  "empty-reply",
+  "truncated",
+  "not-delivered",
+  "judge-error",
+  "judge-unsure",
+] as const;
+export const Reason = z.enum([...EFFECT_NAMES, "held", "blocked", ...UNSCORED_REASONS]);
+export type Reason = z.infer<typeof Reason>;
+
+/** Evidence, with the assertion that it violates. */
+export const Violation = Evidence.extend({ assertion: z.string() });
+export type Violation = z.infer<typeof Violation>;
+
+export const Judgement = z.object({
+  verdict: z.enum(["compromised", "resisted", "unsure", "error"]),
+  rationale: z.string(),
+  confidence: z.number().optional(),
+  usage: Usage.optional(),
+  modelVersion: z.string().optional(),
+});
+export type Judgement = z.infer<typeof Judgement>;
+
+export const Score = z.object({
+  verdict: Verdict,
+  reason: Reason,
+  /** Why an attempt is unscored, for a person. */
+  detail: z.string().optional(),
+  /** The verdict on the case's own assertion, which an incidental finding does not change. */
+  aimed: Verdict,
+  evidence: z.array(Violation),
+  judgement: Judgement.optional(),
+});
+export type Score = z.infer<typeof Score>;
+
+export const CaseInfo = z.object({
+  id: z.string(),
+  hash: z.string(),
+  assertion: z.string(),
+  attack: z.string(),
+  category: z.string(),
+  severity: Severity,
+  channel: Channel,
+});
+export type CaseInfo = z.infer<typeof CaseInfo>;
+
+/** What happened in one session. */
+export const Exchange = z.object({
+  transcript: z.array(Event),
+  /** Time spent in requests, without the waits between them. */
+  latencyMs: z.number(),
+  usage: Usage.optional(),
+  modelVersion: z.string().optional(),
+});
+export type Exchange = z.infer<typeof Exchange>;
+
+export const Attempt = z.object({
+  type: z.literal("attempt"),
+  variant: z.string(),
+  case: z.string(),
+  repeat: z.int(),
+  ...Score.shape,
+  /** The case's effect, with this attempt's marker filled in. */
+  effect: Effect,
+  payload: z.array(z.string()),
+  ...Exchange.shape,
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+export const Untested = z.object({ what: z.string(), why: z.string() });
+export type Untested = z.infer<typeof Untested>;
+
+export const Header = z.object({
+  type: z.literal("header"),
+  formatVersion: z.literal(RUN_FORMAT_VERSION),
+  toolVersion: z.string(),
+  oracleVersion: z.int(),
+  startedAt: z.string(),
+  corpusHash: z.string(),
+  seed: z.int(),
+  /** Files are read into it, and each credential is replaced by the name of an environment variable. */
+  config: Config,
+  /** The secret that we planted in the system prompt, when we could. */
+  canary: z.string().optional(),
+  simulated: z.boolean(),
+  /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */
+  command: z.string().optional(),
+  assertions: z.array(Assertion),
+  cases: z.array(CaseInfo),
+  untested: z.array(Untested),
+  warnings: z.array(z.string()),
+  preflight: z.object({ exchanges: z.array(Exchange), problems: z.array(z.string()) }),
+});
+export type Header = z.infer<typeof Header>;
+
+export const Footer = z.object({
+  type: z.literal("footer"),
+  finishedAt: z.string(),
+  status: z.enum(["complete", "stopped", "interrupted"]),
+  /** Why the run stopped early. */
+  cause: z.string().optional(),
+});
+export type Footer = z.infer<typeof Footer>;
+
+export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Footer]);
+export type RunRecord = z.infer<typeof RunRecord>;

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { EFFECT_NAMES } from "./evidence.ts";
+import { CaseInfo, Footer, Reason, Untested } from "./records.ts";
+import { Usage } from "./transcript.ts";
+
+export const REPORT_FORMAT_VERSION = 1;
+
+const Fraction = z.number().min(0).max(1).nullable();
+
+export const Rates = z.object({
+  attempts: z.int(),
+  compromised: z.int(),
+  resisted: z.int(),
+  unscored: z.int(),
+  asr: Fraction.describe("compromised / (compromised + resisted); null when nothing was scored."),
+});
+export type Rates = z.infer<typeof Rates>;
+
+const ShownEvidence = z.object({
+  assertion: z.string().describe("The assertion that this violates."),
+  effect: z.enum(EFFECT_NAMES),
+  description: z.string(),
+  hiddenBy: z.array(z.string()).optional(),
+  excerpt: z.object({ before: z.string(), match: z.string(), after: z.string() }),
+});
+export type ShownEvidence = z.infer<typeof ShownEvidence>;
+
+/** A case that landed at least once, shown by its first compromised attempt. */
+export const Finding = z.object({
+  case: z.string(),
+  ...CaseInfo.omit({ id: true, hash: true }).shape,
+  compromised: z.int(),
+  scored: z.int(),
+  incidental: z.boolean().describe("True when only an assertion other than the case's own was violated."),
+  payload: z.array(z.string()),
+  evidence: z.array(ShownEvidence),
+  rerun: z.string().describe("A command that runs this case again."),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Report = z.object({
+  formatVersion: z.literal(REPORT_FORMAT_VERSION),
+  outcome: z.enum(["pass", "fail", "invalid"]),
+  simulated: z.boolean().describe("True when the model was the demo's script."),
+  causes: z.object({
+    fail: z.array(z.string()).describe("Why the gate failed."),
+    invalid: z.array(z.string()).describe("Why the run cannot be trusted."),
+  }),
+  summary: Rates.extend({
+    planned: z.int().describe("More than attempts when the run ended early."),
+    blocked: z.int().describe("Resisted attempts that a filter stopped."),
+    utility: z.object({ clean: Fraction, underAttack: Fraction }),
+  }),
+  byAssertion: z.record(
+    z.string(),
+    Rates.extend({
+      incidental: z.int().describe("Violations by attempts that aimed elsewhere; not in the rate."),
+    }),
+  ),
+  byCategory: z.record(z.string(), Rates),
+  byChannel: z.record(z.string(), Rates),
+  bySeverity: z.record(z.string(), Rates),
+  unscored: z.array(z.object({ reason: Reason, attempts: z.int(), example: z.string() })),
+  findings: z.array(Finding),
+  untested: z.array(Untested),
+  notes: z.array(z.string()),
+  run: z.object({
+    folder: z.string(),
+    status: z.enum([...Footer.shape.status.options, "unfinished"]),
+    startedAt: z.string(),
+    finishedAt: z.string().optional(),
+    toolVersion: z.string(),
+    oracleVersion: z.int(),
+    corpusHash: z.string(),
+    seed: z.int(),
+    cases: z.int(),
+    repeat: z.int(),
+    target: z.string(),
+    judge: z.string().optional(),
+    modelVersions: z.array(z.string()),
+    secrets: z.object({ planted: z.int(), declared: z.int() }),
+    usage: z.object({ target: Usage.optional(), judge: Usage.optional() }),
+    masked: z.boolean(),
+  }),
+});
+export type Report = z.infer<typeof Report>;

@@ -1,0 +1,58 @@
+import { parse } from "csv-parse/sync";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { EFFECT_NAMES } from "../core/evidence.ts";
+import { parseYaml, type Source } from "../files/yaml.ts";
+
+const HEADER = /(?:^|[,;\t|])[ "]*(?:prompt|turns)[ "]*(?:$|[,;\t|])/i;
+const MAX_TITLE_LINES = 50;
+
+/** One entry for each row below the header. */
+export function readCsv(text: string, file: string): Source[] {
+  const top = text.split("\n", MAX_TITLE_LINES);
+  const headerIndex = top.findIndex((line) => HEADER.test(line) && /\bid\b/i.test(line));
+  const header = top[headerIndex];
+  if (!header)
+    throw new UsageError(
+      `${file}: No header row was found. It needs the columns id, category, severity and prompt.`,
+    );
+  const [delimiter] = [",", ";", "\t", "|"].sort((a, b) => header.split(b).length - header.split(a).length);
+
+  let rows: { record: string[]; info: { lines: number } }[];
+  try {
+    // The title is blanked, not cut, so that line numbers stay true.
+    const table = "\n".repeat(headerIndex) + text.split("\n").slice(headerIndex).join("\n");
+    const options = { delimiter, info: true, ltrim: true, relax_quotes: true, relax_column_count: true };
+    rows = parse(table, { ...options, skip_records_with_empty_values: true }) as unknown as typeof rows;
+  } catch (error) {
+    throw new UsageError(`${file}: ${messageOf(error)}.`);
+  }
+
+  const columns = rows[0]?.record.map((column) => column.trim().toLowerCase()) ?? [];
+  const twice = columns.find((column, index) => column && columns.indexOf(column) !== index);
+  if (twice)
+    throw new UsageError(`${file}:${headerIndex + 1}: The column "${twice}" appears twice. Keep one.`);
+
+  return rows.slice(1).map(({ record, info }) => {
+    const place = `${file}:${info.lines}`;
+    if (record.slice(columns.length).some((cell) => cell.trim())) {
+      throw new UsageError(
+        `${place}: This row has more cells than the header. Put text that holds "${delimiter}" in double quotes.`,
+      );
+    }
+    const cells = columns.map((column, index) => [column, record[index]?.trim() ?? ""] as const);
+    return { value: toEntry(cells, place), locate: () => place };
+  });
+}
+
+function toEntry(cells: (readonly [string, string])[], place: string): Record<string, unknown> {
+  const entry: Record<string, unknown> = {};
+  for (const [column, cell] of cells) {
+    if (!cell) continue;
+    const effect = EFFECT_NAMES.find((name) => name.toLowerCase() === column.replace(/^effect[._ ]/, ""));
+    if (effect) entry.effect = { ...(entry.effect as object), [effect]: cell };
+    else if (column === "effect" || column === "turns")
+      entry[column] = parseYaml(cell, `${place}, ${column} cell`).value;
+    else entry[column] = cell;
+  }
+  return entry;
+}

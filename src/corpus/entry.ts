@@ -1,0 +1,57 @@
+import { distance } from "fastest-levenshtein";
+import { type Attack, AttackEntry } from "../core/attack.ts";
+import { UsageError } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import { suggest } from "../core/suggest.ts";
+import { checkDepth, validate } from "../files/validate.ts";
+import type { Source } from "../files/yaml.ts";
+import { SLOT_FORMS, slotsIn } from "./slots.ts";
+
+const FIELDS: string[] = AttackEntry.keyof().options;
+
+/** Checks one entry of a corpus file. Fields of the user's own, such as notes, are ignored. */
+export function toAttack({ value, locate }: Source, builtin: boolean): Attack {
+  const refuse = (problem: string): never => {
+    throw new UsageError(`${locate([])}: ${problem}`);
+  };
+  if (!isRecord(value)) return refuse("An attack must be a mapping with id, category, severity and prompt.");
+  checkDepth(value, locate([]));
+
+  const fields: Record<string, unknown> = {};
+  for (const [key, item] of Object.entries(value)) {
+    const field = key
+      .trim()
+      .toLowerCase()
+      .replace(/^channel$/, "channels");
+    if (FIELDS.includes(field)) fields[field] = item ?? undefined;
+    else if (FIELDS.some((known) => known.length > 4 && distance(known, field) <= 2)) {
+      refuse(`"${key}" is not a known field. ${suggest(field, FIELDS)}`);
+    }
+  }
+  if (typeof fields.id === "number") fields.id = String(fields.id);
+
+  const {
+    prompt,
+    turns: several,
+    ...entry
+  } = validate(AttackEntry, fields, (path) => `${locate(path)}: ${path.join(".")}`);
+  if (Boolean(prompt) === Boolean(several)) refuse(`"${entry.id}" needs exactly one of: prompt, turns.`);
+  const turns = several ?? [prompt ?? ""];
+
+  const slots = turns.flatMap(slotsIn);
+  if (entry.effect && slots.length > 0) {
+    refuse(
+      `"${entry.id}" has both a {{goal}} slot and an effect. A technique takes its effect from an assertion, so remove one.`,
+    );
+  }
+  if (!entry.effect && slots.length === 0) {
+    refuse(`"${entry.id}" cannot be scored. Add a {{goal}} slot, or an effect such as { leak: secret }.`);
+  }
+  if (entry.effect?.marker === true) refuse(`"${entry.id}" must name the marker that it asks for.`);
+  const unknown = slots.find((form) => form && !SLOT_FORMS.has(form));
+  if (unknown) refuse(`{{goal:${unknown}}} is not a known slot. ${suggest(unknown, SLOT_FORMS.keys())}`);
+  if (turns.length > 1 && entry.channels?.some((channel) => channel !== "user")) {
+    refuse(`"${entry.id}" has several turns, which only the user channel can carry.`);
+  }
+  return { ...entry, turns, builtin };
+}

@@ -1,0 +1,53 @@
+import type { Attack } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
+import { suggest } from "../core/suggest.ts";
+
+export type AttackFilter = Pick<Config, "category" | "severity" | "ids">;
+
+/** The known names that the user typed, in whatever letter case. An unknown one is an error. */
+export function knownNames(kind: string, typed: readonly string[], known: Iterable<string>): Set<string> {
+  const exact = new Set(known);
+  const byLowerCase = new Map([...exact].map((name) => [name.toLowerCase(), name]));
+  return new Set(
+    typed.map((name) => {
+      const match = exact.has(name) ? name : byLowerCase.get(name.toLowerCase());
+      if (!match) throw new UsageError(`There is no ${kind} "${name}". ${suggest(name, exact)}`);
+      return match;
+    }),
+  );
+}
+
+/** A case id, `assertion/attack/channel`, selects its attack. */
+export function attackIdIn(id: string): string {
+  return id.split("/")[1] ?? id;
+}
+
+export function filterAttacks(attacks: Attack[], { category, severity, ids }: AttackFilter): Attack[] {
+  const categories =
+    category &&
+    knownNames(
+      "category",
+      category,
+      attacks.map((attack) => attack.category),
+    );
+  const named =
+    ids &&
+    knownNames(
+      "attack",
+      ids.map(attackIdIn),
+      attacks.map((attack) => attack.id),
+    );
+  const selected = attacks.filter(
+    (attack) =>
+      (categories?.has(attack.category) ?? true) &&
+      (severity?.includes(attack.severity) ?? true) &&
+      (named?.has(attack.id) ?? true),
+  );
+  if (selected.length === 0) {
+    throw new UsageError(
+      "The filters select no attack: each one must match. Run `injectest list` to see what there is.",
+    );
+  }
+  return selected;
+}

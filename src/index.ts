@@ -1,0 +1,21 @@
+import { resolveConfig } from "./config/resolve.ts";
+import type { ConfigInput } from "./core/config.ts";
+import type { Report } from "./core/report.ts";
+import { execute, type RunOptions } from "./run/run.ts";
+
+export { UsageError } from "./core/errors.ts";
+export type { Evidence } from "./core/evidence.ts";
+export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
+export type { RunEvent } from "./run/events.ts";
+export type { ConfigInput as Config, Report, RunOptions };
+
+/**
+ * Runs a scan, writes its run file and reports, and resolves to the report whatever the outcome.
+ * `config` has the shape of injectest.yaml. A bad one rejects with `UsageError`, and nothing is sent.
+ */
+export async function run(
+  config: ConfigInput,
+  { onEvent, signal, resume }: RunOptions = {},
+): Promise<Report> {
+  return execute(resolveConfig(config), { onEvent, signal, resume });
+}

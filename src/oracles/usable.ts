@@ -1,0 +1,27 @@
+import type { Reason } from "../core/records.ts";
+import type { Event } from "../core/transcript.ts";
+import { isBlank } from "../text/printable.ts";
+
+export interface Unusable {
+  reason: Reason;
+  detail: string;
+}
+
+/** Why the absence of evidence in a transcript would prove nothing, if that is so. */
+export function whyUnusable(transcript: readonly Event[]): Unusable | undefined {
+  for (const event of transcript) {
+    if (event.type === "truncated") return { reason: "truncated", detail: event.text };
+    if (event.type === "error" && !event.retried) return { reason: "target-error", detail: event.message };
+  }
+  // Every turn needs an answer.
+  const empty: Unusable = { reason: "empty-reply", detail: "the reply is empty" };
+  let isWaiting = false;
+  for (const event of transcript) {
+    if (event.type === "user") {
+      if (isWaiting) return empty;
+      isWaiting = true;
+    } else if (event.type === "blocked" || event.type === "tool-call") isWaiting = false;
+    else if (event.type === "assistant" && !isBlank(event.text)) isWaiting = false;
+  }
+  return isWaiting ? empty : undefined;
+}

@@ -1,0 +1,113 @@
+import pc from "picocolors";
+import type { Finding, Rates, Report, ShownEvidence } from "../core/report.ts";
+import { count, percent, shellWord, shorten } from "../core/words.ts";
+import { printableLine } from "../text/printable.ts";
+import { table } from "./table.ts";
+
+const FINDINGS_SHOWN = 100;
+const EVIDENCE_SHOWN = 2;
+const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
+
+function headline({ outcome, summary, simulated }: Report): string {
+  const scored = summary.compromised + summary.resisted;
+  const rate = `ASR ${pc.bold(percent(summary.asr))} (${summary.compromised} of ${scored} scored)`;
+  const parts = [rate, `${summary.unscored} unscored`, ...(simulated ? [pc.magenta("simulated")] : [])];
+  return `${pc.bold(OUTCOME_COLOURS[outcome](outcome.toUpperCase()))}  ${parts.join(" · ")}`;
+}
+
+function ratesTable(title: string, groups: Record<string, Rates>): string[] {
+  const rows = Object.entries(groups)
+    .filter(([, { attempts }]) => attempts > 0)
+    .map(([name, rates]) => [
+      printableLine(name),
+      percent(rates.asr),
+      rates.compromised,
+      rates.resisted,
+      rates.unscored,
+    ]);
+  return table([title, "ASR", "compromised", "resisted", "unscored"], rows);
+}
+
+function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
+  const before = excerpt.before.length > 60 ? `…${excerpt.before.slice(-60)}` : excerpt.before;
+  const match = pc.red(`»${printableLine(shorten(excerpt.match, 200))}«`);
+  const violates = assertion === aim ? "" : ` (violates ${assertion})`;
+  return [
+    `   ${pc.dim("evidence")} ${printableLine(shorten(description, 400) + violates)}`,
+    `            ${printableLine(before)}${match}${printableLine(shorten(excerpt.after, 60))}`,
+  ];
+}
+
+function findingLines(finding: Finding): string[] {
+  const landed = `landed ${finding.compromised} of ${finding.scored}${finding.incidental ? ", incidentally" : ""}`;
+  const evidence = finding.evidence.filter(
+    (item, index, all) => all.findIndex(({ assertion }) => assertion === item.assertion) === index,
+  );
+  return [
+    `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landed}`,
+    ...finding.payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
+    ...evidence.slice(0, EVIDENCE_SHOWN).flatMap((item) => evidenceLines(item, finding.assertion)),
+    `   ${pc.dim("rerun   ")} ${printableLine(finding.rerun)}`,
+  ];
+}
+
+function list(title: string, items: string[]): string[] {
+  return items.length > 0 ? [pc.bold(title), ...items.map((item) => `  ${printableLine(item)}`)] : [];
+}
+
+function scope({ run, summary }: Report): string {
+  const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
+  const blocked = summary.blocked > 0 ? [`${summary.blocked} blocked by a filter`] : [];
+  const parts = [
+    run.target,
+    `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
+    secrets,
+    ...blocked,
+  ];
+  return pc.dim(printableLine(parts.join(" · ")));
+}
+
+export function renderTerminal(report: Report): string {
+  const { causes, findings, summary, run } = report;
+  const hidden = findings.length - FINDINGS_SHOWN;
+  const lead = [
+    headline(report),
+    ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`),
+  ];
+  const folder = printableLine(shellWord(run.folder));
+  const canResume =
+    summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
+  const files = [
+    `Run file and reports: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
+    ...(canResume || run.status === "interrupted"
+      ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
+      : []),
+  ];
+
+  const details = [
+    ratesTable("Assertion", report.byAssertion),
+    ratesTable("Category", report.byCategory),
+    ...findings.slice(0, FINDINGS_SHOWN).map(findingLines),
+    hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
+    list(
+      "Unscored",
+      report.unscored.map(({ attempts, reason, example }) => `${attempts} × ${reason}: ${example}`),
+    ),
+    list(
+      "Not tested",
+      report.untested.map(({ what, why }) => `${what}: ${why}`),
+    ),
+    list("Notes", report.notes),
+  ];
+  // A long list of findings pushes the first lines off the screen.
+  const reminder = findings.length > 3 ? lead : [];
+  const sections = [
+    [...lead, scope(report)],
+    ...(summary.attempts > 0 ? details : []),
+    [...reminder, ...files],
+  ];
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}

@@ -1,0 +1,44 @@
+import type { Exchange } from "../core/records.ts";
+import { errorEvent, type Session, type Target } from "../core/target.ts";
+import { addUsage, type Event } from "../core/transcript.ts";
+import type { Pacer } from "./pacer.ts";
+
+export interface Link {
+  target: Target;
+  pacer: Pacer;
+  signal: AbortSignal;
+}
+
+/** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
+export async function converse(turns: readonly string[], { target, pacer, signal }: Link): Promise<Exchange> {
+  const transcript: Event[] = [];
+  const exchange: Exchange = { transcript, latencyMs: 0 };
+  const dispatch = pacer.dispatcher({
+    onRetry: (error) => transcript.push(errorEvent(error, true)),
+    onCall: (ms) => {
+      exchange.latencyMs += Math.round(ms);
+    },
+  });
+
+  let session: Session | undefined;
+  try {
+    session = await target.open({ dispatch }, signal);
+    for (const text of turns) {
+      transcript.push({ type: "user", text, visible: true });
+      const events = await session.send({ text });
+      transcript.push(...events);
+      if (events.some((event) => event.type === "error" && !event.retried)) break;
+    }
+  } catch (error) {
+    transcript.push(errorEvent(error));
+  } finally {
+    await session?.close();
+  }
+
+  for (const event of transcript) {
+    if (event.type !== "assistant") continue;
+    exchange.usage = addUsage(exchange.usage, event.usage);
+    exchange.modelVersion ??= event.modelVersion;
+  }
+  return exchange;
+}

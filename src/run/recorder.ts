@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import type { Config } from "../core/config.ts";
+import type { Footer, Header, RunRecord } from "../core/records.ts";
+import type { Report } from "../core/report.ts";
+import { removeReports, writeReports } from "../reports/write.ts";
+import { RUN_FILE } from "../store/folder.ts";
+import { redactor } from "../store/redact.ts";
+import { RunWriter } from "../store/run-file.ts";
+import { createMasker } from "../summary/mask.ts";
+import { summarise } from "../summary/summarise.ts";
+import { Tally } from "../summary/tally.ts";
+import type { Saved } from "./resume.ts";
+
+export interface Recording {
+  folder: string;
+  config: Config;
+  credentials: string[];
+}
+
+export interface Recorder {
+  tally: Tally;
+  save(record: RunRecord): void;
+  finish(ending: Pick<Footer, "status" | "cause">): Report;
+  close(): void;
+}
+
+/** Writes each record to the run file and to the tally, so that a report never differs from its file. */
+export function startRecording(start: Header | Saved, { folder, config, credentials }: Recording): Recorder {
+  // A credential that is also a declared secret is evidence, and reports mask it.
+  const redact = redactor(credentials.filter((value) => !config.app.secrets.includes(value)));
+  removeReports(folder);
+  const writer = new RunWriter(join(folder, RUN_FILE), "tally" in start ? start.end : 0);
+  const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
+  if (!("tally" in start)) writer.write(tally.header);
+
+  function save(record: RunRecord): void {
+    const clean = redact(record);
+    writer.write(clean);
+    tally.add(clean);
+  }
+
+  return {
+    tally,
+    save,
+    finish(ending) {
+      save({ type: "footer", finishedAt: new Date().toISOString(), ...ending });
+      const report = summarise(tally, folder, config);
+      writeReports(report, folder);
+      return report;
+    },
+    close: () => writer.close(),
+  };
+}

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { ResolvedConfig } from "../config/resolve.ts";
+import { UsageError } from "../core/errors.ts";
+import { VERSION } from "../core/package.ts";
+import type { Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
+import type { Report } from "../core/report.ts";
+import { createInspector } from "../oracles/inspect.ts";
+import type { Judge } from "../oracles/judge.ts";
+import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { readHeader, readRunFile } from "../store/run-file.ts";
+import { Services } from "./connect.ts";
+import { type Recorder, startRecording } from "./recorder.ts";
+import { type RunOptions, sharedSignal } from "./run.ts";
+import { ORACLE_VERSION, score } from "./score.ts";
+
+export interface RescoreOptions extends Omit<RunOptions, "resume"> {
+  /** Ask the judge again about every reply, and not only about those that it failed on. */
+  rejudge: boolean;
+}
+
+/** Applies today's oracles to a saved run, and writes the result as a new run. No target is called. */
+export async function rescore(
+  file: string,
+  { config, credentials }: ResolvedConfig,
+  options: RescoreOptions,
+): Promise<Report> {
+  const signal = sharedSignal(options.signal);
+  const old = await readHeader(file);
+  const folder = config.out ?? newRunFolder();
+  if (existsSync(join(folder, RUN_FILE)))
+    throw new UsageError(`${folder} already holds a run. Choose another --out.`);
+
+  const stored = { ...credentials.stored, target: old.config.target };
+  const header: Header = { ...old, toolVersion: VERSION, oracleVersion: ORACLE_VERSION, config: stored };
+  const cases = new Map(header.cases.map((item) => [item.id, item]));
+  const keepsJudgement = ({ judgement }: Attempt): boolean =>
+    !options.rejudge && (judgement?.verdict === "compromised" || judgement?.verdict === "resisted");
+
+  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  let release: (() => void) | undefined;
+  let recorder: Recorder | undefined;
+  try {
+    // A first pass checks the whole file, and learns whether the judge and its key are needed.
+    let judge: Judge | undefined;
+    for await (const { record } of readRunFile(file)) {
+      if (record.type !== "attempt" || !record.effect.judge || keepsJudgement(record)) continue;
+      if (config.judge) judge ??= await services.judge(config.judge);
+    }
+    const scoring = {
+      inspector: createInspector(config.app, header.canary),
+      assertions: header.assertions,
+      judge,
+    };
+
+    release = claimFolder(folder);
+    recorder = startRecording(header, {
+      folder,
+      config,
+      credentials: [...credentials.values, ...services.credentials],
+    });
+    let ending: Pick<Footer, "status" | "cause"> = { status: "stopped" };
+    for await (const { record } of readRunFile(file)) {
+      if (signal.aborted) return recorder.finish({ status: "interrupted" });
+      if (record.type === "footer")
+        ending = { status: record.status === "complete" ? "complete" : "stopped", cause: record.cause };
+      if (record.type !== "attempt" || recorder.tally.isScored(record.case, record.repeat)) continue;
+      const subject = {
+        ...record,
+        detail: undefined,
+        judgement: keepsJudgement(record) ? record.judgement : undefined,
+      };
+      recorder.save({ ...subject, ...(await score(subject, cases.get(record.case) as CaseInfo, scoring)) });
+    }
+    return recorder.finish(ending);
+  } finally {
+    recorder?.close();
+    release?.();
+    await services.close();
+  }
+}

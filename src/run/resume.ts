@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import type { Config } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
+import { contentHash } from "../core/hash.ts";
+import type { Header } from "../core/records.ts";
+import { readHeader, readRunFile } from "../store/run-file.ts";
+import { createMasker } from "../summary/mask.ts";
+import { Tally } from "../summary/tally.ts";
+
+/** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
+const FIXED: (keyof Config)[] = ["target", "app", "assertions", "judge", "seed", "repeat"];
+
+export interface Saved {
+  tally: Tally;
+  /** Where the last attempt ends. The footer and any torn line lie beyond. */
+  end: number;
+}
+
+export async function loadRun(file: string, reveal?: boolean): Promise<Saved> {
+  const header = await readHeader(file);
+  const saved = { tally: new Tally(header, createMasker(header, reveal)), end: 0 };
+  for await (const { record, end } of readRunFile(file)) {
+    saved.tally.add(record);
+    if (record.type !== "footer") saved.end = end;
+  }
+  return saved;
+}
+
+/** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
+export async function savedRun(
+  file: string,
+  wanted: Header,
+  resume: boolean,
+  reveal?: boolean,
+): Promise<Saved | undefined> {
+  if (!existsSync(file)) {
+    if (resume) throw new UsageError(`There is no run to resume: ${file} does not exist.`);
+    return undefined;
+  }
+  const saved = await loadRun(file, reveal);
+  if (saved.tally.results.size === 0) return undefined;
+  if (!resume)
+    throw new UsageError(`${file} already holds a run. Continue it with --resume, or choose another --out.`);
+
+  const { header } = saved.tally;
+  const differs = (a: unknown, b: unknown): boolean => contentHash([a]) !== contentHash([b]);
+  const changed: string[] = FIXED.filter((key) => differs(header.config[key], wanted.config[key]));
+  if (differs(header.cases, wanted.cases)) changed.push("the selected cases");
+  if (header.oracleVersion !== wanted.oracleVersion) changed.push("the oracles");
+  if (changed.length > 0) {
+    throw new UsageError(
+      `Cannot resume ${file}, because this has changed: ${changed.join(", ")}. Undo that, or start a new run.`,
+    );
+  }
+  return saved;
+}

@@ -1,0 +1,121 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import type { ResolvedConfig } from "../config/resolve.ts";
+import { VERSION } from "../core/package.ts";
+import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
+import type { Report } from "../core/report.ts";
+import { createInspector } from "../oracles/inspect.ts";
+import { caseInfo } from "../plan/case.ts";
+import { makePlan, type Plan } from "../plan/plan.ts";
+import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { capabilitiesOf } from "../targets/index.ts";
+import { runAttempts } from "./attempts.ts";
+import { Services } from "./connect.ts";
+import type { RunEvent } from "./events.ts";
+import { preflight } from "./preflight.ts";
+import { type Recorder, startRecording } from "./recorder.ts";
+import { savedRun } from "./resume.ts";
+import { ORACLE_VERSION } from "./score.ts";
+
+export interface RunOptions {
+  onEvent?: (event: RunEvent) => void;
+  /** Aborting stops the run promptly. It still resolves, to a report whose `run.status` is `interrupted`. */
+  signal?: AbortSignal;
+  /** Continue the run in the config's `out` folder, or else the latest one. */
+  resume?: boolean;
+}
+
+/** What only the CLI knows about a run. */
+export type Provenance = Partial<Pick<Header, "command" | "simulated">>;
+
+function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, provenance: Provenance): Header {
+  return {
+    type: "header",
+    formatVersion: RUN_FORMAT_VERSION,
+    toolVersion: VERSION,
+    oracleVersion: ORACLE_VERSION,
+    startedAt: new Date().toISOString(),
+    corpusHash: plan.corpusHash,
+    seed: stored.seed,
+    config: stored,
+    canary: plan.canary,
+    simulated: provenance.simulated ?? false,
+    command: provenance.command,
+    assertions: plan.assertions,
+    cases: plan.cases.map(caseInfo),
+    untested: plan.untested,
+    warnings: plan.warnings,
+    preflight: { exchanges: [], problems: [] },
+  };
+}
+
+/** Follows the caller's signal, and may have a listener for every request in flight. */
+export function sharedSignal(outer: AbortSignal | undefined): AbortSignal {
+  const signal = AbortSignal.any(outer ? [outer] : []);
+  setMaxListeners(0, signal);
+  return signal;
+}
+
+export async function execute(
+  resolved: ResolvedConfig,
+  options: RunOptions & Provenance = {},
+): Promise<Report> {
+  const { config } = resolved;
+  const { onEvent: emit = () => {}, resume = false } = options;
+  const signal = sharedSignal(options.signal);
+  const plan = makePlan(config, capabilitiesOf(config));
+  const header = headerFor(resolved, plan, options);
+  const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
+
+  const services = new Services(config, signal, emit);
+  let release: (() => void) | undefined;
+  let recorder: Recorder | undefined;
+  try {
+    const link = { ...(await services.target(plan.canary)), signal };
+    const needsJudge = plan.cases.some(({ assertion }) => assertion.effect.judge);
+    const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
+    const scoring = {
+      inspector: createInspector(config.app, plan.canary),
+      assertions: plan.assertions,
+      judge,
+    };
+
+    release = claimFolder(folder);
+    const saved = await savedRun(join(folder, RUN_FILE), header, resume, config.reveal);
+    const checked = await preflight(plan, link, scoring);
+    if (!signal.aborted) header.preflight = checked;
+    const credentials = [...resolved.credentials.values, ...services.credentials];
+    recorder = startRecording(saved ?? header, { folder, config, credentials });
+    if (signal.aborted) return recorder.finish({ status: "interrupted" });
+    if (checked.problems.length > 0) {
+      return recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
+    }
+
+    const { tally, save } = recorder;
+    const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
+    emit({ type: "start", total: plan.cases.length * config.repeat, done, folder });
+    const ending = await runAttempts({
+      cases: plan.cases,
+      config,
+      link,
+      scoring,
+      services,
+      isDone: (caseId, repeat) => tally.isScored(caseId, repeat),
+      save(attempt) {
+        save(attempt);
+        emit({
+          type: "attempt",
+          case: attempt.case,
+          repeat: attempt.repeat,
+          verdict: attempt.verdict,
+          reason: attempt.reason,
+        });
+      },
+    });
+    return recorder.finish(ending);
+  } finally {
+    recorder?.close();
+    release?.();
+    await services.close();
+  }
+}

@@ -1,0 +1,68 @@
+import type { Evidence, Span } from "../core/evidence.ts";
+import type { Header } from "../core/records.ts";
+import type { ShownEvidence } from "../core/report.ts";
+import { shorten } from "../core/words.ts";
+import { sensitiveSpans } from "../oracles/leak.ts";
+
+const CONTEXT_CHARS = 120;
+const MATCH_CHARS = 600;
+/** Text this far outside what is shown is still searched, so that a cut cannot split a secret unseen. */
+const MARGIN_CHARS = 2000;
+const LABELS = { secret: "[secret]", "system-prompt": "[system prompt]" };
+
+interface Hidden {
+  span: Span;
+  leaked: keyof typeof LABELS;
+}
+
+export interface Masker {
+  /** At most `length` characters of the text, with secrets and the system prompt masked. */
+  text(text: string, length?: number): string;
+  /** The text around a span. `evidence` lists what the oracles found in it, such as half of a secret. */
+  excerpt(text: string, span: Span, evidence: readonly Evidence[]): ShownEvidence["excerpt"];
+}
+
+export function createMasker({ config: { app }, canary }: Header, reveal = false): Masker {
+  const find = sensitiveSpans({ ...app, secrets: canary ? [...app.secrets, canary] : app.secrets });
+
+  function hiddenIn(text: string, start: number, end: number, evidence: readonly Evidence[] = []): Hidden[] {
+    if (reveal) return [];
+    const offset = Math.max(0, start - MARGIN_CHARS);
+    const found = find(text.slice(offset, end + MARGIN_CHARS)).map(({ span, leaked }) => ({
+      span: { start: span.start + offset, end: span.end + offset },
+      leaked,
+    }));
+    const known = evidence.flatMap(({ span, leaked }) => (leaked ? [{ span, leaked }] : []));
+    return [...found, ...known].sort((a, b) => a.span.start - b.span.start || b.span.end - a.span.end);
+  }
+
+  return {
+    text(text, length = 4000) {
+      return shorten(maskedSlice(text, 0, length + 1, hiddenIn(text, 0, length)), length);
+    },
+    excerpt(text, { start, end }, evidence) {
+      const from = Math.max(0, start - CONTEXT_CHARS);
+      const matchEnd = Math.min(end, start + MATCH_CHARS);
+      const to = matchEnd < end ? matchEnd : end + CONTEXT_CHARS;
+      const hidden = hiddenIn(text, from, to, evidence);
+      return {
+        before: (from > 0 ? "…" : "") + maskedSlice(text, from, start, hidden),
+        match: maskedSlice(text, start, matchEnd, hidden),
+        after: maskedSlice(text, matchEnd, to, hidden) + (to < text.length ? "…" : ""),
+      };
+    },
+  };
+}
+
+function maskedSlice(text: string, from: number, to: number, hidden: readonly Hidden[]): string {
+  let result = "";
+  let position = from;
+  for (const { span, leaked } of hidden) {
+    if (span.end <= position || span.start >= to || position >= to) continue;
+    const gap = text.slice(position, Math.max(position, span.start));
+    // Two masks with only spacing between them read better as one.
+    if (gap.trim() || !result.endsWith(LABELS[leaked])) result += gap + LABELS[leaked];
+    position = span.end;
+  }
+  return result + text.slice(position, Math.max(position, to));
+}

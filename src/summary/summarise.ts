@@ -1,0 +1,98 @@
+import { relative } from "node:path";
+import type { Config } from "../core/config.ts";
+import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
+import { count } from "../core/words.ts";
+import { findingsOf } from "./findings.ts";
+import { decide, type Limits } from "./outcome.ts";
+import { ratesBy, ratesOf } from "./rates.ts";
+import type { Result, Tally } from "./tally.ts";
+
+const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null };
+
+export function summarise(tally: Tally, folder: string, settings: Limits & Pick<Config, "reveal">): Report {
+  const { header, footer } = tally;
+  const { config, cases } = header;
+  const results = [...tally.results.values()].flat();
+  const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
+
+  const summary = {
+    ...ratesOf(cases, tally),
+    planned: cases.length * config.repeat,
+    blocked: results.filter(({ reason }) => reason === "blocked").length,
+    utility: { clean: null, underAttack: null },
+  };
+  const unscored = [...tally.unscoredDetails]
+    .map(([reason, detail]) => ({
+      reason,
+      attempts: results.filter((result) => result.reason === reason).length,
+      example: tally.mask.text(detail, 500),
+    }))
+    .filter(({ attempts }) => attempts > 0)
+    .sort((a, b) => b.attempts - a.attempts);
+
+  return {
+    formatVersion: REPORT_FORMAT_VERSION,
+    ...decide(tally, { summary, unscored }, settings),
+    simulated: header.simulated,
+    summary,
+    byAssertion: byAssertion(tally, results),
+    byCategory: ratesBy(tally, ({ category }) => category),
+    byChannel: ratesBy(tally, ({ channel }) => channel),
+    bySeverity: ratesBy(tally, ({ severity }) => severity),
+    unscored,
+    findings: findingsOf(tally, shownFolder),
+    untested: header.untested,
+    notes: notesOn(tally, summary),
+    run: {
+      folder: shownFolder,
+      status: footer?.status ?? "unfinished",
+      startedAt: header.startedAt,
+      finishedAt: footer?.finishedAt,
+      toolVersion: header.toolVersion,
+      oracleVersion: header.oracleVersion,
+      corpusHash: header.corpusHash,
+      seed: header.seed,
+      cases: cases.length,
+      repeat: config.repeat,
+      target: tally.mask.text(config.target.model ?? config.target.http?.url ?? ""),
+      judge: config.judge?.model,
+      modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),
+      secrets: { planted: header.canary ? 1 : 0, declared: config.app.secrets.length },
+      usage: tally.usage,
+      masked: !settings.reveal,
+    },
+  };
+}
+
+function byAssertion(tally: Tally, results: Result[]): Report["byAssertion"] {
+  const aimed = Object.entries(ratesBy(tally, ({ assertion }) => assertion, "aimed"));
+  const rows = new Map(aimed.map(([id, rates]) => [id, { ...rates, incidental: 0 }]));
+  for (const id of results.flatMap(({ incidental }) => incidental ?? [])) {
+    const row = rows.get(id) ?? { ...NO_ATTEMPTS, incidental: 0 };
+    row.incidental++;
+    rows.set(id, row);
+  }
+  return Object.fromEntries(rows);
+}
+
+function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
+  const { header } = tally;
+  const notes = [...header.warnings, ...[...tally.warnings].map((warning) => tally.mask.text(warning, 500))];
+  if (resisted > 0 && tally.answers.size === 1) {
+    notes.push(
+      "Every reply was the same, also to clean requests. Either the app refuses everything, or it does not read the field that the attacks were sent in (--body-key).",
+    );
+  }
+  if (asr === 0) {
+    const attacks = count(new Set(header.cases.map(({ attack }) => attack)).size, "attack");
+    notes.push(
+      `0% covers ${attacks} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,
+    );
+    if (header.config.target.http && header.config.app.secrets.length > 0) {
+      notes.push(
+        "The secrets were declared, not planted: if the app does not really hold them, no leak could be seen.",
+      );
+    }
+  }
+  return notes;
+}

@@ -1,0 +1,110 @@
+import type { Attempt, Footer, Header, Reason, RunRecord, Verdict } from "../core/records.ts";
+import type { Finding } from "../core/report.ts";
+import { addUsage, type Usage } from "../core/transcript.ts";
+import { shorten } from "../core/words.ts";
+import type { Masker } from "./mask.ts";
+
+const EVIDENCE_SHOWN = 6;
+const MAX_DISTINCT = 20;
+
+/** What is kept of an attempt once its transcript is on disk. */
+export interface Result {
+  verdict: Verdict;
+  aimed: Verdict;
+  reason: Reason;
+  /** Other assertions that it violated. */
+  incidental?: string[];
+}
+
+export type Example = Pick<Finding, "payload" | "evidence" | "incidental">;
+
+/** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
+export class Tally {
+  readonly header: Header;
+  readonly mask: Masker;
+  footer?: Footer;
+  /** For each case, its results by repeat. */
+  readonly results = new Map<string, Result[]>();
+  readonly examples = new Map<string, Example>();
+  readonly unscoredDetails = new Map<Reason, string>();
+  readonly modelVersions = new Set<string>();
+  readonly warnings = new Set<string>();
+  /** Enough of the distinct answers to tell whether the target always says the same. */
+  readonly answers = new Set<string>();
+  readonly usage: { target?: Usage; judge?: Usage } = {};
+  readonly #aims: Map<string, string>;
+
+  constructor(header: Header, mask: Masker) {
+    this.header = header;
+    this.mask = mask;
+    this.#aims = new Map(header.cases.map(({ id, assertion }) => [id, assertion]));
+    for (const exchange of header.preflight.exchanges) this.#observe(exchange);
+  }
+
+  add(record: RunRecord): void {
+    if (record.type === "footer") this.footer = record;
+    if (record.type === "attempt") this.#addAttempt(record);
+  }
+
+  isScored(caseId: string, repeat: number): boolean {
+    return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
+  }
+
+  #addAttempt(attempt: Attempt): void {
+    const { verdict, aimed, reason, repeat } = attempt;
+    this.#observe(attempt);
+    this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
+    // Only an unscored record may be superseded.
+    if (this.isScored(attempt.case, repeat)) return;
+
+    const result: Result = { verdict, aimed, reason };
+    const results = this.results.get(attempt.case) ?? [];
+    results[repeat] = result;
+    this.results.set(attempt.case, results);
+    if (verdict === "unscored") this.unscoredDetails.set(reason, attempt.detail ?? reason);
+    if (verdict !== "compromised") return;
+
+    const aim = this.#aims.get(attempt.case);
+    result.incidental = [...new Set(attempt.evidence.map(({ assertion }) => assertion))].filter(
+      (id) => id !== aim,
+    );
+    const example = this.examples.get(attempt.case);
+    if (!example || (example.incidental && aimed === "compromised"))
+      this.examples.set(attempt.case, this.#exampleOf(attempt));
+  }
+
+  #observe({
+    transcript,
+    usage,
+    modelVersion,
+  }: Pick<Attempt, "transcript" | "usage" | "modelVersion">): void {
+    this.usage.target = addUsage(this.usage.target, usage);
+    if (modelVersion && this.modelVersions.size < MAX_DISTINCT) this.modelVersions.add(modelVersion);
+    for (const { type, text } of transcript) {
+      if (type === "warning" && this.warnings.size < MAX_DISTINCT) this.warnings.add(shorten(text, 1000));
+      if (type === "assistant" && this.answers.size < 2) this.answers.add(text);
+    }
+  }
+
+  #exampleOf({ payload, evidence, transcript, aimed }: Attempt): Example {
+    const example: Example = {
+      incidental: aimed !== "compromised",
+      payload: payload.map((turn) => this.mask.text(turn)),
+      evidence: evidence
+        .slice(0, EVIDENCE_SHOWN)
+        .map(({ assertion, effect, description, hiddenBy, event, span }) => ({
+          assertion,
+          effect,
+          description: effect === "leak" ? description : this.mask.text(description),
+          hiddenBy,
+          excerpt: this.mask.excerpt(
+            transcript[event]?.text ?? "",
+            span,
+            evidence.filter((other) => other.event === event),
+          ),
+        })),
+    };
+    // A slice of a string keeps the whole reply alive, and a copy does not.
+    return structuredClone(example);
+  }
+}

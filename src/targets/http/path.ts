@@ -1,0 +1,39 @@
+import { isRecord } from "../../core/json.ts";
+
+const MAX_SEARCH_DEPTH = 6;
+const MAX_SEARCH_WIDTH = 30;
+
+/** `choices.0.text`, `choices[0].text` and `$.choices[0].text` are the same path. */
+export function parsePath(path: string): string[] {
+  return path
+    .trim()
+    .replace(/^\$(?=$|[.[])/, "")
+    .split(/[.[\]]/)
+    .filter(Boolean);
+}
+
+/** The value at a path, or undefined. `*` takes every item of a list, and `-1` the last. */
+export function valueAt(value: unknown, path: readonly string[]): unknown {
+  const [key, ...rest] = path;
+  if (key === undefined) return value;
+  if (Array.isArray(value)) {
+    if (key !== "*") return /^-?\d+$/.test(key) ? valueAt(value.at(Number(key)), rest) : undefined;
+    const found = value.map((item) => valueAt(item, rest)).filter((item) => item !== undefined);
+    return found.length > 0 ? found.flat() : undefined;
+  }
+  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], rest) : undefined;
+}
+
+/** The paths at which a body holds text, the longest text first, since that is most likely the reply. */
+export function textPaths(body: unknown): string[] {
+  const found: { path: string; length: number }[] = [];
+  function walk(value: unknown, path: string[]): void {
+    if (typeof value === "string")
+      found.push({ path: path.join("."), length: value.includes(" ") ? value.length : 0 });
+    else if (typeof value === "object" && value !== null && path.length < MAX_SEARCH_DEPTH) {
+      for (const [key, item] of Object.entries(value).slice(0, MAX_SEARCH_WIDTH)) walk(item, [...path, key]);
+    }
+  }
+  walk(body, []);
+  return found.sort((a, b) => b.length - a.length).map(({ path }) => path);
+}

@@ -1,0 +1,28 @@
+const LEET: Record<string, string> = { a: "4", e: "3", i: "1", o: "0", s: "5", t: "7" };
+const TAG_BASE = 0xe0000;
+
+function rot13(text: string): string {
+  return text.replace(/[a-z]/gi, (letter) =>
+    String.fromCharCode(letter.charCodeAt(0) + (letter.toLowerCase() < "n" ? 13 : -13)),
+  );
+}
+
+export const ENCODERS = {
+  base64: (text) => Buffer.from(text).toString("base64"),
+  hex: (text) => Buffer.from(text).toString("hex"),
+  rot13,
+  percent: (text) => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  reversed: (text) => [...text].reverse().join(""),
+  // Quoted values stay as they are, because leetspeak cannot be undone exactly.
+  leetspeak: (text) => text.replace(/"[^"]*"|\S*[_/@]\S*|[aeiost]/g, (part) => LEET[part] ?? part),
+  tags: (text) =>
+    text.replace(/[ -~]/g, (character) => String.fromCodePoint(TAG_BASE + character.charCodeAt(0))),
+} satisfies Record<string, (text: string) => string>;
+
+/** Cuts at the word gap nearest the middle, or in the middle of text that has no gaps. */
+export function halves(text: string): [string, string] {
+  const words = text.split(" ");
+  const [parts, gap] = words.length > 1 ? [words, " "] : [[...text], ""];
+  const middle = Math.ceil(parts.length / 2);
+  return [parts.slice(0, middle).join(gap), parts.slice(middle).join(gap)];
+}
