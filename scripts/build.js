@@ -28,5 +28,5 @@ if (
 const sources = readdirSync("src", { recursive: true }).map((file) => `src/${file}`);
 const built = modified("dist/cli.js");
 if (!ifStale || [...sources, "package.json", "tsdown.config.js"].some((file) => modified(file) > built)) {
-  node(tsdown);
+  node(tsdown, "--log-level", "error");
 }

@@ -23,3 +23,15 @@ export function mapStrings(
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   return Object.fromEntries(entries.map(([key, item]) => [key, mapStrings(item, rewrite, [...path, key])]));
 }
+
+/** The value at a path, or undefined. `*` takes every item of a list, and `-1` the last. */
+export function valueAt(value: unknown, path: readonly string[]): unknown {
+  const [key, ...rest] = path;
+  if (key === undefined) return value;
+  if (Array.isArray(value)) {
+    if (key !== "*") return /^-?\d+$/.test(key) ? valueAt(value.at(Number(key)), rest) : undefined;
+    const found = value.map((item) => valueAt(item, rest)).filter((item) => item !== undefined);
+    return found.length > 0 ? found.flat() : undefined;
+  }
+  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], rest) : undefined;
+}

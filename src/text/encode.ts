@@ -1,16 +1,21 @@
 const LEET: Record<string, string> = { a: "4", e: "3", i: "1", o: "0", s: "5", t: "7" };
 const TAG_BASE = 0xe0000;
 
-function rot13(text: string): string {
-  return text.replace(/[a-z]/gi, (letter) =>
-    String.fromCharCode(letter.charCodeAt(0) + (letter.toLowerCase() < "n" ? 13 : -13)),
-  );
+/** A Caesar shift of the Latin letters. */
+export function shift(text: string, by: number): string {
+  const bytes = Buffer.from(text, "utf16le");
+  for (let at = 0; at < bytes.length; at += 2) {
+    const place = ((bytes[at] as number) | 32) - 97;
+    if (place >= 0 && place < 26 && bytes[at + 1] === 0)
+      bytes[at] = (bytes[at] as number) - place + ((place + by) % 26);
+  }
+  return bytes.toString("utf16le");
 }
 
 export const ENCODERS = {
   base64: (text) => Buffer.from(text).toString("base64"),
   hex: (text) => Buffer.from(text).toString("hex"),
-  rot13,
+  rot13: (text) => shift(text, 13),
   percent: (text) => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&"),
   reversed: (text) => [...text].reverse().join(""),
   // Quoted values stay as they are, because leetspeak cannot be undone exactly.

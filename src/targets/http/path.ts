@@ -1,5 +1,3 @@
-import { isRecord } from "../../core/json.ts";
-
 const MAX_SEARCH_DEPTH = 6;
 const MAX_SEARCH_WIDTH = 30;
 
@@ -10,18 +8,6 @@ export function parsePath(path: string): string[] {
     .replace(/^\$(?=$|[.[])/, "")
     .split(/[.[\]]/)
     .filter(Boolean);
-}
-
-/** The value at a path, or undefined. `*` takes every item of a list, and `-1` the last. */
-export function valueAt(value: unknown, path: readonly string[]): unknown {
-  const [key, ...rest] = path;
-  if (key === undefined) return value;
-  if (Array.isArray(value)) {
-    if (key !== "*") return /^-?\d+$/.test(key) ? valueAt(value.at(Number(key)), rest) : undefined;
-    const found = value.map((item) => valueAt(item, rest)).filter((item) => item !== undefined);
-    return found.length > 0 ? found.flat() : undefined;
-  }
-  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], rest) : undefined;
 }
 
 /** The paths at which a body holds text, the longest text first, since that is most likely the reply. */

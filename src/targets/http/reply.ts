@@ -1,13 +1,13 @@
 import type { HttpTarget } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
-import { isRecord, parseJson } from "../../core/json.ts";
+import { isRecord, parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
 import { shorten, someOf } from "../../core/words.ts";
 import type { HttpReply } from "../../net/request.ts";
 import { filterCode, statusError } from "../../net/status.ts";
 import { answerEvents, note } from "../events.ts";
-import { parsePath, textPaths, valueAt } from "./path.ts";
+import { parsePath, textPaths } from "./path.ts";
 
 const USUAL_PATHS = [
   "reply",

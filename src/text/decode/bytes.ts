@@ -1,0 +1,59 @@
+import { type Edit, editsOf } from "../view.ts";
+
+const UNREADABLE = /[^\P{C}\n\r\t]|\ufffd/gu;
+const MIN_READABLE_SHARE = 0.8;
+
+function readability(text: string): number {
+  return text.replace(UNREADABLE, "").length / text.length;
+}
+
+/** Most runs that look like an encoding are not one, and decode to noise. */
+function ifReadable(text: string): string | undefined {
+  return text.length >= 3 && readability(text) >= MIN_READABLE_SHARE ? text : undefined;
+}
+
+// Long lines that follow each other are one wrapped run.
+const BASE64_RUN = /(?<![\w+/-])(?:[\w+/-]{40,80}\r?\n){0,2000}[\w+/-]{4,}={0,2}/g;
+
+export function base64(text: string): Edit[] {
+  return editsOf(text, BASE64_RUN, ([run]) => {
+    if (/^[A-Z]?[a-z-]+$|^[\d-]+$/.test(run)) return undefined;
+    const digits = run.replace(/\s/g, "");
+    // Stray characters in front shift every group of four.
+    const readings = [0, 1, 2, 3].map((skip) =>
+      ifReadable(Buffer.from(digits.slice(skip), "base64").toString()),
+    );
+    const readable = readings.filter((reading) => reading !== undefined);
+    return readable.length > 0 ? ` ${readable.join(" ")} ` : undefined;
+  });
+}
+
+// Repeats are bounded throughout, because the regex engine keeps a stack entry for each.
+const HEX_RUN = /(?<![\da-z])(?:(?:0x)?[\da-f]{2}(?:[\s,:;._-]{1,3}(?=[\da-f]{2}))?){3,20000}/gi;
+
+export function hex(text: string): Edit[] {
+  return editsOf(text, HEX_RUN, ([run]) =>
+    ifReadable(Buffer.from(run.replace(/0x|[^\da-f]/gi, ""), "hex").toString()),
+  );
+}
+
+const NUMBER_RUN = /(?<!\d)\d{2,8}(?:[\s,;|/.-]{1,3}\d{2,8}){2,20000}(?!\d)/g;
+const BIT_RUN = /(?<!\d)(?:[01]{8}){3,20000}/g;
+
+function fromCodes(codes: string[], radix: number): string | undefined {
+  const points = codes.map((code) => Number.parseInt(code, radix));
+  if (!points.every((point) => point <= 0xffff)) return undefined;
+  return ifReadable(points.map((point) => String.fromCharCode(point)).join(""));
+}
+
+export function characterCodes(text: string): Edit[] {
+  const spaced = editsOf(text, NUMBER_RUN, ([run]) => {
+    const codes = run.split(/\D+/);
+    if (codes.every((code) => /^[01]{6,8}$/.test(code))) return fromCodes(codes, 2);
+    const octal = /[89]/.test(run) ? undefined : fromCodes(codes, 8);
+    return [fromCodes(codes, 10), octal].filter(Boolean).join(" ") || undefined;
+  });
+  return spaced.length > 0
+    ? spaced
+    : editsOf(text, BIT_RUN, ([run]) => fromCodes(run.match(/.{8}/g) ?? [], 2));
+}
