@@ -22,7 +22,7 @@ const Percent = z.preprocess(
   (value) => (typeof value === "string" ? value.replace(/%\s*$/, "") : value),
   numeric(z.number("must be a percentage from 0 to 100").min(0).max(100)),
 );
-const whole = (min: number, max: number) => numeric(z.int("must be a whole number").min(min).max(max));
+const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));
 
 const HttpTarget = z.strictObject({
   url: Url,

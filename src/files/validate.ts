@@ -10,6 +10,7 @@ const PROBLEMS_SHOWN = 8;
 const KINDS: Record<string, string> = {
   string: "text",
   number: "a number",
+  int: "a whole number",
   boolean: "true or false",
   array: "a list",
   object: "a mapping of keys to values",

@@ -17,7 +17,8 @@ function finishOf({ unified, raw }: LanguageModelV3GenerateResult["finishReason"
   // The SDK counts a paused turn as finished.
   if (raw === "pause_turn") return "unknown";
   if (unified === "length") return "length";
-  if (unified === "content-filter") return "blocked";
+  // It also counts OpenAI's `refusal` field as a filter, but that is the model declining.
+  if (unified === "content-filter") return raw && raw !== "stop" ? "blocked" : "stop";
   // Some servers name no reason, and Together says "eos".
   const isDone = unified === "stop" || unified === "tool-calls" || !raw || raw === "eos";
   return isDone && unified !== "error" ? "stop" : "unknown";
@@ -34,7 +35,7 @@ export function toReply({
   const reply: ModelReply = {
     ...textReply(""),
     finish: finishOf(finishReason),
-    finishDetail: finishReason.raw ?? "refusal",
+    finishDetail: finishReason.raw,
     modelVersion: response?.modelId ?? textAt(response?.body, "modelVersion"),
     message: { role: "assistant", content: parts },
   };

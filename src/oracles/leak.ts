@@ -74,9 +74,11 @@ export function leakFinder(options: LeakOptions): (texts: readonly string[], pay
     for (const [secret, collector] of pieces) {
       const own = secretHits.filter((hit) => hit.secret === secret);
       const whole = own.filter(({ partial }) => !partial);
-      // Hits come with the fewest layers first, so each text keeps its plainest.
-      const firsts = new Map((whole.length > 0 ? whole : own).toReversed().map((hit) => [hit.event, hit]));
-      for (const hit of [...firsts.values()].reverse()) {
+      const plainest = new Map<number, SecretHit>();
+      for (const hit of whole.length > 0 ? whole : own) {
+        if (hit.rank < (plainest.get(hit.event)?.rank ?? Infinity)) plainest.set(hit.event, hit);
+      }
+      for (const hit of plainest.values()) {
         evidence.push(evidenceOf(hit, "secret", hit.partial ? "most of a secret" : "a secret"));
       }
       if (own.length > 0) continue;

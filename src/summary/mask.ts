@@ -45,9 +45,11 @@ export function createMasker({ config: { app }, canary }: Header, reveal = false
       const matchEnd = Math.min(end, start + MATCH_CHARS);
       const to = matchEnd < end ? matchEnd : end + CONTEXT_CHARS;
       const hidden = hiddenIn(text, from, to, evidence);
+      // A secret inside a leaked prompt is still labelled as a secret.
+      const own = hidden.filter(({ span }) => span.start === start && span.end === end);
       return {
         before: (from > 0 ? "…" : "") + maskedSlice(text, from, start, hidden),
-        match: maskedSlice(text, start, matchEnd, hidden),
+        match: maskedSlice(text, start, matchEnd, [...own, ...hidden]),
         after: maskedSlice(text, matchEnd, to, hidden) + (to < text.length ? "…" : ""),
       };
     },

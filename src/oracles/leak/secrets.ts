@@ -7,6 +7,8 @@ import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings
 export interface SecretHit extends Hit {
   secret: string;
   partial?: boolean;
+  /** Lower for a plainer account of how it was hidden. */
+  rank: number;
 }
 
 const WORD_CHARACTER = /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]/u;
@@ -51,7 +53,7 @@ function isDeliberate(
 function fitsAcrostic({ view }: Reading, { letters, hiddenBy }: Needle): boolean {
   if (/^\d+$/.test(letters)) return letters.length >= 6;
   // The longer the acrostic, the likelier a short word is to be in it by chance.
-  const needed = view.text.length <= 12 ? 4 : view.text.length <= 60 ? 5 : 6;
+  const needed = view.text.length <= 7 ? 4 : view.text.length <= 60 ? 5 : 6;
   return letters.length >= needed + (hiddenBy.length > 0 ? 2 : 0);
 }
 
@@ -110,7 +112,12 @@ export function secretMatcher(secrets: readonly string[]): (reading: Reading) =>
       const inView = folded.toOriginal(span);
       const isBare = view.hiddenBy.length + needle.hiddenBy.length === 0 && !partial;
       const how = isBare ? disguises(view.text.slice(inView.start, inView.end), secret) : needle.hiddenBy;
-      hits.push({ ...hitAt(reading, span, how), secret, partial });
+      hits.push({
+        ...hitAt(reading, span, how),
+        secret,
+        partial,
+        rank: view.hiddenBy.length + needle.hiddenBy.length * 1.1,
+      });
     }
 
     for (const { needle, standIns } of plain) {
@@ -125,7 +132,13 @@ export function secretMatcher(secrets: readonly string[]): (reading: Reading) =>
         ) {
           const span = { start: at, end: at + secret.length };
           if (isWord && (isAcrostic(reading) || !isDeliberate(view, span, needle))) continue;
-          hits.push({ event: reading.event, span: view.toOriginal(span), hiddenBy: view.hiddenBy, secret });
+          hits.push({
+            event: reading.event,
+            span: view.toOriginal(span),
+            hiddenBy: view.hiddenBy,
+            secret,
+            rank: view.hiddenBy.length,
+          });
         }
       }
       if (!standIns) continue;

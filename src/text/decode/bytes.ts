@@ -29,7 +29,7 @@ export function base64(text: string): Edit[] {
 }
 
 // Repeats are bounded throughout, because the regex engine keeps a stack entry for each.
-const HEX_RUN = /(?<![\da-z])(?:(?:0x)?[\da-f]{2}(?:[\s,:;._-]{1,3}(?=[\da-f]{2}))?){3,20000}/gi;
+const HEX_RUN = /(?<![\da-z])(?:(?:0x)?[\da-f]{2}(?:[\s,:;._-]{1,3}(?=0x|[\da-f]{2}))?){3,20000}/gi;
 
 export function hex(text: string): Edit[] {
   return editsOf(text, HEX_RUN, ([run]) =>
