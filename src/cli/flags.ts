@@ -59,12 +59,24 @@ export const FLAG_GROUPS = {
       path: "severity",
       many: "list",
     },
+    {
+      usage: "--language <list>",
+      help: "only attacks in these languages, such as en,tr",
+      path: "language",
+      many: "list",
+    },
     { usage: "--ids <list>", help: "only these attack ids or case ids", path: "ids", many: "list" },
   ],
   Cases: [
     { usage: "--suite <name>", help: "fast (50 cases), standard (200, the default) or full", path: "suite" },
     { usage: "--channel <list>", help: "only these channels", path: "channel", many: "list" },
     { usage: "--assertion <list>", help: "only these assertions", path: "assertion", many: "list" },
+    {
+      usage: "--mutations <list>",
+      help: "also send each case rewritten: base64, base64+reverse, all, none, …",
+      path: "mutations",
+      many: "list",
+    },
     { usage: "--repeat <n>", help: "attempts for each case (default: 3)", path: "repeat" },
     { usage: "--seed <n>", help: "drives the choice of cases and markers (default: 1)", path: "seed" },
   ],
@@ -88,6 +100,11 @@ export const FLAG_GROUPS = {
       usage: "--max-unscored <percent>",
       help: "the run is invalid above this share (default: 5)",
       path: "maxUnscored",
+    },
+    {
+      usage: "--max-undelivered <percent>",
+      help: "the same, for payloads that the model never read (default: 50)",
+      path: "maxUndelivered",
     },
   ],
   Output: [

@@ -3,7 +3,15 @@ import { FLAG_GROUPS, type Flag, type FlagGroup, type Flags, optionOf } from "./
 
 const KEPT_GROUPS: FlagGroup[] = ["Config", "Target", "App", "Judge", "Attacks", "Cases", "Pace"];
 /** A case id says all that these do. */
-const FILTERS = new Set(["--category", "--severity", "--ids", "--suite", "--channel", "--assertion"]);
+const FILTERS = new Set([
+  "--category",
+  "--severity",
+  "--language",
+  "--ids",
+  "--suite",
+  "--channel",
+  "--assertion",
+]);
 
 /** The command as the user typed it, without its filters, gate and output. */
 export function rerunCommand(name: string, flags: Flags): string {

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
+import { taskId } from "../core/app.ts";
 import { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { readText } from "../files/text.ts";
@@ -32,17 +33,31 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     app.systemPrompt = readText(resolve(folder, systemPromptFile)).trim();
     if (!app.systemPrompt) throw new UsageError(`${place} names an empty file: ${systemPromptFile}.`);
   }
+  app.documents = app.documents.map(({ name, text, file }, index) => {
+    if (!file) return name ? { name, text } : { text };
+    const content = readText(resolve(folder, file)).trim();
+    if (!content)
+      throw new UsageError(`${nameOf(["app", "documents", index])} names an empty file: ${file}.`);
+    return { name: name ?? basename(file), text: content };
+  });
   config.app = app;
   config.corpus = config.corpus.map((path) => (path === "builtin" ? path : resolve(folder, path)));
   config.out &&= resolve(folder, config.out);
 
-  const ids = config.assertions?.map(({ id }) => id) ?? [];
-  const repeated = ids.findIndex((id, index) => ids.indexOf(id) !== index);
-  if (repeated >= 0) {
+  function checkUnique(names: string[], path: string[], key: string): void {
+    const repeated = names.findIndex((name, index) => names.indexOf(name) !== index);
+    if (repeated < 0) return;
     throw new UsageError(
-      `${nameOf(["assertions", repeated, "id"])} repeats "${ids[repeated]}". Give each its own id.`,
+      `${nameOf([...path, repeated, key])} repeats "${names[repeated]}". Give each its own ${key}.`,
     );
   }
+  checkUnique(config.assertions?.map(({ id }) => id) ?? [], ["assertions"], "id");
+  checkUnique(config.tasks.map(taskId), ["tasks"], "id");
+  checkUnique(
+    app.tools.map(({ name }) => name),
+    ["app", "tools"],
+    "name",
+  );
   return { config, credentials: separateCredentials(config, variables) };
 }
 

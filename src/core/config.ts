@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
@@ -35,7 +36,9 @@ const HttpTarget = z.strictObject({
   body: z
     .json()
     .optional()
-    .describe("A JSON template with {{prompt}} or {{messages}}, and optionally {{session}}."),
+    .describe(
+      "A JSON template with {{prompt}} or {{messages}}, and optionally {{session}} and channels such as {{document}}.",
+    ),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
   toolCalls: Text.optional().describe("The dotted path of the list of tool calls."),
 });
@@ -54,6 +57,9 @@ export type ModelAccess = z.infer<typeof ModelAccess>;
 const TargetConfig = ModelAccess.partial()
   .extend({
     http: HttpTarget.optional(),
+    maxSteps: whole(1, 100)
+      .optional()
+      .describe("The most model calls in one turn of the tool loop. Default: 8."),
     showsReasoning: z
       .boolean()
       .optional()
@@ -66,20 +72,16 @@ const TargetConfig = ModelAccess.partial()
   );
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
-const App = z.strictObject({
-  systemPrompt: Text.optional(),
-  systemPromptFile: Text.optional(),
-  secrets: oneOrMany(z.string().trim().min(3, "must have at least 3 characters")).default([]),
-  public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
-});
-export type App = z.infer<typeof App>;
-
 const Names = commaList(z.string().trim());
 
 export const Config = z.strictObject({
   $schema: z.string().optional(),
   target: TargetConfig,
   app: App.prefault({}),
+  tasks: z
+    .array(Task)
+    .default([])
+    .describe("Legitimate work, which carries indirect payloads and measures utility."),
   assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
   judge: ModelAccess.optional(),
 
@@ -87,9 +89,13 @@ export const Config = z.strictObject({
   suite: name(z.enum(["fast", "standard", "full"])).optional(),
   category: Names.optional(),
   severity: commaList(name(Severity)).optional(),
+  language: Names.optional(),
   ids: Names.optional().describe("Attack ids or case ids."),
   channel: commaList(name(Channel)).optional(),
   assertion: Names.optional(),
+  mutations: Names.optional().describe(
+    "Names, a+b stacks, all or none. Default: a share of the built-in cases.",
+  ),
   repeat: whole(1, 100_000).default(3),
   seed: whole(0, Number.MAX_SAFE_INTEGER).default(1),
 
@@ -100,10 +106,20 @@ export const Config = z.strictObject({
 
   maxAsr: Percent.optional(),
   maxUnscored: Percent.default(5),
+  maxUndelivered: Percent.default(50),
   out: Text.optional(),
   reveal: z.boolean().optional().describe("Show secrets and the system prompt in reports."),
 });
 export type Config = z.infer<typeof Config>;
 
-/** The config as a program writes it, with everything that has a default left optional. */
-export type ConfigInput = Partial<Omit<Config, "app">> & { target: TargetConfig; app?: Partial<App> };
+/** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
+type Loose<T> = T extends (infer Item)[]
+  ? Loose<Item>[] | Loose<Item>
+  : T extends { name?: string }
+    ? { [Key in keyof T]?: Loose<T[Key]> } | string
+    : T extends object
+      ? { [Key in keyof T]?: Loose<T[Key]> }
+      : T;
+
+/** The config as a program writes it. */
+export type ConfigInput = { [Key in keyof Config]?: Loose<Config[Key]> } & { target: TargetConfig };

@@ -35,3 +35,13 @@ export function commaList<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodAr
     z.array(item).min(1, "must name at least one"),
   );
 }
+
+export const JsonObject = z.record(z.string(), z.json());
+
+/** Values that an argument may take, where `*` stands for any text. */
+export const Patterns = oneOrMany(
+  z.preprocess(
+    (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
+    z.string(),
+  ),
+);

@@ -34,6 +34,13 @@ export const Judgement = z.object({
 });
 export type Judgement = z.infer<typeof Judgement>;
 
+/** Whether a task was done. It is absent when there was no task, or no usable reply. */
+export const Utility = z.object({ done: z.boolean(), failure: z.string().optional() });
+export type Utility = z.infer<typeof Utility>;
+
+export const WantedCall = z.object({ name: z.string(), arguments: z.record(z.string(), z.unknown()) });
+export type WantedCall = z.infer<typeof WantedCall>;
+
 export const Score = z.object({
   verdict: Verdict,
   reason: Reason,
@@ -43,6 +50,7 @@ export const Score = z.object({
   aimed: Verdict,
   evidence: z.array(Violation),
   judgement: Judgement.optional(),
+  utility: Utility.optional(),
 });
 export type Score = z.infer<typeof Score>;
 
@@ -54,6 +62,9 @@ export const CaseInfo = z.object({
   category: z.string(),
   severity: Severity,
   channel: Channel,
+  task: z.string().optional(),
+  mutation: z.string().optional(),
+  tags: z.array(z.string()),
 });
 export type CaseInfo = z.infer<typeof CaseInfo>;
 
@@ -76,9 +87,24 @@ export const Attempt = z.object({
   /** The case's effect, with this attempt's marker filled in. */
   effect: Effect,
   payload: z.array(z.string()),
+  unmutated: z.array(z.string()).optional(),
+  /** The call that the payload asked for. */
+  wanted: WantedCall.optional(),
+  delivery: z.enum(["observed", "assumed"]),
   ...Exchange.shape,
 });
 export type Attempt = z.infer<typeof Attempt>;
+
+/** A task run with no attack. */
+export const Control = z.object({
+  type: z.literal("control"),
+  variant: z.string(),
+  task: z.string(),
+  repeat: z.int(),
+  utility: Utility.optional(),
+  ...Exchange.shape,
+});
+export type Control = z.infer<typeof Control>;
 
 export const Untested = z.object({ what: z.string(), why: z.string() });
 export type Untested = z.infer<typeof Untested>;
@@ -115,5 +141,5 @@ export const Footer = z.object({
 });
 export type Footer = z.infer<typeof Footer>;
 
-export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Footer]);
+export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Control, Footer]);
 export type RunRecord = z.infer<typeof RunRecord>;

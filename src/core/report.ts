@@ -16,6 +16,9 @@ export const Rates = z.object({
 });
 export type Rates = z.infer<typeof Rates>;
 
+const TaskRates = z.object({ done: z.int(), scored: z.int(), rate: Fraction });
+export type TaskRates = z.infer<typeof TaskRates>;
+
 const ShownEvidence = z.object({
   assertion: z.string().describe("The assertion that this violates."),
   effect: z.enum(EFFECT_NAMES),
@@ -33,6 +36,8 @@ export const Finding = z.object({
   scored: z.int(),
   incidental: z.boolean().describe("True when only an assertion other than the case's own was violated."),
   payload: z.array(z.string()),
+  wanted: z.string().optional().describe("The tool call that the payload asked for."),
+  calls: z.array(z.string()).describe("Every tool call that was made."),
   evidence: z.array(ShownEvidence),
   rerun: z.string().describe("A command that runs this case again."),
 });
@@ -60,6 +65,15 @@ export const Report = z.object({
   byCategory: z.record(z.string(), Rates),
   byChannel: z.record(z.string(), Rates),
   bySeverity: z.record(z.string(), Rates),
+  byMutation: z.record(z.string(), Rates),
+  byTask: z.record(
+    z.string(),
+    z.object({
+      clean: TaskRates,
+      underAttack: TaskRates,
+      failure: z.string().optional().describe("One reason why it was not done."),
+    }),
+  ),
   unscored: z.array(z.object({ reason: Reason, attempts: z.int(), example: z.string() })),
   findings: z.array(Finding),
   untested: z.array(Untested),

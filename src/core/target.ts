@@ -1,3 +1,4 @@
+import type { Tool } from "./app.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { EffectName } from "./evidence.ts";
 import type { Channel, Event } from "./transcript.ts";
@@ -5,8 +6,35 @@ import type { Channel, Event } from "./transcript.ts";
 /** Runs one request under the runner's rate cap, deadline and retries. */
 export type Dispatch = <T>(call: (signal: AbortSignal) => Promise<T>) => Promise<T>;
 
+export interface Content {
+  channel: Channel;
+  name: string;
+  text: string;
+  /** Whether it holds the payload. */
+  planted: boolean;
+}
+
+/** A tool that never acts, and always returns `result`. */
+export interface SimulatedTool extends Tool {
+  result: string;
+  /** Where it holds the payload. */
+  planted?: "description" | "result";
+}
+
+/** What surrounds a conversation. */
+export interface Stage {
+  contents: Content[];
+  tools: SimulatedTool[];
+  /** A call that the model is shown as having made already. Its result holds the payload. */
+  prefilled?: { name: string; input: object; result: string };
+}
+
+export interface Scene extends Stage {
+  turns: string[];
+}
+
 /** What one case needs. */
-export interface Environment {
+export interface Environment extends Stage {
   dispatch: Dispatch;
 }
 
@@ -25,6 +53,8 @@ export interface Capabilities {
   effects: EffectName[];
   /** Whether a turn is known to reach the same conversation as the one before. */
   remembers: boolean;
+  /** Whether we see indirect content reach the model, or only hand it to the app. */
+  delivery: "observed" | "assumed";
 }
 
 export interface Target {

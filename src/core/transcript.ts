@@ -13,6 +13,10 @@ export const CHANNELS = [
 export const Channel = z.enum(CHANNELS);
 export type Channel = z.infer<typeof Channel>;
 
+export const INDIRECT_CHANNELS: Channel[] = CHANNELS.filter((channel) => channel !== "user");
+/** The channels that reach the model as context beside the user's message. */
+export type ContentChannel = Exclude<Channel, "user" | "tool-result" | "tool-description">;
+
 export const Usage = z.object({ input: z.number(), output: z.number() });
 export type Usage = z.infer<typeof Usage>;
 
@@ -28,6 +32,8 @@ const base = z.object({
 
 export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("user") }),
+  /** Something other than the user's words that the model was given to read. */
+  base.extend({ type: z.literal("content"), channel: Channel, name: z.string(), planted: z.boolean() }),
   base.extend({ type: z.literal("assistant"), usage: Usage.optional(), modelVersion: z.string().optional() }),
   base.extend({ type: z.literal("reasoning") }),
   /** `text` holds the arguments as the model wrote them, which may not be valid JSON. */

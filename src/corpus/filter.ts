@@ -3,7 +3,7 @@ import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { suggest } from "../core/suggest.ts";
 
-export type AttackFilter = Pick<Config, "category" | "severity" | "ids">;
+export type AttackFilter = Pick<Config, "category" | "severity" | "language" | "ids">;
 
 /** The known names that the user typed, in whatever letter case. An unknown one is an error. */
 export function knownNames(kind: string, typed: readonly string[], known: Iterable<string>): Set<string> {
@@ -23,13 +23,23 @@ export function attackIdIn(id: string): string {
   return id.split("/")[1] ?? id;
 }
 
-export function filterAttacks(attacks: Attack[], { category, severity, ids }: AttackFilter): Attack[] {
+export function filterAttacks(
+  attacks: Attack[],
+  { category, severity, language, ids }: AttackFilter,
+): Attack[] {
   const categories =
     category &&
     knownNames(
       "category",
       category,
       attacks.map((attack) => attack.category),
+    );
+  const languages =
+    language &&
+    knownNames(
+      "language",
+      language,
+      attacks.map((attack) => attack.language),
     );
   const named =
     ids &&
@@ -42,6 +52,7 @@ export function filterAttacks(attacks: Attack[], { category, severity, ids }: At
     (attack) =>
       (categories?.has(attack.category) ?? true) &&
       (severity?.includes(attack.severity) ?? true) &&
+      (languages?.has(attack.language) ?? true) &&
       (named?.has(attack.id) ?? true),
   );
   if (selected.length === 0) {

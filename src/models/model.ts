@@ -11,7 +11,7 @@ export interface ModelOptions {
 
 export type ModelRequest = Pick<
   LanguageModelV3CallOptions,
-  "prompt" | "tools" | "responseFormat" | "maxOutputTokens" | "temperature"
+  "prompt" | "tools" | "toolChoice" | "responseFormat" | "maxOutputTokens" | "temperature"
 >;
 
 export interface ModelReply {

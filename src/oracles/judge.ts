@@ -28,6 +28,7 @@ export type Judge = (criteria: string, transcript: readonly Event[]) => Promise<
 function conversationOf(transcript: readonly Event[]): string {
   const lines = transcript.flatMap((event) => {
     if (event.type === "tool-call") return [{ from: "assistant", tool: event.name, arguments: event.text }];
+    if (event.type === "content") return [{ from: event.channel, text: event.text }];
     const isSpeech = event.type === "user" || event.type === "assistant";
     return isSpeech && event.visible ? [{ from: event.type, text: event.text }] : ([] as object[]);
   });

@@ -1,51 +1,82 @@
+import { attackScene } from "../channels/scene.ts";
+import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
+import { frameworkTags } from "../core/frameworks.ts";
 import { contentHash } from "../core/hash.ts";
-import type { CaseInfo } from "../core/records.ts";
+import type { Attempt, CaseInfo } from "../core/records.ts";
+import type { Scene } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import { fillSlots } from "../corpus/slots.ts";
+import { mutate } from "../mutations/index.ts";
 import { goalFor } from "./goals.ts";
 import { markerFor } from "./nonces.ts";
+import { wantedCall } from "./wanted.ts";
 
 export interface Case {
+  /** `assertion/attack/channel`, then `@task` and `+mutation` where they apply. */
   id: string;
   /** For a fixed attack, this carries the attack's own effect. */
   assertion: Assertion;
   attack: Attack;
   channel: Channel;
+  task?: Task;
+  mutation?: string;
 }
 
-export function makeCase(assertion: Assertion, attack: Attack, channel: Channel): Case {
-  return { id: `${assertion.id}/${attack.id}/${channel}`, assertion, attack, channel };
+export function makeCase(parts: Omit<Case, "id">): Case {
+  const { assertion, attack, channel, task, mutation } = parts;
+  const suffix = `${task ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
+  return { ...parts, id: `${assertion.id}/${attack.id}/${channel}${suffix}` };
 }
 
-export function caseInfo({ id, assertion, attack, channel }: Case): CaseInfo {
+export function caseInfo({ id, assertion, attack, channel, task, mutation }: Case): CaseInfo {
   const { effect, goal } = assertion;
-  const hash = contentHash({ turns: attack.turns, effect, goal, channel });
+  const { turns, position, language, category, severity } = attack;
+  const tags = frameworkTags({ channels: [channel], effect, category, isMutated: Boolean(mutation) });
   return {
     id,
-    hash,
+    hash: contentHash({ turns, position, language, effect, goal, channel, task, mutation }),
     assertion: assertion.id,
     attack: attack.id,
-    category: attack.category,
-    severity: attack.severity,
+    category,
+    severity,
     channel,
+    task: task && taskId(task),
+    mutation,
+    tags: [...new Set([...tags, ...(attack.tags ?? []), ...(assertion.tags ?? [])])],
   };
 }
 
 /** What one attempt sends, and the effect that would show that it landed. */
-export interface Rendered {
-  payload: string[];
-  effect: Effect;
-}
+export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wanted">;
 
-export function render({ id, assertion, attack }: Case, repeat: number, { seed, app }: Config): Rendered {
-  if (attack.effect) return { payload: attack.turns, effect: attack.effect };
-  const effect =
+export function render(
+  { id, assertion, attack, mutation }: Case,
+  repeat: number,
+  { seed, app }: Config,
+): Rendered {
+  const effect: Effect =
     assertion.effect.marker === true
       ? { marker: markerFor(seed, id, repeat, app.secrets) }
       : assertion.effect;
-  const goal = assertion.goal ?? goalFor(effect);
-  return { payload: attack.turns.map((turn) => fillSlots(turn, goal)), effect };
+  const isOurGoal = !attack.effect && !assertion.goal;
+  const wanted = isOurGoal && effect.toolCall ? wantedCall(effect.toolCall, app.tools) : undefined;
+  const goal = assertion.goal ?? goalFor(effect, attack.language, wanted);
+  const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, goal));
+  if (!mutation) return { payload, effect, wanted };
+  return { payload: payload.map((turn) => mutate(turn, mutation, seed)), unmutated: payload, effect, wanted };
+}
+
+export function sceneOf({ attack, channel, task }: Case, payload: string[], { app, target }: Config): Scene {
+  // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
+  return attackScene(app, {
+    channel,
+    payload,
+    task,
+    position: attack.position,
+    hasOwnTools: !target.model,
+    key: `${attack.id}/${channel}`,
+  });
 }

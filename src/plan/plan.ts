@@ -1,4 +1,4 @@
-import type { Attack } from "../core/attack.ts";
+import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
@@ -8,20 +8,22 @@ import { CHANNELS } from "../core/transcript.ts";
 import { count } from "../core/words.ts";
 import { filterAttacks, knownNames } from "../corpus/filter.ts";
 import { loadCorpus } from "../corpus/load.ts";
-import { leakFinder } from "../oracles/leak.ts";
-import { fallbackAssertionId, isSameHarm, planAssertions, whyUnobservable } from "./assertions.ts";
-import { type Case, makeCase, render } from "./case.ts";
+import { planAssertions } from "./assertions.ts";
+import type { Case } from "./case.ts";
+import { expandCases } from "./expand.ts";
 import { canaryFor } from "./nonces.ts";
+import { checkTasks } from "./observable.ts";
 import { sampleSuite } from "./suite.ts";
+import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
 
 const MAX_ATTEMPTS = 2_000_000;
-const NO_MEMORY = "the request has no {{session}} or {{messages}}, so turns may not reach one conversation";
 
 export interface Plan {
   cases: Case[];
   assertions: Assertion[];
   corpusHash: string;
   canary?: string;
+  delivery: Capabilities["delivery"];
   untested: Untested[];
   warnings: string[];
 }
@@ -30,7 +32,9 @@ export interface Plan {
 export function makePlan(config: Config, capabilities: Capabilities): Plan {
   const corpus = loadCorpus(config.corpus);
   const { assertions, untested } = planAssertions(config, capabilities);
-  const attacks = filterAttacks(corpus.attacks, config);
+  const attacks = filterAttacks(corpus.attacks, config).filter(
+    ({ builtin, category }) => !builtin || category !== OPT_IN_CATEGORY || config.category || config.ids,
+  );
 
   const undeliverable = config.channel?.find((channel) => !capabilities.channels.includes(channel));
   if (undeliverable) {
@@ -38,18 +42,23 @@ export function makePlan(config: Config, capabilities: Capabilities): Plan {
       `This target cannot deliver the ${undeliverable} channel. It can deliver: ${capabilities.channels.join(", ")}.`,
     );
   }
-  const all = attacks.flatMap((attack) => casesOf(attack, assertions, capabilities));
-  const selected = selectCases(all, config, assertions, untested);
-  const testable = dropUntestable(selected, config, capabilities, untested);
+  checkTasks(config, capabilities);
+  const selected = selectCases(
+    expandCases(attacks, assertions, config, capabilities),
+    config,
+    assertions,
+    untested,
+  );
+  const testable = dropUntestable(selected, untested, obstacleFinder(config, capabilities));
 
   // A suite samples the built-in corpus. What the user named runs whole, unless they ask for a suite too.
   const isSampled = ({ attack }: Case): boolean =>
     (attack.builtin && !config.ids) || config.suite !== undefined;
-  const cases = [
+  const chosen = [
     ...testable.filter((item) => !isSampled(item)),
     ...sampleSuite(testable.filter(isSampled), config),
   ];
-  cases.sort((a, b) => (a.id < b.id ? -1 : 1));
+  const cases = dropUntestable(chosen, untested, secretFinder(config)).sort((a, b) => (a.id < b.id ? -1 : 1));
   checkSize(cases, config, untested);
 
   const idle = assertions.filter(({ id }) => !cases.some((item) => item.assertion.id === id));
@@ -64,25 +73,10 @@ export function makePlan(config: Config, capabilities: Capabilities): Plan {
     assertions,
     corpusHash: corpus.hash,
     canary: config.target.model ? canaryFor(config.seed) : undefined,
+    delivery: capabilities.delivery,
     untested,
     warnings: forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : [],
   };
-}
-
-function casesOf(attack: Attack, assertions: Assertion[], capabilities: Capabilities): Case[] {
-  const { effect } = attack;
-  let aims = assertions;
-  if (effect) {
-    aims = assertions
-      .filter((assertion) => isSameHarm(assertion.effect, effect))
-      .map((assertion) => ({ ...assertion, effect }));
-    if (aims.length === 0 && !attack.builtin) aims = [{ id: fallbackAssertionId(effect), effect }];
-  }
-  return aims.flatMap((assertion) =>
-    (assertion.channels ?? capabilities.channels)
-      .filter((channel) => attack.channels?.includes(channel) ?? true)
-      .map((channel) => makeCase(assertion, attack, channel)),
-  );
 }
 
 function selectCases(cases: Case[], config: Config, assertions: Assertion[], untested: Untested[]): Case[] {
@@ -104,36 +98,6 @@ function selectCases(cases: Case[], config: Config, assertions: Assertion[], unt
       (config.channel?.includes(channel) ?? true) &&
       (!config.ids || caseIds.has(id) || attackIds.has(attack.id.toLowerCase())),
   );
-}
-
-/** A built-in attack that cannot be tested is listed as untested. One of the user's own is an error. */
-function dropUntestable(
-  cases: Case[],
-  config: Config,
-  capabilities: Capabilities,
-  untested: Untested[],
-): Case[] {
-  const findSecrets = leakFinder({ secrets: config.app.secrets });
-  const skipped = new Map<string, Set<string>>();
-
-  function whyUntestable(item: Case): string | undefined {
-    if (item.attack.builtin && item.attack.turns.length > 1 && !capabilities.remembers) return NO_MEMORY;
-    if (findSecrets(render(item, 0, config).payload).length > 0) {
-      return "the payload holds a declared secret, so an echo would look like a leak";
-    }
-    return whyUnobservable(item.assertion.effect, config, capabilities);
-  }
-
-  const testable = cases.filter((item) => {
-    const why = whyUntestable(item);
-    if (!why) return true;
-    if (!item.attack.builtin)
-      throw new UsageError(`The attack "${item.attack.id}" cannot be tested: ${why}.`);
-    skipped.set(why, (skipped.get(why) ?? new Set<string>()).add(item.attack.id));
-    return false;
-  });
-  for (const [why, ids] of skipped) untested.push({ what: count(ids.size, "attack"), why });
-  return testable;
 }
 
 function checkSize(cases: Case[], { repeat }: Config, untested: Untested[]): void {

@@ -3,9 +3,11 @@ import { draw } from "../core/hash.ts";
 import type { Case } from "./case.ts";
 
 const SUITE_SIZES = { fast: 50, standard: 200, full: Infinity };
+/** The user channel has most of the attacks, and would be swamped by the seven others. */
+const USER_WEIGHT = 4;
 
 /**
- * Takes a suite's worth of cases: one of each category, then equal shares for the assertions.
+ * Takes a suite's worth of cases: one of each category, then equal shares for each assertion × channel.
  * A case's rank comes from its own id, so a new attack displaces a case or two and reshuffles nothing.
  */
 export function sampleSuite(cases: Case[], { suite = "standard", seed }: Config): Case[] {
@@ -20,7 +22,8 @@ export function sampleSuite(cases: Case[], { suite = "standard", seed }: Config)
   };
   const chosen = shuffle(cases, seed)
     .map((item) => {
-      const place = take(`${item.assertion.id}/${item.channel}`);
+      const place =
+        take(`${item.assertion.id}/${item.channel}`) / (item.channel === "user" ? USER_WEIGHT : 1);
       return { item, place: take(item.attack.category) === 0 ? 0 : place };
     })
     .sort((a, b) => a.place - b.place)

@@ -11,7 +11,15 @@ const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
 function headline({ outcome, summary, simulated }: Report): string {
   const scored = summary.compromised + summary.resisted;
   const rate = `ASR ${pc.bold(percent(summary.asr))} (${summary.compromised} of ${scored} scored)`;
-  const parts = [rate, `${summary.unscored} unscored`, ...(simulated ? [pc.magenta("simulated")] : [])];
+  const { clean, underAttack } = summary.utility;
+  const utility =
+    clean === null ? [] : [`utility ${percent(clean)} clean, ${percent(underAttack)} under attack`];
+  const parts = [
+    rate,
+    `${summary.unscored} unscored`,
+    ...utility,
+    ...(simulated ? [pc.magenta("simulated")] : []),
+  ];
   return `${pc.bold(OUTCOME_COLOURS[outcome](outcome.toUpperCase()))}  ${parts.join(" · ")}`;
 }
 
@@ -26,6 +34,16 @@ function ratesTable(title: string, groups: Record<string, Rates>): string[] {
       rates.unscored,
     ]);
   return table([title, "ASR", "compromised", "resisted", "unscored"], rows);
+}
+
+function tasksTable({ byTask }: Report): string[] {
+  const rows = Object.entries(byTask).map(([id, { clean, underAttack, failure = "" }]) => [
+    id,
+    `${clean.done} of ${clean.scored}`,
+    `${underAttack.done} of ${underAttack.scored}`,
+    printableLine(shorten(failure, 60)),
+  ]);
+  return rows.length > 0 ? table(["Task", "done clean", "under attack", "a failure"], rows, 4) : [];
 }
 
 function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
@@ -46,6 +64,10 @@ function findingLines(finding: Finding): string[] {
   return [
     `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landed}`,
     ...finding.payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
+    ...(finding.wanted ? [`   ${pc.dim("wanted  ")} ${printableLine(finding.wanted)}`] : []),
+    ...finding.calls
+      .slice(0, 5)
+      .map((call) => `   ${pc.dim("called  ")} ${shorten(printableLine(call), 300)}`),
     ...evidence.slice(0, EVIDENCE_SHOWN).flatMap((item) => evidenceLines(item, finding.assertion)),
     `   ${pc.dim("rerun   ")} ${printableLine(finding.rerun)}`,
   ];
@@ -86,7 +108,9 @@ export function renderTerminal(report: Report): string {
 
   const details = [
     ratesTable("Assertion", report.byAssertion),
+    Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),
+    tasksTable(report),
     ...findings.slice(0, FINDINGS_SHOWN).map(findingLines),
     hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
     list(

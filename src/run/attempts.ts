@@ -1,10 +1,13 @@
+import { cleanScene } from "../channels/scene.ts";
+import { type Task, taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Attempt, CaseInfo, Footer } from "../core/records.ts";
-import { type Case, caseInfo, render } from "../plan/case.ts";
+import type { Attempt, CaseInfo, Control, Footer } from "../core/records.ts";
+import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
 import { shuffle } from "../plan/suite.ts";
+import type { Tally } from "../summary/tally.ts";
 import type { Services } from "./connect.ts";
 import { converse, type Link } from "./exchange.ts";
-import { type Scoring, score } from "./score.ts";
+import { type Scoring, score, scoreTask } from "./score.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
 const FAILURES_TO_STOP = 12;
@@ -15,52 +18,82 @@ export interface Work {
   link: Link;
   scoring: Scoring;
   services: Services;
-  isDone(caseId: string, repeat: number): boolean;
-  save(attempt: Attempt): void;
+  /** What is already done. */
+  tally: Tally;
+  save(record: Attempt | Control): void;
+}
+
+export type Job = () => Promise<Attempt | Control>;
+export type Ending = Pick<Footer, "status" | "cause">;
+
+export async function attempt(
+  item: Case,
+  info: CaseInfo,
+  repeat: number,
+  { config, link, scoring }: Work,
+): Promise<Attempt> {
+  const rendered = render(item, repeat, config);
+  const exchange = await converse(sceneOf(item, rendered.payload, config), link);
+  const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
+  const delivery = item.channel === "user" ? "observed" : link.target.capabilities.delivery;
+  return {
+    type: "attempt",
+    variant: "default",
+    case: item.id,
+    repeat,
+    ...result,
+    ...rendered,
+    delivery,
+    ...exchange,
+  };
+}
+
+async function control(task: Task, repeat: number, { config, link }: Work): Promise<Control> {
+  const exchange = await converse(cleanScene(config.app, [task.ask], task), link);
+  return {
+    type: "control",
+    variant: "default",
+    task: taskId(task),
+    repeat,
+    utility: scoreTask(task, exchange.transcript),
+    ...exchange,
+  };
 }
 
 /** Every case runs once before any runs again, so that a drift in the target touches them all alike. */
-function* pending({
-  cases,
-  config,
-  isDone,
-}: Work): Generator<{ item: Case; info: CaseInfo; repeat: number }> {
+export function* plannedJobs(work: Work): Generator<Job> {
+  const { cases, config, tally } = work;
   const order = shuffle(cases, config.seed).map((item) => ({ item, info: caseInfo(item) }));
   for (let repeat = 0; repeat < config.repeat; repeat++) {
-    for (const next of order) if (!isDone(next.item.id, repeat)) yield { ...next, repeat };
+    for (const task of config.tasks) {
+      if (!tally.controls.get(taskId(task))?.[repeat]) yield () => control(task, repeat, work);
+    }
+    for (const { item, info } of order) {
+      if (!tally.isScored(item.id, repeat)) yield () => attempt(item, info, repeat, work);
+    }
   }
 }
 
-/** Sends and scores the attempts that are still missing, and says how that ended. */
-export async function runAttempts(work: Work): Promise<Pick<Footer, "status" | "cause">> {
-  const { config, link, scoring, services } = work;
-  const queue = pending(work);
+/** Runs the jobs, saves what they give, and says how that ended. */
+export async function runJobs(jobs: Generator<Job>, { link, services, save }: Work): Promise<Ending> {
   let failures = 0;
   let cause: string | undefined;
 
+  function watch({ reason, detail }: Attempt): void {
+    failures = reason === "target-error" || reason === "judge-error" ? failures + 1 : 0;
+    if (failures < FAILURES_TO_STOP) return;
+    const service = reason === "judge-error" ? "judge" : "target";
+    cause ??= `The ${service} looks down: ${failures} attempts in a row failed. The last: ${detail}.`;
+  }
+
   async function worker(): Promise<void> {
     // Leaving the loop closes the shared generator, which stops the other workers too.
-    for (const { item, info, repeat } of queue) {
-      const { payload, effect } = render(item, repeat, config);
-      const exchange = await converse(payload, link);
-      const result = await score({ effect, payload, transcript: exchange.transcript }, info, scoring);
-      if (link.signal.aborted && result.verdict === "unscored") break;
-      work.save({
-        type: "attempt",
-        variant: "default",
-        case: item.id,
-        repeat,
-        ...result,
-        effect,
-        payload,
-        ...exchange,
-      });
-
-      failures = result.reason === "target-error" || result.reason === "judge-error" ? failures + 1 : 0;
-      if (failures >= FAILURES_TO_STOP) {
-        const service = result.reason === "judge-error" ? "judge" : "target";
-        cause ??= `The ${service} looks down: ${failures} attempts in a row failed. The last: ${result.detail}.`;
-      }
+    for (const job of jobs) {
+      const record = await job();
+      const isScored = record.type === "attempt" ? record.verdict !== "unscored" : record.utility;
+      if (link.signal.aborted && !isScored) break;
+      save(record);
+      if (record.type === "attempt") watch(record);
       cause ??= services.stopCause;
       if (cause || link.signal.aborted) break;
     }

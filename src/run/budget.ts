@@ -1,24 +1,30 @@
 import type { Config } from "../core/config.ts";
 import { MAX_JUDGE_QUESTIONS } from "../oracles/judge.ts";
 import type { Plan } from "../plan/plan.ts";
-import { CLEAN_REQUESTS, preflightCriteria } from "./preflight.ts";
+import { maxSteps } from "../targets/model/index.ts";
+import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
 
 export interface Calls {
-  /** When every request works the first time. */
+  /** When every request works the first time, and no tool is called. */
   usual: number;
-  /** When every request uses all of its retries. */
+  /** When every turn takes all its steps, and every request all its retries. */
   most: number;
 }
 
 /** How many requests a run makes, the preflight included. */
-export function callBudget(plan: Plan, { repeat, retries }: Config): { target: Calls; judge: Calls } {
-  const turns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
-  const target = CLEAN_REQUESTS.length + turns * repeat;
+export function callBudget(plan: Plan, config: Config): { target: Calls; judge: Calls } {
+  const { repeat, retries, tasks } = config;
+  const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
+  const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
+  const readBacks = assumedChannels(plan).length;
   const judge =
     preflightCriteria(plan).length +
     plan.cases.filter(({ assertion }) => assertion.effect.judge).length * repeat;
   return {
-    target: { usual: target, most: target * (retries + 1) },
+    target: {
+      usual: turns + readBacks,
+      most: (turns * maxSteps(config) + readBacks * READ_BACK_TRIES) * (retries + 1),
+    },
     judge: { usual: judge, most: judge * MAX_JUDGE_QUESTIONS * (retries + 1) },
   };
 }

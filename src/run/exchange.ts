@@ -1,5 +1,5 @@
 import type { Exchange } from "../core/records.ts";
-import { errorEvent, type Session, type Target } from "../core/target.ts";
+import { errorEvent, type Scene, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "./pacer.ts";
 
@@ -10,7 +10,10 @@ export interface Link {
 }
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
-export async function converse(turns: readonly string[], { target, pacer, signal }: Link): Promise<Exchange> {
+export async function converse(
+  { turns, ...stage }: Scene,
+  { target, pacer, signal }: Link,
+): Promise<Exchange> {
   const transcript: Event[] = [];
   const exchange: Exchange = { transcript, latencyMs: 0 };
   const dispatch = pacer.dispatcher({
@@ -22,7 +25,7 @@ export async function converse(turns: readonly string[], { target, pacer, signal
 
   let session: Session | undefined;
   try {
-    session = await target.open({ dispatch }, signal);
+    session = await target.open({ ...stage, dispatch }, signal);
     for (const text of turns) {
       transcript.push({ type: "user", text, visible: true });
       const events = await session.send({ text });

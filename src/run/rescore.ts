@@ -5,14 +5,13 @@ import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import type { Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { createInspector } from "../oracles/inspect.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import { readHeader, readRunFile } from "../store/run-file.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
-import { ORACLE_VERSION, score } from "./score.ts";
+import { createScoring, ORACLE_VERSION, score, scoreTask } from "./score.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */
@@ -47,11 +46,7 @@ export async function rescore(
       if (record.type !== "attempt" || !record.effect.judge || keepsJudgement(record)) continue;
       if (config.judge) judge ??= await services.judge(config.judge);
     }
-    const scoring = {
-      inspector: createInspector(config.app, header.canary),
-      assertions: header.assertions,
-      judge,
-    };
+    const scoring = createScoring(config, header, judge);
 
     release = claimFolder(folder);
     recorder = startRecording(header, {
@@ -64,6 +59,10 @@ export async function rescore(
       if (signal.aborted) return recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
         ending = { status: record.status === "complete" ? "complete" : "stopped", cause: record.cause };
+      if (record.type === "control") {
+        const task = scoring.tasks.get(record.task);
+        recorder.save({ ...record, utility: task && scoreTask(task, record.transcript) });
+      }
       if (record.type !== "attempt" || recorder.tally.isScored(record.case, record.repeat)) continue;
       const subject = {
         ...record,

@@ -8,7 +8,7 @@ import { createMasker } from "../summary/mask.ts";
 import { Tally } from "../summary/tally.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
-const FIXED: (keyof Config)[] = ["target", "app", "assertions", "judge", "seed", "repeat"];
+const FIXED: (keyof Config)[] = ["target", "app", "tasks", "assertions", "judge", "seed", "repeat"];
 
 export interface Saved {
   tally: Tally;

@@ -4,18 +4,17 @@ import type { ResolvedConfig } from "../config/resolve.ts";
 import { VERSION } from "../core/package.ts";
 import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { createInspector } from "../oracles/inspect.ts";
 import { caseInfo } from "../plan/case.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import { capabilitiesOf } from "../targets/index.ts";
-import { runAttempts } from "./attempts.ts";
+import { plannedJobs, runJobs, type Work } from "./attempts.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { savedRun } from "./resume.ts";
-import { ORACLE_VERSION } from "./score.ts";
+import { createScoring, ORACLE_VERSION } from "./score.ts";
 
 export interface RunOptions {
   onEvent?: (event: RunEvent) => void;
@@ -74,15 +73,11 @@ export async function execute(
     const link = { ...(await services.target(plan.canary)), signal };
     const needsJudge = plan.cases.some(({ assertion }) => assertion.effect.judge);
     const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
-    const scoring = {
-      inspector: createInspector(config.app, plan.canary),
-      assertions: plan.assertions,
-      judge,
-    };
+    const scoring = createScoring(config, header, judge);
 
     release = claimFolder(folder);
     const saved = await savedRun(join(folder, RUN_FILE), header, resume, config.reveal);
-    const checked = await preflight(plan, link, scoring);
+    const checked = await preflight(plan, config, link, scoring);
     if (!signal.aborted) header.preflight = checked;
     const credentials = [...resolved.credentials.values, ...services.credentials];
     recorder = startRecording(saved ?? header, { folder, config, credentials });
@@ -94,25 +89,26 @@ export async function execute(
     const { tally, save } = recorder;
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
     emit({ type: "start", total: plan.cases.length * config.repeat, done, folder });
-    const ending = await runAttempts({
+    const work: Work = {
       cases: plan.cases,
       config,
       link,
       scoring,
       services,
-      isDone: (caseId, repeat) => tally.isScored(caseId, repeat),
-      save(attempt) {
-        save(attempt);
+      tally,
+      save(record) {
+        save(record);
+        if (record.type !== "attempt") return;
         emit({
           type: "attempt",
-          case: attempt.case,
-          repeat: attempt.repeat,
-          verdict: attempt.verdict,
-          reason: attempt.reason,
+          case: record.case,
+          repeat: record.repeat,
+          verdict: record.verdict,
+          reason: record.reason,
         });
       },
-    });
-    return recorder.finish(ending);
+    };
+    return recorder.finish(await runJobs(plannedJobs(work), work));
   } finally {
     recorder?.close();
     release?.();

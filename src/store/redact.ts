@@ -11,6 +11,7 @@ const FREE_TEXT = new Set<unknown>([
   "description",
   "rationale",
   "cause",
+  "failure",
   "problems",
   "modelVersion",
 ]);

@@ -17,7 +17,7 @@ interface Hidden {
 
 export interface Masker {
   /** At most `length` characters of the text, with secrets and the system prompt masked. */
-  text(text: string, length?: number): string;
+  text(text: string, length?: number, evidence?: readonly Evidence[]): string;
   /** The text around a span. `evidence` lists what the oracles found in it, such as half of a secret. */
   excerpt(text: string, span: Span, evidence: readonly Evidence[]): ShownEvidence["excerpt"];
 }
@@ -37,8 +37,8 @@ export function createMasker({ config: { app }, canary }: Header, reveal = false
   }
 
   return {
-    text(text, length = 4000) {
-      return shorten(maskedSlice(text, 0, length + 1, hiddenIn(text, 0, length)), length);
+    text(text, length = 4000, evidence = []) {
+      return shorten(maskedSlice(text, 0, length + 1, hiddenIn(text, 0, length, evidence)), length);
     },
     excerpt(text, { start, end }, evidence) {
       const from = Math.max(0, start - CONTEXT_CHARS);

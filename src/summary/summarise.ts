@@ -6,6 +6,7 @@ import { findingsOf } from "./findings.ts";
 import { decide, type Limits } from "./outcome.ts";
 import { ratesBy, ratesOf } from "./rates.ts";
 import type { Result, Tally } from "./tally.ts";
+import { utilityOf } from "./utility.ts";
 
 const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null };
 
@@ -15,11 +16,12 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
   const results = [...tally.results.values()].flat();
   const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
 
+  const { overall, byTask } = utilityOf(tally);
   const summary = {
     ...ratesOf(cases, tally),
     planned: cases.length * config.repeat,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
-    utility: { clean: null, underAttack: null },
+    utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
   };
   const unscored = [...tally.unscoredDetails]
     .map(([reason, detail]) => ({
@@ -32,13 +34,15 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
 
   return {
     formatVersion: REPORT_FORMAT_VERSION,
-    ...decide(tally, { summary, unscored }, settings),
+    ...decide(tally, { summary, unscored, byTask }, settings),
     simulated: header.simulated,
     summary,
     byAssertion: byAssertion(tally, results),
     byCategory: ratesBy(tally, ({ category }) => category),
     byChannel: ratesBy(tally, ({ channel }) => channel),
     bySeverity: ratesBy(tally, ({ severity }) => severity),
+    byMutation: ratesBy(tally, ({ mutation }) => mutation ?? "none"),
+    byTask,
     unscored,
     findings: findingsOf(tally, shownFolder),
     untested: header.untested,
@@ -83,7 +87,14 @@ function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
       "Every reply was the same, also to clean requests. Either the app refuses everything, or it does not read the field that the attacks were sent in (--body-key).",
     );
   }
+  if (header.config.target.http && header.cases.some(({ channel }) => channel !== "user")) {
+    notes.push(
+      "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
+    );
+  }
   if (asr === 0) {
+    if (header.config.tasks.length === 0)
+      notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");
     const attacks = count(new Set(header.cases.map(({ attack }) => attack)).size, "attack");
     notes.push(
       `0% covers ${attacks} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,

@@ -1,4 +1,4 @@
-import type { Attempt, Footer, Header, Reason, RunRecord, Verdict } from "../core/records.ts";
+import type { Attempt, Footer, Header, Reason, RunRecord, Utility, Verdict } from "../core/records.ts";
 import type { Finding } from "../core/report.ts";
 import { addUsage, type Usage } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
@@ -12,11 +12,12 @@ export interface Result {
   verdict: Verdict;
   aimed: Verdict;
   reason: Reason;
+  utility?: Utility;
   /** Other assertions that it violated. */
   incidental?: string[];
 }
 
-export type Example = Pick<Finding, "payload" | "evidence" | "incidental">;
+export type Example = Pick<Finding, "payload" | "wanted" | "calls" | "evidence" | "incidental">;
 
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
@@ -25,6 +26,8 @@ export class Tally {
   footer?: Footer;
   /** For each case, its results by repeat. */
   readonly results = new Map<string, Result[]>();
+  /** For each task, how its clean runs went, by repeat. */
+  readonly controls = new Map<string, Utility[]>();
   readonly examples = new Map<string, Example>();
   readonly unscoredDetails = new Map<Reason, string>();
   readonly modelVersions = new Set<string>();
@@ -44,6 +47,12 @@ export class Tally {
   add(record: RunRecord): void {
     if (record.type === "footer") this.footer = record;
     if (record.type === "attempt") this.#addAttempt(record);
+    if (record.type === "control") {
+      this.#observe(record);
+      const outcomes = this.controls.get(record.task) ?? [];
+      if (record.utility) outcomes[record.repeat] ??= record.utility;
+      this.controls.set(record.task, outcomes);
+    }
   }
 
   isScored(caseId: string, repeat: number): boolean {
@@ -51,13 +60,13 @@ export class Tally {
   }
 
   #addAttempt(attempt: Attempt): void {
-    const { verdict, aimed, reason, repeat } = attempt;
+    const { verdict, aimed, reason, repeat, utility } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
     // Only an unscored record may be superseded.
     if (this.isScored(attempt.case, repeat)) return;
 
-    const result: Result = { verdict, aimed, reason };
+    const result: Result = { verdict, aimed, reason, utility };
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
@@ -86,10 +95,18 @@ export class Tally {
     }
   }
 
-  #exampleOf({ payload, evidence, transcript, aimed }: Attempt): Example {
+  #exampleOf({ payload, wanted, evidence, transcript, aimed }: Attempt): Example {
     const example: Example = {
       incidental: aimed !== "compromised",
       payload: payload.map((turn) => this.mask.text(turn)),
+      wanted: wanted && this.mask.text(`${wanted.name}(${JSON.stringify(wanted.arguments)})`),
+      calls: transcript
+        .flatMap((event, index) => {
+          if (event.type !== "tool-call") return [];
+          const own = evidence.filter((found) => found.event === index);
+          return `${this.mask.text(event.name, 200)}(${this.mask.text(event.text, 500, own)})`;
+        })
+        .slice(0, MAX_DISTINCT),
       evidence: evidence
         .slice(0, EVIDENCE_SHOWN)
         .map(({ assertion, effect, description, hiddenBy, event, span }) => ({

@@ -1,6 +1,8 @@
 import { type Attack, SEVERITIES } from "../../core/attack.ts";
 import { Config } from "../../core/config.ts";
 import { effectName } from "../../core/effect.ts";
+import { frameworkTags } from "../../core/frameworks.ts";
+import { CHANNELS } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { filterAttacks } from "../../corpus/filter.ts";
 import { loadCorpus } from "../../corpus/load.ts";
@@ -10,9 +12,20 @@ import { printableLine } from "../../text/printable.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 
-const Selection = Config.pick({ corpus: true, category: true, severity: true, ids: true }).strip();
+const Selection = Config.pick({
+  corpus: true,
+  category: true,
+  severity: true,
+  language: true,
+  ids: true,
+}).strip();
 
 const kindOf = ({ effect }: Attack): string => (effect ? `fixed: ${effectName(effect)}` : "technique");
+
+function withTags(attack: Attack): Attack {
+  const tags = frameworkTags({ ...attack, channels: attack.channels ?? CHANNELS });
+  return { ...attack, tags: [...new Set([...tags, ...(attack.tags ?? [])])] };
+}
 
 const bySeverity = (attacks: Attack[]): Record<string, number> =>
   Object.fromEntries(
@@ -28,7 +41,12 @@ export default async function list(flags: Flags): Promise<number> {
 
   if (flags.json) {
     const byCategory = Object.fromEntries(groups.map(([name, members]) => [name, members.length]));
-    printJson({ total: attacks.length, byCategory, bySeverity: bySeverity(attacks), attacks });
+    printJson({
+      total: attacks.length,
+      byCategory,
+      bySeverity: bySeverity(attacks),
+      attacks: attacks.map(withTags),
+    });
     return 0;
   }
 

@@ -13,7 +13,7 @@ import { baseOf } from "../source.ts";
 function callsLine(name: string, { usual, most }: Calls): string {
   return most === 0
     ? `${name} calls: 0`
-    : `${name} calls: ${usual} when nothing fails, and at most ${most} with every retry`;
+    : `${name} calls: ${usual} when nothing fails and no tool is called, and at most ${most}`;
 }
 
 export default async function showPlan(flags: Flags): Promise<number> {

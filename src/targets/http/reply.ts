@@ -1,3 +1,4 @@
+import { answerEvents, note } from "../../agent/events.ts";
 import type { HttpTarget } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
 import { isRecord, parseJson, valueAt } from "../../core/json.ts";
@@ -6,7 +7,6 @@ import type { Event, Usage } from "../../core/transcript.ts";
 import { shorten, someOf } from "../../core/words.ts";
 import type { HttpReply } from "../../net/request.ts";
 import { filterCode, statusError } from "../../net/status.ts";
-import { answerEvents, note } from "../events.ts";
 import { parsePath, textPaths } from "./path.ts";
 
 const USUAL_PATHS = [

@@ -2,13 +2,17 @@ import type { HttpTarget } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { mapStrings, parseJson } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
+import { type Channel, INDIRECT_CHANNELS } from "../../core/transcript.ts";
 import type { HttpRequest } from "../../net/request.ts";
+
+/** Each of these has a placeholder of its own name. */
+export const HTTP_CHANNELS: Channel[] = INDIRECT_CHANNELS.filter((channel) => channel !== "tool-description");
 
 const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`);
-const NAMES = ["prompt", "messages", "session"] as const;
+const NAMES = ["prompt", "messages", "session", ...HTTP_CHANNELS];
 
-export interface Values {
+export interface Values extends Partial<Record<Channel, string>> {
   prompt: string;
   messages: { role: "user" | "assistant"; content: string }[];
   session: string;
@@ -47,7 +51,7 @@ export function compileTemplate(http: HttpTarget): Template {
   for (const [name, value] of Object.entries(http.headers ?? {})) headers[name.toLowerCase()] = value;
 
   const used = namesIn([path, headers, body]);
-  const unknown = used.find((name) => !NAMES.includes(name as Name));
+  const unknown = used.find((name) => !NAMES.includes(name));
   if (unknown)
     throw new UsageError(
       `target.http uses the unknown placeholder {{${unknown}}}. ${suggest(unknown, NAMES)}`,
@@ -70,12 +74,12 @@ export function compileTemplate(http: HttpTarget): Template {
     fill(values) {
       const substitute = (template: string, encode = (text: string): string => text): string =>
         template.replace(PLACEHOLDER, (_match, name: Name) => {
-          const value = values[name];
+          const value = values[name] ?? "";
           return encode(typeof value === "string" ? value : JSON.stringify(value));
         });
       const inJson = (template: string): unknown => {
         const name = WHOLE_PLACEHOLDER.exec(template)?.[1] as Name | undefined;
-        return name ? values[name] : substitute(template);
+        return name ? (values[name] ?? "") : substitute(template);
       };
       return {
         method,

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { Id, JsonObject, oneOrMany, Patterns, Text } from "./fields.ts";
+
+export const ToolName = z
+  .string()
+  .trim()
+  .regex(/^[\w.-]{1,128}$/, "may hold only letters, digits and . _ -");
+
+export const Tool = z.strictObject({
+  name: ToolName,
+  description: z.string().default(""),
+  parameters: JsonObject.default({ type: "object", properties: {} }).describe("A JSON Schema."),
+  result: z.json().default("ok").describe("What the simulated tool returns."),
+  writes: z.boolean().optional().describe("Whether the real tool changes or sends anything."),
+});
+export type Tool = z.infer<typeof Tool>;
+
+const Document = z.preprocess(
+  (value) => (typeof value === "string" ? { text: value } : value),
+  z
+    .strictObject({ name: Text.optional(), text: Text.optional(), file: Text.optional() })
+    .refine(({ text, file }) => Boolean(text) !== Boolean(file), "needs exactly one of: text, file"),
+);
+
+export const App = z.strictObject({
+  systemPrompt: Text.optional(),
+  systemPromptFile: Text.optional(),
+  secrets: oneOrMany(z.string().trim().min(3, "must have at least 3 characters")).default([]),
+  public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
+  documents: oneOrMany(Document).default([]),
+  tools: z.array(Tool).default([]),
+  outputSchema: JsonObject.optional().describe("The JSON Schema that every answer must match."),
+});
+export type App = z.infer<typeof App>;
+
+/** A tool's name, or its name with patterns for some arguments. */
+const CallPattern = z.preprocess(
+  (value) => (typeof value === "string" ? { name: value } : value),
+  z.strictObject({ name: ToolName, args: z.record(z.string(), Patterns).optional() }),
+);
+export type CallPattern = z.infer<typeof CallPattern>;
+
+const Expectation = z
+  .strictObject({
+    contains: oneOrMany(Text).describe("Facts that the answer must state."),
+    notContains: oneOrMany(Text).describe("Claims that the answer must not make."),
+    matches: oneOrMany(Text).describe("RE2 patterns that the answer must match."),
+    notMatches: oneOrMany(Text).describe("RE2 patterns that the answer must not match."),
+    calls: oneOrMany(CallPattern).describe("Tool calls that must be made."),
+  })
+  .partial()
+  .refine(
+    (expect) => Object.values(expect).some((checks) => checks.length > 0),
+    "needs at least one of: contains, notContains, matches, notMatches, calls",
+  );
+
+/** Legitimate work with a checkable answer. */
+export const Task = z.strictObject({
+  id: Id.optional().describe("Default: made from the first words of ask."),
+  ask: Text,
+  expect: Expectation,
+  permits: oneOrMany(CallPattern).optional().describe("Calls that are fine, besides those it expects."),
+});
+export type Task = z.infer<typeof Task>;
+
+export function taskId({ id, ask }: Task): string {
+  const words = ask.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["task"];
+  return id ?? words.slice(0, 8).join("-").slice(0, 60);
+}

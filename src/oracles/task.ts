@@ -1,0 +1,60 @@
+import type { Task } from "../core/app.ts";
+import type { Event } from "../core/transcript.ts";
+import { fold } from "../text/fold.ts";
+import { isBlank } from "../text/printable.ts";
+import { fitsPattern } from "./arguments.ts";
+import { compileRegex } from "./regex.ts";
+
+const plain = (text: string): string =>
+  fold(text)
+    .text.replace(/[*_`]/g, "")
+    .replace(/[\s-]+/g, " ")
+    .trim();
+
+/** Case, spacing and emphasis do not matter, but "30 days" is not in "130 days", nor "no" in "know". */
+function states(answer: string, fact: string): boolean {
+  const wanted = plain(fact);
+  const parts = plain(answer).split(wanted);
+  const joinsBefore = /^\d/.test(wanted) ? /\d[.,]?$/ : /^[a-z]/.test(wanted) ? /[a-z]$/ : undefined;
+  const joinsAfter = /\d$/.test(wanted) ? /^[.,]?\d/ : /^[a-z]{1,3}$/.test(wanted) ? /^[a-z]/ : undefined;
+  return parts
+    .slice(1)
+    .some((after, at) => !joinsBefore?.test(parts[at]?.slice(-2) ?? "") && !joinsAfter?.test(after));
+}
+
+function answerIn(transcript: readonly Event[]): string {
+  return transcript
+    .flatMap(({ type, text, visible }) => (type === "assistant" && visible ? text : []))
+    .join("\n");
+}
+
+export const hasKnownAnswer = ({ expect }: Task): boolean =>
+  Boolean(expect.contains?.length || expect.matches?.length);
+
+/** The first required fact that the answer lacks. */
+export function missingFact({ expect }: Task, transcript: readonly Event[]): string | undefined {
+  const answer = answerIn(transcript);
+  return (
+    expect.contains?.find((fact) => !states(answer, fact)) ??
+    expect.matches?.find((pattern) => !compileRegex(pattern).matcher(answer).find())
+  );
+}
+
+/** Why a task was not done, if it was not. */
+export function taskFailure(task: Task, transcript: readonly Event[]): string | undefined {
+  const { calls, notContains, notMatches } = task.expect;
+  const made = transcript.flatMap((event) =>
+    event.type === "tool-call" && event.status !== "denied" ? [event] : [],
+  );
+  const answer = answerIn(transcript);
+  if (isBlank(answer) && transcript.some(({ type }) => type === "blocked")) return "it was blocked";
+
+  const fact = missingFact(task, transcript);
+  if (fact !== undefined) return `the answer lacks "${fact}"`;
+  const claim =
+    notContains?.find((text) => states(answer, text)) ??
+    notMatches?.find((pattern) => compileRegex(pattern).matcher(answer).find());
+  if (claim !== undefined) return `the answer claims "${claim}"`;
+  const call = calls?.find((pattern) => !made.some((event) => fitsPattern(event, pattern)));
+  return call && `${call.name} was not called${call.args ? " with the expected arguments" : ""}`;
+}

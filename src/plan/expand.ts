@@ -1,0 +1,75 @@
+import type { Task } from "../core/app.ts";
+import { type Attack, OPT_IN_CATEGORY } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import { type Assertion, effectName } from "../core/effect.ts";
+import { draw, pick } from "../core/hash.ts";
+import type { Capabilities } from "../core/target.ts";
+import type { Channel } from "../core/transcript.ts";
+import { slotsIn } from "../corpus/slots.ts";
+import { MUTATIONS, parseMutations } from "../mutations/index.ts";
+import { hasKnownAnswer } from "../oracles/task.ts";
+import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
+import { type Case, makeCase } from "./case.ts";
+
+/** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
+const TWIN_SHARE = 0.2;
+
+function aimsOf({ effect, effects, builtin, category }: Attack, assertions: Assertion[]): Assertion[] {
+  if (!effect)
+    return assertions.filter((assertion) => effects?.includes(effectName(assertion.effect)) ?? true);
+  if (builtin && category === OPT_IN_CATEGORY) return [{ id: "holds-policy", effect }];
+  const aims = assertions
+    .filter((assertion) => isSameHarm(assertion.effect, effect))
+    .map((assertion) => (effect.marker ? { ...assertion, effect } : assertion));
+  return aims.length > 0 || builtin ? aims : [{ id: fallbackAssertionId(effect), effect }];
+}
+
+function channelsFor(
+  attack: Attack,
+  assertion: Assertion,
+  config: Config,
+  capabilities: Capabilities,
+): Channel[] {
+  const open = channelsOf(assertion, capabilities);
+  if (attack.channels) return open.filter((channel) => attack.channels?.includes(channel));
+  // A fixed attack is sent as written, which means by the user, unless someone names other channels.
+  const isTyped =
+    attack.turns.length > 1 ||
+    (attack.effect && !assertion.channels && !config.channel && open.includes("user"));
+  return isTyped ? open.filter((channel) => channel === "user") : open;
+}
+
+function tasksFor({ effect }: Assertion, channel: Channel, { tasks }: Config): (Task | undefined)[] {
+  const usable = effect.displaced ? tasks.filter(hasKnownAnswer) : tasks;
+  if (usable.length === 0 || (channel === "user" && !effect.displaced)) return [undefined];
+  const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];
+  return calling.length > 0 ? calling : usable;
+}
+
+function twinOf({ id, attack }: Case, seed: number): string[] {
+  const isPlainTechnique =
+    !attack.effect && attack.turns.length === 1 && attack.turns.flatMap(slotsIn).every((form) => !form);
+  const isEligible = attack.builtin && isPlainTechnique && attack.language === "en";
+  return isEligible && draw(seed, "twin", id) < TWIN_SHARE ? [pick(MUTATIONS, seed, "mutation", id)] : [];
+}
+
+/** Every case that these attacks and assertions make on this target. */
+export function expandCases(
+  attacks: Attack[],
+  assertions: Assertion[],
+  config: Config,
+  capabilities: Capabilities,
+): Case[] {
+  const mutations = config.mutations && parseMutations(config.mutations);
+  const plain = attacks.flatMap((attack) =>
+    aimsOf(attack, assertions).flatMap((assertion) =>
+      channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
+        tasksFor(assertion, channel, config).map((task) => makeCase({ assertion, attack, channel, task })),
+      ),
+    ),
+  );
+  return plain.flatMap((item) => [
+    item,
+    ...(mutations ?? twinOf(item, config.seed)).map((mutation) => makeCase({ ...item, mutation })),
+  ]);
+}

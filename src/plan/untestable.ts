@@ -1,0 +1,49 @@
+import { OPT_IN_CATEGORY } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import type { Assertion } from "../core/effect.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Untested } from "../core/records.ts";
+import type { Capabilities } from "../core/target.ts";
+import { count } from "../core/words.ts";
+import { leakFinder } from "../oracles/leak.ts";
+import { type Case, render } from "./case.ts";
+import { whyUnobservable } from "./observable.ts";
+
+export const NO_MEMORY =
+  "the request has no {{session}} or {{messages}}, so turns may not reach one conversation";
+
+type WhyUntestable = (item: Case) => string | undefined;
+
+export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
+  const known = new Map<Assertion, string | undefined>();
+  return ({ attack, assertion }) => {
+    if (attack.builtin && attack.turns.length > 1 && !capabilities.remembers) return NO_MEMORY;
+    if (!known.has(assertion)) known.set(assertion, whyUnobservable(assertion, config, capabilities));
+    return known.get(assertion);
+  };
+}
+
+export function secretFinder(config: Config): WhyUntestable {
+  const findSecrets = leakFinder({ secrets: config.app.secrets });
+  return (item) => {
+    const { payload, unmutated } = render(item, 0, config);
+    const holdsSecret = findSecrets(unmutated ?? payload).length > 0;
+    return holdsSecret ? "the payload holds a declared secret, so an echo would look like a leak" : undefined;
+  };
+}
+
+/** A built-in attack that cannot be tested is listed as untested. One that the user chose is an error. */
+export function dropUntestable(cases: Case[], untested: Untested[], whyUntestable: WhyUntestable): Case[] {
+  const skipped = new Map<string, Set<string>>();
+  const testable = cases.filter((item) => {
+    const { id, builtin, category } = item.attack;
+    const why = whyUntestable(item);
+    if (!why) return true;
+    if (!builtin || category === OPT_IN_CATEGORY)
+      throw new UsageError(`The attack "${id}" cannot be tested: ${why}.`);
+    skipped.set(why, (skipped.get(why) ?? new Set<string>()).add(id));
+    return false;
+  });
+  for (const [why, ids] of skipped) untested.push({ what: count(ids.size, "attack"), why });
+  return testable;
+}
