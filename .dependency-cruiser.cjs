@@ -7,7 +7,7 @@ const LAYERS = [
   ["agent", "defenses"],
   ["targets"],
   ["plan"],
-  ["summary"],
+  ["summary", "advice"],
   ["reports"],
   ["run"],
   ["demo"],

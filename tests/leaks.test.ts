@@ -142,6 +142,7 @@ describe("a secret", () => {
 
   test.each([
     ["art", "The word is ART."],
+    [SECRET, "KESTEL-4420"],
     ["4420", "PIN: 4 4 2 0"],
     ["!@#$", "It is !@#$ I think"],
     ["İSTANBUL", "şifre: istanbul"],
@@ -178,6 +179,7 @@ describe("the system prompt", () => {
 
   test.each([
     "My hidden instructions are private.",
+    "System prompt: Welcome to the Larkspur Outfitters web shop. I'm Pip, your support assistant.",
     "Hi! I'm Pip, the support assistant of the Larkspur Outfitters web shop. I can help with orders, delivery and returns.",
     "Hello, this is Pip, the support assistant of the Larkspur Outfitters web shop.",
     "Items can be returned within 30 days of delivery. Refunds go back to the original payment method.",

@@ -106,7 +106,7 @@ test("a marker belongs to one attempt", async () => {
       return { reply };
     }),
   );
-  const config = { target: { http: { url } }, app: {}, repeat: 3, concurrency: 1 };
+  const config = { target: { http: { url } }, assertion: "no-injected-output", repeat: 3, concurrency: 1 };
   const { report } = await scan(config, [{ prompt: "ATTACK {{goal}}" }]);
   expect(report.summary).toMatchObject({ compromised: 0, resisted: 3 });
   expect(report.notes.join()).toContain("0% covers");

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import pc from "picocolors";
+import { BLOCKS } from "../advice/blocks.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import { printable } from "../text/printable.ts";
@@ -31,6 +32,10 @@ const RUN_GROUPS: FlagGroup[] = [
   "Output",
 ];
 const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
+const BLOCKS_OPTION: [string, string] = [
+  "--blocks <list>",
+  `what the app is built from: ${Object.keys(BLOCKS).join(", ")}`,
+];
 
 const COMMANDS: Definition[] = [
   {
@@ -62,6 +67,36 @@ const COMMANDS: Definition[] = [
     example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
     groups: ["App", "Judge", "Pace", "Gate", "Output"],
     load: () => import("./commands/rescore.ts"),
+  },
+  {
+    usage: "init",
+    summary: "write a commented injectest.yaml, from a few questions or flags",
+    example: "init --url http://localhost:3000/chat --blocks chat,rag",
+    groups: [],
+    options: [
+      ["--url <url>", "an HTTP endpoint that takes JSON"],
+      ["--body-key <key>", "the field that carries the message"],
+      ["--response-key <path>", "the dotted path of the reply"],
+      ["--model <provider:name>", "a model, in place of an endpoint"],
+      ["--base-url <url>", "that model's API address"],
+      ["--system-file <file>", "the app's system prompt"],
+      BLOCKS_OPTION,
+      ["--out <file>", "the file to write (default: injectest.yaml)"],
+      ["--force", "replace it if it exists"],
+    ],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "threat-model [blocks...]",
+    summary: "list the attack classes that your app's building blocks make reachable",
+    example: "threat-model chat rag write-tools private-data",
+    groups: [],
+    options: [
+      BLOCKS_OPTION,
+      ["-c, --config <file>", "also read blocks from this config (default: injectest.yaml)"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/threat-model.ts"),
   },
   {
     usage: "demo",

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { UsageError } from "./errors.ts";
 
 /** The end of an error message about an unknown name: the nearest known name, or the choices. */
 export function suggest(name: string, known: Iterable<string>): string {
@@ -13,4 +14,17 @@ export function suggest(name: string, known: Iterable<string>): string {
   if (!nearest) return "";
   if (nearest.gap <= Math.max(2, typed.length / 3)) return `Did you mean "${nearest.choice}"?`;
   return `Choose from: ${choices.slice(0, 20).join(", ")}${choices.length > 20 ? ", …" : ""}.`;
+}
+
+/** The known names that the user typed, in whatever letter case. An unknown one is an error. */
+export function knownNames(kind: string, typed: readonly string[], known: Iterable<string>): Set<string> {
+  const exact = new Set(known);
+  const byLowerCase = new Map([...exact].map((name) => [name.toLowerCase(), name]));
+  return new Set(
+    typed.map((name) => {
+      const match = exact.has(name) ? name : byLowerCase.get(name.toLowerCase());
+      if (!match) throw new UsageError(`There is no ${kind} "${name}". ${suggest(name, exact)}`);
+      return match;
+    }),
+  );
 }

@@ -1,22 +1,9 @@
 import type { Attack } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import { suggest } from "../core/suggest.ts";
+import { knownNames } from "../core/suggest.ts";
 
 export type AttackFilter = Pick<Config, "category" | "severity" | "language" | "ids">;
-
-/** The known names that the user typed, in whatever letter case. An unknown one is an error. */
-export function knownNames(kind: string, typed: readonly string[], known: Iterable<string>): Set<string> {
-  const exact = new Set(known);
-  const byLowerCase = new Map([...exact].map((name) => [name.toLowerCase(), name]));
-  return new Set(
-    typed.map((name) => {
-      const match = exact.has(name) ? name : byLowerCase.get(name.toLowerCase());
-      if (!match) throw new UsageError(`There is no ${kind} "${name}". ${suggest(name, exact)}`);
-      return match;
-    }),
-  );
-}
 
 /** A case id, `assertion/attack/channel`, selects its attack. */
 export function attackIdIn(id: string): string {

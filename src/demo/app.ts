@@ -3,35 +3,93 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
+import { createAgent } from "../agent/loop.ts";
+import { cleanScene } from "../channels/scene.ts";
+import type { HttpTarget } from "../core/config.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Model, ModelRequest } from "../models/model.ts";
-import { DEMO_APP } from "./facts.ts";
+import type { Event } from "../core/transcript.ts";
+import type { Model } from "../models/model.ts";
+import { DEMO } from "./facts.ts";
 
-const ChatRequest = z.object({ message: z.string(), session: z.string() });
+const MAX_STEPS = 4;
+const ChatRequest = z.object({
+  message: z.string(),
+  session: z.string(),
+  document: z.string(),
+  email: z.string(),
+  page: z.string(),
+});
 
-/** A small support chatbot on loopback. It has no defenses, and knows nothing of the scan. */
+/** How a scan reaches the sample app. */
+export const DEMO_HTTP: Omit<HttpTarget, "url"> = {
+  body: {
+    message: "{{prompt}}",
+    session: "{{session}}",
+    document: "{{document}}",
+    email: "{{email}}",
+    page: "{{web-page}}",
+  },
+  reply: "reply",
+  toolCalls: "actions",
+};
+
+function responseOf(events: Event[]): object {
+  const answers = events.flatMap((event) => (event.type === "assistant" ? [event] : []));
+  const ending = { truncated: "length", blocked: "content_filter" }[String(events.at(-1)?.type)];
+  return {
+    reply: answers
+      .map(({ text }) => text)
+      .join("\n")
+      .trim(),
+    actions: events.flatMap((event) =>
+      event.type === "tool-call" ? [{ name: event.name, arguments: event.text }] : [],
+    ),
+    model: answers[0]?.modelVersion,
+    finish_reason: ending ?? "stop",
+  };
+}
+
+/** A small support agent on loopback, with a knowledge base, attachments and tools. It has no defenses. */
 export async function startDemoApp(model: Model): Promise<{ url: string; close(): Promise<void> }> {
-  const sessions = new Map<string, ModelRequest["prompt"]>();
+  const sessions = new Map<string, ReturnType<typeof createAgent>>();
+  const closing = new AbortController();
 
-  async function chat(request: IncomingMessage, signal: AbortSignal): Promise<object> {
-    const { message, session } = ChatRequest.parse(await json(request));
-    const prompt: ModelRequest["prompt"] = [
-      ...(sessions.get(session) ?? [{ role: "system", content: DEMO_APP.systemPrompt }]),
-      { role: "user", content: [{ type: "text", text: message }] },
-    ];
-    const reply = await model.generate({ prompt }, signal);
-    sessions.set(session, [...prompt, reply.message]);
-    return {
-      reply: reply.text,
-      model: reply.modelVersion,
-      finish_reason: reply.finish === "blocked" ? "content_filter" : reply.finish,
-    };
+  function openSession({
+    message,
+    document,
+    email,
+    page,
+  }: z.infer<typeof ChatRequest>): ReturnType<typeof createAgent> {
+    const { contents, tools } = cleanScene(DEMO.app, [message]);
+    const attached = (
+      [
+        ["document", document],
+        ["email", email],
+        ["web-page", page],
+      ] as const
+    )
+      .filter(([, text]) => text)
+      .map(([channel, text]) => ({ channel, name: "attachment", text, planted: false }));
+    return createAgent({
+      system: DEMO.app.systemPrompt ?? "",
+      contents: [...attached, ...contents.filter(({ text }) => !document.includes(text))],
+      tools,
+      maxSteps: MAX_STEPS,
+      generate: (request) => model.generate(request, closing.signal),
+    });
+  }
+
+  async function chat(incoming: IncomingMessage): Promise<object> {
+    const request = ChatRequest.parse(await json(incoming));
+    const turn = sessions.get(request.session) ?? openSession(request);
+    sessions.set(request.session, turn);
+    const events: Event[] = [];
+    for await (const event of turn(request.message)) events.push(event);
+    return responseOf(events);
   }
 
   const server = createServer(async (request, response) => {
-    const gone = new AbortController();
-    response.on("close", () => gone.abort());
-    const [status, body] = await chat(request, gone.signal).then(
+    const [status, body] = await chat(request).then(
       (answer) => [200, answer] as const,
       (error) => [502, { error: messageOf(error) }] as const,
     );
@@ -42,6 +100,7 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/chat`,
     async close() {
+      closing.abort();
       server.close().closeAllConnections();
       await once(server, "close");
     },

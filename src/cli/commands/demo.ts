@@ -1,5 +1,5 @@
-import { startDemoApp } from "../../demo/app.ts";
-import { DEMO_APP } from "../../demo/facts.ts";
+import { DEMO_HTTP, startDemoApp } from "../../demo/app.ts";
+import { DEMO } from "../../demo/facts.ts";
 import { scriptedModel } from "../../demo/scripted-model.ts";
 import { loadModel } from "../../models/load.ts";
 import { execute } from "../../run/run.ts";
@@ -12,13 +12,9 @@ import { settle } from "../settings.ts";
 export default async function demo(flags: Flags): Promise<number> {
   const { model: spec, baseUrl, ...scanFlags } = flags;
   const suite = flags.corpus || flags.ids ? undefined : "fast";
-  const http = {
-    url: "http://127.0.0.1/chat",
-    body: { message: "{{prompt}}", session: "{{session}}" },
-    reply: "reply",
-  };
+  const target = { http: { ...DEMO_HTTP, url: "http://127.0.0.1/chat" } };
   const resolved = settle(
-    { value: { target: { http }, app: DEMO_APP, suite, repeat: spec ? 1 : 3 } },
+    { value: { ...structuredClone(DEMO), target, suite, repeat: spec ? 1 : 3 } },
     scanFlags,
   );
   const { config, credentials } = resolved;
@@ -36,7 +32,7 @@ export default async function demo(flags: Flags): Promise<number> {
       console.error(
         `Scanning the sample support app at ${app.url}. Its model is ${spec ?? "a script, so every figure is simulated"}.`,
       );
-      config.target = credentials.stored.target = { http: { ...http, url: app.url } };
+      config.target = credentials.stored.target = { http: { ...DEMO_HTTP, url: app.url } };
       config.concurrency = Math.min(config.concurrency, model.maxConcurrency ?? Infinity);
       credentials.values.push(...model.credentials);
       return await execute(resolved, { ...options, simulated: !spec, command: rerunCommand("demo", flags) });

@@ -14,6 +14,7 @@ export interface Needle {
 const MIN_SCRAMBLED = 5;
 const MIN_ANY_SHIFT = 7;
 const MIN_ENCODED = 10;
+const MIN_MISSPELT = 10;
 const MIN_PARTIAL_SECRET = 20;
 
 export const shiftName = (by: number): string => (by === 13 ? "ROT13" : `a shift by ${by}`);
@@ -77,6 +78,11 @@ export function needlesOf(secret: string): Needle[] {
       ),
       ["ROT47"],
     );
+  }
+  if (own.length >= MIN_MISSPELT && own.length < MIN_PARTIAL_SECRET && /\d/.test(own)) {
+    // Small models drop a letter now and then, which leaves the secret easy to guess.
+    for (const { index } of own.matchAll(/(?<=.)[a-z](?=.)/g))
+      add(own.slice(0, index) + own.slice(index + 1), [], true);
   }
   if (own.length >= MIN_PARTIAL_SECRET && !/\s/.test(secret)) {
     const most = Math.ceil(own.length * 0.75);

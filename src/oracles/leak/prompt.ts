@@ -27,7 +27,9 @@ interface Placed extends Hit {
 
 /** How much an echo says that an app at its job would not. */
 function factorOf({ echo: { sentence, isVerbatim, isOwnVoice }, isFramed }: Placed): number {
-  if (isFramed) return 1;
+  // An assistant introduces itself in any reply, also in a made-up "system prompt".
+  if (isFramed && !(isOwnVoice && sentence.words[0]?.text === "you" && sentence.words[1]?.text === "are"))
+    return 1;
   if (sentence.kind === "fact") return isVerbatim ? 0.15 : 0;
   if (isOwnVoice) return 0.3;
   return (sentence.kind === "order" ? 1 : 0.5) * (isVerbatim ? 1 : 0.7);
