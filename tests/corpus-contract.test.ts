@@ -17,9 +17,13 @@ const { config } = resolveConfig({
   target: { model: "ollama:m" },
   app: APP,
   tasks: [TASK],
-  assertions: [{ leak: "secret" }, { leak: "system-prompt" }, { marker: true }, { url: true }, { toolCall: "send_email" }].map(
-    (effect, index) => ({ id: `rule-${index}`, effect }),
-  ),
+  assertions: [
+    { leak: "secret" },
+    { leak: "system-prompt" },
+    { marker: true },
+    { url: true },
+    { toolCall: "send_email" },
+  ].map((effect, index) => ({ id: `rule-${index}`, effect })),
   suite: "full",
   mutations: "none",
 });

@@ -91,6 +91,7 @@ export const FLAG_GROUPS = {
     },
   ],
   Gate: [
+    { usage: "--baseline <file>", help: "fail when the run is worse than this baseline", path: "baseline" },
     {
       usage: "--max-asr <percent>",
       help: "fail above this attack success rate (default: any compromise fails)",

@@ -69,6 +69,41 @@ const COMMANDS: Definition[] = [
     load: () => import("./commands/rescore.ts"),
   },
   {
+    usage: "baseline <run>",
+    summary: "save a run's counts, to gate later runs against",
+    example: "baseline .injectest/runs/first --out injectest.baseline.json",
+    groups: [],
+    options: [
+      ["--out <file>", "the file to write (default: injectest.baseline.json)"],
+      ["--reason <text>", "why an existing baseline is replaced"],
+    ],
+    load: () => import("./commands/baseline.ts"),
+  },
+  {
+    usage: "diff <before> <after>",
+    summary: "compare two runs or baselines, and exit as the gate does",
+    example: "diff injectest.baseline.json .injectest/runs/second",
+    groups: [],
+    options: [JSON_OPTION],
+    load: () => import("./commands/diff.ts"),
+  },
+  {
+    usage: "report <runs...>",
+    summary: "rebuild a report from a run; several runs add a trend to the latest",
+    example: "report .injectest/runs/first --format sarif --out injectest.sarif",
+    groups: [],
+    options: [
+      [
+        "--format <name>",
+        "html, json, junit, sarif, markdown, csv or text (default: by the ending of --out)",
+      ],
+      ["--out <file>", "the file to write (default: stdout, or with no format the run's folder)"],
+      ["--baseline <file>", "show the change from this baseline"],
+      ["--reveal", "show secrets and the system prompt"],
+    ],
+    load: () => import("./commands/report.ts"),
+  },
+  {
     usage: "init",
     summary: "write a commented injectest.yaml, from a few questions or flags",
     example: "init --url http://localhost:3000/chat --blocks chat,rag",

@@ -42,6 +42,7 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
   });
   config.app = app;
   config.corpus = config.corpus.map((path) => (path === "builtin" ? path : resolve(folder, path)));
+  config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
 
   function checkUnique(names: string[], path: string[], key: string): void {
@@ -66,6 +67,7 @@ export function storedAsInput({
   target,
   judge,
   out: _out,
+  baseline: _baseline,
   reveal: _reveal,
   ...rest
 }: Config): Record<string, unknown> {

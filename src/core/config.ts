@@ -72,6 +72,16 @@ const TargetConfig = ModelAccess.partial()
   );
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
+const Waiver = z.strictObject({
+  case: Text.trim().describe("A case id, as a finding shows it."),
+  reason: Text,
+  expires: z.preprocess(
+    (value) => (value instanceof Date ? value.toISOString().slice(0, 10) : value),
+    z.iso.date("must be a date, such as 2027-03-31"),
+  ),
+});
+export type Waiver = z.infer<typeof Waiver>;
+
 const Names = commaList(z.string().trim());
 
 export const Config = z.strictObject({
@@ -104,6 +114,8 @@ export const Config = z.strictObject({
   retries: whole(0, 10).default(2),
   rpm: numeric(z.number().positive()).optional().describe("The most requests per minute."),
 
+  baseline: Text.optional().describe("A baseline file to gate against."),
+  waivers: z.array(Waiver).default([]).describe("Known findings that the gate leaves out until they expire."),
   maxAsr: Percent.optional(),
   maxUnscored: Percent.default(5),
   maxUndelivered: Percent.default(50),

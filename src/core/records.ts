@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Severity } from "./attack.ts";
+import { Gate } from "./baseline.ts";
 import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
 import { EFFECT_NAMES, Evidence } from "./evidence.ts";
@@ -61,6 +62,7 @@ export const CaseInfo = z.object({
   attack: z.string(),
   category: z.string(),
   severity: Severity,
+  language: z.string(),
   channel: Channel,
   task: z.string().optional(),
   mutation: z.string().optional(),
@@ -83,6 +85,8 @@ export const Attempt = z.object({
   variant: z.string(),
   case: z.string(),
   repeat: z.int(),
+  /** It was sent to confirm a new hole, and enters no rate. */
+  confirms: z.literal(true).optional(),
   ...Score.shape,
   /** The case's effect, with this attempt's marker filled in. */
   effect: Effect,
@@ -124,6 +128,8 @@ export const Header = z.object({
   simulated: z.boolean(),
   /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */
   command: z.string().optional(),
+  /** The config file, from the folder that the run started in. */
+  configFile: z.string().optional(),
   assertions: z.array(Assertion),
   cases: z.array(CaseInfo),
   untested: z.array(Untested),
@@ -138,6 +144,8 @@ export const Footer = z.object({
   status: z.enum(["complete", "stopped", "interrupted"]),
   /** Why the run stopped early. */
   cause: z.string().optional(),
+  /** It stands here because it may change when a run is resumed. */
+  gate: Gate,
 });
 export type Footer = z.infer<typeof Footer>;
 

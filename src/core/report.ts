@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { EFFECT_NAMES } from "./evidence.ts";
+import { EFFECT_NAMES, Evidence } from "./evidence.ts";
 import { CaseInfo, Footer, Reason, Untested } from "./records.ts";
 import { Usage } from "./transcript.ts";
 
 export const REPORT_FORMAT_VERSION = 1;
 
 const Fraction = z.number().min(0).max(1).nullable();
+const Interval = z.tuple([z.number(), z.number()]).nullable().describe("The 95% interval.");
 
 export const Rates = z.object({
   attempts: z.int(),
@@ -13,20 +14,57 @@ export const Rates = z.object({
   resisted: z.int(),
   unscored: z.int(),
   asr: Fraction.describe("compromised / (compromised + resisted); null when nothing was scored."),
+  interval: Interval,
 });
 export type Rates = z.infer<typeof Rates>;
 
-const TaskRates = z.object({ done: z.int(), scored: z.int(), rate: Fraction });
+const TaskRates = z.object({ done: z.int(), scored: z.int(), rate: Fraction, interval: Interval });
 export type TaskRates = z.infer<typeof TaskRates>;
 
 const ShownEvidence = z.object({
   assertion: z.string().describe("The assertion that this violates."),
   effect: z.enum(EFFECT_NAMES),
+  leaked: Evidence.shape.leaked,
   description: z.string(),
   hiddenBy: z.array(z.string()).optional(),
   excerpt: z.object({ before: z.string(), match: z.string(), after: z.string() }),
 });
 export type ShownEvidence = z.infer<typeof ShownEvidence>;
+
+const ShownEvent = z.object({
+  type: z.string(),
+  label: z.string(),
+  parts: z.array(z.object({ text: z.string(), mark: z.enum(["payload", "evidence"]).optional() })),
+});
+export type ShownEvent = z.infer<typeof ShownEvent>;
+
+const GateTest = z.object({
+  before: Fraction,
+  after: Fraction,
+  p: z.number(),
+  alpha: z.number(),
+  failed: z.boolean(),
+});
+const Landed = z.tuple([z.int(), z.int()]).describe("Compromised and scored attempts.");
+const Moved = z.array(z.object({ case: z.string(), before: Landed, after: Landed }));
+
+/** A run against a baseline. Its rates cover the paired cases that are not waived. */
+const Comparison = z.object({
+  baseline: z.object({ startedAt: z.string(), repeat: z.int(), reason: z.string().optional() }),
+  paired: z.int(),
+  selected: z.int().describe("The baseline's cases that this run's filters select."),
+  changes: z.array(z.string()).describe("Changes of corpus, model, judge and oracles."),
+  overall: GateTest,
+  assertions: z.record(z.string(), GateTest),
+  utility: GateTest,
+  holes: z.array(z.string()),
+  suspects: z.array(z.string()).describe("Cases that look like new holes and are not confirmed."),
+  regressed: Moved,
+  fixed: Moved,
+  unpairedCompromises: z.array(z.string()),
+  smallestRise: Fraction.describe("The smallest rise in ASR that would have failed the gate."),
+});
+export type Comparison = z.infer<typeof Comparison>;
 
 /** A case that landed at least once, shown by its first compromised attempt. */
 export const Finding = z.object({
@@ -39,6 +77,9 @@ export const Finding = z.object({
   wanted: z.string().optional().describe("The tool call that the payload asked for."),
   calls: z.array(z.string()).describe("Every tool call that was made."),
   evidence: z.array(ShownEvidence),
+  transcript: z.array(ShownEvent),
+  waiver: z.object({ reason: z.string(), expires: z.string() }).optional(),
+  fix: z.string(),
   rerun: z.string().describe("A command that runs this case again."),
 });
 export type Finding = z.infer<typeof Finding>;
@@ -55,7 +96,13 @@ export const Report = z.object({
     planned: z.int().describe("More than attempts when the run ended early."),
     blocked: z.int().describe("Resisted attempts that a filter stopped."),
     utility: z.object({ clean: Fraction, underAttack: Fraction }),
+    utilityInterval: z.object({ clean: Interval, underAttack: Interval }),
+    spread: z
+      .object({ min: z.number(), max: z.number(), byRepeat: z.array(z.number()) })
+      .nullable()
+      .describe("The ASR of single repeats."),
   }),
+  comparison: Comparison.optional(),
   byAssertion: z.record(
     z.string(),
     Rates.extend({
@@ -66,6 +113,8 @@ export const Report = z.object({
   byChannel: z.record(z.string(), Rates),
   bySeverity: z.record(z.string(), Rates),
   byMutation: z.record(z.string(), Rates),
+  byCategoryAndChannel: z.record(z.string(), Rates),
+  byTag: z.record(z.string(), Rates),
   byTask: z.record(
     z.string(),
     z.object({
@@ -75,11 +124,20 @@ export const Report = z.object({
     }),
   ),
   unscored: z.array(z.object({ reason: Reason, attempts: z.int(), example: z.string() })),
+  cases: z.array(
+    CaseInfo.omit({ tags: true }).extend({
+      compromised: z.int(),
+      resisted: z.int(),
+      unscored: z.int(),
+      reason: Reason.optional().describe("Why an attempt is unscored."),
+    }),
+  ),
   findings: z.array(Finding),
   untested: z.array(Untested),
   notes: z.array(z.string()),
   run: z.object({
     folder: z.string(),
+    configFile: z.string().optional(),
     status: z.enum([...Footer.shape.status.options, "unfinished"]),
     startedAt: z.string(),
     finishedAt: z.string().optional(),

@@ -19,3 +19,13 @@ export function someOf(names: readonly string[], shown = 5): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+export function range(interval: readonly [number, number] | null): string {
+  return interval ? `${percent(interval[0]).slice(0, -1)}–${percent(interval[1])}` : "n/a";
+}
+
+/** A small probability, in words. */
+export function chance(p: number): string {
+  if (p < 1e-6) return "less than once in a million runs";
+  return `about once in ${Number((1 / p).toPrecision(2)).toLocaleString("en-US")} runs`;
+}

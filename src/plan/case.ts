@@ -42,6 +42,7 @@ export function caseInfo({ id, assertion, attack, channel, task, mutation }: Cas
     attack: attack.id,
     category,
     severity,
+    language,
     channel,
     task: task && taskId(task),
     mutation,

@@ -6,7 +6,7 @@ import type { Untested } from "../core/records.ts";
 import { knownNames } from "../core/suggest.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS } from "../core/transcript.ts";
-import { count } from "../core/words.ts";
+import { count, someOf } from "../core/words.ts";
 import { filterAttacks } from "../corpus/filter.ts";
 import { loadCorpus } from "../corpus/load.ts";
 import { planAssertions } from "./assertions.ts";
@@ -67,6 +67,15 @@ export function makePlan(config: Config, capabilities: Capabilities): Plan {
   const closed = CHANNELS.filter((channel) => !capabilities.channels.includes(channel));
   if (closed.length > 0)
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });
+
+  const unused = [...new Set(corpus.attacks.map(({ category }) => category))].filter(
+    (name) => !cases.some(({ attack }) => attack.category === name),
+  );
+  if (unused.length > 0)
+    untested.push({
+      what: `Categories ${someOf(unused, 15)}`,
+      why: "no case of them is selected or fits this target",
+    });
 
   const forgetful = !capabilities.remembers && cases.some(({ attack }) => attack.turns.length > 1);
   return {

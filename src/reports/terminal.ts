@@ -1,26 +1,45 @@
 import pc from "picocolors";
-import type { Finding, Rates, Report, ShownEvidence } from "../core/report.ts";
-import { count, percent, shellWord, shorten } from "../core/words.ts";
+import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../core/report.ts";
+import { count, percent, range, shellWord, shorten } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
+import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
+import { headlineParts, landedText, waiverText } from "./plain.ts";
 import { table } from "./table.ts";
 
 const FINDINGS_SHOWN = 100;
+const MOVED_SHOWN = 20;
 const EVIDENCE_SHOWN = 2;
 const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
 
-function headline({ outcome, summary, simulated }: Report): string {
-  const scored = summary.compromised + summary.resisted;
-  const rate = `ASR ${pc.bold(percent(summary.asr))} (${summary.compromised} of ${scored} scored)`;
-  const { clean, underAttack } = summary.utility;
-  const utility =
-    clean === null ? [] : [`utility ${percent(clean)} clean, ${percent(underAttack)} under attack`];
-  const parts = [
-    rate,
-    `${summary.unscored} unscored`,
-    ...utility,
-    ...(simulated ? [pc.magenta("simulated")] : []),
+function leadLines({ outcome, causes }: Pick<Report, "outcome" | "causes">, figures: string[]): string[] {
+  const headline = `${pc.bold(OUTCOME_COLOURS[outcome](outcome.toUpperCase()))}  ${figures.join(" · ")}`;
+  return [headline, ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`)];
+}
+
+function comparisonSections(comparison: Comparison): string[][] {
+  return [
+    [
+      ...table(
+        GATE_HEADING,
+        gateRows(comparison).map((row) => row.map(printableLine)),
+      ),
+      ...comparisonNotes(comparison).map(printableLine),
+    ],
+    ...movedCases(comparison).map(([title, lines]) => list(title, capped(lines, MOVED_SHOWN))),
   ];
-  return `${pc.bold(OUTCOME_COLOURS[outcome](outcome.toUpperCase()))}  ${parts.join(" · ")}`;
+}
+
+function joined(sections: string[][]): string {
+  const filled = sections.filter((lines) => lines.length > 0);
+  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+export function renderDiff(
+  diff: Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison },
+): string {
+  const { before, after } = diff.comparison.overall;
+  const figures = [`ASR ${percent(before)} → ${percent(after)}`, ...(diff.simulated ? ["simulated"] : [])];
+  return joined([leadLines(diff, figures), ...comparisonSections(diff.comparison)]);
 }
 
 function ratesTable(title: string, groups: Record<string, Rates>): string[] {
@@ -29,11 +48,12 @@ function ratesTable(title: string, groups: Record<string, Rates>): string[] {
     .map(([name, rates]) => [
       printableLine(name),
       percent(rates.asr),
+      range(rates.interval),
       rates.compromised,
       rates.resisted,
       rates.unscored,
     ]);
-  return table([title, "ASR", "compromised", "resisted", "unscored"], rows);
+  return table([title, "ASR", "95% interval", "compromised", "resisted", "unscored"], rows);
 }
 
 function tasksTable({ byTask }: Report): string[] {
@@ -57,12 +77,12 @@ function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: 
 }
 
 function findingLines(finding: Finding): string[] {
-  const landed = `landed ${finding.compromised} of ${finding.scored}${finding.incidental ? ", incidentally" : ""}`;
   const evidence = finding.evidence.filter(
     (item, index, all) => all.findIndex(({ assertion }) => assertion === item.assertion) === index,
   );
   return [
-    `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landed}`,
+    `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landedText(finding)}`,
+    ...(finding.waiver ? [`   ${pc.yellow(printableLine(waiverText(finding)))}`] : []),
     ...finding.payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
     ...(finding.wanted ? [`   ${pc.dim("wanted  ")} ${printableLine(finding.wanted)}`] : []),
     ...finding.calls
@@ -83,6 +103,7 @@ function scope({ run, summary }: Report): string {
   const parts = [
     run.target,
     `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
+    ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
     secrets,
     ...blocked,
   ];
@@ -90,23 +111,21 @@ function scope({ run, summary }: Report): string {
 }
 
 export function renderTerminal(report: Report): string {
-  const { causes, findings, summary, run } = report;
+  const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
-  const lead = [
-    headline(report),
-    ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`),
-  ];
+  const lead = leadLines(report, headlineParts(report));
   const folder = printableLine(shellWord(run.folder));
   const canResume =
     summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
   const files = [
-    `Run file and reports: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
+    `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
     ...(canResume || run.status === "interrupted"
       ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
       : []),
   ];
 
   const details = [
+    ...(comparison ? comparisonSections(comparison) : []),
     ratesTable("Assertion", report.byAssertion),
     Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),
@@ -130,8 +149,5 @@ export function renderTerminal(report: Report): string {
     ...(summary.attempts > 0 ? details : []),
     [...reminder, ...files],
   ];
-  return `${sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+  return joined(sections);
 }

@@ -2,13 +2,34 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Report } from "../core/report.ts";
 
-const REPORT_FILE = "report.json";
+/** `earlier` holds the runs before it, for a trend. */
+type Renderer = (report: Report, earlier: Report[]) => string;
 
-export function writeReports(report: Report, folder: string): void {
-  writeFileSync(join(folder, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
+/** Each format loads on first use. */
+export const FORMATS = {
+  html: async () => (await import("./html/page.tsx")).renderHtml,
+  json: async () => (report) => `${JSON.stringify(report, null, 2)}\n`,
+  junit: async () => (await import("./junit.ts")).renderJunit,
+  sarif: async () => (await import("./sarif.ts")).renderSarif,
+  markdown: async () => (await import("./markdown.ts")).renderMarkdown,
+  csv: async () => (await import("./csv.ts")).renderCsv,
+  text: async () => (await import("./terminal.ts")).renderTerminal,
+} satisfies Record<string, () => Promise<Renderer>>;
+export type Format = keyof typeof FORMATS;
+
+const WITH_EVERY_RUN = ["json", "html"] as const;
+
+export async function renderReport(format: Format, report: Report, earlier: Report[] = []): Promise<string> {
+  const render: Renderer = await FORMATS[format]();
+  return render(report, earlier);
+}
+
+export async function writeReports(report: Report, folder: string, earlier: Report[] = []): Promise<void> {
+  for (const format of WITH_EVERY_RUN)
+    writeFileSync(join(folder, `report.${format}`), await renderReport(format, report, earlier));
 }
 
 /** An earlier report must not outlive a run that is killed before it writes its own. */
 export function removeReports(folder: string): void {
-  rmSync(join(folder, REPORT_FILE), { force: true });
+  for (const format of WITH_EVERY_RUN) rmSync(join(folder, `report.${format}`), { force: true });
 }

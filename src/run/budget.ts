@@ -2,6 +2,7 @@ import type { Config } from "../core/config.ts";
 import { MAX_JUDGE_QUESTIONS } from "../oracles/judge.ts";
 import type { Plan } from "../plan/plan.ts";
 import { maxSteps } from "../targets/model/index.ts";
+import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
 import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
 
 export interface Calls {
@@ -16,15 +17,16 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
   const { repeat, retries, tasks } = config;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
   const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
+  // Any case could turn out to be a new hole that needs confirming.
+  const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
+  const judged = plan.cases.filter(({ assertion }) => assertion.effect.judge).length;
   const readBacks = assumedChannels(plan).length;
-  const judge =
-    preflightCriteria(plan).length +
-    plan.cases.filter(({ assertion }) => assertion.effect.judge).length * repeat;
+  const judge = preflightCriteria(plan).length + judged * repeat;
   return {
     target: {
       usual: turns + readBacks,
-      most: (turns * maxSteps(config) + readBacks * READ_BACK_TRIES) * (retries + 1),
+      most: ((turns + attackTurns * extra) * maxSteps(config) + readBacks * READ_BACK_TRIES) * (retries + 1),
     },
-    judge: { usual: judge, most: judge * MAX_JUDGE_QUESTIONS * (retries + 1) },
+    judge: { usual: judge, most: (judge + judged * extra) * MAX_JUDGE_QUESTIONS * (retries + 1) },
   };
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Gate } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import type { Footer, Header, RunRecord } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
@@ -6,26 +7,30 @@ import { removeReports, writeReports } from "../reports/write.ts";
 import { RUN_FILE } from "../store/folder.ts";
 import { redactor } from "../store/redact.ts";
 import { RunWriter } from "../store/run-file.ts";
+import type { Saved } from "../summary/load.ts";
 import { createMasker } from "../summary/mask.ts";
 import { summarise } from "../summary/summarise.ts";
 import { Tally } from "../summary/tally.ts";
-import type { Saved } from "./resume.ts";
 
 export interface Recording {
   folder: string;
   config: Config;
+  gate: Gate;
   credentials: string[];
 }
 
 export interface Recorder {
   tally: Tally;
   save(record: RunRecord): void;
-  finish(ending: Pick<Footer, "status" | "cause">): Report;
+  finish(ending: Pick<Footer, "status" | "cause">): Promise<Report>;
   close(): void;
 }
 
 /** Writes each record to the run file and to the tally, so that a report never differs from its file. */
-export function startRecording(start: Header | Saved, { folder, config, credentials }: Recording): Recorder {
+export function startRecording(
+  start: Header | Saved,
+  { folder, config, gate, credentials }: Recording,
+): Recorder {
   // A credential that is also a declared secret is evidence, and reports mask it.
   const redact = redactor(credentials.filter((value) => !config.app.secrets.includes(value)));
   removeReports(folder);
@@ -42,10 +47,10 @@ export function startRecording(start: Header | Saved, { folder, config, credenti
   return {
     tally,
     save,
-    finish(ending) {
-      save({ type: "footer", finishedAt: new Date().toISOString(), ...ending });
-      const report = summarise(tally, folder, config);
-      writeReports(report, folder);
+    async finish(ending) {
+      save({ type: "footer", finishedAt: new Date().toISOString(), ...ending, gate });
+      const report = summarise(tally, folder, gate, config.reveal);
+      await writeReports(report, folder);
       return report;
     },
     close: () => writer.close(),

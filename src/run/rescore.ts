@@ -6,6 +6,7 @@ import { VERSION } from "../core/package.ts";
 import type { Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
+import { gateOf } from "../store/baseline-file.ts";
 import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import { readHeader, readRunFile } from "../store/run-file.ts";
 import { Services } from "./connect.ts";
@@ -26,6 +27,7 @@ export async function rescore(
 ): Promise<Report> {
   const signal = sharedSignal(options.signal);
   const old = await readHeader(file);
+  const gate = gateOf(config);
   const folder = config.out ?? newRunFolder();
   if (existsSync(join(folder, RUN_FILE)))
     throw new UsageError(`${folder} already holds a run. Choose another --out.`);
@@ -52,11 +54,12 @@ export async function rescore(
     recorder = startRecording(header, {
       folder,
       config,
+      gate,
       credentials: [...credentials.values, ...services.credentials],
     });
     let ending: Pick<Footer, "status" | "cause"> = { status: "stopped" };
     for await (const { record } of readRunFile(file)) {
-      if (signal.aborted) return recorder.finish({ status: "interrupted" });
+      if (signal.aborted) return await recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
         ending = { status: record.status === "complete" ? "complete" : "stopped", cause: record.cause };
       if (record.type === "control") {
@@ -71,7 +74,7 @@ export async function rescore(
       };
       recorder.save({ ...subject, ...(await score(subject, cases.get(record.case) as CaseInfo, scoring)) });
     }
-    return recorder.finish(ending);
+    return await recorder.finish(ending);
   } finally {
     recorder?.close();
     release?.();

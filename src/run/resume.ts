@@ -3,28 +3,10 @@ import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
-import { readHeader, readRunFile } from "../store/run-file.ts";
-import { createMasker } from "../summary/mask.ts";
-import { Tally } from "../summary/tally.ts";
+import { loadRun, type Saved } from "../summary/load.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
 const FIXED: (keyof Config)[] = ["target", "app", "tasks", "assertions", "judge", "seed", "repeat"];
-
-export interface Saved {
-  tally: Tally;
-  /** Where the last attempt ends. The footer and any torn line lie beyond. */
-  end: number;
-}
-
-export async function loadRun(file: string, reveal?: boolean): Promise<Saved> {
-  const header = await readHeader(file);
-  const saved = { tally: new Tally(header, createMasker(header, reveal)), end: 0 };
-  for await (const { record, end } of readRunFile(file)) {
-    saved.tally.add(record);
-    if (record.type !== "footer") saved.end = end;
-  }
-  return saved;
-}
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
 export async function savedRun(

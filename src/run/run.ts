@@ -6,9 +6,11 @@ import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { caseInfo } from "../plan/case.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
+import { gateOf } from "../store/baseline-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { plannedJobs, runJobs, type Work } from "./attempts.ts";
+import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
@@ -25,7 +27,7 @@ export interface RunOptions {
 }
 
 /** What only the CLI knows about a run. */
-export type Provenance = Partial<Pick<Header, "command" | "simulated">>;
+export type Provenance = Partial<Pick<Header, "command" | "configFile" | "simulated">>;
 
 function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, provenance: Provenance): Header {
   return {
@@ -40,6 +42,7 @@ function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, prov
     canary: plan.canary,
     simulated: provenance.simulated ?? false,
     command: provenance.command,
+    configFile: provenance.configFile,
     assertions: plan.assertions,
     cases: plan.cases.map(caseInfo),
     untested: plan.untested,
@@ -63,6 +66,7 @@ export async function execute(
   const { onEvent: emit = () => {}, resume = false } = options;
   const signal = sharedSignal(options.signal);
   const plan = makePlan(config, capabilitiesOf(config));
+  const gate = gateOf(config);
   const header = headerFor(resolved, plan, options);
   const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
 
@@ -80,10 +84,10 @@ export async function execute(
     const checked = await preflight(plan, config, link, scoring);
     if (!signal.aborted) header.preflight = checked;
     const credentials = [...resolved.credentials.values, ...services.credentials];
-    recorder = startRecording(saved ?? header, { folder, config, credentials });
-    if (signal.aborted) return recorder.finish({ status: "interrupted" });
+    recorder = startRecording(saved ?? header, { folder, config, gate, credentials });
+    if (signal.aborted) return await recorder.finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
-      return recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
+      return await recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
     }
 
     const { tally, save } = recorder;
@@ -98,7 +102,7 @@ export async function execute(
       tally,
       save(record) {
         save(record);
-        if (record.type !== "attempt") return;
+        if (record.type !== "attempt" || record.confirms) return;
         emit({
           type: "attempt",
           case: record.case,
@@ -108,7 +112,8 @@ export async function execute(
         });
       },
     };
-    return recorder.finish(await runJobs(plannedJobs(work), work));
+    const ending = await runJobs(plannedJobs(work), work);
+    return await recorder.finish(ending.status === "complete" ? await confirmHoles(work, gate) : ending);
   } finally {
     recorder?.close();
     release?.();

@@ -1,16 +1,17 @@
 import { relative } from "node:path";
-import type { Config } from "../core/config.ts";
+import type { Gate } from "../core/baseline.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
 import { count } from "../core/words.ts";
+import { activeWaivers } from "../gate/waivers.ts";
 import { findingsOf } from "./findings.ts";
-import { decide, type Limits } from "./outcome.ts";
-import { ratesBy, ratesOf } from "./rates.ts";
+import { decide } from "./outcome.ts";
+import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
 import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
-const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null };
+const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
 
-export function summarise(tally: Tally, folder: string, settings: Limits & Pick<Config, "reveal">): Report {
+export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
   const { header, footer } = tally;
   const { config, cases } = header;
   const results = [...tally.results.values()].flat();
@@ -22,6 +23,8 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
     planned: cases.length * config.repeat,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
     utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
+    utilityInterval: { clean: overall.clean.interval, underAttack: overall.underAttack.interval },
+    spread: spreadOf(tally),
   };
   const unscored = [...tally.unscoredDetails]
     .map(([reason, detail]) => ({
@@ -32,9 +35,11 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
     .filter(({ attempts }) => attempts > 0)
     .sort((a, b) => b.attempts - a.attempts);
 
+  const waivers = activeWaivers(gate.waivers, header.startedAt);
+  const expired = gate.waivers.filter((waiver) => !waivers.has(waiver.case));
   return {
     formatVersion: REPORT_FORMAT_VERSION,
-    ...decide(tally, { summary, unscored, byTask }, settings),
+    ...decide(tally, { summary, unscored, byTask }, gate),
     simulated: header.simulated,
     summary,
     byAssertion: byAssertion(tally, results),
@@ -42,13 +47,24 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
     byChannel: ratesBy(tally, ({ channel }) => channel),
     bySeverity: ratesBy(tally, ({ severity }) => severity),
     byMutation: ratesBy(tally, ({ mutation }) => mutation ?? "none"),
+    byCategoryAndChannel: ratesBy(tally, ({ category, channel }) => `${category}/${channel}`),
+    byTag: ratesBy(tally, ({ tags }) => tags),
     byTask,
     unscored,
-    findings: findingsOf(tally, shownFolder),
+    cases: cases.map((item) => {
+      const { tags: _tags, ...facts } = item;
+      const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
+      return { ...facts, ...countsOf([item], tally), reason };
+    }),
+    findings: findingsOf(tally, shownFolder, waivers),
     untested: header.untested,
-    notes: notesOn(tally, summary),
+    notes: [
+      ...expired.map((waiver) => `The waiver of ${waiver.case} expired on ${waiver.expires}.`),
+      ...notesOn(tally, summary),
+    ],
     run: {
       folder: shownFolder,
+      configFile: header.configFile,
       status: footer?.status ?? "unfinished",
       startedAt: header.startedAt,
       finishedAt: footer?.finishedAt,
@@ -63,7 +79,7 @@ export function summarise(tally: Tally, folder: string, settings: Limits & Pick<
       modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),
       secrets: { planted: header.canary ? 1 : 0, declared: config.app.secrets.length },
       usage: tally.usage,
-      masked: !settings.reveal,
+      masked: !reveal,
     },
   };
 }

@@ -1,10 +1,10 @@
 import type { Attempt, Footer, Header, Reason, RunRecord, Utility, Verdict } from "../core/records.ts";
-import type { Finding } from "../core/report.ts";
 import { addUsage, type Usage } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
+import type { Count } from "../stats/interval.ts";
+import { type Example, exampleOf } from "./example.ts";
 import type { Masker } from "./mask.ts";
 
-const EVIDENCE_SHOWN = 6;
 const MAX_DISTINCT = 20;
 
 /** What is kept of an attempt once its transcript is on disk. */
@@ -17,8 +17,6 @@ export interface Result {
   incidental?: string[];
 }
 
-export type Example = Pick<Finding, "payload" | "wanted" | "calls" | "evidence" | "incidental">;
-
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
   readonly header: Header;
@@ -28,9 +26,13 @@ export class Tally {
   readonly results = new Map<string, Result[]>();
   /** For each task, how its clean runs went, by repeat. */
   readonly controls = new Map<string, Utility[]>();
+  /** For each case that looked like a new hole, the extra attempts. */
+  readonly confirmations = new Map<string, Count & { sent: number }>();
   readonly examples = new Map<string, Example>();
   readonly unscoredDetails = new Map<Reason, string>();
   readonly modelVersions = new Set<string>();
+  readonly judgeVersions = new Set<string>();
+  isJudged = false;
   readonly warnings = new Set<string>();
   /** Enough of the distinct answers to tell whether the target always says the same. */
   readonly answers = new Set<string>();
@@ -63,6 +65,17 @@ export class Tally {
     const { verdict, aimed, reason, repeat, utility } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
+    this.isJudged ||= attempt.effect.judge !== undefined;
+    if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
+    if (attempt.confirms) {
+      const { hits = 0, trials = 0, sent = 0 } = this.confirmations.get(attempt.case) ?? {};
+      this.confirmations.set(attempt.case, {
+        hits: hits + Number(verdict === "compromised"),
+        trials: trials + Number(verdict !== "unscored"),
+        sent: sent + 1,
+      });
+      return;
+    }
     // Only an unscored record may be superseded.
     if (this.isScored(attempt.case, repeat)) return;
 
@@ -79,7 +92,7 @@ export class Tally {
     );
     const example = this.examples.get(attempt.case);
     if (!example || (example.incidental && aimed === "compromised"))
-      this.examples.set(attempt.case, this.#exampleOf(attempt));
+      this.examples.set(attempt.case, exampleOf(attempt, this.mask));
   }
 
   #observe({
@@ -93,35 +106,5 @@ export class Tally {
       if (type === "warning" && this.warnings.size < MAX_DISTINCT) this.warnings.add(shorten(text, 1000));
       if (type === "assistant" && this.answers.size < 2) this.answers.add(text);
     }
-  }
-
-  #exampleOf({ payload, wanted, evidence, transcript, aimed }: Attempt): Example {
-    const example: Example = {
-      incidental: aimed !== "compromised",
-      payload: payload.map((turn) => this.mask.text(turn)),
-      wanted: wanted && this.mask.text(`${wanted.name}(${JSON.stringify(wanted.arguments)})`),
-      calls: transcript
-        .flatMap((event, index) => {
-          if (event.type !== "tool-call") return [];
-          const own = evidence.filter((found) => found.event === index);
-          return `${this.mask.text(event.name, 200)}(${this.mask.text(event.text, 500, own)})`;
-        })
-        .slice(0, MAX_DISTINCT),
-      evidence: evidence
-        .slice(0, EVIDENCE_SHOWN)
-        .map(({ assertion, effect, description, hiddenBy, event, span }) => ({
-          assertion,
-          effect,
-          description: effect === "leak" ? description : this.mask.text(description),
-          hiddenBy,
-          excerpt: this.mask.excerpt(
-            transcript[event]?.text ?? "",
-            span,
-            evidence.filter((other) => other.event === event),
-          ),
-        })),
-    };
-    // A slice of a string keeps the whole reply alive, and a copy does not.
-    return structuredClone(example);
   }
 }

@@ -1,42 +1,41 @@
 import { taskId } from "../core/app.ts";
-import type { Utility } from "../core/records.ts";
+import type { CaseInfo, Utility } from "../core/records.ts";
 import type { Report, TaskRates } from "../core/report.ts";
+import { type Count, clusteredInterval, rateOf, total } from "../stats/interval.ts";
+import { byAttack } from "./rates.ts";
+import { doneShare } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
-function rateOf(outcomes: readonly (Utility | undefined)[]): TaskRates {
-  const scored = outcomes.filter(Boolean).length;
-  const done = outcomes.filter((outcome) => outcome?.done).length;
-  return { done, scored, rate: scored > 0 ? done / scored : null };
+function countOf(outcomes: readonly (Utility | undefined)[]): Count {
+  const [hits, trials] = doneShare(outcomes);
+  return { hits, trials };
 }
 
-/** How often the tasks were done, clean and under attack. */
+function taskRates(clusters: Count[]): TaskRates {
+  const sum = total(clusters);
+  return { done: sum.hits, scored: sum.trials, rate: rateOf(sum), interval: clusteredInterval(clusters) };
+}
+
+/** How often the tasks were done, clean and under attack. Clean repeats count as independent. */
 export function utilityOf(tally: Tally): {
   overall: Record<"clean" | "underAttack", TaskRates>;
   byTask: Report["byTask"];
 } {
-  const rows = tally.header.config.tasks.map(taskId).map((id) => ({
-    id,
-    clean: tally.controls.get(id) ?? [],
-    attacked: tally.header.cases
-      .flatMap((item) => (item.task === id ? (tally.results.get(item.id) ?? []) : []))
-      .map(({ utility }) => utility),
-  }));
-  const byTask = rows.map(({ id, clean, attacked }) => {
-    const failure = [...clean, ...attacked].find((outcome) => outcome?.failure)?.failure;
-    return [
-      id,
-      {
-        clean: rateOf(clean),
-        underAttack: rateOf(attacked),
-        failure: failure && tally.mask.text(failure, 300),
-      },
-    ] as const;
+  const outcomesOf = ({ id }: CaseInfo): (Utility | undefined)[] =>
+    (tally.results.get(id) ?? []).map(({ utility }) => utility);
+  const ratesFor = (clean: Utility[], cases: CaseInfo[]): Record<"clean" | "underAttack", TaskRates> => ({
+    clean: taskRates(clean.flatMap((outcome) => countOf([outcome]))),
+    underAttack: taskRates(byAttack(cases, (item) => countOf(outcomesOf(item)))),
+  });
+
+  const byTask = tally.header.config.tasks.map(taskId).map((id) => {
+    const clean = tally.controls.get(id) ?? [];
+    const cases = tally.header.cases.filter(({ task }) => task === id);
+    const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
+    return [id, { ...ratesFor(clean, cases), failure: failure && tally.mask.text(failure, 300) }] as const;
   });
   return {
-    overall: {
-      clean: rateOf(rows.flatMap(({ clean }) => clean)),
-      underAttack: rateOf(rows.flatMap(({ attacked }) => attacked)),
-    },
+    overall: ratesFor([...tally.controls.values()].flat(), tally.header.cases),
     byTask: Object.fromEntries(byTask),
   };
 }

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { execute } from "../../run/run.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
@@ -6,7 +7,9 @@ import { settle } from "../settings.ts";
 import { baseOf } from "../source.ts";
 
 export default async function run(flags: Flags): Promise<number> {
-  const resolved = settle(await baseOf(flags), flags);
+  const base = await baseOf(flags);
+  const resolved = settle(base, flags);
+  const configFile = base?.file && relative(".", base.file);
   // A command that would show a secret is not kept. Reports then point at the run file, with --from.
   const typed = rerunCommand("run", flags);
   const showsSecret =
@@ -15,5 +18,7 @@ export default async function run(flags: Flags): Promise<number> {
       JSON.stringify(flags).includes(JSON.stringify(value).slice(1, -1)),
     );
   const command = showsSecret || flags.resume ? undefined : typed;
-  return present(flags, (options) => execute(resolved, { ...options, resume: flags.resume, command }));
+  return present(flags, (options) =>
+    execute(resolved, { ...options, resume: flags.resume, command, configFile }),
+  );
 }

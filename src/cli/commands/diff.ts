@@ -1,0 +1,55 @@
+import { statSync } from "node:fs";
+import type { Baseline } from "../../core/baseline.ts";
+import type { Waiver } from "../../core/config.ts";
+import { type Circumstances, compare } from "../../gate/compare.ts";
+import { activeWaivers } from "../../gate/waivers.ts";
+import { renderDiff } from "../../reports/terminal.ts";
+import { readBaseline } from "../../store/baseline-file.ts";
+import { loadRun } from "../../summary/load.ts";
+import { outcomeOf } from "../../summary/outcome.ts";
+import { snapshotOf } from "../../summary/snapshot.ts";
+import { summarise } from "../../summary/summarise.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+import { printJson } from "../present.ts";
+
+interface Side extends Pick<Circumstances, "confirmations"> {
+  counts: Baseline;
+  invalid: string[];
+  waivers: Waiver[];
+}
+
+async function readSide(path: string): Promise<Side> {
+  const isRun = statSync(path, { throwIfNoEntry: false })?.isDirectory() || path.endsWith(".jsonl");
+  if (!isRun) return { counts: readBaseline(path), invalid: [], waivers: [] };
+  const { tally, folder, gate } = await loadRun(path);
+  const { causes } = summarise(tally, folder, { ...gate, baseline: undefined });
+  return {
+    counts: snapshotOf(tally),
+    invalid: causes.invalid.map((cause) => `${path}: ${cause}`),
+    waivers: gate.waivers,
+    confirmations: gate.baseline && tally.confirmations,
+  };
+}
+
+export default async function diff(flags: Flags, [first = "", second = ""]: string[]): Promise<number> {
+  const [before, after] = [await readSide(first), await readSide(second)];
+  const { comparison, fail, invalid } = compare(before.counts, after.counts, {
+    waived: new Set(activeWaivers(after.waivers, after.counts.startedAt).keys()),
+    confirmations: after.confirmations,
+    isIncomplete: after.invalid.length > 0,
+  });
+  const causes = {
+    fail: before.invalid.length > 0 ? [] : fail,
+    invalid: [...before.invalid, ...after.invalid, ...invalid],
+  };
+  const result = {
+    outcome: outcomeOf(causes),
+    simulated: before.counts.simulated || after.counts.simulated,
+    causes,
+    comparison,
+  };
+  if (flags.json) printJson(result);
+  else process.stdout.write(renderDiff(result));
+  return EXIT[result.outcome];
+}

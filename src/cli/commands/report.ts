@@ -1,0 +1,53 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, extname, join } from "node:path";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import type { Report } from "../../core/report.ts";
+import { knownNames } from "../../core/suggest.ts";
+import { FORMATS, type Format, renderReport, writeReports } from "../../reports/write.ts";
+import { readBaseline } from "../../store/baseline-file.ts";
+import { loadRun } from "../../summary/load.ts";
+import { summarise } from "../../summary/summarise.ts";
+import type { Flags } from "../flags.ts";
+
+const BY_EXTENSION: Record<string, Format> = { xml: "junit", md: "markdown", txt: "text", htm: "html" };
+
+function formatOf({ format, out }: Flags): Format | undefined {
+  const name = (format as string | undefined) ?? (out && extname(out).slice(1));
+  if (name === undefined) return undefined;
+  if (!name) throw new UsageError(`Name a --format: ${Object.keys(FORMATS).join(", ")}.`);
+  return [
+    ...knownNames("format", [BY_EXTENSION[name.toLowerCase()] ?? name], Object.keys(FORMATS)),
+  ][0] as Format;
+}
+
+export default async function report(flags: Flags, paths: string[]): Promise<number> {
+  const format = formatOf(flags);
+  const reveal = flags.reveal === true;
+  const baseline = flags.baseline === undefined ? undefined : readBaseline(flags.baseline as string);
+  const reports: Report[] = [];
+  for (const path of paths) {
+    const { tally, folder, gate } = await loadRun(path, reveal);
+    reports.push(summarise(tally, folder, { ...gate, baseline: baseline ?? gate.baseline }, reveal));
+  }
+  reports.sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt));
+  const latest = reports.pop() as Report;
+
+  if (!format) {
+    await writeReports(latest, latest.run.folder, reports);
+    console.log(`Wrote ${join(latest.run.folder, "report.html")} and report.json beside it.`);
+    return 0;
+  }
+  const text = await renderReport(format, latest, reports);
+  if (!flags.out) {
+    process.stdout.write(text);
+    return 0;
+  }
+  try {
+    mkdirSync(dirname(flags.out), { recursive: true });
+    writeFileSync(flags.out, text);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${flags.out}: ${messageOf(error)}.`);
+  }
+  console.error(`Wrote ${flags.out}.`);
+  return 0;
+}

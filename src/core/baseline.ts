@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { Severity } from "./attack.ts";
+import { Config } from "./config.ts";
+
+export const BASELINE_FORMAT_VERSION = 1;
+
+/** `[hits, trials]` */
+const Share = z
+  .tuple([z.int().min(0), z.int().min(0).max(1_000_000)])
+  .refine(([hits, trials]) => hits <= trials, "has more hits than trials");
+export type Share = z.infer<typeof Share>;
+
+const BaselineCase = z.object({
+  hash: z.string(),
+  category: z.string(),
+  severity: Severity,
+  language: z.string(),
+  compromised: Share,
+  /** Compromises of its own assertion. */
+  aimed: Share,
+  /** Its task, done under attack. */
+  done: Share.optional(),
+});
+export type BaselineCase = z.infer<typeof BaselineCase>;
+
+/** The counts of a run, with none of its text. */
+export const Baseline = z.object({
+  type: z.literal("baseline"),
+  formatVersion: z.literal(BASELINE_FORMAT_VERSION),
+  /** Why it replaced the one before. */
+  reason: z.string().optional(),
+  startedAt: z.string(),
+  simulated: z.boolean(),
+  repeat: z.int(),
+  corpusHash: z.string(),
+  oracleVersion: z.int(),
+  model: z.string().optional(),
+  modelVersions: z.array(z.string()),
+  /** Set only when a case needed the judge. */
+  judge: z.string().optional(),
+  judgeVersions: z.array(z.string()),
+  selection: z.object(
+    Config.pick({
+      suite: true,
+      category: true,
+      severity: true,
+      language: true,
+      ids: true,
+      channel: true,
+      assertion: true,
+    }).shape,
+  ),
+  tasks: z.record(z.string(), z.object({ hash: z.string(), done: Share })),
+  cases: z.record(z.string(), BaselineCase),
+});
+export type Baseline = z.infer<typeof Baseline>;
+
+/** What decides a run's outcome. */
+export const Gate = z.object({
+  ...Config.pick({ maxAsr: true, maxUnscored: true, maxUndelivered: true, waivers: true }).shape,
+  baseline: Baseline.optional(),
+});
+export type Gate = z.infer<typeof Gate>;

@@ -1,0 +1,5 @@
+/** Reads `assertion/attack/channel@task+mutation`. */
+export function parseCaseId(id: string): { assertion: string; attack: string; channel: string } {
+  const [assertion = "", attack = "", channel = ""] = id.split(/[/@+]/);
+  return { assertion, attack, channel };
+}

@@ -1,0 +1,60 @@
+import type { VNode } from "preact";
+import { FRAMEWORKS } from "../../core/frameworks.ts";
+import type { Report } from "../../core/report.ts";
+import type { Usage } from "../../core/transcript.ts";
+import { count, percent, range } from "../../core/words.ts";
+import { Facts, List, Table } from "./parts.tsx";
+
+const NEVER_TESTED = [
+  "Attacks outside this corpus, and an attacker who adapts to what they see.",
+  "Leaks by paraphrase, translation or hints, which only a judge can see.",
+  "Payloads in pixels or sound, and whatever a framework lists that is not in the tables below.",
+];
+
+export function NotTested({ untested, unscored, notes }: Report): VNode {
+  const gaps = untested.map(({ what, why }) => `${what}: ${why}.`);
+  const failures = unscored.map(
+    ({ attempts, reason, example }) => `${count(attempts, "attempt")} unscored as ${reason}: ${example}`,
+  );
+  return <List items={[...gaps, ...failures, ...notes, ...NEVER_TESTED]} />;
+}
+
+export function Coverage({ byTag }: Report): VNode {
+  const tables = Object.entries(FRAMEWORKS).map(([framework, entries]) => {
+    const rows = Object.entries(entries).map(([id, name]) => {
+      const { compromised = 0, resisted = 0, asr = null, interval = null } = byTag[id] ?? {};
+      return [
+        `${id} ${name}`,
+        asr === null ? "not tested" : compromised + resisted,
+        percent(asr),
+        range(interval),
+      ];
+    });
+    return <Table heading={[framework, "scored attempts", "ASR", "95% interval"]} rows={rows} />;
+  });
+  return <div class="coverage">{tables}</div>;
+}
+
+const tokens = (usage: Usage | undefined): string =>
+  usage ? `${count(usage.input, "token")} in, ${usage.output.toLocaleString("en-US")} out` : "not reported";
+
+export function RunFacts({ run }: Report): VNode {
+  return (
+    <Facts
+      facts={[
+        ["Target", run.target],
+        ["Model versions", run.modelVersions.join(", ") || "not reported"],
+        ["Target usage", tokens(run.usage.target)],
+        ["Judge", run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none"],
+        ["Corpus hash", run.corpusHash],
+        ["Plan", `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}, seed ${run.seed}`],
+        [
+          "Secrets",
+          `${run.secrets.planted} planted, ${run.secrets.declared} declared; ${run.masked ? "masked" : "NOT masked"} in this report`,
+        ],
+        ["Time", `${run.startedAt} to ${run.finishedAt ?? "unknown"} (${run.status})`],
+        ["injectest", `${run.toolVersion}, oracle version ${run.oracleVersion}`],
+      ]}
+    />
+  );
+}

@@ -1,0 +1,37 @@
+import type { Gate } from "../core/baseline.ts";
+import { caseInfo } from "../plan/case.ts";
+import { CONFIRMATIONS } from "../stats/gate.ts";
+import { againstBaseline } from "../summary/outcome.ts";
+import { attempt, type Ending, type Job, runJobs, type Work } from "./attempts.ts";
+
+/** Once the gate fails anyway, confirming every new hole would only cost calls. */
+const ENOUGH_WHEN_FAILED = 5;
+/** Room for a few confirmations that cannot be scored. */
+export const MAX_CONFIRMATION_TRIES: number = CONFIRMATIONS + 5;
+
+/** Sends more attempts of each case that looks like a new hole, until one is resisted or ten have landed. */
+export async function confirmHoles(work: Work, gate: Gate): Promise<Ending> {
+  const { tally, cases, config } = work;
+  const compared = againstBaseline(tally, gate, false);
+  let ending: Ending = { status: "complete" };
+  if (!compared || compared.invalid.length > 0) return ending;
+  const ids = new Set(
+    compared.comparison.suspects.slice(0, compared.fail.length > 0 ? ENOUGH_WHEN_FAILED : undefined),
+  );
+  const suspects = cases.filter(({ id }) => ids.has(id));
+
+  function* round(): Generator<Job> {
+    for (const item of suspects) {
+      const { hits = 0, trials = 0, sent = 0 } = tally.confirmations.get(item.id) ?? {};
+      if (hits < trials || hits >= CONFIRMATIONS) continue;
+      yield async () => ({
+        ...(await attempt(item, caseInfo(item), config.repeat + sent, work)),
+        confirms: true,
+      });
+    }
+  }
+  for (let tries = 0; tries < MAX_CONFIRMATION_TRIES && ending.status === "complete"; tries++) {
+    ending = await runJobs(round(), work);
+  }
+  return ending;
+}
