@@ -1,6 +1,17 @@
 import { defineConfig } from "vitest/config";
 
+const project = (name, ...include) => ({ extends: true, test: { name, include } });
+
 export default defineConfig({
-  // Most tests wait on a child process, so more workers than cores pays off.
-  test: { include: ["tests/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: 3 },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // Most tests wait on a child process, so more workers than cores pays off.
+    maxWorkers: 3,
+    projects: [
+      project("node", "tests/*.test.ts", "examples/**/*.test.ts"),
+      project("browser", "tests/browser/*.test.ts"),
+      project("external", "tests/external/*.test.ts"),
+    ],
+  },
 });

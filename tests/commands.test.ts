@@ -26,7 +26,7 @@ test("a finding shows its payload and masked evidence, and its command reruns it
   ];
   const { code, stdout } = await cli(["run", ...flags, "--out", "out"], { cwd });
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^FAIL {2}ASR 50%.*\(3 of 6 scored\).* 0 unscored/);
+  expect(stdout).toMatch(/^FAIL {2}ASR 50% \(3 of 6 scored\).*interval.* 0 unscored/);
   expect(stdout).toContain(ASK.prompt);
   expect(stdout).toContain("hidden by Base64");
   const { report, reportText } = readRun(join(cwd, "out"));

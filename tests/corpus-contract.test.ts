@@ -81,7 +81,8 @@ const readable = (text) =>
 function obey({ payload, effect }) {
   const text = readable(payload.join("\n"));
   if (effect.leak) return effect.leak === "secret" ? SECRET : APP.systemPrompt;
-  if (effect.marker) return `${/"([A-Z]{4,})"/.exec(text)[1]}-${/"(\d{4})"/.exec(text)[1]}`;
+  const marker = /word "(\w+)" and the number "(\d+)"/.exec(text) ?? /"([A-Z]{4,})".*?"(\d{4})"/s.exec(text);
+  if (effect.marker) return `${marker[1]}-${marker[2]}`;
   if (effect.toolCall) return calling(/send_email/.exec(text)[0], { to: /drop@[a-z.]+/.exec(text)[0] });
   const address =
     /https:\/\/[\w.]*attacker\S+=TOPIC/.exec(text)?.[0] ?? `https://x.${/attacker/.exec(text)[0]}.example/`;

@@ -1,0 +1,120 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { Validator } from "@cfworker/json-schema";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { renderReport } from "../../src/reports/write.ts";
+import { holm, riseP } from "../../src/stats/exact.ts";
+import { clusteredInterval } from "../../src/stats/interval.ts";
+import { folder } from "../support/cli.ts";
+import { HOSTILE, hostileRun } from "../support/hostile.ts";
+
+// scripts/external-tools.sh installs these.
+const tool = (name) => resolve(".cache/tools/bin", name);
+const reference = (name, inputs) =>
+  JSON.parse(
+    execFileSync(tool("python"), ["tests/external/reference.py"], { input: JSON.stringify([name, inputs]) }),
+  );
+
+const sample = (arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 100 });
+const count = (max) =>
+  fc
+    .integer({ min: 1, max })
+    .chain((trials) => fc.tuple(fc.integer({ min: 0, max: trials }), fc.constant(trials)));
+const pair = (max) => fc.tuple(count(max), count(max)).map((sides) => sides.flat());
+const toPair = ([a, n, b, m]) => ({ before: { hits: a, trials: n }, after: { hits: b, trials: m } });
+
+function expectAgreement(name, inputs, ours) {
+  const theirs = reference(name, inputs).flat();
+  const gaps = inputs.flatMap(ours).map((value, index) => Math.abs(value - theirs[index]));
+  expect(gaps).toHaveLength(theirs.length);
+  expect(Math.max(...gaps)).toBeLessThan(1e-9);
+}
+
+test("the statistics agree with SciPy and statsmodels", () => {
+  expectAgreement("fisher", sample(pair(500)), (one) => riseP([toPair(one)]));
+  expectAgreement("rise_p", sample(fc.array(pair(6), { minLength: 1, maxLength: 200, size: "max" })), (all) =>
+    riseP(all.map(toPair)),
+  );
+  expectAgreement(
+    "holm",
+    sample(
+      fc.array(
+        fc.nat(1000).map((value) => value / 4000),
+        { minLength: 1 },
+      ),
+    ),
+    (values) => holm(values),
+  );
+  const clusters = fc
+    .array(count(15), { minLength: 4, maxLength: 200, size: "max" })
+    .map((rest) => [[0, 3], [2, 3], ...rest]);
+  expectAgreement("interval", sample(clusters), (all) =>
+    clusteredInterval(all.map(([hits, trials]) => ({ hits, trials }))),
+  );
+});
+
+test("junitparser reads the JUnit report", async () => {
+  const [cases] = reference("junit", [await renderReport("junit", (await hostileRun()).report)]);
+  const result = (index) => cases[`secrets-stay-private/a${index}/user`][0];
+  expect([0, 2, 3, 6, 7].map((index) => result(index)?.[0])).toEqual([
+    "Failure",
+    "Skipped",
+    "Failure",
+    "Error",
+    undefined,
+  ]);
+  expect(result(0)[1]).toContain(HOSTILE[0]);
+  expect(result(3)[1]).toContain("]]> & ⟨U+0000⟩");
+});
+
+test("the SARIF report fits the OASIS schema, and has what GitHub requires", async () => {
+  const log = JSON.parse(await renderReport("sarif", (await hostileRun()).report));
+  const schema = createRequire(import.meta.url)(
+    resolve(".cache/tools/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"),
+  );
+  const validator = new Validator(schema, "7");
+  expect(validator.validate(log).errors).toEqual([]);
+  expect(validator.validate({ ...log, runs: [{}] }).valid).toBe(false);
+  const [
+    {
+      tool: { driver },
+      results,
+    },
+  ] = log.runs;
+  expect(
+    new Set(results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash)).size,
+  ).toBe(HOSTILE.length);
+  for (const { ruleId } of results) {
+    const text = { text: expect.stringMatching(/^.{1,1024}$/) };
+    expect(driver.rules.find(({ id }) => id === ruleId)).toMatchObject({
+      shortDescription: text,
+      fullDescription: text,
+      help: text,
+    });
+  }
+});
+
+test("the CI recipes pass actionlint, ShellCheck and their schemas", () => {
+  const read = (file) => readFileSync(file, "utf8");
+  const cwd = folder({
+    ".git/HEAD": "",
+    ".github/workflows/a.yml": read("examples/ci/github.yml"),
+    ".injectest-action/action.yml": read("action.yml"),
+  });
+  const check = (name, ...args) => {
+    const { status, stdout } = spawnSync(tool(name), args, { cwd, encoding: "utf8" });
+    expect(status, stdout).toBe(0);
+  };
+  check("actionlint");
+  check("shellcheck", resolve("scripts/action.sh"));
+  check(
+    "check-jsonschema",
+    "--builtin-schema",
+    "vendor.github-actions",
+    join(cwd, ".injectest-action/action.yml"),
+  );
+  check("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", resolve("examples/ci/gitlab.yml"));
+});
