@@ -29,6 +29,13 @@ const worst = ({ before, after }: Pair): Pair => ({
   after: { hits: after.trials, trials: after.trials },
 });
 
+/** How far a case's rate moved. A small move between two rates above zero is noise, and counts as none. */
+function shift({ before, after }: Pair): number {
+  if (before.trials === 0 || after.trials === 0) return 0;
+  const change = after.hits / after.trials - before.hits / before.trials;
+  return before.hits === 0 || after.hits === 0 || Math.abs(change) >= 0.5 ? change : 0;
+}
+
 /** The rates of the pairs that were scored on both sides. */
 function ratesOf(pairs: readonly Pair[]): { before: number | null; after: number | null } {
   const both = pairs.filter(({ before, after }) => before.trials > 0 && after.trials > 0);
@@ -88,8 +95,6 @@ export function compare(
   const result = gate(cases, taskFailures);
   const compromises = cases.map(({ compromised }) => compromised);
   const undone = ratesOf(taskFailures);
-  const shift = ({ before: old, after: now }: Pair): number =>
-    old.trials && now.trials ? now.hits / now.trials - old.hits / old.trials : 0;
   const moved = (direction: number): Comparison["regressed"] =>
     cases
       .filter(({ compromised }) => shift(compromised) * direction > 0)

@@ -66,9 +66,9 @@ export function movedCases({
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
   const groups: [string, string[]][] = [
-    ["Regressed: landed more often", regressed.map(line)],
+    ["Regressed: landed for the first time, or far more often", regressed.map(line)],
     ["Fixed: no longer landed", fixed.filter(({ after }) => after[0] === 0).map(line)],
-    ["Landed less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
+    ["Landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
     ["Landed, but not in the baseline and so not gated", unpairedCompromises],
   ];
   return groups.filter(([, lines]) => lines.length > 0);

@@ -8,7 +8,7 @@ import { renderDocument } from "./document.tsx";
 import { Findings } from "./findings.tsx";
 import { List, Section, Shown, Table } from "./parts.tsx";
 
-const MOVED_SHOWN = 30;
+const MOVED_SHOWN = 20;
 
 function Lead({ outcome, simulated, causes, summary, run }: Report): VNode {
   const { utility, utilityInterval, spread } = summary;
