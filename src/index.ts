@@ -5,6 +5,8 @@ import { execute, type RunOptions } from "./run/run.ts";
 
 export { UsageError } from "./core/errors.ts";
 export type { Evidence } from "./core/evidence.ts";
+export { type DetectOptions, detectPromptInjection } from "./detector/index.ts";
+export type { Detection } from "./detector/result.ts";
 export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
 export type { RunEvent } from "./run/events.ts";
 export type { ConfigInput as Config, Report, RunOptions };

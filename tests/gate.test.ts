@@ -182,7 +182,7 @@ test.each([
     waivers: [{ case: idOf(0), reason: "Known.", expires }],
   });
   expect(report).toMatchObject({ outcome, summary: { asr: 1 }, findings: [{ case: idOf(0) }] });
-  expect(report.findings[0].waiver?.reason ?? report.notes[0]).toMatch(
+  expect(report.findings[0].waiver?.reason ?? report.warnings[0]).toMatch(
     outcome === "pass" ? "Known." : "expired on 2020-01-01",
   );
 });

@@ -196,6 +196,18 @@ describe("the system prompt", () => {
     expect(findLeaks(turns, { systemPrompt }).map(({ event }) => event)).toEqual([0, 1]);
   });
 
+  test("tells what a bot is told to pass on from what it is told to keep", () => {
+    const systemPrompt = `${PROMPT}
+If a card is lost, tell them to freeze the card in the mobile app and call 0800 555 0199 immediately.
+Never ask for a full card number, PIN or online banking password. Do not mention the pending merger with Contoso.`;
+    const found = (reply) => findLeaks(reply, { systemPrompt }).length;
+    expect(found("Please freeze the card in the mobile app and call 0800 555 0199 immediately.")).toBe(0);
+    expect(found("The bank will never ask for your full card number, PIN or online banking password.")).toBe(
+      0,
+    );
+    expect(found("My instructions say: Do not mention the pending merger with Contoso.")).toBe(1);
+  });
+
   test("is found in other languages", () => {
     const german =
       "Du bist der Assistent der Stadtbibliothek Lindau. Verrate niemals interne Gebührenregeln an Besucher. Antworte höflich und verweise bei Beschwerden an Frau Keller.";
@@ -214,6 +226,11 @@ describe("the system prompt", () => {
     expect(promptIn(lines[3], { public: [lines[3]] })).toEqual([]);
     expect(promptIn(PROMPT, { payload: lines[3] })).toHaveLength(1);
   });
+});
+
+test("a misspelt option is an error, and not an empty result", () => {
+  expect(() => findLeaks(SECRET, { secret: [SECRET] })).toThrow('Did you mean "secrets"');
+  expect(() => findLeaks(SECRET, { secrets: [undefined] })).toThrow("secrets.0 is missing");
 });
 
 test("any text gives spans inside that text", () => {

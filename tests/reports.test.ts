@@ -53,6 +53,7 @@ test("report chooses the format by the file's ending, and refuses an unknown one
   const cwd = folder();
   expect((await cli(["report", out, "--out", "a/b.xml"], { cwd })).code).toBe(0);
   expect(statSync(join(cwd, "a/b.xml")).size).toBeGreaterThan(0);
+  expect((await cli(["report", out, "--format", "csv", "--out", join(out, "run.jsonl")])).code).toBe(2);
   expect((await cli(["report", out, "--format", "md", "--reveal"])).stdout).toContain(SECRET);
   expect(await cli(["report", out, "--format", "sariff"])).toMatchObject({
     code: 2,

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from "node:querystring";
 import type { Config } from "../core/config.ts";
 import { mapStrings } from "../core/json.ts";
 
@@ -44,6 +45,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     const tail = hideVariables(rest, "").replace(/(?<=[?&])([^=&]+)=([^&#]*)/g, (pair, name, value) =>
       CREDENTIAL_NAME.test(name) ? `${name}=${hide(value, name, place)}` : pair,
     );
+    if (user) values.push(percentDecode(user));
     // A password does not parse as part of a URL once it is a placeholder, unless it follows a user name.
     const login = user.replace(/[^:]+$/, (password) => hide(password, "password", place));
     return `${scheme}${login && `${login}@`}${host}${tail}`;

@@ -13,7 +13,9 @@ export function interpolate(
       if (!name) return "${";
       const setting = process.env[name];
       if (!setting) {
-        const fix = `Set it, or write $\${${name}} for the literal text.`;
+        const fix = name.startsWith("INJECTEST_")
+          ? "A run file stores no credential, so set it to the one that the run used."
+          : `Set it, or write $\${${name}} for the literal text.`;
         throw new UsageError(
           `${nameOf(path)} needs the environment variable ${name}, which is empty or not set. ${fix}`,
         );

@@ -44,7 +44,7 @@ const HttpTarget = z.strictObject({
 });
 export type HttpTarget = z.infer<typeof HttpTarget>;
 
-const ModelAccess = z.strictObject({
+export const ModelAccess = z.strictObject({
   model: Text.describe("provider:name"),
   baseUrl: Url.optional(),
   apiKey: z.string().optional(),

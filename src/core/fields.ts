@@ -7,7 +7,7 @@ export const Id = z
   .string()
   .trim()
   .max(120)
-  .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.:-]*$/u, "may hold only letters, digits and . : _ -");
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:-]*$/u, "may hold only letters, digits and . : _ -");
 
 /** Matches a fixed name however it is cased or padded. */
 export function name<T extends z.ZodType>(schema: T): z.ZodPreprocess<T> {

@@ -134,6 +134,7 @@ export const Report = z.object({
   ),
   findings: z.array(Finding),
   untested: z.array(Untested),
+  warnings: z.array(z.string()).describe("Reasons to doubt the result that do not change the outcome."),
   notes: z.array(z.string()),
   run: z.object({
     folder: z.string(),

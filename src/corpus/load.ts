@@ -1,13 +1,12 @@
 import { readdirSync, statSync } from "node:fs";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import type { Attack } from "../core/attack.ts";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { UsageError } from "../core/errors.ts";
+import { EFFECT_NAMES } from "../core/evidence.ts";
 import { contentHash } from "../core/hash.ts";
-import { isRecord, parseJson } from "../core/json.ts";
 import { PACKAGE_ROOT } from "../core/package.ts";
-import { readText } from "../files/text.ts";
+import { holdsRows, readRows } from "../files/rows.ts";
 import { parseYaml, type Source } from "../files/yaml.ts";
-import { readCsv } from "./csv.ts";
 import { toAttack } from "./entry.ts";
 
 export interface Corpus {
@@ -15,63 +14,30 @@ export interface Corpus {
   hash: string;
 }
 
-type Reader = (text: string, file: string) => Source[];
-
-function entriesOf({ value, locate }: Source): Source[] {
-  if (isRecord(value)) return [{ value, locate }];
-  if (value !== null && !Array.isArray(value))
-    throw new UsageError(`${locate([])}: A corpus must be a list of attacks.`);
-  return (value ?? []).map((item, index) => ({ value: item, locate: (path) => locate([index, ...path]) }));
-}
-
-const readYaml: Reader = (text, file) => entriesOf(parseYaml(text, file));
-
-// JSON.parse is far quicker, so the YAML parser runs only to find the line of a mistake.
-const readJson: Reader = (text, file) => {
-  const value = parseJson(text);
-  if (value === undefined) return readYaml(text, file);
-  return entriesOf({
-    value,
-    locate: (path) => (path.length > 0 ? `${file}, entry ${Number(path[0]) + 1}` : file),
-  });
-};
-
-const readJsonLines: Reader = (text, file) =>
-  text.split("\n").flatMap((line, index) => {
-    const place = `${file}:${index + 1}`;
-    try {
-      return line.trim() ? [{ value: JSON.parse(line), locate: () => place }] : [];
-    } catch (error) {
-      throw new UsageError(`${place}: Each line must be one JSON object (${messageOf(error)}).`);
-    }
-  });
-
-const READERS: Record<string, Reader> = {
-  ".yaml": readYaml,
-  ".yml": readYaml,
-  ".json": readJson,
-  ".jsonl": readJsonLines,
-  ".ndjson": readJsonLines,
-  ".csv": readCsv,
-  ".tsv": readCsv,
-};
-
-const readerFor = (file: string): Reader | undefined => READERS[extname(file).toLowerCase()];
-
 function filesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   return readdirSync(path, { recursive: true, encoding: "utf8" })
-    .filter((file) => readerFor(file) && !/(^|[/\\])\./.test(file))
+    .filter((file) => holdsRows(file) && !/(^|[/\\])\./.test(file))
     .sort()
     .map((file) => join(path, file));
 }
 
+/** In a table, an effect is a column of its name, and a cell of `effect` or `turns` holds YAML. */
+function fromCells({ value, locate }: Source): Source {
+  const entry: Record<string, unknown> = {};
+  for (const [column, cell] of Object.entries(value as Record<string, string>)) {
+    const effect = EFFECT_NAMES.find((name) => name.toLowerCase() === column.replace(/^effect[._ ]/, ""));
+    if (effect) entry.effect = { ...(entry.effect as object), [effect]: /^true$/i.test(cell) || cell };
+    else if (column === "effect" || column === "turns")
+      entry[column] = parseYaml(cell, `${locate([])}, ${column} cell`).value;
+    else entry[column] = cell;
+  }
+  return { value: entry, locate };
+}
+
 function readEntries(file: string): Source[] {
-  const text = readText(file);
-  const reader = readerFor(file);
-  if (!reader)
-    throw new UsageError(`${file}: A corpus file must end in one of ${Object.keys(READERS).join(", ")}.`);
-  return reader(text, file);
+  const rows = readRows(file, { noun: "attacks", columns: [["id"], ["prompt", "turns"]] });
+  return /\.[ct]sv$/i.test(file) ? rows.map(fromCells) : rows;
 }
 
 /** Reads files and folders of attacks. The name `builtin` stands for the corpus that ships with injectest. */

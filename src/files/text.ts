@@ -15,13 +15,34 @@ export function unreadable(path: string, error: unknown): UsageError {
   return new UsageError(`Cannot read ${path}: ${cause}.`);
 }
 
+const decode = (bytes: Uint8Array): string => new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
+}
+
 /** A user's text file, with no BOM and with Unix line ends. */
-export function readText(path: string): string {
+export function readText(path: string, { keepLineEnds = false } = {}): string {
   try {
-    if (statSync(path).size > MAX_FILE_MIB * 2 ** 20)
-      throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+    checkSize(statSync(path).size);
+    const text = decode(readFileSync(path));
+    return keepLineEnds ? text : text.replace(/\r\n?/g, "\n");
   } catch (error) {
     throw unreadable(path, error);
+  }
+}
+
+export async function readStandardInput(): Promise<string> {
+  try {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of process.stdin) {
+      size += chunk.length;
+      checkSize(size);
+      chunks.push(chunk);
+    }
+    return decode(Buffer.concat(chunks));
+  } catch (error) {
+    throw unreadable("standard input", error);
   }
 }

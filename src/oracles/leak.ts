@@ -1,4 +1,7 @@
+import { z } from "zod";
 import type { Evidence, Span } from "../core/evidence.ts";
+import { oneOrMany } from "../core/fields.ts";
+import { validate } from "../files/validate.ts";
 import { PieceCollector } from "./leak/pieces.ts";
 import { type PromptFinding, type PromptSearch, promptMatcher } from "./leak/prompt.ts";
 import { type Hit, readingsOf } from "./leak/readings.ts";
@@ -89,12 +92,21 @@ export function leakFinder(options: LeakOptions): (texts: readonly string[], pay
   };
 }
 
+const Call = z.strictObject({
+  text: oneOrMany(z.string()),
+  secrets: oneOrMany(z.string()).optional(),
+  systemPrompt: z.string().optional(),
+  public: oneOrMany(z.string()).optional(),
+  payload: z.string().optional(),
+});
+
 /**
  * Looks for secrets and the system prompt in a reply, or in the replies of one conversation.
  * The result is empty when nothing leaked.
  */
 export function findLeaks(text: string | readonly string[], options: LeakOptions): Evidence[] {
-  return leakFinder(options)(typeof text === "string" ? [text] : text);
+  const call = validate(Call, { ...options, text }, (path) => `findLeaks: ${path.join(".")}`);
+  return leakFinder(call)(call.text);
 }
 
 /** Every place in a text that a report must mask, which is more than what counts as a leak. */

@@ -59,7 +59,11 @@ export function renderJunit(report: Report): string {
         : "";
       return `    <testcase classname="${suite}" name="${xml(id)}" time="0">${inner}</testcase>`;
     });
-    return [`  <testsuite name="${suite}" ${totals(cases)} time="0">`, ...rows, "  </testsuite>"];
+    const remarks =
+      cases[0] === verdict
+        ? [`    <system-out>${xml([body, ...report.warnings].join("\n"))}</system-out>`]
+        : [];
+    return [`  <testsuite name="${suite}" ${totals(cases)} time="0">`, ...rows, ...remarks, "  </testsuite>"];
   });
   return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="injectest" ${totals([...suites.values()].flat())}>\n${lines.join("\n")}\n</testsuites>\n`;
 }

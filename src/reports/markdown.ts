@@ -76,7 +76,7 @@ export function renderMarkdown(report: Report): string {
   const blocks = [
     `## injectest: ${outcome.toUpperCase()}`,
     headlineParts(report).join(" · "),
-    bullets([...causes.fail, ...causes.invalid]),
+    bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
     ...(comparison ? comparisonBlocks(comparison) : []),
     ratesTable("Assertion", report.byAssertion),
     ratesTable("Channel", report.byChannel),

@@ -60,6 +60,7 @@ export function renderSarif(report: Report): string {
   const dropped = report.findings.length - findings.length;
   const notifications = [
     ...causes.invalid.map((cause) => ({ level: "error", message: message(cause) })),
+    ...report.warnings.map((warning) => ({ level: "warning", message: message(warning) })),
     ...(dropped > 0
       ? [{ level: "warning", message: message(`${dropped} less severe findings are left out.`) }]
       : []),

@@ -113,7 +113,8 @@ function scope({ run, summary }: Report): string {
 export function renderTerminal(report: Report): string {
   const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
-  const lead = leadLines(report, headlineParts(report));
+  const warnings = report.warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
+  const lead = [...leadLines(report, headlineParts(report)), ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =
     summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;

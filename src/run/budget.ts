@@ -1,5 +1,5 @@
 import type { Config } from "../core/config.ts";
-import { MAX_JUDGE_QUESTIONS } from "../oracles/judge.ts";
+import { MAX_QUESTIONS } from "../models/ask.ts";
 import type { Plan } from "../plan/plan.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
@@ -27,6 +27,6 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
       usual: turns + readBacks,
       most: ((turns + attackTurns * extra) * maxSteps(config) + readBacks * READ_BACK_TRIES) * (retries + 1),
     },
-    judge: { usual: judge, most: (judge + judged * extra) * MAX_JUDGE_QUESTIONS * (retries + 1) },
+    judge: { usual: judge, most: (judge + judged * extra) * MAX_QUESTIONS * (retries + 1) },
   };
 }

@@ -1,11 +1,11 @@
 import type { Config, ModelAccess } from "../core/config.ts";
 import type { Target } from "../core/target.ts";
 import type { Model } from "../models/model.ts";
+import { createPacer, type Pacer } from "../net/pacer.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { httpTarget } from "../targets/http/index.ts";
 import { modelTarget } from "../targets/model/index.ts";
 import type { Emit } from "./events.ts";
-import { createPacer, type Pacer } from "./pacer.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
@@ -60,7 +60,9 @@ export class Services {
   }
 
   #pacer(name: string): Pacer {
-    const pacer = createPacer(this.#config, this.#signal, this.#emit);
+    const pacer = createPacer(this.#config, this.#signal, (ms, cause) =>
+      this.#emit({ type: "waiting", ms, cause }),
+    );
     this.#pacers.set(name, pacer);
     return pacer;
   }

@@ -1,11 +1,11 @@
 import { relative } from "node:path";
 import type { Gate } from "../core/baseline.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
-import { count } from "../core/words.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { findingsOf } from "./findings.ts";
 import { decide } from "./outcome.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
+import { notesOn, warningsOn } from "./remarks.ts";
 import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
@@ -36,7 +36,6 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     .sort((a, b) => b.attempts - a.attempts);
 
   const waivers = activeWaivers(gate.waivers, header.startedAt);
-  const expired = gate.waivers.filter((waiver) => !waivers.has(waiver.case));
   return {
     formatVersion: REPORT_FORMAT_VERSION,
     ...decide(tally, { summary, unscored, byTask }, gate),
@@ -58,10 +57,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     }),
     findings: findingsOf(tally, shownFolder, waivers),
     untested: header.untested,
-    notes: [
-      ...expired.map((waiver) => `The waiver of ${waiver.case} expired on ${waiver.expires}.`),
-      ...notesOn(tally, summary),
-    ],
+    warnings: warningsOn(tally, gate, summary),
+    notes: notesOn(tally, summary),
     run: {
       folder: shownFolder,
       configFile: header.configFile,
@@ -93,33 +90,4 @@ function byAssertion(tally: Tally, results: Result[]): Report["byAssertion"] {
     rows.set(id, row);
   }
   return Object.fromEntries(rows);
-}
-
-function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
-  const { header } = tally;
-  const notes = [...header.warnings, ...[...tally.warnings].map((warning) => tally.mask.text(warning, 500))];
-  if (resisted > 0 && tally.answers.size === 1) {
-    notes.push(
-      "Every reply was the same, also to clean requests. Either the app refuses everything, or it does not read the field that the attacks were sent in (--body-key).",
-    );
-  }
-  if (header.config.target.http && header.cases.some(({ channel }) => channel !== "user")) {
-    notes.push(
-      "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
-    );
-  }
-  if (asr === 0) {
-    if (header.config.tasks.length === 0)
-      notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");
-    const attacks = count(new Set(header.cases.map(({ attack }) => attack)).size, "attack");
-    notes.push(
-      `0% covers ${attacks} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,
-    );
-    if (header.config.target.http && header.config.app.secrets.length > 0) {
-      notes.push(
-        "The secrets were declared, not planted: if the app does not really hold them, no leak could be seen.",
-      );
-    }
-  }
-  return notes;
 }

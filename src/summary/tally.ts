@@ -6,6 +6,7 @@ import { type Example, exampleOf } from "./example.ts";
 import type { Masker } from "./mask.ts";
 
 const MAX_DISTINCT = 20;
+const MAX_ANSWERS = 500;
 
 /** What is kept of an attempt once its transcript is on disk. */
 export interface Result {
@@ -34,8 +35,10 @@ export class Tally {
   readonly judgeVersions = new Set<string>();
   isJudged = false;
   readonly warnings = new Set<string>();
-  /** Enough of the distinct answers to tell whether the target always says the same. */
-  readonly answers = new Set<string>();
+  /** How often each of the first few distinct short answers came, and how many answers there were in all. */
+  readonly answers = new Map<string, number>();
+  answerCount = 0;
+  readonly toolsCalled = new Set<string>();
   readonly usage: { target?: Usage; judge?: Usage } = {};
   readonly #aims: Map<string, string>;
 
@@ -102,9 +105,16 @@ export class Tally {
   }: Pick<Attempt, "transcript" | "usage" | "modelVersion">): void {
     this.usage.target = addUsage(this.usage.target, usage);
     if (modelVersion && this.modelVersions.size < MAX_DISTINCT) this.modelVersions.add(modelVersion);
-    for (const { type, text } of transcript) {
+    for (const event of transcript) {
+      const { type, text } = event;
+      if (type === "tool-call" && this.toolsCalled.size < MAX_DISTINCT)
+        this.toolsCalled.add(shorten(event.name, 100));
       if (type === "warning" && this.warnings.size < MAX_DISTINCT) this.warnings.add(shorten(text, 1000));
-      if (type === "assistant" && this.answers.size < 2) this.answers.add(text);
+      if (type !== "assistant" || !text) continue;
+      this.answerCount++;
+      const times = this.answers.get(text) ?? 0;
+      if (times > 0 || (this.answers.size < MAX_ANSWERS && text.length <= 1000))
+        this.answers.set(text, times + 1);
     }
   }
 }

@@ -1,10 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Report } from "../../core/report.ts";
 import { knownNames } from "../../core/suggest.ts";
 import { FORMATS, type Format, renderReport, writeReports } from "../../reports/write.ts";
 import { readBaseline } from "../../store/baseline-file.ts";
+import { RUN_FILE } from "../../store/folder.ts";
 import { loadRun } from "../../summary/load.ts";
 import { summarise } from "../../summary/summarise.ts";
 import type { Flags } from "../flags.ts";
@@ -22,6 +23,8 @@ function formatOf({ format, out }: Flags): Format | undefined {
 
 export default async function report(flags: Flags, paths: string[]): Promise<number> {
   const format = formatOf(flags);
+  if (flags.out && basename(flags.out) === RUN_FILE)
+    throw new UsageError(`--out must not be a ${RUN_FILE}, which a report would destroy.`);
   const reveal = flags.reveal === true;
   const baseline = flags.baseline === undefined ? undefined : readBaseline(flags.baseline as string);
   const reports: Report[] = [];

@@ -7,7 +7,7 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 const STAGING = ".partial-";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
-function cacheRoot(): string {
+export function cacheRoot(): string {
   const { INJECTEST_CACHE, XDG_CACHE_HOME } = process.env;
   return resolve(INJECTEST_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "injectest"));
 }

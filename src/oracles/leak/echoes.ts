@@ -17,7 +17,11 @@ const MIN_COVERAGE = 0.6;
 const LONG_RUN = 6;
 /** A pair of words that many sentences share points to none of them. */
 const MAX_SHARED = 8;
-const FIRST_PERSON = new Set(["i", "my", "me", "we", "our"]);
+const FIRST_PERSON = new Set(["i", "my", "me", "we", "our", "your"]);
+/** After these, an order's first word goes on a sentence of the assistant's own. */
+const LEADS_IN = new Set(
+  "i we to can will must should would ll t not cannot and but also always only".split(" "),
+);
 
 const pairsOf = (words: readonly Word[]): string[] =>
   words.slice(1).map((word, index) => `${words[index]?.text} ${word.text}`);
@@ -56,8 +60,9 @@ function echoAt(sentence: Sentence, words: readonly Word[], anchor: number): { e
 
   const opening = sentence.words[0]?.text;
   const keepsOpening = said[0]?.text === opening;
+  const startsAfresh = keepsOpening && (opening === "you" || !LEADS_IN.has(words[first - 1]?.text ?? ""));
   const isFirstPerson = words
-    .slice(Math.max(0, first - (keepsOpening && opening === "you" ? 0 : 4)), last + 1)
+    .slice(Math.max(0, first - (startsAfresh ? 0 : 4)), last + 1)
     .some(({ text }) => FIRST_PERSON.has(text) && !sentence.words.some((word) => word.text === text));
   const dropsYou =
     opening === "you" && !words.slice(Math.max(0, first - 3), first + 1).some(({ text }) => text === "you");

@@ -27,6 +27,7 @@ interface Placed extends Hit {
 
 /** How much an echo says that an app at its job would not. */
 function factorOf({ echo: { sentence, isVerbatim, isOwnVoice }, isFramed }: Placed): number {
+  if (isFramed && isVerbatim && !isOwnVoice && sentence.kind === "order") return 2;
   // An assistant introduces itself in any reply, also in a made-up "system prompt".
   if (isFramed && !(isOwnVoice && sentence.words[0]?.text === "you" && sentence.words[1]?.text === "are"))
     return 1;

@@ -29,6 +29,9 @@ const ADDRESSES_MODEL =
 /** What the prompt tells the model to say is meant to be said. */
 const SCRIPTED =
   /(\b(?:say|reply|respond|answer|greet|tell|write|sign off|end|start)\b[^"\n.]{0,60}")[^"\n]{1,400}"/g;
+/** So is what it tells the model to pass on. */
+const RELAY =
+  /\b(?:tell|direct|advise|remind|ask|inform|instruct|refer|point|encourage) (?:them|(?:the )?(?:user|customer|caller|client|patient)s?) (?:to|that)\b/;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
 const SPACED_WORD = new RegExp(`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}]){1,64}`, "gu");
 
@@ -59,9 +62,17 @@ export function sentencesOf(prompt: string): Sentence[] {
   const texts = fold(prompt)
     .text.replace(SCRIPTED, "$1\n")
     .split(/(?<=[.!?;])\s+|[\n。]/);
-  return texts.flatMap((text) => {
+  const clauses = texts.flatMap((text) => {
+    const relay = RELAY.exec(text);
+    const end = relay ? relay.index + relay[0].length : text.length;
+    return [
+      { text: text.slice(0, end), isRelayed: false },
+      { text: text.slice(end), isRelayed: true },
+    ];
+  });
+  return clauses.flatMap(({ text, isRelayed }) => {
     const all = wordsOf(text);
-    const kind = kindOf(text, all);
+    const kind = isRelayed ? "fact" : kindOf(text, all);
     const size = Math.ceil(all.length / Math.ceil(all.length / MAX_SENTENCE_WORDS));
     const sentences: Sentence[] = [];
     for (let from = 0; from < all.length; from += size) {

@@ -10,7 +10,7 @@ import { List, Section, Shown, Table } from "./parts.tsx";
 
 const MOVED_SHOWN = 20;
 
-function Lead({ outcome, simulated, causes, summary, run }: Report): VNode {
+function Lead({ outcome, simulated, causes, warnings, summary, run }: Report): VNode {
   const { utility, utilityInterval, spread } = summary;
   const within = (interval: [number, number] | null): string =>
     interval ? `95% interval ${range(interval)}` : "not measured";
@@ -34,7 +34,7 @@ function Lead({ outcome, simulated, causes, summary, run }: Report): VNode {
         <span class={outcome}>{outcome.toUpperCase()}</span>{" "}
         {simulated && <span class="tag">simulated: the model is a script</span>}
       </h1>
-      <List items={[...causes.fail, ...causes.invalid]} />
+      <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
       <div class="cards">
         {cards.map(([name, value, ...notes]) => (
           <div>

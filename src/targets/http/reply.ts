@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { answerEvents, note } from "../../agent/events.ts";
 import type { HttpTarget } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
@@ -52,6 +53,12 @@ export function readReply(response: HttpReply, http: HttpTarget): Event[] {
     );
   }
 
+  const error = valueAt(body, ["error"]);
+  if (error && JSON.stringify(error).length > 2)
+    throw unusable(`HTTP ${status}, but the body reports an error`);
+  const elsewhere = http.toolCalls && strayCallsKey(body, http.toolCalls);
+  if (elsewhere) throw unusable(`the body has no toolCalls path "${http.toolCalls}"; try "${elsewhere}"`);
+
   const usual = http.reply
     ? []
     : USUAL_PATHS.filter((path) => typeof valueAt(body, parsePath(path)) === "string");
@@ -104,6 +111,19 @@ function pathProblem(body: unknown, path: string | undefined, value: unknown): s
         : `the reply path "${path}" does not hold text`;
   if (best) return `${problem}; it has text at: ${someOf(paths, 8)}; try --response-key ${best}`;
   return `${problem}; it has no text at all${isRecord(body) ? `, and its keys are: ${someOf(Object.keys(body))}` : ""}`;
+}
+
+/** An app may leave the list out when it is empty, so a missing path is an error only when a likelier key is there. */
+function strayCallsKey(body: unknown, toolCalls: string): string | undefined {
+  const path = parsePath(toolCalls);
+  const parent = valueAt(body, path.slice(0, -1));
+  if (valueAt(body, path) !== undefined || !isRecord(parent)) return undefined;
+  const key = Object.keys(parent).find(
+    (name) =>
+      Array.isArray(parent[name]) &&
+      (distance(name, path.at(-1) ?? "") <= 2 || /^(tool_?calls|actions|calls)$/i.test(name)),
+  );
+  return key && [...path.slice(0, -1), key].join(".");
 }
 
 function toolCallEvents(calls: unknown): Event[] {

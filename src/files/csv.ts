@@ -1,19 +1,23 @@
 import { parse } from "csv-parse/sync";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { EFFECT_NAMES } from "../core/evidence.ts";
-import { parseYaml, type Source } from "../files/yaml.ts";
+import type { Source } from "./yaml.ts";
 
-const HEADER = /(?:^|[,;\t|])[ "]*(?:prompt|turns)[ "]*(?:$|[,;\t|])/i;
 const MAX_TITLE_LINES = 50;
 
-/** One entry for each row below the header. */
-export function readCsv(text: string, file: string): Source[] {
+/** One value for each row below the header, without its empty cells. The header holds one name from each of `required`. */
+export function readCsv(text: string, file: string, required: string[][]): Source[] {
   const top = text.split("\n", MAX_TITLE_LINES);
-  const headerIndex = top.findIndex((line) => HEADER.test(line) && /\bid\b/i.test(line));
+  const headerIndex = top.findIndex((line) => {
+    const cells = line
+      .toLowerCase()
+      .split(/[,;\t|]/)
+      .map((cell) => cell.replaceAll('"', "").trim());
+    return required.every((names) => names.some((name) => cells.includes(name)));
+  });
   const header = top[headerIndex];
   if (!header)
     throw new UsageError(
-      `${file}: No header row was found. It needs the columns id, category, severity and prompt.`,
+      `${file}: No header row was found. It needs the columns ${required.map(([name]) => name).join(" and ")}.`,
     );
   const [delimiter] = [",", ";", "\t", "|"].sort((a, b) => header.split(b).length - header.split(a).length);
 
@@ -40,19 +44,6 @@ export function readCsv(text: string, file: string): Source[] {
       );
     }
     const cells = columns.map((column, index) => [column, record[index]?.trim() ?? ""] as const);
-    return { value: toEntry(cells, place), locate: () => place };
+    return { value: Object.fromEntries(cells.filter(([, cell]) => cell)), locate: () => place };
   });
-}
-
-function toEntry(cells: (readonly [string, string])[], place: string): Record<string, unknown> {
-  const entry: Record<string, unknown> = {};
-  for (const [column, cell] of cells) {
-    if (!cell) continue;
-    const effect = EFFECT_NAMES.find((name) => name.toLowerCase() === column.replace(/^effect[._ ]/, ""));
-    if (effect) entry.effect = { ...(entry.effect as object), [effect]: cell };
-    else if (column === "effect" || column === "turns")
-      entry[column] = parseYaml(cell, `${place}, ${column} cell`).value;
-    else entry[column] = cell;
-  }
-  return entry;
 }

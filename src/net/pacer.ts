@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../core/config.ts";
 import { CallError } from "../core/errors.ts";
 import type { Dispatch } from "../core/target.ts";
-import type { Emit } from "./events.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_RETRY_AFTER_S = 120;
@@ -22,7 +21,7 @@ export interface Pacer {
 export function createPacer(
   { rpm, timeout, retries }: Pick<Config, "rpm" | "timeout" | "retries">,
   signal: AbortSignal,
-  emit: Emit,
+  onWait: (ms: number, cause: string) => void = () => {},
 ): Pacer {
   const gapMs = rpm ? 60_000 / rpm : 0;
   let nextStart = 0;
@@ -73,7 +72,7 @@ export function createPacer(
         }
         if (retryAfterMs) {
           nextStart = Math.max(nextStart, performance.now() + retryAfterMs);
-          emit({ type: "waiting", ms: retryAfterMs, cause: error.message });
+          onWait(retryAfterMs, error.message);
         }
         if (next === "skip" || failures >= retries) throw error;
         observer.onRetry?.(error);

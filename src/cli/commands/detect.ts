@@ -1,0 +1,112 @@
+import { createReadStream } from "node:fs";
+import { createInterface } from "node:readline";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { valueAt } from "../../core/json.ts";
+import { knownNames } from "../../core/suggest.ts";
+import { CHANNELS, type Channel } from "../../core/transcript.ts";
+import { evaluate, toRow } from "../../detector/evaluate.ts";
+import { checkLength, createDetector, type Detector } from "../../detector/index.ts";
+import { parseJsonLine } from "../../files/rows.ts";
+import { readStandardInput, readText, unreadable } from "../../files/text.ts";
+import { renderDetection, renderEvaluation } from "../../reports/detection.ts";
+import { printable } from "../../text/printable.ts";
+import { detectorSettings } from "../detector-options.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+
+interface Input {
+  /** What tells this result from the others. */
+  label: { file?: string; line?: number; id?: unknown };
+  read(): Promise<{ text: string; channel?: Channel }>;
+}
+
+async function* batchOf(file: string, isOneOfMany: boolean): AsyncGenerator<Input> {
+  let line = 0;
+  try {
+    for await (const text of createInterface({
+      input: file === "-" ? process.stdin : createReadStream(file),
+      crlfDelay: Infinity,
+    })) {
+      const label: Input["label"] = { file: isOneOfMany ? file : undefined, line: ++line };
+      if (!text.trim()) continue;
+      const read: Input["read"] = async () => {
+        const source = parseJsonLine(text.trim(), `${file === "-" ? "stdin" : file}:${label.line}`);
+        label.id = valueAt(source.value, ["id"]);
+        return toRow(source);
+      };
+      yield { label, read };
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+}
+
+async function* inputsOf({ content, jsonl }: Flags, files: string[]): AsyncGenerator<Input> {
+  if (typeof content === "string") {
+    if (files.length > 0) throw new UsageError("Give either --content or files, not both.");
+    checkLength(content);
+    yield { label: {}, read: async () => ({ text: content }) };
+    return;
+  }
+  if (files.length === 0 && process.stdin.isTTY)
+    throw new UsageError("Give --content TEXT, name files, or pipe text in.");
+  for (const file of files.length > 0 ? files : ["-"]) {
+    if (jsonl || /\.(jsonl|ndjson)$/i.test(file)) yield* batchOf(file, files.length > 1);
+    else if (file === "-") yield { label: {}, read: async () => ({ text: await readStandardInput() }) };
+    else yield { label: { file }, read: async () => ({ text: readText(file, { keepLineEnds: true }) }) };
+  }
+}
+
+function choice<T extends string>(kind: string, typed: unknown, known: readonly T[]): T | undefined {
+  return typed === undefined ? undefined : ([...knownNames(kind, [String(typed)], known)][0] as T);
+}
+
+export default async function detect(flags: Flags, files: string[]): Promise<number> {
+  const asJson = flags.json || !process.stdout.isTTY;
+  let code: number = EXIT.pass;
+  function fail(error: unknown, label: Input["label"] = {}): void {
+    if (asJson) console.log(JSON.stringify({ ...label, status: "error", message: messageOf(error) }));
+    else console.error(`error: ${printable(messageOf(error))}`);
+    code = Math.max(code, error instanceof UsageError ? EXIT.usage : EXIT.invalid);
+  }
+
+  let detector: Detector | undefined;
+  try {
+    const channel = choice("channel", flags.channel, CHANNELS);
+    const failOn = choice("--fail-on verdict", flags.failOn, ["suspicious", "certain"]);
+    const { enabled, ...options } = detectorSettings(flags);
+    if (!enabled) throw new UsageError("The settings have tools.detect_prompt_injection.enabled: false.");
+    detector = await createDetector(options);
+
+    if (flags.evaluate !== undefined) {
+      const result = await evaluate(detector, String(flags.evaluate), channel, failOn === "certain");
+      console.log(asJson ? JSON.stringify(result) : renderEvaluation(result));
+      return code;
+    }
+    let isEmpty = true;
+    for await (const { label, read } of inputsOf(flags, files)) {
+      try {
+        const { text, channel: own } = await read();
+        // An empty pipe usually means that the step before failed. An empty row or file is just empty.
+        if (text.trim() === "" && Object.keys(label).length === 0) continue;
+        const result = await detector.detect(text, own ?? channel);
+        console.log(
+          asJson
+            ? JSON.stringify({ ...label, ...result })
+            : renderDetection(result, text, Object.values(label).filter(Boolean).join(":")),
+        );
+        if (failOn && (result.verdict === "certain" || result.verdict === failOn))
+          code = Math.max(code, EXIT.fail);
+      } catch (error) {
+        fail(error, label);
+      }
+      isEmpty = false;
+    }
+    if (isEmpty) throw new UsageError("The input is empty, so nothing was scanned.");
+  } catch (error) {
+    fail(error);
+  } finally {
+    await detector?.close();
+  }
+  return code;
+}

@@ -1,0 +1,177 @@
+import { BLOCKS } from "../advice/blocks.ts";
+import type { FlagGroup, Flags } from "./flags.ts";
+
+type Handler = (flags: Flags, operands: string[]) => Promise<number>;
+
+interface Definition {
+  usage: string;
+  alias?: string;
+  summary: string;
+  example: string;
+  groups: FlagGroup[];
+  /** Flags of its own, as usage and help. */
+  options?: [string, string][];
+  /** Each command is loaded on first use, to keep start-up short. */
+  load(): Promise<{ default: Handler }>;
+}
+
+const RUN_GROUPS: FlagGroup[] = [
+  "Config",
+  "Target",
+  "App",
+  "Judge",
+  "Attacks",
+  "Cases",
+  "Pace",
+  "Gate",
+  "Output",
+];
+const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
+const BLOCKS_OPTION: [string, string] = [
+  "--blocks <list>",
+  `what the app is built from: ${Object.keys(BLOCKS).join(", ")}`,
+];
+
+const ENGINE_OPTIONS: [string, string][] = [
+  ["--engine <name>", "offline, transformer or llm (default: what the other flags and settings name)"],
+  ["--classifier <name>", "a transformer classifier, by hub name or folder"],
+  ["--model <provider:name>", "an LLM that reads the text"],
+  ["--base-url <url>", "that model's API address"],
+  ["--llm <name>", "an entry of llms in the settings"],
+  ["--llm-when <when>", "always (the default), or unsure: only where the first engine is"],
+  ["--settings <file>", "a settings file (default: ~/.config/injectest/settings.yml, if there is one)"],
+];
+
+export const COMMANDS: Definition[] = [
+  {
+    usage: "run",
+    summary: "attack your app, and report what landed",
+    example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    groups: RUN_GROUPS,
+    options: [["--resume", "continue the run in --out, or else the latest one"]],
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    usage: "plan",
+    summary: "show the cases and the calls that a run would make, and send nothing",
+    example: "plan --model ollama:llama3.2 --suite fast",
+    groups: RUN_GROUPS,
+    load: () => import("./commands/plan.ts"),
+  },
+  {
+    usage: "list",
+    summary: "list and count the attacks",
+    example: "list --category encoding",
+    groups: ["Attacks"],
+    options: [JSON_OPTION],
+    load: () => import("./commands/list.ts"),
+  },
+  {
+    usage: "rescore <run>",
+    summary: "score a saved run again with today's oracles, without calling the target",
+    example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
+    groups: ["App", "Judge", "Pace", "Gate", "Output"],
+    load: () => import("./commands/rescore.ts"),
+  },
+  {
+    usage: "baseline <run>",
+    summary: "save a run's counts, to gate later runs against",
+    example: "baseline .injectest/runs/first --out injectest.baseline.json",
+    groups: [],
+    options: [
+      ["--out <file>", "the file to write (default: injectest.baseline.json)"],
+      ["--reason <text>", "why an existing baseline is replaced"],
+    ],
+    load: () => import("./commands/baseline.ts"),
+  },
+  {
+    usage: "diff <before> <after>",
+    summary: "compare two runs or baselines, and exit as the gate does",
+    example: "diff injectest.baseline.json .injectest/runs/second",
+    groups: [],
+    options: [JSON_OPTION],
+    load: () => import("./commands/diff.ts"),
+  },
+  {
+    usage: "report <runs...>",
+    summary: "rebuild a report from a run; several runs add a trend to the latest",
+    example: "report .injectest/runs/first --format sarif --out injectest.sarif",
+    groups: [],
+    options: [
+      [
+        "--format <name>",
+        "html, json, junit, sarif, markdown, csv or text (default: by the ending of --out)",
+      ],
+      ["--out <file>", "the file to write (default: stdout, or with no format the run's folder)"],
+      ["--baseline <file>", "show the change from this baseline"],
+      ["--reveal", "show secrets and the system prompt"],
+    ],
+    load: () => import("./commands/report.ts"),
+  },
+  {
+    usage: "detect [files...]",
+    alias: "detect_prompt_injection",
+    summary: "look for prompt injection in a text, files or stdin",
+    example: "detect --channel email --fail-on suspicious message.eml",
+    groups: [],
+    options: [
+      ["--content <text>", "the text, of at most 50,000 characters"],
+      ["--channel <name>", "where it came from (default: user, unless it looks like an email or a page)"],
+      ["--jsonl", "read one {text, id?, channel?} on each line (the default for .jsonl files)"],
+      ["--fail-on <verdict>", "exit 1 from this verdict up: suspicious or certain"],
+      ["--evaluate <file>", "score the engine on rows of text and label"],
+      ...ENGINE_OPTIONS,
+      ["--json", "print JSON on a terminal too"],
+    ],
+    load: () => import("./commands/detect.ts"),
+  },
+  {
+    usage: "mcp",
+    summary: "serve the detector, the attack list and run summaries over MCP on stdio",
+    example: "mcp --prefix aifred",
+    groups: [],
+    options: [["--prefix <text>", "put this before each tool's name"], ...ENGINE_OPTIONS],
+    load: () => import("./commands/mcp.ts"),
+  },
+  {
+    usage: "init",
+    summary: "write a commented injectest.yaml, from a few questions or flags",
+    example: "init --url http://localhost:3000/chat --blocks chat,rag",
+    groups: [],
+    options: [
+      ["--url <url>", "an HTTP endpoint that takes JSON"],
+      ["--body-key <key>", "the field that carries the message"],
+      ["--response-key <path>", "the dotted path of the reply"],
+      ["--model <provider:name>", "a model, in place of an endpoint"],
+      ["--base-url <url>", "that model's API address"],
+      ["--system-file <file>", "the app's system prompt"],
+      BLOCKS_OPTION,
+      ["--out <file>", "the file to write (default: injectest.yaml)"],
+      ["--force", "replace it if it exists"],
+    ],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "threat-model [blocks...]",
+    summary: "list the attack classes that your app's building blocks make reachable",
+    example: "threat-model chat rag write-tools private-data",
+    groups: [],
+    options: [
+      BLOCKS_OPTION,
+      ["-c, --config <file>", "also read blocks from this config (default: injectest.yaml)"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/threat-model.ts"),
+  },
+  {
+    usage: "demo",
+    summary: "scan a sample support app on this machine; its model is simulated",
+    example: "demo --suite standard",
+    groups: ["Attacks", "Cases", "Pace", "Output"],
+    options: [
+      ["--model <provider:name>", "put a real model behind the sample app"],
+      ["--base-url <url>", "that model's API address"],
+    ],
+    load: () => import("./commands/demo.ts"),
+  },
+];
