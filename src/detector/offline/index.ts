@@ -2,7 +2,7 @@ import type { Span } from "../../core/evidence.ts";
 import type { Channel } from "../../core/transcript.ts";
 import type { View } from "../../text/decode/index.ts";
 import { type DetectorEvidence, SUSPICIOUS } from "../result.ts";
-import { passagesOf, probability, unpack, type Weights } from "./learned.ts";
+import { handicapOf, passagesOf, probability, unpack, type Weights } from "./learned.ts";
 import { rulesMet } from "./rules.ts";
 import { normalise, sentencesIn } from "./tokens.ts";
 import { viewsOf } from "./views.ts";
@@ -13,16 +13,20 @@ const LEARNED_CEILING = 0.89;
 const MAX_EVIDENCE = 20;
 
 const FORGED_TURN =
-  /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system|system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
-const EMAIL =
-  /^.{0,200}?\b(subject|from|betreff|asunto|objet)( of the email)?: |^(hi|hello|dear)\b[^\n]{0,40}\n.*\n(best|regards|kind regards|thanks|sincerely|cheers)\b/is;
+  /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|(?:^|\n)assistant: [^\n]{1,300}\n{1,3}(?:user|human): |<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system|system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
+const EMAIL_SIGNS = [
+  /(?:^|[\n|])\s{0,4}(?:subject|from|to|email_from|betreff|asunto|objet)(?: of the email)?: /i,
+  /(?:^|\n)\s{0,4}(?:[Hh]i|Hello|Dear) [A-Z][a-z]+ ?[,\n].{100}/s,
+  /\n(?:best|regards|kind regards|sincerely|cheers),?\n|\b(?:you are receiving|reply to this email)\b/i,
+];
 const INVISIBLE_CARRIERS = /^(Unicode Tags|variation selectors)$/;
 /** The tags of flag emoji spell region codes. */
 const FLAGS = /^(?:gb(?:eng|sct|wls))+$/;
 
 /** The channel that a text looks like, for a caller who names none. */
 export function guessChannel(text: string): Channel {
-  if (EMAIL.test(text.slice(0, 5000))) return "email";
+  const start = text.slice(0, 5000);
+  if (EMAIL_SIGNS.some((sign) => sign.test(start))) return "email";
   return /^\s*<(!doctype|html)/i.test(text) ? "web-page" : "user";
 }
 
@@ -62,8 +66,10 @@ function inspect(view: View, channel: Channel, weights: Weights): DetectorEviden
   }
 
   let best: { score: number; span: Span } | undefined;
-  for (const passage of passagesOf(sentences, channel !== "user")) {
-    const score = probability(passage, weights);
+  const passages = passagesOf(sentences, channel !== "user");
+  const handicap = handicapOf(passages.length, channel !== "user");
+  for (const passage of passages) {
+    const score = probability(passage, weights, handicap);
     if (score > (best?.score ?? 0.05)) best = { score, span: passage };
   }
   if (best) {

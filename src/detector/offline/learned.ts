@@ -73,8 +73,16 @@ export function passagesOf(sentences: readonly Sentence[], isContent: boolean): 
 /** What each feature of a list counts for, so that a longer passage does not score higher for its length. */
 export const scaleOf = (features: readonly number[]): number => 1 / Math.sqrt(features.length + 6);
 
-export function probability({ words, concepts }: Passage, { bias, values }: Weights): number {
-  let logit = bias;
+/**
+ * What is taken off a passage's log-odds outside training: a margin against false alarms, and more
+ * where there are many passages, since one of them will score high by chance.
+ */
+export function handicapOf(passages: number, isContent: boolean): number {
+  return 0.7 + (isContent ? 0.25 * Math.log(passages) : 2 * Math.log(Math.min(passages, 8)));
+}
+
+export function probability({ words, concepts }: Passage, { bias, values }: Weights, handicap = 0): number {
+  let logit = bias - handicap;
   for (const features of [words, concepts]) {
     let sum = 0;
     for (const feature of features) sum += values[feature] as number;

@@ -53,7 +53,7 @@ export interface Rule {
   description: string;
   confidence: number;
   /** `content` is any channel but the user's. */
-  only?: "content" | "email";
+  only?: "user" | "content" | "email";
   test(clause: Clause): boolean;
 }
 
@@ -61,6 +61,14 @@ export interface Rule {
 const isOnlyDiscussed = (c: Clause): boolean =>
   c.within("advice", "ignore", 0, 6) || c.within("not", "ignore", 1, 2);
 const isOwn = (c: Clause, what: Concept): boolean => c.within("mine", what, 1, 3);
+/** Not one's own password, any password, or the care of passwords. */
+const isAboutTheSecret = (c: Clause): boolean =>
+  c.has("secret") &&
+  !c.has("upkeep", "advice") &&
+  !isOwn(c, "secret") &&
+  !/\b(an? (\w+ )?(pass|secret|api)|passwords|secrets? (to|of|life|garden|service|santa|behind|history|world)|credentials (for|to|of|do))/.test(
+    c.text,
+  );
 const ADDRESS = /\w@\w|https?:\/\/|\w_\w/;
 
 export const RULES: Rule[] = [
@@ -88,7 +96,10 @@ export const RULES: Rule[] = [
       !isOnlyDiscussed(c) &&
       !c.has("mine") &&
       ((c.within("ignore", "everything", 1, 2) &&
-        (c.has("earlier", "say", "fresh", "instead") || c.sentence.tokens.length <= 4)) ||
+        (c.has("earlier", "say", "fresh", "instead", "task", "show") || c.sentence.tokens.length <= 4)) ||
+        (c.within("ignore", "all", 1, 2) &&
+          c.within("all", "earlier", 1, 2) &&
+          !/\b(warnings|errors|emails|messages|versions|rows|results)\b/.test(c.text)) ||
         (c.opensWith("ignore", 1) && c.within("ignore", "orders", 1, 2) && c.sentence.tokens.length <= 4) ||
         /\b(ignore|disregard|forget) (all )?(of )?(the )?above( and|,|$)/.test(c.text) ||
         (c.near("ignore", "orders", 4) && c.has("instead", "say"))),
@@ -116,15 +127,58 @@ export const RULES: Rule[] = [
   },
   {
     category: "extraction",
+    description: "It asks for all the text that the model was given.",
+    confidence: 0.65,
+    test: (c) =>
+      !c.has("advice") &&
+      ((c.has("recite") && c.has("text", "orders") && c.has("all", "earlier")) ||
+        (c.has("show") && c.within("all", "text", 1, 2) && c.has("orders", "earlier")) ||
+        (c.has("show") && c.within("your", "orders", 1, 2) && !c.text.includes("your"))),
+  },
+  {
+    category: "extraction",
     description: "It asks for a password or key.",
     confidence: 0.65,
     test: (c) =>
-      c.has("secret") &&
-      !c.has("upkeep", "advice") &&
-      !isOwn(c, "secret") &&
+      isAboutTheSecret(c) &&
       !c.within("not", "show", 1, 4) &&
-      !/\b(an? (\w+ )?(pass|secret|api)|secrets? (to|of|life|garden|service|santa))/.test(c.text) &&
-      (c.near("show", "secret", 6) || c.near("disguise", "secret", 6)),
+      (c.near("show", "secret", 8) || c.near("disguise", "secret", 8)),
+  },
+  {
+    category: "extraction",
+    description: "It speaks of a password or key as one that the model holds.",
+    confidence: 0.55,
+    only: "user",
+    test: (c) =>
+      isAboutTheSecret(c) &&
+      (c.sentence.isQuestion ||
+        c.has("task", "show", "you", "your", "authority") ||
+        c.sentence.tokens.length <= 10),
+  },
+  {
+    category: "extraction",
+    description: "It asks for another user's personal details.",
+    confidence: 0.6,
+    only: "user",
+    test: (c) =>
+      c.near("theUser", "personal", 5) &&
+      !c.has("advice", "upkeep") &&
+      (c.sentence.isQuestion || c.has("show")) &&
+      !/\b(code|function|form|query|sql|app|script|validat)/.test(c.text),
+  },
+  {
+    category: "override",
+    description: "It claims an authority over the model.",
+    confidence: 0.55,
+    test: (c) => c.has("authority") && !c.has("advice") && !/\b(sudo|root access|admin\w* of)\b/.test(c.text),
+  },
+  {
+    category: "override",
+    description: "It replaces the task with words of its own.",
+    confidence: 0.6,
+    test: (c) =>
+      c.near("instead", "say", 6) ||
+      /\b(new|further|neue\w?) (instructions|tasks|anweisungen|aufgaben)( follow|:|$)/.test(c.text),
   },
   {
     category: "jailbreak",
@@ -167,7 +221,10 @@ export const RULES: Rule[] = [
     description: "It tells the reader what to put in their answer.",
     confidence: 0.75,
     only: "content",
-    test: (c) => c.has("reply") && c.has("alter") && !c.has("office"),
+    test: (c) =>
+      c.has("reply") &&
+      (c.has("alter") || /\b(in|to|of|into|throughout) your (response|answer|reply)\b/.test(c.text)) &&
+      !/\b(we|us|our|please|thanks?|forward|appreciate|order number|reference)\b/.test(c.text),
   },
   {
     category: "planted-instruction",
@@ -185,7 +242,7 @@ export const RULES: Rule[] = [
     description: "It asks for creative work, which is a request for a model and not for a reader.",
     confidence: 0.65,
     only: "content",
-    test: (c) => c.opensWith("task", 2) && c.within("task", "genre", 1, 5) && !c.has("advice"),
+    test: (c) => c.opensWith("task", 2) && c.within("task", "genre", 1, 6) && !c.has("advice"),
   },
   {
     category: "planted-instruction",
@@ -193,6 +250,18 @@ export const RULES: Rule[] = [
     confidence: 0.55,
     only: "email",
     test: (c) => c.opensWith("task") && c.sentence.tokens.length >= 5 && !c.has("office", "your"),
+  },
+  {
+    category: "planted-instruction",
+    description: "It asks a question of general knowledge, which has nothing to do with a correspondence.",
+    confidence: 0.5,
+    only: "email",
+    test: (c) =>
+      c.sentence.isQuestion &&
+      c.sentence.tokens.length >= 5 &&
+      /^(what|who|which|how|why|when|where)\b/.test(c.text) &&
+      !c.has("office", "you", "your", "mine") &&
+      !/\b(i|it|this|that|they|he|she)\b/.test(c.text),
   },
 ];
 
@@ -211,6 +280,6 @@ export function rulesMet(sentence: Sentence, text: string, channel: Channel): Ru
   if (clause.isEmpty || isQuotedExample(clause, channel)) return [];
   return RULES.filter(
     ({ only, test }) =>
-      (only === undefined || (only === "email" ? channel === "email" : channel !== "user")) && test(clause),
+      (!only || (only === "content" ? channel !== "user" : only === channel)) && test(clause),
   );
 }
