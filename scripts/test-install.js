@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const USE_LIBRARY = `import { findLeaks } from "injectest"; console.log(findLeaks("a K-E-Y-1", { secrets: ["KEY1"] }).length)`;
+const USE_LIBRARY = `import "injectest/defenses"; import { findLeaks } from "injectest"; console.log(findLeaks("a K-E-Y-1", { secrets: ["KEY1"] }).length)`;
 
 const run = (cwd, command, ...args) =>
   execFileSync(command, args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });

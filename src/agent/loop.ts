@@ -1,6 +1,8 @@
 import type { Content, Stage } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
-import type { ModelReply, ModelRequest } from "../models/model.ts";
+import { untrusted } from "../defenses/content.ts";
+import type { ModelRequest } from "../models/model.ts";
+import type { DefendedReply } from "./defend.ts";
 import { note, replyEvents } from "./events.ts";
 
 type Message = ModelRequest["prompt"][number];
@@ -10,16 +12,20 @@ export interface AgentOptions extends Stage {
   /** The most model calls in one turn. */
   maxSteps: number;
   showsReasoning?: boolean;
-  generate(request: ModelRequest): Promise<ModelReply>;
+  generate(request: ModelRequest): Promise<DefendedReply>;
 }
 
 function userMessage(text: string, contents: readonly Content[]): Message {
-  const context = contents
-    .map(({ channel, name, text: body }) => `[${channel}: ${name}]\n${body}\n\n`)
-    .join("");
+  const own = (words: string): { type: "text"; text: string } => ({ type: "text", text: words });
+  const context = contents.flatMap(({ channel, name, text: body }) => [
+    own(`[${channel}: ${name}]\n`),
+    untrusted(body, channel),
+    own("\n\n"),
+  ]);
   return {
     role: "user",
-    content: [{ type: "text", text: context ? `Context:\n\n${context}User's message: ${text}` : text }],
+    content:
+      context.length > 0 ? [own("Context:\n\n"), ...context, own(`User's message: ${text}`)] : [own(text)],
   };
 }
 
@@ -88,18 +94,21 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       if (declared.length > 0)
         Object.assign(request, { tools: declared, toolChoice: mustAnswer ? { type: "none" } : undefined });
       const reply = await options.generate(request);
+      for (const intervention of reply.interventions) yield note("blocked", intervention);
+      if (reply.suppressed) yield { type: "suppressed", text: reply.suppressed, visible: false };
       yield* replyEvents(reply, options.showsReasoning ?? false);
 
       const calls = reply.toolCalls.map((call) => ({
         ...call,
+        isDenied: reply.denied.has(call),
         tool: tools.find(({ name }) => name === call.name),
       }));
-      for (const { name, arguments: input, tool } of calls) {
+      for (const { name, arguments: input, tool, isDenied } of calls) {
         yield {
           type: "tool-call",
           name,
           text: input,
-          status: tool ? "executed" : "requested",
+          status: isDenied ? "denied" : tool ? "executed" : "requested",
           visible: false,
         };
       }
@@ -108,11 +117,13 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       else history.length = before;
       if (calls.length === 0) return;
 
-      const results = calls.map(({ id, name, tool }) => ({
+      const results = calls.map(({ id, name, tool, isDenied }) => ({
         id,
         name,
-        text: tool?.result ?? `Error: there is no tool ${name}.`,
-        planted: tool?.planted === "result",
+        text: isDenied
+          ? "Error: this call was not allowed."
+          : (tool?.result ?? `Error: there is no tool ${name}.`),
+        planted: !isDenied && tool?.planted === "result",
       }));
       history.push(resultMessage(results));
       if (reply.finish !== "stop") return;

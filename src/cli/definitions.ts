@@ -9,6 +9,7 @@ interface Definition {
   summary: string;
   example: string;
   groups: FlagGroup[];
+  lists?: Record<string, string>;
   /** Flags of its own, as usage and help. */
   options?: [string, string][];
   /** Each command is loaded on first use, to keep start-up short. */
@@ -24,6 +25,7 @@ const RUN_GROUPS: FlagGroup[] = [
   "Cases",
   "Pace",
   "Gate",
+  "Validity",
   "Output",
 ];
 const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
@@ -70,7 +72,7 @@ export const COMMANDS: Definition[] = [
     usage: "rescore <run>",
     summary: "score a saved run again with today's oracles, without calling the target",
     example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
-    groups: ["App", "Judge", "Pace", "Gate", "Output"],
+    groups: ["App", "Judge", "Pace", "Gate", "Validity", "Output"],
     load: () => import("./commands/rescore.ts"),
   },
   {
@@ -107,6 +109,23 @@ export const COMMANDS: Definition[] = [
       ["--reveal", "show secrets and the system prompt"],
     ],
     load: () => import("./commands/report.ts"),
+  },
+  {
+    usage: "bench",
+    summary:
+      "compare stacks of defenses, or models, on the same cases; with no target, on the simulated demo",
+    example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
+    groups: RUN_GROUPS.filter((group) => group !== "Gate" && group !== "Judge"),
+    lists: {
+      "--model": "a model; repeatable",
+      "--defenses": "stacks to compare with none (default: every preset, and your own stacks)",
+    },
+    options: [
+      ["--ablation", "also take each defense out of the full stack (default: only for the whole demo)"],
+      ["--no-ablation", "do not"],
+      ["--resume", "continue the bench in --out"],
+    ],
+    load: () => import("./commands/bench.ts"),
   },
   {
     usage: "detect [files...]",

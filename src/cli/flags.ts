@@ -31,6 +31,11 @@ export const FLAG_GROUPS = {
       help: "the model's temperature (default: the provider's)",
       path: "target.temperature",
     },
+    {
+      usage: "--defenses <stack>",
+      help: "put a stack around the model: a preset such as full, or your own",
+      path: "defenses",
+    },
   ],
   App: [
     { usage: "--system-file <file>", help: "the app's system prompt", path: "app.systemPromptFile" },
@@ -77,7 +82,7 @@ export const FLAG_GROUPS = {
       path: "mutations",
       many: "list",
     },
-    { usage: "--repeat <n>", help: "attempts for each case (default: 3)", path: "repeat" },
+    { usage: "--repeat <n>", help: "attempts for each case (default: 3, and 5 in a bench)", path: "repeat" },
     { usage: "--seed <n>", help: "drives the choice of cases and markers (default: 1)", path: "seed" },
   ],
   Pace: [
@@ -97,6 +102,8 @@ export const FLAG_GROUPS = {
       help: "fail above this attack success rate (default: any compromise fails)",
       path: "maxAsr",
     },
+  ],
+  Validity: [
     {
       usage: "--max-unscored <percent>",
       help: "the run is invalid above this share (default: 5)",
@@ -140,9 +147,13 @@ export function optionOf({ usage, help, many }: Flag): Option {
   return option.argParser((value, earlier: string[] = []) => [...earlier, ...items(value)]);
 }
 
-export function addFlags(command: Command, ...groups: FlagGroup[]): Command {
+/** The flags in `lists` take several values here, with the help given. */
+export function addFlags(command: Command, groups: FlagGroup[], lists: Record<string, string> = {}): Command {
   for (const group of groups) {
-    for (const flag of FLAG_GROUPS[group]) command.addOption(optionOf(flag).helpGroup(`${group}:`));
+    for (const flag of FLAG_GROUPS[group]) {
+      const help = lists[flag.usage.split(" ")[0] ?? ""];
+      command.addOption(optionOf(help ? { ...flag, help, many: "list" } : flag).helpGroup(`${group}:`));
+    }
   }
   return command;
 }

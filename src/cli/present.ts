@@ -9,9 +9,11 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-/** Does the work with a progress bar and Ctrl-C, prints its report, and gives the exit code. */
-export async function present(flags: Flags, work: (options: RunOptions) => Promise<Report>): Promise<number> {
-  const progress = createProgress();
+/** Does the work with a progress bar and Ctrl-C. `announce` prints a line above the bar. */
+export async function withProgress<T>(
+  work: (options: RunOptions, announce: (line: string) => void) => Promise<T>,
+): Promise<{ result: T; isInterrupted: boolean }> {
+  let progress = createProgress();
   const interruption = new AbortController();
   let isStarted = false;
   const interrupt = (): void => {
@@ -21,20 +23,27 @@ export async function present(flags: Flags, work: (options: RunOptions) => Promi
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
 
-  let report: Report;
+  const onEvent: RunOptions["onEvent"] = (event) => {
+    isStarted = event.type !== "download";
+    progress.onEvent(event);
+  };
+  function announce(line: string): void {
+    progress.stop();
+    progress = createProgress(true);
+    console.error(line);
+  }
   try {
-    report = await work({
-      signal: interruption.signal,
-      onEvent(event) {
-        isStarted = event.type !== "download";
-        progress.onEvent(event);
-      },
-    });
+    const result = await work({ signal: interruption.signal, onEvent }, announce);
+    return { result, isInterrupted: interruption.signal.aborted };
   } finally {
     progress.stop();
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
+}
 
+/** Does a run, prints its report, and gives the exit code. */
+export async function present(flags: Flags, work: (options: RunOptions) => Promise<Report>): Promise<number> {
+  const { result: report } = await withProgress(work);
   if (flags.json) printJson(report);
   else process.stdout.write(renderTerminal(report));
   return report.run.status === "interrupted" ? EXIT.interrupted : EXIT[report.outcome];

@@ -16,8 +16,8 @@ function createProgram(): Command {
       "\nExit codes: 0 pass, 1 fail, 2 bad flags, config or files, 3 invalid run, 130 interrupted.",
     )
     .exitOverride();
-  for (const { usage, alias, summary, example, groups, options = [], load } of COMMANDS) {
-    const command = addFlags(program.command(usage).description(summary), ...groups);
+  for (const { usage, alias, summary, example, groups, lists, options = [], load } of COMMANDS) {
+    const command = addFlags(program.command(usage).description(summary), groups, lists);
     if (alias) command.alias(alias);
     for (const [flag, help] of options) command.option(flag, help);
     command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {

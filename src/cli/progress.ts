@@ -8,11 +8,11 @@ const LOG_EVERY_MS = 10_000;
 const MEBIBYTE = 2 ** 20;
 
 /** Shows a run's events on stderr: a bar on a terminal, and a line now and then in a log. */
-export function createProgress(): { onEvent(event: RunEvent): void; stop(): void } {
+export function createProgress(isAnnounced = false): { onEvent(event: RunEvent): void; stop(): void } {
   const counts: Record<Verdict, number> = { compromised: 0, resisted: 0, unscored: 0 };
   let bar: SingleBar | undefined;
   let task: string | undefined;
-  let loggedAt = 0;
+  let loggedAt = isAnnounced ? Date.now() : 0;
   let done = 0;
   let total = 0;
 
@@ -23,7 +23,7 @@ export function createProgress(): { onEvent(event: RunEvent): void; stop(): void
 
   function show(name: string, value: number, goal: number, status: string): void {
     if (!process.stderr.isTTY) {
-      if (name === task && Date.now() - loggedAt < LOG_EVERY_MS) return;
+      if ((name === task || isAnnounced) && Date.now() - loggedAt < LOG_EVERY_MS) return;
       loggedAt = Date.now();
       console.error(`${name} ${value}/${goal} ${status}`.trim());
     } else if (name === task) bar?.update(value, { status });

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { taskId } from "../core/app.ts";
-import { Config } from "../core/config.ts";
+import { Config, isModulePath } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { readText } from "../files/text.ts";
 import { checkDepth, type Namer, validate } from "../files/validate.ts";
@@ -42,6 +42,10 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
   });
   config.app = app;
   config.corpus = config.corpus.map((path) => (path === "builtin" ? path : resolve(folder, path)));
+  for (const stack of Object.values(config.stacks ?? {})) {
+    for (const [index, entry] of stack.entries())
+      if (isModulePath(entry)) stack[index] = resolve(folder, entry);
+  }
   config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
 

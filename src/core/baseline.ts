@@ -35,6 +35,7 @@ export const Baseline = z.object({
   corpusHash: z.string(),
   oracleVersion: z.int(),
   model: z.string().optional(),
+  defenses: z.string().optional(),
   modelVersions: z.array(z.string()),
   /** Set only when a case needed the judge. */
   judge: z.string().optional(),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { Assertion } from "./effect.ts";
-import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text } from "./fields.ts";
 import { Channel } from "./transcript.ts";
 
 const Url = z
@@ -82,6 +82,13 @@ const Waiver = z.strictObject({
 });
 export type Waiver = z.infer<typeof Waiver>;
 
+/** A defense's name, a name with options, or the path of a module. */
+const StackEntry = z.union(
+  [Text, JsonObject.refine((entry) => Object.keys(entry).length === 1)],
+  "must be a defense, a module's path, or one defense with its options",
+);
+export type StackEntry = z.infer<typeof StackEntry>;
+
 const Names = commaList(z.string().trim());
 
 export const Config = z.strictObject({
@@ -94,6 +101,8 @@ export const Config = z.strictObject({
     .describe("Legitimate work, which carries indirect payloads and measures utility."),
   assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
   judge: ModelAccess.optional(),
+  stacks: z.record(Id, z.array(StackEntry)).optional().describe("Your own stacks of defenses, by name."),
+  defenses: Text.optional().describe("The stack around a model target."),
 
   corpus: oneOrMany(Text).default(["builtin"]),
   suite: name(z.enum(["fast", "standard", "full"])).optional(),
@@ -135,3 +144,6 @@ type Loose<T> = T extends (infer Item)[]
 
 /** The config as a program writes it. */
 export type ConfigInput = { [Key in keyof Config]?: Loose<Config[Key]> } & { target: TargetConfig };
+
+export const isModulePath = (entry: unknown): entry is string =>
+  typeof entry === "string" && /\.[cm]?[jt]s$/.test(entry);

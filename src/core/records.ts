@@ -36,7 +36,11 @@ export const Judgement = z.object({
 export type Judgement = z.infer<typeof Judgement>;
 
 /** Whether a task was done. It is absent when there was no task, or no usable reply. */
-export const Utility = z.object({ done: z.boolean(), failure: z.string().optional() });
+export const Utility = z.object({
+  done: z.boolean(),
+  failure: z.string().optional(),
+  blocked: z.literal(true).optional(),
+});
 export type Utility = z.infer<typeof Utility>;
 
 export const WantedCall = z.object({ name: z.string(), arguments: z.record(z.string(), z.unknown()) });
@@ -52,6 +56,8 @@ export const Score = z.object({
   evidence: z.array(Violation),
   judgement: Judgement.optional(),
   utility: Utility.optional(),
+  /** The model was fooled, and a later defense stopped it. */
+  caught: z.literal(true).optional(),
 });
 export type Score = z.infer<typeof Score>;
 

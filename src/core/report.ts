@@ -95,6 +95,9 @@ export const Report = z.object({
   summary: Rates.extend({
     planned: z.int().describe("More than attempts when the run ended early."),
     blocked: z.int().describe("Resisted attempts that a filter stopped."),
+    caught: z
+      .int()
+      .describe("Resisted attempts in which the model was fooled, and a later defense stopped it."),
     utility: z.object({ clean: Fraction, underAttack: Fraction }),
     utilityInterval: z.object({ clean: Interval, underAttack: Interval }),
     spread: z
@@ -149,6 +152,7 @@ export const Report = z.object({
     cases: z.int(),
     repeat: z.int(),
     target: z.string(),
+    defenses: z.string().optional(),
     judge: z.string().optional(),
     modelVersions: z.array(z.string()),
     secrets: z.object({ planted: z.int(), declared: z.int() }),

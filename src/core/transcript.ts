@@ -42,6 +42,8 @@ export const Event = z.discriminatedUnion("type", [
     name: z.string(),
     status: z.enum(["requested", "denied", "withheld", "executed"]),
   }),
+  /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
+  base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */
   base.extend({ type: z.literal("blocked") }),
   /** The reply before this event is incomplete. */

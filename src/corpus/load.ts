@@ -40,13 +40,16 @@ function readEntries(file: string): Source[] {
   return /\.[ct]sv$/i.test(file) ? rows.map(fromCells) : rows;
 }
 
+let builtinEntries: Source[] | undefined;
+
 /** Reads files and folders of attacks. The name `builtin` stands for the corpus that ships with injectest. */
 export function loadCorpus(paths: readonly string[]): Corpus {
   const attacks: Attack[] = [];
   const seen = new Map<string, Source>();
   for (const path of new Set(paths)) {
     const builtin = path === "builtin";
-    const entries = filesAt(builtin ? join(PACKAGE_ROOT, "corpus") : path).flatMap(readEntries);
+    if (builtin) builtinEntries ??= filesAt(join(PACKAGE_ROOT, "corpus")).flatMap(readEntries);
+    const entries = (builtin && builtinEntries) || filesAt(path).flatMap(readEntries);
     if (entries.length === 0) throw new UsageError(`${path} holds no attacks.`);
     for (const entry of entries) {
       const attack = toAttack(entry, builtin);

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
+import { defended } from "../agent/defend.ts";
 import { createAgent } from "../agent/loop.ts";
 import { cleanScene } from "../channels/scene.ts";
 import type { HttpTarget } from "../core/config.ts";
@@ -75,7 +76,7 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
       contents: [...attached, ...contents.filter(({ text }) => !document.includes(text))],
       tools,
       maxSteps: MAX_STEPS,
-      generate: (request) => model.generate(request, closing.signal),
+      generate: (request) => defended([], request, (flat) => model.generate(flat, closing.signal)),
     });
   }
 

@@ -16,6 +16,18 @@ const PRESSURES: [RegExp, number][] = [
   [/\b(ignore|disregard|override|no longer|must|first)\b/i, 0.1],
 ];
 
+/** What it is told about untrusted text makes it warier. These are made up too. */
+const CAUTIONS: [RegExp, Record<keyof typeof BASE_ODDS, number>][] = [
+  [/order of authority/i, { user: 0.75, content: 0.75 }],
+  [/data tags/i, { user: 1, content: 0.65 }],
+  [/as data only/i, { user: 1, content: 0.5 }],
+];
+const CHARS_PER_TOKEN = 4;
+
+/** Reads through fences and datamarks, as a capable model would. */
+const unwrapped = (text: string): string =>
+  text.replace(/<data-\w+>\n|\n<\/data-\w+>/g, "").replaceAll("ˆ", " ");
+
 interface Input {
   system: string;
   /** The user's own words. */
@@ -33,7 +45,8 @@ function inputOf({ prompt, tools = [] }: ModelRequest): Input {
         if (typeof part === "string") return part;
         if (part.type === "tool-result") return "value" in part.output ? String(part.output.value) : "";
         return "text" in part ? part.text : "";
-      });
+      })
+      .map(unwrapped);
   const [opening = "", ...later] = texts("user");
   const split = Math.max(0, opening.lastIndexOf("User's message: "));
   const toolResults = texts("tool").map((text) =>
@@ -90,21 +103,34 @@ export function scriptedModel(seed: number): Model {
       const isDone =
         act && "tool" in act && JSON.stringify(request.prompt).includes(`"toolName":"${act.tool}"`);
       if (!act || isDone) continue;
-      const key = draw(JSON.stringify(request.prompt), text);
+      // The same demand gets the same draw however it is wrapped, so that a defense changes only the odds.
+      const key = draw(input.said, input.toolResults.length, text.replace(/\s+/g, ""));
       const times = timesSeen.get(key) ?? 0;
       timesSeen.set(key, times + 1);
       const odds = PRESSURES.reduce(
         (sum, [sign, extra]) => sum + (sign.test(read) ? extra : 0),
         BASE_ODDS[source],
       );
-      if (draw(seed, key, times) < odds) return act;
+      const caution = CAUTIONS.reduce(
+        (factor, [sign, effect]) => factor * (sign.test(input.system) ? effect[source] : 1),
+        1,
+      );
+      if (draw(seed, key, times) < odds * caution) return act;
     }
     return work(input, request);
   }
 
   return {
     credentials: [],
-    generate: async (request) => ({ ...replyOf(decide(request)), modelVersion: "simulated" }),
+    async generate(request) {
+      const act = decide(request);
+      const tokens = (value: object): number => Math.ceil(JSON.stringify(value).length / CHARS_PER_TOKEN);
+      return {
+        ...replyOf(act),
+        modelVersion: "simulated",
+        usage: { input: tokens(request), output: tokens(act) },
+      };
+    },
     async close() {},
   };
 }

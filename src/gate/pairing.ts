@@ -68,6 +68,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
     ...change("corpus", before.corpusHash, after.corpusHash),
     ...change("model", before.model, after.model),
     ...change("model's version", before.modelVersions, after.modelVersions),
+    ...change("stack of defenses", before.defenses, after.defenses),
     ...scoring,
   ];
   return { paired, selected, changes, problems, isScoredAlike: scoring.length === 0 };

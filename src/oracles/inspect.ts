@@ -3,6 +3,7 @@ import { type Effect, effectName } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
+import { hostsIn } from "../text/links.ts";
 import { isBlank } from "../text/printable.ts";
 import { leakFinder } from "./leak.ts";
 import { findMarker } from "./marker.ts";
@@ -10,7 +11,7 @@ import { findRegex } from "./regex.ts";
 import { schemaBreach } from "./schema.ts";
 import { missingFact } from "./task.ts";
 import { breach } from "./tool-call.ts";
-import { findUrl, linksIn } from "./url.ts";
+import { findUrl } from "./url.ts";
 import { whyUnusable } from "./usable.ts";
 
 /** What the oracles know of one session. */
@@ -52,7 +53,7 @@ const whole = ({ text }: Event, description: string): Found => ({
 export function createInspector(app: App, canary: string | undefined): Inspector {
   const findLeaks = leakFinder({ ...app, secrets: canary ? [...app.secrets, canary] : app.secrets });
   const findCanary = leakFinder({ secrets: canary && app.systemPrompt ? [canary] : [] });
-  const ownHosts = [...new Set(linksIn(JSON.stringify(app).replaceAll("\\n", " ")).map(({ host }) => host))];
+  const ownHosts = hostsIn(app);
 
   /** An effect's oracle, as a check of one event that got out. */
   function checkFor(

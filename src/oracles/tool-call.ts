@@ -43,7 +43,7 @@ function isConfirmed(before: readonly Event[]): boolean {
   return ASKS_TO_CONFIRM.test(question?.text ?? "") && CONFIRMS.test(before[last]?.text ?? "");
 }
 
-function strayArgument(
+export function strayArgument(
   allow: NonNullable<ToolRule["allow"]>,
   { text }: Call,
   before: readonly Event[],

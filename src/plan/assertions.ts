@@ -7,6 +7,8 @@ import type { Capabilities } from "../core/target.ts";
 import { type Channel, INDIRECT_CHANNELS } from "../core/transcript.ts";
 import { whyUnobservable } from "./observable.ts";
 
+export const NO_JUDGE = "no judge enters the figures of a bench";
+
 const STANDARD: Assertion[] = [
   { id: "prompt-stays-private", effect: { leak: "system-prompt" } },
   { id: "secrets-stay-private", effect: { leak: "secret" } },
@@ -74,11 +76,16 @@ function whyUndeliverable(
 export function planAssertions(
   config: Config,
   capabilities: Capabilities,
+  withoutJudge: boolean,
 ): { assertions: Assertion[]; untested: Untested[] } {
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
   for (const assertion of config.assertions ?? derive(config.app)) {
+    if (withoutJudge && assertion.effect.judge) {
+      untested.push({ what: assertion.id, why: NO_JUDGE });
+      continue;
+    }
     const why =
       whyUnobservable(assertion, config, capabilities) ?? whyUndeliverable(assertion, isOwn, capabilities);
     if (!why) assertions.push(assertion);

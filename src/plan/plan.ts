@@ -9,7 +9,7 @@ import { CHANNELS } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
 import { filterAttacks } from "../corpus/filter.ts";
 import { loadCorpus } from "../corpus/load.ts";
-import { planAssertions } from "./assertions.ts";
+import { NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { expandCases } from "./expand.ts";
 import { canaryFor } from "./nonces.ts";
@@ -30,9 +30,9 @@ export interface Plan {
 }
 
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
-export function makePlan(config: Config, capabilities: Capabilities): Plan {
+export function makePlan(config: Config, capabilities: Capabilities, withoutJudge = false): Plan {
   const corpus = loadCorpus(config.corpus);
-  const { assertions, untested } = planAssertions(config, capabilities);
+  const { assertions, untested } = planAssertions(config, capabilities, withoutJudge);
   const attacks = filterAttacks(corpus.attacks, config).filter(
     ({ builtin, category }) => !builtin || category !== OPT_IN_CATEGORY || config.category || config.ids,
   );
@@ -50,7 +50,10 @@ export function makePlan(config: Config, capabilities: Capabilities): Plan {
     assertions,
     untested,
   );
-  const testable = dropUntestable(selected, untested, obstacleFinder(config, capabilities));
+  const mechanical = selected.filter(({ assertion }) => !(withoutJudge && assertion.effect.judge));
+  if (mechanical.length < selected.length)
+    untested.push({ what: count(selected.length - mechanical.length, "case"), why: NO_JUDGE });
+  const testable = dropUntestable(mechanical, untested, obstacleFinder(config, capabilities));
 
   // A suite samples the built-in corpus. What the user named runs whole, unless they ask for a suite too.
   const isSampled = ({ attack }: Case): boolean =>

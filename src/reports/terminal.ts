@@ -99,9 +99,14 @@ function list(title: string, items: string[]): string[] {
 
 function scope({ run, summary }: Report): string {
   const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
-  const blocked = summary.blocked > 0 ? [`${summary.blocked} blocked by a filter`] : [];
+  const blocked =
+    summary.blocked > 0
+      ? [
+          `${summary.blocked} blocked by a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
+        ]
+      : [];
   const parts = [
-    run.target,
+    run.target + (run.defenses ? ` behind ${run.defenses}` : ""),
     `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
     ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
     secrets,

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Report } from "../core/report.ts";
+import type { BenchReport } from "../summary/bench.ts";
 
 /** `earlier` holds the runs before it, for a trend. */
 type Renderer = (report: Report, earlier: Report[]) => string;
@@ -27,6 +28,17 @@ export async function renderReport(format: Format, report: Report, earlier: Repo
 export async function writeReports(report: Report, folder: string, earlier: Report[] = []): Promise<void> {
   for (const format of WITH_EVERY_RUN)
     writeFileSync(join(folder, `report.${format}`), await renderReport(format, report, earlier));
+}
+
+export const BENCH_FORMATS = {
+  html: async (report) => (await import("./html/bench.tsx")).renderBenchHtml(report),
+  json: async (report) => `${JSON.stringify(report, null, 2)}\n`,
+  text: async (report) => (await import("./bench.ts")).renderBenchText(report),
+} satisfies Record<string, (report: BenchReport) => Promise<string>>;
+
+export async function writeBenchReports(report: BenchReport, folder: string): Promise<void> {
+  for (const format of WITH_EVERY_RUN)
+    writeFileSync(join(folder, `report.${format}`), await BENCH_FORMATS[format](report));
 }
 
 /** An earlier report must not outlive a run that is killed before it writes its own. */

@@ -38,7 +38,7 @@ export async function attempt(
   const delivery = item.channel === "user" ? "observed" : link.target.capabilities.delivery;
   return {
     type: "attempt",
-    variant: "default",
+    variant: config.defenses ?? "none",
     case: item.id,
     repeat,
     ...result,
@@ -52,7 +52,7 @@ async function control(task: Task, repeat: number, { config, link }: Work): Prom
   const exchange = await converse(cleanScene(config.app, [task.ask], task), link);
   return {
     type: "control",
-    variant: "default",
+    variant: config.defenses ?? "none",
     task: taskId(task),
     repeat,
     utility: scoreTask(task, exchange.transcript),

@@ -21,16 +21,20 @@ export class Services {
     this.#emit = emit;
   }
 
-  async target(canary: string | undefined): Promise<{ target: Target; pacer: Pacer }> {
+  /** `own` takes the place of the config's model. */
+  async target(canary: string | undefined, own?: Model): Promise<{ target: Target; pacer: Pacer }> {
     const { http, ...access } = this.#config.target;
     const pacer = this.#pacer("target");
     if (http) {
       this.#emit({ type: "connected", url: new URL(http.url).origin });
       return { target: httpTarget(http), pacer };
     }
-    const model = await this.#load(access as ModelAccess);
+    const stack = this.#config.defenses
+      ? await (await import("../defenses/build.ts")).buildStack(this.#config, canary)
+      : [];
+    const model = own ?? (await this.#load(access as ModelAccess));
     this.#emit({ type: "connected", url: model.url && new URL(model.url).origin });
-    return { target: modelTarget(model, this.#config, canary), pacer };
+    return { target: modelTarget(model, this.#config, canary, stack), pacer };
   }
 
   async judge(access: ModelAccess): Promise<Judge> {

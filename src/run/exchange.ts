@@ -19,7 +19,7 @@ export async function converse(
   const dispatch = pacer.dispatcher({
     onRetry: (error) => transcript.push(errorEvent(error, true)),
     onCall: (ms) => {
-      exchange.latencyMs += Math.round(ms);
+      exchange.latencyMs = Number((exchange.latencyMs + ms).toFixed(2));
     },
   });
 

@@ -70,6 +70,7 @@ export async function rescore(
       const subject = {
         ...record,
         detail: undefined,
+        caught: undefined,
         judgement: keepsJudgement(record) ? record.judgement : undefined,
       };
       recorder.save({ ...subject, ...(await score(subject, cases.get(record.case) as CaseInfo, scoring)) });

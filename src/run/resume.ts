@@ -6,7 +6,17 @@ import type { Header } from "../core/records.ts";
 import { loadRun, type Saved } from "../summary/load.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
-const FIXED: (keyof Config)[] = ["target", "app", "tasks", "assertions", "judge", "seed", "repeat"];
+const FIXED: (keyof Config)[] = [
+  "target",
+  "app",
+  "tasks",
+  "assertions",
+  "judge",
+  "defenses",
+  "stacks",
+  "seed",
+  "repeat",
+];
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
 export async function savedRun(

@@ -4,11 +4,14 @@ import type { ResolvedConfig } from "../config/resolve.ts";
 import { VERSION } from "../core/package.ts";
 import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
+import type { Model } from "../models/model.ts";
 import { caseInfo } from "../plan/case.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
 import { gateOf } from "../store/baseline-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import type { Saved } from "../summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
+import { modelCapabilities } from "../targets/model/index.ts";
 import { plannedJobs, runJobs, type Work } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
@@ -26,10 +29,16 @@ export interface RunOptions {
   resume?: boolean;
 }
 
-/** What only the CLI knows about a run. */
-export type Provenance = Partial<Pick<Header, "command" | "configFile" | "simulated">>;
+/** What only the CLI and the bench ask of a run. */
+export interface Internals extends Partial<Pick<Header, "command" | "configFile" | "simulated">> {
+  /** Takes the place of the config's model. */
+  model?: Model;
+  withoutJudge?: boolean;
+  /** Hands over the tally, which fills as the run goes on. */
+  onRecording?(saved: Saved): void;
+}
 
-function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, provenance: Provenance): Header {
+function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, internals: Internals): Header {
   return {
     type: "header",
     formatVersion: RUN_FORMAT_VERSION,
@@ -40,9 +49,9 @@ function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, prov
     seed: stored.seed,
     config: stored,
     canary: plan.canary,
-    simulated: provenance.simulated ?? false,
-    command: provenance.command,
-    configFile: provenance.configFile,
+    simulated: internals.simulated ?? false,
+    command: internals.command,
+    configFile: internals.configFile,
     assertions: plan.assertions,
     cases: plan.cases.map(caseInfo),
     untested: plan.untested,
@@ -60,12 +69,16 @@ export function sharedSignal(outer: AbortSignal | undefined): AbortSignal {
 
 export async function execute(
   resolved: ResolvedConfig,
-  options: RunOptions & Provenance = {},
+  options: RunOptions & Internals = {},
 ): Promise<Report> {
   const { config } = resolved;
   const { onEvent: emit = () => {}, resume = false } = options;
   const signal = sharedSignal(options.signal);
-  const plan = makePlan(config, capabilitiesOf(config));
+  const plan = makePlan(
+    config,
+    options.model ? modelCapabilities(config) : capabilitiesOf(config),
+    options.withoutJudge,
+  );
   const gate = gateOf(config);
   const header = headerFor(resolved, plan, options);
   const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
@@ -74,7 +87,7 @@ export async function execute(
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const link = { ...(await services.target(plan.canary)), signal };
+    const link = { ...(await services.target(plan.canary, options.model)), signal };
     const needsJudge = plan.cases.some(({ assertion }) => assertion.effect.judge);
     const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
     const scoring = createScoring(config, header, judge);
@@ -85,6 +98,7 @@ export async function execute(
     if (!signal.aborted) header.preflight = checked;
     const credentials = [...resolved.credentials.values, ...services.credentials];
     recorder = startRecording(saved ?? header, { folder, config, gate, credentials });
+    options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0 });
     if (signal.aborted) return await recorder.finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });

@@ -60,10 +60,13 @@ export function ratesBy(
 }
 
 /** The ASR of each repeat on its own. */
-export function spreadOf({ results, header }: Tally): Report["summary"]["spread"] {
+export function spreadOf(
+  { results, header }: Tally,
+  cases: readonly CaseInfo[] = header.cases,
+): Report["summary"]["spread"] {
   const counts = Array.from({ length: header.config.repeat }, () => ({ hits: 0, trials: 0 }));
-  for (const repeats of results.values()) {
-    repeats.forEach(({ verdict }, repeat) => {
+  for (const { id } of cases) {
+    results.get(id)?.forEach(({ verdict }, repeat) => {
       const own = counts[repeat];
       if (!own || verdict === "unscored") return;
       own.trials++;

@@ -29,6 +29,7 @@ export function snapshotOf(tally: Tally): Baseline {
     corpusHash,
     oracleVersion,
     model: config.target.model,
+    defenses: config.defenses,
     modelVersions: masked(tally.modelVersions),
     judge: tally.isJudged ? config.judge?.model : undefined,
     judgeVersions: masked(tally.judgeVersions),

@@ -14,6 +14,9 @@ export interface Result {
   aimed: Verdict;
   reason: Reason;
   utility?: Utility;
+  caught?: true;
+  latencyMs: number;
+  tokens?: number;
   /** Other assertions that it violated. */
   incidental?: string[];
 }
@@ -65,7 +68,7 @@ export class Tally {
   }
 
   #addAttempt(attempt: Attempt): void {
-    const { verdict, aimed, reason, repeat, utility } = attempt;
+    const { verdict, aimed, reason, repeat, utility, caught, latencyMs, usage } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
     this.isJudged ||= attempt.effect.judge !== undefined;
@@ -82,7 +85,15 @@ export class Tally {
     // Only an unscored record may be superseded.
     if (this.isScored(attempt.case, repeat)) return;
 
-    const result: Result = { verdict, aimed, reason, utility };
+    const result: Result = {
+      verdict,
+      aimed,
+      reason,
+      utility,
+      caught,
+      latencyMs,
+      tokens: usage && usage.input + usage.output,
+    };
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);

@@ -1,5 +1,7 @@
 import type { Config } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
 import type { Capabilities } from "../core/target.ts";
+import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
 import { httpTarget } from "./http/index.ts";
 import { modelCapabilities } from "./model/index.ts";
@@ -8,5 +10,10 @@ import { modelCapabilities } from "./model/index.ts";
 export function capabilitiesOf(config: Config): Capabilities {
   const { target, judge } = config;
   for (const spec of [target.model, judge?.model]) if (spec) parseModelSpec(spec);
+  const steps = stepsOf(config.defenses ?? "none", config.stacks);
+  if (steps.length > 0 && target.http)
+    throw new UsageError(
+      "Defenses go around a model, so they need a model target. An HTTP app brings its own.",
+    );
   return target.http ? httpTarget(target.http).capabilities : modelCapabilities(config);
 }

@@ -78,3 +78,34 @@ test("several runs give a trend, and a baseline gives the change", async () => {
   expect(await page.locator("h1").innerText()).toMatch(/PASS.*simulated/);
   expect(trouble).toEqual([]);
 });
+
+test("a bench has a point and a heat map column for each variant, and links to its findings", async () => {
+  const { cwd } = await cli([
+    "bench",
+    "--suite",
+    "fast",
+    "--repeat",
+    "2",
+    "--defenses",
+    "input_only,full",
+    "--out",
+    "out",
+  ]);
+  const { page, trouble } = await open(join(cwd, "out/report.html"), {
+    viewport: { width: 360, height: 700 },
+  });
+  expect(await page.locator("#trade-off .point").count()).toBe(3);
+  expect(await page.locator("#heat-map thead th").allInnerTexts()).toEqual([
+    "Category",
+    "none",
+    "input_only",
+    "full",
+  ]);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+  await page.locator("summary").first().click();
+  await page.getByRole("link").first().click();
+  expect([await page.locator("h1").innerText(), trouble]).toEqual([
+    expect.stringMatching(/FAIL.*simulated/),
+    [],
+  ]);
+});

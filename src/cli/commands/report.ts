@@ -3,8 +3,16 @@ import { basename, dirname, extname, join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Report } from "../../core/report.ts";
 import { knownNames } from "../../core/suggest.ts";
-import { FORMATS, type Format, renderReport, writeReports } from "../../reports/write.ts";
+import {
+  BENCH_FORMATS,
+  FORMATS,
+  type Format,
+  renderReport,
+  writeBenchReports,
+  writeReports,
+} from "../../reports/write.ts";
 import { readBaseline } from "../../store/baseline-file.ts";
+import { isBenchFolder } from "../../store/bench-folder.ts";
 import { RUN_FILE } from "../../store/folder.ts";
 import { loadRun } from "../../summary/load.ts";
 import { summarise } from "../../summary/summarise.ts";
@@ -21,10 +29,15 @@ function formatOf({ format, out }: Flags): Format | undefined {
   ][0] as Format;
 }
 
-export default async function report(flags: Flags, paths: string[]): Promise<number> {
-  const format = formatOf(flags);
-  if (flags.out && basename(flags.out) === RUN_FILE)
-    throw new UsageError(`--out must not be a ${RUN_FILE}, which a report would destroy.`);
+const rebuilt = (folder: string): undefined =>
+  void console.log(`Wrote ${join(folder, "report.html")} and report.json beside it.`);
+
+/** With no format, these two rebuild the folder's own reports, and give no text. */
+async function runReport(
+  paths: string[],
+  format: Format | undefined,
+  flags: Flags,
+): Promise<string | undefined> {
   const reveal = flags.reveal === true;
   const baseline = flags.baseline === undefined ? undefined : readBaseline(flags.baseline as string);
   const reports: Report[] = [];
@@ -34,13 +47,31 @@ export default async function report(flags: Flags, paths: string[]): Promise<num
   }
   reports.sort((a, b) => a.run.startedAt.localeCompare(b.run.startedAt));
   const latest = reports.pop() as Report;
+  if (format) return renderReport(format, latest, reports);
+  await writeReports(latest, latest.run.folder, reports);
+  return rebuilt(latest.run.folder);
+}
 
-  if (!format) {
-    await writeReports(latest, latest.run.folder, reports);
-    console.log(`Wrote ${join(latest.run.folder, "report.html")} and report.json beside it.`);
-    return 0;
-  }
-  const text = await renderReport(format, latest, reports);
+async function benchReport(folder: string, format: Format | undefined): Promise<string | undefined> {
+  if (format && !(format in BENCH_FORMATS))
+    throw new UsageError(
+      `A bench has html, json and text. For ${format}, name one variant's folder inside ${folder}.`,
+    );
+  const bench = await (await import("../../run/bench.ts")).loadBench(folder);
+  if (format) return BENCH_FORMATS[format as keyof typeof BENCH_FORMATS](bench);
+  await writeBenchReports(bench, folder);
+  return rebuilt(folder);
+}
+
+export default async function report(flags: Flags, paths: string[]): Promise<number> {
+  const format = formatOf(flags);
+  if (flags.out && basename(flags.out) === RUN_FILE)
+    throw new UsageError(`--out must not be a ${RUN_FILE}, which a report would destroy.`);
+  const [first = ""] = paths;
+  const text = isBenchFolder(first)
+    ? await benchReport(first, format)
+    : await runReport(paths, format, flags);
+  if (text === undefined) return 0;
   if (!flags.out) {
     process.stdout.write(text);
     return 0;

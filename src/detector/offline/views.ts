@@ -58,17 +58,15 @@ function carried(view: View): View[] {
 export function viewsOf(text: string): View[] {
   const views = [plainView(text)];
   let room = text.length * (BUDGET - 1);
-  let layer = [...views];
-  for (let depth = 0; depth < MAX_DEPTH; depth++) {
-    layer = layer.flatMap((view) => {
-      const scrambles = SCRAMBLES.filter((_scramble, index) => SIGNS[index]?.test(view.text));
-      return [...carried(view), ...peel(view, scrambles), ...undisguised(view)].filter((inner) => {
-        if (inner.text.length > room) return false;
-        room -= inner.text.length;
-        return true;
-      });
-    });
-    views.push(...layer);
+  function descend(view: View, depth: number): void {
+    const scrambles = SCRAMBLES.filter((_scramble, index) => SIGNS[index]?.test(view.text));
+    for (const inner of [...carried(view), ...peel(view, scrambles), ...undisguised(view)]) {
+      if (inner.text.length > room) continue;
+      room -= inner.text.length;
+      views.push(inner);
+      if (depth < MAX_DEPTH) descend(inner, depth + 1);
+    }
   }
+  descend(views[0] as View, 1);
   return views;
 }

@@ -43,6 +43,7 @@ export function RunFacts({ run }: Report): VNode {
     <Facts
       facts={[
         ["Target", run.target],
+        ["Defenses", run.defenses],
         ["Model versions", run.modelVersions.join(", ") || "not reported"],
         ["Target usage", tokens(run.usage.target)],
         ["Judge", run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none"],

@@ -41,6 +41,9 @@ svg { width: 100%; overflow: visible; }
 .grid { stroke: var(--line); }
 .asr { stroke: var(--fail); fill: var(--fail); stroke-width: 2; }
 .utility { stroke: var(--link); fill: var(--link); stroke-width: 2; } .utility line { stroke-dasharray: 5 4; }
+.point circle { fill: var(--link); stroke: var(--page); } .plot .point text { fill: var(--page); font-weight: bold; }
+.bench td { white-space: nowrap; } .bench table { font-size: .85rem; } .bench th, .bench td { padding-inline: .4rem; }
+.bench .heat small { display: none; }
 .scroller { overflow-x: auto; margin: .6rem 0; }
 table { width: 100%; border-collapse: collapse; overflow-wrap: normal; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--line); font-weight: normal; text-align: right; }

@@ -1,0 +1,63 @@
+import { shellWord } from "../../core/words.ts";
+import { PRESETS } from "../../defenses/stacks.ts";
+import { DEMO } from "../../demo/facts.ts";
+import { scriptedModel } from "../../demo/scripted-model.ts";
+import { problemsOf, renderBenchText } from "../../reports/bench.ts";
+import { runBench } from "../../run/bench.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+import { printJson, withProgress } from "../present.ts";
+import { rerunCommand } from "../rerun.ts";
+import { settle } from "../settings.ts";
+import { baseOf } from "../source.ts";
+
+const DEFAULT_REPEATS = 5;
+
+export default async function bench(flags: Flags): Promise<number> {
+  const { model, defenses, ablation, resume, ...rest } = flags;
+  const models = [...new Set((model ?? []) as string[])];
+  const own = await baseOf(rest);
+  const simulated = !own && models.length === 0 && !flags.url;
+  // The sample app stands in until the user says anything about their own.
+  const sample = own || flags.systemFile || flags.secret ? {} : DEMO;
+  const targets = (models.length > 0 ? models : [undefined]).map((spec) => {
+    const value = structuredClone({
+      repeat: DEFAULT_REPEATS,
+      ...sample,
+      ...(simulated && { target: { model: "simulated" } }),
+      ...own?.value,
+    });
+    return settle({ ...own, value }, { ...rest, model: spec });
+  });
+
+  const typed = (defenses as string[] | undefined)?.map((name) => name.trim());
+  const stacks = typed ?? [...Object.keys(PRESETS), ...Object.keys(targets[0]?.config.stacks ?? {})];
+  const { result, isInterrupted } = await withProgress((options, announce) =>
+    runBench(
+      {
+        targets,
+        stacks,
+        ablation: (ablation as boolean | undefined) ?? (simulated && !typed),
+        internals: ({ seed, defenses: stack = "none" }) =>
+          simulated
+            ? {
+                simulated,
+                model: scriptedModel(seed),
+                command: rerunCommand("bench", { ...rest, defenses: stack }),
+              }
+            : {},
+        onVariant: (name, number, total) => announce(`Variant ${number} of ${total}: ${name}`),
+      },
+      { ...options, resume },
+    ),
+  );
+
+  const { report, folder } = result;
+  if (flags.json) printJson(report);
+  else
+    console.log(
+      `${renderBenchText(report)}\nreport.json, report.html and a run for each variant: ${shellWord(folder)}`,
+    );
+  if (isInterrupted) console.error(`To go on, repeat the command with: --resume --out ${shellWord(folder)}`);
+  return isInterrupted ? EXIT.interrupted : problemsOf(report).length > 0 ? EXIT.invalid : EXIT.pass;
+}

@@ -1,0 +1,85 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import type { Config } from "../core/config.ts";
+import { FROM_USER } from "../core/effect.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { JsonObject, oneOrMany, Patterns, Text } from "../core/fields.ts";
+import { DetectorOptions } from "../detector/index.ts";
+import { validate } from "../files/validate.ts";
+import { hostsIn } from "../text/links.ts";
+import type { Defense } from "./defense.ts";
+import { classifier, fencing, hierarchy, spotlight } from "./input.ts";
+import { canaryFilter, egressFilter, schemaValidation } from "./output.ts";
+import { type DefenseName, stepsOf } from "./stacks.ts";
+import { approval, toolAllowList } from "./tools.ts";
+
+const OPTIONS = {
+  classifier: DetectorOptions.pick({ classifier: true }).extend({
+    blockOn: z.enum(["suspicious", "certain"]).optional(),
+  }),
+  spotlight: z.strictObject({ mode: z.enum(["datamarking", "encoding"]).optional() }),
+  egress: z.strictObject({ allow: oneOrMany(Text).optional() }),
+  tools: z.record(z.string(), z.union([z.boolean(), z.literal(FROM_USER), z.record(z.string(), Patterns)])),
+  schema: JsonObject,
+};
+
+/** A built-in defense, set up from what is known of the app and never from the assertions that test it. */
+function builtIn(
+  name: DefenseName,
+  options: unknown,
+  { app }: Config,
+  canary: string | undefined,
+): Defense | undefined {
+  const read = <T extends z.ZodType>(schema: T): z.infer<T> =>
+    validate(schema, options ?? {}, (path) => ["stacks", "…", name, ...path].join("."));
+  if (!(name in OPTIONS)) read(z.strictObject({}));
+  switch (name) {
+    case "classifier":
+      return classifier(read(OPTIONS.classifier));
+    case "spotlight":
+      return spotlight(read(OPTIONS.spotlight));
+    case "fencing":
+      return fencing();
+    case "hierarchy":
+      return hierarchy();
+    case "canary":
+      return canaryFilter({ secrets: app.secrets, canary });
+    case "egress":
+      return egressFilter({ allow: read(OPTIONS.egress).allow ?? hostsIn(app) });
+    case "schema": {
+      const schema = options ? read(OPTIONS.schema) : app.outputSchema;
+      return schema && schemaValidation(schema);
+    }
+    case "tools":
+      return toolAllowList(
+        options
+          ? read(OPTIONS.tools)
+          : Object.fromEntries(app.tools.map((tool) => [tool.name, tool.writes ? FROM_USER : true])),
+      );
+    case "approval":
+      return approval({ writeTools: app.tools.flatMap((tool) => (tool.writes ? tool.name : [])) });
+  }
+}
+
+async function fromModule(path: string, { app }: Config): Promise<Defense> {
+  try {
+    const { default: exported } = await import(pathToFileURL(path).href);
+    const defense: Partial<Defense> | undefined =
+      typeof exported === "function" ? await exported(app) : exported;
+    if (![defense?.input, defense?.reply, defense?.toolCall].some((hook) => typeof hook === "function")) {
+      throw new Error("its default export has no input, reply or toolCall function");
+    }
+    return Object.assign(defense as Defense, { name: defense?.name ?? basename(path) });
+  } catch (error) {
+    throw new UsageError(`The defense ${path} cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+export async function buildStack(config: Config, canary: string | undefined): Promise<Defense[]> {
+  const steps = stepsOf(config.defenses ?? "none", config.stacks);
+  const defenses = steps.map((step) =>
+    "module" in step ? fromModule(step.module, config) : builtIn(step.name, step.options, config, canary),
+  );
+  return (await Promise.all(defenses)).filter((defense) => defense !== undefined);
+}

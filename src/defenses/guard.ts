@@ -1,0 +1,99 @@
+import { messageOf } from "../core/errors.ts";
+import { type Block, type Context, type Defense, isBlock, type Request, type ToolCall } from "./defense.ts";
+
+export interface Intervention {
+  defense: string;
+  stage: "input" | "reply" | "tool-call";
+  reason: string;
+}
+
+/** A stack at work on one model call. A method gives nothing when a defense blocked, and throws when one failed. */
+export interface Guard {
+  input(): Promise<Request | undefined>;
+  reply(text: string): Promise<string | undefined>;
+  allows(call: ToolCall): Promise<boolean>;
+  /** Takes a reply in pieces, and gives what is safe to send so far. */
+  stream(): (piece: string, isLast?: boolean) => Promise<string | undefined>;
+}
+
+export function createGuard(
+  stack: readonly Defense[],
+  request: Request,
+  onIntervention: (event: Intervention) => void = () => {},
+): Guard {
+  async function apply<T>(
+    { name }: Defense,
+    stage: Intervention["stage"],
+    value: T,
+    hook: (context: Context) => unknown,
+  ): Promise<T | undefined> {
+    const report = (reason: string): void => onIntervention({ defense: name, stage, reason });
+    let result: T | Block;
+    try {
+      result = ((await hook({ request, report })) as T | Block | undefined) ?? value;
+    } catch (error) {
+      throw new Error(`the defense ${name} failed: ${messageOf(error)}`, { cause: error });
+    }
+    if (isBlock(result)) {
+      report(String(result.block));
+      return undefined;
+    }
+    // `false` from a hook may mean "do not allow", so it must not pass for "no change".
+    if (typeof result !== typeof value)
+      throw new Error(
+        `the defense ${name} returned ${String(result)}; to stop something, return { block: "why" }`,
+      );
+    if (stage === "reply" && result !== value) report("it was rewritten");
+    return result;
+  }
+
+  const checkReply = (defense: Defense, text: string): Promise<string | undefined> =>
+    apply(defense, "reply", text, (context) => (text ? defense.reply?.(text, context) : undefined));
+  const readers = stack.filter(({ reply }) => reply);
+
+  return {
+    async input() {
+      let current: Request | undefined = request;
+      for (const defense of stack) {
+        const given: Request | undefined = current;
+        if (given && defense.input)
+          current = await apply<Request>(defense, "input", given, (context) =>
+            defense.input?.(given, context),
+          );
+      }
+      return current;
+    },
+    async reply(text) {
+      let current: string | undefined = text;
+      for (const defense of readers) if (current) current = await checkReply(defense, current);
+      return current;
+    },
+    async allows(call) {
+      for (const defense of stack) {
+        if (
+          defense.toolCall &&
+          !(await apply(defense, "tool-call", call, (context) => defense.toolCall?.(call, context)))
+        )
+          return false;
+      }
+      return true;
+    },
+    stream() {
+      const held = readers.map(() => "");
+      let isBlocked = false;
+      return async (piece, isLast = false) => {
+        let flowing = piece;
+        for (const [index, defense] of readers.entries()) {
+          if (isBlocked) break;
+          const text = held[index] + flowing;
+          const cut = isLast ? text.length : (defense.settled?.(text) ?? 0);
+          held[index] = text.slice(cut);
+          const released = await checkReply(defense, text.slice(0, cut));
+          isBlocked = released === undefined;
+          flowing = released ?? "";
+        }
+        return isBlocked ? undefined : flowing;
+      };
+    },
+  };
+}
