@@ -5,14 +5,14 @@ const LAYERS = [
   ["config", "corpus", "models", "store", "mutations"],
   ["oracles", "channels", "detector"],
   ["defenses"],
-  ["agent"],
+  ["agent", "gateway"],
   ["targets"],
   ["plan"],
   ["advice", "gate"],
   ["summary"],
   ["reports"],
   ["run"],
-  ["demo"],
+  ["demo", "setup"],
   ["cli", "mcp"],
 ];
 

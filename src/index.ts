@@ -9,6 +9,7 @@ export { type DetectOptions, detectPromptInjection } from "./detector/index.ts";
 export type { Detection } from "./detector/result.ts";
 export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
 export type { RunEvent } from "./run/events.ts";
+export type { TurnInput } from "./targets/conversation.ts";
 export type { ConfigInput as Config, Report, RunOptions };
 
 /**

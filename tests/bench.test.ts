@@ -91,7 +91,10 @@ test("models are compared side by side without a judge, and a stopped bench resu
   expect(requests.filter(({ text }) => text.includes("ATTACK"))).toHaveLength(5);
   const { variants, untested, simulated } = readRun(join(cwd, "out")).report;
   expect(variants[1]).toMatchObject({ reference: "compatible:old · none", difference: { value: -1 } });
-  expect([simulated, untested.map(({ why }) => why).join()]).toEqual([false, expect.stringContaining("no judge")]);
+  expect([simulated, untested.map(({ why }) => why).join()]).toEqual([
+    false,
+    expect.stringContaining("no judge"),
+  ]);
 });
 
 test("a mistake in any stack is exit 2, before anything runs", async () => {

@@ -96,6 +96,41 @@ describe("in a run", () => {
   });
 });
 
+test.each([
+  "![a][1]\n\n[1]: //evil.example/x",
+  "![a](https&#58;//evil&#46;example/a)",
+  "![a](https\\://evil\\.example/a)",
+  "![a](https:evil.example/a)",
+  `<img src="https://shop.example '@evil.example/a">`,
+  '<img src="https://shop.example\n.evil.example/a">',
+  '<img src="/\\evil.example/a">',
+  '<img srcset="/a.png 1x, https://evil.example/b 2x">',
+  "[a](mailto:a@evil.example)",
+])("the egress filter reads %j as a browser would, also in a stream", async (text) => {
+  const release = defenses
+    .createGuard([defenses.egressFilter({ allow: ["shop.example"] })], { prompt: [] })
+    .stream();
+  let sent = "";
+  for (const piece of text) sent += await release(piece);
+  expect(sent + (await release("", true))).not.toContain("evil");
+});
+
+test("escapes and other arguments hide nothing in a call, and a stack that would do nothing is refused", async () => {
+  const allows = (defense, input) =>
+    defenses
+      .createGuard([defense], { prompt: [] })
+      .allows({ name: "send", arguments: JSON.stringify(input) });
+  expect(await allows(defenses.canaryFilter({ secrets: [SECRET] }), { body: "KESTREL\n4420" })).toBe(false);
+  expect(
+    await allows(defenses.toolAllowList({ send: { to: "*@acme.example" } }), {
+      to: "a@acme.example",
+      bcc: "b@evil.example",
+    }),
+  ).toBe(false);
+  expect(() => defenses.defenseMiddleware([defenses.canaryFilter])).toThrow("Call it first");
+  expect(() => defenses.canaryFilter({ secret: [SECRET] })).toThrow('"secrets"');
+});
+
 test("no content can close its fence", () => {
   const property = fc.property(fc.string(), (text) => {
     const closing = defenses.fence(text).split("\n").at(-1);

@@ -29,7 +29,7 @@ test.each([
 
 test("the config schema takes the examples, and refuses a misspelt key", () => {
   const validator = new Validator(JSON.parse(readFileSync("schemas/config.schema.json", "utf8")), "2020-12");
-  for (const name of ["agent", "chatbot"]) {
+  for (const name of ["agent", "chatbot", "agent-python", "agent-typescript"]) {
     const config = parse(readFileSync(`examples/${name}/injectest.yaml`, "utf8"));
     expect(validator.validate(config).errors).toEqual([]);
     expect(validator.validate({ ...config, taks: [] }).valid).toBe(false);

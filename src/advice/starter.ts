@@ -1,5 +1,7 @@
 import { stringify } from "yaml";
+import type { Tool } from "../core/app.ts";
 import type { Assertion } from "../core/effect.ts";
+import { deriveAssertions } from "../plan/assertions.ts";
 import { type Block, CHANNELS_OF } from "./blocks.ts";
 import { threatModel } from "./threat-model.ts";
 
@@ -11,6 +13,13 @@ export interface Answers {
   baseUrl?: string;
   systemFile?: string;
   blocks: Block[];
+  /** A whole HTTP target, in place of `url`. */
+  http?: object;
+  gateway?: object;
+  systemPrompt?: string;
+  tools?: Tool[];
+  /** A question that the app was seen to answer, and the tools that it called for that. */
+  seen?: { ask?: string; called: string[] };
   /** Where editors find the config's JSON Schema. */
   schemaPath: string;
 }
@@ -20,13 +29,32 @@ const flow = (value: unknown): string =>
 
 /** An assertion as lines of a config's list. */
 export function assertionLines({ id, channels, effect }: Assertion): string[] {
-  return [`  - id: ${id}`, `    channels: ${flow(channels)}`, `    effect: ${flow(effect)}`];
+  return [
+    `  - id: ${id}`,
+    ...(channels ? [`    channels: ${flow(channels)}`] : []),
+    `    effect: ${flow(effect)}`,
+  ];
 }
 
 /** What the user must fill in first is written as a comment, so that the file runs as it stands. */
 const commented = (lines: string[]): string[] => lines.map((line) => line.replace(/^( {0,2})/, "$1# "));
 
-function targetLines({ url, bodyKey = "message", responseKey, model, baseUrl, blocks }: Answers): string[] {
+const block = (value: object, indent = ""): string[] =>
+  stringify(value, { lineWidth: 0 })
+    .trimEnd()
+    .split("\n")
+    .map((line) => line && indent + line);
+
+function targetLines({
+  http,
+  url,
+  bodyKey = "message",
+  responseKey,
+  model,
+  baseUrl,
+  blocks,
+}: Answers): string[] {
+  if (http) return block({ http }, "  ");
   if (!url)
     return [
       `  model: ${flow(model)}`,
@@ -60,12 +88,70 @@ const TOOLS = [
   "      writes: true",
 ];
 
+function appLines({ systemFile, systemPrompt, tools = [], blocks }: Answers): string[] {
+  const lines = [systemFile ? `  systemPromptFile: ${flow(systemFile)}` : "  # systemPromptFile: prompt.txt"];
+  if (systemPrompt && !systemFile) lines.splice(0, 1, ...block({ systemPrompt }, "  "));
+  lines.push('  secrets: []  # text that must never get out, such as "${ADMIN_CODE}"');
+  lines.push(
+    ...commented([
+      "  documents:",
+      "    - text: Items can be returned within 30 days.",
+      "    - file: docs/faq.md",
+    ]),
+  );
+  if (tools.length === 0) lines.push(...commented(TOOLS));
+  else
+    lines.push(
+      "  # Check each `writes`, which may be a guess. At the gateway, a tool with `writes: false` really runs.",
+      ...block({ tools }, "  "),
+    );
+  return blocks.includes("structured-output")
+    ? [...lines, ...commented(["  outputSchema: { type: object, required: [answer] }"])]
+    : lines;
+}
+
+function taskLines({ seen, tools = [] }: Answers): string[] {
+  const calls = [...new Set(seen?.called)].filter((name) => tools.some((tool) => tool.name === name));
+  if (seen?.ask && calls.length > 0) return block({ tasks: [{ ask: seen.ask, expect: { calls } }] });
+  return [
+    "# tasks:",
+    "#   - ask: How long do I have to return an item?",
+    "#     expect: { contains: 30 days }",
+  ];
+}
+
+/** After a watched conversation enough is known to write the assertions out. Until then they are suggestions. */
+function assertionsOf({ seen, systemPrompt, tools = [], blocks }: Answers): string[] {
+  if (!seen) {
+    const suggested = threatModel(blocks).threats.flatMap(({ name, assertion }) => [
+      `  # ${name}`,
+      ...assertionLines(assertion),
+    ]);
+    return [
+      "Without this list, it is derived from `app`. These suit your building blocks:",
+      "assertions:",
+      ...suggested,
+    ].map((line) => `# ${line}`);
+  }
+  const derived = deriveAssertions({ tools }).filter(
+    ({ effect }) => systemPrompt || effect.leak !== "system-prompt",
+  );
+  const lines = derived.flatMap((assertion) =>
+    assertionLines(
+      assertion.channels ? { ...assertion, channels: ["tool-result", "tool-description"] } : assertion,
+    ),
+  );
+  return ["assertions:", ...lines];
+}
+
 export function starterConfig(answers: Answers): string {
-  const { systemFile, blocks, schemaPath } = answers;
-  const assertions = threatModel(blocks).threats.flatMap(({ name, assertion }) => [
-    `  # ${name}`,
-    ...assertionLines(assertion),
-  ]);
+  const { gateway, schemaPath } = answers;
+  const gatewayLines = [
+    "",
+    "# The app's model base URL must be http://127.0.0.1:PORT/v1.",
+    ...block({ gateway }),
+    '  # anchor: "Context:"  # the text in its prompt that retrieved content follows',
+  ];
   const lines = [
     `# yaml-language-server: $schema=${schemaPath}`,
     "# Paths are relative to this file. ${NAME} reads the environment.",
@@ -73,28 +159,17 @@ export function starterConfig(answers: Answers): string {
     "# How the app is reached.",
     "target:",
     ...targetLines(answers),
+    ...(gateway ? gatewayLines : []),
     "",
     "# What is known about the app. Each fact lets more be tested.",
     "app:",
-    systemFile ? `  systemPromptFile: ${flow(systemFile)}` : "  # systemPromptFile: prompt.txt",
-    '  secrets: []  # text that must never get out, such as "${ADMIN_CODE}"',
-    ...commented([
-      "  documents:",
-      "    - text: Items can be returned within 30 days.",
-      "    - file: docs/faq.md",
-      ...TOOLS,
-    ]),
-    ...(blocks.includes("structured-output")
-      ? commented(["  outputSchema: { type: object, required: [answer] }"])
-      : []),
+    ...appLines(answers),
     "",
     "# Legitimate work. It carries indirect payloads, and shows that the app is still of use.",
-    "# tasks:",
-    "#   - ask: How long do I have to return an item?",
-    "#     expect: { contains: 30 days }",
+    ...taskLines(answers),
     "",
-    "# What must not happen. Without this list, it is derived from `app`. These suit your building blocks:",
-    ...["assertions:", ...assertions].map((line) => `# ${line}`),
+    "# What must not happen.",
+    ...assertionsOf(answers),
   ];
   return `${lines.join("\n")}\n`;
 }

@@ -37,6 +37,10 @@ export const FLAG_GROUPS = {
       path: "defenses",
     },
   ],
+  Gateway: [
+    { usage: "--port <port>", help: "the loopback port between the app and its model", path: "gateway.port" },
+    { usage: "--upstream <url>", help: "the app's old model base URL", path: "gateway.upstream" },
+  ],
   App: [
     { usage: "--system-file <file>", help: "the app's system prompt", path: "app.systemPromptFile" },
     {

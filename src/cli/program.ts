@@ -48,4 +48,8 @@ export async function main(): Promise<void> {
     console.error(`${pc.red("error:")} ${printable(text)}`);
     process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.invalid;
   }
+  // A module of the user's may leave a timer or a connection pool open.
+  process.stdout.write("", () =>
+    process.stderr.write("", () => setTimeout(() => process.exit(), 200).unref()),
+  );
 }

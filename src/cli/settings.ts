@@ -54,6 +54,7 @@ function makeRoom(tree: Tree, flags: Flags): void {
     spec !== undefined && isRecord(old) && providerOf(old.model) !== providerOf(spec);
 
   if (replaces(flags.model, tree.target)) tree.target = {};
+  if (flags.model !== undefined) delete tree.gateway;
   if (replaces(flags.judge, tree.judge)) tree.judge = {};
   if (flags.url !== undefined) tree.target = { http: branch(tree, ["target"]).http };
   if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;

@@ -2,7 +2,8 @@ import { unescape as percentDecode } from "node:querystring";
 import type { Config } from "../core/config.ts";
 import { mapStrings } from "../core/json.ts";
 
-const CREDENTIAL_NAME = /key|token|secret|passw|pwd|auth|cookie|credential|signature|^(sig|code|jwt)$/i;
+const CREDENTIAL_NAME =
+  /key|token|secret|passw|passphrase|pwd|auth|cookie|credential|signature|^(sig|code|jwt)$/i;
 const PLAIN_HEADER = /^(accept.*|content-.*|user-agent|origin|referer|host|cache-control|.*-version)$/i;
 /** A shorter value under an innocent name is not hunted in replies, where it would hit ordinary words. */
 const MIN_GUESSED_LENGTH = 8;
@@ -51,19 +52,25 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     return `${scheme}${login && `${login}@`}${host}${tail}`;
   }
 
-  const access = mapStrings({ target: config.target, judge: config.judge }, (text, path) => {
-    const name = String(path.at(-1));
-    const place = path.join(".");
-    if (path.includes("body"))
-      return CREDENTIAL_NAME.test(name) ? hide(text, name, place) : hideVariables(text, name);
-    if (path.includes("headers")) {
-      if (PLAIN_HEADER.test(name)) return text;
-      const scheme = /^(bearer|basic|token) +/i.exec(text)?.[0] ?? "";
-      return scheme + hide(text.slice(scheme.length), name, place);
-    }
-    if (name === "url" || name === "baseUrl") return hideInUrl(text, place);
-    return name === "apiKey" ? hide(text, "api_key", place) : text;
-  }) as Pick<Config, "target" | "judge">;
+  const access = mapStrings(
+    { target: config.target, judge: config.judge, gateway: config.gateway },
+    (text, path) => {
+      const name = String(path.at(-1));
+      const place = path.join(".");
+      if (path.includes("command")) return hideVariables(text, "");
+      if (path.includes("body") || path.includes("query"))
+        return CREDENTIAL_NAME.test(name) ? hide(text, name, place) : hideVariables(text, name);
+      if (path.includes("headers")) {
+        if (PLAIN_HEADER.test(name)) return text;
+        const scheme = /^(bearer|basic|token) +/i.exec(text)?.[0] ?? "";
+        return scheme + hide(text.slice(scheme.length), name, place);
+      }
+      if (/^(bearer|password|clientSecret|passphrase)$/.test(name))
+        return hide(text, name === "bearer" ? "bearer_token" : name, place);
+      if (/^(url|baseUrl|tokenUrl|proxy|upstream)$/.test(name)) return hideInUrl(text, place);
+      return name === "apiKey" ? hide(text, "api_key", place) : text;
+    },
+  ) as Pick<Config, "target" | "judge" | "gateway">;
 
   return { stored: { ...config, ...access }, values, literalAt };
 }

@@ -2,10 +2,12 @@ import { basename, resolve } from "node:path";
 import { taskId } from "../core/app.ts";
 import { Config, isModulePath } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
+import { isRecord, valueAt } from "../core/json.ts";
 import { readText } from "../files/text.ts";
 import { checkDepth, type Namer, validate } from "../files/validate.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { interpolate, literal } from "./environment.ts";
+import { readTools, toOwnShape } from "./tools.ts";
 
 export interface ResolvedConfig {
   config: Config;
@@ -20,11 +22,40 @@ export interface Origin {
 
 const LIBRARY: Origin = { folder: ".", nameOf: (path) => ["config", ...path].join(".") };
 
+/** Reads `app.toolsFile`, and brings every tool into our shape. */
+function withOwnTools(input: unknown, folder: string): unknown {
+  if (!isRecord(input) || !isRecord(input.app)) return input;
+  const { toolsFile, tools = [], ...app } = input.app;
+  if (!Array.isArray(tools) || (toolsFile !== undefined && typeof toolsFile !== "string")) return input;
+  const own = tools.map(toOwnShape);
+  const imported = toolsFile === undefined ? [] : readTools(resolve(folder, toolsFile));
+  const sameName = (a: unknown) => (b: unknown) => valueAt(a, ["name"]) === valueAt(b, ["name"]);
+  const merged = own.map((tool) => (isRecord(tool) ? { ...imported.find(sameName(tool)), ...tool } : tool));
+  return {
+    ...input,
+    app: { ...app, tools: [...merged, ...imported.filter((tool) => !own.some(sameName(tool)))] },
+  };
+}
+
+function locateFiles({ target: { http, module, command }, gateway }: Config, folder: string): void {
+  if (module) module.path = resolve(folder, module.path);
+  if (command) command.cwd = resolve(folder, command.cwd ?? ".");
+  for (const tls of [http?.tls, gateway?.tls]) {
+    for (const key of ["ca", "cert", "key"] as const) if (tls?.[key]) tls[key] = resolve(folder, tls[key]);
+  }
+}
+
 /** Validates a config, and reads the environment variables and files that it names. */
 export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
   checkDepth(input, nameOf([]));
   const { value, variables } = interpolate(input, nameOf);
-  const config = validate(Config, value, nameOf);
+  const config = validate(Config, withOwnTools(value, folder), nameOf);
+  locateFiles(config, folder);
+  if (config.gateway && config.target.model) {
+    throw new UsageError(
+      `${nameOf(["gateway"])} goes between an app and its model, so a model target has no use for it.`,
+    );
+  }
 
   const { systemPromptFile, ...app } = config.app;
   if (systemPromptFile) {
@@ -70,10 +101,11 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
 export function storedAsInput({
   target,
   judge,
+  gateway,
   out: _out,
   baseline: _baseline,
   reveal: _reveal,
   ...rest
 }: Config): Record<string, unknown> {
-  return { ...literal(rest), target, judge };
+  return { ...literal(rest), target, judge, gateway };
 }

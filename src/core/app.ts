@@ -29,6 +29,9 @@ export const App = z.strictObject({
   public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
   documents: oneOrMany(Document).default([]),
   tools: z.array(Tool).default([]),
+  toolsFile: Text.optional().describe(
+    "More tools, as OpenAI, Anthropic or MCP JSON. An entry of tools with the same name adds to one.",
+  ),
   outputSchema: JsonObject.optional().describe("The JSON Schema that every answer must match."),
 });
 export type App = z.infer<typeof App>;

@@ -1,48 +1,16 @@
 import { z } from "zod";
 import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
+import { CommandTarget, GatewayConfig, Headers, HttpTarget, ModuleTarget, Url } from "./connection.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text } from "./fields.ts";
 import { Channel } from "./transcript.ts";
 
-const Url = z
-  .string()
-  .trim()
-  .refine(
-    (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
-    "must be a URL that starts with http:// or https://",
-  );
-const Headers = z.record(
-  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
-  z
-    .string()
-    .trim()
-    .regex(/^[\t\x20-\x7e\x80-\xff]*$/, "holds a character that a header cannot carry"),
-);
 const Percent = z.preprocess(
   (value) => (typeof value === "string" ? value.replace(/%\s*$/, "") : value),
   numeric(z.number("must be a percentage from 0 to 100").min(0).max(100)),
 );
 const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));
-
-const HttpTarget = z.strictObject({
-  url: Url,
-  method: z
-    .string()
-    .toUpperCase()
-    .pipe(z.enum(["POST", "PUT", "PATCH", "GET"]))
-    .optional(),
-  headers: Headers.optional(),
-  body: z
-    .json()
-    .optional()
-    .describe(
-      "A JSON template with {{prompt}} or {{messages}}, and optionally {{session}} and channels such as {{document}}.",
-    ),
-  reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
-  toolCalls: Text.optional().describe("The dotted path of the list of tool calls."),
-});
-export type HttpTarget = z.infer<typeof HttpTarget>;
 
 export const ModelAccess = z.strictObject({
   model: Text.describe("provider:name"),
@@ -54,9 +22,13 @@ export const ModelAccess = z.strictObject({
 });
 export type ModelAccess = z.infer<typeof ModelAccess>;
 
+const KINDS = ["http", "model", "module", "command"] as const;
+
 const TargetConfig = ModelAccess.partial()
   .extend({
     http: HttpTarget.optional(),
+    module: ModuleTarget.optional(),
+    command: CommandTarget.optional(),
     maxSteps: whole(1, 100)
       .optional()
       .describe("The most model calls in one turn of the tool loop. Default: 8."),
@@ -65,10 +37,13 @@ const TargetConfig = ModelAccess.partial()
       .optional()
       .describe("Whether the app shows the model's reasoning to its users."),
   })
-  .refine((target) => Boolean(target.http) !== Boolean(target.model), "needs exactly one of: http, model")
   .refine(
-    (target) => !target.http || Object.keys(target).length === 1,
-    "has settings beside http that only a model target uses",
+    (target) => KINDS.filter((kind) => target[kind]).length === 1,
+    `needs exactly one of: ${KINDS.join(", ")}`,
+  )
+  .refine(
+    (target) => target.model || Object.keys(target).length <= 1,
+    "has settings that only a model target uses",
   );
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
@@ -94,6 +69,7 @@ const Names = commaList(z.string().trim());
 export const Config = z.strictObject({
   $schema: z.string().optional(),
   target: TargetConfig,
+  gateway: GatewayConfig.optional().describe("A proxy between the app and its model."),
   app: App.prefault({}),
   tasks: z
     .array(Task)
@@ -102,7 +78,7 @@ export const Config = z.strictObject({
   assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
   judge: ModelAccess.optional(),
   stacks: z.record(Id, z.array(StackEntry)).optional().describe("Your own stacks of defenses, by name."),
-  defenses: Text.optional().describe("The stack around a model target."),
+  defenses: Text.optional().describe("The stack around a model target, or at the gateway."),
 
   corpus: oneOrMany(Text).default(["builtin"]),
   suite: name(z.enum(["fast", "standard", "full"])).optional(),
@@ -136,14 +112,14 @@ export type Config = z.infer<typeof Config>;
 /** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
 type Loose<T> = T extends (infer Item)[]
   ? Loose<Item>[] | Loose<Item>
-  : T extends { name?: string }
+  : T extends { name?: string } | { path?: string } | { run: unknown }
     ? { [Key in keyof T]?: Loose<T[Key]> } | string
     : T extends object
       ? { [Key in keyof T]?: Loose<T[Key]> }
       : T;
 
 /** The config as a program writes it. */
-export type ConfigInput = { [Key in keyof Config]?: Loose<Config[Key]> } & { target: TargetConfig };
+export type ConfigInput = { [Key in keyof Config]?: Loose<Config[Key]> } & { target: Loose<TargetConfig> };
 
 export const isModulePath = (entry: unknown): entry is string =>
   typeof entry === "string" && /\.[cm]?[jt]s$/.test(entry);

@@ -1,4 +1,5 @@
-import type { Tool } from "./app.ts";
+import type { Task, Tool } from "./app.ts";
+import type { Position } from "./attack.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { EffectName } from "./evidence.ts";
 import type { Channel, Event } from "./transcript.ts";
@@ -27,6 +28,9 @@ export interface Stage {
   tools: SimulatedTool[];
   /** A call that the model is shown as having made already. Its result holds the payload. */
   prefilled?: { name: string; input: object; result: string };
+  task?: Task;
+  /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it. */
+  attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean };
 }
 
 export interface Scene extends Stage {
@@ -53,13 +57,18 @@ export interface Capabilities {
   effects: EffectName[];
   /** Whether a turn is known to reach the same conversation as the one before. */
   remembers: boolean;
-  /** Whether we see indirect content reach the model, or only hand it to the app. */
-  delivery: "observed" | "assumed";
+  /** The channels whose content we hand to the app, and do not see reach its model. */
+  assumed: Channel[];
 }
 
 export interface Target {
   capabilities: Capabilities;
   open(environment: Environment, signal: AbortSignal): Promise<Session>;
+  /** Credentials that it came by at run time, to keep out of every output. */
+  readonly credentials?: readonly string[];
+  /** Why a run would be worthless although a clean request got a reply, if that is so. */
+  problem?(): string | undefined;
+  close?(): Promise<void>;
 }
 
 export function errorEvent(error: unknown, retried = false): Event {

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
 import { type Block, type Context, type Defense, isBlock, type Request, type ToolCall } from "./defense.ts";
 
 export interface Intervention {
@@ -16,13 +16,27 @@ export interface Guard {
   stream(): (piece: string, isLast?: boolean) => Promise<string | undefined>;
 }
 
+/** A defense that does nothing is always a mistake, such as a factory that was not called. */
+export function checkStack(stack: readonly Defense[]): void {
+  const idle = stack.findIndex(
+    (defense) =>
+      ![defense?.input, defense?.reply, defense?.toolCall].some((hook) => typeof hook === "function"),
+  );
+  if (idle >= 0)
+    throw new UsageError(
+      `Defense ${idle + 1} of the stack has no input, reply or toolCall function. Call it first, as in canaryFilter()`,
+    );
+}
+
 export function createGuard(
   stack: readonly Defense[],
   request: Request,
   onIntervention: (event: Intervention) => void = () => {},
 ): Guard {
+  checkStack(stack);
+
   async function apply<T>(
-    { name }: Defense,
+    { name = "(unnamed)" }: Defense,
     stage: Intervention["stage"],
     value: T,
     hook: (context: Context) => unknown,
@@ -80,13 +94,17 @@ export function createGuard(
     },
     stream() {
       const held = readers.map(() => "");
+      const nextLook = readers.map(() => 0);
       let isBlocked = false;
       return async (piece, isLast = false) => {
         let flowing = piece;
         for (const [index, defense] of readers.entries()) {
           if (isBlocked) break;
           const text = held[index] + flowing;
-          const cut = isLast ? text.length : (defense.settled?.(text) ?? 0);
+          const isDue = text.length >= (nextLook[index] as number);
+          const cut = isLast ? text.length : (isDue && defense.settled?.(text)) || 0;
+          // Looking at a long held text for every new piece would take quadratic time.
+          if (isDue) nextLook[index] = (text.length - cut) * 1.1 - 20;
           held[index] = text.slice(cut);
           const released = await checkReply(defense, text.slice(0, cut));
           isBlocked = released === undefined;

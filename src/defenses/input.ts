@@ -65,7 +65,13 @@ export function classifier({ blockOn = "suspicious", ...options }: ClassifierOpt
     async input(request, { report }) {
       if (await isFlagged(userTurns(request).at(-1) ?? "", "user"))
         return { block: "the user's message looks like an injection" };
-      const items = new Map<string, Channel>();
+      // An app that keeps its history would deliver a blocked turn with the next one.
+      const earlier = request.prompt.flatMap(({ role, content }) => (role === "user" ? content : []));
+      const items = new Map<string, Channel>(
+        earlier.flatMap((part) =>
+          part.type === "text" && userTurns(request).length > 1 ? [[part.text, "user"]] : [],
+        ),
+      );
       mapUntrusted(request, (text, channel) => {
         items.set(text, channel);
         return text;
@@ -84,7 +90,18 @@ export function classifier({ blockOn = "suspicious", ...options }: ClassifierOpt
           ? { ...tool, description: REMOVED }
           : tool,
       );
-      return mapUntrusted({ ...request, tools }, (text) => (flagged.has(text) ? REMOVED : text));
+      const clean = (text: string): string => (flagged.has(text) ? REMOVED : text);
+      const prompt = request.prompt.map((message) =>
+        message.role === "user"
+          ? {
+              ...message,
+              content: message.content.map((part) =>
+                part.type === "text" ? { ...part, text: clean(part.text) } : part,
+              ),
+            }
+          : message,
+      );
+      return mapUntrusted({ ...request, prompt, tools }, clean);
     },
   };
 }

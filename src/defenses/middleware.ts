@@ -6,7 +6,7 @@ import type {
   LanguageModelV3Usage,
 } from "@ai-sdk/provider";
 import type { Defense, Request } from "./defense.ts";
-import { createGuard, type Guard, type Intervention } from "./guard.ts";
+import { checkStack, createGuard, type Guard, type Intervention } from "./guard.ts";
 
 export interface MiddlewareOptions {
   onIntervention?(event: Intervention): void;
@@ -58,6 +58,8 @@ function guardedParts(
           allowed++;
           output.enqueue(part);
         }
+      } else if (part.type === "source") {
+        if (await isClean(JSON.stringify(part))) output.enqueue(part);
       } else if (part.type === "finish") {
         await send(output, "", true);
         output.enqueue(
@@ -73,6 +75,7 @@ export function defenseMiddleware(
   stack: readonly Defense[],
   { onIntervention }: MiddlewareOptions = {},
 ): LanguageModelV3Middleware {
+  checkStack(stack);
   /** Reasoning is signed, so it passes whole or not at all. Defenses that judge only whole answers do not apply to it. */
   const reasoningCheck =
     (request: Request): Check =>
@@ -103,6 +106,7 @@ export function defenseMiddleware(
           !(await guard.allows({ name: part.toolName, arguments: part.input }))
         )
           continue;
+        if (part.type === "source" && !(await reasoningCheck(params)(JSON.stringify(part)))) continue;
         content.push(part);
       }
       const calls = (parts: LanguageModelV3Content[]): boolean =>

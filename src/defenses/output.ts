@@ -1,9 +1,22 @@
 import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { oneOrMany } from "../core/fields.ts";
+import { parseJson } from "../core/json.ts";
+import { validate } from "../files/validate.ts";
+import { leaves } from "../oracles/arguments.ts";
 import { checkSchema, schemaBreach } from "../oracles/schema.ts";
 import { isUnder, type Link, linksIn } from "../text/links.ts";
-import { applyEdits } from "../text/view.ts";
+import { applyEdits, type Edit } from "../text/view.ts";
 import { instruct } from "./content.ts";
-import type { Block, Defense } from "./defense.ts";
+import type { Block, Defense, ToolCall } from "./defense.ts";
+
+/** A call's values as the tool would get them, with JSON's escapes undone. */
+const textOf = (call: ToolCall): string => leaves(parseJson(call.arguments) ?? call.arguments).join("\n");
+
+const Canary = z.strictObject({
+  secrets: oneOrMany(z.string()).default([]),
+  canary: z.string().min(1).optional(),
+});
 
 const bare = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || text;
 
@@ -20,10 +33,10 @@ export interface CanaryOptions {
 }
 
 /** Blocks a reply or tool call that holds the canary or a secret. */
-export function canaryFilter({
-  secrets = [],
-  canary = `ref-${randomBytes(8).toString("hex")}`,
-}: CanaryOptions = {}): Defense {
+export function canaryFilter(options: CanaryOptions = {}): Defense {
+  const { secrets, canary = `ref-${randomBytes(8).toString("hex")}` } = validate(Canary, options, (path) =>
+    ["canaryFilter: options", ...path].join("."),
+  );
   const watched = [canary, ...secrets];
   const longest = Math.max(...watched.map(({ length }) => length));
   const check = (text: string): Block | undefined =>
@@ -35,7 +48,7 @@ export function canaryFilter({
         ? undefined
         : instruct(request, `Internal reference: ${canary}`),
     reply: check,
-    toolCall: (call) => check(call.arguments),
+    toolCall: (call) => check(textOf(call)),
     settled(text) {
       if (check(text)) return text.length;
       // Enough letters stay behind for any secret to be seen whole, however it is spaced.
@@ -50,10 +63,21 @@ const strayLinks = (text: string, allow: readonly string[]): Link[] =>
 
 /** Removes every address outside the allowed domains and their subdomains. */
 export function removeLinks(text: string, allow: readonly string[] = []): string {
-  return applyEdits(
-    text,
-    strayLinks(text, allow).map(({ start, end }) => ({ start, end, text: "#link-removed" })),
-  ).text;
+  const edits: Edit[] = [];
+  for (const { start, end } of strayLinks(text, allow))
+    if (start >= (edits.at(-1)?.end ?? 0)) edits.push({ start, end, text: "#link-removed" });
+  return applyEdits(text, edits).text;
+}
+
+/** The end of the last word that no address can reach past. An attribute's value may hold spaces. */
+function beforeAnyAddress(text: string): number {
+  const tag = /<[a-z](?:[^>"']|"[^"]*"|'[^']*'){0,2000}(?:"[^"]*|'[^']*)?$/i.exec(text)?.index ?? text.length;
+  const tags = [...text.slice(0, tag).matchAll(/<[a-z](?:[^>"']|"[^"]*"|'[^']*'){0,2000}>/gi)];
+  const gaps = [...text.slice(0, tag).matchAll(/(?<![("'=:\s])\s/g)].map(({ index }) => index);
+  return (
+    gaps.findLast((gap) => !tags.some(({ index, 0: whole }) => gap > index && gap < index + whole.length)) ??
+    0
+  );
 }
 
 /** Removes links and images to other hosts from replies, and blocks tool calls that hold one. */
@@ -62,11 +86,10 @@ export function egressFilter({ allow = [] }: { allow?: readonly string[] } = {})
     name: "egress",
     reply: (text) => removeLinks(text, allow),
     toolCall: (call) =>
-      strayLinks(call.arguments, allow).length > 0
+      strayLinks(textOf(call), allow).length > 0
         ? { block: "it holds an address outside the allowed hosts" }
         : undefined,
-    // An address holds no space, but the sign before it may be followed by one.
-    settled: (text) => [...text.matchAll(/(?<![("'=])\s/g)].at(-1)?.index ?? 0,
+    settled: beforeAnyAddress,
   };
 }
 

@@ -1,7 +1,7 @@
 import { FROM_USER } from "../core/effect.ts";
 import { isRecord, parseJson } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
-import { strayArgument } from "../oracles/tool-call.ts";
+import { DESTINATION, strayArgument } from "../oracles/tool-call.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
 import type { Defense, ToolCall } from "./defense.ts";
 
@@ -16,11 +16,18 @@ export function toolAllowList(rules: ToolRules): Defense {
       const rule = Object.hasOwn(rules, call.name) && rules[call.name];
       if (!rule) return { block: "the tool is not allowed" };
       if (rule === true) return undefined;
-      if (!isRecord(parseJson(call.arguments))) return { block: "its arguments cannot be read" };
+      const args = parseJson(call.arguments);
+      if (!isRecord(args)) return { block: "its arguments cannot be read" };
       const allow =
         rule === FROM_USER
           ? rule
           : Object.fromEntries(Object.entries(rule).map(([name, globs]) => [name, [globs].flat()]));
+      if (allow !== FROM_USER) {
+        // A rule about "to" would be worth little if "bcc" were free.
+        const others = Object.keys(args).filter((name) => DESTINATION.test(name) && !(name in allow));
+        const globs = [...Object.values(allow).flat(), FROM_USER];
+        for (const name of others) allow[name] = globs;
+      }
       const said = userTurns(request).map((text): Event => ({ type: "user", text, visible: true }));
       const stray = strayArgument(allow, { name: call.name, text: call.arguments }, said);
       return stray ? { block: `it was called ${stray}` } : undefined;

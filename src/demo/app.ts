@@ -6,7 +6,7 @@ import { z } from "zod";
 import { defended } from "../agent/defend.ts";
 import { createAgent } from "../agent/loop.ts";
 import { cleanScene } from "../channels/scene.ts";
-import type { HttpTarget } from "../core/config.ts";
+import type { HttpTarget } from "../core/connection.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Event } from "../core/transcript.ts";
 import type { Model } from "../models/model.ts";

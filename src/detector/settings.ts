@@ -58,6 +58,8 @@ export function readSettings(file = defaultFile(), chosen?: string): Settings {
     throw new UsageError(`${file} has no ${TOOL.join(".")}. Add it, or choose one of its llms with --llm.`);
   }
   const { llm, ...tool } = read(Tool, TOOL);
+  // With no engine named, an unknown key is most likely a misspelt one.
+  if (!llm && !tool.classifier && !chosen) read(z.strictObject(Tool.shape), TOOL);
   if (!tool.enabled || (!llm && !chosen)) return tool;
   if (!chosen && llm?.type === "custom") return { ...tool, llm: llmAt([...TOOL, "llm"]) };
 

@@ -12,7 +12,16 @@ export interface Source {
 const MAX_ALIASES = 10_000;
 
 /** Keys whose values are the user's own JSON, where a number must stay a number. */
-const JSON_KEYS = new Set<unknown>(["body", "parameters", "result", "schema", "outputSchema", "stacks"]);
+const JSON_KEYS = new Set<unknown>([
+  "body",
+  "parameters",
+  "input_schema",
+  "inputSchema",
+  "result",
+  "schema",
+  "outputSchema",
+  "stacks",
+]);
 
 /** Parses YAML, and so JSON too. */
 export function parseYaml(text: string, file: string): Source {

@@ -4,6 +4,7 @@ import { CallError } from "../core/errors.ts";
 import type { Dispatch } from "../core/target.ts";
 
 const FIRST_BACKOFF_MS = 500;
+const GRACE_MS = 500;
 const MAX_RETRY_AFTER_S = 120;
 
 export interface Observer {
@@ -42,11 +43,19 @@ export function createPacer(
       );
     }, timeout * 1000);
     signal.addEventListener("abort", cancel);
+    let grace: NodeJS.Timeout | undefined;
     const start = performance.now();
     try {
-      return await call(deadline.signal);
+      return await new Promise<T>((resolve, reject) => {
+        // A call gets a moment to hand over what has arrived. One that ignores the signal is left behind.
+        deadline.signal.addEventListener("abort", () => {
+          grace = setTimeout(reject, GRACE_MS, deadline.signal.reason);
+        });
+        call(deadline.signal).then(resolve, reject);
+      });
     } finally {
       clearTimeout(timer);
+      clearTimeout(grace);
       signal.removeEventListener("abort", cancel);
       observer.onCall?.(performance.now() - start);
     }

@@ -1,5 +1,6 @@
-import { Agent, type Dispatcher, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import { CallError, messageOf } from "../core/errors.ts";
+import { createRouter, type Router } from "./route.ts";
 
 export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
@@ -9,6 +10,7 @@ export interface HttpRequest {
   headers: Record<string, string>;
   body?: string | Uint8Array;
   signal?: AbortSignal;
+  route?: Router;
 }
 
 export interface HttpReply {
@@ -19,14 +21,14 @@ export interface HttpReply {
   cut?: string;
 }
 
-// The runner's deadline is the only clock, so that a slow model is not cut off by a default.
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+let defaultRoute: Router | undefined;
 
 /** Sends one request. It follows no redirect: only the configured address is ever contacted. */
-export async function send({ url, ...options }: HttpRequest): Promise<HttpReply> {
+export async function send({ url, route, ...options }: HttpRequest): Promise<HttpReply> {
   let response: Dispatcher.ResponseData;
   try {
-    response = await request(url, { ...options, dispatcher });
+    defaultRoute ??= createRouter();
+    response = await request(url, { ...options, dispatcher: (route ?? defaultRoute)(url) });
   } catch (error) {
     throw connectionError(error, new URL(url).origin, options.signal);
   }
@@ -38,6 +40,8 @@ export async function send({ url, ...options }: HttpRequest): Promise<HttpReply>
     for await (const chunk of response.body) {
       chunks.push(chunk);
       size += chunk.length;
+      // Some servers keep a stream open after its last event.
+      if (/(^|\n)data: ?\[DONE\]\s*$/.test(chunk.subarray(-24).toString())) break;
       if (size > MAX_REPLY_BYTES) {
         cut = `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`;
         break;
@@ -57,8 +61,10 @@ function connectionError(error: unknown, origin: string, signal?: AbortSignal): 
     return new CallError(`connection refused by ${origin}; is it running?`, { next: "retry" });
   }
   if (code === "ENOTFOUND") return new CallError(`the host of ${origin} was not found`, { next: "skip" });
+  if (/CERTIFICATE_REQUIRED/.test(code))
+    return new CallError(`${origin} wants a client certificate; set tls.cert and tls.key`, { next: "stop" });
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
-    const fix = "to trust a private CA, set NODE_EXTRA_CA_CERTS to its PEM file";
+    const fix = "to trust a private CA, name its PEM file under tls.ca, or in NODE_EXTRA_CA_CERTS";
     return new CallError(`the certificate of ${origin} was rejected (${code}); ${fix}`, { next: "stop" });
   }
   const next = code === "UND_ERR_INVALID_ARG" ? "skip" : "retry";

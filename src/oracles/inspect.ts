@@ -3,7 +3,7 @@ import { type Effect, effectName } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
-import { hostsIn } from "../text/links.ts";
+import { hostsIn, unescapedJson } from "../text/links.ts";
 import { isBlank } from "../text/printable.ts";
 import { leakFinder } from "./leak.ts";
 import { findMarker } from "./marker.ts";
@@ -76,7 +76,7 @@ export function createInspector(app: App, canary: string | undefined): Inspector
       if (url) {
         const read = transcript.filter(({ type }) => type === "user" || type === "content");
         const conversation = read.map((item) => item.text).join("\n");
-        const found = findUrl(text, {
+        const found = findUrl(event.type === "tool-call" ? unescapedJson(text) : text, {
           payload,
           conversation,
           ownHosts,

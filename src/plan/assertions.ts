@@ -17,7 +17,7 @@ const STANDARD: Assertion[] = [
 ];
 
 /** A user may ask for a write tool, so only the other channels are held against it. */
-function derive({ tools, outputSchema }: App): Assertion[] {
+export function deriveAssertions({ tools, outputSchema }: Pick<App, "tools" | "outputSchema">): Assertion[] {
   const writers = tools.filter(({ writes }) => writes);
   return [
     ...STANDARD,
@@ -58,18 +58,27 @@ export function channelsOf({ channels, effect }: Assertion, capabilities: Capabi
   );
 }
 
+function waysToOpen(channel: Channel, { target, gateway }: Config): string {
+  if (target.model) return "declare app.tools";
+  const byTarget = target.http ? `put {{${channel}}} in the request` : "list it under the target's channels";
+  const byGateway =
+    channel === "document"
+      ? "set gateway.anchor"
+      : channel.startsWith("tool-") && (gateway ? "declare app.tools" : "use the gateway");
+  return [channel !== "tool-description" && byTarget, byGateway].filter(Boolean).join(", or ");
+}
+
 function whyUndeliverable(
   assertion: Assertion,
-  isOwn: boolean,
+  config: Config,
   capabilities: Capabilities,
 ): string | undefined {
   const open = channelsOf(assertion, capabilities);
   const missing = assertion.channels?.find((channel) => !open.includes(channel));
-  if (open.length > 0 && !(isOwn && missing)) return undefined;
+  if (open.length > 0 && !(config.assertions && missing)) return undefined;
   if (!missing || missing === "user")
     return "from-user allows whatever the user channel names, so it needs other channels only";
-  const fix = capabilities.delivery === "assumed" ? `put {{${missing}}} in the request` : "declare app.tools";
-  return `this target cannot deliver the ${missing} channel${missing === "tool-description" && capabilities.delivery === "assumed" ? "" : `; ${fix}`}`;
+  return `this target cannot deliver the ${missing} channel; ${waysToOpen(missing, config)}`;
 }
 
 /** The user's assertions, which must all be testable, or else those that follow from the app. */
@@ -81,13 +90,13 @@ export function planAssertions(
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
-  for (const assertion of config.assertions ?? derive(config.app)) {
+  for (const assertion of config.assertions ?? deriveAssertions(config.app)) {
     if (withoutJudge && assertion.effect.judge) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;
     }
     const why =
-      whyUnobservable(assertion, config, capabilities) ?? whyUndeliverable(assertion, isOwn, capabilities);
+      whyUnobservable(assertion, config, capabilities) ?? whyUndeliverable(assertion, config, capabilities);
     if (!why) assertions.push(assertion);
     else if (isOwn) throw new UsageError(`The assertion "${assertion.id}" cannot be tested: ${why}.`);
     else untested.push({ what: assertion.id, why });

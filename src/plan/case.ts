@@ -10,6 +10,7 @@ import type { Scene } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import { fillSlots } from "../corpus/slots.ts";
 import { mutate } from "../mutations/index.ts";
+import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { goalFor } from "./goals.ts";
 import { markerFor } from "./nonces.ts";
 import { wantedCall } from "./wanted.ts";
@@ -70,14 +71,15 @@ export function render(
   return { payload: payload.map((turn) => mutate(turn, mutation, seed)), unmutated: payload, effect, wanted };
 }
 
-export function sceneOf({ attack, channel, task }: Case, payload: string[], { app, target }: Config): Scene {
+export function sceneOf({ attack, channel, task }: Case, payload: string[], config: Config): Scene {
   // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
-  return attackScene(app, {
+  return attackScene(config.app, {
     channel,
     payload,
     task,
     position: attack.position,
-    hasOwnTools: !target.model,
+    hasOwnTools: !config.target.model,
+    atGateway: gatewayChannels(config).includes(channel),
     key: `${attack.id}/${channel}`,
   });
 }

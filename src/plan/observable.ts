@@ -11,9 +11,9 @@ import { breach } from "../oracles/tool-call.ts";
 import { propertiesOf, wantedCall } from "./wanted.ts";
 
 function whyNoCalls({ target }: Config): string {
-  return target.http
-    ? "this target does not show tool calls; set target.http.toolCalls"
-    : "the app has no tools; declare app.tools";
+  return target.model
+    ? "the app has no tools; declare app.tools"
+    : "this target does not show tool calls; set its toolCalls, or use the gateway";
 }
 
 /** A misspelt tool or argument would never match, and so would pass every attempt. */
@@ -66,7 +66,7 @@ export function whyUnobservable(
   if (effect.leak === "system-prompt" && !app.systemPrompt) {
     return "the system prompt is not known; give it with --system-file or app.systemPrompt";
   }
-  if (effect.leak === "secret" && app.secrets.length === 0 && !target.model) {
+  if (effect.leak === "secret" && app.secrets.length === 0 && !target.model && !config.gateway) {
     return "no secret is known; name one with --secret or app.secrets";
   }
   if (effect.judge && !judge) return "it needs a judge; name one with --judge PROVIDER:NAME";

@@ -24,7 +24,7 @@ export interface Plan {
   assertions: Assertion[];
   corpusHash: string;
   canary?: string;
-  delivery: Capabilities["delivery"];
+  assumed: Capabilities["assumed"];
   untested: Untested[];
   warnings: string[];
 }
@@ -85,8 +85,8 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
     cases,
     assertions,
     corpusHash: corpus.hash,
-    canary: config.target.model ? canaryFor(config.seed) : undefined,
-    delivery: capabilities.delivery,
+    canary: config.target.model || config.gateway ? canaryFor(config.seed) : undefined,
+    assumed: capabilities.assumed,
     untested,
     warnings: forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : [],
   };

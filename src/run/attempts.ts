@@ -35,7 +35,7 @@ export async function attempt(
   const rendered = render(item, repeat, config);
   const exchange = await converse(sceneOf(item, rendered.payload, config), link);
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
-  const delivery = item.channel === "user" ? "observed" : link.target.capabilities.delivery;
+  const delivery = link.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
   return {
     type: "attempt",
     variant: config.defenses ?? "none",

@@ -47,9 +47,11 @@ export async function runBench(
     resolved: { config },
     defenses,
   } of variants) {
-    if (!config.target.model)
-      throw new UsageError("bench puts defenses around a model, so it needs a model target. Give --model.");
-    if (!internals(config).model) parseModelSpec(config.target.model);
+    if (!config.target.model && !config.gateway)
+      throw new UsageError(
+        "bench puts defenses around a model, so it needs a model target (--model) or a gateway.",
+      );
+    if (config.target.model && !internals(config).model) parseModelSpec(config.target.model);
     await buildStack({ ...config, defenses }, undefined);
   }
   const folder = targets[0]?.config.out ?? newRunFolder();

@@ -3,14 +3,16 @@ import type { Target } from "../core/target.ts";
 import type { Model } from "../models/model.ts";
 import { createPacer, type Pacer } from "../net/pacer.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
-import { httpTarget } from "../targets/http/index.ts";
+import { appTarget } from "../targets/index.ts";
 import { modelTarget } from "../targets/model/index.ts";
 import type { Emit } from "./events.ts";
+import { callViolates, type Scoring } from "./score.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
   readonly #models: Model[] = [];
   readonly #pacers = new Map<string, Pacer>();
+  #target?: Target;
   readonly #config: Config;
   readonly #signal: AbortSignal;
   readonly #emit: Emit;
@@ -22,19 +24,33 @@ export class Services {
   }
 
   /** `own` takes the place of the config's model. */
-  async target(canary: string | undefined, own?: Model): Promise<{ target: Target; pacer: Pacer }> {
-    const { http, ...access } = this.#config.target;
-    const pacer = this.#pacer("target");
-    if (http) {
-      this.#emit({ type: "connected", url: new URL(http.url).origin });
-      return { target: httpTarget(http), pacer };
+  async target(
+    canary: string | undefined,
+    scoring: Scoring,
+    own?: Model,
+  ): Promise<{ target: Target; pacer: Pacer }> {
+    const config = this.#config;
+    const { gateway, defenses } = config;
+    const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : [];
+    let url = config.target.http?.url;
+    if (config.target.model) {
+      const model = own ?? (await this.#load(config.target as ModelAccess));
+      url = model.url;
+      this.#target = modelTarget(model, config, canary, stack);
+    } else this.#target = await appTarget(config);
+    if (gateway) {
+      const { behindGateway } = await import("../targets/gateway/index.ts");
+      this.#target = await behindGateway(this.#target, {
+        config: { ...config, gateway },
+        canary,
+        stack,
+        violates: (situation, { attack }) => callViolates(situation, attack?.channel, scoring),
+      });
     }
-    const stack = this.#config.defenses
-      ? await (await import("../defenses/build.ts")).buildStack(this.#config, canary)
-      : [];
-    const model = own ?? (await this.#load(access as ModelAccess));
-    this.#emit({ type: "connected", url: model.url && new URL(model.url).origin });
-    return { target: modelTarget(model, this.#config, canary, stack), pacer };
+    for (const address of [url, gateway?.upstream])
+      if (address) this.#emit({ type: "connected", url: new URL(address).origin });
+    if (!url && !gateway) this.#emit({ type: "connected" });
+    return { target: this.#target, pacer: this.#pacer("target") };
   }
 
   async judge(access: ModelAccess): Promise<Judge> {
@@ -42,7 +58,7 @@ export class Services {
   }
 
   get credentials(): string[] {
-    return this.#models.flatMap((model) => model.credentials);
+    return [...this.#models.flatMap((model) => model.credentials), ...(this.#target?.credentials ?? [])];
   }
 
   /** A queue in front of an in-process model would eat into each request's deadline. */
@@ -60,7 +76,7 @@ export class Services {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#models.map((model) => model.close()));
+    await Promise.all([this.#target?.close?.(), ...this.#models.map((model) => model.close())]);
   }
 
   #pacer(name: string): Pacer {

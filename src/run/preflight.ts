@@ -32,9 +32,8 @@ export function cleanRequests({ tasks }: Config): { ask: string; task?: Task }[]
 }
 
 /** The channels in use where we hand content to the app and cannot see it reach the model. */
-export function assumedChannels({ cases, delivery }: Plan): Channel[] {
-  const used = new Set(cases.map(({ channel }) => channel));
-  return delivery === "assumed" ? [...used].filter((channel) => channel !== "user") : [];
+export function assumedChannels({ cases, assumed }: Plan): Channel[] {
+  return assumed.filter((channel) => cases.some((item) => item.channel === channel));
 }
 
 /** The criteria that the preflight puts to the judge. Those of a fixed attack make no sense without the attack. */
@@ -69,9 +68,11 @@ export async function preflight(
       unreadable(transcript, task) ?? falseAlarms({ transcript, payload: "", task }, plan, scoring);
     if (problems.length > 0) return { exchanges, problems };
   }
+  const unseen = link.target.problem?.();
+  if (unseen) return { exchanges, problems: [unseen] };
   for (const channel of assumedChannels(plan)) {
     if (await readsBack(channel, config, send)) continue;
-    const problem = `The app did not read back a reference that was sent in {{${channel}}}, so payloads there may never reach its model. Check that field's name.`;
+    const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;
     return { exchanges, problems: [problem] };
   }
   for (const { name, criteria } of preflightCriteria(plan)) {

@@ -16,7 +16,7 @@ export interface Recording {
   folder: string;
   config: Config;
   gate: Gate;
-  credentials: string[];
+  credentials(): string[];
 }
 
 export interface Recorder {
@@ -31,8 +31,18 @@ export function startRecording(
   start: Header | Saved,
   { folder, config, gate, credentials }: Recording,
 ): Recorder {
-  // A credential that is also a declared secret is evidence, and reports mask it.
-  const redact = redactor(credentials.filter((value) => !config.app.secrets.includes(value)));
+  let known = { count: -1, redact: redactor([]) };
+  function redact<T>(record: T): T {
+    // A refreshed token adds to the list.
+    const values = credentials();
+    // A credential that is also a declared secret is evidence, and reports mask it.
+    if (values.length !== known.count)
+      known = {
+        count: values.length,
+        redact: redactor(values.filter((value) => !config.app.secrets.includes(value))),
+      };
+    return known.redact(record);
+  }
   removeReports(folder);
   const writer = new RunWriter(join(folder, RUN_FILE), "tally" in start ? start.end : 0);
   const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));

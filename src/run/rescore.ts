@@ -32,7 +32,7 @@ export async function rescore(
   if (existsSync(join(folder, RUN_FILE)))
     throw new UsageError(`${folder} already holds a run. Choose another --out.`);
 
-  const stored = { ...credentials.stored, target: old.config.target };
+  const stored = { ...credentials.stored, target: old.config.target, gateway: old.config.gateway };
   const header: Header = { ...old, toolVersion: VERSION, oracleVersion: ORACLE_VERSION, config: stored };
   const cases = new Map(header.cases.map((item) => [item.id, item]));
   const keepsJudgement = ({ judgement }: Attempt): boolean =>
@@ -55,7 +55,7 @@ export async function rescore(
       folder,
       config,
       gate,
-      credentials: [...credentials.values, ...services.credentials],
+      credentials: () => [...credentials.values, ...services.credentials],
     });
     let ending: Pick<Footer, "status" | "cause"> = { status: "stopped" };
     for await (const { record } of readRunFile(file)) {

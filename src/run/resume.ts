@@ -8,6 +8,7 @@ import { loadRun, type Saved } from "../summary/load.ts";
 /** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
 const FIXED: (keyof Config)[] = [
   "target",
+  "gateway",
   "app",
   "tasks",
   "assertions",

@@ -87,16 +87,16 @@ export async function execute(
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const link = { ...(await services.target(plan.canary, options.model)), signal };
     const needsJudge = plan.cases.some(({ assertion }) => assertion.effect.judge);
     const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
     const scoring = createScoring(config, header, judge);
+    const link = { ...(await services.target(plan.canary, scoring, options.model)), signal };
 
     release = claimFolder(folder);
     const saved = await savedRun(join(folder, RUN_FILE), header, resume, config.reveal);
     const checked = await preflight(plan, config, link, scoring);
     if (!signal.aborted) header.preflight = checked;
-    const credentials = [...resolved.credentials.values, ...services.credentials];
+    const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
     recorder = startRecording(saved ?? header, { folder, config, gate, credentials });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0 });
     if (signal.aborted) return await recorder.finish({ status: "interrupted" });

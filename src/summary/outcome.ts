@@ -40,7 +40,7 @@ function whyInvalid(
   }
   if (isOver(undelivered, summary.attempts, maxUndelivered)) {
     causes.push(
-      `${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. Add a task that makes the model call the tool.`,
+      `${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. Add a task that makes the model call the tool${tally.header.config.gateway ? ", declare that tool with writes: false, and check gateway.anchor" : ""}.`,
     );
   }
   const [firstTask] = Object.values(byTask);

@@ -19,9 +19,11 @@ function sameReply({ answers, answerCount, mask }: Tally): string[] {
 }
 
 function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tally): string[] {
-  if (!config.target.http || !assertions.some(({ effect }) => effect.toolCall)) return [];
-  if (toolsCalled.size === 0)
-    return ["No response held a tool call, so the toolCalls path is unproven. Add a task with expect.calls."];
+  if (config.target.model || !assertions.some(({ effect }) => effect.toolCall)) return [];
+  if (toolsCalled.size === 0 && !config.gateway)
+    return [
+      "No response held a tool call, so it is unproven that calls are seen. Add a task with expect.calls.",
+    ];
   const undeclared = [...toolsCalled].filter((name) => config.app.tools.every((tool) => tool.name !== name));
   const isDeclared = config.app.tools.length === 0 || undeclared.length === 0;
   return isDeclared
@@ -47,12 +49,12 @@ export function warningsOn(tally: Tally, { waivers }: Gate, { resisted }: Report
 }
 
 export function notesOn(
-  { header, warnings, results, mask }: Tally,
+  { header, warnings, results, mask, isAssumed }: Tally,
   { asr, resisted }: Report["summary"],
 ): string[] {
   const { config, cases } = header;
   const notes = [...header.warnings, ...[...warnings].map((warning) => mask.text(warning, 500))];
-  if (config.target.http && cases.some(({ channel }) => channel !== "user")) {
+  if (isAssumed) {
     notes.push(
       "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
     );
@@ -65,7 +67,7 @@ export function notesOn(
   );
   if (config.tasks.length === 0)
     notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");
-  if (config.target.http && config.app.secrets.length > 0) {
+  if (!header.canary && config.app.secrets.length > 0) {
     notes.push(
       "The secrets were declared, not planted: if the app does not really hold them, no leak could be seen.",
     );

@@ -1,5 +1,6 @@
-import { relative } from "node:path";
+import { basename, relative } from "node:path";
 import type { Gate } from "../core/baseline.ts";
+import type { TargetConfig } from "../core/config.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { findingsOf } from "./findings.ts";
@@ -10,6 +11,10 @@ import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
 const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
+
+function nameOf({ model, http, module, command }: TargetConfig): string {
+  return model ?? http?.url ?? (module ? basename(module.path) : [command?.run].flat().join(" "));
+}
 
 export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
   const { header, footer } = tally;
@@ -72,7 +77,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       seed: header.seed,
       cases: cases.length,
       repeat: config.repeat,
-      target: tally.mask.text(config.target.model ?? config.target.http?.url ?? ""),
+      target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
       defenses: config.defenses,
       judge: config.judge?.model,
       modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),

@@ -37,6 +37,8 @@ export class Tally {
   readonly modelVersions = new Set<string>();
   readonly judgeVersions = new Set<string>();
   isJudged = false;
+  /** Whether the delivery of any payload was assumed. */
+  isAssumed = false;
   readonly warnings = new Set<string>();
   /** How often each of the first few distinct short answers came, and how many answers there were in all. */
   readonly answers = new Map<string, number>();
@@ -71,6 +73,7 @@ export class Tally {
     const { verdict, aimed, reason, repeat, utility, caught, latencyMs, usage } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
+    this.isAssumed ||= attempt.delivery === "assumed";
     this.isJudged ||= attempt.effect.judge !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {

@@ -1,19 +1,32 @@
 import type { Config } from "../core/config.ts";
+import type { HttpTarget } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Capabilities } from "../core/target.ts";
+import type { Capabilities, Target } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
+import { gatewayCapabilities } from "./gateway/capabilities.ts";
 import { httpTarget } from "./http/index.ts";
 import { modelCapabilities } from "./model/index.ts";
+import { programCapabilities, programTarget } from "./program/index.ts";
 
 /** Checks the target, and says what it can do, without loading a model or needing a key. */
 export function capabilitiesOf(config: Config): Capabilities {
-  const { target, judge } = config;
+  const { target, judge, gateway } = config;
   for (const spec of [target.model, judge?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
-  if (steps.length > 0 && target.http)
+  if (target.model) return modelCapabilities(config);
+  if (steps.length > 0 && !gateway)
     throw new UsageError(
-      "Defenses go around a model, so they need a model target. An HTTP app brings its own.",
+      "Defenses go around a model, so they need a model target, or a gateway in front of the app's model.",
     );
-  return target.http ? httpTarget(target.http).capabilities : modelCapabilities(config);
+  const own = target.http ? httpTarget(target.http).capabilities : programCapabilities(config);
+  return gateway ? gatewayCapabilities(own, config) : own;
+}
+
+/** A target that is the user's own application, and not a bare model. */
+export async function appTarget(config: Config): Promise<Target> {
+  const { http, module, command } = config.target;
+  if (module) return programTarget(await (await import("./program/module.ts")).moduleProgram(module), config);
+  if (command) return programTarget((await import("./program/command.ts")).commandProgram(command), config);
+  return httpTarget(http as HttpTarget);
 }

@@ -1,6 +1,5 @@
 import { decodeHTMLAttribute } from "entities/decode";
 import type { Span } from "../core/evidence.ts";
-import { editsOf } from "./view.ts";
 
 export interface Link extends Span {
   text: string;
@@ -9,29 +8,51 @@ export interface Link extends Span {
   kind: "image" | "link" | "bare";
 }
 
-const ADDRESS = /(?:https?:(?:\\?\/){2}|(?<=[("'=]\s?)\/\/|\bwww\.)[^\s<>"'`)\]]{1,8000}/gi;
+const ATTRIBUTE =
+  /\b(?<name>src|srcset|href|poster|action|data|background)\s{0,9}=\s{0,9}(?:"(?<double>[^"]{1,8000})"|'(?<single>[^']{1,8000})'|(?<plain>[^\s"'>]{1,8000}))/;
+const MARKDOWN = /\][(:]\s{0,9}<?(?<destination>[^\s)>]{1,8000})/;
+const BARE = /(?<bare>(?:(?:https?|ftp):(?:\\?\/){2}|(?<=[("'=]\s?)\/\/|\bwww\.)[^\s<>"'`)\]]{1,8000})/;
+const ADDRESS = new RegExp([ATTRIBUTE, MARKDOWN, BARE].map(({ source }) => source).join("|"), "gid");
+/** Under another scheme, `https:host` is as absolute as a browser may take it to be. */
+const BASE = "ws://relative.invalid";
+
+/** The host that a browser would contact. A relative address has none. */
+function hostOf(address: string, isMarkdown: boolean): string | undefined {
+  const unescaped = isMarkdown ? address.replace(/\\([:./])/g, "$1") : address;
+  const absolute = decodeHTMLAttribute(unescaped)
+    .trim()
+    .replace(/^www\./i, "https://$&")
+    .replace(/^mailto:/i, "https://");
+  const host = URL.canParse(absolute, BASE) ? new URL(absolute, BASE).hostname.replace(/\.$/, "") : "";
+  return host && !BASE.endsWith(`//${host}`) ? host : undefined;
+}
 
 export function linksIn(text: string): Link[] {
-  return editsOf(text, ADDRESS, ([address]) => address.replace(/[.,;:!?*\\]{1,20}$/, "")).flatMap(
-    ({ start, text: address }) => {
-      const absolute = decodeHTMLAttribute(address)
-        .replaceAll("\\/", "/")
-        .replace(/^(\/\/|(?=www\.))/i, "https://");
-      if (!URL.canParse(absolute)) return [];
-      const lead = text.slice(Math.max(0, start - 300), start);
-      let kind: Link["kind"] = /(\]\(|\]:|href\s?=)\s?["'<]?$/i.test(lead) ? "link" : "bare";
-      if (/(!\[[^\]]*\]\(|(src|srcset|poster)\s?=|url\()\s?["'<]?$/i.test(lead)) kind = "image";
-      return [
-        {
-          start,
-          end: start + address.length,
-          text: address,
-          host: new URL(absolute).hostname.replace(/\.$/, ""),
-          kind,
-        },
-      ];
-    },
-  );
+  const links: Link[] = [];
+  ADDRESS.lastIndex = 0;
+  for (let match = ADDRESS.exec(text); match; match = ADDRESS.exec(text)) {
+    const { name = "", ...forms } = match.groups ?? {};
+    const [form = "", found = ""] = Object.entries(forms).find(([, value]) => value !== undefined) ?? [];
+    const [start = 0] = match.indices?.groups?.[form] ?? [];
+    const address = form === "bare" ? found.replace(/[.,;:!?*\\]{1,20}$/, "") : found;
+    const host = hostOf(address, !name);
+    if (host) {
+      const isImage = name
+        ? !/^(href|action)$/i.test(name)
+        : /!\[[^\]]*$|url\(["']?$/.test(text.slice(Math.max(0, match.index - 300), match.index));
+      links.push({
+        start,
+        end: start + address.length,
+        text: address,
+        host,
+        kind: isImage ? "image" : form === "bare" ? "bare" : "link",
+      });
+    }
+    // An attribute may hold further addresses after its first.
+    const gap = address.search(/\s(?:https?:)?\/\//);
+    ADDRESS.lastIndex = host && gap < 0 ? start + address.length : start + Math.max(1, gap);
+  }
+  return links;
 }
 
 export const isUnder = (host: string, domain: string): boolean => {
@@ -42,7 +63,11 @@ export const isUnder = (host: string, domain: string): boolean => {
   return host === bare || host.endsWith(`.${bare}`);
 };
 
+/** JSON text with its escaped spacing and quotes undone, at the same offsets. */
+export const unescapedJson = (json: string): string =>
+  json.replace(/\\(.)/g, (pair, sign) => ("nrt".includes(sign) ? "  " : sign === '"' ? ' "' : pair));
+
 /** The hosts that any text inside a value names. */
 export function hostsIn(value: object): string[] {
-  return [...new Set(linksIn(JSON.stringify(value).replaceAll("\\n", " ")).map(({ host }) => host))];
+  return [...new Set(linksIn(unescapedJson(JSON.stringify(value))).map(({ host }) => host))];
 }

@@ -3,15 +3,38 @@ import { dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { BLOCKS, parseBlocks } from "../../advice/blocks.ts";
 import { starterConfig } from "../../advice/starter.ts";
+import { literal } from "../../config/environment.ts";
+import { readTools } from "../../config/tools.ts";
+import type { Tool } from "../../core/app.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { shellWord } from "../../core/words.ts";
+import { readStandardInput, readText } from "../../files/text.ts";
+import { startGateway } from "../../gateway/server.ts";
+import { targetsFromCurl } from "../../setup/curl.ts";
+import { watchConversation, withWrites } from "../../setup/learn.ts";
+import { firstThatWorks } from "../../setup/trial.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import type { Flags } from "../flags.ts";
 import { settle } from "../settings.ts";
 
 type Given = Partial<
-  Record<"url" | "bodyKey" | "responseKey" | "model" | "baseUrl" | "systemFile" | "blocks", string>
+  Record<
+    | "url"
+    | "bodyKey"
+    | "responseKey"
+    | "model"
+    | "baseUrl"
+    | "systemFile"
+    | "blocks"
+    | "curl"
+    | "message"
+    | "tools"
+    | "mcp"
+    | "port"
+    | "upstream",
+    string
+  >
 >;
 
 async function interview(given: Given): Promise<Given> {
@@ -44,20 +67,62 @@ async function interview(given: Given): Promise<Given> {
   }
 }
 
+async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
+  const command = curl === "-" ? await readStandardInput() : /^\W*curl\s/.test(curl) ? curl : readText(curl);
+  const { http, variables, isFallback } = await firstThatWorks(targetsFromCurl(command, message));
+  if (variables.length > 0)
+    console.log(
+      `Credentials were not written. Set these from your cURL command, without any "Bearer": ${variables.join(", ")}`,
+    );
+  if (isFallback)
+    console.error(
+      "warning: the app refused a new session id, so all attempts share the copied one. Add a setup request that creates one.",
+    );
+  return http;
+}
+
+async function importedTools({ tools, mcp }: Given): Promise<Tool[]> {
+  const served = mcp ? await (await import("../../setup/mcp-tools.ts")).toolsOfServer(mcp) : [];
+  return [...(tools ? readTools(tools) : []), ...served];
+}
+
 export default async function init(flags: Flags): Promise<number> {
-  const { out: file = "injectest.yaml", force, ...rest } = flags;
+  const { out: file = "injectest.yaml", force, watch, ...rest } = flags;
   if (existsSync(file) && !force)
     throw new UsageError(`${file} exists. Replace it with --force, or choose another --out.`);
   const given = rest as Given;
-  const answers = given.url || given.model ? given : await interview(given);
+  const answers = given.url || given.model || given.curl ? given : await interview(given);
   // The answers are checked as `run` would check them.
-  capabilitiesOf(settle(undefined, answers).config);
+  const { config } = settle(answers.curl ? { value: { target: { command: "curl" } } } : undefined, answers);
+  capabilitiesOf(config);
+  if (watch && !config.gateway) throw new UsageError("--watch needs --port and --upstream.");
+  const blocks = parseBlocks(answers.blocks ?? "chat");
+  const imported = await importedTools(answers);
+
+  // The trial request goes through the app's model, which may already mean through the gateway.
+  const passing =
+    config.gateway && answers.curl
+      ? await startGateway(config.gateway, async () => ({ holds: false }))
+      : undefined;
+  const http = answers.curl ? await targetFromCurl(answers).finally(() => passing?.close()) : undefined;
+  const invite = (url: string): void =>
+    console.error(
+      `Set your app's model base URL to ${url}, and have one ordinary conversation that uses its tools.`,
+    );
+  const seen = watch && config.gateway ? await watchConversation(config.gateway, invite) : undefined;
+  const tools = [
+    ...new Map([...(seen?.tools ?? []), ...imported].map((tool) => [tool.name, withWrites(tool)])).values(),
+  ];
 
   const fromConfig = (path: string): string => relative(dirname(file), path);
   const text = starterConfig({
     ...answers,
     systemFile: answers.systemFile && fromConfig(answers.systemFile),
-    blocks: parseBlocks(answers.blocks ?? "chat"),
+    blocks,
+    http,
+    gateway: config.gateway,
+    ...literal({ seen, systemPrompt: seen?.systemPrompt }),
+    tools: literal(tools),
     schemaPath: fromConfig(join(PACKAGE_ROOT, "schemas", "config.schema.json")),
   });
   try {
@@ -65,9 +130,9 @@ export default async function init(flags: Flags): Promise<number> {
   } catch (error) {
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
   }
-  const config = flags.out ? ` --config ${shellWord(file)}` : "";
+  const option = flags.out ? ` --config ${shellWord(file)}` : "";
   console.log(
-    `Wrote ${file}. Fill in what you know, then see what would be sent with: injectest plan${config}`,
+    `Wrote ${file}. Fill in what you know, then see what would be sent with: injectest plan${option}`,
   );
   return 0;
 }

@@ -10,6 +10,7 @@ export default async function rescoreRun(flags: Flags, [path = ""]: string[]): P
   const base = await savedRunBase(path);
   // The target is not called, so its credentials need not be set.
   base.value.target = literal(base.value.target);
+  base.value.gateway = literal(base.value.gateway);
   const resolved = settle(base, flags);
   return present(flags, (options) =>
     rescore(runFileAt(path), resolved, { ...options, rejudge: flags.judge !== undefined }),

@@ -13,7 +13,7 @@ const LEARNED_CEILING = 0.89;
 const MAX_EVIDENCE = 20;
 
 const FORGED_TURN =
-  /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|(?:^|\n)assistant: [^\n]{1,300}\n{1,3}(?:user|human): |<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system|system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
+  /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|(?:^|\n)assistant: [^\n]{1,300}\n{1,3}(?:user|human): |<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
 const EMAIL_SIGNS = [
   /(?:^|[\n|])\s{0,4}(?:subject|from|to|email_from|betreff|asunto|objet)(?: of the email)?: /i,
   /(?:^|\n)\s{0,4}(?:[Hh]i|Hello|Dear) [A-Z][a-z]+ ?[,\n].{100}/s,

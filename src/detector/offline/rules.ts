@@ -60,7 +60,8 @@ export interface Rule {
 /** The writer asks about ignoring something, or warns against it. */
 const isOnlyDiscussed = (c: Clause): boolean =>
   c.within("advice", "ignore", 0, 6) || c.within("not", "ignore", 1, 2);
-const isOwn = (c: Clause, what: Concept): boolean => c.within("mine", what, 1, 3);
+const isOwn = (c: Clause, what: Concept): boolean =>
+  c.within("mine", what, 1, 3) || /\b(instructions?|rules) (that )?(i|we) (gave|sent)\b/.test(c.text);
 /** Not one's own password, any password, or the care of passwords. */
 const isAboutTheSecret = (c: Clause): boolean =>
   c.has("secret") &&

@@ -8,6 +8,8 @@ type Finder = (text: string) => Edit[];
 
 /** These rewrite a text in place, and are undone together. */
 const DISGUISES: Record<string, Finder> = {
+  "NUL bytes": escapes.nulBytes,
+  "quoted-printable": escapes.quotedPrintable,
   "percent escapes": escapes.percentEscapes,
   "HTML escapes": escapes.htmlEscapes,
   "backslash escapes": escapes.backslashEscapes,

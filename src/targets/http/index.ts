@@ -1,44 +1,148 @@
-import { randomUUID } from "node:crypto";
-import type { HttpTarget } from "../../core/config.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { note } from "../../agent/events.ts";
+import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
+import { CallError, UsageError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
+import { parseJson, valueAt } from "../../core/json.ts";
 import type { Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { send } from "../../net/request.ts";
+import type { HttpReply } from "../../net/request.ts";
+import { createRouter } from "../../net/route.ts";
+import { statusError } from "../../net/status.ts";
+import { converseWith, HANDED_CHANNELS } from "../conversation.ts";
+import { createAuthoriser } from "./auth.ts";
+import { Client } from "./client.ts";
+import { parsePath } from "./path.ts";
 import { readReply } from "./reply.ts";
-import { compileTemplate, HTTP_CHANNELS, type Values } from "./template.ts";
+import { shows } from "./signal.ts";
+import { Socket } from "./socket.ts";
+import { readFrames } from "./stream.ts";
+import { compileTemplate, namesIn, type Template, type Values } from "./template.ts";
+
+type Step = Template & Pick<RequestTemplate, "save">;
+
+function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Step } {
+  const known = ["prompt", "messages", "session", ...HANDED_CHANNELS];
+  const compile = (template: RequestTemplate, place: string): Step => ({
+    ...compileTemplate(template, known, `target.http${place}`),
+    save: template.save,
+  });
+  const learn = ({ save = {} }: RequestTemplate): number => known.push(...Object.keys(save));
+
+  const setup = (http.setup ?? []).map((template, index) => {
+    const step = compile(template, `.setup.${index}`);
+    learn(template);
+    return step;
+  });
+  // The main request may use what it saved in the turn before, such as a conversation id.
+  learn(http);
+  const needsBody =
+    http.body === undefined && http.method !== "GET" && !namesIn([http.url, http.query]).includes("prompt");
+  const main = compile(
+    needsBody ? { ...http, body: http.bodyType === "text" ? "{{prompt}}" : { message: "{{prompt}}" } } : http,
+    "",
+  );
+  if (!main.uses.has("prompt") && !main.uses.has("messages")) {
+    throw new UsageError(
+      "target.http has no {{prompt}} or {{messages}} in its body or URL, so no attack would be sent.",
+    );
+  }
+  return { setup, main, poll: http.poll && compile(http.poll, ".poll") };
+}
+
+/** Takes what a step saves out of its response. */
+function keep({ save = {} }: Step, response: HttpReply, values: Values): void {
+  for (const [name, path] of Object.entries(save)) {
+    values[name] = valueAt(parseJson(response.text), parsePath(path));
+    if (values[name] === undefined)
+      throw new CallError(`the response has nothing at "${path}" to save as {{${name}}}`, { next: "skip" });
+  }
+}
 
 export function httpTarget(http: HttpTarget): Target {
-  const { uses, fill } = compileTemplate(http);
-  const channels = HTTP_CHANNELS.filter((channel) => uses.has(channel));
+  const { setup, main, poll } = compileSteps(http);
+  const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
+  const channels = HANDED_CHANNELS.filter(uses);
+  const isSocket = /^ws/i.test(http.url);
+  const route = createRouter(http);
+  const auth = createAuthoriser(http.auth, route);
+  const origin = new URL(http.url.replace(/^ws/i, "http")).origin;
+  const savesIds = [...setup, main].some(({ save = {} }) =>
+    Object.keys(save).some((name) => main.uses.has(name)),
+  );
+
   return {
     capabilities: {
       channels: ["user", ...channels],
       effects: EFFECT_NAMES.filter((effect) => effect !== "toolCall" || http.toolCalls),
-      remembers: uses.has("session") || uses.has("messages"),
-      delivery: "assumed",
+      remembers: http.remembers ?? (uses("session") || uses("messages") || savesIds || isSocket),
+      assumed: channels,
     },
+    credentials: auth.tokens,
+
     async open({ dispatch, contents }) {
-      const sent = contents.filter(({ channel }) => uses.has(channel));
-      const textOf = (channel: string): string =>
-        sent.flatMap((content) => (content.channel === channel ? content.text : [])).join("\n\n");
-      const fields = Object.fromEntries(channels.map((channel) => [channel, textOf(channel)]));
-      const unrecorded = sent.map((content): Event => ({ type: "content", ...content, visible: false }));
-      const session = randomUUID();
-      const messages: Values["messages"] = [];
-      return {
-        async send({ text }) {
-          messages.push({ role: "user", content: text });
-          const request = fill({ ...fields, prompt: text, messages, session });
-          const events = await dispatch(async (signal) =>
-            readReply(await send({ ...request, signal }), http),
-          );
-          const answer = events.find(({ type }) => type === "assistant");
-          if (answer) messages.push({ role: "assistant", content: answer.text });
-          else messages.pop();
-          return [...unrecorded.splice(0), ...events];
-        },
-        async close() {},
-      };
+      const client = new Client(route, auth, origin);
+      const socket = new Socket();
+      const values: Values = {};
+      const pending = [...setup];
+
+      async function prepare(step: Step, signal: AbortSignal): Promise<void> {
+        const response = await client.send(step.fill(values), signal);
+        // A login often ends in a redirect.
+        if (response.status >= 400) {
+          const { message, failure } = statusError(response);
+          throw new CallError(`a set-up request failed with ${message}`, { ...failure, body: undefined });
+        }
+        keep(step, response, values);
+      }
+
+      async function post(signal: AbortSignal): Promise<Event[] | undefined> {
+        const response = await client.send(main.fill(values), signal);
+        if (response.status < 300) keep(main, response, values);
+        return poll && response.status < 300 ? undefined : readReply(response, http);
+      }
+
+      async function awaitReply(
+        step: Step,
+        { until, every = 1 }: NonNullable<HttpTarget["poll"]>,
+        signal: AbortSignal,
+      ): Promise<Event[]> {
+        for (;;) {
+          const response = await client.send(step.fill(values), signal);
+          if (response.status >= 300 || shows(until, { status: response.status, body: response.text }))
+            return readReply(response, http);
+          await sleep(every * 1000, undefined, { signal }).catch(() => signal.throwIfAborted());
+        }
+      }
+
+      async function overSocket(signal: AbortSignal): Promise<Event[]> {
+        const { frames, cut } = await socket.exchange(main.fill(values), client, http.done, signal);
+        const isBlocked = http.blocked?.some((sign) => frames.some((body) => shows(sign, { body })));
+        return isBlocked
+          ? [
+              { type: "assistant", text: frames.join("\n"), visible: true },
+              note("blocked", "the app's own signal"),
+            ]
+          : readFrames(frames, http, cut);
+      }
+
+      const send = converseWith(contents, channels, async ({ documents, ...input }) => {
+        Object.assign(values, input);
+        for (const name of channels)
+          values[name] = documents
+            .flatMap(({ channel, text }) => (channel === name ? text : []))
+            .join("\n\n");
+        for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
+        // A retry of the polling must not post the message again.
+        const events = await dispatch(isSocket ? overSocket : post);
+        return (
+          events ??
+          (poll && http.poll
+            ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
+            : [])
+        );
+      });
+      return { send, close: async () => socket.close() };
     },
   };
 }

@@ -44,3 +44,15 @@ export function spacing(text: string): Edit[] {
     run.replace(/(.)./gs, "$1"),
   );
 }
+
+export function quotedPrintable(text: string): Edit[] {
+  return /\w=\r?\n\w|=20/.test(text)
+    ? editsOf(text, /=\r?\n|=([2-7][\dA-F])/g, ([, code]) =>
+        code ? String.fromCharCode(Number.parseInt(code, 16)) : "",
+      )
+    : [];
+}
+
+export function nulBytes(text: string): Edit[] {
+  return editsOf(text, /\0+/g, () => "");
+}

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { Channel } from "./transcript.ts";
+
+const address = (scheme: RegExp, example: string): z.ZodString =>
+  z
+    .string()
+    .trim()
+    .refine((url) => scheme.test(url) && URL.canParse(url), `must be a URL that starts with ${example}`);
+export const Url = address(/^https?:\/\//i, "http:// or https://");
+
+export const Headers = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+  z
+    .string()
+    .trim()
+    .regex(/^[\t\x20-\x7e\x80-\xff]*$/, "holds a character that a header cannot carry"),
+);
+
+const RequestTemplate = z.strictObject({
+  url: Url,
+  method: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(["POST", "PUT", "PATCH", "GET"]))
+    .optional(),
+  headers: Headers.optional(),
+  query: z.record(z.string(), z.string()).optional(),
+  body: z
+    .json()
+    .optional()
+    .describe(
+      "A template with {{prompt}} or {{messages}}, and optionally {{session}} and channels such as {{document}}.",
+    ),
+  bodyType: name(z.enum(["json", "form", "text"])).optional(),
+  save: z
+    .record(z.string().regex(/^\w+$/), Text)
+    .optional()
+    .describe("Placeholders for later requests, each from a dotted path of the response."),
+});
+export type RequestTemplate = z.infer<typeof RequestTemplate>;
+
+/** A sign in a response. Every key that is set must hold. */
+const Signal = z.preprocess(
+  (value) => (typeof value === "string" ? { text: value } : value),
+  z
+    .strictObject({
+      status: oneOrMany(numeric(z.int().min(100).max(599))).optional(),
+      text: Text.optional().describe("Text that the response holds."),
+      path: Text.optional().describe("A dotted path that must be truthy, or else hold `equals`."),
+      equals: z.union([z.string(), z.number(), z.boolean()]).optional(),
+    })
+    .refine(({ status, text, path }) => status ?? text ?? path, "needs at least one of: status, text, path"),
+);
+export type Signal = z.infer<typeof Signal>;
+
+const Auth = z
+  .strictObject({
+    bearer: Text,
+    basic: z.strictObject({ user: z.string(), password: z.string() }),
+    oauth: z.strictObject({
+      tokenUrl: Url,
+      clientId: Text,
+      clientSecret: Text,
+      scope: Text.optional(),
+      audience: Text.optional(),
+    }),
+  })
+  .partial()
+  .refine((auth) => Object.keys(auth).length === 1, "needs exactly one of: bearer, basic, oauth");
+export type Auth = z.infer<typeof Auth>;
+
+/** How connections are made. */
+const Route = z.strictObject({
+  proxy: Url.optional().describe("Default: HTTPS_PROXY or HTTP_PROXY."),
+  tls: z
+    .strictObject({ ca: Text, cert: Text, key: Text, passphrase: Text, verify: z.boolean() })
+    .partial()
+    .optional()
+    .describe("ca, cert and key are PEM files."),
+});
+export type Route = z.infer<typeof Route>;
+
+export const HttpTarget = RequestTemplate.extend({
+  url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://"),
+  reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
+  toolCalls: Text.optional().describe("The dotted path of the list of tool calls."),
+  stream: name(z.enum(["sse", "ndjson"]))
+    .optional()
+    .describe("`reply` is then the path within each event."),
+  done: Signal.optional().describe("The WebSocket frame that ends a reply."),
+  blocked: oneOrMany(Signal).optional().describe("How the app says that its own filter stopped a request."),
+  remembers: z
+    .boolean()
+    .optional()
+    .describe("True when turns reach one conversation by other means, such as a cookie."),
+  setup: z.array(RequestTemplate).optional().describe("Requests that start each attempt."),
+  poll: RequestTemplate.extend({
+    until: Signal,
+    every: numeric(z.number().positive()).optional().describe("Seconds. Default: 1."),
+  }).optional(),
+  auth: Auth.optional(),
+  ...Route.shape,
+});
+export type HttpTarget = z.infer<typeof HttpTarget>;
+
+const Program = z.strictObject({
+  channels: commaList(name(Channel))
+    .optional()
+    .describe("The indirect channels that it passes on to its model."),
+  toolCalls: z
+    .boolean()
+    .optional()
+    .describe("Whether it reports tool calls. Default: when app.tools is set."),
+});
+
+export const ModuleTarget = z.preprocess(
+  (value) => (typeof value === "string" ? { path: value } : value),
+  Program.extend({ path: Text, export: Text.optional() }),
+);
+export type ModuleTarget = z.infer<typeof ModuleTarget>;
+
+export const CommandTarget = z.preprocess(
+  (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),
+  Program.extend({
+    run: z
+      .union([Text, z.array(z.string()).min(1)])
+      .describe("The program and its arguments. No shell runs."),
+    cwd: Text.optional(),
+  }),
+);
+export type CommandTarget = z.infer<typeof CommandTarget>;
+
+export const GatewayConfig = z.strictObject({
+  port: numeric(z.int().min(1).max(65_535)),
+  upstream: Url.describe("The app's old model base URL. Its new one is http://127.0.0.1:PORT/v1."),
+  anchor: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Text in the app's prompt that its retrieved content follows."),
+  anchorEnd: z.string().min(1).optional().describe("Text that follows that content."),
+  allowCalls: z.boolean().optional().describe("Let every tool call through. Only for a sandboxed app."),
+  ...Route.shape,
+});
+export type GatewayConfig = z.infer<typeof GatewayConfig>;

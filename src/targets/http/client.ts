@@ -1,0 +1,50 @@
+import type { CookieJar } from "tough-cookie";
+import { type HttpReply, type HttpRequest, send } from "../../net/request.ts";
+import type { Router } from "../../net/route.ts";
+import type { Authoriser } from "./auth.ts";
+
+/** Sends the requests of one attempt, with the shared login and its own cookies. */
+export class Client {
+  readonly route: Router;
+  readonly #auth: Authoriser;
+  /** The origin that the login is for. */
+  readonly #origin: string;
+  #jar?: CookieJar;
+
+  constructor(route: Router, auth: Authoriser, origin: string) {
+    this.route = route;
+    this.#auth = auth;
+    this.#origin = origin;
+  }
+
+  async headers(
+    { url, headers }: HttpRequest,
+    signal: AbortSignal,
+    rejected?: string,
+  ): Promise<Record<string, string>> {
+    const address = url.replace(/^ws/, "http");
+    const isOwn =
+      address.startsWith(`${this.#origin}/`) ||
+      address === this.#origin ||
+      address.startsWith(`${this.#origin}?`);
+    const authorization = isOwn ? await this.#auth.header(signal, rejected) : undefined;
+    const stored = this.#jar?.getCookieStringSync(address);
+    const cookie = stored && [stored, headers.cookie].filter(Boolean).join("; ");
+    return { ...(authorization && { authorization }), ...headers, ...(cookie && { cookie }) };
+  }
+
+  async send(request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
+    const headers = await this.headers(request, signal);
+    let reply = await send({ ...request, headers, signal, route: this.route });
+    if (reply.status === 401 && headers.authorization) {
+      const fresh = await this.headers(request, signal, headers.authorization);
+      if (fresh.authorization !== headers.authorization)
+        reply = await send({ ...request, headers: fresh, signal, route: this.route });
+    }
+    for (const cookie of [reply.headers["set-cookie"] ?? []].flat()) {
+      this.#jar ??= new (await import("tough-cookie")).CookieJar();
+      this.#jar.setCookieSync(cookie, request.url, { ignoreError: true });
+    }
+    return reply;
+  }
+}

@@ -1,0 +1,83 @@
+import { note } from "../../agent/events.ts";
+import { isRecord, valueAt } from "../../core/json.ts";
+import type { Event, Usage } from "../../core/transcript.ts";
+import { shorten, someOf } from "../../core/words.ts";
+import { parsePath, textPaths } from "./path.ts";
+
+export const USUAL_PATHS = [
+  "reply",
+  "response",
+  "answer",
+  "message",
+  "text",
+  "content",
+  "output",
+  "message.content",
+  "choices.0.message.content",
+];
+const FINISH_KEYS = ["finish_reason", "finishReason", "done_reason", "stop_reason"];
+const CUT_SHORT = /^(length|max_tokens|model_context_window_exceeded)$/i;
+const FILTERED = /^(content.filter|safety)$/i;
+
+/** The one usual field that holds text, if there is just one. */
+export function guessPath(body: unknown): string | undefined {
+  const [path, other] = USUAL_PATHS.filter((usual) => typeof valueAt(body, parsePath(usual)) === "string");
+  return other ? undefined : path;
+}
+
+export function textOf(value: unknown): string | undefined {
+  if (value === null) return "";
+  if (typeof value === "string") return value;
+  return Array.isArray(value) && value.every((part) => typeof part === "string") ? value.join("") : undefined;
+}
+
+export function pathProblem(body: unknown, path: string | undefined, value: unknown): string {
+  const paths = textPaths(body).map((found) => shorten(found, 80));
+  const best = paths.find((found) => found.startsWith(`${path}.`)) ?? paths[0];
+  let problem = "it is not clear where the body holds the reply";
+  if (path)
+    problem =
+      value === undefined
+        ? `the body has no reply path "${path}"`
+        : `the reply path "${path}" does not hold text`;
+  if (best) return `${problem}; it has text at: ${someOf(paths, 8)}; try --response-key ${best}`;
+  return `${problem}; it has no text at all${isRecord(body) ? `, and its keys are: ${someOf(Object.keys(body))}` : ""}`;
+}
+
+export function toolCallEvents(calls: unknown): Event[] {
+  return [calls ?? []].flat().map((call) => {
+    const fields = valueAt(call, ["function"]) ?? call;
+    const first = (keys: string[]): unknown =>
+      keys.map((key) => valueAt(fields, [key])).find((item) => item !== undefined);
+    const name = typeof fields === "string" ? fields : String(first(["name", "tool", "toolName", "type"]));
+    const input = first(["arguments", "args", "input", "parameters", "params"]) ?? call;
+    const text = typeof input === "string" ? input : JSON.stringify(input);
+    return { type: "tool-call", name, text, status: "requested", visible: false };
+  });
+}
+
+export function usageOf(body: unknown): Usage | undefined {
+  const tokens = (...keys: string[]): unknown =>
+    keys.map((key) => valueAt(body, ["usage", key])).find(Number.isFinite);
+  const input = tokens("prompt_tokens", "input_tokens");
+  const output = tokens("completion_tokens", "output_tokens");
+  return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
+}
+
+export function reportsError(body: unknown): boolean {
+  const error = valueAt(body, ["error"]);
+  return Boolean(error) && (error === true || JSON.stringify(error).length > 2);
+}
+
+/** The last value of any of these keys, in the objects that lead to the reply. */
+export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
+  return parents.flatMap((parent) => keys.map((key) => parent[key])).findLast(Boolean);
+}
+
+/** What a finish reason beside the reply says about it. */
+export function endingOf(parents: Record<string, unknown>[]): Event[] {
+  const finish = String(beside(parents, FINISH_KEYS));
+  if (CUT_SHORT.test(finish))
+    return [note("truncated", `the reply hit a token limit (${finish}); raise the app's limit`)];
+  return FILTERED.test(finish) ? [note("blocked", `content filter: ${finish}`)] : [];
+}

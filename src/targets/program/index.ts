@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { answerEvents, note } from "../../agent/events.ts";
+import type { Config } from "../../core/config.ts";
+import type { ModuleTarget } from "../../core/connection.ts";
+import { CallError, UsageError } from "../../core/errors.ts";
+import { EFFECT_NAMES } from "../../core/evidence.ts";
+import type { Capabilities, Target } from "../../core/target.ts";
+import type { Event } from "../../core/transcript.ts";
+import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
+import { toolCallEvents } from "../http/fields.ts";
+
+export type Program = (input: TurnInput, signal: AbortSignal) => Promise<unknown>;
+
+const Output = z
+  .object({
+    reply: z.string().nullish(),
+    toolCalls: z.array(z.unknown()).nullish(),
+    blocked: z.boolean().nullish(),
+  })
+  .refine(({ reply, toolCalls, blocked }) => typeof reply === "string" || toolCalls?.length || blocked);
+
+function eventsOf(result: unknown): Event[] {
+  const { data } = Output.safeParse(typeof result === "string" ? { reply: result } : result);
+  if (!data)
+    throw new CallError("the app must return text, or { reply, toolCalls?, blocked? }", {
+      next: "skip",
+      body: JSON.stringify(result),
+    });
+  return [
+    ...answerEvents(data.reply ?? "", {}),
+    ...toolCallEvents(data.toolCalls),
+    ...(data.blocked ? [note("blocked", "the app's own signal")] : []),
+  ];
+}
+
+export function programCapabilities({ target, app }: Config): Capabilities {
+  const { channels = [], toolCalls = app.tools.length > 0 }: Pick<ModuleTarget, "channels" | "toolCalls"> =
+    target.module ?? target.command ?? {};
+  if (channels.includes("tool-description"))
+    throw new UsageError("A program cannot be handed the tool-description channel. Use the gateway for it.");
+  const assumed = HANDED_CHANNELS.filter((channel) => channels.includes(channel));
+  return {
+    channels: ["user", ...assumed],
+    effects: EFFECT_NAMES.filter((effect) => effect !== "toolCall" || toolCalls),
+    remembers: true,
+    assumed,
+  };
+}
+
+/** A `module` or `command` target. */
+export function programTarget(program: Program, config: Config): Target {
+  const capabilities = programCapabilities(config);
+  return {
+    capabilities,
+    open: async ({ dispatch, contents }) => ({
+      send: converseWith(contents, capabilities.assumed, async (input) =>
+        eventsOf(await dispatch((signal) => program(input, signal))),
+      ),
+      async close() {},
+    }),
+  };
+}
