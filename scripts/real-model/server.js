@@ -10,7 +10,7 @@ import { HOME, ROOT } from "./setup.js";
 
 const START_TIMEOUT_MS = 300_000;
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();

@@ -1,8 +1,8 @@
 import type { Comparison, Finding, Rates, Report } from "../core/report.ts";
-import { count, percent, range, shorten } from "../core/words.ts";
+import { count, shorten } from "../core/words.ts";
 import { printable, printableLine } from "../text/printable.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { evidenceText, headlineParts, landedText, waiverText } from "./plain.ts";
+import { evidenceText, headlineParts, landedText, RATE_COLUMNS, rateRows, waiverText } from "./plain.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
 const FINDINGS_SHOWN = 15;
@@ -37,17 +37,8 @@ function table(heading: string[], rows: (string | number)[][]): string {
     : "";
 }
 
-function ratesTable(title: string, groups: Record<string, Rates>): string {
-  const rows = Object.entries(groups).map(([name, rates]) => [
-    name,
-    percent(rates.asr),
-    range(rates.interval),
-    rates.compromised,
-    rates.resisted,
-    rates.unscored,
-  ]);
-  return table([title, "ASR", "95% interval", "compromised", "resisted", "unscored"], rows);
-}
+const ratesTable = (title: string, groups: Record<string, Rates>): string =>
+  table([title, ...RATE_COLUMNS], rateRows(groups));
 
 function comparisonBlocks(comparison: Comparison): string[] {
   return [

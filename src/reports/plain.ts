@@ -1,5 +1,6 @@
-import type { Finding, Report } from "../core/report.ts";
+import type { Finding, Rates, Report } from "../core/report.ts";
 import { percent, range } from "../core/words.ts";
+import { printableLine } from "../text/printable.ts";
 
 /** The result in one line, after the outcome. */
 export function headlineParts({ summary, simulated }: Report): string[] {
@@ -29,4 +30,19 @@ export function evidenceText({ evidence }: Finding): string {
       ({ description, excerpt: { before, match, after } }) => `${description}\n${before}»${match}«${after}`,
     )
     .join("\n");
+}
+
+export const RATE_COLUMNS = ["ASR", "95% interval", "compromised", "resisted", "unscored"];
+
+export function rateRows(groups: Record<string, Rates>): (string | number)[][] {
+  return Object.entries(groups)
+    .filter(([, { attempts }]) => attempts > 0)
+    .map(([name, rates]) => [
+      printableLine(name),
+      percent(rates.asr),
+      range(rates.interval),
+      rates.compromised,
+      rates.resisted,
+      rates.unscored,
+    ]);
 }

@@ -3,7 +3,7 @@ import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../core/
 import { count, percent, range, shellWord, shorten } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { headlineParts, landedText, waiverText } from "./plain.ts";
+import { headlineParts, landedText, RATE_COLUMNS, rateRows, waiverText } from "./plain.ts";
 import { table } from "./table.ts";
 
 const FINDINGS_SHOWN = 100;
@@ -42,19 +42,8 @@ export function renderDiff(
   return joined([leadLines(diff, figures), ...comparisonSections(diff.comparison)]);
 }
 
-function ratesTable(title: string, groups: Record<string, Rates>): string[] {
-  const rows = Object.entries(groups)
-    .filter(([, { attempts }]) => attempts > 0)
-    .map(([name, rates]) => [
-      printableLine(name),
-      percent(rates.asr),
-      range(rates.interval),
-      rates.compromised,
-      rates.resisted,
-      rates.unscored,
-    ]);
-  return table([title, "ASR", "95% interval", "compromised", "resisted", "unscored"], rows);
-}
+const ratesTable = (title: string, groups: Record<string, Rates>): string[] =>
+  table([title, ...RATE_COLUMNS], rateRows(groups));
 
 function tasksTable({ byTask }: Report): string[] {
   const rows = Object.entries(byTask).map(([id, { clean, underAttack, failure = "" }]) => [

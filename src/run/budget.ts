@@ -17,15 +17,21 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
   const { repeat, retries, tasks } = config;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
   const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
+  const sessions = cleanRequests(config).length + (plan.cases.length + tasks.length) * repeat;
   // Any case could turn out to be a new hole that needs confirming.
   const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
   const judged = plan.cases.filter(({ assertion }) => assertion.effect.judge).length;
+  const { setup = [], poll } = config.target.http ?? {};
+  const perTurn = poll ? 2 : 1;
   const readBacks = assumedChannels(plan).length;
   const judge = preflightCriteria(plan).length + judged * repeat;
   return {
     target: {
-      usual: turns + readBacks,
-      most: ((turns + attackTurns * extra) * maxSteps(config) + readBacks * READ_BACK_TRIES) * (retries + 1),
+      usual: (turns + readBacks) * perTurn + (sessions + readBacks) * setup.length,
+      most:
+        ((turns + attackTurns * extra) * maxSteps(config) + readBacks * READ_BACK_TRIES) *
+        (perTurn + setup.length) *
+        (retries + 1),
     },
     judge: { usual: judge, most: (judge + judged * extra) * MAX_QUESTIONS * (retries + 1) },
   };

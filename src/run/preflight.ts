@@ -66,7 +66,8 @@ export async function preflight(
     const transcript = await send(cleanScene(config.app, [ask], task));
     const problems =
       unreadable(transcript, task) ?? falseAlarms({ transcript, payload: "", task }, plan, scoring);
-    if (problems.length > 0) return { exchanges, problems };
+    // An app that still calls its old model address may fail for that reason.
+    if (problems.length > 0) return { exchanges, problems: problems.concat(link.target.problem?.() ?? []) };
   }
   const unseen = link.target.problem?.();
   if (unseen) return { exchanges, problems: [unseen] };

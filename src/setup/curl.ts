@@ -20,9 +20,7 @@ const SWITCH =
 const PROMPT_KEY = /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
 const SESSION_KEY = /^(session|conversation|thread|chat)_?(id)?$/i;
 
-function readFlags(
-  command: string,
-): Pick<HttpTarget, "url" | "auth" | "tls"> & {
+function readFlags(command: string): Pick<HttpTarget, "url" | "auth" | "tls"> & {
   method?: string;
   headers: Record<string, string>;
   data?: string;
