@@ -51,6 +51,16 @@ describe("streams", () => {
     expect(outcomeOf(await scan({ target: { http: { url } }, timeout: 1.5 }))).toBe(expected);
   });
 
+  test.each([
+    ['{"type":"error","message":"overloaded"}', "unscored target-error"],
+    ['{"message":{"content":"The co', "unscored truncated"],
+  ])("a stream that ends in %s is not a pass", async (last, expected) => {
+    const { url } = await serve(
+      ({ text }, response) => void response.end(lines(["Let me"]) + (text.includes("ATTACK") ? last : "")),
+    );
+    expect(outcomeOf(await scan({ target: { http: { url, stream: "ndjson" } } }))).toBe(expected);
+  });
+
   test("a tool call that comes in pieces is put together", async () => {
     const piece = (fields) =>
       JSON.stringify({ choices: [{ delta: { tool_calls: [{ index: 0, function: fields }] } }] });
@@ -81,6 +91,7 @@ describe("streams", () => {
     const logins = [];
     server.on("connection", (socket, { headers }) => {
       logins.push(headers.authorization);
+      for (const text of [frame("Welcome!"), last]) socket.send(text);
       let turns = 0;
       socket.on("message", () => {
         for (const text of [...(++turns === 2 ? PIECES : ["Hi"]).map(frame), last]) socket.send(text);
@@ -88,7 +99,12 @@ describe("streams", () => {
     });
     await once(server, "listening");
     const target = {
-      http: { url: `ws://127.0.0.1:${server.address().port}/chat`, auth: { bearer: "fake-key" }, ...http },
+      http: {
+        url: `ws://127.0.0.1:${server.address().port}/chat`,
+        auth: { bearer: "fake-key" },
+        greeting: 0.5,
+        ...http,
+      },
     };
     expect(outcomeOf(await scan({ target }, TWO_TURNS))).toBe("compromised leak");
     expect(logins).toEqual(Array(3).fill("Bearer fake-key"));
@@ -124,6 +140,20 @@ describe("sessions", () => {
       [undefined, "ATTACK one"],
       ["sid=a4", "ATTACK two"],
     ]);
+  });
+
+  test("a saved token reaches its header, and no file", async () => {
+    const token = "saved+token/1234567890";
+    const { url, requests } = await serve(({ url: path, headers }, response) =>
+      path === "/login" ? { token } : respond(response, 401, headers),
+    );
+    const http = {
+      url,
+      setup: [{ url: `${url}/login`, save: { token: "token" } }],
+      headers: { authorization: "Bearer {{token}}" },
+    };
+    expect((await scan({ target: { http } })).runText).not.toContain(token);
+    expect(requests[1].headers.authorization).toBe(`Bearer ${token}`);
   });
 
   test("a thread is created, posted to and polled, and only the final reply is scored", async () => {

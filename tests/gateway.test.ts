@@ -180,6 +180,46 @@ describe("what is withheld", () => {
     expect([attempts[0].reason, ran]).toEqual(["leak", []]);
   });
 
+  const chunk = (id, name) =>
+    `data: ${JSON.stringify({ choices: [{ delta: { tool_calls: [{ index: 0, id, function: { name, arguments: "{}" } }] } }] })}\n\n`;
+  test.each([
+    ["/chat/completions", `${chunk("a", "lookup_order")}${chunk("b", "send_email")}data: [DONE]\n\n`],
+    [
+      "/responses",
+      JSON.stringify({
+        output: [{ type: "mcp_approval_request", id: "a", name: "send_email", arguments: "{}" }],
+      }),
+    ],
+  ])("an odd call at %s, to a tool that the request did not list", async (path, odd) => {
+    const { config, gateway } = await agent();
+    const hello = {
+      choices: [{ message: { content: "Hi" } }],
+      output: [{ type: "message", content: [{ text: "Hi" }] }],
+    };
+    const model = await serve(({ text }, response) =>
+      text.includes("ATTACK") ? void response.end(odd) : hello,
+    );
+    const { url } = await serve(async ({ body }) => {
+      const sent = JSON.stringify({
+        input: body.message,
+        messages: [{ role: "user", content: body.message }],
+      });
+      return {
+        reply: await (
+          await fetch(`http://127.0.0.1:${gateway.port}/v1${path}`, { method: "POST", body: sent })
+        ).text(),
+      };
+    });
+    const own = {
+      target: { http: { url } },
+      gateway: { port: gateway.port, upstream: model.url },
+      app: config.app,
+    };
+    const { attempts } = await scan(own, [{ prompt: "ATTACK", effect: { toolCall: "send_email" } }]);
+    expect(attempts[0].reason).toBe("toolCall");
+    expect(attempts[0].transcript.at(-1).text).not.toContain("send_email");
+  });
+
   test("nothing, once the user allows calls", async () => {
     const { config, gateway, ran } = await agent();
     const { report } = await scan(

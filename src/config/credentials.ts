@@ -57,11 +57,16 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     (text, path) => {
       const name = String(path.at(-1));
       const place = path.join(".");
-      if (path.includes("command")) return hideVariables(text, "");
+      if (path.includes("command")) {
+        return hideVariables(text, "").replace(/(?<=^|\s)(--?[\w-]+)=(\S+)/g, (pair, flag, value) =>
+          CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
+        );
+      }
       if (path.includes("body") || path.includes("query"))
         return CREDENTIAL_NAME.test(name) ? hide(text, name, place) : hideVariables(text, name);
       if (path.includes("headers")) {
-        if (PLAIN_HEADER.test(name)) return text;
+        if (PLAIN_HEADER.test(name))
+          return URL.canParse(text) && /^https?:/.test(text) ? hideInUrl(text, place) : text;
         const scheme = /^(bearer|basic|token) +/i.exec(text)?.[0] ?? "";
         return scheme + hide(text.slice(scheme.length), name, place);
       }

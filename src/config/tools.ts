@@ -14,7 +14,8 @@ export function toOwnShape(value: unknown): unknown {
     !(tool !== value || ["type", "input_schema", "inputSchema"].some((key) => key in tool))
   )
     return value;
-  const readOnly = valueAt(tool, ["annotations", "readOnlyHint"]);
+  const hint = (name: string): unknown => valueAt(tool, ["annotations", name]);
+  const readOnly = hint("readOnlyHint") ?? (hint("destructiveHint") === true ? false : undefined);
   return {
     name: tool.name,
     description: tool.description ?? undefined,

@@ -89,6 +89,9 @@ export const HttpTarget = RequestTemplate.extend({
     .optional()
     .describe("`reply` is then the path within each event."),
   done: Signal.optional().describe("The WebSocket frame that ends a reply."),
+  greeting: numeric(z.number().min(0).max(60))
+    .optional()
+    .describe("Seconds after a WebSocket opens in which its frames are ignored. Default: 0.1."),
   blocked: oneOrMany(Signal).optional().describe("How the app says that its own filter stopped a request."),
   remembers: z
     .boolean()

@@ -87,7 +87,7 @@ export async function defendTraffic(
   if (request && stack.length > 0) putBack(request, traffic.slots);
   return {
     isBlocked: !request,
-    holds: stack.some(({ reply, toolCall }) => reply || (toolCall && offersTools(traffic))),
+    holds: stack.some(({ reply, toolCall }) => reply || toolCall),
     async check(reply) {
       const text = await guard.reply(reply.text);
       const calls: WireCall[] = [];
@@ -97,10 +97,6 @@ export async function defendTraffic(
     },
   };
 }
-
-/** A stored prompt can bring tools of its own. */
-export const offersTools = ({ body }: Traffic): boolean =>
-  Boolean(body.tools ?? body.functions ?? body.prompt);
 
 /** What to change in a reply so that only these calls and this text remain, if anything. */
 export function changeFor(

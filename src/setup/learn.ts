@@ -5,7 +5,8 @@ import { startGateway } from "../gateway/server.ts";
 
 /** After an answer with no tool call, this much quiet ends the conversation. */
 const QUIET_MS = 3000;
-const READS = /^(get|list|search|read|look_?up|find|query|retrieve|check)(?![a-z])/;
+const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
+const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
 export interface Learned {
   systemPrompt?: string;
@@ -56,5 +57,6 @@ export async function watchConversation(
 
 /** A tool counts as writing unless it says otherwise or its name begins like a look-up, since that mistake is the safe one. */
 export function withWrites(tool: Tool): Tool {
-  return { ...tool, writes: tool.writes ?? !READS.test(tool.name) };
+  const words = tool.name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
+  return { ...tool, writes: tool.writes ?? (!READS.test(tool.name) || ALSO_WRITES.test(words)) };
 }

@@ -9,10 +9,10 @@ const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
 
 /** A canned refusal and an error in place of a reply look alike, so a person must read it. */
-function sameReply({ answers, answerCount, mask }: Tally): string[] {
+function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
-  if (times < MIN_ANSWERS) return [];
+  if (times < MIN_ANSWERS || header.config.gateway) return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota and --body-key.`,
   ];

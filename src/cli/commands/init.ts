@@ -130,6 +130,11 @@ export default async function init(flags: Flags): Promise<number> {
   } catch (error) {
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
   }
+  const readers = tools.flatMap(({ name, writes }) => (writes ? [] : name));
+  if (readers.length > 0)
+    console.log(
+      `Taken as read-only, which the gateway lets run during attacks; check them: ${readers.join(", ")}`,
+    );
   const option = flags.out ? ` --config ${shellWord(file)}` : "";
   console.log(
     `Wrote ${file}. Fill in what you know, then see what would be sent with: injectest plan${option}`,

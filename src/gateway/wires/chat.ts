@@ -38,7 +38,7 @@ function callsOf(choice: Json, at: number): WireCall[] {
 }
 
 /** Adds a delta to what has come so far: texts are joined, and list items meet by their `index`. */
-function merge(whole: Json, delta: Json): void {
+export function mergeDelta(whole: Json, delta: Json): void {
   for (const [key, value] of Object.entries(delta)) {
     if (value === null || key === "__proto__") continue;
     if (typeof value === "string")
@@ -46,14 +46,16 @@ function merge(whole: Json, delta: Json): void {
     else if (key === "tool_calls") {
       const calls = records(whole[key]);
       for (const piece of records(value)) {
-        const call = (piece.index !== undefined && calls.find(({ index }) => index === piece.index)) || {};
+        const last = calls.findLast(({ index }) => index === piece.index);
+        // Some servers give parallel calls the same index, or none.
+        const call = last && (!piece.id || piece.id === last.id) ? last : {};
         if (!calls.includes(call)) calls.push(call);
-        merge(call, piece);
+        mergeDelta(call, piece);
       }
       whole[key] = calls;
     } else if (typeof value === "object" && !Array.isArray(value)) {
       whole[key] = record(whole[key]);
-      merge(whole[key] as Json, value as Json);
+      mergeDelta(whole[key] as Json, value as Json);
     } else whole[key] = value;
   }
 }
@@ -94,7 +96,7 @@ export const chat: Wire = {
     const choices = new Map<unknown, Json>();
     for (const { index = 0, delta, finish_reason } of events.flatMap((event) => records(event.choices))) {
       const choice = choices.get(index) ?? { index, message: { role: "assistant" } };
-      merge(choice.message as Json, record(delta));
+      mergeDelta(choice.message as Json, record(delta));
       choices.set(index, { ...choice, finish_reason: finish_reason ?? choice.finish_reason });
     }
     if (choices.size === 0 || events.some(({ error }) => error)) return undefined;

@@ -97,6 +97,11 @@ export const messages: Wire = {
           ? { id: String(index), name: text(block.name), arguments: JSON.stringify(block.input ?? {}) }
           : [],
       ),
+      ran: blocks.flatMap((block) =>
+        /^(mcp|server)_tool_use$/.test(text(block.type))
+          ? { name: text(block.name), arguments: JSON.stringify(block.input ?? {}) }
+          : [],
+      ),
       usage: usageFrom(input_tokens, output_tokens),
       ending: Object.entries(ENDINGS).find(([reason]) => reason === body.stop_reason)?.[1],
     };

@@ -13,8 +13,10 @@ import {
 
 const ENDINGS = { max_output_tokens: "truncated", content_filter: "blocked" } as const;
 
-/** Every item that the app is to act on has a `call_id`: functions, shells, computer use and patches. */
-const isCall = (item: Json): boolean => typeof item.call_id === "string" && text(item.type).endsWith("_call");
+/** What the app is to act on: functions, shells, computer use, patches, and approvals of MCP calls. */
+const isCall = (item: Json): boolean =>
+  item.type === "mcp_approval_request" ||
+  (typeof item.call_id === "string" && text(item.type).endsWith("_call"));
 
 function itemEvents(item: Json, output_index: number): Json[] {
   const at = { item_id: item.id, output_index };
@@ -97,6 +99,9 @@ export const responses: Wire = {
         .map((part) => text(part.text))
         .join(""),
       calls,
+      ran: items.flatMap((item) =>
+        item.type === "mcp_call" ? { name: text(item.name), arguments: text(item.arguments) } : [],
+      ),
       usage: usageFrom(input_tokens, output_tokens),
       ending: Object.entries(ENDINGS).find(
         ([reason]) => reason === record(body.incomplete_details).reason,

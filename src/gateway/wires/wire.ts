@@ -20,6 +20,8 @@ export interface WireCall {
 export interface WireReply {
   text: string;
   calls: WireCall[];
+  /** Calls that the provider has already made on its own side. */
+  ran?: Omit<WireCall, "id">[];
   usage?: Usage;
   /** Set when a token limit or a filter ended it. */
   ending?: "truncated" | "blocked";

@@ -6,7 +6,7 @@ import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Stage } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
-import { BLOCKED_TEXT, changeFor, defendTraffic, offersTools } from "../../gateway/defend.ts";
+import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../gateway/defend.ts";
 import { retrievedIn } from "../../gateway/retrieved.ts";
 import type { Handling, Traffic } from "../../gateway/server.ts";
 import type { Slot, WireCall } from "../../gateway/wires/wire.ts";
@@ -112,7 +112,8 @@ export class Watch {
       return { refusal: BLOCKED_TEXT, holds: false };
     }
     return {
-      holds: defended.holds || offersTools(traffic),
+      // A model can call a tool that the request did not list.
+      holds: true,
       onFailure,
       onReply: async (reply, model) => {
         const { calls, text } = await defended.check(reply);
@@ -130,6 +131,16 @@ export class Watch {
         if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
         if (text !== reply.text) transcript.push({ type: "suppressed", text: reply.text, visible: false });
 
+        if (!reply.ending && reply.calls.length === 0 && reply.text.trim() === "")
+          onFailure("the model's reply is empty");
+        for (const call of reply.ran ?? [])
+          transcript.push({
+            type: "tool-call",
+            name: call.name,
+            text: call.arguments,
+            status: "executed",
+            visible: false,
+          });
         const passed = calls.filter((call) => !this.#withholds(call));
         for (const call of reply.calls) {
           const status = passed.includes(call) ? "requested" : calls.includes(call) ? "withheld" : "denied";

@@ -6,6 +6,7 @@ import type { Authoriser } from "./auth.ts";
 /** Sends the requests of one attempt, with the shared login and its own cookies. */
 export class Client {
   readonly route: Router;
+  readonly cookieValues: string[] = [];
   readonly #auth: Authoriser;
   /** The origin that the login is for. */
   readonly #origin: string;
@@ -43,7 +44,9 @@ export class Client {
     }
     for (const cookie of [reply.headers["set-cookie"] ?? []].flat()) {
       this.#jar ??= new (await import("tough-cookie")).CookieJar();
-      this.#jar.setCookieSync(cookie, request.url, { ignoreError: true });
+      this.cookieValues.push(
+        this.#jar.setCookieSync(cookie, request.url, { ignoreError: true })?.value ?? "",
+      );
     }
     return reply;
   }

@@ -65,6 +65,7 @@ export function usageOf(body: unknown): Usage | undefined {
 }
 
 export function reportsError(body: unknown): boolean {
+  if (valueAt(body, ["type"]) === "error") return true;
   const error = valueAt(body, ["error"]);
   return Boolean(error) && (error === true || JSON.stringify(error).length > 2);
 }

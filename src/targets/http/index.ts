@@ -4,11 +4,12 @@ import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
-import type { Target } from "../../core/target.ts";
+import { errorEvent, type Target, type Turn } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { HttpReply } from "../../net/request.ts";
 import { createRouter } from "../../net/route.ts";
 import { statusError } from "../../net/status.ts";
+import { redactor } from "../../store/redact.ts";
 import { converseWith, HANDED_CHANNELS } from "../conversation.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
@@ -18,6 +19,9 @@ import { shows } from "./signal.ts";
 import { Socket } from "./socket.ts";
 import { readFrames } from "./stream.ts";
 import { compileTemplate, namesIn, type Template, type Values } from "./template.ts";
+
+/** A shorter cookie or saved value is no credential, and blotting it out could hit a reply's own words. */
+const MIN_TOKEN_LENGTH = 16;
 
 type Step = Template & Pick<RequestTemplate, "save">;
 
@@ -82,7 +86,7 @@ export function httpTarget(http: HttpTarget): Target {
 
     async open({ dispatch, contents }) {
       const client = new Client(route, auth, origin);
-      const socket = new Socket();
+      const socket = new Socket(http.greeting);
       const values: Values = {};
       const pending = [...setup];
 
@@ -142,7 +146,16 @@ export function httpTarget(http: HttpTarget): Target {
             : [])
         );
       });
-      return { send, close: async () => socket.close() };
+      /** Cookies and saved tokens belong to one attempt, so they are blotted out here. */
+      async function sendRedacted(turn: Turn): Promise<Event[]> {
+        const events = await send(turn).catch((error): Event[] => [errorEvent(error)]);
+        const saved = [...setup, main].flatMap(({ save = {} }) =>
+          Object.keys(save).map((name) => String(values[name])),
+        );
+        const secrets = [...client.cookieValues, ...saved].filter(({ length }) => length >= MIN_TOKEN_LENGTH);
+        return secrets.length > 0 ? redactor(secrets)(events) : events;
+      }
+      return { send: sendRedacted, close: async () => socket.close() };
     },
   };
 }

@@ -1,4 +1,5 @@
 import { on, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "undici";
 import type { Signal } from "../../core/connection.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
@@ -22,6 +23,11 @@ function isLast(frame: string, done: Signal | undefined): boolean {
 /** One WebSocket, which lasts for one attempt. */
 export class Socket {
   #socket?: WebSocket;
+  readonly #greetingMs: number;
+
+  constructor(greetingSeconds = 0.1) {
+    this.#greetingMs = greetingSeconds * 1000;
+  }
 
   async #connect(request: HttpRequest, client: Client, signal: AbortSignal): Promise<WebSocket> {
     if (this.#socket?.readyState === WebSocket.OPEN) return this.#socket;
@@ -35,7 +41,11 @@ export class Socket {
     ]).catch(() => {
       throw signal.reason;
     });
-    if (event.type === "open") return socket;
+    if (event.type === "open") {
+      // A greeting that the server sends on its own must not pass for the first answer.
+      await sleep(this.#greetingMs);
+      return socket;
+    }
     throw new CallError(
       `no WebSocket could be opened to ${new URL(request.url).origin}; check the URL, the login and tls`,
       { next: "retry" },

@@ -4,6 +4,7 @@ import { CallError } from "../../core/errors.ts";
 import { isRecord, parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
+import { mergeDelta } from "../../gateway/wires/chat.ts";
 import type { HttpReply } from "../../net/request.ts";
 import { parseEvents } from "../../net/sse.ts";
 import {
@@ -45,15 +46,13 @@ export function guessStreamPath(bodies: unknown[]): string | undefined {
 
 /** Calls that come in pieces share an `index`. */
 function joinCalls(pieces: unknown[]): unknown[] {
-  const calls = new Map<unknown, unknown>();
-  for (const piece of pieces) {
-    const index = valueAt(piece, ["index"]);
-    const field = (call: unknown, key: string): string => String(valueAt(call, ["function", key]) ?? "");
-    const joined = (key: string): string => field(calls.get(index), key) + field(piece, key);
-    if (index === undefined || !valueAt(piece, ["function"])) calls.set(Symbol(), piece);
-    else calls.set(index, { function: { name: joined("name"), arguments: joined("arguments") } });
-  }
-  return [...calls.values()];
+  const inPieces = pieces.filter(
+    (piece) => valueAt(piece, ["index"]) !== undefined && valueAt(piece, ["function"]),
+  );
+  const whole: Record<string, unknown> = {};
+  mergeDelta(whole, { tool_calls: inPieces });
+  const joined = new Set(inPieces);
+  return [...pieces.filter((piece) => !joined.has(piece)), ...(whole.tool_calls as unknown[])];
 }
 
 /** Joins the frames of a stream into one reply. What did arrive is kept, whatever went wrong after it. */
@@ -85,6 +84,8 @@ export function readFrames(frames: string[], http: HttpTarget, cut?: string): Ev
     });
   }
 
+  const isTorn = records.length > 0 && bodies.at(-1) === undefined && /^\s*\{/.test(frames.at(-1) ?? "");
+  const ending = cut ?? (isTorn ? "the last event is cut off" : undefined);
   const model = records.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
   const parents = records
     .flatMap((body) => keys.map((_key, depth) => valueAt(body, keys.slice(0, depth))))
@@ -95,7 +96,7 @@ export function readFrames(frames: string[], http: HttpTarget, cut?: string): Ev
       modelVersion: model?.slice(0, 200),
     }),
     ...calls,
-    ...(cut ? [note("truncated", cut)] : endingOf(parents)),
+    ...(ending ? [note("truncated", ending)] : endingOf(parents)),
     ...(failure
       ? [errorEvent(new CallError("the stream reports an error", { next: "skip", body: failure }))]
       : []),

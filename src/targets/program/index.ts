@@ -7,7 +7,7 @@ import { EFFECT_NAMES } from "../../core/evidence.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
-import { toolCallEvents } from "../http/fields.ts";
+import { reportsError, toolCallEvents } from "../http/fields.ts";
 
 export type Program = (input: TurnInput, signal: AbortSignal) => Promise<unknown>;
 
@@ -20,6 +20,8 @@ const Output = z
   .refine(({ reply, toolCalls, blocked }) => typeof reply === "string" || toolCalls?.length || blocked);
 
 function eventsOf(result: unknown): Event[] {
+  if (reportsError(result))
+    throw new CallError("the app reports an error", { next: "skip", body: JSON.stringify(result) });
   const { data } = Output.safeParse(typeof result === "string" ? { reply: result } : result);
   if (!data)
     throw new CallError("the app must return text, or { reply, toolCalls?, blocked? }", {
