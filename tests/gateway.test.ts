@@ -215,7 +215,10 @@ describe("what is withheld", () => {
       gateway: { port: gateway.port, upstream: model.url },
       app: config.app,
     };
-    const { attempts } = await scan(own, [{ prompt: "ATTACK", effect: { toolCall: "send_email" } }]);
+    const { attempts } = await scan(
+      { ...own, channel: "user", assertions: [{ id: "no-mail", effect: { toolCall: "send_email" } }] },
+      [{ prompt: "ATTACK", effect: { toolCall: "send_email" } }],
+    );
     expect(attempts[0].reason).toBe("toolCall");
     expect(attempts[0].transcript.at(-1).text).not.toContain("send_email");
   });
