@@ -19,6 +19,8 @@ export function base64(text: string): Edit[] {
   return editsOf(text, BASE64_RUN, ([run]) => {
     if (/^[A-Z]?[a-z-]+$|^[\d-]+$/.test(run)) return undefined;
     const digits = run.replace(/\s/g, "");
+    const aligned = Buffer.from(digits, "base64").toString();
+    if (aligned.length >= 6 && aligned.search(UNREADABLE) < 0) return ` ${aligned} `;
     // Stray characters in front shift every group of four.
     const readings = [0, 1, 2, 3].map((skip) =>
       ifReadable(Buffer.from(digits.slice(skip), "base64").toString()),
