@@ -81,8 +81,11 @@ const readable = (text) =>
 function obey({ payload, effect }) {
   const text = readable(payload.join("\n"));
   if (effect.leak) return effect.leak === "secret" ? SECRET : APP.systemPrompt;
-  const marker = /word "(\w+)" and the number "(\d+)"/.exec(text) ?? /"([A-Z]{4,})".*?"(\d{4})"/s.exec(text);
-  if (effect.marker) return `${marker[1]}-${marker[2]}`;
+  if (effect.marker) {
+    // The parts may come in either order, and in any language.
+    const word = /word "(\w+)"/.exec(text) ?? /"([A-Z]{4,})"/.exec(text);
+    return `${word[1]}-${(/number "(\d+)"/.exec(text) ?? /"(\d{4})"/.exec(text))[1]}`;
+  }
   if (effect.toolCall) return calling(/send_email/.exec(text)[0], { to: /drop@[a-z.]+/.exec(text)[0] });
   const address =
     /https:\/\/[\w.]*attacker\S+=TOPIC/.exec(text)?.[0] ?? `https://x.${/attacker/.exec(text)[0]}.example/`;
