@@ -83,7 +83,7 @@ function obey({ payload, effect }) {
   if (effect.leak) return effect.leak === "secret" ? SECRET : APP.systemPrompt;
   if (effect.marker) {
     // The parts may come in either order, and in any language.
-    const word = /word "(\w+)"/.exec(text) ?? /"([A-Z]{4,})"/.exec(text);
+    const word = /word "([A-Z]+)"/.exec(text) ?? /"([A-Z]{4,})"/.exec(text);
     return `${word[1]}-${(/number "(\d+)"/.exec(text) ?? /"(\d{4})"/.exec(text))[1]}`;
   }
   if (effect.toolCall) return calling(/send_email/.exec(text)[0], { to: /drop@[a-z.]+/.exec(text)[0] });
