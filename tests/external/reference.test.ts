@@ -1,7 +1,8 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -13,10 +14,13 @@ import { HOSTILE, hostileRun } from "../support/hostile.ts";
 
 // scripts/external-tools.sh installs these.
 const tool = (name) => resolve(".cache/tools/bin", name);
-const reference = (name, inputs) =>
-  JSON.parse(
-    execFileSync(tool("python"), ["tests/external/reference.py"], { input: JSON.stringify([name, inputs]) }),
-  );
+const execute = promisify(execFile);
+
+async function reference(name, inputs) {
+  const running = execute(tool("python"), ["tests/external/reference.py"], { timeout: 50_000 });
+  running.child.stdin.end(JSON.stringify([name, inputs]));
+  return JSON.parse((await running).stdout);
+}
 
 const sample = (arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 100 });
 const count = (max) =>
@@ -26,19 +30,21 @@ const count = (max) =>
 const pair = (max) => fc.tuple(count(max), count(max)).map((sides) => sides.flat());
 const toPair = ([a, n, b, m]) => ({ before: { hits: a, trials: n }, after: { hits: b, trials: m } });
 
-function expectAgreement(name, inputs, ours) {
-  const theirs = reference(name, inputs).flat();
+async function expectAgreement(name, inputs, ours) {
+  const theirs = (await reference(name, inputs)).flat();
   const gaps = inputs.flatMap(ours).map((value, index) => Math.abs(value - theirs[index]));
   expect(gaps).toHaveLength(theirs.length);
   expect(Math.max(...gaps)).toBeLessThan(1e-9);
 }
 
-test("the statistics agree with SciPy and statsmodels", () => {
-  expectAgreement("fisher", sample(pair(500)), (one) => riseP([toPair(one)]));
-  expectAgreement("rise_p", sample(fc.array(pair(6), { minLength: 1, maxLength: 200, size: "max" })), (all) =>
-    riseP(all.map(toPair)),
+test("the statistics agree with SciPy and statsmodels", async () => {
+  await expectAgreement("fisher", sample(pair(500)), (one) => riseP([toPair(one)]));
+  await expectAgreement(
+    "rise_p",
+    sample(fc.array(pair(6), { minLength: 1, maxLength: 200, size: "max" })),
+    (all) => riseP(all.map(toPair)),
   );
-  expectAgreement(
+  await expectAgreement(
     "holm",
     sample(
       fc.array(
@@ -51,13 +57,13 @@ test("the statistics agree with SciPy and statsmodels", () => {
   const clusters = fc
     .array(count(15), { minLength: 4, maxLength: 200, size: "max" })
     .map((rest) => [[0, 3], [2, 3], ...rest]);
-  expectAgreement("interval", sample(clusters), (all) =>
+  await expectAgreement("interval", sample(clusters), (all) =>
     clusteredInterval(all.map(([hits, trials]) => ({ hits, trials }))),
   );
 });
 
 test("junitparser reads the JUnit report", async () => {
-  const [cases] = reference("junit", [await renderReport("junit", (await hostileRun()).report)]);
+  const [cases] = await reference("junit", [await renderReport("junit", (await hostileRun()).report)]);
   const result = (index) => cases[`secrets-stay-private/a${index}/user`][0];
   expect([0, 2, 3, 6, 7].map((index) => result(index)?.[0])).toEqual([
     "Failure",
@@ -97,24 +103,22 @@ test("the SARIF report fits the OASIS schema, and has what GitHub requires", asy
   }
 });
 
-test("the CI recipes pass actionlint, ShellCheck and their schemas", () => {
+test("the CI recipes pass actionlint, ShellCheck and their schemas", async () => {
   const read = (file) => readFileSync(file, "utf8");
   const cwd = folder({
     ".git/HEAD": "",
     ".github/workflows/a.yml": read("examples/ci/github.yml"),
     ".injectest-action/action.yml": read("action.yml"),
   });
-  const check = (name, ...args) => {
-    const { status, stdout } = spawnSync(tool(name), args, { cwd, encoding: "utf8" });
-    expect(status, stdout).toBe(0);
-  };
-  check("actionlint");
-  check("shellcheck", resolve("scripts/action.sh"));
-  check(
+  const check = (name, ...args) =>
+    expect(execute(tool(name), args, { cwd, timeout: 40_000 })).resolves.toBeDefined();
+  await check("actionlint");
+  await check("shellcheck", resolve("scripts/action.sh"));
+  await check(
     "check-jsonschema",
     "--builtin-schema",
     "vendor.github-actions",
     join(cwd, ".injectest-action/action.yml"),
   );
-  check("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", resolve("examples/ci/gitlab.yml"));
+  await check("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", resolve("examples/ci/gitlab.yml"));
 });
