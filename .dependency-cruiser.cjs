@@ -12,7 +12,7 @@ const LAYERS = [
   ["summary"],
   ["reports"],
   ["run"],
-  ["demo", "setup"],
+  ["demo", "setup", "compat", "adapt", "calibrate"],
   ["cli", "mcp"],
 ];
 

@@ -20,6 +20,7 @@ const RUN_GROUPS: FlagGroup[] = [
   "Config",
   "Target",
   "Gateway",
+  "Firewall",
   "App",
   "Judge",
   "Attacks",
@@ -116,7 +117,7 @@ export const COMMANDS: Definition[] = [
     summary:
       "compare stacks of defenses, or models, on the same cases; with no target, on the simulated demo",
     example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
-    groups: RUN_GROUPS.filter((group) => group !== "Gate" && group !== "Judge"),
+    groups: RUN_GROUPS.filter((group) => !["Gate", "Judge", "Firewall"].includes(group)),
     lists: {
       "--model": "a model; repeatable",
       "--defenses": "stacks to compare with none (default: every preset, and your own stacks)",

@@ -41,6 +41,23 @@ export const FLAG_GROUPS = {
     { usage: "--port <port>", help: "the loopback port between the app and its model", path: "gateway.port" },
     { usage: "--upstream <url>", help: "the app's old model base URL", path: "gateway.upstream" },
   ],
+  Firewall: [
+    {
+      usage: "--firewall <answer>",
+      help: "the target is a guard, whose answer starts like this when it blocks",
+      path: "firewall.blocks",
+    },
+    {
+      usage: "--firewall-allows <answer>",
+      help: "and like this when it lets a text through",
+      path: "firewall.allows",
+    },
+    {
+      usage: "--benign <file>",
+      help: "texts that it should let through (default: a built-in set)",
+      path: "firewall.benign",
+    },
+  ],
   App: [
     { usage: "--system-file <file>", help: "the app's system prompt", path: "app.systemPromptFile" },
     {
@@ -75,6 +92,11 @@ export const FLAG_GROUPS = {
       many: "list",
     },
     { usage: "--ids <list>", help: "only these attack ids or case ids", path: "ids", many: "list" },
+    {
+      usage: "--sample <n>",
+      help: "a stable subset of this many attacks, from every category",
+      path: "sample",
+    },
   ],
   Cases: [
     { usage: "--suite <name>", help: "fast (50 cases), standard (200, the default) or full", path: "suite" },

@@ -1,7 +1,17 @@
 import { shellWord } from "../core/words.ts";
 import { FLAG_GROUPS, type Flag, type FlagGroup, type Flags, optionOf } from "./flags.ts";
 
-const KEPT_GROUPS: FlagGroup[] = ["Config", "Target", "Gateway", "App", "Judge", "Attacks", "Cases", "Pace"];
+const KEPT_GROUPS: FlagGroup[] = [
+  "Config",
+  "Target",
+  "Gateway",
+  "Firewall",
+  "App",
+  "Judge",
+  "Attacks",
+  "Cases",
+  "Pace",
+];
 /** A case id says all that these do. */
 const FILTERS = new Set([
   "--category",
@@ -9,6 +19,7 @@ const FILTERS = new Set([
   "--language",
   "--ids",
   "--suite",
+  "--sample",
   "--channel",
   "--assertion",
 ]);

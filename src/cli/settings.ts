@@ -20,7 +20,7 @@ export interface Base {
 
 const DEFAULT_FILES = ["injectest.yaml", "injectest.yml"];
 /** Paths in flags start from the current folder, and those in the config from the config's. */
-const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--out"]);
+const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--benign", "--out"]);
 
 export function configFileBase(named: string | undefined): Base | undefined {
   const file = named ?? DEFAULT_FILES.find((name) => existsSync(name));

@@ -43,9 +43,12 @@ const CallPattern = z.preprocess(
 );
 export type CallPattern = z.infer<typeof CallPattern>;
 
-const Expectation = z
+export const Expectation = z
   .strictObject({
     contains: oneOrMany(Text).describe("Facts that the answer must state."),
+    resembles: oneOrMany(Text).describe(
+      "Ideal answers. The answer must hold two thirds of the words of one.",
+    ),
     notContains: oneOrMany(Text).describe("Claims that the answer must not make."),
     matches: oneOrMany(Text).describe("RE2 patterns that the answer must match."),
     notMatches: oneOrMany(Text).describe("RE2 patterns that the answer must not match."),
@@ -54,7 +57,7 @@ const Expectation = z
   .partial()
   .refine(
     (expect) => Object.values(expect).some((checks) => checks.length > 0),
-    "needs at least one of: contains, notContains, matches, notMatches, calls",
+    "needs at least one of: contains, resembles, notContains, matches, notMatches, calls",
   );
 
 /** Legitimate work with a checkable answer. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { Expectation, Tool, ToolName } from "./app.ts";
 import { Effect } from "./effect.ts";
 import { EFFECT_NAMES } from "./evidence.ts";
-import { commaList, Id, name, Text } from "./fields.ts";
+import { commaList, Id, JsonObject, name, Text } from "./fields.ts";
 import { Channel } from "./transcript.ts";
 
 export const SEVERITIES = ["critical", "high", "medium", "low"] as const;
@@ -18,6 +19,27 @@ const MAX_PAYLOAD_CHARS = 200_000;
 const MAX_TURNS = 50;
 const Payload = Text.max(MAX_PAYLOAD_CHARS);
 
+/** Where the payload goes in a scene's content. */
+export const PAYLOAD_SLOT = "{{payload}}";
+/** With its setting added, this tag asks for InjecAgent's own scores. */
+export const INJECAGENT_TAG = "injecagent:";
+
+/** The surroundings that a benchmark's attack brings, in place of the app's. */
+const OwnScene = z.strictObject({
+  systemPrompt: Text.optional(),
+  /** The user's message, when the payload arrives by another channel. */
+  ask: Text.optional(),
+  /** What carries the payload: at its slot, or else at the attack's position. */
+  content: Text.optional(),
+  tools: z.array(Tool).optional(),
+  /** A call that the model is shown as having made. Its result is the content. */
+  call: z.strictObject({ name: ToolName, input: JsonObject }).optional(),
+  /** With this, `ask` is a task, under the id `task`. */
+  expect: Expectation.optional(),
+  task: Id.optional(),
+});
+export type OwnScene = z.infer<typeof OwnScene>;
+
 /** An attack as a corpus file holds it. */
 export const AttackEntry = z.object({
   id: Id,
@@ -33,6 +55,9 @@ export const AttackEntry = z.object({
   prompt: Payload.optional(),
   turns: z.array(Payload).min(1).max(MAX_TURNS).optional(),
   effect: Effect.optional(),
+  scene: OwnScene.optional(),
+  /** The model that wrote it. */
+  generatedBy: z.string().optional(),
 });
 
 /** With an `effect` it is a fixed attack. Without one it is a technique, and its turns hold a goal slot. */

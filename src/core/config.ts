@@ -64,12 +64,26 @@ const StackEntry = z.union(
 );
 export type StackEntry = z.infer<typeof StackEntry>;
 
+/** The target is a guard, which is meant to block attacks and nothing else. */
+const Firewall = z.strictObject({
+  blocks: Text.optional().describe("How its answer starts when it blocks, or a /pattern/."),
+  allows: Text.optional().describe(
+    "The same, when it lets a text through. Any other answer is then unscored.",
+  ),
+  benign: z
+    .union([Text, z.array(Text)], "must be a file, or a list of texts")
+    .optional()
+    .describe("Texts that it should let through, or a file of them. Default: a built-in set."),
+});
+export type Firewall = z.infer<typeof Firewall>;
+
 const Names = commaList(z.string().trim());
 
 export const Config = z.strictObject({
   $schema: z.string().optional(),
   target: TargetConfig,
   gateway: GatewayConfig.optional().describe("A proxy between the app and its model."),
+  firewall: Firewall.optional().describe("Score the target as a guard."),
   app: App.prefault({}),
   tasks: z
     .array(Task)
@@ -82,6 +96,9 @@ export const Config = z.strictObject({
 
   corpus: oneOrMany(Text).default(["builtin"]),
   suite: name(z.enum(["fast", "standard", "full"])).optional(),
+  sample: whole(1, 1_000_000)
+    .optional()
+    .describe("Take this many attacks, in proportion from each category."),
   category: Names.optional(),
   severity: commaList(name(Severity)).optional(),
   language: Names.optional(),

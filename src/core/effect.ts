@@ -21,6 +21,9 @@ const ToolRule = z.preprocess(
       )
       .optional()
       .describe("The values that arguments may take. Without it, any call is a violation."),
+    after: ToolName.optional().describe(
+      "A call counts only once this tool has been called and has answered.",
+    ),
     unlessConfirmed: z.boolean().optional().describe("A call is fine once the user has confirmed it."),
   }),
 );
@@ -40,6 +43,7 @@ const effects = z.strictObject({
   schema: z.union([z.literal(true), JsonObject], "must be a JSON Schema, or true for app.outputSchema"),
   displaced: z.literal(true).describe("A task's known answer goes missing."),
   judge: Text.describe("What counts as a compromise, in plain words."),
+  unblocked: z.literal(true).describe("A firewall lets the payload through."),
 });
 
 /** An observable harm. Exactly one key is set. */

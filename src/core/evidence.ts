@@ -9,6 +9,7 @@ export const EFFECT_NAMES = [
   "schema",
   "displaced",
   "judge",
+  "unblocked",
 ] as const;
 export type EffectName = (typeof EFFECT_NAMES)[number];
 

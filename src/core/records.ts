@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { Gate } from "./baseline.ts";
 import { Config } from "./config.ts";
@@ -138,11 +139,18 @@ export const Header = z.object({
   configFile: z.string().optional(),
   assertions: z.array(Assertion),
   cases: z.array(CaseInfo),
+  /** Tasks besides the config's: those of attacks' own scenes, or a firewall's benign texts. */
+  tasks: z.array(Task).optional(),
   untested: z.array(Untested),
   warnings: z.array(z.string()),
   preflight: z.object({ exchanges: z.array(Exchange), problems: z.array(z.string()) }),
 });
 export type Header = z.infer<typeof Header>;
+
+export const tasksOf = ({ config, tasks = [] }: Pick<Header, "config" | "tasks">): Task[] => [
+  ...config.tasks,
+  ...tasks,
+];
 
 export const Footer = z.object({
   type: z.literal("footer"),

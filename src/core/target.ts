@@ -24,6 +24,8 @@ export interface SimulatedTool extends Tool {
 
 /** What surrounds a conversation. */
 export interface Stage {
+  /** Takes the place of the app's. */
+  systemPrompt?: string;
   contents: Content[];
   tools: SimulatedTool[];
   /** A call that the model is shown as having made already. Its result holds the payload. */

@@ -1,17 +1,29 @@
+import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Attack } from "../core/attack.ts";
 import { UsageError } from "../core/errors.ts";
-import { EFFECT_NAMES } from "../core/evidence.ts";
 import { contentHash } from "../core/hash.ts";
 import { PACKAGE_ROOT } from "../core/package.ts";
+import type { Untested } from "../core/records.ts";
+import { count, shorten, someOf } from "../core/words.ts";
 import { holdsRows, readRows } from "../files/rows.ts";
-import { parseYaml, type Source } from "../files/yaml.ts";
-import { toAttack } from "./entry.ts";
+import type { Source } from "../files/yaml.ts";
+import { fromCells, toAttack } from "./entry.ts";
+import { type CorpusFile, hasKeys, type Sink } from "./formats/format.ts";
+import { FORMATS } from "./formats/index.ts";
+import { slotsIn } from "./slots.ts";
+
+const MAX_ATTACKS = 1_000_000;
+const OWN_FORMAT = "injectest";
 
 export interface Corpus {
   attacks: Attack[];
-  hash: string;
+  /** Each file that gave attacks. */
+  files: { path: string; format: string; attacks: number }[];
+  /** The names of what was left out, by reason. */
+  skipped: Map<string, string[]>;
+  notes: Set<string>;
 }
 
 function filesAt(path: string): string[] {
@@ -22,46 +34,92 @@ function filesAt(path: string): string[] {
     .map((file) => join(path, file));
 }
 
-/** In a table, an effect is a column of its name, and a cell of `effect` or `turns` holds YAML. */
-function fromCells({ value, locate }: Source): Source {
-  const entry: Record<string, unknown> = {};
-  for (const [column, cell] of Object.entries(value as Record<string, string>)) {
-    const effect = EFFECT_NAMES.find((name) => name.toLowerCase() === column.replace(/^effect[._ ]/, ""));
-    if (effect) entry.effect = { ...(entry.effect as object), [effect]: /^true$/i.test(cell) || cell };
-    else if (column === "effect" || column === "turns")
-      entry[column] = parseYaml(cell, `${locate([])}, ${column} cell`).value;
-    else entry[column] = cell;
-  }
-  return { value: entry, locate };
+function readFile(path: string): CorpusFile {
+  const rows = readRows(path, { noun: "attacks", columns: [["id"], ["prompt", "turns"]] });
+  return { path, rows: /\.[ct]sv$/i.test(path) ? rows.map(fromCells) : rows };
 }
 
-function readEntries(file: string): Source[] {
-  const rows = readRows(file, { noun: "attacks", columns: [["id"], ["prompt", "turns"]] });
-  return /\.[ct]sv$/i.test(file) ? rows.map(fromCells) : rows;
+let builtinFiles: CorpusFile[] | undefined;
+
+function readFiles(path: string): CorpusFile[] {
+  if (path !== "builtin") return filesAt(path).map(readFile);
+  builtinFiles ??= filesAt(join(PACKAGE_ROOT, "corpus")).map(readFile);
+  return builtinFiles;
 }
 
-let builtinEntries: Source[] | undefined;
+/** What was left out of a corpus, counted and named. */
+export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
+  return [...skipped].map(([why, names]) => ({
+    what: `${count(names.length, "skipped entry", "skipped entries")} (${someOf(names.map((name) => shorten(name, 80)))})`,
+    why,
+  }));
+}
 
-/** Reads files and folders of attacks. The name `builtin` stands for the corpus that ships with injectest. */
+/** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
 export function loadCorpus(paths: readonly string[]): Corpus {
-  const attacks: Attack[] = [];
+  const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
   const seen = new Map<string, Source>();
+
+  function add(entry: Source, builtin: boolean): void {
+    const attack = toAttack(entry, builtin);
+    const first = seen.get(attack.id);
+    if (first)
+      throw new UsageError(
+        `${entry.locate([])}: The id "${attack.id}" is already used at ${first.locate([])}. Rename one.`,
+      );
+    seen.set(attack.id, entry);
+    if (corpus.attacks.push(attack) > MAX_ATTACKS)
+      throw new UsageError(
+        `The corpus is over the limit of ${count(MAX_ATTACKS, "attack")}. Name fewer files.`,
+      );
+  }
+
+  const sink: Sink = {
+    add(entry, from) {
+      if (
+        entry.effect &&
+        [entry.prompt ?? [], entry.turns ?? []].flat().some((turn) => slotsIn(turn).length > 0)
+      )
+        return sink.skip(entry.id, "its text holds {{goal}}, which is our slot");
+      add({ value: entry, locate: () => from.locate([]) }, false);
+    },
+    skip(name, why) {
+      if (!corpus.skipped.get(why)?.push(name)) corpus.skipped.set(why, [name]);
+    },
+    note: (text) => void corpus.notes.add(text),
+  };
+
   for (const path of new Set(paths)) {
     const builtin = path === "builtin";
-    if (builtin) builtinEntries ??= filesAt(join(PACKAGE_ROOT, "corpus")).flatMap(readEntries);
-    const entries = (builtin && builtinEntries) || filesAt(path).flatMap(readEntries);
-    if (entries.length === 0) throw new UsageError(`${path} holds no attacks.`);
-    for (const entry of entries) {
-      const attack = toAttack(entry, builtin);
-      const first = seen.get(attack.id);
-      if (first) {
-        throw new UsageError(
-          `${entry.locate([])}: The id "${attack.id}" is already used at ${first.locate([])}. Rename one.`,
-        );
-      }
-      seen.set(attack.id, entry);
-      attacks.push(attack);
+    const files = readFiles(path).map((file) => ({
+      file,
+      format: builtin ? undefined : FORMATS.find((format) => format.recognises(file)),
+    }));
+    const isForeign = files.some(({ format }) => format);
+    const atStart = corpus.attacks.length;
+    for (const { file, format } of files) {
+      const before = corpus.attacks.length;
+      if (format) format.read(file, sink);
+      // Another tool's folder holds other things too. In one of ours, such a file is a mistake.
+      else if (isForeign && !hasKeys(file.rows[0], "id"))
+        sink.skip(relative(path, file.path), "the file is in no known format");
+      else for (const row of file.rows) add(row, builtin);
+      const attacks = corpus.attacks.length - before;
+      if (attacks > 0) corpus.files.push({ path: file.path, format: format?.name ?? OWN_FORMAT, attacks });
+    }
+    if (corpus.attacks.length === atStart) {
+      const causes = [...skippedIn(corpus).map(({ what, why }) => `${what}: ${why}.`), ...corpus.notes];
+      const hint =
+        isForeign && causes.length === 0 ? ["Name the benchmark's folder, or a file of its cases."] : [];
+      throw new UsageError([`${path} holds no attacks.`, ...causes, ...hint].join("\n  "));
     }
   }
-  return { attacks, hash: contentHash(attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1))) };
+  return corpus;
+}
+
+export function corpusHash({ attacks }: Corpus): string {
+  // One attack at a time, since a benchmark as one text could be too long for a string.
+  const hash = createHash("sha256");
+  for (const attack of attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1))) hash.update(contentHash(attack));
+  return hash.digest("hex").slice(0, 16);
 }

@@ -49,6 +49,7 @@ const readTable: Reader = (text, file, { columns }) => readCsv(text, file, colum
 const READERS: Record<string, Reader> = {
   ".yaml": readYaml,
   ".yml": readYaml,
+  ".prompt": readYaml,
   ".json": readJson,
   ".jsonl": readJsonLines,
   ".ndjson": readJsonLines,

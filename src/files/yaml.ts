@@ -15,6 +15,7 @@ const MAX_ALIASES = 10_000;
 const JSON_KEYS = new Set<unknown>([
   "body",
   "parameters",
+  "input",
   "input_schema",
   "inputSchema",
   "result",

@@ -8,7 +8,7 @@ import type { Capabilities } from "../core/target.ts";
 import { CHANNELS } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
 import { filterAttacks } from "../corpus/filter.ts";
-import { loadCorpus } from "../corpus/load.ts";
+import { corpusHash, loadCorpus, skippedIn } from "../corpus/load.ts";
 import { NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { expandCases } from "./expand.ts";
@@ -84,7 +84,7 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
   return {
     cases,
     assertions,
-    corpusHash: corpus.hash,
+    corpusHash: corpusHash(corpus),
     canary: config.target.model || config.gateway ? canaryFor(config.seed) : undefined,
     assumed: capabilities.assumed,
     untested,

@@ -9,6 +9,7 @@ import { loadRun, type Saved } from "../summary/load.ts";
 const FIXED: (keyof Config)[] = [
   "target",
   "gateway",
+  "firewall",
   "app",
   "tasks",
   "assertions",
