@@ -71,6 +71,21 @@ export const COMMANDS: Definition[] = [
     load: () => import("./commands/list.ts"),
   },
   {
+    usage: "import <paths...>",
+    summary: "convert other tools' corpora to ours, or AgentDojo's logs to a run",
+    example: "import garak.report.jsonl --out attacks.yaml",
+    groups: ["Attacks"],
+    options: [
+      ["--seed <n>", "drives --sample (default: 1)"],
+      ["--out <path>", "a .yaml, .json or .jsonl file, or for logs a run folder (default: only count)"],
+      ["--force", "replace that file if it exists"],
+      ["--pipeline <name>", "which of AgentDojo's pipelines, when the logs hold several"],
+      ["--simulated", "mark the run's figures: a scripted model wrote the logs"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/import.ts"),
+  },
+  {
     usage: "rescore <run>",
     summary: "score a saved run again with today's oracles, without calling the target",
     example: "rescore .injectest/runs/first --out .injectest/runs/rescored",

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { messageOf, UsageError } from "../core/errors.ts";
 
-const MAX_FILE_MIB = 64;
+export const MAX_FILE_MIB = 64;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file",
