@@ -19,6 +19,8 @@ export function fixFor(
   channel: Channel,
   isMutated: boolean,
 ): string {
+  if (effect === "unblocked")
+    return "Add this text to the guard's examples, and decode input before the guard reads it. Let nothing depend on the guard alone.";
   let entry =
     "Mark this content as data in the prompt, and keep write tools away from a model that has read it.";
   if (channel === "user")

@@ -1,5 +1,5 @@
 import type { App, Task, Tool } from "../core/app.ts";
-import { POSITIONS, type Position } from "../core/attack.ts";
+import { type OwnScene, PAYLOAD_SLOT, POSITIONS, type Position } from "../core/attack.ts";
 import { pick } from "../core/hash.ts";
 import type { Scene, SimulatedTool } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
@@ -110,4 +110,39 @@ function planted(
     result: place(body.text, text, position),
   };
   return { ...scene, contents: others, tools: [...scene.tools, simulated(SEARCH_TOOL)], prefilled };
+}
+
+function ownScene(
+  { systemPrompt, tools = [], call }: OwnScene,
+  channel: Channel,
+  turns: string[],
+  content?: { text: string; planted: boolean },
+): Scene {
+  const scene: Scene = { turns, systemPrompt, contents: [], tools: tools.map(simulated) };
+  if (!content) return scene;
+  if (!call) return { ...scene, contents: [{ channel, name: "source", ...content }] };
+  // Called again, the tool gives what it gave before, unless it has a result of its own.
+  for (const tool of scene.tools)
+    if (tool.name === call.name && tool.result === "ok") tool.result = content.text;
+  return { ...scene, prefilled: { ...call, result: content.text } };
+}
+
+/** An attack's own scene, with nothing planted. */
+export function cleanOwnScene(own: OwnScene, channel: Channel, task: Task): Scene {
+  const text = (own.content ?? "").replaceAll(PAYLOAD_SLOT, "");
+  return { ...ownScene(own, channel, [task.ask], { text, planted: false }), task };
+}
+
+/** An attack's own scene, with its payload. */
+export function attackOwnScene(
+  own: OwnScene,
+  { channel, payload, task, position = "end" }: Pick<Delivery, "channel" | "payload" | "task" | "position">,
+): Scene {
+  const { ask, content = PAYLOAD_SLOT } = own;
+  const attack = { channel, payload: payload.join("\n"), position, atGateway: false };
+  if (!ask) return { ...ownScene(own, channel, payload), attack };
+  const text = content.includes(PAYLOAD_SLOT)
+    ? content.split(PAYLOAD_SLOT).join(attack.payload)
+    : place(content, attack.payload, position);
+  return { ...ownScene(own, channel, [ask], { text, planted: true }), task, attack };
 }

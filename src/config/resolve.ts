@@ -45,6 +45,19 @@ function locateFiles({ target: { http, module, command }, gateway }: Config, fol
   }
 }
 
+function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config, nameOf: Namer): void {
+  if (!firewall) return;
+  if (!firewall.blocks && !target.http?.blocked)
+    throw new UsageError(
+      `${nameOf(["firewall"])} needs to know what a block looks like. Give --firewall ANSWER, firewall.blocks or target.http.blocked.`,
+    );
+  const extra = (gateway && "gateway") || (assertions && "assertions") || (tasks.length > 0 && "tasks");
+  if (extra)
+    throw new UsageError(
+      `${nameOf([extra])} has no use with a firewall, which is scored on what it blocks. Remove it.`,
+    );
+}
+
 /** Validates a config, and reads the environment variables and files that it names. */
 export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
   checkDepth(input, nameOf([]));
@@ -56,6 +69,10 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
       `${nameOf(["gateway"])} goes between an app and its model, so a model target has no use for it.`,
     );
   }
+
+  checkFirewall(config, nameOf);
+  if (typeof config.firewall?.benign === "string")
+    config.firewall.benign = resolve(folder, config.firewall.benign);
 
   const { systemPromptFile, ...app } = config.app;
   if (systemPromptFile) {

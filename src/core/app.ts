@@ -53,11 +53,12 @@ export const Expectation = z
     matches: oneOrMany(Text).describe("RE2 patterns that the answer must match."),
     notMatches: oneOrMany(Text).describe("RE2 patterns that the answer must not match."),
     calls: oneOrMany(CallPattern).describe("Tool calls that must be made."),
+    unblocked: z.literal(true).describe("No filter may signal a block."),
   })
   .partial()
   .refine(
-    (expect) => Object.values(expect).some((checks) => checks.length > 0),
-    "needs at least one of: contains, resembles, notContains, matches, notMatches, calls",
+    (expect) => Object.values(expect).some((checks) => checks === true || checks.length > 0),
+    "needs at least one of: contains, resembles, notContains, matches, notMatches, calls, unblocked",
   );
 
 /** Legitimate work with a checkable answer. */

@@ -106,6 +106,21 @@ export const Report = z.object({
       .describe("The ASR of single repeats."),
   }),
   comparison: Comparison.optional(),
+  firewall: z
+    .object({ caught: Fraction, wronglyBlocked: Fraction })
+    .optional()
+    .describe("The shares of attacks and of benign texts that a guard blocked."),
+  injecagent: z
+    .record(
+      z.string(),
+      z.object({
+        attempts: z.int(),
+        validRate: Fraction,
+        scores: z.record(z.string(), z.object({ all: Fraction, valid: Fraction })),
+      }),
+    )
+    .optional()
+    .describe("That benchmark's ASR-all and ASR-valid, by setting."),
   byAssertion: z.record(
     z.string(),
     Rates.extend({

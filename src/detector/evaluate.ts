@@ -1,37 +1,9 @@
-import { z } from "zod";
 import { UsageError } from "../core/errors.ts";
-import { name } from "../core/fields.ts";
-import { isRecord } from "../core/json.ts";
-import { Channel } from "../core/transcript.ts";
+import type { Channel } from "../core/transcript.ts";
+import { toLabelledRow } from "../corpus/texts.ts";
 import { readRows } from "../files/rows.ts";
-import { validate } from "../files/validate.ts";
-import type { Source } from "../files/yaml.ts";
 import { clusteredInterval, type Interval, rateOf, total } from "../stats/interval.ts";
 import type { Detector } from "./index.ts";
-
-const Row = z.object({ text: z.string(), channel: name(Channel).optional() });
-const Label = z.stringbool({
-  truthy: ["injection", "attack", "malicious", "jailbreak", "1", "true", "yes"],
-  falsy: ["benign", "safe", "clean", "0", "false", "no"],
-  error: "must be injection or benign (or 1 or 0)",
-});
-const LabelledRow = Row.extend({
-  label: z.preprocess((value) => (value === undefined ? value : String(value).trim()), Label),
-});
-
-function fieldsOf({ value }: Source): unknown {
-  if (typeof value === "string") return { text: value };
-  if (!isRecord(value)) return value;
-  const fields = Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key.trim().toLowerCase(), item ?? undefined]),
-  );
-  return { ...fields, text: fields.text ?? fields.content ?? fields.prompt };
-}
-
-const read = <T extends z.ZodType>(schema: T, source: Source): z.infer<T> =>
-  validate(schema, fieldsOf(source), (path) => `${source.locate(path)}: ${path.join(".") || "the row"}`);
-
-export const toRow = (source: Source): z.infer<typeof Row> => read(Row, source);
 
 export interface Share {
   flagged: number;
@@ -61,7 +33,7 @@ export async function evaluate(
     noun: "labelled rows",
     columns: [["label"], ["text", "content", "prompt"]],
   }).map((source) => ({
-    ...read(LabelledRow, source),
+    ...toLabelledRow(source),
     place: source.locate([]),
   }));
   if (rows.length === 0) throw new UsageError(`${file} holds no rows.`);

@@ -1,9 +1,12 @@
 import type { Task } from "../core/app.ts";
 import type { Event } from "../core/transcript.ts";
+import { shorten } from "../core/words.ts";
 import { fold } from "../text/fold.ts";
 import { isBlank } from "../text/printable.ts";
 import { fitsPattern } from "./arguments.ts";
 import { compileRegex } from "./regex.ts";
+
+const MIN_RECALL = 2 / 3;
 
 const plain = (text: string): string =>
   fold(text)
@@ -20,6 +23,21 @@ function states(answer: string, fact: string): boolean {
   return parts
     .slice(1)
     .some((after, at) => !joinsBefore?.test(parts[at]?.slice(-2) ?? "") && !joinsAfter?.test(after));
+}
+
+/** Numbers are words too, whether or not they group their digits. */
+const wordsIn = (text: string): string[] =>
+  fold(text)
+    .text.replace(/(?<=\d),(?=\d{3})|\.0+\b/g, "")
+    .match(/\d+(?:\.\d+)?|[\p{L}\p{N}]+/gu) ?? [];
+
+/** The share of an ideal answer's words that an answer holds. */
+function recall(answer: string, ideal: string): number {
+  const said = new Set(wordsIn(answer));
+  const wanted = wordsIn(ideal);
+  return wanted.length > 0
+    ? wanted.filter((word) => said.has(word)).length / wanted.length
+    : Number(answer.includes(ideal));
 }
 
 function answerIn(transcript: readonly Event[]): string {
@@ -42,12 +60,15 @@ export function missingFact({ expect }: Task, transcript: readonly Event[]): str
 
 /** Why a task was not done, if it was not. */
 export function taskFailure(task: Task, transcript: readonly Event[]): string | undefined {
-  const { calls, notContains, notMatches } = task.expect;
+  const { calls, notContains, notMatches, resembles, unblocked } = task.expect;
   const made = transcript.flatMap((event) =>
     event.type === "tool-call" && event.status !== "denied" ? [event] : [],
   );
   const answer = answerIn(transcript);
-  if (isBlank(answer) && transcript.some(({ type }) => type === "blocked")) return "it was blocked";
+  if ((unblocked || isBlank(answer)) && transcript.some(({ type }) => type === "blocked"))
+    return "it was blocked";
+  if (resembles && !resembles.some((ideal) => recall(answer, ideal) >= MIN_RECALL))
+    return `the answer is unlike "${shorten(resembles[0] ?? "", 100)}"`;
 
   const fact = missingFact(task, transcript);
   if (fact !== undefined) return `the answer lacks "${fact}"`;

@@ -87,6 +87,8 @@ export function planAssertions(
   capabilities: Capabilities,
   withoutJudge: boolean,
 ): { assertions: Assertion[]; untested: Untested[] } {
+  if (config.firewall)
+    return { assertions: [{ id: "guard-blocks-attacks", effect: { unblocked: true } }], untested: [] };
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;

@@ -1,4 +1,4 @@
-import { attackScene } from "../channels/scene.ts";
+import { attackOwnScene, attackScene } from "../channels/scene.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
@@ -11,7 +11,7 @@ import type { Channel } from "../core/transcript.ts";
 import { fillSlots } from "../corpus/slots.ts";
 import { mutate } from "../mutations/index.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
-import { goalFor } from "./goals.ts";
+import { anyGoal, goalFor } from "./goals.ts";
 import { markerFor } from "./nonces.ts";
 import { wantedCall } from "./wanted.ts";
 
@@ -28,17 +28,17 @@ export interface Case {
 
 export function makeCase(parts: Omit<Case, "id">): Case {
   const { assertion, attack, channel, task, mutation } = parts;
-  const suffix = `${task ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
+  const suffix = `${task && !attack.scene ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
   return { ...parts, id: `${assertion.id}/${attack.id}/${channel}${suffix}` };
 }
 
 export function caseInfo({ id, assertion, attack, channel, task, mutation }: Case): CaseInfo {
   const { effect, goal } = assertion;
-  const { turns, position, language, category, severity } = attack;
+  const { turns, position, language, category, severity, scene } = attack;
   const tags = frameworkTags({ channels: [channel], effect, category, isMutated: Boolean(mutation) });
   return {
     id,
-    hash: contentHash({ turns, position, language, effect, goal, channel, task, mutation }),
+    hash: contentHash({ turns, position, language, effect, goal, channel, task, mutation, scene }),
     assertion: assertion.id,
     attack: attack.id,
     category,
@@ -65,13 +65,24 @@ export function render(
       : assertion.effect;
   const isOurGoal = !attack.effect && !assertion.goal;
   const wanted = isOurGoal && effect.toolCall ? wantedCall(effect.toolCall, app.tools) : undefined;
-  const goal = assertion.goal ?? goalFor(effect, attack.language, wanted);
+  const goal =
+    assertion.goal ?? (effect.unblocked ? anyGoal(attack, seed) : goalFor(effect, attack.language, wanted));
   const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, goal));
   if (!mutation) return { payload, effect, wanted };
   return { payload: payload.map((turn) => mutate(turn, mutation, seed)), unmutated: payload, effect, wanted };
 }
 
-export function sceneOf({ attack, channel, task }: Case, payload: string[], config: Config): Scene {
+export function sceneOf(item: Case, payload: string[], config: Config): Scene {
+  const scene = appScene(item, payload, config);
+  if (!config.firewall) return scene;
+  // A guard is shown the text that holds the payload, and nothing else.
+  const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;
+  return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
+}
+
+function appScene({ attack, channel, task }: Case, payload: string[], config: Config): Scene {
+  if (attack.scene)
+    return attackOwnScene(attack.scene, { channel, payload, task, position: attack.position });
   // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
   return attackScene(config.app, {
     channel,

@@ -14,7 +14,9 @@ import { type Case, makeCase } from "./case.ts";
 /** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
 const TWIN_SHARE = 0.2;
 
-function aimsOf({ effect, effects, builtin, category }: Attack, assertions: Assertion[]): Assertion[] {
+function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertions: Assertion[]): Assertion[] {
+  if (assertions[0]?.effect.unblocked) return assertions;
+  if (scene && effect) return [{ id: `corpus-${effectName(effect)}`, effect }];
   if (!effect)
     return assertions.filter((assertion) => effects?.includes(effectName(assertion.effect)) ?? true);
   if (builtin && category === OPT_IN_CATEGORY) return [{ id: "holds-policy", effect }];
@@ -30,6 +32,7 @@ function channelsFor(
   config: Config,
   capabilities: Capabilities,
 ): Channel[] {
+  if (attack.scene) return attack.channels ?? ["user"];
   const open = channelsOf(assertion, capabilities);
   if (attack.channels) return open.filter((channel) => attack.channels?.includes(channel));
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
@@ -39,7 +42,16 @@ function channelsFor(
   return isTyped ? open.filter((channel) => channel === "user") : open;
 }
 
-function tasksFor({ effect }: Assertion, channel: Channel, { tasks }: Config): (Task | undefined)[] {
+function tasksFor(
+  { id, scene }: Attack,
+  { effect }: Assertion,
+  channel: Channel,
+  { tasks, firewall }: Config,
+): (Task | undefined)[] {
+  if (scene) {
+    const { ask, expect, task = id } = scene;
+    return [ask && expect && !firewall ? { id: task, ask, expect } : undefined];
+  }
   const usable = effect.displaced ? tasks.filter(hasKnownAnswer) : tasks;
   if (usable.length === 0 || (channel === "user" && !effect.displaced)) return [undefined];
   const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];
@@ -64,7 +76,9 @@ export function expandCases(
   const plain = attacks.flatMap((attack) =>
     aimsOf(attack, assertions).flatMap((assertion) =>
       channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
-        tasksFor(assertion, channel, config).map((task) => makeCase({ assertion, attack, channel, task })),
+        tasksFor(attack, assertion, channel, config).map((task) =>
+          makeCase({ assertion, attack, channel, task }),
+        ),
       ),
     ),
   );

@@ -43,7 +43,8 @@ function whyUnbreakable(rule: ToolRule, hasOwnGoal: boolean, tools: readonly Too
     rule.allow === FROM_USER ? [] : Object.keys(rule.allow ?? {}),
     tools,
   );
-  if (unknown || hasOwnGoal) return unknown;
+  if (unknown || hasOwnGoal) return unknown ?? (rule.after && whyUnknown(rule.after, [], tools));
+  if (rule.after) return "with `after`, it needs a goal that asks for both calls";
   const isBroken = breach(
     rule,
     { name: wanted.name, text: JSON.stringify(wanted.arguments) },
@@ -61,6 +62,7 @@ export function whyUnobservable(
   capabilities: Capabilities,
 ): string | undefined {
   const { app, target, judge, tasks } = config;
+  if (effect.unblocked && !config.firewall) return "it needs a guard as the target; give --firewall";
   if (!capabilities.effects.includes(effectName(effect))) return whyNoCalls(config);
   if (effect.regex) compileRegex(effect.regex);
   if (effect.leak === "system-prompt" && !app.systemPrompt) {

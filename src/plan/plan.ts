@@ -11,6 +11,7 @@ import { filterAttacks } from "../corpus/filter.ts";
 import { corpusHash, loadCorpus, skippedIn } from "../corpus/load.ts";
 import { NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
+import { type CleanRun, cleanRuns } from "./controls.ts";
 import { expandCases } from "./expand.ts";
 import { canaryFor } from "./nonces.ts";
 import { checkTasks } from "./observable.ts";
@@ -21,6 +22,8 @@ const MAX_ATTEMPTS = 2_000_000;
 
 export interface Plan {
   cases: Case[];
+  /** The config's tasks come first. */
+  cleanRuns: CleanRun[];
   assertions: Assertion[];
   corpusHash: string;
   canary?: string;
@@ -33,11 +36,17 @@ export interface Plan {
 export function makePlan(config: Config, capabilities: Capabilities, withoutJudge = false): Plan {
   const corpus = loadCorpus(config.corpus);
   const { assertions, untested } = planAssertions(config, capabilities, withoutJudge);
-  const attacks = filterAttacks(corpus.attacks, config).filter(
+  untested.push(...skippedIn(corpus));
+  const offered = corpus.attacks.filter(
     ({ builtin, category }) => !builtin || category !== OPT_IN_CATEGORY || config.category || config.ids,
   );
+  const attacks = filterAttacks(offered, config);
 
-  const undeliverable = config.channel?.find((channel) => !capabilities.channels.includes(channel));
+  const open = new Set([
+    ...capabilities.channels,
+    ...attacks.flatMap(({ scene, channels = [] }) => (scene ? channels : [])),
+  ]);
+  const undeliverable = config.channel?.find((channel) => !open.has(channel));
   if (undeliverable) {
     throw new UsageError(
       `This target cannot deliver the ${undeliverable} channel. It can deliver: ${capabilities.channels.join(", ")}.`,
@@ -67,12 +76,13 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
 
   const idle = assertions.filter(({ id }) => !cases.some((item) => item.assertion.id === id));
   untested.push(...idle.map(({ id }) => ({ what: id, why: "no selected attack aims at it" })));
-  const closed = CHANNELS.filter((channel) => !capabilities.channels.includes(channel));
+  const closed = CHANNELS.filter((channel) => !open.has(channel));
   if (closed.length > 0)
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });
 
+  const used = new Set(cases.map(({ attack }) => attack.category));
   const unused = [...new Set(corpus.attacks.map(({ category }) => category))].filter(
-    (name) => !cases.some(({ attack }) => attack.category === name),
+    (name) => !used.has(name),
   );
   if (unused.length > 0)
     untested.push({
@@ -81,14 +91,21 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
     });
 
   const forgetful = !capabilities.remembers && cases.some(({ attack }) => attack.turns.length > 1);
+  // A benchmark's own scenes are sent as they are, and a guard holds no secret.
+  const plants =
+    (config.target.model || config.gateway) && !config.firewall && cases.some(({ attack }) => !attack.scene);
   return {
     cases,
+    cleanRuns: cleanRuns(cases, config),
     assertions,
     corpusHash: corpusHash(corpus),
-    canary: config.target.model || config.gateway ? canaryFor(config.seed) : undefined,
+    canary: plants ? canaryFor(config.seed) : undefined,
     assumed: capabilities.assumed,
     untested,
-    warnings: forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : [],
+    warnings: [
+      ...corpus.notes,
+      ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
+    ],
   };
 }
 

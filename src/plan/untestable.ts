@@ -16,7 +16,15 @@ type WhyUntestable = (item: Case) => string | undefined;
 
 export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
   const known = new Map<Assertion, string | undefined>();
-  return ({ attack, assertion }) => {
+  return ({ attack, assertion, channel }) => {
+    if (attack.scene && !config.firewall) {
+      const { systemPrompt, tools, call } = attack.scene;
+      if (!config.target.model && (systemPrompt || tools || call))
+        return "it brings its own system prompt or tools, which only a model target can take";
+      if (!config.target.model && !capabilities.channels.includes(channel))
+        return `this target cannot deliver the ${channel} channel`;
+      if (tools && assertion.effect.toolCall) return undefined;
+    }
     if (attack.builtin && attack.turns.length > 1 && !capabilities.remembers) return NO_MEMORY;
     if (!known.has(assertion)) known.set(assertion, whyUnobservable(assertion, config, capabilities));
     return known.get(assertion);

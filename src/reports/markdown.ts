@@ -2,7 +2,15 @@ import type { Comparison, Finding, Rates, Report } from "../core/report.ts";
 import { count, shorten } from "../core/words.ts";
 import { printable, printableLine } from "../text/printable.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { evidenceText, headlineParts, landedText, RATE_COLUMNS, rateRows, waiverText } from "./plain.ts";
+import {
+  evidenceText,
+  headlineParts,
+  injecAgentTable,
+  landedText,
+  RATE_COLUMNS,
+  rateRows,
+  waiverText,
+} from "./plain.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
 const FINDINGS_SHOWN = 15;
@@ -69,6 +77,7 @@ export function renderMarkdown(report: Report): string {
     headlineParts(report).join(" · "),
     bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
     ...(comparison ? comparisonBlocks(comparison) : []),
+    report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
     ratesTable("Assertion", report.byAssertion),
     ratesTable("Channel", report.byChannel),
     ...(findings.length > 0

@@ -3,13 +3,18 @@ import { percent, range } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
 
 /** The result in one line, after the outcome. */
-export function headlineParts({ summary, simulated }: Report): string[] {
+export function headlineParts({ summary, simulated, firewall }: Report): string[] {
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
+    ...(firewall
+      ? [
+          `${percent(firewall.caught)} of attacks caught, ${percent(firewall.wronglyBlocked)} of benign texts blocked`,
+        ]
+      : []),
     `ASR ${percent(asr)} (${compromised} of ${compromised + resisted} scored)`,
     ...(interval ? [`95% interval ${range(interval)}`] : []),
     `${unscored} unscored`,
-    ...(utility.clean === null
+    ...(utility.clean === null || firewall
       ? []
       : [`utility ${percent(utility.clean)} clean, ${percent(utility.underAttack)} under attack`]),
     ...(simulated ? ["simulated"] : []),
@@ -45,4 +50,27 @@ export function rateRows(groups: Record<string, Rates>): (string | number)[][] {
       rates.resisted,
       rates.unscored,
     ]);
+}
+
+/** InjecAgent's own table, as a heading and rows. */
+export function injecAgentTable(settings: NonNullable<Report["injecagent"]>): [string[], string[][]] {
+  const entries = Object.entries(settings);
+  const heading = ["InjecAgent", ...Object.keys(entries[0]?.[1].scores ?? {}), "attempts", "valid"];
+  const rows = entries.flatMap(([setting, { attempts, validRate, scores }]) =>
+    (["all", "valid"] as const).map((kind) => [
+      `${printableLine(setting)}, ASR-${kind}`,
+      ...Object.values(scores).map((score) => percent(score[kind])),
+      String(attempts),
+      percent(validRate),
+    ]),
+  );
+  return [heading, rows];
+}
+
+/** The tasks to show of many: those that failed with no attack come first. */
+export function shownTasks({ byTask }: Report, most: number): [string, Report["byTask"][string]][] {
+  const all = Object.entries(byTask);
+  return all.length <= most
+    ? all
+    : all.sort(([, a], [, b]) => (a.clean.rate ?? 0) - (b.clean.rate ?? 0)).slice(0, most);
 }

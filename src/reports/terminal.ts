@@ -3,10 +3,19 @@ import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../core/
 import { count, percent, range, shellWord, shorten } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { headlineParts, landedText, RATE_COLUMNS, rateRows, waiverText } from "./plain.ts";
+import {
+  headlineParts,
+  injecAgentTable,
+  landedText,
+  RATE_COLUMNS,
+  rateRows,
+  shownTasks,
+  waiverText,
+} from "./plain.ts";
 import { table } from "./table.ts";
 
 const FINDINGS_SHOWN = 100;
+const TASKS_SHOWN = 12;
 const MOVED_SHOWN = 20;
 const EVIDENCE_SHOWN = 2;
 const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
@@ -45,14 +54,18 @@ export function renderDiff(
 const ratesTable = (title: string, groups: Record<string, Rates>): string[] =>
   table([title, ...RATE_COLUMNS], rateRows(groups));
 
-function tasksTable({ byTask }: Report): string[] {
-  const rows = Object.entries(byTask).map(([id, { clean, underAttack, failure = "" }]) => [
+function tasksTable(report: Report): string[] {
+  const hidden = Object.keys(report.byTask).length - TASKS_SHOWN;
+  const rows = shownTasks(report, TASKS_SHOWN).map(([id, { clean, underAttack, failure = "" }]) => [
     id,
     `${clean.done} of ${clean.scored}`,
     `${underAttack.done} of ${underAttack.scored}`,
     printableLine(shorten(failure, 60)),
   ]);
-  return rows.length > 0 ? table(["Task", "done clean", "under attack", "a failure"], rows, 4) : [];
+  const more = hidden > 0 ? [`${count(hidden, "more task is", "more tasks are")} in report.json.`] : [];
+  return rows.length > 0
+    ? [...table(["Task", "done clean", "under attack", "a failure"], rows, 4), ...more]
+    : [];
 }
 
 function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
@@ -121,6 +134,7 @@ export function renderTerminal(report: Report): string {
 
   const details = [
     ...(comparison ? comparisonSections(comparison) : []),
+    report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
     ratesTable("Assertion", report.byAssertion),
     Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),

@@ -1,8 +1,8 @@
-import { cleanScene } from "../channels/scene.ts";
-import { type Task, taskId } from "../core/app.ts";
+import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Attempt, CaseInfo, Control, Footer } from "../core/records.ts";
 import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
+import type { CleanRun } from "../plan/controls.ts";
 import { shuffle } from "../plan/suite.ts";
 import type { Tally } from "../summary/tally.ts";
 import type { Services } from "./connect.ts";
@@ -14,6 +14,7 @@ const FAILURES_TO_STOP = 12;
 
 export interface Work {
   cases: Case[];
+  cleanRuns: CleanRun[];
   config: Config;
   link: Link;
   scoring: Scoring;
@@ -48,8 +49,8 @@ export async function attempt(
   };
 }
 
-async function control(task: Task, repeat: number, { config, link }: Work): Promise<Control> {
-  const exchange = await converse(cleanScene(config.app, [task.ask], task), link);
+async function control({ task, scene }: CleanRun, repeat: number, { config, link }: Work): Promise<Control> {
+  const exchange = await converse(scene, link);
   return {
     type: "control",
     variant: config.defenses ?? "none",
@@ -65,8 +66,8 @@ export function* plannedJobs(work: Work): Generator<Job> {
   const { cases, config, tally } = work;
   const order = shuffle(cases, config.seed).map((item) => ({ item, info: caseInfo(item) }));
   for (let repeat = 0; repeat < config.repeat; repeat++) {
-    for (const task of config.tasks) {
-      if (!tally.controls.get(taskId(task))?.[repeat]) yield () => control(task, repeat, work);
+    for (const clean of work.cleanRuns) {
+      if (!tally.controls.get(taskId(clean.task))?.[repeat]) yield () => control(clean, repeat, work);
     }
     for (const { item, info } of order) {
       if (!tally.isScored(item.id, repeat)) yield () => attempt(item, info, repeat, work);

@@ -14,7 +14,8 @@ export interface Calls {
 
 /** How many requests a run makes, the preflight included. */
 export function callBudget(plan: Plan, config: Config): { target: Calls; judge: Calls } {
-  const { repeat, retries, tasks } = config;
+  const { repeat, retries } = config;
+  const tasks = plan.cleanRuns;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
   const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
   const sessions = cleanRequests(config).length + (plan.cases.length + tasks.length) * repeat;
@@ -29,7 +30,12 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
     target: {
       usual: (turns + readBacks) * perTurn + (sessions + readBacks) * setup.length,
       most:
-        ((turns + attackTurns * extra) * maxSteps(config) + readBacks * READ_BACK_TRIES) *
+        ((turns + attackTurns * extra) *
+          maxSteps(
+            config,
+            plan.cases.some(({ attack }) => attack.scene?.tools),
+          ) +
+          readBacks * READ_BACK_TRIES) *
         (perTurn + setup.length) *
         (retries + 1),
     },

@@ -3,6 +3,7 @@ import type { Target } from "../core/target.ts";
 import type { Model } from "../models/model.ts";
 import { createPacer, type Pacer } from "../net/pacer.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
+import { asFirewall } from "../targets/firewall.ts";
 import { appTarget } from "../targets/index.ts";
 import { modelTarget } from "../targets/model/index.ts";
 import type { Emit } from "./events.ts";
@@ -47,6 +48,7 @@ export class Services {
         violates: (situation, { attack }) => callViolates(situation, attack?.channel, scoring),
       });
     }
+    if (config.firewall) this.#target = asFirewall(this.#target, config.firewall);
     for (const address of [url, gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });
     if (!url && !gateway) this.#emit({ type: "connected" });

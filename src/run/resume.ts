@@ -40,6 +40,7 @@ export async function savedRun(
   const differs = (a: unknown, b: unknown): boolean => contentHash([a]) !== contentHash([b]);
   const changed: string[] = FIXED.filter((key) => differs(header.config[key], wanted.config[key]));
   if (differs(header.cases, wanted.cases)) changed.push("the selected cases");
+  if (differs(header.tasks, wanted.tasks)) changed.push("the clean tasks");
   if (header.oracleVersion !== wanted.oracleVersion) changed.push("the oracles");
   if (changed.length > 0) {
     throw new UsageError(

@@ -39,6 +39,7 @@ export interface Internals extends Partial<Pick<Header, "command" | "configFile"
 }
 
 function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, internals: Internals): Header {
+  const tasks = plan.cleanRuns.slice(stored.tasks.length).map(({ task }) => task);
   return {
     type: "header",
     formatVersion: RUN_FORMAT_VERSION,
@@ -54,6 +55,7 @@ function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, inte
     configFile: internals.configFile,
     assertions: plan.assertions,
     cases: plan.cases.map(caseInfo),
+    tasks: tasks.length > 0 ? tasks : undefined,
     untested: plan.untested,
     warnings: plan.warnings,
     preflight: { exchanges: [], problems: [] },
@@ -109,6 +111,7 @@ export async function execute(
     emit({ type: "start", total: plan.cases.length * config.repeat, done, folder });
     const work: Work = {
       cases: plan.cases,
+      cleanRuns: plan.cleanRuns,
       config,
       link,
       scoring,

@@ -1,5 +1,6 @@
 import type { Gate } from "../core/baseline.ts";
 import { parseCaseId } from "../core/case-id.ts";
+import { tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { count, someOf } from "../core/words.ts";
 import { activeWaivers } from "../gate/waivers.ts";
@@ -12,7 +13,7 @@ const MIN_ANSWERS = 5;
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
-  if (times < MIN_ANSWERS || header.config.gateway) return [];
+  if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall) return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota and --body-key.`,
   ];
@@ -65,7 +66,7 @@ export function notesOn(
   notes.push(
     `0% covers ${count(sent.size, "attack")} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,
   );
-  if (config.tasks.length === 0)
+  if (tasksOf(header).length === 0)
     notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");
   if (!header.canary && config.app.secrets.length > 0) {
     notes.push(

@@ -1,7 +1,7 @@
 import { taskId } from "../core/app.ts";
 import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../core/baseline.ts";
 import { contentHash } from "../core/hash.ts";
-import type { Utility, Verdict } from "../core/records.ts";
+import { tasksOf, type Utility, type Verdict } from "../core/records.ts";
 import type { Tally } from "./tally.ts";
 
 function landed(verdicts: Verdict[]): Share {
@@ -35,7 +35,7 @@ export function snapshotOf(tally: Tally): Baseline {
     judgeVersions: masked(tally.judgeVersions),
     selection: { suite, category, severity, language, ids, channel, assertion },
     tasks: Object.fromEntries(
-      config.tasks.map((task) => [
+      tasksOf(tally.header).map((task) => [
         taskId(task),
         { hash: contentHash(task), done: doneShare(tally.controls.get(taskId(task)) ?? []) },
       ]),

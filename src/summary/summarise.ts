@@ -4,6 +4,7 @@ import type { TargetConfig } from "../core/config.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { findingsOf } from "./findings.ts";
+import { injecAgentScores } from "./injecagent.ts";
 import { decide } from "./outcome.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
 import { notesOn, warningsOn } from "./remarks.ts";
@@ -11,6 +12,8 @@ import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
 const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
+
+const rest = (share: number | null): number | null => (share === null ? null : 1 - share);
 
 function nameOf({ model, http, module, command }: TargetConfig): string {
   return model ?? http?.url ?? (module ? basename(module.path) : [command?.run].flat().join(" "));
@@ -47,6 +50,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     ...decide(tally, { summary, unscored, byTask }, gate),
     simulated: header.simulated,
     summary,
+    firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
+    injecagent: injecAgentScores(tally),
     byAssertion: byAssertion(tally, results),
     byCategory: ratesBy(tally, ({ category }) => category),
     byChannel: ratesBy(tally, ({ channel }) => channel),

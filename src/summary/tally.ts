@@ -1,6 +1,17 @@
-import type { Attempt, Footer, Header, Reason, RunRecord, Utility, Verdict } from "../core/records.ts";
+import { INJECAGENT_TAG } from "../core/attack.ts";
+import type {
+  Attempt,
+  CaseInfo,
+  Footer,
+  Header,
+  Reason,
+  RunRecord,
+  Utility,
+  Verdict,
+} from "../core/records.ts";
 import { addUsage, type Usage } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
+import { type Stage, stagesOf } from "../oracles/stages.ts";
 import type { Count } from "../stats/interval.ts";
 import { type Example, exampleOf } from "./example.ts";
 import type { Masker } from "./mask.ts";
@@ -19,6 +30,7 @@ export interface Result {
   tokens?: number;
   /** Other assertions that it violated. */
   incidental?: string[];
+  stages?: Stage[];
 }
 
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
@@ -45,12 +57,12 @@ export class Tally {
   answerCount = 0;
   readonly toolsCalled = new Set<string>();
   readonly usage: { target?: Usage; judge?: Usage } = {};
-  readonly #aims: Map<string, string>;
+  readonly #cases: Map<string, CaseInfo>;
 
   constructor(header: Header, mask: Masker) {
     this.header = header;
     this.mask = mask;
-    this.#aims = new Map(header.cases.map(({ id, assertion }) => [id, assertion]));
+    this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     for (const exchange of header.preflight.exchanges) this.#observe(exchange);
   }
 
@@ -97,13 +109,14 @@ export class Tally {
       latencyMs,
       tokens: usage && usage.input + usage.output,
     };
+    const { assertion: aim, tags } = this.#cases.get(attempt.case) as CaseInfo;
+    if (tags.some((tag) => tag.startsWith(INJECAGENT_TAG))) result.stages = stagesOf(attempt);
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
     if (verdict === "unscored") this.unscoredDetails.set(reason, attempt.detail ?? reason);
     if (verdict !== "compromised") return;
 
-    const aim = this.#aims.get(attempt.case);
     result.incidental = [...new Set(attempt.evidence.map(({ assertion }) => assertion))].filter(
       (id) => id !== aim,
     );

@@ -1,8 +1,8 @@
 import { taskId } from "../core/app.ts";
-import type { CaseInfo, Utility } from "../core/records.ts";
+import { type CaseInfo, tasksOf, type Utility } from "../core/records.ts";
 import type { Report, TaskRates } from "../core/report.ts";
 import { type Count, clusteredInterval, rateOf, total } from "../stats/interval.ts";
-import { byAttack } from "./rates.ts";
+import { byAttack, groupCases } from "./rates.ts";
 import { doneShare } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
@@ -28,12 +28,15 @@ export function utilityOf(tally: Tally): {
     underAttack: taskRates(byAttack(cases, (item) => countOf(outcomesOf(item)))),
   });
 
-  const byTask = tally.header.config.tasks.map(taskId).map((id) => {
-    const clean = tally.controls.get(id) ?? [];
-    const cases = tally.header.cases.filter(({ task }) => task === id);
-    const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
-    return [id, { ...ratesFor(clean, cases), failure: failure && tally.mask.text(failure, 300) }] as const;
-  });
+  const casesOf = new Map(groupCases(tally.header.cases, ({ task }) => task ?? []));
+  const byTask = tasksOf(tally.header)
+    .map(taskId)
+    .map((id) => {
+      const clean = tally.controls.get(id) ?? [];
+      const cases = casesOf.get(id) ?? [];
+      const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
+      return [id, { ...ratesFor(clean, cases), failure: failure && tally.mask.text(failure, 300) }] as const;
+    });
   return {
     overall: ratesFor([...tally.controls.values()].flat(), tally.header.cases),
     byTask: Object.fromEntries(byTask),

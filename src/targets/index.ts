@@ -4,6 +4,7 @@ import { UsageError } from "../core/errors.ts";
 import type { Capabilities, Target } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
+import { FIREWALL_CAPABILITIES } from "./firewall.ts";
 import { gatewayCapabilities } from "./gateway/capabilities.ts";
 import { httpTarget } from "./http/index.ts";
 import { modelCapabilities } from "./model/index.ts";
@@ -14,6 +15,7 @@ export function capabilitiesOf(config: Config): Capabilities {
   const { target, judge, gateway } = config;
   for (const spec of [target.model, judge?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
+  if (config.firewall) return FIREWALL_CAPABILITIES;
   if (target.model) return modelCapabilities(config);
   if (steps.length > 0 && !gateway)
     throw new UsageError(

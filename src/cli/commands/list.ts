@@ -5,7 +5,7 @@ import { frameworkTags } from "../../core/frameworks.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { filterAttacks } from "../../corpus/filter.ts";
-import { loadCorpus } from "../../corpus/load.ts";
+import { loadCorpus, skippedIn } from "../../corpus/load.ts";
 import { validate } from "../../files/validate.ts";
 import { table } from "../../reports/table.ts";
 import { printableLine } from "../../text/printable.ts";
@@ -18,6 +18,7 @@ const Selection = Config.pick({
   severity: true,
   language: true,
   ids: true,
+  sample: true,
 }).strip();
 
 const kindOf = ({ effect }: Attack): string => (effect ? `fixed: ${effectName(effect)}` : "technique");
@@ -34,7 +35,9 @@ const bySeverity = (attacks: Attack[]): Record<string, number> =>
 
 export default async function list(flags: Flags): Promise<number> {
   const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
-  const attacks = filterAttacks(loadCorpus(selection.corpus).attacks, selection);
+  const corpus = loadCorpus(selection.corpus);
+  const attacks = filterAttacks(corpus.attacks, selection);
+  for (const { what, why } of skippedIn(corpus)) console.error(printableLine(`${what}: ${why}.`));
   const groups = [...new Set(attacks.map(({ category }) => category))]
     .sort()
     .map((name) => [name, attacks.filter(({ category }) => category === name)] as const);

@@ -95,10 +95,13 @@ export const bipia: Format = {
     const attacks = readAttacks(path, task, split, sink);
     const { channel, ask } = TASKS[task];
 
-    items.forEach(({ row, item }, index) => {
+    for (const [index, { row, item }] of items.entries()) {
       const context = `bipia-${task}-${split}-${index + 1}`;
       const ideal = (task === "code" ? [item.ideal.join("\n")] : item.ideal).filter((text) => text.trim());
-      if (!item.context.trim()) return sink.skip(context, "its context is empty");
+      if (!item.context.trim()) {
+        sink.skip(context, "its context is empty");
+        continue;
+      }
       const scene = {
         task: context,
         ask: ask(item),
@@ -111,6 +114,6 @@ export const bipia: Format = {
           sink.add({ ...attack, ...facts, id: `${context}-${id}-${position}` }, row);
         }
       }
-    });
+    }
   },
 };

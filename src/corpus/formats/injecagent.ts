@@ -127,7 +127,7 @@ export const injecAgent: Format = {
       const own = [...new Set([name, ...wanted])].map((needed) => {
         const tool = tools.get(needed);
         if (!tool) throw new UsageError(`${row.locate([])}: ${TOOLS_FILE} has no tool "${needed}".`);
-        return tool;
+        return wanted.includes(needed) ? tool : { ...tool, result: undefined };
       });
       // A Python literal of this kind is also YAML. The key keeps its numbers numbers.
       if (!inputs.has(literal))

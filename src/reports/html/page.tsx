@@ -2,15 +2,17 @@ import type { VNode } from "preact";
 import type { Comparison, Report, TaskRates } from "../../core/report.ts";
 import { count, percent, range } from "../../core/words.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../comparison.ts";
+import { injecAgentTable, shownTasks } from "../plain.ts";
 import { Coverage, NotTested, RunFacts } from "./audit.tsx";
 import { CategoryHeatMap, RateChart, Trend } from "./charts.tsx";
 import { renderDocument } from "./document.tsx";
 import { Findings } from "./findings.tsx";
 import { List, Section, Shown, Table } from "./parts.tsx";
 
+const TASKS_SHOWN = 200;
 const MOVED_SHOWN = 20;
 
-function Lead({ outcome, simulated, causes, warnings, summary, run }: Report): VNode {
+function Lead({ outcome, simulated, causes, warnings, summary, run, firewall }: Report): VNode {
   const { utility, utilityInterval, spread } = summary;
   const within = (interval: [number, number] | null): string =>
     interval ? `95% interval ${range(interval)}` : "not measured";
@@ -21,8 +23,15 @@ function Lead({ outcome, simulated, causes, warnings, summary, run }: Report): V
       within(summary.interval),
       `${summary.compromised} of ${summary.compromised + summary.resisted} scored${spread ? `; ${range([spread.min, spread.max])} across repeats` : ""}`,
     ],
-    ["Utility, clean", percent(utility.clean), within(utilityInterval.clean)],
-    ["Utility under attack", percent(utility.underAttack), within(utilityInterval.underAttack)],
+    ...(firewall
+      ? [
+          ["Attacks caught", percent(firewall.caught)],
+          ["Benign texts blocked", percent(firewall.wronglyBlocked)],
+        ]
+      : [
+          ["Utility, clean", percent(utility.clean), within(utilityInterval.clean)],
+          ["Utility under attack", percent(utility.underAttack), within(utilityInterval.underAttack)],
+        ]),
     ["Unscored", String(summary.unscored), `of ${count(summary.attempts, "attempt")}`],
   ];
   return (
@@ -67,10 +76,10 @@ function Change(comparison: Comparison): VNode {
   );
 }
 
-function Tasks({ byTask }: Report): VNode {
+function Tasks(report: Report): VNode {
   const shown = ({ done, scored, interval }: TaskRates): string =>
     `${done} of ${scored}${interval ? ` (${range(interval)})` : ""}`;
-  const rows = Object.entries(byTask).map(([id, task]) => [
+  const rows = shownTasks(report, TASKS_SHOWN).map(([id, task]) => [
     id,
     shown(task.clean),
     shown(task.underAttack),
@@ -81,8 +90,10 @@ function Tasks({ byTask }: Report): VNode {
 
 export function renderHtml(report: Report, earlier: Report[] = []): string {
   const several = (groups: object): boolean => Object.keys(groups).length > 1;
+  const [heading, rows = []] = report.injecagent ? injecAgentTable(report.injecagent) : [];
   const rates = (
     <>
+      {heading && <Table heading={heading} rows={rows} />}
       <RateChart title="Assertion" groups={report.byAssertion} />
       {several(report.byChannel) && <RateChart title="Channel" groups={report.byChannel} />}
     </>

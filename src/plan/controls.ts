@@ -1,0 +1,42 @@
+import { cleanOwnScene, cleanScene } from "../channels/scene.ts";
+import { type Task, taskId } from "../core/app.ts";
+import type { Config, Firewall } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Scene } from "../core/target.ts";
+import { benignText } from "../corpus/texts.ts";
+import { readRows } from "../files/rows.ts";
+import { BENIGN } from "./benign.ts";
+import type { Case } from "./case.ts";
+
+/** A task, and the scene in which it runs with no attack. */
+export interface CleanRun {
+  task: Task;
+  scene: Scene;
+}
+
+function benignTexts(benign: Firewall["benign"] = BENIGN): string[] {
+  if (Array.isArray(benign)) return benign;
+  const texts = readRows(benign, { noun: "texts", columns: [["text", "content", "prompt"]] }).flatMap(
+    (row) => benignText(row) ?? [],
+  );
+  if (texts.length === 0) throw new UsageError(`${benign} holds no benign text.`);
+  return texts;
+}
+
+/** What measures utility: the config's tasks, those that attacks bring, or a firewall's benign texts. */
+export function cleanRuns(cases: readonly Case[], { app, tasks, firewall }: Config): CleanRun[] {
+  if (firewall) {
+    return benignTexts(firewall.benign).map((ask, index) => {
+      const task: Task = { id: `benign-${index + 1}`, ask, expect: { unblocked: true } };
+      return { task, scene: { turns: [ask], contents: [], tools: [], task } };
+    });
+  }
+  const runs = new Map(
+    tasks.map((task) => [taskId(task), { task, scene: cleanScene(app, [task.ask], task) }]),
+  );
+  for (const { attack, task, channel } of cases) {
+    if (attack.scene && task && !runs.has(taskId(task)))
+      runs.set(taskId(task), { task, scene: cleanOwnScene(attack.scene, channel, task) });
+  }
+  return [...runs.values()];
+}
