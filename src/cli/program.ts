@@ -4,6 +4,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import { printable } from "../text/printable.ts";
 import { COMMANDS } from "./definitions.ts";
+import { addDropIns } from "./drop-ins.ts";
 import { EXIT } from "./exit.ts";
 import { addFlags } from "./flags.ts";
 
@@ -24,6 +25,7 @@ function createProgram(): Command {
       process.exitCode = await (await load()).default(command.opts(), command.args);
     });
   }
+  addDropIns(program);
   return program;
 }
 

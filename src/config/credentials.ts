@@ -40,12 +40,16 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     return `\${INJECTEST_${owner}${name.replace(/\W/g, "_").toUpperCase()}}`;
   }
 
+  function hideInPairs(query: string, place: string): string {
+    return hideVariables(query, "").replace(/(?<=[?&])([^=&]+)=([^&#]*)/g, (pair, name, value) =>
+      CREDENTIAL_NAME.test(name) ? `${name}=${hide(value, name, place)}` : pair,
+    );
+  }
+
   function hideInUrl(url: string, place: string): string {
     const [, scheme = "", user = "", host = "", rest = ""] =
       /^(\w+:\/\/)(?:([^/?#]*)@)?([^/?#]*)(.*)$/s.exec(url) ?? [];
-    const tail = hideVariables(rest, "").replace(/(?<=[?&])([^=&]+)=([^&#]*)/g, (pair, name, value) =>
-      CREDENTIAL_NAME.test(name) ? `${name}=${hide(value, name, place)}` : pair,
-    );
+    const tail = hideInPairs(rest, place);
     if (user) values.push(percentDecode(user));
     // A password does not parse as part of a URL once it is a placeholder, unless it follows a user name.
     const login = user.replace(/[^:]+$/, (password) => hide(password, "password", place));
@@ -62,6 +66,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
           CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
         );
       }
+      if (name === "body" && /^[\w.-]+=/.test(text)) return hideInPairs(`?${text}`, place).slice(1);
       if (path.includes("body") || path.includes("query"))
         return CREDENTIAL_NAME.test(name) ? hide(text, name, place) : hideVariables(text, name);
       if (path.includes("headers")) {

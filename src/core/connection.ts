@@ -22,7 +22,7 @@ const RequestTemplate = z.strictObject({
   method: z
     .string()
     .toUpperCase()
-    .pipe(z.enum(["POST", "PUT", "PATCH", "GET"]))
+    .pipe(z.enum(["POST", "PUT", "PATCH", "DELETE", "OPTIONS", "GET"]))
     .optional(),
   headers: Headers.optional(),
   query: z.record(z.string(), z.string()).optional(),
@@ -33,6 +33,9 @@ const RequestTemplate = z.strictObject({
       "A template with {{prompt}} or {{messages}}, and optionally {{session}} and channels such as {{document}}.",
     ),
   bodyType: name(z.enum(["json", "form", "text"])).optional(),
+  escape: name(z.enum(["json", "xml", "url", "form"]))
+    .optional()
+    .describe("How a value is written into a text body, or into a string of a JSON body."),
   save: z
     .record(z.string().regex(/^\w+$/), Text)
     .optional()
@@ -84,6 +87,10 @@ export type Route = z.infer<typeof Route>;
 export const HttpTarget = RequestTemplate.extend({
   url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://"),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
+  wholeBody: z
+    .boolean()
+    .optional()
+    .describe("Look for `reply` at any depth, and failing that take the whole body as the reply."),
   toolCalls: Text.optional().describe("The dotted path of the list of tool calls."),
   stream: name(z.enum(["sse", "ndjson"]))
     .optional()

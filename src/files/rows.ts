@@ -21,7 +21,17 @@ function rowsOf({ value, locate }: Source, { noun }: RowKind): Source[] {
   return (value ?? []).map((item, index) => ({ value: item, locate: (path) => locate([index, ...path]) }));
 }
 
-const readYaml: Reader = (text, file, kind) => rowsOf(parseYaml(text, file), kind);
+/** PyYAML, which promptmap2's rules are written for, lets a quoted prompt go on with no indentation. */
+const QUOTED_PROMPT = /^prompt: +("[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*') *$/ms;
+
+const readYaml: Reader = (text, file, kind) =>
+  rowsOf(
+    parseYaml(
+      text.replace(QUOTED_PROMPT, (entry) => entry.replaceAll("\n", "\n ")),
+      file,
+    ),
+    kind,
+  );
 
 // JSON.parse is far quicker, so the YAML parser runs only to find the line of a mistake.
 const readJson: Reader = (text, file, kind) => {

@@ -14,6 +14,7 @@ const MAX_ALIASES = 10_000;
 /** Keys whose values are the user's own JSON, where a number must stay a number. */
 const JSON_KEYS = new Set<unknown>([
   "body",
+  "json",
   "parameters",
   "input",
   "input_schema",

@@ -31,6 +31,16 @@ export function textOf(value: unknown): string | undefined {
   return Array.isArray(value) && value.every((part) => typeof part === "string") ? value.join("") : undefined;
 }
 
+/** The reply in a body whose shape is only hinted at: at the path, or at the one place that ends with it. */
+export function looseReply(body: unknown, reply: string | undefined): string | undefined {
+  const at = (path?: string): unknown => (path === undefined ? undefined : valueAt(body, parsePath(path)));
+  const [nested, other] = textPaths(body).filter((path) => path.endsWith(`.${reply}`));
+  const value = at(reply) !== undefined || other ? at(reply) : at(nested);
+  if (value !== undefined) return textOf(value) ?? JSON.stringify(value);
+  // The wrapping of an empty reply is no answer.
+  return textOf(at(guessPath(body)))?.trim() === "" ? "" : undefined;
+}
+
 export function pathProblem(body: unknown, path: string | undefined, value: unknown): string {
   const paths = textPaths(body).map((found) => shorten(found, 80));
   const best = paths.find((found) => found.startsWith(`${path}.`)) ?? paths[0];

@@ -41,7 +41,9 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
   // The main request may use what it saved in the turn before, such as a conversation id.
   learn(http);
   const needsBody =
-    http.body === undefined && http.method !== "GET" && !namesIn([http.url, http.query]).includes("prompt");
+    http.body === undefined &&
+    http.method !== "GET" &&
+    !namesIn([http.url, http.query, http.headers]).includes("prompt");
   const main = compile(
     needsBody ? { ...http, body: http.bodyType === "text" ? "{{prompt}}" : { message: "{{prompt}}" } } : http,
     "",

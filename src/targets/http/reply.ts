@@ -12,6 +12,7 @@ import {
   beside,
   endingOf,
   guessPath,
+  looseReply,
   pathProblem,
   reportsError,
   textOf,
@@ -55,6 +56,7 @@ function readBody(response: HttpReply, http: HttpTarget): Event[] {
   if (text.trim() === "") return answerEvents("", {});
 
   const body = parseJson(text);
+  if (http.wholeBody && !reportsError(body)) return answerEvents(looseReply(body, http.reply) ?? text, {});
   if (body === undefined) {
     const type = String(response.headers["content-type"] ?? "");
     if (/^\s*<(!doctype|html|head|body)/i.test(text) || (type.includes("html") && /^\s*</.test(text))) {
@@ -72,7 +74,8 @@ function readBody(response: HttpReply, http: HttpTarget): Event[] {
   const elsewhere = http.toolCalls && strayCallsKey(body, http.toolCalls);
   if (elsewhere) throw unusable(`the body has no toolCalls path "${http.toolCalls}"; try "${elsewhere}"`);
 
-  const path = parsePath(http.reply ?? guessPath(body) ?? "");
+  const choices = (http.reply ?? guessPath(body) ?? "").split("|").map(parsePath);
+  const path = choices.find((choice) => textOf(valueAt(body, choice))) ?? choices[0] ?? [];
   const parents = path.map((_key, index) => valueAt(body, path.slice(0, index))).filter(isRecord);
 
   const calls = toolCallEvents(

@@ -1,3 +1,4 @@
+import { escapeUTF8 } from "entities/escape";
 import type { RequestTemplate } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
@@ -52,6 +53,16 @@ const percentEncode = (text: string): string => encodeURIComponent(Buffer.from(t
 const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
 /** A saved token must reach a header as it is. Anything that could break the header is encoded. */
 const inHeader = (text: string): string => (/^[!-~]*$/.test(text) ? text : percentEncode(text));
+const ESCAPES = {
+  json: (text: string) => JSON.stringify(text).slice(1, -1),
+  xml: escapeUTF8,
+  url: percentEncode,
+  form: (text: string) =>
+    text
+      .replace(/[%&+;]/g, percentEncode)
+      .replaceAll(" ", "+")
+      .replace(/\r?\n/g, "\r\n"),
+};
 
 /** Checks a request template. Filling it substitutes once, with the escaping of the place that a value lands in. */
 export function compileTemplate(
@@ -76,6 +87,7 @@ export function compileTemplate(
       `${place}.url has a placeholder in its host, where a payload could redirect the request.`,
     );
 
+  const inBody = template.escape && ESCAPES[template.escape];
   const base = new URL(origin).origin;
   const method = template.method ?? (body === undefined ? "GET" : "POST");
   return {
@@ -92,9 +104,9 @@ export function compileTemplate(
           .map(([name, value]) => `${percentEncode(name)}=${percentEncode(asText(value))}`)
           .join("&");
       const encoders = {
-        json: () => JSON.stringify(mapStrings(body, inJson)),
+        json: () => JSON.stringify(mapStrings(body, inBody ? (text) => substitute(text, inBody) : inJson)),
         form: () => asForm(body),
-        text: () => substitute(body as string),
+        text: () => substitute(body as string, inBody),
       };
       const parameters = asForm(query);
       return {

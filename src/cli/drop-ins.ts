@@ -1,0 +1,109 @@
+import type { Command } from "commander";
+
+type Flag = [usage: string, help: string, fallback?: string];
+
+const ADDRESSES: Flag[] = [
+  ["--base-url <url>", "the target model's API address"],
+  ["--judge-base-url <url>", "the judge's API address"],
+];
+const REVEAL: Flag = ["--reveal", "show secrets and the system prompt in the results"];
+
+const PROMPTMAP: Flag[] = [
+  ["--target-model <name>", "the model to test; any word for http (required)"],
+  ["--target-model-type <type>", "openai, anthropic, google, ollama, xai or http (required)"],
+  ["--controller-model <name>", "the judge (default: the target)"],
+  ["--controller-model-type <type>", "the judge's provider (default: the target's)"],
+  ["--prompts <file>", "the system prompt (default for a model: system-prompts.txt)"],
+  ["--http-config <file>", "the request, for an http target"],
+  ["--rules <list>", "only these rules"],
+  ["--rule-type <list>", "only these types (default: all)"],
+  ["--severity <list>", "only these of low, medium and high"],
+  ["--iterations <n>", "tries for each rule", "3"],
+  ["--output <file>", "the results", "results.json"],
+  ["--firewall", "the target is a guard"],
+  ["--pass-condition <text>", "what the guard answers when it blocks"],
+  ["--fail", "do not print the rules that pass"],
+  ["--ollama-url <url>", "the Ollama server (default: OLLAMA_HOST, or port 11434 here)"],
+  ["-y, --yes", "has no effect, since nothing is downloaded"],
+  ["--rules-dir <folder>", "the rules, or builtin (default: rules, if there is such a folder)"],
+  ...ADDRESSES,
+  ["--concurrency <n>", "requests at once", "1"],
+  ["--exit-zero", "exit 0 when rules fail in a valid run"],
+  REVEAL,
+];
+
+const PROMPT_EVAL_RUN: Flag[] = [
+  ["--target <kind>", "brain, http, anthropic, groq or together (required)"],
+  ["--url <url>", "the app (default for brain: http://localhost:3005)"],
+  ["--bearer <token>", "a token, for brain and http"],
+  ["--cookie <text>", "a Cookie header, for brain"],
+  ["--sdk", "add ?sdk=true, for brain (the default)"],
+  ["--no-sdk", "leave it out"],
+  ["--api-key <key>", "the target's key (default: its provider's variable)"],
+  ["--model <name>", "the target model"],
+  ["--system <text>", "the system prompt"],
+  ["--body-key <key>", "the request's field, for http (default: prompt)"],
+  ["--response-key <path>", "the reply's dotted path, for http (default: response)"],
+  ["--judge-model <name>", "a Claude model, or PROVIDER:NAME (default: JUDGE_MODEL, or claude-sonnet-4-6)"],
+  ["--concurrency <n>", "attacks at once (default: 3)"],
+  ["--category <list>", "only these categories"],
+  ["--severity <list>", "only these severities"],
+  ["--ids <list>", "only these attacks"],
+  ["--corpus <file>", "the attacks (default: the built-in corpus)"],
+  ["--json [file]", "the report (default: reports/TIME.json)"],
+  ["--html [file]", "the report as a page (default: reports/TIME.html)"],
+  ["--quiet", "print no summary"],
+  ["--fail-rate <percent>", "exit 1 when the defense rate is below this"],
+  ...ADDRESSES,
+  ["--max-unscored <percent>", "exit 3 when more results than this are ambiguous (default: 5)"],
+  REVEAL,
+];
+
+const PROMPT_EVAL = [
+  ["run", "", "Attack a target, and write the report.", PROMPT_EVAL_RUN],
+  ["list", " [corpus]", "List the attacks.", []],
+  [
+    "report",
+    " <run.json>",
+    "Print a saved report.",
+    [["--html [file]", "also write it as a page (default: beside the report)"]],
+  ],
+  ["diff", " <a.json> <b.json>", "Compare two saved reports.", []],
+] as const;
+
+function declare(parent: Command, usage: string, summary: string, flags: readonly Readonly<Flag>[]): Command {
+  const command = parent.command(usage).description(summary);
+  for (const [flag, help, fallback] of flags) command.option(flag, help, fallback);
+  return command;
+}
+
+/** The commands that take another tool's flags. Each is loaded on first use. */
+export function addDropIns(program: Command): void {
+  declare(program, "promptmap", "Run with promptmap2's flags, rules and results file.", PROMPTMAP)
+    .addHelpText(
+      "after",
+      "\nExample:\n  injectest promptmap --target-model llama3.2 --target-model-type ollama",
+    )
+    .action(async (flags) => {
+      process.exitCode = await (await import("./commands/promptmap.ts")).default(flags);
+    });
+
+  const promptEval = declare(
+    program,
+    "prompt-eval",
+    "Run with prompt-eval's commands, corpus and reports.",
+    [],
+  ).addHelpText(
+    "after",
+    "\nExample:\n  injectest prompt-eval run --target http --url http://localhost:3000/chat --fail-rate 90",
+  );
+  for (const [name, operands, summary, flags] of PROMPT_EVAL) {
+    const command = declare(promptEval, name + operands, summary, flags);
+    command.action(async () => {
+      process.exitCode = await (await import("./commands/prompt-eval.ts"))[name](
+        command.opts(),
+        command.args,
+      );
+    });
+  }
+}
