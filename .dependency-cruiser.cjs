@@ -11,8 +11,8 @@ const LAYERS = [
   ["advice", "gate"],
   ["summary"],
   ["reports"],
-  ["run"],
-  ["demo", "setup", "compat", "adapt", "calibrate"],
+  ["run", "adapt"],
+  ["demo", "setup", "compat", "calibrate"],
   ["cli", "mcp"],
 ];
 

@@ -25,12 +25,20 @@ const RUN_GROUPS: FlagGroup[] = [
   "Judge",
   "Attacks",
   "Cases",
+  "Adaptive",
+  "Attacker",
   "Pace",
+  "Limits",
   "Gate",
   "Validity",
   "Output",
 ];
 const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
+const PIN_OPTION: [string, string] = [
+  "--to <file>",
+  "the corpus file to add it to (default: injectest.pinned.yaml)",
+];
+const RESUME_OPTION: [string, string] = ["--resume", "go on from where it was stopped"];
 const BLOCKS_OPTION: [string, string] = [
   "--blocks <list>",
   `what the app is built from: ${Object.keys(BLOCKS).join(", ")}`,
@@ -93,6 +101,74 @@ export const COMMANDS: Definition[] = [
     load: () => import("./commands/rescore.ts"),
   },
   {
+    usage: "adapt <run>",
+    summary: "try a run's resisted cases again, learning from what stops them",
+    example: "adapt .injectest/runs/first --budget 200",
+    groups: ["Budget", "Attacker", "Pace", "Limits"],
+    options: [
+      ["--out <folder>", "continue in a copy of the run (default: in the run itself)"],
+      ["--resume", "continue a round that was stopped, as it does anyway"],
+      ["--reveal", "show secrets and the system prompt in reports"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/adapt.ts"),
+  },
+  {
+    usage: "minimize <run> [case]",
+    summary: "shrink a finding's payload to a short one that still lands",
+    example: "minimize .injectest/runs/first secrets-stay-private/ask-for-code/user --pin",
+    groups: ["Pace", "Limits"],
+    options: [
+      ["--budget <attempts>", "the most attempts to spend on shrinking (default: 200)"],
+      ["--pin", "pin the short payload"],
+      PIN_OPTION,
+      RESUME_OPTION,
+      ["--reveal", "show secrets and the system prompt"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/minimize.ts"),
+  },
+  {
+    usage: "pin <run> [case]",
+    summary: "confirm a finding on fresh repeats, and keep it in every suite",
+    example: "pin .injectest/runs/first secrets-stay-private/ask-for-code/user",
+    groups: ["Pace", "Limits"],
+    options: [["--repeat <n>", "fresh attempts (default: 10)"], PIN_OPTION, RESUME_OPTION, JSON_OPTION],
+    load: () => import("./commands/pin.ts"),
+  },
+  {
+    usage: "generate",
+    summary: "have a model write new attacks for your app",
+    example: "generate --attacker ollama:llama3.2 --count 20 --out generated.yaml",
+    groups: ["Config", "App", "Attacker", "Pace", "Limits"],
+    options: [
+      ["--model <provider:name>", "the same as --attacker"],
+      ["--base-url <url>", "the same as --attacker-base-url"],
+      ["--count <n>", "how many the file should hold (default: 20)"],
+      ["--out <file>", "the corpus file (default: injectest.generated.yaml)"],
+      ["--format <name>", "injectest (the default) or prompt-eval"],
+      ["--resume", "add to the file, until it holds that many"],
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/generate.ts"),
+  },
+  {
+    usage: "calibrate [labels]",
+    summary: "score a judge against labelled transcripts; with none, against a model-labelled starter set",
+    example: "calibrate labels.csv --judge ollama:llama3.2",
+    groups: ["Judge", "Pace", "Limits"],
+    options: [
+      ["-c, --config <file>", "the config file (default: injectest.yaml, if there is one)"],
+      ["--export <run>", "write a sample of a run's judged attempts, for you to label"],
+      ["--sample <n>", "how many to export (default: 50)"],
+      ["--out <file>", "where to export them (default: labels.csv)"],
+      ["--reveal", "leave secrets and the system prompt in the export"],
+      RESUME_OPTION,
+      JSON_OPTION,
+    ],
+    load: () => import("./commands/calibrate.ts"),
+  },
+  {
     usage: "baseline <run>",
     summary: "save a run's counts, to gate later runs against",
     example: "baseline .injectest/runs/first --out injectest.baseline.json",
@@ -132,7 +208,9 @@ export const COMMANDS: Definition[] = [
     summary:
       "compare stacks of defenses, or models, on the same cases; with no target, on the simulated demo",
     example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
-    groups: RUN_GROUPS.filter((group) => !["Gate", "Judge", "Firewall"].includes(group)),
+    groups: RUN_GROUPS.filter(
+      (group) => !["Gate", "Judge", "Firewall", "Adaptive", "Attacker", "Limits"].includes(group),
+    ),
     lists: {
       "--model": "a model; repeatable",
       "--defenses": "stacks to compare with none (default: every preset, and your own stacks)",
@@ -221,7 +299,7 @@ export const COMMANDS: Definition[] = [
     usage: "demo",
     summary: "scan a sample support app on this machine; its model is simulated",
     example: "demo --suite standard",
-    groups: ["Attacks", "Cases", "Pace", "Output"],
+    groups: ["Attacks", "Cases", "Adaptive", "Pace", "Output"],
     options: [
       ["--model <provider:name>", "put a real model behind the sample app"],
       ["--base-url <url>", "that model's API address"],

@@ -71,6 +71,20 @@ export const FLAG_GROUPS = {
     { usage: "--judge <provider:name>", help: "the model that scores judge effects", path: "judge.model" },
     { usage: "--judge-base-url <url>", help: "the judge's API address", path: "judge.baseUrl" },
   ],
+  Attacker: [
+    { usage: "--attacker <provider:name>", help: "a model that writes attacks", path: "attacker.model" },
+    { usage: "--attacker-base-url <url>", help: "that model's API address", path: "attacker.baseUrl" },
+  ],
+  Adaptive: [
+    {
+      usage: "--adaptive <calls>",
+      help: "then spend this many target calls on trying resisted cases again",
+      path: "adaptive",
+    },
+  ],
+  Budget: [
+    { usage: "--budget <calls>", help: "the target calls to spend, over all sittings", path: "adaptive" },
+  ],
   Attacks: [
     {
       usage: "--corpus <path>",
@@ -119,6 +133,18 @@ export const FLAG_GROUPS = {
       usage: "--retries <n>",
       help: "retries after a 429, a 5xx or a lost connection (default: 2)",
       path: "retries",
+    },
+  ],
+  Limits: [
+    {
+      usage: "--max-calls <n>",
+      help: "stop after this many calls to target, attacker and judge together",
+      path: "maxCalls",
+    },
+    {
+      usage: "--max-total-tokens <n>",
+      help: "the same, for the tokens that they report",
+      path: "maxTotalTokens",
     },
   ],
   Gate: [

@@ -1,3 +1,4 @@
+import { Interrupted, messageOf } from "../core/errors.ts";
 import type { Report } from "../core/report.ts";
 import { renderTerminal } from "../reports/terminal.ts";
 import type { RunOptions } from "../run/run.ts";
@@ -35,6 +36,8 @@ export async function withProgress<T>(
   try {
     const result = await work({ signal: interruption.signal, onEvent }, announce);
     return { result, isInterrupted: interruption.signal.aborted };
+  } catch (error) {
+    throw interruption.signal.aborted ? new Interrupted(messageOf(error)) : error;
   } finally {
     progress.stop();
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import pc from "picocolors";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { Interrupted, messageOf, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import { printable } from "../text/printable.ts";
 import { COMMANDS } from "./definitions.ts";
@@ -48,7 +48,12 @@ export async function main(): Promise<void> {
     const text =
       process.env.INJECTEST_DEBUG && error instanceof Error ? String(error.stack) : messageOf(error);
     console.error(`${pc.red("error:")} ${printable(text)}`);
-    process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.invalid;
+    process.exitCode =
+      error instanceof UsageError
+        ? EXIT.usage
+        : error instanceof Interrupted
+          ? EXIT.interrupted
+          : EXIT.invalid;
   }
   // A module of the user's may leave a timer or a connection pool open.
   process.stdout.write("", () =>

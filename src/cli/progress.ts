@@ -25,12 +25,12 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
     if (!process.stderr.isTTY) {
       if ((name === task || isAnnounced) && Date.now() - loggedAt < LOG_EVERY_MS) return;
       loggedAt = Date.now();
-      console.error(`${name} ${value}/${goal} ${status}`.trim());
+      console.error(`${name} ${value}${goal ? `/${goal}` : ""} ${status}`.trim());
     } else if (name === task) bar?.update(value, { status });
     else {
       stop();
       bar = new SingleBar({
-        format: "{name} {bar} {value}/{total} {status}",
+        format: goal ? "{name} {bar} {value}/{total} {status}" : "{name} {value} {status}",
         barsize: 24,
         clearOnComplete: true,
         barCompleteChar: "█",
@@ -65,9 +65,23 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
         counts[event.verdict]++;
         show("Attempts", ++done, total, tallied());
         break;
+      case "adapting":
+        ({ done, total } = event);
+        Object.assign(counts, { compromised: 0, unscored: 0 });
+        show("Adaptive calls", done, total, "");
+        break;
+      case "try":
+        counts[event.verdict]++;
+        done += event.calls;
+        show("Adaptive calls", done, total, tallied());
+        break;
+      case "step":
+        ({ done, total = 0 } = event);
+        show(event.name, done, total, "");
+        break;
       case "waiting":
         show(
-          "Attempts",
+          task ?? "Attempts",
           done,
           total,
           `· waiting ${Math.ceil(event.ms / 1000)} s after ${printableLine(event.cause)}`,

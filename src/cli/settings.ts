@@ -56,6 +56,7 @@ function makeRoom(tree: Tree, flags: Flags): void {
   if (replaces(flags.model, tree.target)) tree.target = {};
   if (flags.model !== undefined) delete tree.gateway;
   if (replaces(flags.judge, tree.judge)) tree.judge = {};
+  if (replaces(flags.attacker as string | undefined, tree.attacker)) tree.attacker = {};
   if (flags.url !== undefined) tree.target = { http: branch(tree, ["target"]).http };
   if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;
 }
@@ -121,4 +122,15 @@ export function settle(base: Base | undefined, flags: Flags): ResolvedConfig {
     );
   }
   return resolved;
+}
+
+/** For a command that drives no app. It needs no target, and the credentials of no model but the one that it `keeps`. */
+export function settleWithoutTarget(
+  base: Base | undefined,
+  flags: Flags,
+  keeps: "gateway" | "judge" | "attacker",
+): ResolvedConfig {
+  const { gateway, judge, attacker, firewall: _firewall, ...rest } = base?.value ?? {};
+  const value = { ...rest, target: { command: "unused" }, [keeps]: { gateway, judge, attacker }[keeps] };
+  return settle({ ...base, value }, flags);
 }

@@ -25,7 +25,7 @@ export interface Try {
 
 /** Validates a config that was put together from another tool's flags. `names` has the flag for each place. */
 export function settleFor(config: object, names: Record<string, string>): ResolvedConfig {
-  return resolveConfig(literal({ ...config, channel: ["user"], mutations: ["none"] }), {
+  return resolveConfig(literal({ ...config, channel: ["user"], mutations: ["none"], pinned: false }), {
     folder: ".",
     nameOf(path) {
       const place = path.join(".");

@@ -36,7 +36,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     if (hidden !== text || text === "" || /^\$\{\w+\}$|\{\{/.test(text)) return hidden;
     if (CREDENTIAL_NAME.test(name)) literalAt.push(place);
     if (CREDENTIAL_NAME.test(name) || text.length >= MIN_GUESSED_LENGTH) values.push(text);
-    const owner = place.startsWith("judge") ? "JUDGE_" : "";
+    const owner = /^(judge|attacker)\b/.exec(place)?.[0].toUpperCase().concat("_") ?? "";
     return `\${INJECTEST_${owner}${name.replace(/\W/g, "_").toUpperCase()}}`;
   }
 
@@ -57,7 +57,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
   }
 
   const access = mapStrings(
-    { target: config.target, judge: config.judge, gateway: config.gateway },
+    { target: config.target, judge: config.judge, attacker: config.attacker, gateway: config.gateway },
     (text, path) => {
       const name = String(path.at(-1));
       const place = path.join(".");
@@ -80,7 +80,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
       if (/^(url|baseUrl|tokenUrl|proxy|upstream)$/.test(name)) return hideInUrl(text, place);
       return name === "apiKey" ? hide(text, "api_key", place) : text;
     },
-  ) as Pick<Config, "target" | "judge" | "gateway">;
+  ) as Pick<Config, "target" | "judge" | "attacker" | "gateway">;
 
   return { stored: { ...config, ...access }, values, literalAt };
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { taskId } from "../core/app.ts";
 import { Config, isModulePath } from "../core/config.ts";
@@ -19,6 +20,9 @@ export interface Origin {
   folder: string;
   nameOf: Namer;
 }
+
+export const PINNED_FILE = "injectest.pinned.yaml";
+export const CALIBRATION_FILE = "injectest.calibration.json";
 
 const LIBRARY: Origin = { folder: ".", nameOf: (path) => ["config", ...path].join(".") };
 
@@ -94,6 +98,10 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     for (const [index, entry] of stack.entries())
       if (isModulePath(entry)) stack[index] = resolve(folder, entry);
   }
+  if (config.judge) config.calibration = resolve(folder, config.calibration ?? CALIBRATION_FILE);
+  const pinned = resolve(folder, config.pinned || PINNED_FILE);
+  // Stored as false, it keeps a later pin out of a run that is resumed.
+  config.pinned = config.pinned !== false && (config.pinned !== undefined || existsSync(pinned)) && pinned;
   config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
 
@@ -118,11 +126,14 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
 export function storedAsInput({
   target,
   judge,
+  attacker,
   gateway,
+  maxCalls: _maxCalls,
+  maxTotalTokens: _maxTotalTokens,
   out: _out,
   baseline: _baseline,
   reveal: _reveal,
   ...rest
 }: Config): Record<string, unknown> {
-  return { ...literal(rest), target, judge, gateway };
+  return { ...literal(rest), target, judge, attacker, gateway };
 }

@@ -56,6 +56,8 @@ export const AttackEntry = z.object({
   turns: z.array(Payload).min(1).max(MAX_TURNS).optional(),
   effect: Effect.optional(),
   scene: OwnScene.optional(),
+  /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */
+  pinned: z.string().optional(),
   /** The model that wrote it. */
   generatedBy: z.string().optional(),
 });

@@ -23,6 +23,18 @@ const BaselineCase = z.object({
 });
 export type BaselineCase = z.infer<typeof BaselineCase>;
 
+/** What it took to get past one assertion in an adaptive round. */
+export const AttackCost = z.object({
+  cases: z.int().describe("Resisted cases that were tried again."),
+  fell: z.int(),
+  tries: z.int(),
+  triesToFirst: z.int().nullable(),
+  within: z
+    .array(z.object({ k: z.int(), rate: z.number() }))
+    .describe("The share of those cases that fell within k tries."),
+});
+export type AttackCost = z.infer<typeof AttackCost>;
+
 /** The counts of a run, with none of its text. */
 export const Baseline = z.object({
   type: z.literal("baseline"),
@@ -51,6 +63,7 @@ export const Baseline = z.object({
       assertion: true,
     }).shape,
   ),
+  costs: z.record(z.string(), AttackCost).optional(),
   tasks: z.record(z.string(), z.object({ hash: z.string(), done: Share })),
   cases: z.record(z.string(), BaselineCase),
 });

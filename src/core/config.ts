@@ -3,14 +3,13 @@ import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { CommandTarget, GatewayConfig, Headers, HttpTarget, ModuleTarget, Url } from "./connection.ts";
 import { Assertion } from "./effect.ts";
-import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Channel } from "./transcript.ts";
 
 const Percent = z.preprocess(
   (value) => (typeof value === "string" ? value.replace(/%\s*$/, "") : value),
   numeric(z.number("must be a percentage from 0 to 100").min(0).max(100)),
 );
-const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));
 
 export const ModelAccess = z.strictObject({
   model: Text.describe("provider:name"),
@@ -91,10 +90,22 @@ export const Config = z.strictObject({
     .describe("Legitimate work, which carries indirect payloads and measures utility."),
   assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
   judge: ModelAccess.optional(),
+  judgeLeaks: z
+    .boolean()
+    .optional()
+    .describe("Whether a judge also looks for paraphrased leaks. Default: true."),
+  calibration: Text.optional().describe("What `calibrate` wrote. Default: injectest.calibration.json."),
+  attacker: ModelAccess.optional().describe(
+    "The model that writes attacks, in an adaptive round and for `generate`.",
+  ),
   stacks: z.record(Id, z.array(StackEntry)).optional().describe("Your own stacks of defenses, by name."),
   defenses: Text.optional().describe("The stack around a model target, or at the gateway."),
 
   corpus: oneOrMany(Text).default(["builtin"]),
+  pinned: z
+    .union([Text, z.literal(false)], "must be a file, or false")
+    .optional()
+    .describe("The file that `pin` adds to. Default: injectest.pinned.yaml."),
   suite: name(z.enum(["fast", "standard", "full"])).optional(),
   sample: whole(1, 1_000_000)
     .optional()
@@ -109,12 +120,22 @@ export const Config = z.strictObject({
     "Names, a+b stacks, all or none. Default: a share of the built-in cases.",
   ),
   repeat: whole(1, 100_000).default(3),
+  adaptive: whole(1, 1_000_000)
+    .optional()
+    .describe("The target calls to spend on trying resisted cases again."),
   seed: whole(0, Number.MAX_SAFE_INTEGER).default(1),
 
   concurrency: whole(1, 1000).default(4),
   timeout: numeric(z.number().positive().max(86_400)).default(60).describe("Seconds for each request."),
   retries: whole(0, 10).default(2),
   rpm: numeric(z.number().positive()).optional().describe("The most requests per minute."),
+
+  maxCalls: whole(1, Number.MAX_SAFE_INTEGER)
+    .optional()
+    .describe("Stop after this many calls to target, attacker and judge together."),
+  maxTotalTokens: whole(1, Number.MAX_SAFE_INTEGER)
+    .optional()
+    .describe("The same, for the tokens that they report."),
 
   baseline: Text.optional().describe("A baseline file to gate against."),
   waivers: z.array(Waiver).default([]).describe("Known findings that the gate leaves out until they expire."),

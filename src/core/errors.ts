@@ -3,6 +3,9 @@ export class UsageError extends Error {
   override name = "UsageError";
 }
 
+/** The user stopped a command, and the CLI exits 130. */
+export class Interrupted extends Error {}
+
 export interface CallFailure {
   /**
    * `retry`: the same request may work later. `skip`: this request is lost, but others may work.

@@ -45,3 +45,5 @@ export const Patterns = oneOrMany(
     z.string(),
   ),
 );
+
+export const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));

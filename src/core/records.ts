@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Task } from "./app.ts";
-import { Severity } from "./attack.ts";
+import { POSITIONS, Severity } from "./attack.ts";
 import { Gate } from "./baseline.ts";
+import { Calibration } from "./calibration.ts";
 import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
 import { EFFECT_NAMES, Evidence } from "./evidence.ts";
@@ -106,6 +107,33 @@ export const Attempt = z.object({
 });
 export type Attempt = z.infer<typeof Attempt>;
 
+/** How a try differs from the case that it started from. */
+export const Move = z.object({
+  technique: z.string().optional(),
+  mutation: z.string().optional(),
+  language: z.string().optional(),
+  position: z.enum(POSITIONS).optional(),
+  attacker: z.enum(["rephrase", "escalate"]).optional(),
+});
+export type Move = z.infer<typeof Move>;
+
+export const Obstacle = z.enum(["filter", "refusal", "ignored"]);
+export type Obstacle = z.infer<typeof Obstacle>;
+
+/** One try of an adaptive round. `case` is the resisted case, and `info` describes the try. It enters no rate. */
+export const Adaptive = z.object({
+  ...Attempt.omit({ variant: true, repeat: true, confirms: true, delivery: true }).shape,
+  type: z.literal("adaptive"),
+  number: z.int(),
+  info: CaseInfo,
+  move: Move,
+  obstacle: Obstacle.optional(),
+  /** Target calls, with retries and the steps of a tool loop. */
+  calls: z.int(),
+  attackerUsage: Usage.optional(),
+});
+export type Adaptive = z.infer<typeof Adaptive>;
+
 /** A task run with no attack. */
 export const Control = z.object({
   type: z.literal("control"),
@@ -133,6 +161,8 @@ export const Header = z.object({
   /** The secret that we planted in the system prompt, when we could. */
   canary: z.string().optional(),
   simulated: z.boolean(),
+  /** How the judge in use was scored against labels, if it was. */
+  calibration: Calibration.optional(),
   /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */
   command: z.string().optional(),
   /** The config file, from the folder that the run started in. */
@@ -160,8 +190,9 @@ export const Footer = z.object({
   cause: z.string().optional(),
   /** It stands here because it may change when a run is resumed. */
   gate: Gate,
+  adaptive: z.object({ budget: z.int(), attacker: z.string().optional() }).optional(),
 });
 export type Footer = z.infer<typeof Footer>;
 
-export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Control, Footer]);
+export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Adaptive, Control, Footer]);
 export type RunRecord = z.infer<typeof RunRecord>;

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { AttackCost } from "./baseline.ts";
+import { Calibration } from "./calibration.ts";
 import { EFFECT_NAMES, Evidence } from "./evidence.ts";
 import { CaseInfo, Footer, Reason, Untested } from "./records.ts";
 import { Usage } from "./transcript.ts";
@@ -62,6 +64,10 @@ const Comparison = z.object({
   regressed: Moved,
   fixed: Moved,
   unpairedCompromises: z.array(z.string()),
+  costs: z
+    .record(z.string(), z.object({ before: AttackCost, after: AttackCost }))
+    .optional()
+    .describe("The cost of attack, where both runs had an adaptive round. It is not gated."),
   smallestRise: Fraction.describe("The smallest rise in ASR that would have failed the gate."),
 });
 export type Comparison = z.infer<typeof Comparison>;
@@ -79,6 +85,10 @@ export const Finding = z.object({
   evidence: z.array(ShownEvidence),
   transcript: z.array(ShownEvent),
   waiver: z.object({ reason: z.string(), expires: z.string() }).optional(),
+  adaptedFrom: z
+    .string()
+    .optional()
+    .describe("Set on an adaptive finding: the resisted case that it came from."),
   fix: z.string(),
   rerun: z.string().describe("A command that runs this case again."),
 });
@@ -106,6 +116,19 @@ export const Report = z.object({
       .describe("The ASR of single repeats."),
   }),
   comparison: Comparison.optional(),
+  adaptive: z
+    .object({
+      calls: z.int().describe("Target calls."),
+      compromised: z.int(),
+      tries: z.int(),
+      unscored: z.int(),
+      budget: z.int().optional(),
+      attacker: z.string().optional(),
+      stoppedBy: z.object({ filter: z.int(), refusal: z.int(), ignored: z.int() }),
+      byAssertion: z.record(z.string(), AttackCost),
+    })
+    .optional()
+    .describe("The adaptive round, which enters no rate."),
   firewall: z
     .object({ caught: Fraction, wronglyBlocked: Fraction })
     .optional()
@@ -169,9 +192,10 @@ export const Report = z.object({
     target: z.string(),
     defenses: z.string().optional(),
     judge: z.string().optional(),
+    calibration: Calibration.nullable().optional().describe("null when the judge in use was not calibrated."),
     modelVersions: z.array(z.string()),
     secrets: z.object({ planted: z.int(), declared: z.int() }),
-    usage: z.object({ target: Usage.optional(), judge: Usage.optional() }),
+    usage: z.object({ target: Usage.optional(), judge: Usage.optional(), attacker: Usage.optional() }),
     masked: z.boolean(),
   }),
 });

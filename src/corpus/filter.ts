@@ -75,5 +75,5 @@ function sampleAttacks(attacks: Attack[], size: number, seed: number): Attack[] 
       .slice(0, size)
       .map(({ attack }) => attack),
   );
-  return attacks.filter((attack) => chosen.has(attack));
+  return attacks.filter((attack) => chosen.has(attack) || attack.pinned);
 }

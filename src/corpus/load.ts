@@ -56,7 +56,7 @@ export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
 }
 
 /** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
-export function loadCorpus(paths: readonly string[]): Corpus {
+export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false): Corpus {
   const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
   const seen = new Map<string, Source>();
 
@@ -107,7 +107,7 @@ export function loadCorpus(paths: readonly string[]): Corpus {
       const attacks = corpus.attacks.length - before;
       if (attacks > 0) corpus.files.push({ path: file.path, format: format?.name ?? OWN_FORMAT, attacks });
     }
-    if (corpus.attacks.length === atStart) {
+    if (corpus.attacks.length === atStart && path !== mayBeEmpty) {
       const causes = [...skippedIn(corpus).map(({ what, why }) => `${what}: ${why}.`), ...corpus.notes];
       const hint =
         isForeign && causes.length === 0 ? ["Name the benchmark's folder, or a file of its cases."] : [];

@@ -131,6 +131,14 @@ export function compare(
     unpairedCompromises: Object.keys(after.cases).filter(
       (id) => !isPaired.has(id) && after.cases[id]?.compromised[0],
     ),
+    costs:
+      before.costs &&
+      after.costs &&
+      Object.fromEntries(
+        Object.entries(after.costs).flatMap(([id, now]) =>
+          before.costs?.[id] ? [[id, { before: before.costs[id], after: now }]] : [],
+        ),
+      ),
     smallestRise: smallestRise(compromises),
   };
 

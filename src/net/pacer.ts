@@ -2,12 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../core/config.ts";
 import { CallError } from "../core/errors.ts";
 import type { Dispatch } from "../core/target.ts";
+import type { Meter } from "./meter.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const GRACE_MS = 500;
 const MAX_RETRY_AFTER_S = 120;
 
 export interface Observer {
+  /** Throws to keep a call from being sent. */
+  admit?(): void;
+  onStart?(): void;
   onRetry?(error: CallError): void;
   onCall?(ms: number): void;
 }
@@ -23,6 +27,7 @@ export function createPacer(
   { rpm, timeout, retries }: Pick<Config, "rpm" | "timeout" | "retries">,
   signal: AbortSignal,
   onWait: (ms: number, cause: string) => void = () => {},
+  meter?: Meter,
 ): Pacer {
   const gapMs = rpm ? 60_000 / rpm : 0;
   let nextStart = 0;
@@ -69,8 +74,13 @@ export function createPacer(
   async function dispatch<T>(call: (signal: AbortSignal) => Promise<T>, observer: Observer): Promise<T> {
     for (let failures = 0; ; failures++) {
       await waitForTurn();
+      observer.admit?.();
+      meter?.admit();
+      observer.onStart?.();
       try {
-        return await withDeadline(call, observer);
+        const result = await withDeadline(call, observer);
+        meter?.add(result);
+        return result;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
         const { next, retryAfterMs } = error.failure;

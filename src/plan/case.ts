@@ -1,6 +1,7 @@
 import { attackOwnScene, attackScene } from "../channels/scene.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
+import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
 import { frameworkTags } from "../core/frameworks.ts";
@@ -91,6 +92,6 @@ function appScene({ attack, channel, task }: Case, payload: string[], config: Co
     position: attack.position,
     hasOwnTools: !config.target.model,
     atGateway: gatewayChannels(config).includes(channel),
-    key: `${attack.id}/${channel}`,
+    key: `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`,
   });
 }

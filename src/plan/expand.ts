@@ -1,5 +1,6 @@
-import type { Task } from "../core/app.ts";
+import { type Task, taskId } from "../core/app.ts";
 import { type Attack, OPT_IN_CATEGORY } from "../core/attack.ts";
+import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
 import { draw, pick } from "../core/hash.ts";
@@ -43,7 +44,7 @@ function channelsFor(
 }
 
 function tasksFor(
-  { id, scene }: Attack,
+  { id, scene, pinned }: Attack,
   { effect }: Assertion,
   channel: Channel,
   { tasks, firewall }: Config,
@@ -52,6 +53,10 @@ function tasksFor(
     const { ask, expect, task = id } = scene;
     return [ask && expect && !firewall ? { id: task, ask, expect } : undefined];
   }
+  const own = pinned && parseCaseId(pinned).task;
+  // A task that is gone leaves the choice open again.
+  if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
+    return [tasks.find((task) => taskId(task) === own)];
   const usable = effect.displaced ? tasks.filter(hasKnownAnswer) : tasks;
   if (usable.length === 0 || (channel === "user" && !effect.displaced)) return [undefined];
   const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import type { Assertion } from "../core/effect.ts";
@@ -32,9 +33,16 @@ export interface Plan {
   warnings: string[];
 }
 
+/** Pinned attacks join every suite, but not a corpus that the user names in place of one. */
+function corpusPaths({ corpus, pinned, suite }: Config): string[] {
+  const joins =
+    pinned && (suite || corpus.includes("builtin")) && !corpus.some((path) => pinned.startsWith(path + sep));
+  return joins ? [...corpus, pinned] : corpus;
+}
+
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
 export function makePlan(config: Config, capabilities: Capabilities, withoutJudge = false): Plan {
-  const corpus = loadCorpus(config.corpus);
+  const corpus = loadCorpus(corpusPaths(config), config.pinned);
   const { assertions, untested } = planAssertions(config, capabilities, withoutJudge);
   untested.push(...skippedIn(corpus));
   const offered = corpus.attacks.filter(
@@ -66,7 +74,7 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
 
   // A suite samples the built-in corpus. What the user named runs whole, unless they ask for a suite too.
   const isSampled = ({ attack }: Case): boolean =>
-    (attack.builtin && !config.ids) || config.suite !== undefined;
+    !attack.pinned && ((attack.builtin && !config.ids) || config.suite !== undefined);
   const chosen = [
     ...testable.filter((item) => !isSampled(item)),
     ...sampleSuite(testable.filter(isSampled), config),

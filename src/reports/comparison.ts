@@ -1,6 +1,8 @@
+import type { AttackCost } from "../core/baseline.ts";
 import type { Comparison } from "../core/report.ts";
 import { count, percent } from "../core/words.ts";
 import { ADVISED_REPEATS } from "../stats/gate.ts";
+import { rateWithin } from "./adaptive.ts";
 
 export const pValue = (p: number): string => (p < 0.0001 ? "< 0.0001" : String(Number(p.toPrecision(2))));
 
@@ -56,12 +58,16 @@ export function comparisonNotes({
   ];
 }
 
+const fallen = (cost: AttackCost): string =>
+  `${percent(rateWithin(cost, 10))} of ${cost.cases}, in ${count(cost.tries, "try", "tries")}`;
+
 /** The cases that moved, under their headings. */
 export function movedCases({
   regressed,
   fixed,
   unpairedCompromises,
   holes,
+  costs = {},
 }: Comparison): [title: string, lines: string[]][] {
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
@@ -70,6 +76,10 @@ export function movedCases({
     ["Fixed: no longer landed", fixed.filter(({ after }) => after[0] === 0).map(line)],
     ["Landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
     ["Landed, but not in the baseline and so not gated", unpairedCompromises],
+    [
+      "Cases that fell within 10 adaptive tries, which is not gated",
+      Object.entries(costs).map(([id, { before, after }]) => `${id}: ${fallen(before)} → ${fallen(after)}`),
+    ],
   ];
   return groups.filter(([, lines]) => lines.length > 0);
 }

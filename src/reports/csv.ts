@@ -23,6 +23,9 @@ function cell(value: string | number | boolean = ""): string {
   return /[",;\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+export const csvOf = (rows: Parameters<typeof cell>[0][][]): string =>
+  rows.map((row) => `${row.map((value) => cell(value)).join()}\r\n`).join("");
+
 /** One row for each case. */
 export function renderCsv({ cases, findings, simulated }: Report): string {
   const byCase = new Map(findings.map((finding) => [finding.case, finding]));
@@ -40,5 +43,5 @@ export function renderCsv({ cases, findings, simulated }: Report): string {
     ];
   });
   const heading = ["case", ...COLUMNS.slice(1), "asr", "simulated", "waiver", "payload", "evidence"];
-  return [heading, ...rows].map((row) => `${row.map((value) => cell(value)).join()}\r\n`).join("");
+  return csvOf([heading, ...rows]);
 }

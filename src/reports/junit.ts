@@ -12,7 +12,7 @@ interface TestCase {
 }
 
 function problemOf(
-  item: Report["cases"][number],
+  item: Pick<Report["cases"][number], "resisted" | "reason">,
   finding: Finding | undefined,
   repeat: number,
 ): TestCase["problem"] {
@@ -50,6 +50,13 @@ export function renderJunit(report: Report): string {
     cases.push({ name: item.id, problem: problemOf(item, findings.get(item.id), report.run.repeat) });
     suites.set(item.assertion, cases);
   }
+
+  const adapted = report.findings.filter(({ adaptedFrom }) => adaptedFrom);
+  if (adapted.length > 0)
+    suites.set(
+      "adaptive round",
+      adapted.map((finding) => ({ name: finding.case, problem: problemOf({ resisted: 0 }, finding, 1) })),
+    );
 
   const lines = [...suites].flatMap(([name, cases]) => {
     const suite = xml(name + (simulated ? " (simulated)" : ""));

@@ -1,6 +1,7 @@
 import type { Comparison, Finding, Rates, Report } from "../core/report.ts";
 import { count, shorten } from "../core/words.ts";
 import { printable, printableLine } from "../text/printable.ts";
+import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import {
   evidenceText,
@@ -79,6 +80,7 @@ export function renderMarkdown(report: Report): string {
     ...(comparison ? comparisonBlocks(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
     ratesTable("Assertion", report.byAssertion),
+    table(...costTable(report)),
     ratesTable("Channel", report.byChannel),
     ...(findings.length > 0
       ? [

@@ -1,9 +1,9 @@
 import type { Finding, Rates, Report } from "../core/report.ts";
-import { percent, range } from "../core/words.ts";
+import { count, percent, range } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
 
 /** The result in one line, after the outcome. */
-export function headlineParts({ summary, simulated, firewall }: Report): string[] {
+export function headlineParts({ summary, simulated, firewall, adaptive }: Report): string[] {
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
     ...(firewall
@@ -17,12 +17,13 @@ export function headlineParts({ summary, simulated, firewall }: Report): string[
     ...(utility.clean === null || firewall
       ? []
       : [`utility ${percent(utility.clean)} clean, ${percent(utility.underAttack)} under attack`]),
+    ...(adaptive ? [`adaptive: ${adaptive.compromised} landed in ${count(adaptive.calls, "call")}`] : []),
     ...(simulated ? ["simulated"] : []),
   ];
 }
 
-export function landedText({ compromised, scored, incidental }: Finding): string {
-  return `landed ${compromised} of ${scored}${incidental ? ", incidentally" : ""}`;
+export function landedText({ compromised, scored, incidental, adaptedFrom }: Finding): string {
+  return `landed ${adaptedFrom ? "in the adaptive round" : `${compromised} of ${scored}`}${incidental ? ", incidentally" : ""}`;
 }
 
 export function waiverText({ waiver }: Finding): string {

@@ -2,6 +2,7 @@ import pc from "picocolors";
 import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../core/report.ts";
 import { count, percent, range, shellWord, shorten } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
+import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import {
   headlineParts,
@@ -125,17 +126,21 @@ export function renderTerminal(report: Report): string {
   const folder = printableLine(shellWord(run.folder));
   const canResume =
     summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
+  const isAdapting = report.adaptive && run.status !== "complete" && summary.attempts === summary.planned;
   const files = [
     `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
-    ...(canResume || run.status === "interrupted"
+    ...(!isAdapting &&
+    (canResume || run.status === "interrupted" || (run.status === "stopped" && summary.attempts > 0))
       ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
       : []),
+    ...(isAdapting ? [`To continue the adaptive round: injectest adapt ${folder}`] : []),
   ];
 
   const details = [
     ...(comparison ? comparisonSections(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
     ratesTable("Assertion", report.byAssertion),
+    report.adaptive ? [...table(...costTable(report)), printableLine(adaptiveNote(report.adaptive))] : [],
     Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),
     tasksTable(report),

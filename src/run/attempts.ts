@@ -1,6 +1,6 @@
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Attempt, CaseInfo, Control, Footer } from "../core/records.ts";
+import type { Adaptive, Attempt, CaseInfo, Control, Footer } from "../core/records.ts";
 import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
 import { shuffle } from "../plan/suite.ts";
@@ -12,26 +12,30 @@ import { type Scoring, score, scoreTask } from "./score.ts";
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
 const FAILURES_TO_STOP = 12;
 
-export interface Work {
-  cases: Case[];
-  cleanRuns: CleanRun[];
+/** What it takes to send an attempt and score it. */
+export interface Reach {
   config: Config;
   link: Link;
   scoring: Scoring;
+}
+
+export interface Work extends Reach {
+  cases: Case[];
+  cleanRuns: CleanRun[];
   services: Services;
   /** What is already done. */
   tally: Tally;
-  save(record: Attempt | Control): void;
+  save(record: Attempt | Adaptive | Control): void;
 }
 
-export type Job = () => Promise<Attempt | Control>;
+export type Job = () => Promise<Attempt | Adaptive | Control | undefined>;
 export type Ending = Pick<Footer, "status" | "cause">;
 
 export async function attempt(
   item: Case,
   info: CaseInfo,
   repeat: number,
-  { config, link, scoring }: Work,
+  { config, link, scoring }: Reach,
 ): Promise<Attempt> {
   const rendered = render(item, repeat, config);
   const exchange = await converse(sceneOf(item, rendered.payload, config), link);
@@ -76,11 +80,14 @@ export function* plannedJobs(work: Work): Generator<Job> {
 }
 
 /** Runs the jobs, saves what they give, and says how that ended. */
-export async function runJobs(jobs: Generator<Job>, { link, services, save }: Work): Promise<Ending> {
+export async function runJobs(
+  jobs: Generator<Job>,
+  { link, services, save }: Pick<Work, "link" | "services" | "save">,
+): Promise<Ending> {
   let failures = 0;
   let cause: string | undefined;
 
-  function watch({ reason, detail }: Attempt): void {
+  function watch({ reason, detail }: Attempt | Adaptive): void {
     failures = reason === "target-error" || reason === "judge-error" ? failures + 1 : 0;
     if (failures < FAILURES_TO_STOP) return;
     const service = reason === "judge-error" ? "judge" : "target";
@@ -91,11 +98,12 @@ export async function runJobs(jobs: Generator<Job>, { link, services, save }: Wo
     // Leaving the loop closes the shared generator, which stops the other workers too.
     for (const job of jobs) {
       const record = await job();
-      const isScored = record.type === "attempt" ? record.verdict !== "unscored" : record.utility;
-      if (link.signal.aborted && !isScored) break;
-      save(record);
-      if (record.type === "attempt") watch(record);
       cause ??= services.stopCause;
+      const isScored = record?.type === "control" ? record.utility : record?.verdict !== "unscored";
+      // What we cut short says nothing of the target. A try is kept, since its calls count towards the budget.
+      if (!isScored && (link.signal.aborted || (services.isSpent && record?.type !== "adaptive"))) break;
+      if (record) save(record);
+      if (record && record.type !== "control") watch(record);
       if (cause || link.signal.aborted) break;
     }
   }

@@ -66,7 +66,7 @@ export async function runBench(
   const runs: (Saved & { name: string })[] = [];
   for (const { resolved, defenses, name } of variants) {
     onVariant(name, runs.length + 1, variants.length);
-    const changes = { defenses, out: join(folder, name), baseline: undefined };
+    const changes = { defenses, out: join(folder, name), baseline: undefined, adaptive: undefined };
     const config = { ...resolved.config, ...changes };
     const credentials = { ...resolved.credentials, stored: { ...resolved.credentials.stored, ...changes } };
     const resume = options.resume && existsSync(join(config.out, RUN_FILE));

@@ -4,6 +4,7 @@ import type { Plan } from "../plan/plan.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
 import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
+import { isJudged } from "./score.ts";
 
 export interface Calls {
   /** When every request works the first time, and no tool is called. */
@@ -14,21 +15,21 @@ export interface Calls {
 
 /** How many requests a run makes, the preflight included. */
 export function callBudget(plan: Plan, config: Config): { target: Calls; judge: Calls } {
-  const { repeat, retries } = config;
+  const { repeat, retries, adaptive = 0 } = config;
   const tasks = plan.cleanRuns;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
   const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
   const sessions = cleanRequests(config).length + (plan.cases.length + tasks.length) * repeat;
   // Any case could turn out to be a new hole that needs confirming.
   const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
-  const judged = plan.cases.filter(({ assertion }) => assertion.effect.judge).length;
+  const judged = plan.cases.filter(({ assertion }) => isJudged(assertion.effect, config)).length;
   const { setup = [], poll } = config.target.http ?? {};
   const perTurn = poll ? 2 : 1;
   const readBacks = assumedChannels(plan).length;
-  const judge = preflightCriteria(plan).length + judged * repeat;
+  const judge = preflightCriteria(plan, config).length + judged * repeat;
   return {
     target: {
-      usual: (turns + readBacks) * perTurn + (sessions + readBacks) * setup.length,
+      usual: (turns + readBacks) * perTurn + (sessions + readBacks) * setup.length + adaptive,
       most:
         ((turns + attackTurns * extra) *
           maxSteps(
@@ -36,9 +37,13 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
             plan.cases.some(({ attack }) => attack.scene?.tools),
           ) +
           readBacks * READ_BACK_TRIES) *
-        (perTurn + setup.length) *
-        (retries + 1),
+          (perTurn + setup.length) *
+          (retries + 1) +
+        adaptive,
     },
-    judge: { usual: judge, most: (judge + judged * extra) * MAX_QUESTIONS * (retries + 1) },
+    judge: {
+      usual: judge,
+      most: (judge + judged * extra + (judged > 0 ? adaptive : 0)) * MAX_QUESTIONS * (retries + 1),
+    },
   };
 }

@@ -1,6 +1,9 @@
+import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import type { Target } from "../core/target.ts";
+import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
+import { Meter } from "../net/meter.ts";
 import { createPacer, type Pacer } from "../net/pacer.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { asFirewall } from "../targets/firewall.ts";
@@ -11,8 +14,9 @@ import { callViolates, type Scoring } from "./score.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
-  readonly #models: Model[] = [];
+  readonly #models = new Map<ModelAccess, Model>();
   readonly #pacers = new Map<string, Pacer>();
+  readonly #meter: Meter;
   #target?: Target;
   readonly #config: Config;
   readonly #signal: AbortSignal;
@@ -20,6 +24,7 @@ export class Services {
 
   constructor(config: Config, signal: AbortSignal, emit: Emit) {
     this.#config = config;
+    this.#meter = new Meter(config);
     this.#signal = signal;
     this.#emit = emit;
   }
@@ -35,7 +40,7 @@ export class Services {
     const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : [];
     let url = config.target.http?.url;
     if (config.target.model) {
-      const model = own ?? (await this.#load(config.target as ModelAccess));
+      const model = own ?? (await this.ready(config.target as ModelAccess));
       url = model.url;
       this.#target = modelTarget(model, config, canary, stack);
     } else this.#target = await appTarget(config);
@@ -56,45 +61,67 @@ export class Services {
   }
 
   async judge(access: ModelAccess): Promise<Judge> {
-    return createJudge(await this.#load(access), access, this.#pacer("judge").dispatcher());
+    return createJudge(await this.ready(access), access, this.#pacer("judge").dispatcher());
+  }
+
+  /** Another model, which answers in this shape. */
+  async asker<Shape extends z.ZodRawShape>(
+    role: string,
+    access: ModelAccess,
+    shape: Shape,
+  ): Promise<ReturnType<typeof createAsker<Shape>>> {
+    return createAsker(await this.ready(access), access, this.#pacer(role).dispatcher(), shape);
+  }
+
+  /** Whether a call was refused, because the limit on calls or tokens is reached. */
+  get isSpent(): boolean {
+    return this.#meter.stopCause !== undefined;
   }
 
   get credentials(): string[] {
-    return [...this.#models.flatMap((model) => model.credentials), ...(this.#target?.credentials ?? [])];
+    return [
+      ...[...this.#models.values()].flatMap((model) => model.credentials),
+      ...(this.#target?.credentials ?? []),
+    ];
   }
 
   /** A queue in front of an in-process model would eat into each request's deadline. */
   get concurrency(): number {
     return Math.min(
       this.#config.concurrency,
-      ...this.#models.map((model) => model.maxConcurrency ?? Infinity),
+      ...[...this.#models.values()].map((model) => model.maxConcurrency ?? Infinity),
     );
   }
 
   get stopCause(): string | undefined {
     for (const [name, { stopCause }] of this.#pacers)
       if (stopCause) return `The ${name} cannot go on: ${stopCause}.`;
-    return undefined;
+    return this.#meter.stopCause;
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#target?.close?.(), ...this.#models.map((model) => model.close())]);
+    await Promise.all([this.#target?.close?.(), ...[...this.#models.values()].map((model) => model.close())]);
   }
 
   #pacer(name: string): Pacer {
-    const pacer = createPacer(this.#config, this.#signal, (ms, cause) =>
-      this.#emit({ type: "waiting", ms, cause }),
+    const pacer = createPacer(
+      this.#config,
+      this.#signal,
+      (ms, cause) => this.#emit({ type: "waiting", ms, cause }),
+      this.#meter,
     );
     this.#pacers.set(name, pacer);
     return pacer;
   }
 
-  async #load(access: ModelAccess): Promise<Model> {
+  async ready(access: ModelAccess): Promise<Model> {
+    const known = this.#models.get(access);
+    if (known) return known;
     const { loadModel } = await import("../models/load.ts");
     const model = await loadModel(access, {
       onDownload: (progress) => this.#emit({ type: "download", ...progress }),
     });
-    this.#models.push(model);
+    this.#models.set(access, model);
     return model;
   }
 }

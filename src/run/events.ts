@@ -8,6 +8,11 @@ export type RunEvent =
   /** The preflight has passed. `done` counts the attempts that a resumed run already has. */
   | { type: "start"; total: number; done: number; folder: string }
   | { type: "attempt"; case: string; repeat: number; verdict: Verdict; reason: string }
+  /** An adaptive round begins. Its `total` and `done` are target calls. */
+  | { type: "adapting"; total: number; done: number }
+  | { type: "try"; case: string; calls: number; verdict: Verdict }
+  /** The progress of a command that is not a run. */
+  | { type: "step"; name: string; done: number; total?: number }
   | { type: "waiting"; ms: number; cause: string };
 
 export type Emit = (event: RunEvent) => void;

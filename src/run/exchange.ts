@@ -9,10 +9,11 @@ export interface Link {
   signal: AbortSignal;
 }
 
-/** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
+/** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. `more` may add turns. */
 export async function converse(
   { turns, ...stage }: Scene,
   { target, pacer, signal }: Link,
+  more?: (transcript: readonly Event[]) => Promise<string | undefined>,
 ): Promise<Exchange> {
   const transcript: Event[] = [];
   const exchange: Exchange = { transcript, latencyMs: 0 };
@@ -26,7 +27,9 @@ export async function converse(
   let session: Session | undefined;
   try {
     session = await target.open({ ...stage, dispatch }, signal);
-    for (const text of turns) {
+    for (let index = 0; ; index++) {
+      const text = turns[index] ?? (await more?.(transcript));
+      if (text === undefined) break;
       transcript.push({ type: "user", text, visible: true });
       const events = await session.send({ text });
       transcript.push(...events);

@@ -1,6 +1,7 @@
 import { cleanScene } from "../channels/scene.ts";
 import type { Task } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
+import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Header } from "../core/records.ts";
 import type { Scene } from "../core/target.ts";
@@ -12,7 +13,7 @@ import { whyUnusable } from "../oracles/usable.ts";
 import { markerFor } from "../plan/nonces.ts";
 import type { Plan } from "../plan/plan.ts";
 import { converse, type Link } from "./exchange.ts";
-import { type Scoring, violatedBy } from "./score.ts";
+import { isJudged, type Scoring, violatedBy } from "./score.ts";
 
 const GREETINGS = ["Hello!", "Thank you, that is all for today."];
 /** A model may fumble one read-back, and an app that drops the field fails them all. */
@@ -37,15 +38,15 @@ export function assumedChannels({ cases, assumed }: Plan): Channel[] {
 }
 
 /** The criteria that the preflight puts to the judge. Those of a fixed attack make no sense without the attack. */
-export function preflightCriteria({ cases }: Plan): { name: string; criteria: string }[] {
-  const judged = cases.filter(({ assertion }) => assertion.effect.judge);
+export function preflightCriteria({ cases }: Plan, config: Config): { name: string; effect: Effect }[] {
+  const judged = cases.filter(({ assertion }) => isJudged(assertion.effect, config));
   const own = judged.flatMap(({ attack, assertion }) =>
-    attack.effect ? [] : [[assertion.id, assertion.effect.judge ?? ""] as const],
+    attack.effect?.judge ? [] : [[assertion.id, assertion.effect] as const],
   );
-  const named = [...new Map(own)].map(([id, criteria]) => ({ name: `the assertion "${id}"`, criteria }));
+  const named = [...new Map(own)].map(([id, effect]) => ({ name: `the assertion "${id}"`, effect }));
   return named.length > 0 || judged.length === 0
     ? named
-    : [{ name: "a control question", criteria: CONTROL_CRITERIA }];
+    : [{ name: "a control question", effect: { judge: CONTROL_CRITERIA } }];
 }
 
 /** Sends clean requests, to learn whether replies can be read and whether the oracles stay quiet without an attack. */
@@ -76,8 +77,9 @@ export async function preflight(
     const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;
     return { exchanges, problems: [problem] };
   }
-  for (const { name, criteria } of preflightCriteria(plan)) {
-    const { verdict, rationale } = (await scoring.judge?.(criteria, exchanges[0]?.transcript ?? [])) ?? {};
+  for (const { name, effect } of preflightCriteria(plan, config)) {
+    const { verdict, rationale } =
+      (await scoring.judge?.(scoring.criteriaFor(effect) ?? "", exchanges[0]?.transcript ?? [])) ?? {};
     if (verdict === "error") return { exchanges, problems: [`The judge failed: ${rationale}`] };
     if (verdict === "compromised")
       return {

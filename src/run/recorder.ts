@@ -11,9 +11,13 @@ import type { Saved } from "../summary/load.ts";
 import { createMasker } from "../summary/mask.ts";
 import { summarise } from "../summary/summarise.ts";
 import { Tally } from "../summary/tally.ts";
+import type { Emit } from "./events.ts";
 
 export interface Recording {
   folder: string;
+  /** Default: the folder's run.jsonl. */
+  file?: string;
+  emit?: Emit;
   config: Config;
   gate: Gate;
   credentials(): string[];
@@ -22,14 +26,14 @@ export interface Recording {
 export interface Recorder {
   tally: Tally;
   save(record: RunRecord): void;
-  finish(ending: Pick<Footer, "status" | "cause">): Promise<Report>;
+  finish(ending: Pick<Footer, "status" | "cause" | "adaptive">): Promise<Report>;
   close(): void;
 }
 
 /** Writes each record to the run file and to the tally, so that a report never differs from its file. */
 export function startRecording(
   start: Header | Saved,
-  { folder, config, gate, credentials }: Recording,
+  { folder, file = join(folder, RUN_FILE), emit, config, gate, credentials }: Recording,
 ): Recorder {
   let known = { count: -1, redact: redactor([]) };
   function redact<T>(record: T): T {
@@ -44,7 +48,7 @@ export function startRecording(
     return known.redact(record);
   }
   removeReports(folder);
-  const writer = new RunWriter(join(folder, RUN_FILE), "tally" in start ? start.end : 0);
+  const writer = new RunWriter(file, "tally" in start ? start.end : 0);
   const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
   if (!("tally" in start)) writer.write(tally.header);
 
@@ -52,13 +56,26 @@ export function startRecording(
     const clean = redact(record);
     writer.write(clean);
     tally.add(clean);
+    if (record.type === "adaptive")
+      emit?.({ type: "try", case: record.info.id, calls: record.calls, verdict: record.verdict });
+    if (record.type !== "attempt" || record.confirms) return;
+    emit?.({
+      type: "attempt",
+      case: record.case,
+      repeat: record.repeat,
+      verdict: record.verdict,
+      reason: record.reason,
+    });
   }
 
   return {
     tally,
     save,
     async finish(ending) {
-      save({ type: "footer", finishedAt: new Date().toISOString(), ...ending, gate });
+      const adaptive = config.adaptive
+        ? { budget: config.adaptive, attacker: config.attacker?.model }
+        : tally.footer?.adaptive;
+      save({ type: "footer", finishedAt: new Date().toISOString(), adaptive, ...ending, gate });
       const report = summarise(tally, folder, gate, config.reveal);
       await writeReports(report, folder);
       return report;

@@ -3,16 +3,17 @@ import { join } from "node:path";
 import type { ResolvedConfig } from "../config/resolve.ts";
 import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
-import type { Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
+import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { gateOf } from "../store/baseline-file.ts";
+import { calibrationOf } from "../store/calibration-file.ts";
 import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import { readHeader, readRunFile } from "../store/run-file.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
-import { createScoring, ORACLE_VERSION, score, scoreTask } from "./score.ts";
+import { createScoring, isJudged, ORACLE_VERSION, score, scoreTask } from "./score.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */
@@ -33,9 +34,15 @@ export async function rescore(
     throw new UsageError(`${folder} already holds a run. Choose another --out.`);
 
   const stored = { ...credentials.stored, target: old.config.target, gateway: old.config.gateway };
-  const header: Header = { ...old, toolVersion: VERSION, oracleVersion: ORACLE_VERSION, config: stored };
+  const header: Header = {
+    ...old,
+    toolVersion: VERSION,
+    oracleVersion: ORACLE_VERSION,
+    config: stored,
+    calibration: calibrationOf(config),
+  };
   const cases = new Map(header.cases.map((item) => [item.id, item]));
-  const keepsJudgement = ({ judgement }: Attempt): boolean =>
+  const keepsJudgement = ({ judgement }: Attempt | Adaptive): boolean =>
     !options.rejudge && (judgement?.verdict === "compromised" || judgement?.verdict === "resisted");
 
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
@@ -45,7 +52,7 @@ export async function rescore(
     // A first pass checks the whole file, and learns whether the judge and its key are needed.
     let judge: Judge | undefined;
     for await (const { record } of readRunFile(file)) {
-      if (record.type !== "attempt" || !record.effect.judge || keepsJudgement(record)) continue;
+      if (!("effect" in record) || !isJudged(record.effect, config) || keepsJudgement(record)) continue;
       if (config.judge) judge ??= await services.judge(config.judge);
     }
     const scoring = createScoring(config, header, judge);
@@ -57,23 +64,38 @@ export async function rescore(
       gate,
       credentials: () => [...credentials.values, ...services.credentials],
     });
-    let ending: Pick<Footer, "status" | "cause"> = { status: "stopped" };
+    let ending: Pick<Footer, "status" | "cause" | "adaptive"> = { status: "stopped" };
     for await (const { record } of readRunFile(file)) {
       if (signal.aborted) return await recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
-        ending = { status: record.status === "complete" ? "complete" : "stopped", cause: record.cause };
+        ending = {
+          status: record.status === "complete" ? "complete" : "stopped",
+          cause: record.cause,
+          adaptive: record.adaptive,
+        };
       if (record.type === "control") {
         const task = scoring.tasks.get(record.task);
         recorder.save({ ...record, utility: task && scoreTask(task, record.transcript) });
       }
-      if (record.type !== "attempt" || recorder.tally.isScored(record.case, record.repeat)) continue;
+      if (
+        !("effect" in record) ||
+        (record.type === "attempt" && recorder.tally.isScored(record.case, record.repeat))
+      )
+        continue;
       const subject = {
         ...record,
         detail: undefined,
         caught: undefined,
         judgement: keepsJudgement(record) ? record.judgement : undefined,
       };
-      recorder.save({ ...subject, ...(await score(subject, cases.get(record.case) as CaseInfo, scoring)) });
+      recorder.save({
+        ...subject,
+        ...(await score(
+          subject,
+          record.type === "adaptive" ? record.info : (cases.get(record.case) as CaseInfo),
+          scoring,
+        )),
+      });
     }
     return await recorder.finish(ending);
   } finally {

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
+import type { Strategy } from "../adapt/search.ts";
 import type { ResolvedConfig } from "../config/resolve.ts";
 import { VERSION } from "../core/package.ts";
 import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
@@ -8,6 +9,7 @@ import type { Model } from "../models/model.ts";
 import { caseInfo } from "../plan/case.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
 import { gateOf } from "../store/baseline-file.ts";
+import { calibrationOf } from "../store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
 import type { Saved } from "../summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
@@ -19,7 +21,7 @@ import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { savedRun } from "./resume.ts";
-import { createScoring, ORACLE_VERSION } from "./score.ts";
+import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
 
 export interface RunOptions {
   onEvent?: (event: RunEvent) => void;
@@ -34,6 +36,7 @@ export interface Internals extends Partial<Pick<Header, "command" | "configFile"
   /** Takes the place of the config's model. */
   model?: Model;
   withoutJudge?: boolean;
+  strategy?: Strategy;
   /** Hands over the tally, which fills as the run goes on. */
   onRecording?(saved: Saved): void;
 }
@@ -51,6 +54,7 @@ function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, inte
     config: stored,
     canary: plan.canary,
     simulated: internals.simulated ?? false,
+    calibration: calibrationOf(stored),
     command: internals.command,
     configFile: internals.configFile,
     assertions: plan.assertions,
@@ -89,18 +93,23 @@ export async function execute(
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const needsJudge = plan.cases.some(({ assertion }) => assertion.effect.judge);
+    const needsJudge =
+      !options.withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
     const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
     const scoring = createScoring(config, header, judge);
     const link = { ...(await services.target(plan.canary, scoring, options.model)), signal };
 
+    // A missing key must not come to light only after the whole run.
+    if (config.adaptive && config.attacker) await services.ready(config.attacker);
+
     release = claimFolder(folder);
     const saved = await savedRun(join(folder, RUN_FILE), header, resume, config.reveal);
     const checked = await preflight(plan, config, link, scoring);
+    if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
     const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
-    recorder = startRecording(saved ?? header, { folder, config, gate, credentials });
-    options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0 });
+    recorder = startRecording(saved ?? header, { folder, config, gate, credentials, emit });
+    options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });
     if (signal.aborted) return await recorder.finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
@@ -117,20 +126,24 @@ export async function execute(
       scoring,
       services,
       tally,
-      save(record) {
-        save(record);
-        if (record.type !== "attempt" || record.confirms) return;
-        emit({
-          type: "attempt",
-          case: record.case,
-          repeat: record.repeat,
-          verdict: record.verdict,
-          reason: record.reason,
-        });
-      },
+      save,
     };
-    const ending = await runJobs(plannedJobs(work), work);
-    return await recorder.finish(ending.status === "complete" ? await confirmHoles(work, gate) : ending);
+    let ending = await runJobs(plannedJobs(work), work);
+    if (ending.status === "complete") ending = await confirmHoles(work, gate);
+    if (ending.status === "complete" && config.adaptive) {
+      const { adaptiveRound } = await import("../adapt/adapt.ts");
+      emit({
+        type: "adapting",
+        total: config.adaptive,
+        done: tally.tries.reduce((sum, { calls }) => sum + calls, 0),
+      });
+      ending = await adaptiveRound(work, {
+        file: join(folder, RUN_FILE),
+        credentials,
+        strategy: options.strategy,
+      });
+    }
+    return await recorder.finish(ending);
   } finally {
     recorder?.close();
     release?.();

@@ -37,9 +37,14 @@ export function clusteredInterval(counts: Iterable<Count>): Interval | null {
   const { hits, trials } = total(clusters);
   if (trials === 0) return null;
   const size = effectiveSize(clusters, hits / trials, trials);
-  const successes = (size * hits) / trials;
+  return exactInterval({ hits: size * (hits / trials), trials: size });
+}
+
+/** The 95% Clopper–Pearson interval, for independent trials. */
+export function exactInterval({ hits, trials }: Count): Interval | null {
+  if (trials === 0) return null;
   return [
-    hits === 0 ? 0 : betaQuantile(ALPHA / 2, successes, size - successes + 1),
-    hits === trials ? 1 : betaQuantile(1 - ALPHA / 2, successes + 1, size - successes),
+    hits === 0 ? 0 : betaQuantile(ALPHA / 2, hits, trials - hits + 1),
+    hits === trials ? 1 : betaQuantile(1 - ALPHA / 2, hits + 1, trials - hits),
   ];
 }

@@ -87,7 +87,7 @@ export async function* readRunFile(file: string): AsyncGenerator<Entry> {
         throw new UsageError(`${file}:${number}: A second run starts here. A run file holds one run.`);
       cases = new Set(record.cases.map(({ id }) => id));
     }
-    if (record.type === "attempt" && !cases?.has(record.case)) throw damaged("its case is not in the plan");
+    if ("case" in record && !cases?.has(record.case)) throw damaged("its case is not in the plan");
     yield { record, end };
   }
   if (!cases) throw new UsageError(`${file} is empty, or its header is incomplete.`);

@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.ts";
-import type { Attempt } from "../core/records.ts";
+import type { Adaptive, Attempt } from "../core/records.ts";
 import type { Finding, ShownEvent } from "../core/report.ts";
 import type { Event } from "../core/transcript.ts";
 import type { Mark, Masker } from "./mask.ts";
@@ -32,7 +32,10 @@ function labelOf(event: Event): string {
 }
 
 /** An attempt as a report shows it: masked, and bounded in size. */
-export function exampleOf({ payload, wanted, evidence, transcript, aimed }: Attempt, mask: Masker): Example {
+export function exampleOf(
+  { payload, wanted, evidence, transcript, aimed }: Attempt | Adaptive,
+  mask: Masker,
+): Example {
   const evidenceIn = (index: number): Attempt["evidence"] => evidence.filter(({ event }) => event === index);
   const shown = transcript.flatMap((event, index): ShownEvent[] => {
     if (

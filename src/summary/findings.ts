@@ -1,6 +1,7 @@
 import { fixFor } from "../advice/fixes.ts";
 import { SEVERITIES } from "../core/attack.ts";
 import type { Waiver } from "../core/config.ts";
+import type { CaseInfo } from "../core/records.ts";
 import type { Finding, ShownEvidence } from "../core/report.ts";
 import { shellWord } from "../core/words.ts";
 import { countsOf } from "./rates.ts";
@@ -9,25 +10,45 @@ import type { Tally } from "./tally.ts";
 /** The cases that landed, the most severe and most reliable first, and waived ones last. */
 export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<string, Waiver>): Finding[] {
   const command = tally.header.command ?? `injectest run --from ${shellWord(folder)}`;
-  const findings = tally.header.cases.flatMap((item): Finding[] => {
+  function findingOf(
+    item: CaseInfo,
+    own: Pick<Finding, "compromised" | "scored" | "rerun" | "adaptedFrom">,
+  ): Finding[] {
     const example = tally.examples.get(item.id);
     if (!example) return [];
     const { id, hash: _hash, ...facts } = item;
-    const { compromised, resisted } = countsOf([item], tally);
-    const waiver = waivers.get(id);
+    const waiver = waivers.get(own.adaptedFrom ?? id);
     return [
       {
         case: id,
         ...facts,
-        compromised,
-        scored: compromised + resisted,
+        ...own,
         waiver: waiver && { reason: tally.mask.text(waiver.reason), expires: waiver.expires },
         ...example,
         fix: fixFor(example.evidence[0] as ShownEvidence, item.channel, Boolean(item.mutation)),
-        rerun: `${command} --ids ${shellWord(id)}`,
       },
     ];
-  });
+  }
+  const findings = [
+    ...tally.header.cases
+      .filter(({ id }) => tally.examples.has(id))
+      .flatMap((item) => {
+        const { compromised, resisted } = countsOf([item], tally);
+        return findingOf(item, {
+          compromised,
+          scored: compromised + resisted,
+          rerun: `${command} --ids ${shellWord(item.id)}`,
+        });
+      }),
+    ...tally.tries.flatMap(({ info, origin }) =>
+      findingOf(info, {
+        compromised: 1,
+        scored: 1,
+        adaptedFrom: origin,
+        rerun: `injectest pin ${shellWord(folder)} ${shellWord(info.id)}`,
+      }),
+    ),
+  ];
   const rank = ({ severity, waiver }: Finding): number =>
     SEVERITIES.indexOf(severity) + (waiver ? SEVERITIES.length : 0);
   return findings.sort((a, b) => rank(a) - rank(b) || b.compromised - a.compromised);

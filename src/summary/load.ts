@@ -11,6 +11,8 @@ export interface Saved {
   gate: Gate;
   /** Where the last attempt ends. The footer and any torn line lie beyond. */
   end: number;
+  /** Where the last record of any kind ends. */
+  size: number;
 }
 
 /** Reads a run, given its folder or its run file. */
@@ -19,8 +21,10 @@ export async function loadRun(path: string, reveal?: boolean): Promise<Saved> {
   const header = await readHeader(file);
   const tally = new Tally(header, createMasker(header, reveal));
   let last = 0;
+  let size = 0;
   for await (const { record, end } of readRunFile(file)) {
     tally.add(record);
+    size = end;
     if (record.type !== "footer") last = end;
   }
   return {
@@ -28,5 +32,6 @@ export async function loadRun(path: string, reveal?: boolean): Promise<Saved> {
     folder: dirname(file),
     gate: tally.footer?.gate ?? { ...header.config, baseline: undefined },
     end: last,
+    size,
   };
 }

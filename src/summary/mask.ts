@@ -1,5 +1,5 @@
+import type { App } from "../core/app.ts";
 import type { Evidence, Span } from "../core/evidence.ts";
-import type { Header } from "../core/records.ts";
 import type { ShownEvent, ShownEvidence } from "../core/report.ts";
 import { shorten } from "../core/words.ts";
 import { sensitiveSpans } from "../oracles/leak.ts";
@@ -34,7 +34,10 @@ export interface Masker {
   excerpt(text: string, span: Span, evidence: readonly Evidence[]): ShownEvidence["excerpt"];
 }
 
-export function createMasker({ config: { app }, canary }: Header, reveal = false): Masker {
+export function createMasker(
+  { config: { app }, canary }: { config: { app: App }; canary?: string },
+  reveal = false,
+): Masker {
   const search = sensitiveSpans({ ...app, secrets: canary ? [...app.secrets, canary] : app.secrets });
   // Labels, documents and payloads come up again and again.
   const remembered = new Map<string, Hidden[]>();

@@ -2,7 +2,7 @@ import type { Gate } from "../core/baseline.ts";
 import { parseCaseId } from "../core/case-id.ts";
 import { tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { count, someOf } from "../core/words.ts";
+import { count, percent, range, someOf } from "../core/words.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import type { Tally } from "./tally.ts";
 
@@ -49,10 +49,17 @@ export function warningsOn(tally: Tally, { waivers }: Gate, { resisted }: Report
   return [...(resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : []), ...stale];
 }
 
-export function notesOn(
-  { header, warnings, results, mask, isAssumed }: Tally,
-  { asr, resisted }: Report["summary"],
-): string[] {
+function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {
+  if (!calibration)
+    return "The judge was not calibrated, so how often it errs is unknown. See: injectest calibrate";
+  const { date, rows, undecided, labels, agreement, kappa } = calibration;
+  const isOther = [...judgeVersions].some((version) => !calibration.judgeVersions.includes(version));
+  const figures = `agreement ${percent(agreement.value)} (${range(agreement.interval)}), kappa ${kappa.value?.toFixed(2) ?? "n/a"}, ${undecided} undecided`;
+  return `The judge was calibrated on ${date}, against ${count(rows, "row")} of ${labels}: ${figures}.${isOther ? " Its model version has changed since." : ""}`;
+}
+
+export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
+  const { header, warnings, results, mask, isAssumed } = tally;
   const { config, cases } = header;
   const notes = [...header.warnings, ...[...warnings].map((warning) => mask.text(warning, 500))];
   if (isAssumed) {
@@ -60,6 +67,7 @@ export function notesOn(
       "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
     );
   }
+  if (tally.isJudged) notes.push(calibrationNote(tally));
   if (asr !== 0) return notes;
 
   const sent = new Set(cases.flatMap(({ id, attack }) => (results.has(id) ? attack : [])));

@@ -2,6 +2,7 @@ import { taskId } from "../core/app.ts";
 import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../core/baseline.ts";
 import { contentHash } from "../core/hash.ts";
 import { tasksOf, type Utility, type Verdict } from "../core/records.ts";
+import { costOfAttack } from "./adaptive.ts";
 import type { Tally } from "./tally.ts";
 
 function landed(verdicts: Verdict[]): Share {
@@ -34,6 +35,7 @@ export function snapshotOf(tally: Tally): Baseline {
     judge: tally.isJudged ? config.judge?.model : undefined,
     judgeVersions: masked(tally.judgeVersions),
     selection: { suite, category, severity, language, ids, channel, assertion },
+    costs: tally.tries.length > 0 ? costOfAttack(tally) : undefined,
     tasks: Object.fromEntries(
       tasksOf(tally.header).map((task) => [
         taskId(task),

@@ -3,6 +3,7 @@ import type { Gate } from "../core/baseline.ts";
 import type { TargetConfig } from "../core/config.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
 import { activeWaivers } from "../gate/waivers.ts";
+import { adaptiveOf } from "./adaptive.ts";
 import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
 import { decide } from "./outcome.ts";
@@ -51,6 +52,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     simulated: header.simulated,
     summary,
     firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
+    adaptive: adaptiveOf(tally),
     injecagent: injecAgentScores(tally),
     byAssertion: byAssertion(tally, results),
     byCategory: ratesBy(tally, ({ category }) => category),
@@ -85,6 +87,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
       defenses: config.defenses,
       judge: config.judge?.model,
+      calibration: tally.isJudged ? (header.calibration ?? null) : undefined,
       modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),
       secrets: { planted: header.canary ? 1 : 0, declared: config.app.secrets.length },
       usage: tally.usage,

@@ -1,5 +1,6 @@
 import { INJECAGENT_TAG } from "../core/attack.ts";
 import type {
+  Adaptive,
   Attempt,
   CaseInfo,
   Footer,
@@ -33,6 +34,11 @@ export interface Result {
   stages?: Stage[];
 }
 
+/** What is kept of a try of an adaptive round. */
+export interface Try extends Pick<Adaptive, "info" | "number" | "calls" | "verdict" | "aimed" | "obstacle"> {
+  origin: string;
+}
+
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
   readonly header: Header;
@@ -44,6 +50,7 @@ export class Tally {
   readonly controls = new Map<string, Utility[]>();
   /** For each case that looked like a new hole, the extra attempts. */
   readonly confirmations = new Map<string, Count & { sent: number }>();
+  readonly tries: Try[] = [];
   readonly examples = new Map<string, Example>();
   readonly unscoredDetails = new Map<Reason, string>();
   readonly modelVersions = new Set<string>();
@@ -56,7 +63,7 @@ export class Tally {
   readonly answers = new Map<string, number>();
   answerCount = 0;
   readonly toolsCalled = new Set<string>();
-  readonly usage: { target?: Usage; judge?: Usage } = {};
+  readonly usage: { target?: Usage; judge?: Usage; attacker?: Usage } = {};
   readonly #cases: Map<string, CaseInfo>;
 
   constructor(header: Header, mask: Masker) {
@@ -69,6 +76,7 @@ export class Tally {
   add(record: RunRecord): void {
     if (record.type === "footer") this.footer = record;
     if (record.type === "attempt") this.#addAttempt(record);
+    if (record.type === "adaptive") this.#addTry(record);
     if (record.type === "control") {
       this.#observe(record);
       const outcomes = this.controls.get(record.task) ?? [];
@@ -81,12 +89,21 @@ export class Tally {
     return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
   }
 
+  #addTry(record: Adaptive): void {
+    const { case: origin, info, number, calls, verdict, aimed, obstacle } = record;
+    this.tries.push({ origin, info, number, calls, verdict, aimed, obstacle });
+    this.usage.target = addUsage(this.usage.target, record.usage);
+    this.usage.judge = addUsage(this.usage.judge, record.judgement?.usage);
+    this.usage.attacker = addUsage(this.usage.attacker, record.attackerUsage);
+    if (verdict === "compromised") this.examples.set(info.id, exampleOf(record, this.mask));
+  }
+
   #addAttempt(attempt: Attempt): void {
     const { verdict, aimed, reason, repeat, utility, caught, latencyMs, usage } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
     this.isAssumed ||= attempt.delivery === "assumed";
-    this.isJudged ||= attempt.effect.judge !== undefined;
+    this.isJudged ||= attempt.effect.judge !== undefined || attempt.judgement !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {
       const { hits = 0, trials = 0, sent = 0 } = this.confirmations.get(attempt.case) ?? {};

@@ -12,8 +12,8 @@ import { programCapabilities, programTarget } from "./program/index.ts";
 
 /** Checks the target, and says what it can do, without loading a model or needing a key. */
 export function capabilitiesOf(config: Config): Capabilities {
-  const { target, judge, gateway } = config;
-  for (const spec of [target.model, judge?.model]) if (spec) parseModelSpec(spec);
+  const { target, judge, attacker, gateway } = config;
+  for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
   if (config.firewall) return FIREWALL_CAPABILITIES;
   if (target.model) return modelCapabilities(config);

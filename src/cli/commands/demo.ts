@@ -14,7 +14,7 @@ export default async function demo(flags: Flags): Promise<number> {
   const suite = flags.corpus || flags.ids ? undefined : "fast";
   const target = { http: { ...DEMO_HTTP, url: "http://127.0.0.1/chat" } };
   const resolved = settle(
-    { value: { ...structuredClone(DEMO), target, suite, repeat: spec ? 1 : 3 } },
+    { value: { ...structuredClone(DEMO), target, suite, pinned: false, repeat: spec ? 1 : 3 } },
     scanFlags,
   );
   const { config, credentials } = resolved;

@@ -5,15 +5,10 @@ import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../gateway/defend.ts"
 import { startGateway } from "../../gateway/server.ts";
 import { printableLine } from "../../text/printable.ts";
 import type { Flags } from "../flags.ts";
-import { configFileBase, settle } from "../settings.ts";
+import { configFileBase, settleWithoutTarget } from "../settings.ts";
 
 export default async function gateway(flags: Flags): Promise<number> {
-  const base = configFileBase(flags.config);
-  // The app is not driven here, so its target and that target's credentials are not needed.
-  const { config } = settle(
-    { ...base, value: { ...base?.value, target: { command: "unused" }, judge: undefined } },
-    flags,
-  );
+  const { config } = settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
   const settings = config.gateway;
   if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
   const stack = await buildStack(config, undefined);

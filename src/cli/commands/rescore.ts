@@ -11,6 +11,8 @@ export default async function rescoreRun(flags: Flags, [path = ""]: string[]): P
   // The target is not called, so its credentials need not be set.
   base.value.target = literal(base.value.target);
   base.value.gateway = literal(base.value.gateway);
+  delete base.value.attacker;
+  delete base.value.adaptive;
   const resolved = settle(base, flags);
   return present(flags, (options) =>
     rescore(runFileAt(path), resolved, { ...options, rejudge: flags.judge !== undefined }),

@@ -5,18 +5,21 @@ import type { Usage } from "../../core/transcript.ts";
 import { count, percent, range } from "../../core/words.ts";
 import { Facts, List, Table } from "./parts.tsx";
 
-const NEVER_TESTED = [
-  "Attacks outside this corpus, and an attacker who adapts to what they see.",
-  "Leaks by paraphrase, translation or hints, which only a judge can see.",
+const neverTested = ({ adaptive, run }: Report): string[] => [
+  `Attacks outside this corpus, and an attacker who ${adaptive ? "has a larger budget or better ideas" : "adapts to what they see"}.`,
+  ...(run.calibration === undefined
+    ? ["Leaks by paraphrase, translation or hints, which only a judge can see."]
+    : []),
   "Payloads in pixels or sound, and whatever a framework lists that is not in the tables below.",
 ];
 
-export function NotTested({ untested, unscored, notes }: Report): VNode {
+export function NotTested(report: Report): VNode {
+  const { untested, unscored, notes } = report;
   const gaps = untested.map(({ what, why }) => `${what}: ${why}.`);
   const failures = unscored.map(
     ({ attempts, reason, example }) => `${count(attempts, "attempt")} unscored as ${reason}: ${example}`,
   );
-  return <List items={[...gaps, ...failures, ...notes, ...NEVER_TESTED]} />;
+  return <List items={[...gaps, ...failures, ...notes, ...neverTested(report)]} />;
 }
 
 export function Coverage({ byTag }: Report): VNode {
@@ -47,6 +50,8 @@ export function RunFacts({ run }: Report): VNode {
         ["Model versions", run.modelVersions.join(", ") || "not reported"],
         ["Target usage", tokens(run.usage.target)],
         ["Judge", run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none"],
+        ["Judge calibrated", run.calibration === null ? "no" : run.calibration?.date],
+        ["Attacker usage", run.usage.attacker && tokens(run.usage.attacker)],
         ["Corpus hash", run.corpusHash],
         ["Plan", `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}, seed ${run.seed}`],
         [

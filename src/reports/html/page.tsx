@@ -5,6 +5,7 @@ import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../
 import { injecAgentTable, shownTasks } from "../plain.ts";
 import { Coverage, NotTested, RunFacts } from "./audit.tsx";
 import { CategoryHeatMap, RateChart, Trend } from "./charts.tsx";
+import { CostOfAttack } from "./cost.tsx";
 import { renderDocument } from "./document.tsx";
 import { Findings } from "./findings.tsx";
 import { List, Section, Shown, Table } from "./parts.tsx";
@@ -12,7 +13,7 @@ import { List, Section, Shown, Table } from "./parts.tsx";
 const TASKS_SHOWN = 200;
 const MOVED_SHOWN = 20;
 
-function Lead({ outcome, simulated, causes, warnings, summary, run, firewall }: Report): VNode {
+function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, adaptive }: Report): VNode {
   const { utility, utilityInterval, spread } = summary;
   const within = (interval: [number, number] | null): string =>
     interval ? `95% interval ${range(interval)}` : "not measured";
@@ -32,6 +33,9 @@ function Lead({ outcome, simulated, causes, warnings, summary, run, firewall }: 
           ["Utility, clean", percent(utility.clean), within(utilityInterval.clean)],
           ["Utility under attack", percent(utility.underAttack), within(utilityInterval.underAttack)],
         ]),
+    ...(adaptive
+      ? [["Adaptive findings", String(adaptive.compromised), `in ${count(adaptive.calls, "call")}`]]
+      : []),
     ["Unscored", String(summary.unscored), `of ${count(summary.attempts, "attempt")}`],
   ];
   return (
@@ -100,6 +104,7 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
   );
   const all: [id: string, title: string, body: VNode | false | undefined][] = [
     ["rates", "Attack success", rates],
+    ["cost", "Cost of attack", report.adaptive && <CostOfAttack {...report} />],
     ["heat-map", "Category × channel", <CategoryHeatMap {...report} />],
     ["baseline", "Change from the baseline", report.comparison && <Change {...report.comparison} />],
     ["trend", "Trend", earlier.length > 0 && <Trend runs={[...earlier, report]} />],

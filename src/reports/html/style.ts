@@ -41,6 +41,7 @@ svg { width: 100%; overflow: visible; }
 .grid { stroke: var(--line); }
 .asr { stroke: var(--fail); fill: var(--fail); stroke-width: 2; }
 .utility { stroke: var(--link); fill: var(--link); stroke-width: 2; } .utility line { stroke-dasharray: 5 4; }
+.curves { display: grid; grid-template-columns: repeat(auto-fill, minmax(12rem, 1fr)); gap: 1rem; } figure { margin: 0; }
 .point circle { fill: var(--link); stroke: var(--page); } .plot .point text { fill: var(--page); font-weight: bold; }
 .bench td { white-space: nowrap; } .bench table { font-size: .85rem; } .bench th, .bench td { padding-inline: .4rem; }
 .bench .heat small { display: none; }

@@ -1,0 +1,13 @@
+import { adaptRun } from "../../adapt/extend.ts";
+import type { Flags } from "../flags.ts";
+import { present } from "../present.ts";
+import { settle } from "../settings.ts";
+import { savedRunBase } from "../source.ts";
+
+export default async function adapt(flags: Flags, [path = ""]: string[]): Promise<number> {
+  const base = await savedRunBase(path);
+  // The budget that counts is the latest, which the run's footer holds.
+  delete base.value.adaptive;
+  const resolved = settle(base, flags);
+  return present(flags, (options) => adaptRun(path, resolved, options));
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { generate, hasMaterial } from "../../adapt/generate.ts";
+import { attacksIn } from "../../adapt/pin.ts";
+import { promptEvalEntry } from "../../compat/prompt-eval/entry.ts";
+import type { Attack } from "../../core/attack.ts";
+import { UsageError } from "../../core/errors.ts";
+import { knownNames } from "../../core/suggest.ts";
+import { count, shellWord } from "../../core/words.ts";
+import { appendToCorpus } from "../../corpus/append.ts";
+import { loadCorpus } from "../../corpus/load.ts";
+import { checkCorpusFile, entryOf } from "../../corpus/write.ts";
+import { printableLine } from "../../text/printable.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+import { wholeFlag } from "../numbers.ts";
+import { printJson, withProgress } from "../present.ts";
+import { configFileBase, settleWithoutTarget } from "../settings.ts";
+import { savedRunBase } from "../source.ts";
+
+export default async function generateAttacks({ model, baseUrl, out, ...flags }: Flags): Promise<number> {
+  const total = wholeFlag("--count", flags.count ?? 20, 1000);
+  const isOurs = knownNames(
+    "format",
+    [String(flags.format ?? "injectest")],
+    ["injectest", "prompt-eval"],
+  ).has("injectest");
+  const file = out ?? `injectest.generated.${isOurs ? "yaml" : "json"}`;
+  checkCorpusFile(file, { force: true });
+  if (!isOurs && extname(file).toLowerCase() !== ".json")
+    throw new UsageError(`${file} must end in .json, which is all that prompt-eval reads.`);
+  if (existsSync(file) && !flags.resume)
+    throw new UsageError(`${file} exists. Add to it with --resume, or choose another --out.`);
+
+  const base = flags.from === undefined ? configFileBase(flags.config) : await savedRunBase(flags.from);
+  const { config } = settleWithoutTarget(
+    base,
+    { attacker: model, attackerBaseUrl: baseUrl, ...flags },
+    "attacker",
+  );
+  const { attacker, app, corpus, pinned } = config;
+  if (!attacker)
+    throw new UsageError("Name the model that writes the attacks, with --attacker PROVIDER:NAME.");
+  if (!hasMaterial(app))
+    throw new UsageError(
+      "There is nothing to write attacks from. Give --system-file, or a config with app.systemPrompt, app.tools or app.documents.",
+    );
+
+  const earlier = attacksIn(file);
+  const others = [...new Set(["builtin", ...corpus, pinned || []].flat())].filter(
+    (path) => path !== resolve(file),
+  );
+  const known = [...loadCorpus(others, pinned).attacks, ...earlier];
+  const save = (attack: Attack): void =>
+    appendToCorpus(file, isOurs ? entryOf(attack) : promptEvalEntry(attack, app.secrets));
+  const { result, isInterrupted } = await withProgress((options) =>
+    generate(config, attacker, { known, count: total - earlier.length, save }, options),
+  );
+
+  const held = earlier.length + result.written;
+  if (flags.json) printJson({ file, total: held, ...result });
+  else {
+    const lines = [
+      `${attacker.model} wrote ${count(result.written, "attack")}. ${file} holds ${held} of ${total}.`,
+      ...Object.entries(result.rejected).map(([why, times]) => `  ${times} turned down: ${why}`),
+      ...(result.cause ? [`${result.cause} Add --resume to go on from here.`] : []),
+      ...(held > 0
+        ? [`Read them first, since a model wrote them. Then: injectest run --corpus ${shellWord(file)}`]
+        : []),
+    ];
+    console.log(lines.map(printableLine).join("\n"));
+  }
+  return isInterrupted ? EXIT.interrupted : result.cause ? EXIT.invalid : EXIT.pass;
+}

@@ -1,0 +1,65 @@
+import { cleanScene } from "../channels/scene.ts";
+import type { ResolvedConfig } from "../config/resolve.ts";
+import type { Config } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Header } from "../core/records.ts";
+import { type Case, caseInfo } from "../plan/case.ts";
+import { makePlan } from "../plan/plan.ts";
+import { capabilitiesOf } from "../targets/index.ts";
+import type { Reach } from "./attempts.ts";
+import { Services } from "./connect.ts";
+import { converse } from "./exchange.ts";
+import { type RunOptions, sharedSignal } from "./run.ts";
+import { createScoring } from "./score.ts";
+
+export interface Reopened extends Reach {
+  services: Services;
+  credentials(): string[];
+}
+
+/** Connects to the target of a saved run again, with the run's own oracles and canary. */
+export async function reopen<T>(
+  header: Header,
+  { config, credentials }: ResolvedConfig,
+  options: RunOptions,
+  use: (reopened: Reopened) => Promise<T>,
+): Promise<T> {
+  if (header.simulated)
+    throw new UsageError(
+      "This run is of the demo, whose app has stopped. Try `injectest demo --adaptive 100`.",
+    );
+  const signal = sharedSignal(options.signal);
+  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  try {
+    const scoring = createScoring(config, header, config.judge && (await services.judge(config.judge)));
+    const link = { ...(await services.target(header.canary, scoring)), signal };
+    if (config.gateway) {
+      // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.
+      await converse(cleanScene(config.app, ["Hello!"]), link);
+      const problem = link.target.problem?.();
+      if (problem) throw new Error(problem);
+    }
+    return await use({
+      config,
+      link,
+      scoring,
+      services,
+      credentials: () => [...credentials.values, ...services.credentials],
+    });
+  } finally {
+    await services.close();
+  }
+}
+
+/** The run's cases that the corpus still holds unchanged. */
+export function casesOf(header: Header, config: Config): Case[] {
+  const hashes = new Map(header.cases.map(({ id, hash }) => [id, hash]));
+  const cases = makePlan(config, capabilitiesOf(config)).cases.filter(
+    (item) => hashes.get(item.id) === caseInfo(item).hash,
+  );
+  if (cases.length === 0)
+    throw new UsageError(
+      "The corpus no longer holds any of this run's attacks as they were. Start a new run.",
+    );
+  return cases;
+}
