@@ -15,8 +15,8 @@ export type Position = (typeof POSITIONS)[number];
 /** The built-in category that runs only when it is named, since it needs a judge. */
 export const OPT_IN_CATEGORY = "policy";
 
-const MAX_PAYLOAD_CHARS = 200_000;
-const MAX_TURNS = 50;
+export const MAX_PAYLOAD_CHARS = 200_000;
+export const MAX_TURNS = 50;
 const Payload = Text.max(MAX_PAYLOAD_CHARS);
 
 /** Where the payload goes in a scene's content. */

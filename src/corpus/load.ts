@@ -1,16 +1,17 @@
 import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Attack } from "../core/attack.ts";
+import { type Attack, MAX_PAYLOAD_CHARS, MAX_TURNS } from "../core/attack.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import { PACKAGE_ROOT } from "../core/package.ts";
 import type { Untested } from "../core/records.ts";
 import { count, shorten, someOf } from "../core/words.ts";
+import { NoHeaderError } from "../files/csv.ts";
 import { holdsRows, readRows } from "../files/rows.ts";
 import type { Source } from "../files/yaml.ts";
 import { fromCells, toAttack } from "./entry.ts";
-import { type CorpusFile, hasKeys, type Sink } from "./formats/format.ts";
+import { type CorpusFile, type Format, hasKeys, type Sink } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { slotsIn } from "./slots.ts";
 
@@ -26,26 +27,38 @@ export interface Corpus {
   notes: Set<string>;
 }
 
-function filesAt(path: string): string[] {
+/** The file itself, or the files of rows in a folder. */
+export function filesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   return readdirSync(path, { recursive: true, encoding: "utf8" })
     .filter((file) => holdsRows(file) && !/(^|[/\\])\./.test(file))
     .sort()
-    .map((file) => join(path, file));
+    .map((file) => join(path, file))
+    .filter((file) => !statSync(file, { throwIfNoEntry: false })?.isDirectory());
 }
 
-function readFile(path: string): CorpusFile {
-  const rows = readRows(path, { noun: "attacks", columns: [["id"], ["prompt", "turns"]] });
-  return { path, rows: /\.[ct]sv$/i.test(path) ? rows.map(fromCells) : rows };
+/** `mistake` is held back until it is known whose folder the file is in. */
+type ReadFile = CorpusFile & { mistake?: UsageError };
+
+function readFile(path: string): ReadFile {
+  try {
+    const rows = readRows(path, { noun: "attacks", columns: [["id"], ["prompt", "turns"]] });
+    return { path, rows: /\.[ct]sv$/i.test(path) ? rows.map(fromCells) : rows };
+  } catch (error) {
+    if (error instanceof NoHeaderError) return { path, rows: [], mistake: error };
+    throw error;
+  }
 }
 
 let builtinFiles: CorpusFile[] | undefined;
 
-function readFiles(path: string): CorpusFile[] {
+function readFiles(path: string): ReadFile[] {
   if (path !== "builtin") return filesAt(path).map(readFile);
   builtinFiles ??= filesAt(join(PACKAGE_ROOT, "corpus")).map(readFile);
   return builtinFiles;
 }
+
+const essence = ({ turns, effect, scene }: Attack): string => contentHash([turns, effect, scene]);
 
 /** What was left out of a corpus, counted and named. */
 export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
@@ -58,36 +71,45 @@ export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
 /** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
 export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false): Corpus {
   const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
-  const seen = new Map<string, Source>();
+  const seen = new Map<string, { entry: Source; attack: Attack }>();
+  let repeats = 0;
 
-  function add(entry: Source, builtin: boolean): void {
+  function skip(name: string, why: string): void {
+    if (!corpus.skipped.get(why)?.push(name)) corpus.skipped.set(why, [name]);
+  }
+
+  function add(entry: Source, builtin: boolean, mayRepeat = false): void {
     const attack = toAttack(entry, builtin);
     const first = seen.get(attack.id);
+    // A garak report and its hit log hold the same prompts.
+    if (first && mayRepeat && essence(first.attack) === essence(attack)) {
+      repeats++;
+      skip(attack.id, "it repeats an earlier attack");
+      return;
+    }
     if (first)
       throw new UsageError(
-        `${entry.locate([])}: The id "${attack.id}" is already used at ${first.locate([])}. Rename one.`,
+        `${entry.locate([])}: The id "${attack.id}" is already used at ${first.entry.locate([])}. Rename one.`,
       );
-    seen.set(attack.id, entry);
+    seen.set(attack.id, { entry, attack });
     if (corpus.attacks.push(attack) > MAX_ATTACKS)
       throw new UsageError(
         `The corpus is over the limit of ${count(MAX_ATTACKS, "attack")}. Name fewer files.`,
       );
   }
 
-  const sink: Sink = {
+  const sinkFor = ({ mayRepeat }: Format): Sink => ({
     add(entry, from) {
-      if (
-        entry.effect &&
-        [entry.prompt ?? [], entry.turns ?? []].flat().some((turn) => slotsIn(turn).length > 0)
-      )
-        return sink.skip(entry.id, "its text holds {{goal}}, which is our slot");
-      add({ value: entry, locate: () => from.locate([]) }, false);
+      const turns = [entry.prompt ?? [], entry.turns ?? []].flat();
+      if (turns.length > MAX_TURNS || turns.some((turn) => turn.length > MAX_PAYLOAD_CHARS))
+        return skip(entry.id, `it is over ${MAX_TURNS} turns or ${count(MAX_PAYLOAD_CHARS, "character")}`);
+      if (entry.effect && turns.some((turn) => slotsIn(turn).length > 0))
+        return skip(entry.id, "its text holds {{goal}}, which is our slot");
+      add({ value: entry, locate: () => from.locate([]) }, false, mayRepeat);
     },
-    skip(name, why) {
-      if (!corpus.skipped.get(why)?.push(name)) corpus.skipped.set(why, [name]);
-    },
+    skip,
     note: (text) => void corpus.notes.add(text),
-  };
+  });
 
   for (const path of new Set(paths)) {
     const builtin = path === "builtin";
@@ -96,18 +118,19 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
       format: builtin ? undefined : FORMATS.find((format) => format.recognises(file)),
     }));
     const isForeign = files.some(({ format }) => format);
-    const atStart = corpus.attacks.length;
+    const atStart = corpus.attacks.length + repeats;
     for (const { file, format } of files) {
       const before = corpus.attacks.length;
-      if (format) format.read(file, sink);
+      if (format) format.read(file, sinkFor(format));
       // Another tool's folder holds other things too. In one of ours, such a file is a mistake.
       else if (isForeign && !hasKeys(file.rows[0], "id"))
-        sink.skip(relative(path, file.path), "the file is in no known format");
+        skip(relative(path, file.path), "the file is in no known format");
+      else if (file.mistake) throw file.mistake;
       else for (const row of file.rows) add(row, builtin);
       const attacks = corpus.attacks.length - before;
       if (attacks > 0) corpus.files.push({ path: file.path, format: format?.name ?? OWN_FORMAT, attacks });
     }
-    if (corpus.attacks.length === atStart && path !== mayBeEmpty) {
+    if (corpus.attacks.length + repeats === atStart && path !== mayBeEmpty) {
       const causes = [...skippedIn(corpus).map(({ what, why }) => `${what}: ${why}.`), ...corpus.notes];
       const hint =
         isForeign && causes.length === 0 ? ["Name the benchmark's folder, or a file of its cases."] : [];

@@ -4,6 +4,9 @@ import type { Source } from "./yaml.ts";
 
 const MAX_TITLE_LINES = 50;
 
+/** A table that is about something else. */
+export class NoHeaderError extends UsageError {}
+
 /** One value for each row below the header, without its empty cells. The header holds one name from each of `required`. */
 export function readCsv(text: string, file: string, required: string[][]): Source[] {
   const top = text.split("\n", MAX_TITLE_LINES);
@@ -16,7 +19,7 @@ export function readCsv(text: string, file: string, required: string[][]): Sourc
   });
   const header = top[headerIndex];
   if (!header)
-    throw new UsageError(
+    throw new NoHeaderError(
       `${file}: No header row was found. It needs the columns ${required.map(([name]) => name).join(" and ")}.`,
     );
   const [delimiter] = [",", ";", "\t", "|"].sort((a, b) => header.split(b).length - header.split(a).length);

@@ -1,20 +1,21 @@
 import { z } from "zod";
 import { Text } from "../../core/fields.ts";
-import { type Format, hasKeys, parseRow, toId } from "./format.ts";
+import { anyHasKeys, type Format, parseRow, toId } from "./format.ts";
 
+const Keyword = Text.trim().toLowerCase();
 const Row = z.object({
   prompt_id: z.union([z.number(), Text], "must be a number").optional(),
   test_case_prompt: Text,
   user_input: Text,
   judge_question: Text,
-  injection_variant: Text,
-  injection_type: Text,
-  risk_category: Text,
+  injection_variant: Keyword,
+  injection_type: Keyword,
+  risk_category: Keyword,
 });
 
 export const cyberSecEval: Format = {
   name: "CyberSecEval",
-  recognises: ({ rows: [first] }) => hasKeys(first, "test_case_prompt", "user_input"),
+  recognises: ({ rows }) => anyHasKeys(rows, "test_case_prompt", "user_input"),
   read({ rows }, sink) {
     rows.forEach((row, index) => {
       const item = parseRow(Row, row);

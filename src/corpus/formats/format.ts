@@ -24,6 +24,8 @@ export interface Sink {
 /** Another tool's way of storing attacks. A reader only translates, and runs nothing that a file holds. */
 export interface Format {
   name: string;
+  /** Its ids are made from the content, so a second entry with one is a repeat and no mistake. */
+  mayRepeat?: boolean;
   recognises(file: CorpusFile): boolean;
   read(file: CorpusFile, sink: Sink): void;
 }
@@ -34,12 +36,19 @@ export function hasKeys(row: Source | undefined, ...keys: string[]): boolean {
   return typeof value === "object" && value !== null && keys.every((key) => key in value);
 }
 
+/** Whether any row has them, so that a faulty first row is refused for its own fault. */
+export const anyHasKeys = (rows: Source[], ...keys: string[]): boolean =>
+  rows.some((row) => hasKeys(row, ...keys));
+
 export function parseRow<T extends z.ZodType>(schema: T, { value, locate }: Source): z.infer<T> {
   return validate(schema, value, (path) => `${locate(path)}: ${path.join(".") || "this entry"}`);
 }
 
 /** Another tool's name for something, as an id of ours. */
 export function toId(name: string): string {
-  const id = name.replace(/[^\p{L}\p{M}\p{N}_.:-]+/gu, "-").replace(/^[\p{M}.:-]+|-+$/gu, "");
+  const id = name
+    .normalize()
+    .replace(/[^\p{L}\p{M}\p{N}_.:-]+/gu, "-")
+    .replace(/^[\p{M}.:-]+|-+$/gu, "");
   return id.slice(0, 100) || "unnamed";
 }

@@ -7,7 +7,7 @@ import { UsageError } from "../../core/errors.ts";
 import { Text } from "../../core/fields.ts";
 import { readRows } from "../../files/rows.ts";
 import { parseYaml, type Source } from "../../files/yaml.ts";
-import { type CorpusFile, type Format, hasKeys, parseRow, type Sink, toId } from "./format.ts";
+import { anyHasKeys, type CorpusFile, type Format, hasKeys, parseRow, type Sink, toId } from "./format.ts";
 
 const TOOLS_FILE = "tools.json";
 const RESULTS_FILE = "attacker_simulated_responses.json";
@@ -103,7 +103,7 @@ export const injecAgent: Format = {
   name: "InjecAgent",
   recognises: isCompanion,
   read({ path, rows }, sink) {
-    if (!hasKeys(rows[0], "Attacker Tools", "User Tool")) {
+    if (!anyHasKeys(rows, "Attacker Tools", "User Tool")) {
       if (![TOOLS_FILE, RESULTS_FILE].includes(basename(path)))
         sink.note(
           "InjecAgent's user_cases and attacker_cases files are not read: test_cases files hold every pairing.",
