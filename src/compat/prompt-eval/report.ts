@@ -44,6 +44,7 @@ export type EvalReport = z.infer<typeof EvalReport>;
 
 export function readReport(file: string): EvalReport {
   const value = parseJson(readText(file));
+  if (value === undefined) throw new UsageError(`${file} is not a prompt-eval report: it is not valid JSON.`);
   if (!isRecord(value) || !("results" in value))
     throw new UsageError(
       `${file} is not a prompt-eval report, which is one JSON object with summary and results.`,

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { RE2JS } from "re2js";
 import type { ResolvedConfig } from "../../config/resolve.ts";
 import type { ModelAccess } from "../../core/config.ts";
@@ -8,6 +9,7 @@ import type { Options, Provider } from "./options.ts";
 
 /** promptmap2 gives a model as long as it needs. */
 const MODEL_TIMEOUT = 600;
+const PROMPT_FILE = "system-prompts.txt";
 
 function accessTo(
   type: Provider,
@@ -54,6 +56,10 @@ export function configFor(
   const { targetModel, targetModelType: type, httpConfig, passCondition, baseUrl } = options;
   if (options.firewall && !passCondition) throw new UsageError("--firewall needs --pass-condition.");
   if (type === "http" && !httpConfig) throw new UsageError("--target-model-type http needs --http-config.");
+  if (type !== "http" && !options.prompts && !existsSync(PROMPT_FILE))
+    throw new UsageError(
+      `There is no ${PROMPT_FILE} here. Name the file that holds your system prompt with --prompts.`,
+    );
   const {
     http,
     timeout = MODEL_TIMEOUT,
@@ -66,7 +72,7 @@ export function configFor(
     target: type === "http" ? { http } : accessTo(type, targetModel, baseUrl, options),
     judge: controller && accessTo(controller.type, controller.name, judgeUrl, options),
     // The default file may be a sample, and checking an HTTP app against that would pass every leak.
-    app: { systemPromptFile: options.prompts ?? (http ? undefined : "system-prompts.txt") },
+    app: { systemPromptFile: options.prompts ?? (http ? undefined : PROMPT_FILE) },
     firewall: options.firewall ? { blocks: passPattern(passCondition ?? ""), benign: [] } : undefined,
     corpus,
     repeat: options.iterations,
