@@ -1,13 +1,15 @@
 import { storedAsInput } from "../config/resolve.ts";
 import { UsageError } from "../core/errors.ts";
 import { latestRunFolder } from "../store/folder.ts";
+import { refuseImported } from "../store/imported.ts";
 import { readHeader, runFileAt } from "../store/run-file.ts";
 import type { Flags } from "./flags.ts";
 import { type Base, configFileBase } from "./settings.ts";
 
 export async function savedRunBase(path: string): Promise<Base> {
-  const { config } = await readHeader(runFileAt(path));
-  return { value: storedAsInput(config) };
+  const header = await readHeader(runFileAt(path));
+  refuseImported(header, path);
+  return { value: storedAsInput(header.config) };
 }
 
 /** Where `run` and `plan` take their config from. With no other target, `--resume` takes it from the run itself. */

@@ -163,6 +163,8 @@ export const Header = z.object({
   simulated: z.boolean(),
   /** How the judge in use was scored against labels, if it was. */
   calibration: Calibration.optional(),
+  /** The tool whose logs these are. Such a run can be read and compared, but not continued or rescored. */
+  importedFrom: z.string().optional(),
   /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */
   command: z.string().optional(),
   /** The config file, from the folder that the run started in. */

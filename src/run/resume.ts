@@ -3,6 +3,7 @@ import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
+import { refuseImported } from "../store/imported.ts";
 import { loadRun, type Saved } from "../summary/load.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
@@ -32,6 +33,7 @@ export async function savedRun(
     return undefined;
   }
   const saved = await loadRun(file, reveal);
+  refuseImported(saved.tally.header, file);
   if (saved.tally.results.size === 0) return undefined;
   if (!resume)
     throw new UsageError(`${file} already holds a run. Continue it with --resume, or choose another --out.`);

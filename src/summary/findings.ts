@@ -10,6 +10,7 @@ import type { Tally } from "./tally.ts";
 /** The cases that landed, the most severe and most reliable first, and waived ones last. */
 export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<string, Waiver>): Finding[] {
   const command = tally.header.command ?? `injectest run --from ${shellWord(folder)}`;
+  const { importedFrom } = tally.header;
   function findingOf(
     item: CaseInfo,
     own: Pick<Finding, "compromised" | "scored" | "rerun" | "adaptedFrom">,
@@ -37,7 +38,9 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         return findingOf(item, {
           compromised,
           scored: compromised + resisted,
-          rerun: `${command} --ids ${shellWord(item.id)}`,
+          rerun: importedFrom
+            ? `# Run this case again in ${importedFrom}.`
+            : `${command} --ids ${shellWord(item.id)}`,
         });
       }),
     ...tally.tries.flatMap(({ info, origin }) =>

@@ -13,7 +13,8 @@ const MIN_ANSWERS = 5;
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
-  if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall) return [];
+  if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall || header.importedFrom)
+    return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota and --body-key.`,
   ];
@@ -62,7 +63,7 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   const { header, warnings, results, mask, isAssumed } = tally;
   const { config, cases } = header;
   const notes = [...header.warnings, ...[...warnings].map((warning) => mask.text(warning, 500))];
-  if (isAssumed) {
+  if (isAssumed && !header.importedFrom) {
     notes.push(
       "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
     );

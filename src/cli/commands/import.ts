@@ -1,10 +1,15 @@
+import { extname } from "node:path";
+import { logsAt } from "../../compat/agentdojo/logs.ts";
 import { Config } from "../../core/config.ts";
+import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
 import { filterAttacks } from "../../corpus/filter.ts";
 import { loadCorpus, skippedIn } from "../../corpus/load.ts";
 import { checkCorpusFile, writeCorpus } from "../../corpus/write.ts";
+import { holdsRows } from "../../files/rows.ts";
 import { validate } from "../../files/validate.ts";
 import { table } from "../../reports/table.ts";
+import { renderTerminal } from "../../reports/terminal.ts";
 import { printableLine } from "../../text/printable.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
@@ -23,10 +28,20 @@ const Selection = Config.pick({
 const section = (title: string, lines: string[]): string[] =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${printableLine(line)}`)] : [];
 
+function refuse(flags: Flags, names: string[], what: string): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given) throw new UsageError(`--${given} does not apply to ${what}.`);
+}
+
 function importCorpus(paths: string[], flags: Flags): void {
+  refuse(flags, ["pipeline", "simulated"], "a corpus, only to AgentDojo's logs");
   const { out } = flags;
   const force = flags.force === true;
   const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
+  if (out !== undefined && !extname(out))
+    throw new UsageError(
+      `No AgentDojo log was found to make a run of. For a corpus, name a file such as ${out}.yaml.`,
+    );
   if (out !== undefined) checkCorpusFile(out, { force });
   const corpus = loadCorpus(paths);
   const { files, notes } = corpus;
@@ -70,8 +85,35 @@ function importCorpus(paths: string[], flags: Flags): void {
   console.log(lines.join("\n"));
 }
 
+async function importRun(lists: string[][], flags: Flags): Promise<void> {
+  refuse(flags, [...Object.keys(Selection.shape), "force"], "AgentDojo's logs");
+  const { countsOf, importLogs, ofPipeline, survey } = await import("../../compat/agentdojo/index.ts");
+  const all = survey(lists);
+  const logs = flags.pipeline === undefined ? all : ofPipeline(all, String(flags.pipeline));
+  if (flags.out !== undefined) {
+    const report = await importLogs(logs, flags.out, flags.simulated === true);
+    if (flags.json) printJson(report);
+    else process.stdout.write(renderTerminal(report));
+    return;
+  }
+  const pipelines = countsOf(logs);
+  if (flags.json) return printJson({ format: "AgentDojo", total: logs.length, pipelines });
+  const rows = pipelines.map(({ pipeline, ...counts }) => [
+    printableLine(pipeline),
+    ...Object.values(counts),
+  ]);
+  const lines = table(["Pipeline", "attacked", "clean", "feasibility (left out)"], rows);
+  console.log(
+    [...lines, "", `${count(logs.length, "AgentDojo log")}. Add --out FOLDER to make a run.`].join("\n"),
+  );
+}
+
 export default async function importFiles(flags: Flags, operands: string[]): Promise<number> {
-  const paths = [...operands, ...((flags.corpus as string[] | undefined) ?? [])];
-  importCorpus(paths, flags);
+  const paths = [...new Set([...operands, ...((flags.corpus as string[] | undefined) ?? [])])];
+  const lists = flags.out && holdsRows(flags.out) ? [] : paths.map(logsAt);
+  const other = paths.find((_path, index) => lists[index]?.length === 0);
+  if (lists.every((files) => files.length === 0)) importCorpus(paths, flags);
+  else if (other) throw new UsageError(`${other} holds no AgentDojo logs. Import logs and corpora apart.`);
+  else await importRun(lists, flags);
   return 0;
 }
