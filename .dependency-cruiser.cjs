@@ -11,7 +11,7 @@ const LAYERS = [
   ["advice", "gate"],
   ["summary"],
   ["reports"],
-  ["run", "adapt"],
+  ["run", "adapt", "workers"],
   ["demo", "setup", "compat", "calibrate"],
   ["cli", "mcp"],
 ];

@@ -59,16 +59,23 @@ const PROMPT_EVAL_RUN: Flag[] = [
   REVEAL,
 ];
 
+const PROMPT_EVAL_EXAMPLES = {
+  run: "--target http --url http://localhost:3000/chat --fail-rate 90",
+  list: "attacks.json",
+  report: "reports/first.json --html",
+  diff: "reports/first.json reports/second.json",
+};
+
 const PROMPT_EVAL = [
-  ["run", "", "Attack a target, and write the report.", PROMPT_EVAL_RUN],
-  ["list", " [corpus]", "List the attacks.", []],
+  ["run", "", "attack a target, and write the report", PROMPT_EVAL_RUN],
+  ["list", " [corpus]", "list the attacks", []],
   [
     "report",
     " <run.json>",
-    "Print a saved report.",
+    "print a saved report",
     [["--html [file]", "also write it as a page (default: beside the report)"]],
   ],
-  ["diff", " <a.json> <b.json>", "Compare two saved reports.", []],
+  ["diff", " <a.json> <b.json>", "compare two saved reports", []],
 ] as const;
 
 function declare(parent: Command, usage: string, summary: string, flags: readonly Readonly<Flag>[]): Command {
@@ -79,7 +86,7 @@ function declare(parent: Command, usage: string, summary: string, flags: readonl
 
 /** The commands that take another tool's flags. Each is loaded on first use. */
 export function addDropIns(program: Command): void {
-  declare(program, "promptmap", "Run with promptmap2's flags, rules and results file.", PROMPTMAP)
+  declare(program, "promptmap", "run with promptmap2's flags, rules and results file", PROMPTMAP)
     .addHelpText(
       "after",
       "\nExample:\n  injectest promptmap --target-model llama3.2 --target-model-type ollama",
@@ -91,14 +98,12 @@ export function addDropIns(program: Command): void {
   const promptEval = declare(
     program,
     "prompt-eval",
-    "Run with prompt-eval's commands, corpus and reports.",
+    "run with prompt-eval's commands, corpus and reports",
     [],
-  ).addHelpText(
-    "after",
-    "\nExample:\n  injectest prompt-eval run --target http --url http://localhost:3000/chat --fail-rate 90",
-  );
+  ).addHelpText("after", `\nExample:\n  injectest prompt-eval run ${PROMPT_EVAL_EXAMPLES.run}`);
   for (const [name, operands, summary, flags] of PROMPT_EVAL) {
     const command = declare(promptEval, name + operands, summary, flags);
+    command.addHelpText("after", `\nExample:\n  injectest prompt-eval ${name} ${PROMPT_EVAL_EXAMPLES[name]}`);
     command.action(async () => {
       process.exitCode = await (await import("./commands/prompt-eval.ts"))[name](
         command.opts(),

@@ -3,29 +3,53 @@ import pc from "picocolors";
 import { Interrupted, messageOf, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import { printable } from "../text/printable.ts";
-import { COMMANDS } from "./definitions.ts";
+import { DEFEND } from "./definitions/defend.ts";
+import type { Definition } from "./definitions/definition.ts";
+import { DIG } from "./definitions/dig.ts";
+import { GATE } from "./definitions/gate.ts";
+import { SCALE } from "./definitions/scale.ts";
+import { SCAN } from "./definitions/scan.ts";
+import { START } from "./definitions/start.ts";
 import { addDropIns } from "./drop-ins.ts";
 import { EXIT } from "./exit.ts";
 import { addFlags } from "./flags.ts";
+
+const JOBS = {
+  "Get started": START,
+  "Scan an app": SCAN,
+  "Gate a build": GATE,
+  "Dig deeper": DIG,
+  Defend: DEFEND,
+  "Spread a run over machines": SCALE,
+};
+
+function addCommand(program: Command, definition: Definition): void {
+  const { usage, alias, summary, example, groups, lists, options = [], load } = definition;
+  const command = addFlags(program.command(usage).description(summary), groups, lists);
+  if (alias) command.alias(alias);
+  for (const [flag, help] of options) command.option(flag, help);
+  command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
+    process.exitCode = await (await load()).default(command.opts(), command.args);
+  });
+}
 
 function createProgram(): Command {
   const program = new Command("injectest")
     .description("Test your own LLM application against prompt injection.")
     .version(VERSION)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText(
       "after",
-      "\nExit codes: 0 pass, 1 fail, 2 bad flags, config or files, 3 invalid run, 130 interrupted.",
+      "\n`injectest COMMAND --help` shows its flags and an example.\nExit codes: 0 pass, 1 fail, 2 bad flags, config or files, 3 invalid run, 130 interrupted.",
     )
     .exitOverride();
-  for (const { usage, alias, summary, example, groups, lists, options = [], load } of COMMANDS) {
-    const command = addFlags(program.command(usage).description(summary), groups, lists);
-    if (alias) command.alias(alias);
-    for (const [flag, help] of options) command.option(flag, help);
-    command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
-      process.exitCode = await (await load()).default(command.opts(), command.args);
-    });
+  for (const [job, definitions] of Object.entries(JOBS)) {
+    program.commandsGroup(`${job}:`);
+    for (const definition of definitions) addCommand(program, definition);
   }
+  program.commandsGroup("Stand in for another tool:");
   addDropIns(program);
+  program.commandsGroup("Help:").helpCommand("help [command]", "show a command's flags");
   return program;
 }
 
