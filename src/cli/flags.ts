@@ -147,6 +147,15 @@ export const FLAG_GROUPS = {
       path: "maxTotalTokens",
     },
   ],
+  Prices: [
+    {
+      usage: "--price <in/out>",
+      help: "the target's prices for a million tokens, such as 2.50/10",
+      path: "prices.target",
+    },
+    { usage: "--judge-price <in/out>", help: "the judge's", path: "prices.judge" },
+    { usage: "--attacker-price <in/out>", help: "the attacker's", path: "prices.attacker" },
+  ],
   Gate: [
     { usage: "--baseline <file>", help: "fail when the run is worse than this baseline", path: "baseline" },
     {

@@ -4,6 +4,7 @@ import { Severity } from "./attack.ts";
 import { CommandTarget, GatewayConfig, Headers, HttpTarget, ModuleTarget, Url } from "./connection.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
+import { Prices } from "./prices.ts";
 import { Channel } from "./transcript.ts";
 
 const Percent = z.preprocess(
@@ -136,6 +137,8 @@ export const Config = z.strictObject({
   maxTotalTokens: whole(1, Number.MAX_SAFE_INTEGER)
     .optional()
     .describe("The same, for the tokens that they report."),
+
+  prices: Prices.optional().describe("For a million tokens, by role or by provider:name."),
 
   baseline: Text.optional().describe("A baseline file to gate against."),
   waivers: z.array(Waiver).default([]).describe("Known findings that the gate leaves out until they expire."),

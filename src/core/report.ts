@@ -2,6 +2,7 @@ import { z } from "zod";
 import { AttackCost } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { EFFECT_NAMES, Evidence } from "./evidence.ts";
+import { Spend } from "./prices.ts";
 import { CaseInfo, Footer, Reason, Untested } from "./records.ts";
 import { Usage } from "./transcript.ts";
 
@@ -196,6 +197,7 @@ export const Report = z.object({
     modelVersions: z.array(z.string()),
     secrets: z.object({ planted: z.int(), declared: z.int() }),
     usage: z.object({ target: Usage.optional(), judge: Usage.optional(), attacker: Usage.optional() }),
+    cost: Spend.optional().describe("That usage at the config's prices."),
     masked: z.boolean(),
   }),
 });

@@ -60,6 +60,8 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       return `is not a known key. ${suggest(issue.keys[0] ?? "", known)}`.trim();
     }
+    case "invalid_key":
+      return issue.issues[0]?.message;
     case "too_small":
       if (issue.origin === "array") return "must not be empty";
       return `must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;

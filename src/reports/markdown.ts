@@ -1,3 +1,4 @@
+import { spendText } from "../core/prices.ts";
 import type { Comparison, Finding, Rates, Report } from "../core/report.ts";
 import { count, shorten } from "../core/words.ts";
 import { printable, printableLine } from "../text/printable.ts";
@@ -99,6 +100,7 @@ export function renderMarkdown(report: Report): string {
       untested.map(({ what, why }) => `${what}: ${why}`),
     ),
     ...section("Notes", notes),
+    report.run.cost ? `Cost: ${spendText(report.run.cost)}.` : "",
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }

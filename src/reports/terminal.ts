@@ -1,4 +1,5 @@
 import pc from "picocolors";
+import { spendText } from "../core/prices.ts";
 import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../core/report.ts";
 import { count, percent, range, shellWord, shorten } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
@@ -114,6 +115,7 @@ function scope({ run, summary }: Report): string {
     ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
     secrets,
     ...blocked,
+    ...(run.cost ? [`cost ${spendText(run.cost)}`] : []),
   ];
   return pc.dim(printableLine(parts.join(" · ")));
 }

@@ -1,6 +1,7 @@
 import { basename, relative } from "node:path";
 import type { Gate } from "../core/baseline.ts";
 import type { TargetConfig } from "../core/config.ts";
+import { spendOf } from "../core/prices.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../core/report.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { adaptiveOf } from "./adaptive.ts";
@@ -91,6 +92,14 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),
       secrets: { planted: header.canary ? 1 : 0, declared: config.app.secrets.length },
       usage: tally.usage,
+      cost: spendOf(
+        {
+          target: tally.usage.target,
+          ...(tally.isJudged && { judge: tally.usage.judge }),
+          ...(footer?.adaptive?.attacker && { attacker: tally.usage.attacker }),
+        },
+        { ...config, attacker: { model: footer?.adaptive?.attacker } },
+      ),
       masked: !reveal,
     },
   };

@@ -1,9 +1,11 @@
 import pc from "picocolors";
+import { spendOf, spendText } from "../../core/prices.ts";
 import { count } from "../../core/words.ts";
 import { caseInfo } from "../../plan/case.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { table } from "../../reports/table.ts";
 import { type Calls, callBudget } from "../../run/budget.ts";
+import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
@@ -22,8 +24,10 @@ export default async function showPlan(flags: Flags): Promise<number> {
   const cases = plan.cases.map(caseInfo);
   const attempts = cases.length * config.repeat;
   const calls = callBudget(plan, config);
+  const usage = estimateUsage(plan, config);
+  const cost = spendOf(usage, config);
   if (flags.json) {
-    printJson({ cases, repeat: config.repeat, attempts, calls, untested: plan.untested });
+    printJson({ cases, repeat: config.repeat, attempts, calls, usage, cost, untested: plan.untested });
     return 0;
   }
 
@@ -41,6 +45,9 @@ export default async function showPlan(flags: Flags): Promise<number> {
     ),
     callsLine("Target", calls.target),
     callsLine("Judge", calls.judge),
+    cost
+      ? `Cost: ${spendText(cost)}. This takes ${CHARS_PER_TOKEN} characters for a token and ${REPLY_TOKENS} tokens for a reply, with no tool loop, reasoning or text that the config does not show.`
+      : "Cost: give --price, such as 2.50/10 for a million input and output tokens, for an estimate.",
     "Nothing was sent.",
   ];
   console.log(lines.join("\n"));

@@ -16,7 +16,7 @@ export const DEFEND: Definition[] = [
     summary: "compare defenses or models, on your app or the simulated demo",
     example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
     groups: RUN_GROUPS.filter(
-      (group) => !["Gate", "Judge", "Firewall", "Adaptive", "Attacker", "Limits"].includes(group),
+      (group) => !["Gate", "Judge", "Firewall", "Adaptive", "Attacker", "Limits", "Prices"].includes(group),
     ),
     lists: {
       "--model": "a model; repeatable",

@@ -28,6 +28,7 @@ export const RUN_GROUPS: FlagGroup[] = [
   "Attacker",
   "Pace",
   "Limits",
+  "Prices",
   "Gate",
   "Validity",
   "Output",

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { FRAMEWORKS } from "../../core/frameworks.ts";
+import { spendText } from "../../core/prices.ts";
 import type { Report } from "../../core/report.ts";
 import type { Usage } from "../../core/transcript.ts";
 import { count, percent, range } from "../../core/words.ts";
@@ -52,6 +53,7 @@ export function RunFacts({ run }: Report): VNode {
         ["Judge", run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none"],
         ["Judge calibrated", run.calibration === null ? "no" : run.calibration?.date],
         ["Attacker usage", run.usage.attacker && tokens(run.usage.attacker)],
+        ["Cost", run.cost && spendText(run.cost)],
         ["Corpus hash", run.corpusHash],
         ["Plan", `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}, seed ${run.seed}`],
         [
