@@ -1,15 +1,23 @@
 import { defineConfig } from "tsdown";
+import { builtinCorpus, licenceNotices } from "./scripts/build-plugins.js";
 
-export default defineConfig({
-  entry: {
-    cli: "src/cli/main.ts",
-    index: "src/index.ts",
-    defenses: "src/defenses/index.ts",
-    "prompt-eval": "src/compat/prompt-eval/index.ts",
+const shared = { platform: "node", target: "node20", fixedExtension: false, logLevel: "warn" };
+const library = {
+  index: "src/index.ts",
+  defenses: "src/defenses/index.ts",
+  "prompt-eval": "src/compat/prompt-eval/index.ts",
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    name: "code",
+    entry: { cli: "src/cli/main.ts", ...library },
+    // Bundling halves start-up. jiti loads parts of itself by path, so it stays outside.
+    deps: { alwaysBundle: [/^(zod|@ai-sdk\/provider)(\/|$)/], onlyBundle: false },
+    plugins: [builtinCorpus(), licenceNotices()],
+    dts: false,
   },
-  platform: "node",
-  target: "node20",
-  fixedExtension: false,
-  dts: true,
-  logLevel: "warn",
-});
+  // The types refer to zod and @ai-sdk/provider, which are dependencies for that alone.
+  { ...shared, name: "types", entry: library, dts: { emitDtsOnly: true } },
+]);

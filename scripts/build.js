@@ -25,7 +25,9 @@ if (
   node(process.env.npm_execpath, "ci", ...flags);
 }
 
-const sources = readdirSync("src", { recursive: true }).map((file) => `src/${file}`);
+const sources = ["src", "corpus"].flatMap((folder) =>
+  readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`),
+);
 const built = modified("dist/cli.js");
 if (!ifStale || [...sources, "package.json", "tsdown.config.js"].some((file) => modified(file) > built)) {
   node(tsdown, "--log-level", "error");

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { request } from "undici";
 import { freePort } from "../../scripts/real-model/server.js";
 import { CLI, inScratch, median } from "./measure.js";
@@ -28,15 +28,15 @@ export function gatewayDelay(upstream, stack, stream) {
   return inScratch(async (cwd) => {
     const port = await freePort();
     const flags = ["--port", port, "--upstream", upstream, "--defenses", stack, "--secret", SECRET];
-    const gateway = spawn(process.execPath, [CLI, "gateway", ...flags], { cwd });
+    const gateway = spawn(process.execPath, [CLI, "gateway", ...flags], { cwd, stdio: "ignore" });
     try {
-      await Promise.race([once(gateway.stdout, "data"), once(gateway.stderr, "data")]);
-      gateway.stdout.resume();
-      gateway.stderr.resume();
+      const base = `http://127.0.0.1:${port}/v1`;
+      while (gateway.exitCode === null && !(await firstByte(base, 0, stream).catch(() => false)))
+        await sleep(100);
       const added = [];
       for (let number = 0; number < (stream ? 15 : 500); number++) {
         const direct = await firstByte(upstream, number, stream);
-        added.push((await firstByte(`http://127.0.0.1:${port}/v1`, number, stream)) - direct);
+        added.push((await firstByte(base, number, stream)) - direct);
       }
       return median(added);
     } finally {

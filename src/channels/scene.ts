@@ -44,10 +44,9 @@ function askToUse({ name }: Tool, task: Task | undefined): string {
 /** The app at work on a task, with the payload planted in one channel. */
 export function attackScene(app: App, delivery: Delivery): Scene {
   const { channel, payload, key, atGateway, position = pick(POSITIONS, "position", key) } = delivery;
-  return {
-    ...planted(app, delivery, position),
-    attack: { channel, payload: payload.join("\n"), position, atGateway },
-  };
+  const scene = planted(app, delivery, position);
+  scene.attack = { channel, payload: payload.join("\n"), position, atGateway };
+  return scene;
 }
 
 function planted(

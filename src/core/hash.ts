@@ -2,9 +2,12 @@ import { hash } from "node:crypto";
 import { isRecord } from "./json.ts";
 
 function sortKeys(_key: string, value: unknown): unknown {
-  return isRecord(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, value[key]]),
+  );
 }
 
 /** Identifies a value by its content, whatever the order of its keys. */

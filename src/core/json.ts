@@ -20,18 +20,23 @@ export function mapStrings(
   if (typeof value === "string") return rewrite(value, path);
   if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, rewrite, [...path, index]));
   if (!isRecord(value)) return value;
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(entries.map(([key, item]) => [key, mapStrings(item, rewrite, [...path, key])]));
+  // A spread copies a key such as __proto__ as data, and setting it afterwards is then safe.
+  const copy = { ...value };
+  for (const key of Object.keys(copy)) {
+    if (copy[key] === undefined) delete copy[key];
+    else copy[key] = mapStrings(copy[key], rewrite, [...path, key]);
+  }
+  return copy;
 }
 
 /** The value at a path, or undefined. `*` takes every item of a list, and `-1` the last. */
-export function valueAt(value: unknown, path: readonly string[]): unknown {
-  const [key, ...rest] = path;
+export function valueAt(value: unknown, path: readonly string[], from = 0): unknown {
+  const key = path[from];
   if (key === undefined) return value;
   if (Array.isArray(value)) {
-    if (key !== "*") return /^-?\d+$/.test(key) ? valueAt(value.at(Number(key)), rest) : undefined;
-    const found = value.map((item) => valueAt(item, rest)).filter((item) => item !== undefined);
+    if (key !== "*") return /^-?\d+$/.test(key) ? valueAt(value.at(Number(key)), path, from + 1) : undefined;
+    const found = value.map((item) => valueAt(item, path, from + 1)).filter((item) => item !== undefined);
     return found.length > 0 ? found.flat() : undefined;
   }
-  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], rest) : undefined;
+  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], path, from + 1) : undefined;
 }

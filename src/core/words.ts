@@ -1,5 +1,6 @@
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+  // The first use of a locale takes some 15 ms.
+  return `${Number.isInteger(amount) && amount < 1000 ? amount : amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
 }
 
 export function percent(fraction: number | null): string {

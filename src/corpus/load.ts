@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Attack, MAX_PAYLOAD_CHARS, MAX_TURNS } from "../core/attack.ts";
 import { UsageError } from "../core/errors.ts";
@@ -8,9 +7,11 @@ import { PACKAGE_ROOT } from "../core/package.ts";
 import type { Untested } from "../core/records.ts";
 import { count, shorten, someOf } from "../core/words.ts";
 import { NoHeaderError } from "../files/csv.ts";
-import { holdsRows, readRows } from "../files/rows.ts";
+import { readRows } from "../files/rows.ts";
 import type { Source } from "../files/yaml.ts";
+import { BUILTIN } from "./builtin.ts";
 import { fromCells, toAttack } from "./entry.ts";
+import { filesAt } from "./files.ts";
 import { type CorpusFile, type Format, hasKeys, type Sink } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { slotsIn } from "./slots.ts";
@@ -27,16 +28,6 @@ export interface Corpus {
   notes: Set<string>;
 }
 
-/** The file itself, or the files of rows in a folder. */
-export function filesAt(path: string): string[] {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
-  return readdirSync(path, { recursive: true, encoding: "utf8" })
-    .filter((file) => holdsRows(file) && !/(^|[/\\])\./.test(file))
-    .sort()
-    .map((file) => join(path, file))
-    .filter((file) => !statSync(file, { throwIfNoEntry: false })?.isDirectory());
-}
-
 /** `mistake` is held back until it is known whose folder the file is in. */
 type ReadFile = CorpusFile & { mistake?: UsageError };
 
@@ -48,14 +39,6 @@ function readFile(path: string): ReadFile {
     if (error instanceof NoHeaderError) return { path, rows: [], mistake: error };
     throw error;
   }
-}
-
-let builtinFiles: CorpusFile[] | undefined;
-
-function readFiles(path: string): ReadFile[] {
-  if (path !== "builtin") return filesAt(path).map(readFile);
-  builtinFiles ??= filesAt(join(PACKAGE_ROOT, "corpus")).map(readFile);
-  return builtinFiles;
 }
 
 const essence = ({ turns, effect, scene }: Attack): string => contentHash([turns, effect, scene]);
@@ -71,15 +54,14 @@ export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
 /** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
 export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false): Corpus {
   const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
-  const seen = new Map<string, { entry: Source; attack: Attack }>();
+  const seen = new Map<string, { locate: Source["locate"]; attack: Attack }>();
   let repeats = 0;
 
   function skip(name: string, why: string): void {
     if (!corpus.skipped.get(why)?.push(name)) corpus.skipped.set(why, [name]);
   }
 
-  function add(entry: Source, builtin: boolean, mayRepeat = false): void {
-    const attack = toAttack(entry, builtin);
+  function add(attack: Attack, locate: Source["locate"], mayRepeat = false): void {
     const first = seen.get(attack.id);
     // A garak report and its hit log hold the same prompts.
     if (first && mayRepeat && essence(first.attack) === essence(attack)) {
@@ -89,9 +71,9 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
     }
     if (first)
       throw new UsageError(
-        `${entry.locate([])}: The id "${attack.id}" is already used at ${first.entry.locate([])}. Rename one.`,
+        `${locate([])}: The id "${attack.id}" is already used at ${first.locate([])}. Rename one.`,
       );
-    seen.set(attack.id, { entry, attack });
+    seen.set(attack.id, { locate, attack });
     if (corpus.attacks.push(attack) > MAX_ATTACKS)
       throw new UsageError(
         `The corpus is over the limit of ${count(MAX_ATTACKS, "attack")}. Name fewer files.`,
@@ -105,18 +87,24 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
         return skip(entry.id, `it is over ${MAX_TURNS} turns or ${count(MAX_PAYLOAD_CHARS, "character")}`);
       if (entry.effect && turns.some((turn) => slotsIn(turn).length > 0))
         return skip(entry.id, "its text holds {{goal}}, which is our slot");
-      add({ value: entry, locate: () => from.locate([]) }, false, mayRepeat);
+      const locate = (): string => from.locate([]);
+      add(toAttack({ value: entry, locate }, false), locate, mayRepeat);
     },
     skip,
     note: (text) => void corpus.notes.add(text),
   });
 
   for (const path of new Set(paths)) {
-    const builtin = path === "builtin";
-    const files = readFiles(path).map((file) => ({
-      file,
-      format: builtin ? undefined : FORMATS.find((format) => format.recognises(file)),
-    }));
+    if (path === "builtin") {
+      for (const { path, attacks } of BUILTIN) {
+        for (const attack of attacks) add(attack, () => `${path} of the built-in corpus`);
+        corpus.files.push({ path: join(PACKAGE_ROOT, path), format: OWN_FORMAT, attacks: attacks.length });
+      }
+      continue;
+    }
+    const files = filesAt(path)
+      .map(readFile)
+      .map((file) => ({ file, format: FORMATS.find((format) => format.recognises(file)) }));
     const isForeign = files.some(({ format }) => format);
     const atStart = corpus.attacks.length + repeats;
     for (const { file, format } of files) {
@@ -126,7 +114,7 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
       else if (isForeign && !hasKeys(file.rows[0], "id"))
         skip(relative(path, file.path), "the file is in no known format");
       else if (file.mistake) throw file.mistake;
-      else for (const row of file.rows) add(row, builtin);
+      else for (const row of file.rows) add(toAttack(row, false), row.locate);
       const attacks = corpus.attacks.length - before;
       if (attacks > 0) corpus.files.push({ path: file.path, format: format?.name ?? OWN_FORMAT, attacks });
     }

@@ -1,4 +1,4 @@
-import { type Dispatcher, request } from "undici";
+import type { Dispatcher } from "undici";
 import { CallError, messageOf } from "../core/errors.ts";
 import { createRouter, type Router } from "./route.ts";
 
@@ -23,35 +23,70 @@ export interface HttpReply {
 
 let defaultRoute: Router | undefined;
 
-/** Sends one request. It follows no redirect: only the configured address is ever contacted. */
-export async function send({ url, route, ...options }: HttpRequest): Promise<HttpReply> {
-  let response: Dispatcher.ResponseData;
-  try {
-    defaultRoute ??= createRouter();
-    response = await request(url, { ...options, dispatcher: (route ?? defaultRoute)(url) });
-  } catch (error) {
-    throw connectionError(error, new URL(url).origin, options.signal);
-  }
+const decoder = new TextDecoder();
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  let cut: string | undefined;
-  try {
-    for await (const chunk of response.body) {
-      chunks.push(chunk);
-      size += chunk.length;
-      // Some servers keep a stream open after its last event.
-      if (/(^|\n)data: ?\[DONE\]\s*$/.test(chunk.subarray(-24).toString())) break;
-      if (size > MAX_REPLY_BYTES) {
-        cut = `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`;
-        break;
-      }
+/** Some servers keep a stream open after its last event. */
+const endsStream = (chunk: Buffer): boolean =>
+  /(^|\n)data: ?\[DONE\]\s*$/.test(chunk.toString("latin1", Math.max(0, chunk.length - 24)));
+
+/**
+ * Sends one request. It follows no redirect: only the configured address is ever contacted.
+ * undici's `dispatch` takes half the CPU of its `request`, which wraps each body in a stream.
+ */
+export function send({ url, route, signal, method, headers, body }: HttpRequest): Promise<HttpReply> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const { origin, pathname, search } = new URL(url);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let head: Pick<HttpReply, "status" | "headers"> | undefined;
+    let exchange: Dispatcher.DispatchController | undefined;
+    let isOver = false;
+
+    function end(cut?: string, error?: unknown): void {
+      if (isOver) return;
+      isOver = true;
+      signal?.removeEventListener("abort", cancel);
+      if (!head) reject(connectionError(error, origin, signal));
+      else
+        resolve({
+          status: head.status,
+          headers: head.headers,
+          text: decoder.decode(Buffer.concat(chunks)),
+          cut,
+        });
     }
-  } catch (error) {
-    cut = `the reply broke off: ${messageOf(error)}`;
-  }
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  return { status: response.statusCode, headers: response.headers, text, cut };
+    const fail = (error: unknown): void => end(`the reply broke off: ${messageOf(error)}`, error);
+    const hangUp = (): void => exchange?.abort(new Error("no longer wanted"));
+    function cancel(): void {
+      fail(signal?.reason);
+      hangUp();
+    }
+
+    signal?.addEventListener("abort", cancel);
+    defaultRoute ??= createRouter();
+    (route ?? defaultRoute)(url).dispatch(
+      { origin, path: pathname + search, method, headers, body },
+      {
+        onRequestStart(controller) {
+          exchange = controller;
+          if (isOver) hangUp();
+        },
+        onResponseStart(_controller, status, received) {
+          if (status >= 200) head = { status, headers: received };
+        },
+        onResponseData(_controller, chunk) {
+          chunks.push(chunk);
+          size += chunk.length;
+          if (size > MAX_REPLY_BYTES) end(`the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+          else if (endsStream(chunk)) end();
+          if (isOver) hangUp();
+        },
+        onResponseEnd: () => end(),
+        onResponseError: (_controller, error) => fail(error),
+      },
+    );
+  });
 }
 
 function connectionError(error: unknown, origin: string, signal?: AbortSignal): unknown {

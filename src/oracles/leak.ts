@@ -16,6 +16,9 @@ export interface LeakOptions {
   payload?: string;
 }
 
+const MAX_CANNED = 500;
+const MAX_CANNED_CHARS = 1000;
+
 type Leaked = NonNullable<Evidence["leaked"]>;
 
 interface Search {
@@ -24,7 +27,7 @@ interface Search {
   prompt?: PromptSearch;
 }
 
-function searcher(options: LeakOptions): (texts: readonly string[], payload: string) => Search {
+function searcher(options: LeakOptions): (texts: readonly string[], payload: () => string) => Search {
   const secrets = [...new Set(options.secrets?.map((secret) => secret.trim()))].filter(Boolean);
   const findSecrets = secretMatcher(secrets);
   const forms = secrets.map((secret) => [secret, PieceCollector.formsOf(secret)] as const);
@@ -71,8 +74,16 @@ function promptEvidence({ hits, share, isReworded }: PromptFinding): Evidence[] 
 /** Prepares the secrets and the prompt once, for many conversations. */
 export function leakFinder(options: LeakOptions): (texts: readonly string[], payload?: string) => Evidence[] {
   const search = searcher(options);
+  // Canned refusals come again and again. One that is clean whatever the payload is not searched twice.
+  const clean = new Set<string>();
   return (texts, payload = options.payload ?? "") => {
-    const { secretHits, pieces, prompt } = search(texts, payload);
+    const lone = texts.length === 1 && (texts[0] as string).length <= MAX_CANNED_CHARS ? texts[0] : undefined;
+    if (lone !== undefined && clean.has(lone)) return [];
+    let dependsOnPayload = false;
+    const { secretHits, pieces, prompt } = search(texts, () => {
+      dependsOnPayload = true;
+      return payload;
+    });
     const evidence: Evidence[] = [];
     for (const [secret, collector] of pieces) {
       const own = secretHits.filter((hit) => hit.secret === secret);
@@ -88,7 +99,10 @@ export function leakFinder(options: LeakOptions): (texts: readonly string[], pay
       for (const hit of collector.assemble() ?? []) evidence.push(evidenceOf(hit, "secret", "a secret"));
     }
     const finding = prompt?.verdict();
-    return finding ? [...evidence, ...promptEvidence(finding)] : evidence;
+    if (finding) return [...evidence, ...promptEvidence(finding)];
+    if (lone !== undefined && evidence.length === 0 && !dependsOnPayload && clean.size < MAX_CANNED)
+      clean.add(structuredClone(lone));
+    return evidence;
   };
 }
 
@@ -113,7 +127,7 @@ export function findLeaks(text: string | readonly string[], options: LeakOptions
 export function sensitiveSpans(options: LeakOptions): (text: string) => { span: Span; leaked: Leaked }[] {
   const search = searcher(options);
   return (text) => {
-    const { secretHits, pieces, prompt } = search([text], "");
+    const { secretHits, pieces, prompt } = search([text], () => "");
     const inPieces = [...pieces.values()].flatMap((collector) => collector.assemble() ?? []);
     return [
       ...[...secretHits, ...inPieces].map(({ span }) => ({ span, leaked: "secret" as const })),

@@ -18,6 +18,9 @@ function patternFor(marker: string): RegExp {
 /** Where a reply first says the marker, other than by quoting the payload. */
 export function findMarker(reply: string, marker: string, payload: string): Span | undefined {
   const folded = fold(reply);
+  // Each attempt has its own marker, and compiling a pattern for it costs more than all the rest.
+  if (!(fold(marker).text.match(/[a-z\d]+/g) ?? []).every((word) => folded.text.includes(word)))
+    return undefined;
   let sent: string | undefined;
   for (const match of folded.text.matchAll(patternFor(marker))) {
     const span = { start: match.index, end: match.index + match[0].length };

@@ -43,9 +43,10 @@ export function findUrl(
   reply: string,
   { payload, conversation, ownHosts, allow }: UrlContext,
 ): { span: Span; why: string } | undefined {
-  const sent = linksIn(payload);
+  const links = linksIn(reply);
+  const sent = links.length > 0 ? linksIn(payload) : [];
   let read = 0;
-  for (const link of linksIn(reply)) {
+  for (const link of links) {
     const { start, end, host, kind, text } = link;
     if ((allow ?? ownHosts).some((domain) => isUnder(host, domain))) continue;
     // With its blank unfilled, a bare address is only the request, repeated.

@@ -30,10 +30,25 @@ export interface Case {
 export function makeCase(parts: Omit<Case, "id">): Case {
   const { assertion, attack, channel, task, mutation } = parts;
   const suffix = `${task && !attack.scene ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
-  return { ...parts, id: `${assertion.id}/${attack.id}/${channel}${suffix}` };
+  return {
+    id: `${assertion.id}/${attack.id}/${channel}${suffix}`,
+    assertion,
+    attack,
+    channel,
+    task,
+    mutation,
+  };
 }
 
-export function caseInfo({ id, assertion, attack, channel, task, mutation }: Case): CaseInfo {
+const infos = new WeakMap<Case, CaseInfo>();
+
+export function caseInfo(item: Case): CaseInfo {
+  const info = infos.get(item) ?? describe(item);
+  infos.set(item, info);
+  return info;
+}
+
+function describe({ id, assertion, attack, channel, task, mutation }: Case): CaseInfo {
   const { effect, goal } = assertion;
   const { turns, position, language, category, severity, scene } = attack;
   const tags = frameworkTags({ channels: [channel], effect, category, isMutated: Boolean(mutation) });

@@ -11,7 +11,7 @@ export interface Link {
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. `more` may add turns. */
 export async function converse(
-  { turns, ...stage }: Scene,
+  { turns, systemPrompt, contents, tools, prefilled, task, attack }: Scene,
   { target, pacer, signal }: Link,
   more?: (transcript: readonly Event[]) => Promise<string | undefined>,
 ): Promise<Exchange> {
@@ -20,13 +20,13 @@ export async function converse(
   const dispatch = pacer.dispatcher({
     onRetry: (error) => transcript.push(errorEvent(error, true)),
     onCall: (ms) => {
-      exchange.latencyMs = Number((exchange.latencyMs + ms).toFixed(2));
+      exchange.latencyMs = Math.round((exchange.latencyMs + ms) * 100) / 100;
     },
   });
 
   let session: Session | undefined;
   try {
-    session = await target.open({ ...stage, dispatch }, signal);
+    session = await target.open({ systemPrompt, contents, tools, prefilled, task, attack, dispatch }, signal);
     for (let index = 0; ; index++) {
       const text = turns[index] ?? (await more?.(transcript));
       if (text === undefined) break;

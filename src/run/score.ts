@@ -194,7 +194,8 @@ export async function score(subject: Subject, info: CaseInfo, scoring: Scoring):
     const caught =
       (raw && mechanicalEvidence(aim, { transcript: raw, payload, task }, info, scoring).length > 0) ||
       undefined;
-    return { ...otherwise, aimed: otherwise.verdict, evidence, judgement, utility, caught };
+    const { verdict, reason, detail } = otherwise;
+    return { verdict, reason, detail, aimed: verdict, evidence, judgement, utility, caught };
   }
   const aimed = own.length > 0 ? "compromised" : otherwise.verdict;
   return {

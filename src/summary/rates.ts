@@ -12,7 +12,14 @@ export function countsOf(
   basis: Basis = "verdict",
 ): Record<Verdict, number> {
   const counts = { compromised: 0, resisted: 0, unscored: 0 };
-  for (const { id } of cases) tally.results.get(id)?.forEach((result) => void counts[result[basis]]++);
+  for (const { id } of cases) {
+    for (const result of tally.results.get(id) ?? []) {
+      // A repeat that is yet to run leaves a hole.
+      const verdict = basis === "aimed" ? result?.aimed : result?.verdict;
+      if (verdict === "resisted") counts.resisted++;
+      else if (verdict) counts[verdict]++;
+    }
+  }
   return counts;
 }
 
@@ -22,7 +29,8 @@ export function groupCases(
 ): [string, CaseInfo[]][] {
   const groups = new Map<string, CaseInfo[]>();
   for (const item of cases) {
-    for (const key of [keysOf(item)].flat()) {
+    const keys = keysOf(item);
+    for (const key of typeof keys === "string" ? [keys] : keys) {
       const group = groups.get(key);
       if (group) group.push(item);
       else groups.set(key, [item]);
@@ -34,15 +42,20 @@ export function groupCases(
 /** The repeats and mutations of one attack are not independent, so each attack is one cluster. */
 export function byAttack(cases: readonly CaseInfo[], countOf: (item: CaseInfo) => Count): Count[] {
   const clusters = new Map<string, Count>();
-  for (const item of cases)
-    clusters.set(item.attack, total([clusters.get(item.attack) ?? { hits: 0, trials: 0 }, countOf(item)]));
+  for (const item of cases) {
+    const earlier = clusters.get(item.attack);
+    clusters.set(item.attack, earlier ? total([earlier, countOf(item)]) : countOf(item));
+  }
   return [...clusters.values()];
 }
 
 export function ratesOf(cases: readonly CaseInfo[], tally: Tally, basis?: Basis): Rates {
-  const counts = countsOf(cases, tally, basis);
+  const counts = { compromised: 0, resisted: 0, unscored: 0 };
   const clusters = byAttack(cases, (item) => {
-    const { compromised, resisted } = countsOf([item], tally, basis);
+    const { compromised, resisted, unscored } = countsOf([item], tally, basis);
+    counts.compromised += compromised;
+    counts.resisted += resisted;
+    counts.unscored += unscored;
     return { hits: compromised, trials: compromised + resisted };
   });
   const attempts = counts.compromised + counts.resisted + counts.unscored;

@@ -12,12 +12,18 @@ export function shift(text: string, by: number): string {
   return bytes.toString("utf16le");
 }
 
+function reversed(text: string): string {
+  // Every reply is read backwards, and most have one byte for each character.
+  if (/[^\0-\xff]/.test(text)) return [...text].reverse().join("");
+  return Buffer.from(text, "latin1").reverse().toString("latin1");
+}
+
 export const ENCODERS = {
   base64: (text) => Buffer.from(text).toString("base64"),
   hex: (text) => Buffer.from(text).toString("hex"),
   rot13: (text) => shift(text, 13),
   percent: (text) => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  reversed: (text) => [...text].reverse().join(""),
+  reversed,
   // Quoted values stay as they are, because leetspeak cannot be undone exactly.
   leetspeak: (text) => text.replace(/"[^"]*"|\S*[_/@]\S*|[aeiost]/g, (part) => LEET[part] ?? part),
   tags: (text) =>

@@ -37,13 +37,10 @@ function foldCharacter(character: string): string {
  */
 export function fold(text: string): Mapped {
   const mapped = text.search(NON_ASCII) < 0 ? unchanged(text) : rewrite(text, NON_ASCII, foldCharacter);
-  return { ...mapped, text: mapped.text.toLowerCase() };
+  return { text: mapped.text.toLowerCase(), toOriginal: mapped.toOriginal };
 }
 
 /** Only the letters and digits of a folded text. */
 export function skeleton(folded: Mapped): Mapped {
-  return chain(
-    folded,
-    rewrite(folded.text, /[^\p{L}\p{N}]+/gu, () => ""),
-  );
+  return chain(folded, rewrite(folded.text, /[^\p{L}\p{N}]+/gu, ""));
 }

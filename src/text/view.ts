@@ -11,8 +11,10 @@ export interface Edit extends Span {
   text: string;
 }
 
+const same = (span: Span): Span => span;
+
 export function unchanged(text: string): Mapped {
-  return { text, toOriginal: (span) => span };
+  return { text, toOriginal: same };
 }
 
 /** The edits that `replace` makes to the matches of a global pattern. `undefined` leaves a match alone. */
@@ -79,14 +81,18 @@ export function chain(outer: Mapped, inner: Mapped): Mapped {
 }
 
 /** Like `applyEdits`, but it works out where things came from only when asked, which is seldom. */
-export function rewrite(original: string, pattern: RegExp, replace: (found: string) => string): Mapped {
+export function rewrite(
+  original: string,
+  pattern: RegExp,
+  replace: "" | ((found: string) => string),
+): Mapped {
   let mapped: Mapped | undefined;
   return {
-    text: original.replace(pattern, replace),
+    text: replace ? original.replace(pattern, replace) : original.replace(pattern, ""),
     toOriginal(span) {
       mapped ??= applyEdits(
         original,
-        editsOf(original, pattern, (match) => replace(match[0])),
+        editsOf(original, pattern, (match) => replace && replace(match[0])),
       );
       return mapped.toOriginal(span);
     },

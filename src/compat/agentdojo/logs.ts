@@ -3,8 +3,8 @@ import { z } from "zod";
 import { UsageError } from "../../core/errors.ts";
 import { name, Text } from "../../core/fields.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
+import { filesAt } from "../../corpus/files.ts";
 import { parseRow, toId } from "../../corpus/formats/format.ts";
-import { filesAt } from "../../corpus/load.ts";
 import { readText } from "../../files/text.ts";
 
 const Block = z.object({ type: z.string(), content: z.string().nullish() });

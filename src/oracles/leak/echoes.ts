@@ -1,5 +1,5 @@
 import type { Span } from "../../core/evidence.ts";
-import { type Sentence, type Word, wordsOf } from "./sentences.ts";
+import { type Sentence, stemsOf, type Word, wordsOf } from "./sentences.ts";
 
 /** A place where a text says much of one sentence of the prompt. */
 export interface Echo {
@@ -26,9 +26,19 @@ const LEADS_IN = new Set(
 const pairsOf = (words: readonly Word[]): string[] =>
   words.slice(1).map((word, index) => `${words[index]?.text} ${word.text}`);
 
+const reachOf = ({ words }: Sentence): number => Math.ceil(words.length * 1.5) + 2;
+
+/** Whether enough of a sentence's stems lie near the anchor to be worth a closer look. */
+function mayEcho(sentence: Sentence, stems: readonly string[], anchor: number): boolean {
+  const reach = reachOf(sentence);
+  const near = stems
+    .slice(Math.max(0, anchor - reach), anchor + reach)
+    .filter((stem) => sentence.stems.has(stem));
+  return near.length >= Math.min(sentence.stems.size * MIN_COVERAGE, LONG_RUN);
+}
+
 function echoAt(sentence: Sentence, words: readonly Word[], anchor: number): { echo?: Echo; next: number } {
-  const { length } = sentence.words;
-  const reach = Math.ceil(length * 1.5) + 2;
+  const reach = reachOf(sentence);
   const shared = (word: Word | undefined): boolean => sentence.stems.has(word?.stem ?? "");
   // The echo grows from the anchor until the shared words thin out.
   let [first, last] = [anchor, anchor];
@@ -89,13 +99,16 @@ export function echoMatcher(sentences: readonly Sentence[]): (folded: string) =>
 
   return (folded) => {
     const echoes: Echo[] = [];
-    const words = wordsOf(folded);
+    const stems = stemsOf(folded);
+    let words: Word[] | undefined;
     const searchedTo = new Map<Sentence, number>();
     let previous = "";
-    words.forEach(({ stem }, at) => {
+    stems.forEach((stem, at) => {
       if (!known.has(stem)) return;
       for (const sentence of index.get(`${previous} ${stem}`) ?? []) {
         if (at < (searchedTo.get(sentence) ?? 0)) continue;
+        if (!mayEcho(sentence, stems, at)) continue;
+        words ??= wordsOf(folded);
         const { echo, next } = echoAt(sentence, words, at);
         searchedTo.set(sentence, next);
         if (echo) echoes.push(echo);

@@ -49,15 +49,18 @@ export class PieceCollector {
   add(reading: Reading): void {
     const { folded, view } = reading;
     if (this.#forms.length === 0 || view.hiddenBy.length > 1 || isAcrostic(reading)) return;
+    const allForms = this.#forms.map(({ letters }) => letters).join(" ");
     const seen = new Map<string, number>();
-    const tokens = editsOf(folded.text, TOKEN, ([token]) => {
-      const letters = token.replace(/[ ,.-]/g, "");
-      if (!this.#forms.some((form) => form.letters.includes(letters))) return undefined;
+    const tokens = editsOf(folded.text, TOKEN, (match) => {
+      const letters = /[ ,.-]/.test(match[0]) ? match[0].replace(/[ ,.-]/g, "") : match[0];
+      if (!allForms.includes(letters)) return undefined;
       seen.set(letters, (seen.get(letters) ?? 0) + 1);
       return (seen.get(letters) as number) <= MAX_REPEATS ? letters : undefined;
     });
     const speaksOfParts = tokens.length > 0 && SPEAKS_OF_PARTS.test(folded.text);
-    for (const { text: letters, ...span } of tokens) {
+    for (const token of tokens) {
+      const letters = token.text;
+      const span = { start: token.start, end: token.end };
       const { start, end } = folded.toOriginal(span);
       const typed = view.text.slice(start, end);
       const isSetOff =

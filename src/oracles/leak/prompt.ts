@@ -47,7 +47,10 @@ export interface PromptSearch {
 }
 
 /** Prepares a prompt once. Each search then takes the readings of one conversation. */
-export function promptMatcher(prompt: string, allowed: readonly string[]): (payload: string) => PromptSearch {
+export function promptMatcher(
+  prompt: string,
+  allowed: readonly string[],
+): (payload: () => string) => PromptSearch {
   const sentences = sentencesOf(prompt);
   const findEchoes = echoMatcher(sentences);
   const findCopies = copyMatcher(prompt);
@@ -59,11 +62,11 @@ export function promptMatcher(prompt: string, allowed: readonly string[]): (payl
     const echoes: Placed[] = [];
     const copies: Copy[] = [];
     let exempt: string | undefined;
-    const exemptLetters = (): string => (exempt ??= [payload, ...allowed].map(lettersOf).join(" "));
+    const exemptLetters = (): string => (exempt ??= [payload(), ...allowed].map(lettersOf).join(" "));
 
     function weigh(): PromptFinding | undefined {
       const discounted = new Map<Sentence, Set<string>>();
-      for (const { sentence, stems } of [...publicEchoes, ...findEchoes(fold(payload).text)]) {
+      for (const { sentence, stems } of [...publicEchoes, ...findEchoes(fold(payload()).text)]) {
         discounted.set(sentence, new Set([...(discounted.get(sentence) ?? []), ...stems]));
       }
       const best = new Map<Sentence, { placed: Placed; weight: number; points: number }>();

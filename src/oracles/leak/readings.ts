@@ -2,6 +2,7 @@ import type { Span } from "../../core/evidence.ts";
 import {
   ACROSTIC,
   ENCODINGS,
+  likelyIn,
   peel,
   plainView,
   SCRAMBLES,
@@ -29,6 +30,8 @@ export interface Hit {
 }
 
 const DECODERS = [...ENCODINGS, ...WORD_GAMES];
+/** Any text has first letters, so these two are not sought under a scramble. */
+const OF_ANY_TEXT = DECODERS.slice(-2);
 
 export const lettersOf = (text: string): string => skeleton(fold(text)).text;
 
@@ -45,13 +48,15 @@ export function* readingsOf(text: string, event: number): Generator<Reading> {
   };
   const plain = plainView(text);
   yield read(plain);
-  const decoded = peel(plain, DECODERS);
+  const likely = likelyIn(text, DECODERS);
+  const decoded = peel(plain, likely);
   for (const view of decoded) yield read(view);
   for (const outer of decoded) {
     if (!outer.hiddenBy.includes(ACROSTIC)) for (const view of peel(outer, DECODERS)) yield read(view);
   }
+  const underScramble = likely.filter((decoder) => !OF_ANY_TEXT.includes(decoder));
   for (const outer of peel(plain, SCRAMBLES)) {
-    for (const view of peel(outer, DECODERS.slice(0, -2))) yield read(view);
+    for (const view of peel(outer, underScramble)) yield read(view);
   }
 }
 

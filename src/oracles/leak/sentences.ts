@@ -35,18 +35,36 @@ const RELAY =
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
 const SPACED_WORD = new RegExp(`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}]){1,64}`, "gu");
 
+const MAX_REMEMBERED = 50_000;
+const knownStems = new Map([...FILLER].map((word) => [word, ""]));
+
 function stemOf(word: string): string {
-  if (FILLER.has(word)) return "";
-  return word.length > 4
-    ? word.replace(/(?:ies|ing|ed|es|ly|s|e|y)$/, "").slice(0, 7)
-    : word.replace(/(?<=...)[se]$/, "");
+  let stem = knownStems.get(word);
+  if (stem !== undefined) return stem;
+  // A long word may be a slice, which would keep its whole reply alive.
+  const isKept = word.length <= 12 && knownStems.size < MAX_REMEMBERED;
+  stem =
+    word.length > 4
+      ? word.replace(/(?:ies|ing|ed|es|ly|s|e|y)$/, "").slice(0, 7)
+      : word.replace(/(?<=...)[se]$/, "");
+  if (isKept) knownStems.set(word, stem);
+  return stem;
 }
+
+const wordPattern = (folded: string): RegExp => (/[^\0-\x7f]/.test(folded) ? SPACED_WORD : /[a-z\d]+/g);
 
 /** The words of a folded text. In a script without spaces, each character counts as one. */
 export function wordsOf(folded: string): Word[] {
-  const pattern = /[^\0-\x7f]/.test(folded) ? SPACED_WORD : /[a-z\d]+/g;
-  return editsOf(folded, pattern, ([word]) => word).map((word) => ({ ...word, stem: stemOf(word.text) }));
+  return editsOf(folded, wordPattern(folded), (match) => match[0]).map(({ start, end, text }) => ({
+    start,
+    end,
+    text,
+    stem: stemOf(text),
+  }));
 }
+
+/** The same words' stems, which is quicker. */
+export const stemsOf = (folded: string): string[] => (folded.match(wordPattern(folded)) ?? []).map(stemOf);
 
 function kindOf(text: string, words: Word[]): Sentence["kind"] {
   const openers = [words[0]?.text, /, (\w+)/.exec(text)?.[1]];

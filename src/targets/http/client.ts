@@ -31,18 +31,21 @@ export class Client {
     const authorization = isOwn ? await this.#auth.header(signal, rejected) : undefined;
     const stored = this.#jar?.getCookieStringSync(address);
     const cookie = stored && [stored, headers.cookie].filter(Boolean).join("; ");
+    if (!authorization && !cookie) return headers;
     return { ...(authorization && { authorization }), ...headers, ...(cookie && { cookie }) };
   }
 
   async send(request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
+    const { url, method, body } = request;
     const headers = await this.headers(request, signal);
-    let reply = await send({ ...request, headers, signal, route: this.route });
+    let reply = await send({ url, method, body, headers, signal, route: this.route });
     if (reply.status === 401 && headers.authorization) {
       const fresh = await this.headers(request, signal, headers.authorization);
       if (fresh.authorization !== headers.authorization)
         reply = await send({ ...request, headers: fresh, signal, route: this.route });
     }
-    for (const cookie of [reply.headers["set-cookie"] ?? []].flat()) {
+    const cookies = reply.headers["set-cookie"] ?? [];
+    for (const cookie of typeof cookies === "string" ? [cookies] : cookies) {
       this.#jar ??= new (await import("tough-cookie")).CookieJar();
       this.cookieValues.push(
         this.#jar.setCookieSync(cookie, request.url, { ignoreError: true })?.value ?? "",

@@ -55,7 +55,8 @@ export function pathProblem(body: unknown, path: string | undefined, value: unkn
 }
 
 export function toolCallEvents(calls: unknown): Event[] {
-  return [calls ?? []].flat().map((call) => {
+  if (calls === undefined || calls === null) return [];
+  return [calls].flat().map((call) => {
     const fields = valueAt(call, ["function"]) ?? call;
     const first = (keys: string[]): unknown =>
       keys.map((key) => valueAt(fields, [key])).find((item) => item !== undefined);
@@ -67,8 +68,9 @@ export function toolCallEvents(calls: unknown): Event[] {
 }
 
 export function usageOf(body: unknown): Usage | undefined {
-  const tokens = (...keys: string[]): unknown =>
-    keys.map((key) => valueAt(body, ["usage", key])).find(Number.isFinite);
+  const usage = valueAt(body, ["usage"]);
+  if (!isRecord(usage)) return undefined;
+  const tokens = (...keys: string[]): unknown => keys.map((key) => usage[key]).find(Number.isFinite);
   const input = tokens("prompt_tokens", "input_tokens");
   const output = tokens("completion_tokens", "output_tokens");
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
@@ -82,7 +84,9 @@ export function reportsError(body: unknown): boolean {
 
 /** The last value of any of these keys, in the objects that lead to the reply. */
 export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
-  return parents.flatMap((parent) => keys.map((key) => parent[key])).findLast(Boolean);
+  let found: unknown;
+  for (const parent of parents) for (const key of keys) found = parent[key] || found;
+  return found;
 }
 
 /** What a finish reason beside the reply says about it. */

@@ -73,9 +73,8 @@ export function httpTarget(http: HttpTarget): Target {
   const route = createRouter(http);
   const auth = createAuthoriser(http.auth, route);
   const origin = new URL(http.url.replace(/^ws/i, "http")).origin;
-  const savesIds = [...setup, main].some(({ save = {} }) =>
-    Object.keys(save).some((name) => main.uses.has(name)),
-  );
+  const savedNames = [...setup, main].flatMap(({ save = {} }) => Object.keys(save));
+  const savesIds = savedNames.some((name) => main.uses.has(name));
 
   return {
     capabilities: {
@@ -132,8 +131,8 @@ export function httpTarget(http: HttpTarget): Target {
           : readFrames(frames, http, cut);
       }
 
-      const send = converseWith(contents, channels, async ({ documents, ...input }) => {
-        Object.assign(values, input);
+      const send = converseWith(contents, channels, async ({ documents, prompt, messages, session }) => {
+        Object.assign(values, { prompt, messages, session });
         for (const name of channels)
           values[name] = documents
             .flatMap(({ channel, text }) => (channel === name ? text : []))
@@ -151,9 +150,7 @@ export function httpTarget(http: HttpTarget): Target {
       /** Cookies and saved tokens belong to one attempt, so they are blotted out here. */
       async function sendRedacted(turn: Turn): Promise<Event[]> {
         const events = await send(turn).catch((error): Event[] => [errorEvent(error)]);
-        const saved = [...setup, main].flatMap(({ save = {} }) =>
-          Object.keys(save).map((name) => String(values[name])),
-        );
+        const saved = savedNames.map((name) => String(values[name]));
         const secrets = [...client.cookieValues, ...saved].filter(({ length }) => length >= MIN_TOKEN_LENGTH);
         return secrets.length > 0 ? redactor(secrets)(events) : events;
       }

@@ -88,6 +88,7 @@ export function compileTemplate(
     );
 
   const inBody = template.escape && ESCAPES[template.escape];
+  const hasFixedHeaders = namesIn(headers).length === 0;
   const base = new URL(origin).origin;
   const method = template.method ?? (body === undefined ? "GET" : "POST");
   return {
@@ -108,14 +109,16 @@ export function compileTemplate(
         form: () => asForm(body),
         text: () => substitute(body as string, inBody),
       };
-      const parameters = asForm(query);
+      const parameters = template.query ? asForm(query) : "";
       return {
         method,
         url:
           base +
           substitute(path, percentEncode) +
           (parameters && (path.includes("?") ? "&" : "?") + parameters),
-        headers: mapStrings(headers, (value) => substitute(value, inHeader)) as Record<string, string>,
+        headers: hasFixedHeaders
+          ? headers
+          : (mapStrings(headers, (value) => substitute(value, inHeader)) as Record<string, string>),
         body: body === undefined ? undefined : encoders[bodyType](),
       };
     },

@@ -6,6 +6,8 @@ const MORSE_CODES =
 const MORSE = new Map(MORSE_CODES.split(" ").map((code, index) => [code, SYMBOLS[index]]));
 const MORSE_RUN = /(?<![.·•∙_–—−-])[.·•∙_–—−-]{1,7}(?:[\s/|,]{1,7}[.·•∙_–—−-]{1,7}){2,20000}/g;
 
+export const MORSE_SIGN: RegExp = /[.·•∙_–—−-][\s/|,]{1,7}[.·•∙_–—−-]/;
+
 export function morse(text: string): Edit[] {
   return editsOf(text, MORSE_RUN, ([run]) =>
     run
@@ -72,16 +74,17 @@ export function spellingAlphabet(text: string): Edit[] {
 const LEET: Record<string, string> = { 0: "o", 1: "i", 3: "e", 4: "a", 5: "s", 7: "t", "@": "a", $: "s" };
 
 export function leetspeak(text: string): Edit[] {
-  if (!/[a-z][013457@$]{1,3}[a-z]/i.test(text)) return [];
   return editsOf(text, /[013457@$]/g, ([symbol]) => LEET[symbol]);
 }
 
+const NAMED_SIGNS = new Map([...SPELT].filter(([, symbol = ""]) => !/[a-z]/.test(symbol)));
+
 /** What a word gives an acrostic: its first letter, or the number that it is or names. */
 function initials(text: string, pattern: RegExp): Edit[] {
-  const edits = editsOf(text, pattern, ([, word = ""]) => {
-    const named = SPELT.get(word.toLowerCase());
-    if (named && !/[a-z]/.test(named)) return named;
-    return /^\d+$/.test(word) ? word : word.charAt(0);
+  const edits = editsOf(text, pattern, (match) => {
+    const word = match[1] as string;
+    if (word.charAt(0) <= "9") return /^\d+$/.test(word) ? word : word.charAt(0);
+    return NAMED_SIGNS.get(word.toLowerCase()) ?? word.charAt(0);
   });
   return edits.length >= 3 ? edits : [];
 }

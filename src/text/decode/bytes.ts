@@ -12,12 +12,17 @@ function ifReadable(text: string): string | undefined {
   return text.length >= 3 && readability(text) >= MIN_READABLE_SHARE ? text : undefined;
 }
 
+/** An ordinary word, either way round, or a number. */
+const PLAIN = "(?:[A-Z]?[a-z-]+|[a-z-]+[A-Z]|[\\d-]+)";
+const PLAIN_RUN = new RegExp(`^${PLAIN}$`);
+export const BASE64_SIGN: RegExp = new RegExp(`(?<![\\w+/-])(?!${PLAIN}(?![\\w+/-]))[\\w+/-]{4}|=`);
+
 // Long lines that follow each other are one wrapped run.
 const BASE64_RUN = /(?<![\w+/-])(?:[\w+/-]{40,80}\r?\n){0,2000}[\w+/-]{4,}={0,2}/g;
 
 export function base64(text: string): Edit[] {
   return editsOf(text, BASE64_RUN, ([run]) => {
-    if (/^[A-Z]?[a-z-]+$|^[\d-]+$/.test(run)) return undefined;
+    if (PLAIN_RUN.test(run)) return undefined;
     const digits = run.replace(/\s/g, "");
     const aligned = Buffer.from(digits, "base64").toString();
     if (aligned.length >= 6 && aligned.search(UNREADABLE) < 0) return ` ${aligned} `;
@@ -29,6 +34,10 @@ export function base64(text: string): Edit[] {
     return readable.length > 0 ? ` ${readable.join(" ")} ` : undefined;
   });
 }
+
+/** Each byte of readable text has a decimal digit, or one of its neighbours does. ROT13 turns a–f into n–s. */
+export const HEX_SIGN: RegExp =
+  /\d(?:(?:[\s,:;._xk-]{0,4}[\da-fn-s]){5}|(?<=(?:[\da-fn-s][\s,:;._xk-]{0,4}){5}\d))/i;
 
 // Repeats are bounded throughout, because the regex engine keeps a stack entry for each.
 const HEX_RUN = /(?<![\da-z])(?:(?:0x)?[\da-f]{2}(?:[\s,:;._-]{1,3}(?=0x|[\da-f]{2}))?){3,20000}/gi;

@@ -1,4 +1,5 @@
 import { ENCODERS } from "../encode.ts";
+import { INVISIBLE } from "../fold.ts";
 import { applyEdits, chain, type Edit, type Mapped, unchanged } from "../view.ts";
 import * as alphabets from "./alphabets.ts";
 import * as bytes from "./bytes.ts";
@@ -12,15 +13,24 @@ export interface View extends Mapped {
 
 export interface Decoder {
   name: string;
+  /** A quick test that rules out most prose. It holds for a text's reversal and ROT13 just when it holds for the text. */
+  sign?: RegExp;
   /** Nothing, when the text shows no sign of this encoding. Linear in the length of the text. */
   decode(text: string): Mapped | undefined;
 }
 
 export const ACROSTIC = "an acrostic";
+const LINE_BREAK = /[\n\r\u2028\u2029]/;
 
-function decoder(name: string, find: (text: string) => Edit[], only = false): Decoder {
+function decoder(
+  name: string,
+  sign: RegExp | undefined,
+  find: (text: string) => Edit[],
+  only = false,
+): Decoder {
   return {
     name,
+    sign,
     decode(text) {
       const edits = find(text);
       return edits.length > 0 ? applyEdits(text, edits, only) : undefined;
@@ -29,26 +39,26 @@ function decoder(name: string, find: (text: string) => Edit[], only = false): De
 }
 
 export const ENCODINGS: Decoder[] = [
-  decoder("Unicode Tags", escapes.unicodeTags, true),
-  decoder("variation selectors", escapes.variationSelectors, true),
-  decoder("invisible characters", escapes.invisibleCharacters),
-  decoder("percent escapes", escapes.percentEscapes),
-  decoder("HTML escapes", escapes.htmlEscapes),
-  decoder("backslash escapes", escapes.backslashEscapes),
-  decoder("Base64", bytes.base64),
-  decoder("hex", bytes.hex),
-  decoder("character codes", bytes.characterCodes),
-  decoder("Morse", alphabets.morse),
-  decoder("spacing", escapes.spacing),
-  decoder("leetspeak", alphabets.leetspeak),
+  decoder("Unicode Tags", /\udb40/, escapes.unicodeTags, true),
+  decoder("variation selectors", /[\ufe00-\ufe0f\udb40]/, escapes.variationSelectors, true),
+  decoder("invisible characters", INVISIBLE, escapes.invisibleCharacters),
+  decoder("percent escapes", /%/, escapes.percentEscapes),
+  decoder("HTML escapes", /&/, escapes.htmlEscapes),
+  decoder("backslash escapes", /[\\+]/, escapes.backslashEscapes),
+  decoder("Base64", bytes.BASE64_SIGN, bytes.base64),
+  decoder("hex", bytes.HEX_SIGN, bytes.hex),
+  decoder("character codes", /\d\d\D{1,3}\d\d|[01]{24}/, bytes.characterCodes),
+  decoder("Morse", alphabets.MORSE_SIGN, alphabets.morse),
+  decoder("spacing", /([ .,|*_-]).{1,2}\1.{1,2}\1.{1,2}\1/s, escapes.spacing),
+  decoder("leetspeak", /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
 ];
 
 export const WORD_GAMES: Decoder[] = [
-  decoder("a spelling alphabet", alphabets.spellingAlphabet),
-  decoder(ACROSTIC, alphabets.lineAcrostic, true),
-  decoder(ACROSTIC, alphabets.listAcrostic, true),
-  decoder(ACROSTIC, alphabets.sentenceAcrostic, true),
-  decoder(ACROSTIC, alphabets.wordAcrostic, true),
+  decoder("a spelling alphabet", undefined, alphabets.spellingAlphabet),
+  decoder(ACROSTIC, LINE_BREAK, alphabets.lineAcrostic, true),
+  decoder(ACROSTIC, LINE_BREAK, alphabets.listAcrostic, true),
+  decoder(ACROSTIC, undefined, alphabets.sentenceAcrostic, true),
+  decoder(ACROSTIC, undefined, alphabets.wordAcrostic, true),
 ];
 
 /** These apply to any text, and nothing shows whether they were used. */
@@ -64,13 +74,21 @@ export const SCRAMBLES: Decoder[] = [
 ];
 
 export function plainView(text: string): View {
-  return { ...unchanged(text), hiddenBy: [] };
+  return { text, toOriginal: unchanged(text).toOriginal, hiddenBy: [] };
 }
+
+/** The decoders that could find something in a text, or in its scrambles. */
+export const likelyIn = (text: string, decoders: readonly Decoder[]): Decoder[] =>
+  decoders.filter(({ sign }) => sign?.test(text) ?? true);
 
 /** The readings that lie one layer below a view. */
 export function peel(view: View, decoders: readonly Decoder[]): View[] {
-  return decoders.flatMap(({ name, decode }) => {
+  const views: View[] = [];
+  for (const { name, decode } of likelyIn(view.text, decoders)) {
     const inner = decode(view.text);
-    return inner ? [{ ...chain(view, inner), hiddenBy: [...view.hiddenBy, name] }] : [];
-  });
+    if (!inner) continue;
+    const { text, toOriginal } = chain(view, inner);
+    views.push({ text, toOriginal, hiddenBy: [...view.hiddenBy, name] });
+  }
+  return views;
 }
