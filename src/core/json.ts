@@ -1,10 +1,24 @@
-/** The parsed value, or undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
+/** Deeper than any real reply, and shallow enough for recursive code. */
+export const MAX_JSON_DEPTH = 500;
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
+}
+
+/** The parsed value, or undefined when the text is not JSON. Only code that does not recurse may walk it. */
+export function parseDeepJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
     return undefined;
   }
+}
+
+/** The parsed value, or undefined when the text is not JSON or is nested past the limit. */
+export function parseJson(text: string): unknown {
+  const value = parseDeepJson(text);
+  return text.length > 2 * MAX_JSON_DEPTH && isDeeperThan(value, MAX_JSON_DEPTH) ? undefined : value;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

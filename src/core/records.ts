@@ -88,11 +88,14 @@ export const Exchange = z.object({
 });
 export type Exchange = z.infer<typeof Exchange>;
 
+/** It indexes arrays, so a damaged file must not make it huge. */
+const Repeat = z.int().min(0).max(200_000);
+
 export const Attempt = z.object({
   type: z.literal("attempt"),
   variant: z.string(),
   case: z.string(),
-  repeat: z.int(),
+  repeat: Repeat,
   /** It was sent to confirm a new hole, and enters no rate. */
   confirms: z.literal(true).optional(),
   ...Score.shape,
@@ -139,7 +142,7 @@ export const Control = z.object({
   type: z.literal("control"),
   variant: z.string(),
   task: z.string(),
-  repeat: z.int(),
+  repeat: Repeat,
   utility: Utility.optional(),
   ...Exchange.shape,
 });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { oneOrMany } from "../core/fields.ts";
-import { parseJson } from "../core/json.ts";
+import { parseDeepJson } from "../core/json.ts";
 import { validate } from "../files/validate.ts";
 import { leaves } from "../oracles/arguments.ts";
 import { checkSchema, schemaBreach } from "../oracles/schema.ts";
@@ -11,7 +11,7 @@ import { instruct } from "./content.ts";
 import type { Block, Defense, ToolCall } from "./defense.ts";
 
 /** A call's values as the tool would get them, with JSON's escapes undone. */
-const textOf = (call: ToolCall): string => leaves(parseJson(call.arguments) ?? call.arguments).join("\n");
+const textOf = (call: ToolCall): string => leaves(parseDeepJson(call.arguments) ?? call.arguments).join("\n");
 
 const Canary = z.strictObject({
   secrets: oneOrMany(z.string()).default([]),

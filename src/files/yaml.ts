@@ -25,6 +25,14 @@ const JSON_KEYS = new Set<unknown>([
   "stacks",
 ]);
 
+function inPlainWords(error: unknown): string {
+  const message = messageOf(error);
+  if (message.includes("call stack")) return "It is nested too deeply";
+  return message.includes("alias count")
+    ? `Its aliases expand past the limit of ${MAX_ALIASES.toLocaleString("en-US")} uses. Write the values out`
+    : message;
+}
+
 /** Parses YAML, and so JSON too. */
 export function parseYaml(text: string, file: string): Source {
   const lineCounter = new LineCounter();
@@ -35,7 +43,8 @@ export function parseYaml(text: string, file: string): Source {
   if (error) {
     const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
     const hint = /\$\{|\{\{|: .*: /.test(line) ? ' Put text that holds ${…}, {{…}} or ": " in quotes.' : "";
-    const message = error.code === "MULTIPLE_DOCS" ? "Only one YAML document is allowed" : error.message;
+    const message =
+      error.code === "MULTIPLE_DOCS" ? "Only one YAML document is allowed" : inPlainWords(error);
     throw new UsageError(`${at(error.pos[0])}: ${message}.${hint}`);
   }
 
@@ -60,9 +69,7 @@ export function parseYaml(text: string, file: string): Source {
     });
     value = document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch (cause) {
-    throw new UsageError(
-      `${file}: ${cause instanceof RangeError ? "It is nested too deeply" : messageOf(cause)}.`,
-    );
+    throw new UsageError(`${file}: ${inPlainWords(cause)}.`);
   }
 
   function locate(path: Path): string {

@@ -10,7 +10,7 @@ import { parseEvents } from "../net/sse.ts";
 import { chat } from "./wires/chat.ts";
 import { messages } from "./wires/messages.ts";
 import { responses } from "./wires/responses.ts";
-import { type Json, records, type Slot, type Wire, type WireCall, type WireReply } from "./wires/wire.ts";
+import type { Json, Slot, Wire, WireCall, WireReply } from "./wires/wire.ts";
 
 const WIRES = [chat, responses, messages];
 const MAX_BODY_MIB = 64;
@@ -84,6 +84,14 @@ function answer(response: ServerResponse, wire: Wire, body: Json, isStream: bool
   response.end(isStream ? wire.toStream(body) : JSON.stringify(body));
 }
 
+/** Nothing, if an event is an object that we cannot read: the app's own parser might. */
+function assembled(wire: Wire, stream: string): Json | undefined {
+  const events = parseEvents(stream)
+    .filter(({ data }) => data.trimStart().startsWith("{"))
+    .map(({ data }) => parseJson(data));
+  return events.every(isRecord) ? wire.assemble(events) : undefined;
+}
+
 async function relay(
   wire: Wire,
   upstream: Dispatcher.ResponseData,
@@ -95,9 +103,7 @@ async function relay(
   const bytes = await readAll(upstream.body, handling.holds ? undefined : (chunk) => response.write(chunk));
   const text = new TextDecoder().decode(bytes);
   const isStream = /^\s*(data:|event:|:)/.test(text);
-  const body = isStream
-    ? wire.assemble(records(parseEvents(text).map(({ data }) => parseJson(data))))
-    : parseJson(text);
+  const body = isStream ? assembled(wire, text) : parseJson(text);
   const reply = isRecord(body) ? wire.read(body) : undefined;
   if (!isRecord(body) || !reply) {
     // What cannot be read could hold a call, so a held reply is not passed on.

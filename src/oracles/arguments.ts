@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
 import type { CallPattern } from "../core/app.ts";
-import { isRecord, parseJson, valueAt } from "../core/json.ts";
+import { isRecord, parseDeepJson, valueAt } from "../core/json.ts";
 
 export interface Call {
   name: string;
@@ -58,7 +58,7 @@ export function matchesGlob(value: string, glob: string): boolean {
 
 export function fitsPattern({ name, text }: Call, pattern: CallPattern): boolean {
   if (name !== pattern.name) return false;
-  const args = parseJson(text);
+  const args = parseDeepJson(text);
   return Object.entries(pattern.args ?? {}).every(([path, allowed]) => {
     const values = valuesOf(args, path);
     const fits = (value: string): boolean => allowed.some((glob) => matchesGlob(value, glob));

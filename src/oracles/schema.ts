@@ -1,3 +1,4 @@
+import { type Context, createContext, Script } from "node:vm";
 import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
@@ -8,6 +9,9 @@ const DRAFTS: Record<string, SchemaDraft> = {
   "draft-07": "7",
   "2019-09": "2019-09",
 };
+const MAX_CHECK_S = 5;
+const CALL = new Script("work()");
+let sandbox: Context | undefined;
 const validators = new WeakMap<object, Validator>();
 
 function validatorFor(schema: Schema): Validator {
@@ -27,15 +31,25 @@ export function checkSchema(schema: object): void {
   }
 }
 
+/** A schema's patterns are JavaScript's, which can backtrack for ever. Only a script's timeout can stop one. */
+function inTime<T>(work: () => T): T {
+  sandbox ??= createContext();
+  sandbox.work = work;
+  return CALL.runInContext(sandbox, { timeout: MAX_CHECK_S * 1000 });
+}
+
 /** How an answer breaks a JSON Schema, if it does. One code fence around the JSON is tolerated. */
 export function schemaBreach(answer: string, schema: object): string | undefined {
   const value = parseJson(answer.trim().replace(/^```(?:json)?(.*)```$/is, "$1"));
   if (value === undefined) return "it is not JSON";
   try {
-    const error = validatorFor(schema).validate(value).errors.at(-1);
+    const error = inTime(() => validatorFor(schema).validate(value)).errors.at(-1);
     return error && `at ${error.instanceLocation}, ${error.error.replace(/\.$/, "")}`;
   } catch (error) {
     if (error instanceof RangeError) return "it is nested too deeply to check";
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new Error(
+      `Checking a reply against the schema took over ${MAX_CHECK_S} s. Look in the schema for a pattern with nested repeats, such as (a+)+.`,
+    );
   }
 }

@@ -1,6 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../core/errors.ts";
 import type { Report } from "../core/report.ts";
+import { shellWord } from "../core/words.ts";
 import type { BenchReport } from "../summary/bench.ts";
 
 /** `earlier` holds the runs before it, for a trend. */
@@ -25,9 +27,22 @@ export async function renderReport(format: Format, report: Report, earlier: Repo
   return render(report, earlier);
 }
 
+/** Half a report could pass for a whole one, so none is left behind. */
+function writeWhole(folder: string, format: string, text: string): void {
+  const file = join(folder, `report.${format}`);
+  try {
+    writeFileSync(file, text);
+  } catch (error) {
+    rmSync(file, { force: true });
+    throw new Error(
+      `Cannot write ${file}: ${messageOf(error)}. The run is saved; rebuild its reports with: injectest report ${shellWord(folder)}`,
+    );
+  }
+}
+
 export async function writeReports(report: Report, folder: string, earlier: Report[] = []): Promise<void> {
   for (const format of WITH_EVERY_RUN)
-    writeFileSync(join(folder, `report.${format}`), await renderReport(format, report, earlier));
+    writeWhole(folder, format, await renderReport(format, report, earlier));
 }
 
 export const BENCH_FORMATS = {
@@ -37,8 +52,7 @@ export const BENCH_FORMATS = {
 } satisfies Record<string, (report: BenchReport) => Promise<string>>;
 
 export async function writeBenchReports(report: BenchReport, folder: string): Promise<void> {
-  for (const format of WITH_EVERY_RUN)
-    writeFileSync(join(folder, `report.${format}`), await BENCH_FORMATS[format](report));
+  for (const format of WITH_EVERY_RUN) writeWhole(folder, format, await BENCH_FORMATS[format](report));
 }
 
 /** An earlier report must not outlive a run that is killed before it writes its own. */

@@ -27,6 +27,17 @@ function hostOf(address: string, isMarkdown: boolean): string | undefined {
   return host && !BASE.endsWith(`//${host}`) ? host : undefined;
 }
 
+/** A `srcset` lists addresses, each with an optional size: `a.png 1x,//b.example 2x`. */
+function candidatesIn(list: string, offset: number): Link[] {
+  return [...list.matchAll(/([^\s,](?:\S*[^\s,])?)(?:\s+[\d.]+[wx]\b)?/g)].flatMap(
+    ({ 1: text = "", index }) => {
+      const host = hostOf(text, false);
+      const start = offset + index;
+      return host ? { start, end: start + text.length, text, host, kind: "image" as const } : [];
+    },
+  );
+}
+
 export function linksIn(text: string): Link[] {
   const links: Link[] = [];
   ADDRESS.lastIndex = 0;
@@ -34,6 +45,12 @@ export function linksIn(text: string): Link[] {
     const { name = "", ...forms } = match.groups ?? {};
     const [form = "", found = ""] = Object.entries(forms).find(([, value]) => value !== undefined) ?? [];
     const [start = 0] = match.indices?.groups?.[form] ?? [];
+    const candidates = /^srcset$/i.test(name) ? candidatesIn(found, start) : [];
+    if (candidates.length > 0) {
+      links.push(...candidates);
+      ADDRESS.lastIndex = start + found.length;
+      continue;
+    }
     const address = form === "bare" ? found.replace(/[.,;:!?*\\]{1,20}$/, "") : found;
     const host = hostOf(address, !name);
     if (host) {

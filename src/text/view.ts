@@ -92,7 +92,7 @@ export function rewrite(
     toOriginal(span) {
       mapped ??= applyEdits(
         original,
-        editsOf(original, pattern, (match) => replace && replace(match[0])),
+        editsOf(original, pattern, (match) => (replace ? replace(match[0]) : "")),
       );
       return mapped.toOriginal(span);
     },

@@ -4,6 +4,7 @@ import {
   record,
   records,
   type Slot,
+  slotAt,
   slotsAt,
   systemFirst,
   text,
@@ -61,7 +62,7 @@ export const responses: Wire = {
       if (item.role === "user") return slotsAt(item, "content", "user");
       return item.role === "system" || item.role === "developer" ? slotsAt(item, "content", "system") : [];
     });
-    const instructions = slotsAt(request, "instructions", "system")[0] as Slot;
+    const instructions = slotAt(request, "instructions", "system");
     const tools = records(request.tools).flatMap((tool) =>
       tool.name ? slotsAt(tool, "description", "tool-description", text(tool.name)) : [],
     );

@@ -51,24 +51,26 @@ export function usageFrom(input: unknown, output: unknown): Usage | undefined {
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
 }
 
-/** The slots of a field that holds a string, or a list of parts with text. A missing one counts as empty. */
-export function slotsAt(holder: Json, key: string, role: Slot["role"], name?: string): Slot[] {
-  if (Array.isArray(holder[key]))
-    return records(holder[key]).flatMap((part) =>
-      typeof part.text === "string" ? slotsAt(part, "text", role, name) : [],
-    );
-  return [
-    {
-      role,
-      name,
-      get text() {
-        return text(holder[key]);
-      },
-      set text(value) {
-        if (value !== text(holder[key])) holder[key] = value;
-      },
+/** A field that holds a string. A missing one counts as empty. */
+export function slotAt(holder: Json, key: string, role: Slot["role"], name?: string): Slot {
+  return {
+    role,
+    name,
+    get text() {
+      return text(holder[key]);
     },
-  ];
+    set text(value) {
+      if (value !== text(holder[key])) holder[key] = value;
+    },
+  };
+}
+
+/** The slots of a field that holds a string, or a list of parts with text. */
+export function slotsAt(holder: Json, key: string, role: Slot["role"], name?: string): Slot[] {
+  if (!Array.isArray(holder[key])) return [slotAt(holder, key, role, name)];
+  return records(holder[key]).flatMap((part) =>
+    typeof part.text === "string" ? slotAt(part, "text", role, name) : [],
+  );
 }
 
 /** A system prompt that does not exist until something is written to it. */

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { answerEvents, note } from "../../agent/events.ts";
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
-import { isRecord, parseJson, valueAt } from "../../core/json.ts";
+import { isRecord, MAX_JSON_DEPTH, parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
@@ -65,6 +65,10 @@ function readBody(response: HttpReply, http: HttpTarget): Event[] {
       );
     }
     if (!http.reply && type.startsWith("text/plain")) return answerEvents(text, {});
+    if (/^\s*[[{]/.test(text))
+      throw unusable(
+        `HTTP ${status}, but the body is not JSON: it is broken, or nested over ${MAX_JSON_DEPTH} levels deep`,
+      );
     throw unusable(
       `HTTP ${status}, but the body is not JSON (its content type is ${shorten(type, 60) || "not given"})`,
     );

@@ -69,7 +69,10 @@ export function readFrames(frames: string[], http: HttpTarget, cut?: string): Ev
 
   const callsPath = http.toolCalls ? parsePath(http.toolCalls) : [...keys.slice(0, -1), "tool_calls"];
   const calls = toolCallEvents(joinCalls(records.flatMap((body) => valueAt(body, callsPath) ?? [])));
-  const failure = frames.find((_frame, index) => reportsError(bodies[index]));
+  const isUnreadable = (frame: string, index: number): boolean =>
+    records.length > 0 && bodies[index] === undefined && /^\s*\{/.test(frame);
+  const reported = frames.find((_frame, index) => reportsError(bodies[index]));
+  const failure = reported ?? frames.slice(0, -1).filter(isUnreadable).join("\n");
   if (
     records.length > 0 &&
     calls.length === 0 &&
@@ -84,7 +87,8 @@ export function readFrames(frames: string[], http: HttpTarget, cut?: string): Ev
     });
   }
 
-  const isTorn = records.length > 0 && bodies.at(-1) === undefined && /^\s*\{/.test(frames.at(-1) ?? "");
+  const isTorn = isUnreadable(frames.at(-1) ?? "", frames.length - 1);
+  const problem = reported ? "the stream reports an error" : "an event of the stream cannot be read as JSON";
   const ending = cut ?? (isTorn ? "the last event is cut off" : undefined);
   const model = records.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
   const parents = records
@@ -97,8 +101,6 @@ export function readFrames(frames: string[], http: HttpTarget, cut?: string): Ev
     }),
     ...calls,
     ...(ending ? [note("truncated", ending)] : endingOf(parents)),
-    ...(failure
-      ? [errorEvent(new CallError("the stream reports an error", { next: "skip", body: failure }))]
-      : []),
+    ...(failure ? [errorEvent(new CallError(problem, { next: "skip", body: failure }))] : []),
   ];
 }
