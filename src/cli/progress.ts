@@ -41,7 +41,17 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
     task = name;
   }
 
-  const tallied = (): string => `· ${counts.compromised} compromised · ${counts.unscored} unscored`;
+  function note(text: string): void {
+    // The next update draws the bar again, below the line.
+    if (bar) task = undefined;
+    stop();
+    console.error(printableLine(text));
+  }
+
+  /** For each service that has answered 429, what the status says of it. */
+  const limits = new Map<string, string>();
+  const tallied = (): string =>
+    `· ${counts.compromised} compromised · ${counts.unscored} unscored${[...limits.values()].join("")}`;
 
   function onEvent(event: RunEvent): void {
     switch (event.type) {
@@ -78,6 +88,18 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
       case "step":
         ({ done, total = 0 } = event);
         show(event.name, done, total, "");
+        break;
+      case "limit": {
+        const { service, limit, most } = event;
+        if (!limits.has(service))
+          note(
+            `The ${service} answered 429, so it now gets ${limit} at once in place of ${most}. That grows back as requests succeed.`,
+          );
+        limits.set(service, limit < most ? ` · ${service}: ${limit} of ${most} at once` : "");
+        break;
+      }
+      case "note":
+        note(event.text);
         break;
       case "waiting":
         show(

@@ -28,6 +28,7 @@ export class Meter {
 
   /** Takes a model's reply, or the events of an app's. */
   add(result: unknown): void {
+    if (this.#limits.maxTotalTokens === undefined) return;
     for (const item of [result].flat() as ({ usage?: Usage } | undefined)[])
       if (item?.usage) this.#tokens += item.usage.input + item.usage.output;
   }

@@ -4,7 +4,7 @@ import type { Target } from "../core/target.ts";
 import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
 import { Meter } from "../net/meter.ts";
-import { createPacer, type Pacer } from "../net/pacer.ts";
+import { createPacer, type Pacer, type Turns } from "../net/pacer.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { appTarget } from "../targets/index.ts";
@@ -21,8 +21,11 @@ export class Services {
   readonly #config: Config;
   readonly #signal: AbortSignal;
   readonly #emit: Emit;
+  readonly #turns?: (service: string) => Turns;
 
-  constructor(config: Config, signal: AbortSignal, emit: Emit) {
+  /** `turns` gives a service's rate cap, when other processes share it. */
+  constructor(config: Config, signal: AbortSignal, emit: Emit, turns?: (service: string) => Turns) {
+    this.#turns = turns;
     this.#config = config;
     this.#meter = new Meter(config);
     this.#signal = signal;
@@ -109,6 +112,11 @@ export class Services {
       this.#signal,
       (ms, cause) => this.#emit({ type: "waiting", ms, cause }),
       this.#meter,
+      {
+        turns: this.#turns?.(name),
+        onLimit: (limit) =>
+          this.#emit({ type: "limit", service: name, limit, most: this.#config.concurrency }),
+      },
     );
     this.#pacers.set(name, pacer);
     return pacer;

@@ -13,6 +13,10 @@ export type RunEvent =
   | { type: "try"; case: string; calls: number; verdict: Verdict }
   /** The progress of a command that is not a run. */
   | { type: "step"; name: string; done: number; total?: number }
+  /** A 429 has cut the requests that a service gets at once, or they are growing back to `most`. */
+  | { type: "limit"; service: string; limit: number; most: number }
+  /** Something to tell the user at once. */
+  | { type: "note"; text: string }
   | { type: "waiting"; ms: number; cause: string };
 
 export type Emit = (event: RunEvent) => void;
