@@ -49,5 +49,7 @@ export async function present(flags: Flags, work: (options: RunOptions) => Promi
   const { result: report } = await withProgress(work);
   if (flags.json) printJson(report);
   else process.stdout.write(renderTerminal(report));
-  return report.run.status === "interrupted" ? EXIT.interrupted : EXIT[report.outcome];
+  const { status, shard } = report.run;
+  if (status === "interrupted") return EXIT.interrupted;
+  return shard && status === "complete" ? EXIT.pass : EXIT[report.outcome];
 }

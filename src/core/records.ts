@@ -151,6 +151,14 @@ export type Control = z.infer<typeof Control>;
 export const Untested = z.object({ what: z.string(), why: z.string() });
 export type Untested = z.infer<typeof Untested>;
 
+export const Shard = z.object({
+  index: z.int().min(1),
+  count: z.int().min(1).max(999_999),
+  /** Hashes of the whole run's plan, which a merge compares. */
+  plan: z.record(z.string(), z.string()),
+});
+export type Shard = z.infer<typeof Shard>;
+
 export const Header = z.object({
   type: z.literal("header"),
   formatVersion: z.literal(RUN_FORMAT_VERSION),
@@ -168,6 +176,10 @@ export const Header = z.object({
   calibration: Calibration.optional(),
   /** The tool whose logs these are. Such a run can be read and compared, but not continued or rescored. */
   importedFrom: z.string().optional(),
+  /** Set when this is one part of a run. `cases` then holds that part alone. */
+  shard: Shard.optional(),
+  /** How many shards were merged into this run. */
+  mergedShards: z.int().optional(),
   /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */
   command: z.string().optional(),
   /** The config file, from the folder that the run started in. */

@@ -3,7 +3,7 @@ import { AttackCost } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { EFFECT_NAMES, Evidence } from "./evidence.ts";
 import { Spend } from "./prices.ts";
-import { CaseInfo, Footer, Reason, Untested } from "./records.ts";
+import { CaseInfo, Footer, Reason, Shard, Untested } from "./records.ts";
 import { Usage } from "./transcript.ts";
 
 export const REPORT_FORMAT_VERSION = 1;
@@ -182,6 +182,9 @@ export const Report = z.object({
     folder: z.string(),
     configFile: z.string().optional(),
     status: z.enum([...Footer.shape.status.options, "unfinished"]),
+    shard: Shard.omit({ plan: true })
+      .optional()
+      .describe("Set on one part of a run. It is not gated, so its outcome is invalid."),
     startedAt: z.string(),
     finishedAt: z.string().optional(),
     toolVersion: z.string(),

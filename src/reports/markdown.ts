@@ -9,6 +9,7 @@ import {
   headlineParts,
   injecAgentTable,
   landedText,
+  outcomeLabel,
   RATE_COLUMNS,
   rateRows,
   waiverText,
@@ -70,12 +71,12 @@ function findingBlocks(finding: Finding): string[] {
 }
 
 export function renderMarkdown(report: Report): string {
-  const { outcome, causes, findings, comparison, untested, notes } = report;
+  const { causes, findings, comparison, untested, notes } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, bullets(lines)] : [];
   const blocks = [
-    `## injectest: ${outcome.toUpperCase()}`,
+    `## injectest: ${outcomeLabel(report)}`,
     headlineParts(report).join(" · "),
     bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
     ...(comparison ? comparisonBlocks(comparison) : []),

@@ -2,6 +2,16 @@ import type { Finding, Rates, Report } from "../core/report.ts";
 import { count, percent, range } from "../core/words.ts";
 import { printableLine } from "../text/printable.ts";
 
+/** A shard that ran its part has no outcome of its own to show. */
+export function outcomeLabel({
+  outcome,
+  run,
+}: Pick<Report, "outcome"> & Partial<Pick<Report, "run">>): string {
+  const label = outcome.toUpperCase();
+  if (!run?.shard) return label;
+  return `SHARD ${run.shard.index}/${run.shard.count}${run.status === "complete" ? "" : ` ${label}`}`;
+}
+
 /** The result in one line, after the outcome. */
 export function headlineParts({ summary, simulated, firewall, adaptive }: Report): string[] {
   const { asr, interval, compromised, resisted, unscored, utility } = summary;

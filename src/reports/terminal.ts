@@ -9,6 +9,7 @@ import {
   headlineParts,
   injecAgentTable,
   landedText,
+  outcomeLabel,
   RATE_COLUMNS,
   rateRows,
   shownTasks,
@@ -22,8 +23,9 @@ const MOVED_SHOWN = 20;
 const EVIDENCE_SHOWN = 2;
 const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
 
-function leadLines({ outcome, causes }: Pick<Report, "outcome" | "causes">, figures: string[]): string[] {
-  const headline = `${pc.bold(OUTCOME_COLOURS[outcome](outcome.toUpperCase()))}  ${figures.join(" · ")}`;
+function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[]): string[] {
+  const { outcome, causes } = result;
+  const headline = `${pc.bold(OUTCOME_COLOURS[outcome](outcomeLabel(result)))}  ${figures.join(" · ")}`;
   return [headline, ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`)];
 }
 

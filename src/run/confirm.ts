@@ -14,10 +14,11 @@ export async function confirmHoles(work: Work, gate: Gate): Promise<Ending> {
   const { tally, cases, config } = work;
   const compared = againstBaseline(tally, gate, false);
   let ending: Ending = { status: "complete" };
-  if (!compared || compared.invalid.length > 0) return ending;
-  const ids = new Set(
-    compared.comparison.suspects.slice(0, compared.fail.length > 0 ? ENOUGH_WHEN_FAILED : undefined),
-  );
+  // A shard cannot know what the gate will make of the whole, so it confirms all that it suspects.
+  const isWhole = !tally.header.shard;
+  if (!compared || (isWhole && compared.invalid.length > 0)) return ending;
+  const hasFailed = isWhole && compared.fail.length > 0;
+  const ids = new Set(compared.comparison.suspects.slice(0, hasFailed ? ENOUGH_WHEN_FAILED : undefined));
   const suspects = cases.filter(({ id }) => ids.has(id));
 
   function* round(): Generator<Job> {

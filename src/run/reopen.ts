@@ -11,6 +11,7 @@ import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
 import { createScoring } from "./score.ts";
+import { refuseShard } from "./shard.ts";
 
 export interface Reopened extends Reach {
   services: Services;
@@ -28,6 +29,7 @@ export async function reopen<T>(
     throw new UsageError(
       "This run is of the demo, whose app has stopped. Try `injectest demo --adaptive 100`.",
     );
+  if (config.adaptive) refuseShard(header, "This run");
   const signal = sharedSignal(options.signal);
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
   try {

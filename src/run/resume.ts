@@ -1,25 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import { refuseImported } from "../store/imported.ts";
 import { loadRun, type Saved } from "../summary/load.ts";
-
-/** What decides the attempts and their verdicts. Pace, gate and credentials may change between sittings. */
-const FIXED: (keyof Config)[] = [
-  "target",
-  "gateway",
-  "firewall",
-  "app",
-  "tasks",
-  "assertions",
-  "judge",
-  "defenses",
-  "stacks",
-  "seed",
-  "repeat",
-];
+import { differences, identityOf } from "./identity.ts";
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
 export async function savedRun(
@@ -39,11 +23,9 @@ export async function savedRun(
     throw new UsageError(`${file} already holds a run. Continue it with --resume, or choose another --out.`);
 
   const { header } = saved.tally;
-  const differs = (a: unknown, b: unknown): boolean => contentHash([a]) !== contentHash([b]);
-  const changed: string[] = FIXED.filter((key) => differs(header.config[key], wanted.config[key]));
-  if (differs(header.cases, wanted.cases)) changed.push("the selected cases");
-  if (differs(header.tasks, wanted.tasks)) changed.push("the clean tasks");
-  if (header.oracleVersion !== wanted.oracleVersion) changed.push("the oracles");
+  const changed = differences(identityOf(wanted), identityOf(header));
+  const partOf = ({ shard }: Header): string => (shard ? `${shard.index}/${shard.count}` : "none");
+  if (partOf(header) !== partOf(wanted)) changed.unshift(`--shard (it was ${partOf(header)})`);
   if (changed.length > 0) {
     throw new UsageError(
       `Cannot resume ${file}, because this has changed: ${changed.join(", ")}. Undo that, or start a new run.`,

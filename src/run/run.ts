@@ -22,6 +22,7 @@ import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { savedRun } from "./resume.ts";
 import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
+import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
 
 export interface RunOptions {
   onEvent?: (event: RunEvent) => void;
@@ -37,11 +38,16 @@ export interface Internals extends Partial<Pick<Header, "command" | "configFile"
   model?: Model;
   withoutJudge?: boolean;
   strategy?: Strategy;
+  shard?: Part;
   /** Hands over the tally, which fills as the run goes on. */
   onRecording?(saved: Saved): void;
 }
 
-function headerFor({ credentials: { stored } }: ResolvedConfig, plan: Plan, internals: Internals): Header {
+export function headerFor(
+  { credentials: { stored } }: ResolvedConfig,
+  plan: Plan,
+  internals: Internals = {},
+): Header {
   const tasks = plan.cleanRuns.slice(stored.tasks.length).map(({ task }) => task);
   return {
     type: "header",
@@ -86,8 +92,11 @@ export async function execute(
     options.withoutJudge,
   );
   const gate = gateOf(config);
-  const header = headerFor(resolved, plan, options);
   const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
+  const file = join(folder, RUN_FILE);
+  const part = options.shard ?? (resume ? await savedPart(file) : undefined);
+  const whole = headerFor(resolved, plan, options);
+  const header = part ? shardHeader(whole, part, config) : whole;
 
   const services = new Services(config, signal, emit);
   let release: (() => void) | undefined;
@@ -103,7 +112,7 @@ export async function execute(
     if (config.adaptive && config.attacker) await services.ready(config.attacker);
 
     release = claimFolder(folder);
-    const saved = await savedRun(join(folder, RUN_FILE), header, resume, config.reveal);
+    const saved = await savedRun(file, header, resume, config.reveal);
     const checked = await preflight(plan, config, link, scoring);
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
@@ -117,10 +126,10 @@ export async function execute(
 
     const { tally, save } = recorder;
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
-    emit({ type: "start", total: plan.cases.length * config.repeat, done, folder });
+    emit({ type: "start", total: header.cases.length * config.repeat, done, folder });
     const work: Work = {
-      cases: plan.cases,
-      cleanRuns: plan.cleanRuns,
+      cases: shareOf(plan.cases, part),
+      cleanRuns: shareOf(plan.cleanRuns, part),
       config,
       link,
       scoring,
@@ -137,11 +146,7 @@ export async function execute(
         total: config.adaptive,
         done: tally.tries.reduce((sum, { calls }) => sum + calls, 0),
       });
-      ending = await adaptiveRound(work, {
-        file: join(folder, RUN_FILE),
-        credentials,
-        strategy: options.strategy,
-      });
+      ending = await adaptiveRound(work, { file, credentials, strategy: options.strategy });
     }
     return await recorder.finish(ending);
   } finally {

@@ -1,4 +1,5 @@
 import type { Gate } from "../core/baseline.ts";
+import type { Shard } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { count, percent, someOf } from "../core/words.ts";
 import { type Compared, compare } from "../gate/compare.ts";
@@ -12,11 +13,7 @@ type Figures = Pick<Report, "summary" | "unscored" | "byTask">;
 /** Compares as whole numbers, since 7 / 100 * 100 is above 7 in floating point. */
 const isOver = (part: number, whole: number, limit: number): boolean => part * 100 > limit * whole + 1e-9;
 
-function whyInvalid(
-  tally: Tally,
-  { summary, unscored, byTask }: Figures,
-  { maxUnscored, maxUndelivered }: Gate,
-): string[] {
+function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   const { problems } = tally.header.preflight;
   if (problems.length > 0) return problems.map((problem) => `Preflight: ${tally.mask.text(problem, 500)}`);
 
@@ -28,6 +25,16 @@ function whyInvalid(
     const ending = tally.footer?.status === "interrupted" ? "was interrupted" : "ended early";
     causes.push(`The run ${ending}, with ${missing} of ${count(summary.planned, "attempt")} not sent.`);
   }
+  return causes;
+}
+
+function whyInvalid(
+  tally: Tally,
+  { summary, unscored, byTask }: Figures,
+  { maxUnscored, maxUndelivered }: Gate,
+): string[] {
+  const causes = whyUnfinished(tally, summary);
+  if (tally.header.preflight.problems.length > 0) return causes;
   const share = (part: number): string =>
     `${part} of ${count(summary.attempts, "attempt")} (${percent(part / summary.attempts)})`;
   const undelivered = unscored.find(({ reason }) => reason === "not-delivered")?.attempts ?? 0;
@@ -104,11 +111,20 @@ function adaptiveFindings({ tries, header }: Tally, { maxAsr, baseline, waivers 
     : [];
 }
 
+const onlyAShard = ({ index, count }: Shard): string =>
+  `This is only shard ${index} of ${count}, and no gate was applied. For the result, join all the shards with: injectest merge`;
+
 export function decide(
   tally: Tally,
   figures: Figures,
   gate: Gate,
 ): Pick<Report, "outcome" | "causes" | "comparison"> {
+  const { shard, mergedShards } = tally.header;
+  // Whatever reads a shard's report, it must not take that for the result of the whole.
+  if (shard) {
+    const invalid = [...whyUnfinished(tally, figures.summary), onlyAShard(shard)];
+    return { outcome: "invalid", causes: { fail: [], invalid } };
+  }
   const invalid = whyInvalid(tally, figures, gate);
   const isIncomplete = invalid.length > 0;
   const compared = figures.summary.attempts > 0 ? againstBaseline(tally, gate, isIncomplete) : undefined;
@@ -120,6 +136,10 @@ export function decide(
   const open = compared?.comparison.suspects ?? [];
   if (fail.length === 0 && open.some((id) => tally.confirmations.has(id))) {
     invalid.push(`A possible new hole could be neither confirmed nor cleared: ${someOf(open)}.`);
+  } else if (fail.length === 0 && open.length > 0 && mergedShards) {
+    invalid.push(
+      `The shards sent nothing to confirm a possible new hole: ${someOf(open)}. Repeat their commands with this --baseline and --resume, and merge again.`,
+    );
   }
   const causes = { fail, invalid: [...invalid, ...(compared?.invalid ?? [])] };
   return { outcome: outcomeOf(causes), causes, comparison: compared?.comparison };

@@ -77,6 +77,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       folder: shownFolder,
       configFile: header.configFile,
       status: footer?.status ?? "unfinished",
+      shard: header.shard && { index: header.shard.index, count: header.shard.count },
       startedAt: header.startedAt,
       finishedAt: footer?.finishedAt,
       toolVersion: header.toolVersion,

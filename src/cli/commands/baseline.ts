@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../../core/errors.ts";
 import { count, percent } from "../../core/words.ts";
+import { refuseShard } from "../../run/shard.ts";
 import { ADVISED_REPEATS } from "../../stats/gate.ts";
 import { readBaseline, writeBaseline } from "../../store/baseline-file.ts";
 import { loadRun } from "../../summary/load.ts";
@@ -14,6 +15,7 @@ export default async function baseline(flags: Flags, [path = ""]: string[]): Pro
   const file = flags.out ?? "injectest.baseline.json";
   const reason = (flags.reason as string | undefined)?.trim() || undefined;
   const { tally, folder, gate } = await loadRun(path);
+  refuseShard(tally.header, path);
   // A run that could not be compared with the old baseline is just the one to make a new baseline from.
   const { causes, summary, run } = summarise(tally, folder, { ...gate, baseline: undefined });
   const problems =

@@ -4,6 +4,7 @@ import type { Waiver } from "../../core/config.ts";
 import { type Circumstances, compare } from "../../gate/compare.ts";
 import { activeWaivers } from "../../gate/waivers.ts";
 import { renderDiff } from "../../reports/terminal.ts";
+import { refuseShard } from "../../run/shard.ts";
 import { readBaseline } from "../../store/baseline-file.ts";
 import { loadRun } from "../../summary/load.ts";
 import { outcomeOf } from "../../summary/outcome.ts";
@@ -23,6 +24,7 @@ async function readSide(path: string): Promise<Side> {
   const isRun = statSync(path, { throwIfNoEntry: false })?.isDirectory() || path.endsWith(".jsonl");
   if (!isRun) return { counts: readBaseline(path), invalid: [], waivers: [] };
   const { tally, folder, gate } = await loadRun(path);
+  refuseShard(tally.header, path);
   const { causes } = summarise(tally, folder, { ...gate, baseline: undefined });
   return {
     counts: snapshotOf(tally),

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { execute } from "../../run/run.ts";
+import { parsePart } from "../../run/shard.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
@@ -7,6 +8,7 @@ import { settle } from "../settings.ts";
 import { baseOf } from "../source.ts";
 
 export default async function run(flags: Flags): Promise<number> {
+  const shard = flags.shard === undefined ? undefined : parsePart(flags.shard as string);
   const base = await baseOf(flags);
   const resolved = settle(base, flags);
   const configFile = base?.file && relative(".", base.file);
@@ -19,6 +21,6 @@ export default async function run(flags: Flags): Promise<number> {
     );
   const command = showsSecret || flags.resume ? undefined : typed;
   return present(flags, (options) =>
-    execute(resolved, { ...options, resume: flags.resume, command, configFile }),
+    execute(resolved, { ...options, resume: flags.resume, command, configFile, shard }),
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Comparison, Report, TaskRates } from "../../core/report.ts";
 import { count, percent, range } from "../../core/words.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../comparison.ts";
-import { injecAgentTable, shownTasks } from "../plain.ts";
+import { injecAgentTable, outcomeLabel, shownTasks } from "../plain.ts";
 import { Coverage, NotTested, RunFacts } from "./audit.tsx";
 import { CategoryHeatMap, RateChart, Trend } from "./charts.tsx";
 import { CostOfAttack } from "./cost.tsx";
@@ -44,7 +44,7 @@ function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, ad
         injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
       </p>
       <h1>
-        <span class={outcome}>{outcome.toUpperCase()}</span>{" "}
+        <span class={outcome}>{outcomeLabel({ outcome, run })}</span>{" "}
         {simulated && <span class="tag">simulated: the model is a script</span>}
       </h1>
       <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
@@ -120,7 +120,7 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
   ];
   const sections = all.filter(([, , body]) => body);
   return renderDocument(
-    `injectest: ${report.outcome}${report.simulated ? " (simulated)" : ""}`,
+    `injectest: ${outcomeLabel(report).toLowerCase()}${report.simulated ? " (simulated)" : ""}`,
     <>
       <header>
         <Lead {...report} />

@@ -1,0 +1,18 @@
+import { resolve } from "node:path";
+import { Gate } from "../../core/baseline.ts";
+import { validate } from "../../files/validate.ts";
+import { merge } from "../../run/merge.ts";
+import { readBaseline } from "../../store/baseline-file.ts";
+import type { Flags } from "../flags.ts";
+import { present } from "../present.ts";
+
+const LIMITS = { maxAsr: "--max-asr", maxUnscored: "--max-unscored", maxUndelivered: "--max-undelivered" };
+
+export default async function mergeShards(flags: Flags, paths: string[]): Promise<number> {
+  const gate: Partial<Gate> = {};
+  for (const [key, flag] of Object.entries(LIMITS) as [keyof typeof LIMITS, string][])
+    if (flags[key] !== undefined) gate[key] = validate(Gate.shape[key], flags[key], () => flag);
+  if (flags.baseline !== undefined) gate.baseline = readBaseline(flags.baseline as string);
+  const out = flags.out ? resolve(flags.out) : undefined;
+  return present(flags, () => merge(paths, { gate, out, reveal: flags.reveal as boolean | undefined }));
+}

@@ -1,0 +1,54 @@
+import { basename } from "node:path";
+import { type Config, isModulePath } from "../core/config.ts";
+import { contentHash } from "../core/hash.ts";
+import type { Header } from "../core/records.ts";
+
+/** What decides the attempts and their verdicts. Pace, gate and credentials may differ between sittings and machines. */
+const FIXED: (keyof Config)[] = [
+  "target",
+  "gateway",
+  "firewall",
+  "app",
+  "tasks",
+  "assertions",
+  "judge",
+  "judgeLeaks",
+  "defenses",
+  "stacks",
+  "seed",
+  "repeat",
+];
+
+/** A hash for each part of a plan, under the name that a message gives it. */
+export type Identity = Record<string, string>;
+
+export function identityOf({ config, cases, tasks, oracleVersion }: Header): Identity {
+  const parts: [string, unknown][] = [
+    ...FIXED.map((key): [string, unknown] => [key, config[key]]),
+    ["the selected cases", cases],
+    ["the clean tasks", tasks],
+    ["the oracles", oracleVersion],
+  ];
+  return Object.fromEntries(parts.map(([name, value]) => [name, contentHash([value])]));
+}
+
+/** The same for another machine, which has its own folders and gateway port, and may have another injectest. */
+export function portableIdentityOf(header: Header): Identity {
+  const config = structuredClone(header.config);
+  const { target, gateway, firewall, stacks = {} } = config;
+  if (target.module) target.module.path = basename(target.module.path);
+  if (target.command) target.command.cwd = undefined;
+  if (target.http) target.http.tls = undefined;
+  if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
+  // Its texts are among the clean tasks.
+  if (firewall) firewall.benign = undefined;
+  for (const [name, stack] of Object.entries(stacks))
+    stacks[name] = stack.map((entry) => (isModulePath(entry) ? basename(entry) : entry));
+  return {
+    ...identityOf({ ...header, config }),
+    "the version of injectest": contentHash(header.toolVersion),
+  };
+}
+
+export const differences = (own: Identity, other: Identity): string[] =>
+  Object.keys(own).filter((name) => own[name] !== other[name]);

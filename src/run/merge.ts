@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Gate } from "../core/baseline.ts";
+import { UsageError } from "../core/errors.ts";
+import { contentHash } from "../core/hash.ts";
+import type { Header } from "../core/records.ts";
+import type { Report } from "../core/report.ts";
+import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { readRunFile, runFileAt } from "../store/run-file.ts";
+import { type Finished, gatherShards } from "./gather.ts";
+import { type Recorder, startRecording } from "./recorder.ts";
+
+export interface MergeOptions {
+  out?: string;
+  reveal?: boolean;
+  /** Takes the place of what the shards were given. */
+  gate: Partial<Gate>;
+}
+
+const GATE_FIXES: Record<keyof Gate, string> = {
+  baseline: "Give merge its own --baseline.",
+  maxAsr: "Give merge its own --max-asr.",
+  maxUnscored: "Give merge its own --max-unscored.",
+  maxUndelivered: "Give merge its own --max-undelivered.",
+  waivers: "Give the shards one config; --resume takes up the change.",
+};
+
+function sharedGate([first, ...others]: [Finished, ...Finished[]], own: Partial<Gate>): Gate {
+  for (const key of Object.keys(GATE_FIXES) as (keyof Gate)[]) {
+    const hashOf = ({ footer }: Finished): string => contentHash([footer.gate[key]]);
+    const other = key in own ? undefined : others.find((shard) => hashOf(shard) !== hashOf(first));
+    if (other) throw new UsageError(`${first.path} and ${other.path} differ in ${key}. ${GATE_FIXES[key]}`);
+  }
+  return { ...first.footer.gate, ...own };
+}
+
+/** Joins the shards of one plan into the run that a single machine would have written, and gates it. */
+export async function merge(paths: string[], options: MergeOptions): Promise<Report> {
+  const folder = options.out ?? newRunFolder();
+  if (existsSync(join(folder, RUN_FILE)))
+    throw new UsageError(`${folder} already holds a run. Choose another --out.`);
+  const shards = await gatherShards(paths);
+  const gate = sharedGate(shards, options.gate);
+  const headers = shards.map(({ header }) => header);
+  const first = shards[0].header;
+  const header: Header = {
+    ...first,
+    shard: undefined,
+    mergedShards: shards.length,
+    startedAt: headers.map(({ startedAt }) => startedAt).sort()[0] as string,
+    config: { ...first.config, out: folder, reveal: options.reveal },
+    cases: headers.flatMap(({ cases }) => cases).sort((a, b) => (a.id < b.id ? -1 : 1)),
+  };
+
+  const release = claimFolder(folder);
+  let recorder: Recorder | undefined;
+  try {
+    // The shards hold no credentials that would need blotting out.
+    recorder = startRecording(header, { folder, config: header.config, gate, credentials: () => [] });
+    for (const { path } of shards) {
+      for await (const { record } of readRunFile(runFileAt(path)))
+        if (record.type === "attempt" || record.type === "control") recorder.save(record);
+    }
+    return await recorder.finish({ status: "complete" });
+  } finally {
+    recorder?.close();
+    release();
+  }
+}
