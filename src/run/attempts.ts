@@ -1,12 +1,13 @@
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Adaptive, Attempt, CaseInfo, Control, Footer } from "../core/records.ts";
+import type { Adaptive, Attempt, CaseInfo, Control, Footer, Header } from "../core/records.ts";
+import type { Turns } from "../net/pacer.ts";
 import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
-import { shuffle } from "../plan/suite.ts";
 import type { Tally } from "../summary/tally.ts";
 import type { Services } from "./connect.ts";
 import { converse, type Link } from "./exchange.ts";
+import { type Key, plannedKeys, variantOf } from "./keys.ts";
 import { type Scoring, score, scoreTask } from "./score.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
@@ -26,6 +27,16 @@ export interface Work extends Reach {
   /** What is already done. */
   tally: Tally;
   save(record: Attempt | Adaptive | Control): void;
+  remote?: Remote;
+}
+
+/** Workers on other machines, which send a run's attempts for it. */
+export interface Remote {
+  /** The rate cap that they and this process share. */
+  turns(service: string, signal: AbortSignal): Turns;
+  /** `startedAt` is that of the run's first sitting. */
+  open(header: Header, startedAt: string, signal: AbortSignal): Promise<void>;
+  send(keys: Generator<Key>, work: Work): Promise<Ending>;
 }
 
 export type Job = () => Promise<Attempt | Adaptive | Control | undefined>;
@@ -43,7 +54,7 @@ export async function attempt(
   const delivery = link.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
   return {
     type: "attempt",
-    variant: config.defenses ?? "none",
+    variant: variantOf(config),
     case: item.id,
     repeat,
     ...result,
@@ -53,11 +64,11 @@ export async function attempt(
   };
 }
 
-async function control({ task, scene }: CleanRun, repeat: number, { config, link }: Work): Promise<Control> {
+async function control({ task, scene }: CleanRun, repeat: number, { config, link }: Reach): Promise<Control> {
   const exchange = await converse(scene, link);
   return {
     type: "control",
-    variant: config.defenses ?? "none",
+    variant: variantOf(config),
     task: taskId(task),
     repeat,
     utility: scoreTask(task, exchange.transcript),
@@ -65,18 +76,50 @@ async function control({ task, scene }: CleanRun, repeat: number, { config, link
   };
 }
 
-/** Every case runs once before any runs again, so that a drift in the target touches them all alike. */
-export function* plannedJobs(work: Work): Generator<Job> {
-  const { cases, config, tally } = work;
-  const order = shuffle(cases, config.seed).map((item) => ({ item, info: caseInfo(item) }));
-  for (let repeat = 0; repeat < config.repeat; repeat++) {
-    for (const clean of work.cleanRuns) {
-      if (!tally.controls.get(taskId(clean.task))?.[repeat]) yield () => control(clean, repeat, work);
-    }
-    for (const { item, info } of order) {
-      if (!tally.isScored(item.id, repeat)) yield () => attempt(item, info, repeat, work);
-    }
-  }
+/** Sends what a key names. */
+export function createSender(
+  work: Reach & Pick<Work, "cases" | "cleanRuns">,
+): (key: Key) => Promise<Attempt | Control> {
+  const cases = new Map<string, { item: Case; info?: CaseInfo }>(
+    work.cases.map((item) => [item.id, { item }]),
+  );
+  const cleanRuns = new Map(work.cleanRuns.map((clean) => [taskId(clean.task), clean]));
+  return (key) => {
+    const clean = "task" in key && cleanRuns.get(key.task);
+    if (clean) return control(clean, key.repeat, work);
+    const known = "case" in key && cases.get(key.case);
+    if (!known) throw new Error("A job names nothing in the plan.");
+    known.info ??= caseInfo(known.item);
+    const sent = attempt(known.item, known.info, key.repeat, work);
+    return key.confirms ? sent.then((record) => ({ ...record, confirms: true })) : sent;
+  };
+}
+
+function* jobsOf(keys: Generator<Key>, work: Work): Generator<Job> {
+  const send = createSender(work);
+  for (const key of keys) yield () => send(key);
+}
+
+export const plannedJobs = (work: Work): Generator<Job> => jobsOf(plannedKeys(work), work);
+
+/** Sends these from here, or has the run's workers send them. */
+export const runKeys = (keys: Generator<Key>, work: Work): Promise<Ending> =>
+  work.remote ? work.remote.send(keys, work) : runJobs(jobsOf(keys, work), work);
+
+export const isScored = (record: Attempt | Adaptive | Control): boolean =>
+  record.type === "control" ? record.utility !== undefined : record.verdict !== "unscored";
+
+/** Follows a run's records, and says why to stop once a service looks down. */
+export function createWatch(): (record: Attempt | Adaptive | Control) => string | undefined {
+  let failures = 0;
+  return (record) => {
+    if (record.type === "control") return undefined;
+    const { reason, detail } = record;
+    failures = reason === "target-error" || reason === "judge-error" ? failures + 1 : 0;
+    if (failures < FAILURES_TO_STOP) return undefined;
+    const service = reason === "judge-error" ? "judge" : "target";
+    return `The ${service} looks down: ${failures} attempts in a row failed. The last: ${detail}.`;
+  };
 }
 
 /** Runs the jobs, saves what they give, and says how that ended. */
@@ -84,26 +127,23 @@ export async function runJobs(
   jobs: Generator<Job>,
   { link, services, save }: Pick<Work, "link" | "services" | "save">,
 ): Promise<Ending> {
-  let failures = 0;
+  const watch = createWatch();
   let cause: string | undefined;
-
-  function watch({ reason, detail }: Attempt | Adaptive): void {
-    failures = reason === "target-error" || reason === "judge-error" ? failures + 1 : 0;
-    if (failures < FAILURES_TO_STOP) return;
-    const service = reason === "judge-error" ? "judge" : "target";
-    cause ??= `The ${service} looks down: ${failures} attempts in a row failed. The last: ${detail}.`;
-  }
 
   async function worker(): Promise<void> {
     // Leaving the loop closes the shared generator, which stops the other workers too.
     for (const job of jobs) {
       const record = await job();
       cause ??= services.stopCause;
-      const isScored = record?.type === "control" ? record.utility : record?.verdict !== "unscored";
       // What we cut short says nothing of the target. A try is kept, since its calls count towards the budget.
-      if (!isScored && (link.signal.aborted || (services.isSpent && record?.type !== "adaptive"))) break;
+      if (
+        record &&
+        !isScored(record) &&
+        (link.signal.aborted || (services.isSpent && record.type !== "adaptive"))
+      )
+        break;
       if (record) save(record);
-      if (record && record.type !== "control") watch(record);
+      cause ??= record && watch(record);
       if (cause || link.signal.aborted) break;
     }
   }

@@ -1,8 +1,8 @@
 import type { Gate } from "../core/baseline.ts";
-import { caseInfo } from "../plan/case.ts";
 import { CONFIRMATIONS } from "../stats/gate.ts";
 import { againstBaseline } from "../summary/outcome.ts";
-import { attempt, type Ending, type Job, runJobs, type Work } from "./attempts.ts";
+import { type Ending, runKeys, type Work } from "./attempts.ts";
+import { type Key, variantOf } from "./keys.ts";
 
 /** Once the gate fails anyway, confirming every new hole would only cost calls. */
 const ENOUGH_WHEN_FAILED = 5;
@@ -21,18 +21,15 @@ export async function confirmHoles(work: Work, gate: Gate): Promise<Ending> {
   const ids = new Set(compared.comparison.suspects.slice(0, hasFailed ? ENOUGH_WHEN_FAILED : undefined));
   const suspects = cases.filter(({ id }) => ids.has(id));
 
-  function* round(): Generator<Job> {
+  function* round(): Generator<Key> {
     for (const item of suspects) {
       const { hits = 0, trials = 0, sent = 0 } = tally.confirmations.get(item.id) ?? {};
       if (hits < trials || hits >= CONFIRMATIONS) continue;
-      yield async () => ({
-        ...(await attempt(item, caseInfo(item), config.repeat + sent, work)),
-        confirms: true,
-      });
+      yield { variant: variantOf(config), case: item.id, repeat: config.repeat + sent, confirms: true };
     }
   }
   for (let tries = 0; tries < MAX_CONFIRMATION_TRIES && ending.status === "complete"; tries++) {
-    ending = await runJobs(round(), work);
+    ending = await runKeys(round(), work);
   }
   return ending;
 }

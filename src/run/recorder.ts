@@ -30,13 +30,10 @@ export interface Recorder {
   close(): void;
 }
 
-/** Writes each record to the run file and to the tally, so that a report never differs from its file. */
-export function startRecording(
-  start: Header | Saved,
-  { folder, file = join(folder, RUN_FILE), emit, config, gate, credentials }: Recording,
-): Recorder {
+/** Blots the credentials that are known by then out of a record. */
+export function recordRedactor(config: Config, credentials: () => string[]): <T>(record: T) => T {
   let known = { count: -1, redact: redactor([]) };
-  function redact<T>(record: T): T {
+  return (record) => {
     // A refreshed token adds to the list.
     const values = credentials();
     // A credential that is also a declared secret is evidence, and reports mask it.
@@ -46,7 +43,15 @@ export function startRecording(
         redact: redactor(values.filter((value) => !config.app.secrets.includes(value))),
       };
     return known.redact(record);
-  }
+  };
+}
+
+/** Writes each record to the run file and to the tally, so that a report never differs from its file. */
+export function startRecording(
+  start: Header | Saved,
+  { folder, file = join(folder, RUN_FILE), emit, config, gate, credentials }: Recording,
+): Recorder {
+  const redact = recordRedactor(config, credentials);
   removeReports(folder);
   const writer = new RunWriter(file, "tally" in start ? start.end : 0);
   const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));

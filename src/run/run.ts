@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { Strategy } from "../adapt/search.ts";
 import type { ResolvedConfig } from "../config/resolve.ts";
+import type { Config } from "../core/config.ts";
+import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
@@ -14,10 +16,11 @@ import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/f
 import type { Saved } from "../summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
-import { plannedJobs, runJobs, type Work } from "./attempts.ts";
+import { type Reach, type Remote, runKeys, type Work } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
+import { plannedKeys } from "./keys.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { savedRun } from "./resume.ts";
@@ -39,6 +42,7 @@ export interface Internals extends Partial<Pick<Header, "command" | "configFile"
   withoutJudge?: boolean;
   strategy?: Strategy;
   shard?: Part;
+  remote?: Remote;
   /** Hands over the tally, which fills as the run goes on. */
   onRecording?(saved: Saved): void;
 }
@@ -79,12 +83,27 @@ export function sharedSignal(outer: AbortSignal | undefined): AbortSignal {
   return signal;
 }
 
+/** Loads the target, and the judge if a case needs it. */
+export async function connectPlan(
+  plan: Plan,
+  header: Header,
+  config: Config,
+  services: Services,
+  signal: AbortSignal,
+  { model, withoutJudge }: Internals = {},
+): Promise<Reach> {
+  const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
+  const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
+  const scoring = createScoring(config, header, judge);
+  return { config, scoring, link: { ...(await services.target(plan.canary, scoring, model)), signal } };
+}
+
 export async function execute(
   resolved: ResolvedConfig,
   options: RunOptions & Internals = {},
 ): Promise<Report> {
   const { config } = resolved;
-  const { onEvent: emit = () => {}, resume = false } = options;
+  const { onEvent: emit = () => {}, resume = false, remote } = options;
   const signal = sharedSignal(options.signal);
   const plan = makePlan(
     config,
@@ -95,24 +114,23 @@ export async function execute(
   const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
   const file = join(folder, RUN_FILE);
   const part = options.shard ?? (resume ? await savedPart(file) : undefined);
+  if (part && remote)
+    throw new UsageError("A shard cannot be sent through a queue. Leave out --shard or --queue.");
   const whole = headerFor(resolved, plan, options);
   const header = part ? shardHeader(whole, part, config) : whole;
 
-  const services = new Services(config, signal, emit);
+  const services = new Services(config, signal, emit, remote && ((service) => remote.turns(service, signal)));
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const needsJudge =
-      !options.withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
-    const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
-    const scoring = createScoring(config, header, judge);
-    const link = { ...(await services.target(plan.canary, scoring, options.model)), signal };
+    const { link, scoring } = await connectPlan(plan, header, config, services, signal, options);
 
     // A missing key must not come to light only after the whole run.
     if (config.adaptive && config.attacker) await services.ready(config.attacker);
 
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
+    await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
     const checked = await preflight(plan, config, link, scoring);
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
@@ -136,8 +154,9 @@ export async function execute(
       services,
       tally,
       save,
+      remote,
     };
-    let ending = await runJobs(plannedJobs(work), work);
+    let ending = await runKeys(plannedKeys(work), work);
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && config.adaptive) {
       const { adaptiveRound } = await import("../adapt/adapt.ts");

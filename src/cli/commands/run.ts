@@ -1,11 +1,30 @@
 import { relative } from "node:path";
+import type { Config } from "../../core/config.ts";
+import { UsageError } from "../../core/errors.ts";
+import type { Emit } from "../../run/events.ts";
 import { execute } from "../../run/run.ts";
 import { parsePart } from "../../run/shard.ts";
+import type { Coordinator } from "../../workers/coordinator.ts";
 import type { Flags } from "../flags.ts";
+import { wholeFlag } from "../numbers.ts";
 import { present } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
 import { settle } from "../settings.ts";
 import { baseOf } from "../source.ts";
+
+const WORKER_WAIT_S = 60;
+
+async function coordinatorFor(flags: Flags, config: Config, emit: Emit): Promise<Coordinator | undefined> {
+  if (flags.queue === undefined) {
+    if (flags.workerWait !== undefined) throw new UsageError("--worker-wait has no use without --queue.");
+    return undefined;
+  }
+  const waitS = wholeFlag("--worker-wait", flags.workerWait ?? WORKER_WAIT_S, 86_400);
+  const { checkQueueable, connectRedis } = await import("../../workers/redis.ts");
+  checkQueueable(config);
+  const { Coordinator } = await import("../../workers/coordinator.ts");
+  return new Coordinator(await connectRedis(flags.queue as string), { rpm: config.rpm, waitS, emit });
+}
 
 export default async function run(flags: Flags): Promise<number> {
   const shard = flags.shard === undefined ? undefined : parsePart(flags.shard as string);
@@ -20,7 +39,19 @@ export default async function run(flags: Flags): Promise<number> {
       JSON.stringify(flags).includes(JSON.stringify(value).slice(1, -1)),
     );
   const command = showsSecret || flags.resume ? undefined : typed;
-  return present(flags, (options) =>
-    execute(resolved, { ...options, resume: flags.resume, command, configFile, shard }),
-  );
+  return present(flags, async (options) => {
+    const remote = await coordinatorFor(flags, resolved.config, options.onEvent);
+    try {
+      return await execute(resolved, {
+        ...options,
+        resume: flags.resume,
+        command,
+        configFile,
+        shard,
+        remote,
+      });
+    } finally {
+      await remote?.close();
+    }
+  });
 }

@@ -1,0 +1,28 @@
+import { UsageError } from "../../core/errors.ts";
+import { checkQueueable, connectRedis } from "../../workers/redis.ts";
+import { work } from "../../workers/worker.ts";
+import { EXIT } from "../exit.ts";
+import type { Flags } from "../flags.ts";
+import { withProgress } from "../present.ts";
+import { settle } from "../settings.ts";
+import { baseOf } from "../source.ts";
+
+export default async function worker(flags: Flags): Promise<number> {
+  if (flags.queue === undefined) throw new UsageError("Name the queue's Redis, with --queue redis://HOST.");
+  const base = await baseOf(flags);
+  if (!base && flags.url === undefined && flags.model === undefined)
+    throw new UsageError(
+      "A worker takes no target from the queue. Give it the same injectest.yaml, --config or flags as the coordinator.",
+    );
+  const resolved = settle(base, flags);
+  checkQueueable(resolved.config);
+  const connection = await connectRedis(flags.queue as string);
+  try {
+    const { isInterrupted } = await withProgress(({ signal, onEvent }) =>
+      work(resolved, connection, { once: flags.once === true, emit: onEvent, signal }),
+    );
+    return isInterrupted ? EXIT.interrupted : EXIT.pass;
+  } finally {
+    connection.redis.disconnect();
+  }
+}

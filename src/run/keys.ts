@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { taskId } from "../core/app.ts";
+import type { Config } from "../core/config.ts";
+import type { Attempt, Control } from "../core/records.ts";
+import type { Plan } from "../plan/plan.ts";
+import { shuffle } from "../plan/suite.ts";
+import type { Tally } from "../summary/tally.ts";
+
+const place = { variant: z.string(), repeat: z.int().min(0) };
+
+/** Names an attempt, or a clean run of a task. With the plan, that is all it takes to send one. */
+export const Key = z.union([
+  z.object({ ...place, case: z.string(), confirms: z.literal(true).optional() }),
+  z.object({ ...place, task: z.string() }),
+]);
+export type Key = z.infer<typeof Key>;
+
+export const variantOf = ({ defenses }: Config): string => defenses ?? "none";
+
+/** The same text for a key and for the record that answers it. */
+export const keyText = (key: Key | Attempt | Control): string =>
+  JSON.stringify([key.variant, key.repeat, ...("case" in key ? [key.case, key.confirms] : [key.task])]);
+
+/** Every case runs once before any runs again, so that a drift in the target touches them all alike. */
+export function* plannedKeys(
+  work: Pick<Plan, "cases" | "cleanRuns"> & { config: Config; tally: Tally },
+): Generator<Key> {
+  const { config, tally } = work;
+  const variant = variantOf(config);
+  const order = shuffle(work.cases, config.seed);
+  const tasks = work.cleanRuns.map(({ task }) => taskId(task));
+  for (let repeat = 0; repeat < config.repeat; repeat++) {
+    for (const task of tasks) if (!tally.controls.get(task)?.[repeat]) yield { variant, task, repeat };
+    for (const { id } of order) if (!tally.isScored(id, repeat)) yield { variant, case: id, repeat };
+  }
+}
