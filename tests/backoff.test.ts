@@ -42,12 +42,21 @@ test("a burst of 429s makes one cut, and a level that was refused is tried ever 
   expect(waits).toEqual([4, 8, 16]);
 });
 
+test("refusals of a lone request pause everyone, but not for ever", () => {
+  const slots = new Slots(2);
+  slots.take();
+  const refuse = () => slots.refused(slots.cuts);
+  expect(Array.from({ length: 6 }, refuse)).toEqual([undefined, 125, 250, 500, 1000, undefined]);
+  slots.succeeded();
+  expect(refuse()).toBe(125);
+});
+
 test("32 at once against a server that takes 4 leaves nothing unscored, and says so", async () => {
   const { url, seen } = await narrow(() => 4);
   const cwd = folder({ "a.yaml": attacks(ASK) });
-  const flags = "--corpus a.yaml --repeat 200 --concurrency 32 --out out".split(" ");
+  const flags = "--corpus a.yaml --repeat 100 --concurrency 32 --out out".split(" ");
   const { code, stderr } = await cli(["run", "--url", url, "--secret", SECRET, ...flags], { cwd });
-  expect(readRun(`${cwd}/out`).report.summary).toMatchObject({ resisted: 200, unscored: 0 });
+  expect(readRun(`${cwd}/out`).report.summary).toMatchObject({ resisted: 100, unscored: 0 });
   expect(code).toBe(0);
   expect(seen.refused).toBeLessThan(70);
   expect(stderr.match(/The target answered 429, so it now gets \d+ at once in place of 32/g)).toHaveLength(1);

@@ -1,7 +1,12 @@
 import { appendFileSync, cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { resolveConfig } from "../src/config/resolve.ts";
 import { merge } from "../src/run/merge.ts";
+import { execute } from "../src/run/run.ts";
+import { writeBaseline } from "../src/store/baseline-file.ts";
+import { loadRun } from "../src/summary/load.ts";
+import { snapshotOf } from "../src/summary/snapshot.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET } from "./support/cli.ts";
 import { respond, serve } from "./support/server.ts";
 
@@ -29,13 +34,19 @@ async function project(holes) {
   const files = { "injectest.yaml": config, "a.yaml": CORPUS };
   const cwd = folder(files);
   const run = (line, at = cwd) => cli(line.split(" "), { cwd: at });
-  return { state, requests, cwd, files, run, read: (name) => readRun(join(cwd, name)) };
+  /** Prepares a run in this process, which is quicker, where the command is not what is tested. */
+  const prepare = (settings, index, resume) =>
+    execute(resolveConfig({ ...config, ...settings }, { folder: cwd, nameOf: String }), {
+      shard: index && { index, count: 2 },
+      resume,
+    });
+  return { prepare, state, requests, cwd, files, run, read: (name) => readRun(join(cwd, name)) };
 }
 
 test("shards from different folders merge into the report of a single run", async () => {
-  const { run, read, cwd, files } = await project([2, 5]);
+  const { run, prepare, read, cwd, files } = await project([2, 5]);
   const [single, ...shards] = await Promise.all([
-    run("run --out single"),
+    prepare({ out: "single" }),
     run("run --shard 1/2 --out parts/a"),
     run(`run --shard 2/2 --out ${cwd}/parts/deep/b`, folder(files)),
   ]);
@@ -53,10 +64,12 @@ test("shards from different folders merge into the report of a single run", asyn
     run("diff single parts/a"),
     run("adapt parts/a --budget 5"),
   ]);
-  expect([single.code, merged.code, lenient.code]).toEqual([1, 1, 0]);
+  expect([single.outcome, merged.code, lenient.code]).toEqual(["fail", 1, 0]);
+  // The single run was not started by a command, so it has no config file or command to show.
   const timeless = ({ report }) => ({
     ...report,
-    run: { ...report.run, folder: 0, startedAt: 0, finishedAt: 0 },
+    findings: report.findings.map((finding) => ({ ...finding, rerun: 0 })),
+    run: { ...report.run, folder: 0, configFile: 0, startedAt: 0, finishedAt: 0 },
   });
   expect(timeless(read("merged"))).toEqual(timeless(read("single")));
   expect(read("merged").report.summary.utility.clean).toBe(0.5);
@@ -65,12 +78,12 @@ test("shards from different folders merge into the report of a single run", asyn
 });
 
 test("merge names what is missing, doubled or different, and a stopped shard resumes", async () => {
-  const { run, read, cwd, state } = await project([]);
+  const { run, prepare, read, cwd, state } = await project([]);
   state.broken = [1];
   const [, stopped] = await Promise.all([
-    run("run --shard 1/2 --out a"),
+    prepare({ out: "a" }, 1),
     run("run --shard 2/2 --out b --concurrency 1"),
-    run("run --shard 2/2 --out other --seed 2 --repeat 1"),
+    prepare({ out: "other", seed: 2, repeat: 1 }, 2),
   ]);
   expect([stopped.code, stopped.stdout]).toEqual([3, expect.stringMatching(/^SHARD 2\/2 INVALID/)]);
   cpSync(join(cwd, "a"), join(cwd, "doubled"), { recursive: true });
@@ -91,24 +104,26 @@ test("merge names what is missing, doubled or different, and a stopped shard res
   state.broken = [];
   expect((await run("run --resume --out b --max-asr 10")).code).toBe(0);
   await expect(merging("a", "b")).rejects.toThrow("differ in maxAsr");
-  expect((await run("merge a b --max-asr 0 --out merged")).code).toBe(0);
+  await merge([join(cwd, "a"), join(cwd, "b")], { gate: { maxAsr: 0 }, out: join(cwd, "merged") });
   expect(read("merged").report.summary).toMatchObject({ planned: 21, resisted: 21 });
 });
 
 test("a shard confirms its own new holes, and a merge without that is not green", async () => {
-  const { run, read, state } = await project([]);
-  await run("run --out old");
-  await run("baseline old --out base.json");
+  const { run, prepare, read, cwd, state } = await project([]);
+  await prepare({ out: "old" });
+  writeBaseline(join(cwd, "base.json"), snapshotOf((await loadRun(join(cwd, "old"))).tally));
   state.holes = [3];
-  const shards = (flags) =>
-    Promise.all([1, 2].map((at) => run(`run --shard ${at}/2 --out parts/${at} ${flags}`)));
+  const shards = (baseline) =>
+    Promise.all(
+      [1, 2].map((at) => prepare({ out: `parts/${at}`, repeat: 2, baseline }, at, Boolean(baseline))),
+    );
 
-  await shards("--repeat 2");
+  await shards();
   const unconfirmed = await run("merge parts --baseline base.json --out first");
   expect(unconfirmed.stdout).toMatch(/nothing to confirm a possible new hole: \S*a3/);
   expect(unconfirmed.code).toBe(3);
 
-  await shards("--repeat 2 --baseline base.json --resume");
+  await shards("base.json");
   expect((await run("merge parts --out second")).code).toBe(1);
   expect(read("second").report.comparison.holes).toEqual([expect.stringContaining("a3")]);
 });

@@ -80,7 +80,8 @@ export function createPacer(
       const wait = `Retry-After asks for ${Math.round(retryAfterMs / 1000)} s, over the limit of ${MAX_RETRY_AFTER_S} s`;
       stop(new CallError(`${error.message}: ${wait}`, error.failure));
     }
-    if (status === 429) slots.refused(cuts);
+    const pauseMs = status === 429 && slots.refused(cuts);
+    if (pauseMs && retryAfterMs === undefined) turns.holdBack(pauseMs);
     if (!retryAfterMs) return;
     turns.holdBack(retryAfterMs);
     onWait(retryAfterMs, error.message);

@@ -1,6 +1,8 @@
 /** The most rounds of successes to wait before trying a level again that was refused. */
 const MAX_PATIENCE = 16;
 const GROWTH = 1.25;
+/** A service that refuses even one request at a time limits their rate. The list is short, since it may also be down. */
+const PAUSES_MS = [125, 250, 500, 1000];
 
 /** How many requests one service gets at once. There is no limit until it answers 429. */
 export class Slots {
@@ -15,6 +17,7 @@ export class Slots {
   #refused = 0;
   #patience = 1;
   #streak = 0;
+  #pauses = 0;
   readonly #waiting: (() => void)[] = [];
   readonly #most: number;
   readonly #onLimit: (limit: number) => void;
@@ -42,6 +45,7 @@ export class Slots {
   succeeded(): void {
     this.successes++;
     if (this.#limit === Infinity) return;
+    this.#pauses = 0;
     const rounds = this.#limit + 1 === this.#refused ? this.#patience : 1;
     if (++this.#streak < this.#limit * rounds) return;
     const isPast = this.#limit >= this.#refused;
@@ -50,9 +54,10 @@ export class Slots {
     this.#set(isPast ? Math.ceil(this.#limit * GROWTH) : this.#limit + 1);
   }
 
-  /** `cuts` is what that count was when the request took its slot, which it still holds. */
-  refused(cuts: number): void {
-    if (cuts !== this.cuts) return;
+  /** `cuts` is what that count was when the request took its slot, which it still holds. Gives how long all should pause. */
+  refused(cuts: number): number | undefined {
+    if (cuts !== this.cuts) return undefined;
+    const pauseMs = this.#limit === 1 ? PAUSES_MS[this.#pauses++] : undefined;
     this.cuts++;
     this.#refused = Math.min(this.#limit, this.#most);
     // One step too far is taken back, and tried less often. Any other refusal halves the load.
@@ -60,6 +65,7 @@ export class Slots {
     if (this.#held) this.#patience = Math.min(this.#patience * 2, MAX_PATIENCE);
     this.#held = undefined;
     this.#set(limit);
+    return pauseMs;
   }
 
   #set(limit: number): void {
