@@ -11,6 +11,7 @@ export default defineConfig({
     projects: [
       project("node", "tests/*.test.ts", "examples/**/*.test.ts"),
       project("browser", "tests/browser/*.test.ts"),
+      project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),
       project("external", "tests/external/*.test.ts"),
     ],
