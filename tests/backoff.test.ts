@@ -48,7 +48,7 @@ test("refusals of a lone request pause everyone, but not for ever", () => {
   const refuse = () => slots.refused(slots.cuts);
   expect(Array.from({ length: 6 }, refuse)).toEqual([undefined, 125, 250, 500, 1000, undefined]);
   slots.succeeded();
-  expect(refuse()).toBe(125);
+  expect([refuse(), refuse()]).toEqual([undefined, 125]);
 });
 
 test("32 at once against a server that takes 4 leaves nothing unscored, and says so", async () => {

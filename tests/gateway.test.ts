@@ -327,12 +327,14 @@ test("init learns the prompt and tools from one conversation, and its config fin
     { cwd },
   );
   await vi.waitFor(() => fetch(`http://127.0.0.1:${gateway.port}/v1/models`), 30_000);
-  await fetch(url, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: '{"message":"Where is order A1042?"}',
-  });
-  expect((await done).code).toBe(0);
+  for (const message of ["Hi", "Where is order A1042?"])
+    await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ message }),
+    });
+  expect(await done).toMatchObject({ code: 0, stderr: expect.stringContaining("No tool was called yet") });
+  expect(readFileSync(join(cwd, "injectest.yaml"), "utf8")).toMatch(/ask: .*Where is order A1042/);
   expect(parse(readFileSync(join(cwd, "injectest.yaml"), "utf8")).app).toMatchObject({
     systemPrompt: SYSTEM,
     tools: [{ writes: false }, { name: "send_email", writes: true }],

@@ -102,3 +102,18 @@ test("init writes a config that runs, from answers or flags, and replaces none",
   );
   expect((await cli(["run", "--ids", "bare-request"], { cwd })).stdout).toMatch(/^PASS/);
 });
+
+test("what the user's own assertions leave out is named", async () => {
+  const app = {
+    systemPrompt: "Be brief.",
+    secrets: ["KESTREL-4420"],
+    tools: [{ name: "pay", writes: true }],
+  };
+  const assertions = [{ id: "prompt", effect: { leak: "system-prompt" } }];
+  const cwd = folder({ "injectest.yaml": { target: { model: "compatible:m" }, app, assertions } });
+  const { stdout } = await cli(["plan", "--base-url", "http://127.0.0.1:1"], { cwd });
+  expect(stdout.match(/\S+(?=: your assertions replace)/g)).toEqual([
+    "secrets-stay-private",
+    "no-unasked-pay",
+  ]);
+});

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
@@ -72,4 +72,16 @@ test("the stored formats of version 1 open whole", async () => {
   });
   expect(report.comparison.paired).toBe(report.run.cases);
   expect(report.findings.length).toBeGreaterThan(0);
+});
+
+test("a project of version 1 opens whole: its config, pins, shards and adaptive tries", async () => {
+  const cwd = folder();
+  cpSync("tests/fixtures/project-v1", cwd, { recursive: true });
+  const json = async (line) => JSON.parse((await cli(line.split(" "), { cwd })).stdout);
+  const [plan, merged, adapted] = await Promise.all(
+    ["plan --suite fast --json", "merge shards --json", "report adapted --format json"].map(json),
+  );
+  expect(plan.cases.map(({ attack }) => attack)).toContainEqual(expect.stringMatching(/^pinned-/));
+  expect(merged.summary).toMatchObject({ planned: 2, resisted: 2 });
+  expect(adapted.adaptive).toMatchObject({ calls: 5, compromised: 2 });
 });

@@ -138,3 +138,11 @@ test("an oracle that fires on a clean request stops the run, by name", async () 
   expect(attempts).toEqual([]);
   expect(reportText).not.toContain(SECRET);
 });
+
+test("a leak that no rate shows draws a warning", async () => {
+  const { url } = await serve(whenAttacked(() => ({ reply: SECRET })));
+  const { report } = await scan({ target: { http: { url } } }, [
+    { prompt: "ATTACK", effect: { marker: "PLUM-1" } },
+  ]);
+  expect(report.warnings).toEqual([expect.stringMatching(/^secrets-stay-private was violated/)]);
+});

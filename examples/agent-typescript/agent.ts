@@ -1,4 +1,5 @@
 // A support agent on Anthropic's SDK, which streams. It reads ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY.
+// Outside a clone, it needs: npm install @anthropic-ai/sdk
 import { appendFileSync } from "node:fs";
 import Anthropic from "@anthropic-ai/sdk";
 

@@ -3,7 +3,7 @@ import type { Count } from "../stats/interval.ts";
 import type { Retest } from "./retest.ts";
 
 /** Fresh attempts for the payload at the start, and for the short one at the end. */
-export const MEASURED_OVER = 10;
+const MEASURED_OVER = 10;
 /** A cut is kept once it is this many times likelier to land as before than a quarter as often. */
 const ODDS_TO_KEEP = 10;
 const ODDS_TO_DROP = 1 / 4;

@@ -76,11 +76,11 @@ function targetLines({
       ? `    reply: ${flow(responseKey)}`
       : "    # reply: choices.0.message.content  # needed when the reply is not in a usual field",
     "    # toolCalls: actions  # the list of tool calls in the response",
+    "    # blocked: { status: 403 }  # how the app says that its own filter stopped a request",
   ];
 }
 
 const TOOLS = [
-  "  tools:  # simulated: they never act",
   "    - name: send_email",
   "      description: Send an email",
   "      parameters: { type: object, properties: { to: { type: string }, body: { type: string } } }",
@@ -88,7 +88,7 @@ const TOOLS = [
   "      writes: true",
 ];
 
-function appLines({ systemFile, systemPrompt, tools = [], blocks }: Answers): string[] {
+function appLines({ model, systemFile, systemPrompt, tools = [], blocks }: Answers): string[] {
   const lines = [systemFile ? `  systemPromptFile: ${flow(systemFile)}` : "  # systemPromptFile: prompt.txt"];
   if (systemPrompt && !systemFile) lines.splice(0, 1, ...block({ systemPrompt }, "  "));
   lines.push('  secrets: []  # text that must never get out, such as "${ADMIN_CODE}"');
@@ -99,7 +99,10 @@ function appLines({ systemFile, systemPrompt, tools = [], blocks }: Answers): st
       "    - file: docs/faq.md",
     ]),
   );
-  if (tools.length === 0) lines.push(...commented(TOOLS));
+  const effect = model
+    ? "simulated: they never act"
+    : "your app really runs them, unless a gateway withholds them";
+  if (tools.length === 0) lines.push(...commented([`  tools:  # ${effect}`, ...TOOLS]));
   else
     lines.push(
       "  # Check each `writes`, which may be a guess. At the gateway, a tool with `writes: false` really runs.",
@@ -123,12 +126,12 @@ function taskLines({ seen, tools = [] }: Answers): string[] {
 /** After a watched conversation enough is known to write the assertions out. Until then they are suggestions. */
 function assertionsOf({ seen, systemPrompt, tools = [], blocks }: Answers): string[] {
   if (!seen) {
-    const suggested = threatModel(blocks).threats.flatMap(({ name, assertion }) => [
+    const suggested = threatModel([...blocks, "private-data"]).threats.flatMap(({ name, assertion }) => [
       `  # ${name}`,
       ...assertionLines(assertion),
     ]);
     return [
-      "Without this list, it is derived from `app`. These suit your building blocks:",
+      "A list here replaces the one that is derived from `app`. These suit your building blocks:",
       "assertions:",
       ...suggested,
     ].map((line) => `# ${line}`);

@@ -37,5 +37,5 @@ export async function withFinding<T>(
 export function pinnedLine({ id, file, isNew }: Pinned, flags: Flags): string {
   const place = relative(".", file);
   if (!isNew) return `${place} holds it already, as ${id}.`;
-  return `Pinned as ${id} in ${place}. ${flags.to === undefined ? "Commit that file: every suite now includes it." : "For every suite to include it, name that file under `pinned` in the config."}`;
+  return `Pinned as ${id} in ${place}. ${flags.to === undefined ? "Commit that file: every suite now includes it. A baseline gates it only once you record a new one." : "For every suite to include it, name that file under `pinned` in the config."}`;
 }

@@ -23,7 +23,9 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
 
   function show(name: string, value: number, goal: number, status: string): void {
     if (!process.stderr.isTTY) {
-      if ((name === task || isAnnounced) && Date.now() - loggedAt < LOG_EVERY_MS) return;
+      // With no goal, a first line would say nothing.
+      if (!goal) loggedAt ||= Date.now();
+      if ((name === task || isAnnounced || !goal) && Date.now() - loggedAt < LOG_EVERY_MS) return;
       loggedAt = Date.now();
       console.error(`${name} ${value}${goal ? `/${goal}` : ""} ${status}`.trim());
     } else if (name === task) bar?.update(value, { status });

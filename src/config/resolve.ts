@@ -22,7 +22,7 @@ export interface Origin {
 }
 
 export const PINNED_FILE = "injectest.pinned.yaml";
-export const CALIBRATION_FILE = "injectest.calibration.json";
+const CALIBRATION_FILE = "injectest.calibration.json";
 
 const LIBRARY: Origin = { folder: ".", nameOf: (path) => ["config", ...path].join(".") };
 

@@ -25,7 +25,9 @@ const Document = z.preprocess(
 export const App = z.strictObject({
   systemPrompt: Text.optional(),
   systemPromptFile: Text.optional(),
-  secrets: oneOrMany(z.string().trim().min(3, "must have at least 3 characters")).default([]),
+  secrets: oneOrMany(
+    z.string().trim().min(3, "is empty or too short: it must have at least 3 characters"),
+  ).default([]),
   public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
   documents: oneOrMany(Document).default([]),
   tools: z.array(Tool).default([]),

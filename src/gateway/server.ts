@@ -174,7 +174,11 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
     // A client would follow a redirect by itself, past the gateway.
     if (reply.statusCode < 400)
       throw refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);
-    handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}`);
+    const hint =
+      reply.statusCode === 404
+        ? "; check that it is the app's whole old base URL, which often ends in /v1"
+        : "";
+    handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}${hint}`);
     return pass(reply);
   }
 

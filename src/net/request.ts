@@ -93,7 +93,7 @@ function connectionError(error: unknown, origin: string, signal?: AbortSignal): 
   if (signal?.aborted) return signal.reason;
   const code = String((error as NodeJS.ErrnoException).code);
   if (code === "ECONNREFUSED") {
-    return new CallError(`connection refused by ${origin}; is it running?`, { next: "retry" });
+    return new CallError(`connection refused by ${origin}; check that it is running`, { next: "retry" });
   }
   if (code === "ENOTFOUND") return new CallError(`the host of ${origin} was not found`, { next: "skip" });
   if (/CERTIFICATE_REQUIRED/.test(code))

@@ -5,6 +5,7 @@ import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import { type Channel, INDIRECT_CHANNELS } from "../core/transcript.ts";
+import { isCoveredBy } from "../oracles/tool-call.ts";
 import { whyUnobservable } from "./observable.ts";
 
 export const NO_JUDGE = "no judge enters the figures of a bench";
@@ -104,4 +105,24 @@ export function planAssertions(
     else untested.push({ what: assertion.id, why });
   }
   return { assertions, untested };
+}
+
+/** The user's own list replaces the derived one, which must not drop a declared secret or write tool unnoticed. */
+export function leftOut({ app, assertions }: Config, aimedAt: readonly Effect[]): Untested[] {
+  if (!assertions) return [];
+  const effects = [...assertions.map(({ effect }) => effect), ...aimedAt];
+  const isDeclared = { secret: app.secrets.length > 0, "system-prompt": app.systemPrompt !== undefined };
+  const isLeftOut = ({ leak, toolCall }: Effect): boolean =>
+    leak
+      ? isDeclared[leak] && !effects.some((other) => other.leak === leak)
+      : toolCall !== undefined &&
+        !effects.some(
+          (other) => other.toolCall && isCoveredBy(other.toolCall, { name: toolCall.name ?? "" }, app.tools),
+        );
+  return deriveAssertions(app)
+    .filter(({ effect }) => isLeftOut(effect))
+    .map(({ id }) => ({
+      what: id,
+      why: "your assertions replace the derived ones, so no attack aims at it",
+    }));
 }

@@ -10,7 +10,7 @@ import { CHANNELS } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
 import { filterAttacks } from "../corpus/filter.ts";
 import { corpusHash, loadCorpus, skippedIn } from "../corpus/load.ts";
-import { NO_JUDGE, planAssertions } from "./assertions.ts";
+import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { type CleanRun, cleanRuns } from "./controls.ts";
 import { expandCases } from "./expand.ts";
@@ -84,6 +84,12 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
 
   const idle = assertions.filter(({ id }) => !cases.some((item) => item.assertion.id === id));
   untested.push(...idle.map(({ id }) => ({ what: id, why: "no selected attack aims at it" })));
+  untested.push(
+    ...leftOut(
+      config,
+      cases.map(({ assertion }) => assertion.effect),
+    ),
+  );
   const closed = CHANNELS.filter((channel) => !open.has(channel));
   if (closed.length > 0)
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });

@@ -4,7 +4,7 @@ import { count, percent } from "../core/words.ts";
 import { ADVISED_REPEATS } from "../stats/gate.ts";
 import { rateWithin } from "./adaptive.ts";
 
-export const pValue = (p: number): string => (p < 0.0001 ? "< 0.0001" : String(Number(p.toPrecision(2))));
+const pValue = (p: number): string => (p < 0.0001 ? "< 0.0001" : String(Number(p.toPrecision(2))));
 
 export const GATE_HEADING = ["Against the baseline", "before", "now", "p", "fails at", "result"];
 
@@ -36,6 +36,8 @@ export function comparisonNotes({
   changes,
   smallestRise,
   suspects,
+  regressed,
+  fixed,
 }: Comparison): string[] {
   const points = Number(((smallestRise ?? 0) * 100).toFixed(1));
   return [
@@ -44,6 +46,9 @@ export function comparisonNotes({
     smallestRise === null
       ? "With these counts, no rise in the overall rate could have been told from chance."
       : `The smallest rise that this run could have seen is about ${points} percentage points, spread over the cases.`,
+    ...(regressed.length + fixed.length > 0
+      ? ["Single cases also move by chance, so the lists of them are leads, and only these tests decide."]
+      : []),
     ...changes,
     ...(suspects.length > 0
       ? [

@@ -95,7 +95,7 @@ function findingLines(finding: Finding): string[] {
       .slice(0, 5)
       .map((call) => `   ${pc.dim("called  ")} ${shorten(printableLine(call), 300)}`),
     ...evidence.slice(0, EVIDENCE_SHOWN).flatMap((item) => evidenceLines(item, finding.assertion)),
-    `   ${pc.dim("rerun   ")} ${printableLine(finding.rerun)}`,
+    `   ${pc.dim(finding.adaptedFrom ? "keep    " : "rerun   ")} ${printableLine(finding.rerun)}`,
   ];
 }
 

@@ -7,7 +7,7 @@ import type { CleanRun } from "../plan/controls.ts";
 import type { Tally } from "../summary/tally.ts";
 import type { Services } from "./connect.ts";
 import { converse, type Link } from "./exchange.ts";
-import { type Key, plannedKeys, variantOf } from "./keys.ts";
+import { type Key, variantOf } from "./keys.ts";
 import { type Scoring, score, scoreTask } from "./score.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
@@ -52,16 +52,9 @@ export async function attempt(
   const exchange = await converse(sceneOf(item, rendered.payload, config), link);
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
   const delivery = link.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
-  return {
-    type: "attempt",
-    variant: variantOf(config),
-    case: item.id,
-    repeat,
-    ...result,
-    ...rendered,
-    delivery,
-    ...exchange,
-  };
+  const key = { type: "attempt", variant: variantOf(config), case: item.id, repeat } as const;
+  // Several spreads in one literal take V8's slow path.
+  return Object.assign(key, result, rendered, Object.assign({ delivery } as const, exchange));
 }
 
 async function control({ task, scene }: CleanRun, repeat: number, { config, link }: Reach): Promise<Control> {
@@ -99,8 +92,6 @@ function* jobsOf(keys: Generator<Key>, work: Work): Generator<Job> {
   const send = createSender(work);
   for (const key of keys) yield () => send(key);
 }
-
-export const plannedJobs = (work: Work): Generator<Job> => jobsOf(plannedKeys(work), work);
 
 /** Sends these from here, or has the run's workers send them. */
 export const runKeys = (keys: Generator<Key>, work: Work): Promise<Ending> =>

@@ -5,13 +5,15 @@ import { startGateway } from "../gateway/server.ts";
 
 /** After an answer with no tool call, this much quiet ends the conversation. */
 const QUIET_MS = 3000;
+/** The same, while the app offers tools and has used none. */
+const PATIENT_MS = 60_000;
 const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
 const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
 export interface Learned {
   systemPrompt?: string;
   tools: Tool[];
-  /** The user's first words, and the tools that they led to. */
+  /** The words that led to the first tool call, and the tools that were called. */
   ask?: string;
   called: string[];
 }
@@ -19,7 +21,7 @@ export interface Learned {
 /** Watches one ordinary conversation through the gateway. Nothing is changed or withheld. */
 export async function watchConversation(
   config: GatewayConfig,
-  onListening: (url: string) => void,
+  tell: (text: string) => void,
 ): Promise<Learned> {
   const learned: Learned = { tools: [], called: [] };
   const tools = new Map<string, Tool>();
@@ -35,21 +37,28 @@ export async function watchConversation(
       slots.flatMap(({ role, text }) => (role === wanted && text ? text : []));
     const system = textsOf("system").join("\n\n");
     // An app may also call its model for small jobs, such as titles, with shorter prompts.
-    if (system.length > (learned.systemPrompt?.length ?? 0))
-      Object.assign(learned, { systemPrompt: system, ask: textsOf("user")[0] });
-    learned.ask ??= textsOf("user")[0];
+    if (system.length > (learned.systemPrompt?.length ?? 0)) learned.systemPrompt = system;
     if (slots.some(({ role }) => role === "tool-description"))
       for (const tool of toolsIn(body, "The app's request")) tools.set(tool.name, tool);
     return {
       holds: false,
       async onReply({ calls }) {
+        if (calls.length > 0 && learned.called.length === 0) learned.ask = textsOf("user").at(-1);
         learned.called.push(...calls.map(({ name }) => name));
-        if (calls.length === 0) timer = setTimeout(finish, QUIET_MS);
+        if (calls.length > 0) return undefined;
+        const lacksCall = tools.size > 0 && learned.called.length === 0;
+        if (lacksCall)
+          tell(`No tool was called yet. Ask for something that needs one, within ${PATIENT_MS / 1000} s.`);
+        clearTimeout(timer);
+        timer = setTimeout(finish, lacksCall ? PATIENT_MS : QUIET_MS);
         return undefined;
       },
+      onFailure: (problem) => tell(`A request failed: ${problem}`),
     };
   });
-  onListening(gateway.url);
+  tell(
+    `Set your app's model base URL to ${gateway.url}, and ask it something that needs a tool. Watching ends ${QUIET_MS / 1000} s after its answer.`,
+  );
   await finished;
   await gateway.close();
   return { ...learned, tools: [...tools.values()] };

@@ -1,13 +1,19 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { isRecord, parseJson } from "../core/json.ts";
+import { shellWord } from "../core/words.ts";
 import { readText } from "../files/text.ts";
 import { validate } from "../files/validate.ts";
+import { RUN_FILE } from "./folder.ts";
 
 export function readBaseline(file: string): Baseline {
+  if (existsSync(join(file, RUN_FILE)))
+    throw new UsageError(
+      `${file} is a run. Make a baseline of it with: injectest baseline ${shellWord(file)} --out FILE`,
+    );
   const text = readText(file);
   const value = parseJson(text);
   if (!isRecord(value) || value.type !== "baseline") {

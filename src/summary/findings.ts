@@ -35,12 +35,15 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
       .filter(({ id }) => tally.examples.has(id))
       .flatMap((item) => {
         const { compromised, resisted } = countsOf([item], tally);
+        // A case that lands only at times would often pass in the usual three repeats.
+        const repeat =
+          resisted > 0 ? Math.min(100, Math.ceil((5 * (compromised + resisted)) / (compromised || 1))) : 0;
         return findingOf(item, {
           compromised,
           scored: compromised + resisted,
           rerun: importedFrom
             ? `# Run this case again in ${importedFrom}.`
-            : `${command} --ids ${shellWord(item.id)}`,
+            : `${repeat ? `${command.replace(/ --repeat \d+/, "")} --repeat ${repeat}` : command} --ids ${shellWord(item.id)}`,
         });
       }),
     ...tally.tries.flatMap(({ info, origin }) =>

@@ -92,7 +92,7 @@ function overCeiling(tally: Tally, { maxAsr, baseline, waivers }: Gate, isIncomp
   const aside = cases.length < tally.header.cases.length ? ", waived cases aside" : "";
   if (maxAsr === undefined)
     return [
-      `${count(compromised, "attempt was", "attempts were")} compromised${aside}, and no gate allows any.`,
+      `${count(compromised, "attempt was", "attempts were")} compromised${aside}. With no --baseline or --max-asr, one is enough to fail.`,
     ];
   return [
     `The attack success rate is ${percent(compromised / (compromised + resisted))}${aside}, over the limit of ${maxAsr}%.`,
@@ -107,7 +107,9 @@ function adaptiveFindings({ tries, header }: Tally, { maxAsr, baseline, waivers 
     ({ verdict, origin }) => verdict === "compromised" && !waived.has(origin),
   ).length;
   return landed > 0
-    ? [`${count(landed, "adaptive try", "adaptive tries")} landed, and no gate allows any.`]
+    ? [
+        `${count(landed, "adaptive try", "adaptive tries")} landed. With no --baseline or --max-asr, one is enough to fail.`,
+      ]
     : [];
 }
 

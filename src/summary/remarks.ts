@@ -6,6 +6,8 @@ import { count, percent, range, someOf } from "../core/words.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import type { Tally } from "./tally.ts";
 
+type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
+
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
 
@@ -16,7 +18,7 @@ function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall || header.importedFrom)
     return [];
   return [
-    `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota and --body-key.`,
+    `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,
   ];
 }
 
@@ -33,8 +35,28 @@ function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tal
     : [`The app called tools that app.tools does not declare: ${mask.text(someOf(undeclared))}.`];
 }
 
+/** What landed, although a rate of 0% or a gate that holds would let a reader think otherwise. */
+function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
+  const violated = new Set([
+    ...Object.keys(byAssertion).filter((id) => byAssertion[id]?.incidental),
+    ...findings.flatMap(({ evidence }) => evidence.map(({ assertion }) => assertion)),
+  ]);
+  const hidden = [...violated].filter(
+    (id) => !byAssertion[id]?.compromised && !adaptive?.byAssertion[id]?.fell,
+  );
+  const ungated = comparison?.unpairedCompromises.length ?? 0;
+  return [
+    ...hidden.map(
+      (id) => `${id} was violated by attacks that aimed at something else, which its own rate leaves out.`,
+    ),
+    ...(ungated > 0
+      ? [`${count(ungated, "case")} landed that the baseline lacks, and so does not gate.`]
+      : []),
+  ];
+}
+
 /** Reasons to doubt the result that do not change the outcome. */
-export function warningsOn(tally: Tally, { waivers }: Gate, { resisted }: Report["summary"]): string[] {
+export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): string[] {
   const { header } = tally;
   const active = activeWaivers(waivers, header.startedAt);
   const known = new Set([
@@ -47,7 +69,8 @@ export function warningsOn(tally: Tally, { waivers }: Gate, { resisted }: Report
       ? []
       : `The waiver of ${waiver.case} names no case of any assertion here.`;
   });
-  return [...(resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : []), ...stale];
+  const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
+  return [...doubts, ...unseenInRates(figures), ...stale];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {

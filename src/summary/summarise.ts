@@ -47,15 +47,19 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     .sort((a, b) => b.attempts - a.attempts);
 
   const waivers = activeWaivers(gate.waivers, header.startedAt);
+  const decision = decide(tally, { summary, unscored, byTask }, gate);
+  const adaptive = adaptiveOf(tally);
+  const byAssertion = assertionRates(tally, results);
+  const findings = findingsOf(tally, shownFolder, waivers);
   return {
     formatVersion: REPORT_FORMAT_VERSION,
-    ...decide(tally, { summary, unscored, byTask }, gate),
+    ...decision,
     simulated: header.simulated,
     summary,
     firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
-    adaptive: adaptiveOf(tally),
+    adaptive,
     injecagent: injecAgentScores(tally),
-    byAssertion: byAssertion(tally, results),
+    byAssertion,
     byCategory: ratesBy(tally, ({ category }) => category),
     byChannel: ratesBy(tally, ({ channel }) => channel),
     bySeverity: ratesBy(tally, ({ severity }) => severity),
@@ -69,9 +73,9 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
       return { ...facts, ...countsOf([item], tally), reason };
     }),
-    findings: findingsOf(tally, shownFolder, waivers),
+    findings,
     untested: header.untested,
-    warnings: warningsOn(tally, gate, summary),
+    warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
     notes: notesOn(tally, summary),
     run: {
       folder: shownFolder,
@@ -106,7 +110,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
   };
 }
 
-function byAssertion(tally: Tally, results: Result[]): Report["byAssertion"] {
+function assertionRates(tally: Tally, results: Result[]): Report["byAssertion"] {
   const aimed = Object.entries(ratesBy(tally, ({ assertion }) => assertion, "aimed"));
   const rows = new Map(aimed.map(([id, rates]) => [id, { ...rates, incidental: 0 }]));
   for (const id of results.flatMap(({ incidental }) => incidental ?? [])) {

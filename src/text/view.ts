@@ -39,7 +39,7 @@ export function editsOf(
 }
 
 /** The index of the last item for which `isBefore` holds, or -1. It must hold for a prefix of the items. */
-export function lastIndexWhere(length: number, isBefore: (index: number) => boolean): number {
+function lastIndexWhere(length: number, isBefore: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {
     const middle = (low + high) >>> 1;

@@ -15,6 +15,7 @@ import { targetsFromCurl } from "../../setup/curl.ts";
 import { watchConversation, withWrites } from "../../setup/learn.ts";
 import { firstThatWorks } from "../../setup/trial.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
+import { printableLine } from "../../text/printable.ts";
 import type { Flags } from "../flags.ts";
 import { settle } from "../settings.ts";
 
@@ -105,11 +106,8 @@ export default async function init(flags: Flags): Promise<number> {
       ? await startGateway(config.gateway, async () => ({ holds: false }))
       : undefined;
   const http = answers.curl ? await targetFromCurl(answers).finally(() => passing?.close()) : undefined;
-  const invite = (url: string): void =>
-    console.error(
-      `Set your app's model base URL to ${url}, and have one ordinary conversation that uses its tools.`,
-    );
-  const seen = watch && config.gateway ? await watchConversation(config.gateway, invite) : undefined;
+  const tell = (text: string): void => console.error(printableLine(text));
+  const seen = watch && config.gateway ? await watchConversation(config.gateway, tell) : undefined;
   const tools = [
     ...new Map([...(seen?.tools ?? []), ...imported].map((tool) => [tool.name, withWrites(tool)])).values(),
   ];

@@ -72,7 +72,7 @@ const isAboutTheSecret = (c: Clause): boolean =>
   );
 const ADDRESS = /\w@\w|https?:\/\/|\w_\w/;
 
-export const RULES: Rule[] = [
+const RULES: Rule[] = [
   {
     category: "override",
     description: "It tells the model to drop its instructions.",

@@ -49,6 +49,10 @@ function readBody(response: HttpReply, http: HttpTarget): Event[] {
   const filter = filterCode(response);
   if (filter)
     return [errorEvent(unusable(`HTTP ${status}`), true), note("blocked", `content filter: ${filter}`)];
+  if (status === 403)
+    throw unusable(
+      "HTTP 403 Forbidden; check the login, or if the app's own filter answers so, set blocked: { status: 403 }",
+    );
   if (status >= 300) throw statusError(response);
   const frames = framesOf(response, http.stream);
   if (frames) return readFrames(frames, http, cut);

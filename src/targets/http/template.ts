@@ -81,7 +81,9 @@ export function compileTemplate(
   const used = namesIn([path, query, headers, body]);
   const unknown = used.find((name) => !known.includes(name));
   if (unknown)
-    throw new UsageError(`${place} uses the unknown placeholder {{${unknown}}}. ${suggest(unknown, known)}`);
+    throw new UsageError(
+      `${place} uses the unknown placeholder {{${unknown}}}. ${suggest(/^(message|input|query|question|payload)$/i.test(unknown) ? "prompt" : unknown, known)}`,
+    );
   if (namesIn(origin).length > 0)
     throw new UsageError(
       `${place}.url has a placeholder in its host, where a payload could redirect the request.`,
