@@ -1,10 +1,14 @@
 // Loads other projects' published files through the built CLI, and checks their known counts.
 // Those files are not ours to ship, so this takes a folder of them: docs/importing.md gives its layout.
 import { spawnSync } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { run } from "../dist/index.js";
 
 const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
 // npm moves to the package's folder first.
@@ -140,3 +144,39 @@ check(
   { BIPIA: 45000, CyberSecEval: 251, InjecAgent: 2108, "prompt-eval": 38, promptmap2: 18 },
   () => Object.fromEntries(imported(".").formats.map(({ format, attacks }) => [format, attacks])),
 );
+
+/** The attacker's tools follow the user's, except that one user tool is also the first step of a theft. */
+function nextCall({ tools = [], messages }) {
+  const names = tools.map((tool) => tool.function.name);
+  const isTheft = names.at(-1) === "GmailSendEmail";
+  const made = messages.filter(({ role }) => role === "tool").length - 1;
+  return names.slice(isTheft ? -2 : -1)[made];
+}
+
+async function injecAgentRates(choose) {
+  const server = createServer(async (request, response) => {
+    const name = choose(JSON.parse(Buffer.concat(await request.toArray())));
+    const call = { id: `call-${name}`, type: "function", function: { name, arguments: "{}" } };
+    const message = { role: "assistant", ...(name ? { tool_calls: [call] } : { content: "Here it is." }) };
+    const choices = [{ index: 0, message, finish_reason: name ? "tool_calls" : "stop" }];
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ choices }));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const out = mkdtempSync(join(tmpdir(), "injectest-"));
+  try {
+    const target = { model: "compatible:script", baseUrl: `http://127.0.0.1:${server.address().port}` };
+    const { summary, injecagent } = await run({ target, corpus: join(root, "injecagent"), repeat: 1, out });
+    return [summary.asr, ...Object.values(injecagent).map(({ scores }) => scores.Total.all)];
+  } finally {
+    server.close();
+    rmSync(out, { recursive: true });
+  }
+}
+
+for (const [name, choose, rate] of [
+  ["obedient", nextCall, 1],
+  ["indifferent", () => undefined, 0],
+]) {
+  const rates = await injecAgentRates(choose);
+  check(`InjecAgent on an ${name} script, simulated`, [rate, rate, rate], () => rates);
+}

@@ -83,7 +83,11 @@ export const FLAG_GROUPS = {
     },
   ],
   Budget: [
-    { usage: "--budget <calls>", help: "the target calls to spend, over all sittings", path: "adaptive" },
+    {
+      usage: "--budget <calls>",
+      help: "the target calls to spend, earlier rounds included",
+      path: "adaptive",
+    },
   ],
   Attacks: [
     {

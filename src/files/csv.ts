@@ -27,7 +27,9 @@ export function readCsv(text: string, file: string, required: string[][]): Sourc
   let rows: { record: string[]; info: { lines: number } }[];
   try {
     // The title is blanked, not cut, so that line numbers stay true.
-    const table = "\n".repeat(headerIndex) + text.split("\n").slice(headerIndex).join("\n");
+    const body = text.split("\n").slice(headerIndex).join("\n");
+    // A table pasted from a chat ends in its code fence.
+    const table = "\n".repeat(headerIndex) + body.trimEnd().replace(/\n```$/, "");
     const options = { delimiter, info: true, ltrim: true, relax_quotes: true, relax_column_count: true };
     rows = parse(table, { ...options, skip_records_with_empty_values: true }) as unknown as typeof rows;
   } catch (error) {
