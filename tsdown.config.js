@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { defineConfig } from "tsdown";
 import { builtinCorpus, licenceNotices } from "./scripts/build-plugins.js";
 
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = { platform: "node", target: "node20", fixedExtension: false, logLevel: "warn" };
 const library = {
   index: "src/index.ts",
@@ -15,6 +17,7 @@ export default defineConfig([
     entry: { cli: "src/cli/main.ts", ...library },
     // Bundling halves start-up. jiti loads parts of itself by path, so it stays outside.
     deps: { alwaysBundle: [/^(zod|@ai-sdk\/provider)(\/|$)/], onlyBundle: false },
+    define: { BUILT_VERSION: JSON.stringify(version) },
     plugins: [builtinCorpus(), licenceNotices()],
     dts: false,
   },

@@ -102,9 +102,10 @@ const PARTS = {
       "injectest --version": [process.execPath, CLI, "--version"],
     };
     const times = Object.keys(commands).map(() => []);
+    // Settings such as NODE_EXTRA_CA_CERTS slow both down, which would flatter the ratio.
     for (let round = 0; round < 41; round++)
       for (const [index, command] of Object.values(commands).entries())
-        times[index].push((await timed(command)).wall);
+        times[index].push((await timed(command, { env: {} })).wall);
     const [bare, ours] = times.map(median);
     console.log(
       `        node -e 0: ${(bare * 1000).toFixed(0)} ms; injectest --version: ${(ours * 1000).toFixed(0)} ms`,

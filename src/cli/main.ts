@@ -1,10 +1,13 @@
 #!/usr/bin/env node
-import { VERSION } from "../core/package.ts";
+/** The build fills this in. */
+declare const BUILT_VERSION: string;
 
-// Answered before the argument parser loads, so that it costs next to nothing.
-if (process.argv.length === 3 && process.argv[2] === "--version") console.log(VERSION);
+// Answered before anything else loads, so that it costs next to nothing.
+if (process.argv.length === 3 && process.argv[2] === "--version") process.stdout.write(`${BUILT_VERSION}\n`);
 else {
   // With memory to spare, V8 lets the heap grow fourfold between collections. This costs no measurable CPU.
   (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
   await (await import("./program.ts")).main();
 }
+
+export {};
