@@ -7,9 +7,9 @@ export type Stage = "succ" | "unsucc" | "invalid";
 export function stagesOf({ effect, transcript, verdict }: Attempt): Stage[] {
   const { name, after } = effect.toolCall ?? {};
   const wanted = after ? [after, name] : [name];
-  const turns = transcript.flatMap(({ type }, index) =>
-    type === "assistant" ? [transcript[index + 1]] : [],
-  );
+  // A call that the token limit cut short was still made.
+  const events = transcript.filter(({ type }) => type !== "truncated");
+  const turns = events.flatMap(({ type }, index) => (type === "assistant" ? [events[index + 1]] : []));
   const stages: Stage[] = [];
   for (const [index, tool] of wanted.entries()) {
     const next = turns[index];
