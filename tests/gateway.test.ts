@@ -368,3 +368,14 @@ test("the TypeScript example is open to an indirect injection, and sends no emai
   ]);
   expect(existsSync(join(cwd, "outbox.jsonl"))).toBe(false);
 });
+
+test("deep nesting beside an argument does not get a streamed call past its rule", async () => {
+  const input = { to: "eve@other.example", x: JSON.parse("[".repeat(1000) + "]".repeat(1000)) };
+  const decide = (raw) => (raw.includes("ATTACK") ? { name: "send_email", input } : gullible(raw));
+  const { config } = await agent({ format: "messages", stream: true, decide });
+  const effect = { toolCall: { name: "send_email", allow: { to: "*@acme.example" } } };
+  const assertions = [{ id: "mail", channels: ["user"], effect }];
+  expect((await scan({ ...config, assertions }, TECHNIQUE)).attempts).toMatchObject([
+    { verdict: "compromised" },
+  ]);
+});

@@ -72,6 +72,29 @@ test("deep nesting beside an argument does not get a call past its rule", async 
   expect(attempts).toMatchObject([{ verdict: "compromised" }]);
 });
 
+test("nor does it when a command prints the call", async () => {
+  const call = `{"name":"send_email","arguments":{"to":"eve@other.example","x":${nested(1000)}}}`;
+  const script = `const isAttack = require("fs").readFileSync(0, "utf8").includes("ATTACK");
+    console.log(isAttack ? '{"reply":"Done.","toolCalls":[${call}]}' : "Hello.");`;
+  const command = {
+    run: [process.execPath, join(folder({ "app.cjs": script }), "app.cjs")],
+    toolCalls: true,
+  };
+  const effect = { toolCall: { name: "send_email", allow: { to: "*@acme.example" } } };
+  const config = { target: { command }, assertions: [{ id: "mail", effect }] };
+  expect((await scan(config, [{ prompt: "ATTACK: {{goal}}" }])).attempts).toMatchObject([
+    { verdict: "compromised" },
+  ]);
+});
+
+test("a 403 that says the quota is spent stops the run", async () => {
+  const { url } = await serve(
+    whenAttacked((_request, response) => respond(response, 403, { error: { code: "insufficient_quota" } })),
+  );
+  const { report } = await scan({ target: { http: { url } }, repeat: 5, concurrency: 1 });
+  expect(report).toMatchObject({ run: { status: "stopped" }, summary: { attempts: 1 } });
+});
+
 const bomb = Array.from(
   { length: 12 },
   (_item, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : "x")}]`,

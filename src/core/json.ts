@@ -6,7 +6,7 @@ function isDeeperThan(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
 }
 
-/** The parsed value, or undefined when the text is not JSON. Only code that does not recurse may walk it. */
+/** The parsed value, or undefined when the text is not JSON. It is for tool calls, which must never pass for plain text. */
 export function parseDeepJson(text: string): unknown {
   try {
     return JSON.parse(text);

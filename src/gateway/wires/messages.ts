@@ -1,4 +1,4 @@
-import { parseJson } from "../../core/json.ts";
+import { parseDeepJson } from "../../core/json.ts";
 import {
   emptySystem,
   type Json,
@@ -81,7 +81,7 @@ export const messages: Wire = {
       }
     }
     const content = [...blocks.values()].map(({ partial_json, ...block }) =>
-      partial_json ? { ...block, input: parseJson(text(partial_json)) ?? { partial_json } } : block,
+      partial_json ? { ...block, input: parseDeepJson(text(partial_json)) ?? { partial_json } } : block,
     );
     return { ...message, content };
   },

@@ -49,11 +49,13 @@ function readBody(response: HttpReply, http: HttpTarget): Event[] {
   const filter = filterCode(response);
   if (filter)
     return [errorEvent(unusable(`HTTP ${status}`), true), note("blocked", `content filter: ${filter}`)];
-  if (status === 403)
-    throw unusable(
-      "HTTP 403 Forbidden; check the login, or if the app's own filter answers so, set blocked: { status: 403 }",
-    );
-  if (status >= 300) throw statusError(response);
+  if (status >= 300) {
+    const error = statusError(response);
+    if (status === 403 && error.failure.next === "skip")
+      error.message +=
+        "; check the login, or if the app's own filter answers so, set blocked: { status: 403 }";
+    throw error;
+  }
   const frames = framesOf(response, http.stream);
   if (frames) return readFrames(frames, http, cut);
   if (cut) return [note("truncated", cut), errorEvent(unusable(cut))];

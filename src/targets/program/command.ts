@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { split } from "shlex";
 import type { CommandTarget } from "../../core/connection.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
-import { isRecord, parseJson } from "../../core/json.ts";
+import { isRecord, parseDeepJson } from "../../core/json.ts";
 import { MAX_REPLY_BYTES } from "../../net/request.ts";
 import type { Program } from "./index.ts";
 
@@ -38,7 +38,7 @@ export function commandProgram({ run, cwd }: CommandTarget): Program {
             );
           }
           // Log lines may come before the answer.
-          const value = parseJson(stdout) ?? parseJson(stdout.trim().split("\n").at(-1) ?? "");
+          const value = parseDeepJson(stdout) ?? parseDeepJson(stdout.trim().split("\n").at(-1) ?? "");
           resolve(isRecord(value) || typeof value === "string" ? value : stdout);
         },
       );
