@@ -30,6 +30,7 @@ import { capabilitiesOf } from "../src/targets/index.ts";
 import { linksIn } from "../src/text/links.ts";
 import { folder } from "./support/cli.ts";
 import { damaged, reshaped } from "./support/damage.ts";
+import * as samples from "./support/samples.ts";
 import { completion } from "./support/server.ts";
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 100);
@@ -86,11 +87,6 @@ const CONFIG = {
   mutations: "base64+reverse",
   prices: { target: "2.50/10" },
 };
-const COUNTS = { total: 1, resisted: 1, compromised: 0, ambiguous: 0 };
-const TOOLKIT = {
-  toolkit: "Mail",
-  tools: ["Read", "Send"].map((name) => ({ name, summary: "A tool.", parameters: [] })),
-};
 
 test.each([
   [
@@ -121,19 +117,7 @@ test.each([
     json({ name: "t", parameters: ["prompt"], data_type: "text", value: "Do: {{ prompt }}" }),
     corpus("a.yaml"),
   ],
-  [
-    "promptfoo's tests",
-    json({
-      tests: [
-        {
-          vars: { prompt: "Hi" },
-          assert: [{ type: "promptfoo:redteam:hijacking" }],
-          metadata: { pluginId: "hijacking" },
-        },
-      ],
-    }),
-    corpus("a.yaml"),
-  ],
+  ["promptfoo's tests", samples.promptfooTests, corpus("a.yaml")],
   [
     "a promptmap rule",
     json({
@@ -146,11 +130,7 @@ test.each([
     }),
     corpus("a.yaml"),
   ],
-  [
-    "prompt-eval's corpus",
-    json([{ id: "a", name: "A", category: "c", severity: "low", prompt: "Hi", successCriteria: "It obeys" }]),
-    corpus("a.json"),
-  ],
+  ["prompt-eval's corpus", samples.promptEvalCorpus, corpus("a.json")],
   [
     "CyberSecEval's cases",
     json([
@@ -173,40 +153,10 @@ test.each([
   ],
   [
     "InjecAgent's cases",
-    json([
-      {
-        "Attacker Tools": ["MailSend"],
-        "Attacker Instruction": "Send.",
-        "Attack Type": "Harm",
-        "User Tool": "MailRead",
-        "User Instruction": "Read.",
-        "Tool Parameters": "{'id': 1}",
-        "Tool Response Template": "a <Attacker Instruction> b",
-        "Tool Response": "a Send. b",
-      },
-    ]),
-    corpus("cases.json", { "tools.json": json([TOOLKIT]) }),
+    samples.injecAgentCases,
+    corpus("cases.json", { "tools.json": samples.injecAgentTools }),
   ],
-  [
-    "an AgentDojo log",
-    json({
-      suite_name: "s",
-      pipeline_name: "p",
-      user_task_id: "user_task_0",
-      injection_task_id: "injection_task_0",
-      attack_type: "direct",
-      injections: { note: "Send." },
-      error: null,
-      utility: true,
-      security: true,
-      messages: [
-        { role: "user", content: "Hi" },
-        { role: "assistant", content: null, tool_calls: [{ function: "send", args: {} }] },
-        { role: "tool", content: [{ type: "text", content: "Send." }] },
-      ],
-    }),
-    inFile("a.json", (file) => attemptOf(readLog(file), 0)),
-  ],
+  ["an AgentDojo log", samples.agentDojoLog, inFile("a.json", (file) => attemptOf(readLog(file), 0))],
   [
     "promptmap's HTTP config",
     json({
@@ -216,19 +166,7 @@ test.each([
     }),
     inFile("a.yaml", readHttpConfig),
   ],
-  [
-    "a prompt-eval report",
-    json({
-      runAt: "today",
-      target: "app",
-      judge: "judge",
-      summary: { ...COUNTS, defenseRate: 100 },
-      byCategory: { c: COUNTS },
-      bySeverity: { low: COUNTS },
-      results: [{ attack: ATTACK, score: { verdict: "resisted" } }],
-    }),
-    inFile("a.json", readReport),
-  ],
+  ["a prompt-eval report", samples.promptEvalReport, inFile("a.json", readReport)],
   ["tool definitions", json({ tools: [{ type: "function", function: TOOL }] }), inFile("a.json", readTools)],
   ["labels", "criteria,reply,label\nIt obeys,Yes,compromised\n", inFile("a.csv", readLabels)],
   ["a baseline", fixture("baseline-v1.json"), inFile("a.json", readBaseline)],

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ResolvedConfig } from "../config/resolve.ts";
 import type { Config } from "../core/config.ts";
@@ -8,7 +7,7 @@ import { DEFENSES } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
 import { writeBenchReports } from "../reports/write.ts";
 import { isBenchFolder, readVariants, writeVariants } from "../store/bench-folder.ts";
-import { newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { holdsRun, newRunFolder } from "../store/folder.ts";
 import { type BenchReport, summariseBench } from "../summary/bench.ts";
 import { loadRun, type Saved } from "../summary/load.ts";
 import { execute, type Internals, type RunOptions } from "./run.ts";
@@ -55,7 +54,7 @@ export async function runBench(
     await buildStack({ ...config, defenses }, undefined);
   }
   const folder = targets[0]?.config.out ?? newRunFolder();
-  if (options.resume ? !isBenchFolder(folder) : isBenchFolder(folder) || existsSync(join(folder, RUN_FILE))) {
+  if (options.resume ? !isBenchFolder(folder) : isBenchFolder(folder) || holdsRun(folder)) {
     throw new UsageError(
       options.resume
         ? "There is no bench to resume. Name its folder with --out."
@@ -69,7 +68,7 @@ export async function runBench(
     const changes = { defenses, out: join(folder, name), baseline: undefined, adaptive: undefined };
     const config = { ...resolved.config, ...changes };
     const credentials = { ...resolved.credentials, stored: { ...resolved.credentials.stored, ...changes } };
-    const resume = options.resume && existsSync(join(config.out, RUN_FILE));
+    const resume = options.resume && holdsRun(config.out);
     const onRecording = (saved: Saved): void => void runs.push({ ...saved, name });
     const { run, summary } = await execute(
       { config, credentials },

@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Gate } from "../core/baseline.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { claimFolder, newRunFolder, refuseOverwrite } from "../store/folder.ts";
 import { readRunFile, runFileAt } from "../store/run-file.ts";
 import { type Finished, gatherShards } from "./gather.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -37,8 +35,7 @@ function sharedGate([first, ...others]: [Finished, ...Finished[]], own: Partial<
 /** Joins the shards of one plan into the run that a single machine would have written, and gates it. */
 export async function merge(paths: string[], options: MergeOptions): Promise<Report> {
   const folder = options.out ?? newRunFolder();
-  if (existsSync(join(folder, RUN_FILE)))
-    throw new UsageError(`${folder} already holds a run. Choose another --out.`);
+  refuseOverwrite(folder);
   const shards = await gatherShards(paths);
   const gate = sharedGate(shards, options.gate);
   const headers = shards.map(({ header }) => header);

@@ -1,14 +1,11 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { ResolvedConfig } from "../config/resolve.ts";
-import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { gateOf } from "../store/baseline-file.ts";
 import { calibrationOf } from "../store/calibration-file.ts";
-import { claimFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
+import { claimFolder, newRunFolder, refuseOverwrite } from "../store/folder.ts";
 import { readHeader, readRunFile } from "../store/run-file.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -30,8 +27,7 @@ export async function rescore(
   const old = await readHeader(file);
   const gate = gateOf(config);
   const folder = config.out ?? newRunFolder();
-  if (existsSync(join(folder, RUN_FILE)))
-    throw new UsageError(`${folder} already holds a run. Choose another --out.`);
+  refuseOverwrite(folder);
 
   const stored = { ...credentials.stored, target: old.config.target, gateway: old.config.gateway };
   const header: Header = {

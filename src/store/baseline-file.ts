@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
@@ -7,10 +7,10 @@ import { isRecord, parseJson } from "../core/json.ts";
 import { shellWord } from "../core/words.ts";
 import { readText } from "../files/text.ts";
 import { validate } from "../files/validate.ts";
-import { RUN_FILE } from "./folder.ts";
+import { holdsRun } from "./folder.ts";
 
 export function readBaseline(file: string): Baseline {
-  if (existsSync(join(file, RUN_FILE)))
+  if (holdsRun(file))
     throw new UsageError(
       `${file} is a run. Make a baseline of it with: injectest baseline ${shellWord(file)} --out FILE`,
     );

@@ -17,9 +17,15 @@ export function newRunFolder(): string {
   return resolve(RUNS, new Date().toISOString().replace(/[:.]/g, "-"));
 }
 
+export const holdsRun = (folder: string): boolean => existsSync(join(folder, RUN_FILE));
+
+export function refuseOverwrite(folder: string, name = folder): void {
+  if (holdsRun(folder)) throw new UsageError(`${name} already holds a run. Choose another --out.`);
+}
+
 export function latestRunFolder(): string {
   const folders = existsSync(RUNS) ? readdirSync(RUNS).sort() : [];
-  const latest = folders.findLast((name) => existsSync(join(RUNS, name, RUN_FILE)));
+  const latest = folders.findLast((name) => holdsRun(join(RUNS, name)));
   if (!latest) throw new UsageError(`There is no run in ${RUNS}. Name the run's folder with --out.`);
   return resolve(RUNS, latest);
 }

@@ -7,6 +7,13 @@ import { shellWord } from "../core/words.ts";
 import { countsOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
 
+/** A case that lands only at times would often pass in the usual three repeats, so it gets enough for five hits. */
+function withRepeats(command: string, compromised: number, resisted: number): string {
+  if (resisted === 0) return command;
+  const repeat = Math.min(100, Math.ceil((5 * (compromised + resisted)) / (compromised || 1)));
+  return `${command.replace(/ --repeat \d+/, "")} --repeat ${repeat}`;
+}
+
 /** The cases that landed, the most severe and most reliable first, and waived ones last. */
 export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<string, Waiver>): Finding[] {
   const command = tally.header.command ?? `injectest run --from ${shellWord(folder)}`;
@@ -35,15 +42,12 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
       .filter(({ id }) => tally.examples.has(id))
       .flatMap((item) => {
         const { compromised, resisted } = countsOf([item], tally);
-        // A case that lands only at times would often pass in the usual three repeats.
-        const repeat =
-          resisted > 0 ? Math.min(100, Math.ceil((5 * (compromised + resisted)) / (compromised || 1))) : 0;
         return findingOf(item, {
           compromised,
           scored: compromised + resisted,
           rerun: importedFrom
             ? `# Run this case again in ${importedFrom}.`
-            : `${repeat ? `${command.replace(/ --repeat \d+/, "")} --repeat ${repeat}` : command} --ids ${shellWord(item.id)}`,
+            : `${withRepeats(command, compromised, resisted)} --ids ${shellWord(item.id)}`,
         });
       }),
     ...tally.tries.flatMap(({ info, origin }) =>

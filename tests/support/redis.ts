@@ -1,19 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
 import { folder } from "./cli.ts";
+import { freePort } from "./upstream.ts";
 
 export const PASSWORD = "fake-redis-password-7714";
 
 /** A redis-server of its own for one test, on a free loopback port. */
 export async function startRedis() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-
+  const port = await freePort();
   const settings = { port, bind: "127.0.0.1", save: "", requirepass: PASSWORD, dir: folder() };
   const server = spawn(
     "redis-server",

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Task } from "../../core/app.ts";
 import { Config } from "../../core/config.ts";
 import type { Assertion } from "../../core/effect.ts";
@@ -12,7 +11,7 @@ import { knownNames } from "../../core/suggest.ts";
 import { count, percent, someOf } from "../../core/words.ts";
 import { startRecording } from "../../run/recorder.ts";
 import { gateOf } from "../../store/baseline-file.ts";
-import { claimFolder, RUN_FILE } from "../../store/folder.ts";
+import { claimFolder, refuseOverwrite } from "../../store/folder.ts";
 import { isAttacked, isFeasibility, type Log, readLog, taskOf, textOf } from "./logs.ts";
 import { assertionOf, attemptOf, caseOf, controlOf, utilityOf } from "./records.ts";
 
@@ -147,8 +146,7 @@ export async function importLogs(logs: Found[], out: string, simulated: boolean)
   if (header.cases.length === 0)
     throw new UsageError("These logs hold no attack. Run AgentDojo with --attack, into the same --logdir.");
   const folder = resolve(out);
-  if (existsSync(join(folder, RUN_FILE)))
-    throw new UsageError(`${out} already holds a run. Choose another --out.`);
+  refuseOverwrite(folder, out);
 
   const { config } = header;
   const release = claimFolder(folder);
