@@ -39,7 +39,7 @@ const RequestTemplate = z.strictObject({
   save: z
     .record(z.string().regex(/^\w+$/), Text)
     .optional()
-    .describe("Placeholders for later requests, each from a dotted path of the response."),
+    .describe("Placeholders for later requests, each from a dotted path of the response, or header:NAME."),
 });
 export type RequestTemplate = z.infer<typeof RequestTemplate>;
 
@@ -84,8 +84,28 @@ const Route = z.strictObject({
 });
 export type Route = z.infer<typeof Route>;
 
+export const PROTOCOL_NAMES = [
+  "ai-sdk",
+  "ag-ui",
+  "langgraph",
+  "gradio",
+  "dify",
+  "a2a",
+  "rasa",
+  "openai-chat",
+  "openai-responses",
+  "anthropic",
+] as const;
+export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
+
 export const HttpTarget = RequestTemplate.extend({
   url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://"),
+  protocol: name(z.enum(PROTOCOL_NAMES))
+    .optional()
+    .describe("The app's framework, which supplies the body, the conversation id and the reader."),
+  model: Text.optional().describe("The model that an OpenAI or Anthropic protocol asks for."),
+  assistant: Text.optional().describe("The graph or assistant of a LangGraph server."),
+  apiName: Text.optional().describe("The endpoint of a Gradio app."),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
   wholeBody: z
     .boolean()
@@ -95,7 +115,14 @@ export const HttpTarget = RequestTemplate.extend({
   stream: name(z.enum(["sse", "ndjson"]))
     .optional()
     .describe("`reply` is then the path within each event."),
-  done: Signal.optional().describe("The WebSocket frame that ends a reply."),
+  events: commaList(z.string().trim())
+    .optional()
+    .describe("The types of the events that hold the reply. Default: all but reasoning, tools and echoes."),
+  cumulative: z
+    .boolean()
+    .optional()
+    .describe("Whether each event repeats the text so far. Default: told from the events."),
+  done: Signal.optional().describe("The event or WebSocket frame that ends a reply."),
   greeting: numeric(z.number().min(0).max(60))
     .optional()
     .describe("Seconds after a WebSocket opens in which its frames are ignored. Default: 0.1."),

@@ -5,10 +5,14 @@ export interface ServerEvent {
   data: string;
 }
 
-/** The events of a whole stream, without its `[DONE]`. */
-export function parseEvents(text: string): ServerEvent[] {
+/** The events of a whole stream. */
+export function allEvents(text: string): ServerEvent[] {
   const events: ServerEvent[] = [];
   // The parser holds back a last event that no blank line follows.
   createParser({ onEvent: (event) => events.push(event) }).feed(`${text}\n\n`);
-  return events.filter(({ data }) => data.trim() !== "[DONE]");
+  return events;
 }
+
+/** The same, without its `[DONE]`. */
+export const parseEvents = (text: string): ServerEvent[] =>
+  allEvents(text).filter(({ data }) => data.trim() !== "[DONE]");

@@ -1,0 +1,41 @@
+import type { HttpTarget } from "../../core/connection.ts";
+import { parseJson } from "../../core/json.ts";
+import type { HttpReply } from "../../net/request.ts";
+import { allEvents } from "../../net/sse.ts";
+
+/** One event of a stream, or one frame of a WebSocket. */
+export interface Frame {
+  /** The `event:` line, in SSE. */
+  event?: string;
+  data: string;
+  /** `data` as JSON, or undefined when it is none. */
+  body: unknown;
+}
+
+/** A response, parsed once for all its readers. */
+export interface Received extends HttpReply {
+  /** Set when it is a stream. A closing `[DONE]` is among them. */
+  frames?: Frame[];
+  /** The JSON of a response that came in one piece. */
+  body?: unknown;
+}
+
+export const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
+
+export function streamKind({ headers }: HttpReply): HttpTarget["stream"] {
+  const type = String(headers["content-type"]);
+  return type.includes("event-stream") ? "sse" : /ndjson|jsonl/.test(type) ? "ndjson" : undefined;
+}
+
+function framesOf(text: string, kind: HttpTarget["stream"]): Frame[] | undefined {
+  if (kind === "sse" && /^data:/m.test(text))
+    return allEvents(text).map(({ data, event }) => frameOf(data, event));
+  // An app may answer in one piece after all, as with an error or a login page.
+  if (kind !== "ndjson" || !/^\s*[{["]/.test(text)) return undefined;
+  return text.split("\n").flatMap((line) => (line.trim() ? frameOf(line) : []));
+}
+
+export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Received {
+  const frames = framesOf(response.text, stream ?? streamKind(response));
+  return frames ? { ...response, frames } : { ...response, body: parseJson(response.text) };
+}
