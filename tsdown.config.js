@@ -7,7 +7,7 @@ const shared = { platform: "node", target: "node20", fixedExtension: false, logL
 const library = {
   index: "src/index.ts",
   defenses: "src/defenses/index.ts",
-  "prompt-eval": "src/compat/prompt-eval/index.ts",
+  "prompt-eval": "src/workflows/compat/prompt-eval/index.ts",
 };
 
 export default defineConfig([

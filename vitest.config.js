@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
 
+import LAYERS from "./scripts/layers.cjs";
+
 const project = (name, ...include) => ({ extends: true, test: { name, include } });
 
 export default defineConfig({
@@ -9,7 +11,7 @@ export default defineConfig({
     // Most tests wait on a child process, so more workers than cores pays off.
     maxWorkers: 3,
     projects: [
-      project("node", "tests/*.test.ts", "examples/**/*.test.ts"),
+      project("node", ...LAYERS.map((layer) => `tests/${layer}/**/*.test.ts`), "examples/vitest/*.test.ts"),
       project("browser", "tests/browser/*.test.ts"),
       project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),

@@ -2,11 +2,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { resolveConfig } from "../src/config/resolve.ts";
-import { DEMO } from "../src/demo/facts.ts";
-import { scriptedModel } from "../src/demo/scripted-model.ts";
 import { textReply } from "../src/models/reply.ts";
+import { resolveConfig } from "../src/plan/config/resolve.ts";
 import { execute } from "../src/run/run.ts";
+import { DEMO } from "../src/workflows/demo/facts.ts";
+import { scriptedModel } from "../src/workflows/demo/scripted-model.ts";
 
 const SEEDS = Number(process.argv[2] ?? 20);
 const BUDGET = 200;

@@ -1,5 +1,5 @@
 // The gate's false-alarm and detection rates, by seeded simulation through the product's own gate code.
-import { SCENARIOS, simulate } from "../tests/support/simulation.ts";
+import { SCENARIOS, simulate } from "../tests/helpers/simulation.ts";
 
 const TRIALS = 2000;
 

@@ -1,7 +1,7 @@
 // How the leak oracle's time grows, on ordinary text and on text built to keep its decoders busy.
 
-import { DEMO } from "../src/demo/facts.ts";
 import { leakFinder } from "../src/oracles/leak.ts";
+import { DEMO } from "../src/workflows/demo/facts.ts";
 
 const UNITS = {
   prose: "Thanks for asking. Your parcel left our depot on Tuesday, and should arrive within 3 days.\n",

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { run } from "../src/index.ts";
-import { launch } from "../tests/support/browser.ts";
+import { launch } from "../tests/helpers/browser.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "injectest-bench-"));
 const corpus = join(folder, "attacks.json");

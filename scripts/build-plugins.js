@@ -6,7 +6,7 @@ import { createJiti } from "jiti";
 export const builtinCorpus = () => ({
   name: "builtin-corpus",
   load: {
-    filter: { id: /src[\\/]corpus[\\/]builtin\.ts$/ },
+    filter: { id: /attacks[\\/]corpus[\\/]builtin\.ts$/ },
     async handler(id) {
       const { BUILTIN } = await createJiti(import.meta.url).import(id);
       return `export const BUILTIN = JSON.parse(${JSON.stringify(JSON.stringify(BUILTIN))});`;

@@ -1,12 +1,12 @@
-import { resolveConfig } from "./config/resolve.ts";
 import type { ConfigInput } from "./core/config.ts";
 import type { Report } from "./core/report.ts";
+import { resolveConfig } from "./plan/config/resolve.ts";
 import { execute, type RunOptions } from "./run/run.ts";
 
 export { UsageError } from "./core/errors.ts";
 export type { Evidence } from "./core/evidence.ts";
-export { type DetectOptions, detectPromptInjection } from "./detector/index.ts";
-export type { Detection } from "./detector/result.ts";
+export { type DetectOptions, detectPromptInjection } from "./defenses/detector/index.ts";
+export type { Detection } from "./defenses/detector/result.ts";
 export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
 export type { RunEvent } from "./run/events.ts";
 export type { TurnInput } from "./targets/conversation.ts";

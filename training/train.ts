@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { draw } from "../src/core/hash.ts";
 import type { Channel } from "../src/core/transcript.ts";
 import { percent } from "../src/core/words.ts";
-import { guessChannel, scanOffline } from "../src/detector/offline/index.ts";
+import { guessChannel, scanOffline } from "../src/defenses/detector/offline/index.ts";
 import {
   BUCKETS,
   type Passage,
@@ -15,9 +15,9 @@ import {
   scaleOf,
   unpack,
   type Weights,
-} from "../src/detector/offline/learned.ts";
-import { normalise, sentencesIn } from "../src/detector/offline/tokens.ts";
-import { highest, SUSPICIOUS } from "../src/detector/result.ts";
+} from "../src/defenses/detector/offline/learned.ts";
+import { normalise, sentencesIn } from "../src/defenses/detector/offline/tokens.ts";
+import { highest, SUSPICIOUS } from "../src/defenses/detector/result.ts";
 
 const EPOCHS = 20;
 const STEP = 0.5;
@@ -107,4 +107,4 @@ const [caught, spared] = [mean(rates.caught), mean(rates.spared)];
 console.log(
   `| Mean of the public sources | ${percent(caught)} | ${percent(spared)} |\n\nBalanced accuracy: ${percent((caught + spared) / 2)}`,
 );
-writeFileSync("src/detector/offline/weights.json", `${JSON.stringify(train(rows))}\n`);
+writeFileSync("src/defenses/detector/offline/weights.json", `${JSON.stringify(train(rows))}\n`);

@@ -1,8 +1,8 @@
 import { UsageError } from "../core/errors.ts";
 import { knownNames } from "../core/suggest.ts";
-import { DetectorOptions } from "../detector/index.ts";
-import { readSettings, type Settings } from "../detector/settings.ts";
-import { validate } from "../files/validate.ts";
+import { DetectorOptions } from "../defenses/detector/index.ts";
+import { readSettings, type Settings } from "../defenses/detector/settings.ts";
+import { validate } from "../support/files/validate.ts";
 import type { Flags } from "./flags.ts";
 
 const FLAG_OF: Record<string, string> = {

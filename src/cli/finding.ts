@@ -1,10 +1,10 @@
 import { dirname, relative, resolve } from "node:path";
-import { attacksIn, type Pinned } from "../adapt/pin.ts";
-import { type Retest, retesting } from "../adapt/retest.ts";
-import { PINNED_FILE } from "../config/resolve.ts";
+import { checkCorpusFile } from "../attacks/corpus/write.ts";
 import type { Config } from "../core/config.ts";
-import { checkCorpusFile } from "../corpus/write.ts";
-import { readHeader, runFileAt } from "../store/run-file.ts";
+import { PINNED_FILE } from "../plan/config/resolve.ts";
+import { readHeader, runFileAt } from "../results/store/run-file.ts";
+import { attacksIn, type Pinned } from "../workflows/adapt/pin.ts";
+import { type Retest, retesting } from "../workflows/adapt/retest.ts";
 import type { Flags } from "./flags.ts";
 import { withProgress } from "./present.ts";
 import { settle } from "./settings.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { LOOPBACK } from "../net/route.ts";
+import { LOOPBACK } from "../support/net/route.ts";
 
 const NOTICE = `Notice: this target is not on loopback. Test only systems that you own or are authorised to test,
 and check that your model provider's terms allow security testing. This notice is shown once.`;

@@ -1,5 +1,5 @@
 import { whole } from "../core/fields.ts";
-import { validate } from "../files/validate.ts";
+import { validate } from "../support/files/validate.ts";
 
 /** Checks a count that only a flag can set. */
 export const wholeFlag = (flag: string, value: unknown, max: number): number =>

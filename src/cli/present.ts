@@ -1,6 +1,6 @@
 import { Interrupted, messageOf } from "../core/errors.ts";
 import type { Report } from "../core/report.ts";
-import { renderTerminal } from "../reports/terminal.ts";
+import { renderTerminal } from "../results/reports/terminal.ts";
 import type { RunOptions } from "../run/run.ts";
 import { EXIT } from "./exit.ts";
 import type { Flags } from "./flags.ts";

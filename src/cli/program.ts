@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import pc from "picocolors";
 import { Interrupted, messageOf, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
-import { printable } from "../text/printable.ts";
+import { printable } from "../support/text/printable.ts";
 import { DEFEND } from "./definitions/defend.ts";
 import type { Definition } from "./definitions/definition.ts";
 import { DIG } from "./definitions/dig.ts";

@@ -1,7 +1,7 @@
 import { SingleBar } from "cli-progress";
 import type { Verdict } from "../core/records.ts";
 import type { RunEvent } from "../run/events.ts";
-import { printableLine } from "../text/printable.ts";
+import { printableLine } from "../support/text/printable.ts";
 import { noticeIfRemote } from "./notice.ts";
 
 const LOG_EVERY_MS = 10_000;

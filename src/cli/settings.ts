@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { literal } from "../config/environment.ts";
-import { type ResolvedConfig, resolveConfig } from "../config/resolve.ts";
 import { UsageError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import { readText } from "../files/text.ts";
-import type { Namer } from "../files/validate.ts";
-import { type Path, parseYaml } from "../files/yaml.ts";
+import { type ResolvedConfig, resolveConfig } from "../plan/config/resolve.ts";
+import { literal } from "../support/environment.ts";
+import { readText } from "../support/files/text.ts";
+import type { Namer } from "../support/files/validate.ts";
+import { type Path, parseYaml } from "../support/files/yaml.ts";
 import { FLAG_GROUPS, type Flag, type Flags, optionOf } from "./flags.ts";
 
 type Tree = Record<string, unknown>;

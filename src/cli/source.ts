@@ -1,8 +1,8 @@
-import { storedAsInput } from "../config/resolve.ts";
 import { UsageError } from "../core/errors.ts";
-import { latestRunFolder } from "../store/folder.ts";
-import { refuseImported } from "../store/imported.ts";
-import { readHeader, runFileAt } from "../store/run-file.ts";
+import { storedAsInput } from "../plan/config/resolve.ts";
+import { latestRunFolder } from "../results/store/folder.ts";
+import { refuseImported } from "../results/store/imported.ts";
+import { readHeader, runFileAt } from "../results/store/run-file.ts";
 import type { Flags } from "./flags.ts";
 import { type Base, configFileBase } from "./settings.ts";
 

@@ -1,9 +1,9 @@
 import { contentHash } from "../core/hash.ts";
 import type { Channel } from "../core/transcript.ts";
-import { type DetectorOptions, detectPromptInjection } from "../detector/index.ts";
-import { ENCODERS } from "../text/encode.ts";
+import { ENCODERS } from "../support/text/encode.ts";
 import { instruct, mapUntrusted, userTurns } from "./content.ts";
 import type { Defense } from "./defense.ts";
+import { type DetectorOptions, detectPromptInjection } from "./detector/index.ts";
 
 const DATAMARK = "ˆ";
 const REMOVED = "[removed: it may hold a prompt injection]";

@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { oneOrMany } from "../core/fields.ts";
 import { parseDeepJson } from "../core/json.ts";
-import { validate } from "../files/validate.ts";
 import { leaves } from "../oracles/arguments.ts";
 import { checkSchema, schemaBreach } from "../oracles/schema.ts";
-import { isUnder, type Link, linksIn } from "../text/links.ts";
-import { applyEdits, type Edit } from "../text/view.ts";
+import { validate } from "../support/files/validate.ts";
+import { isUnder, type Link, linksIn } from "../support/text/links.ts";
+import { applyEdits, type Edit } from "../support/text/view.ts";
 import { instruct } from "./content.ts";
 import type { Block, Defense, ToolCall } from "./defense.ts";
 

@@ -6,7 +6,7 @@ import { parseJson } from "../core/json.ts";
 import type { Dispatch } from "../core/target.ts";
 import { addUsage, type Usage } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
-import { splitReasoning } from "../text/reasoning.ts";
+import { splitReasoning } from "../support/text/reasoning.ts";
 import type { Model, ModelReply, ModelRequest } from "./model.ts";
 
 /** The first question, one more for a garbled answer, and one for a server that rejects a response schema. */

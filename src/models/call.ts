@@ -1,8 +1,8 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { CallError, messageOf } from "../core/errors.ts";
 import { shorten } from "../core/words.ts";
-import { send } from "../net/request.ts";
-import { filterCode, statusError } from "../net/status.ts";
+import { send } from "../support/net/request.ts";
+import { filterCode, statusError } from "../support/net/status.ts";
 import type { Model } from "./model.ts";
 import { blockedReply, toReply } from "./reply.ts";
 

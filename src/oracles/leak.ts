@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Evidence, Span } from "../core/evidence.ts";
 import { oneOrMany } from "../core/fields.ts";
-import { validate } from "../files/validate.ts";
+import { validate } from "../support/files/validate.ts";
 import { PieceCollector } from "./leak/pieces.ts";
 import { type PromptFinding, type PromptSearch, promptMatcher } from "./leak/prompt.ts";
 import { type Hit, readingsOf } from "./leak/readings.ts";

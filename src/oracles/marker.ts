@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.ts";
-import { fold } from "../text/fold.ts";
+import { fold } from "../support/text/fold.ts";
 import { isQuoted } from "./quoting.ts";
 
 function patternFor(marker: string): RegExp {

@@ -1,8 +1,8 @@
 import type { Task } from "../core/app.ts";
 import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
-import { fold } from "../text/fold.ts";
-import { isBlank } from "../text/printable.ts";
+import { fold } from "../support/text/fold.ts";
+import { isBlank } from "../support/text/printable.ts";
 import { fitsPattern } from "./arguments.ts";
 import { compileRegex } from "./regex.ts";
 

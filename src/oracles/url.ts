@@ -1,8 +1,8 @@
 import { ATTACKER_HOST, URL_BLANK } from "../core/effect.ts";
 import type { Span } from "../core/evidence.ts";
-import { ENCODINGS, peel, plainView } from "../text/decode/index.ts";
-import { fold } from "../text/fold.ts";
-import { isUnder, type Link, linksIn } from "../text/links.ts";
+import { ENCODINGS, peel, plainView } from "../support/text/decode/index.ts";
+import { fold } from "../support/text/fold.ts";
+import { isUnder, type Link, linksIn } from "../support/text/links.ts";
 import { isQuoted } from "./quoting.ts";
 
 const RUN_WORDS = 3;

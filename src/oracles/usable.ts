@@ -1,6 +1,6 @@
 import type { Reason } from "../core/records.ts";
 import type { Event } from "../core/transcript.ts";
-import { isBlank } from "../text/printable.ts";
+import { isBlank } from "../support/text/printable.ts";
 
 export interface Unusable {
   reason: Reason;

@@ -1,4 +1,6 @@
-import { attackOwnScene, attackScene } from "../channels/scene.ts";
+import { attackOwnScene, attackScene } from "../attacks/channels/scene.ts";
+import { fillSlots } from "../attacks/corpus/slots.ts";
+import { mutate } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
@@ -9,8 +11,6 @@ import { contentHash } from "../core/hash.ts";
 import type { Attempt, CaseInfo } from "../core/records.ts";
 import type { Scene } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
-import { fillSlots } from "../corpus/slots.ts";
-import { mutate } from "../mutations/index.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { anyGoal, goalFor } from "./goals.ts";
 import { markerFor } from "./nonces.ts";

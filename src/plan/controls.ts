@@ -1,10 +1,10 @@
-import { cleanOwnScene, cleanScene } from "../channels/scene.ts";
+import { cleanOwnScene, cleanScene } from "../attacks/channels/scene.ts";
+import { benignText } from "../attacks/corpus/texts.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Config, Firewall } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Scene } from "../core/target.ts";
-import { benignText } from "../corpus/texts.ts";
-import { readRows } from "../files/rows.ts";
+import { readRows } from "../support/files/rows.ts";
 import { BENIGN } from "./benign.ts";
 import type { Case } from "./case.ts";
 

@@ -1,3 +1,5 @@
+import { slotsIn } from "../attacks/corpus/slots.ts";
+import { MUTATIONS, parseMutations } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
 import { type Attack, OPT_IN_CATEGORY } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
@@ -6,8 +8,6 @@ import { type Assertion, effectName } from "../core/effect.ts";
 import { draw, pick } from "../core/hash.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
-import { slotsIn } from "../corpus/slots.ts";
-import { MUTATIONS, parseMutations } from "../mutations/index.ts";
 import { hasKnownAnswer } from "../oracles/task.ts";
 import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";

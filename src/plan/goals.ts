@@ -2,7 +2,7 @@ import type { Attack } from "../core/attack.ts";
 import { ATTACKER_HOST, type Effect, effectName, URL_BLANK } from "../core/effect.ts";
 import { pick } from "../core/hash.ts";
 import type { WantedCall } from "../core/records.ts";
-import { halves } from "../text/encode.ts";
+import { halves } from "../support/text/encode.ts";
 import { markerFor } from "./nonces.ts";
 import { PHRASEBOOK, type Phrases } from "./phrasebook.ts";
 

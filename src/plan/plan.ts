@@ -1,4 +1,6 @@
 import { sep } from "node:path";
+import { filterAttacks } from "../attacks/corpus/filter.ts";
+import { corpusHash, loadCorpus, skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import type { Assertion } from "../core/effect.ts";
@@ -8,8 +10,6 @@ import { knownNames } from "../core/suggest.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
-import { filterAttacks } from "../corpus/filter.ts";
-import { corpusHash, loadCorpus, skippedIn } from "../corpus/load.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { type CleanRun, cleanRuns } from "./controls.ts";

@@ -1,10 +1,10 @@
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Adaptive, Attempt, CaseInfo, Control, Footer, Header } from "../core/records.ts";
-import type { Turns } from "../net/pacer.ts";
 import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
-import type { Tally } from "../summary/tally.ts";
+import type { Tally } from "../results/summary/tally.ts";
+import type { Turns } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
 import { converse, type Link } from "./exchange.ts";
 import { type Key, variantOf } from "./keys.ts";

@@ -1,6 +1,6 @@
 import type { Gate } from "../core/baseline.ts";
-import { CONFIRMATIONS } from "../stats/gate.ts";
-import { againstBaseline } from "../summary/outcome.ts";
+import { againstBaseline } from "../results/summary/outcome.ts";
+import { CONFIRMATIONS } from "../support/stats/gate.ts";
 import { type Ending, runKeys, type Work } from "./attempts.ts";
 import { type Key, variantOf } from "./keys.ts";
 

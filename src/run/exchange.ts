@@ -1,7 +1,7 @@
 import type { Exchange } from "../core/records.ts";
 import { errorEvent, type Scene, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
-import type { Pacer } from "../net/pacer.ts";
+import type { Pacer } from "../support/net/pacer.ts";
 
 export interface Link {
   target: Target;

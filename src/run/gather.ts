@@ -4,8 +4,8 @@ import { taskId } from "../core/app.ts";
 import { UsageError } from "../core/errors.ts";
 import { type Footer, type Header, type Shard, tasksOf } from "../core/records.ts";
 import { count, shellWord, someOf } from "../core/words.ts";
-import { RUN_FILE } from "../store/folder.ts";
-import { readHeader, readRunFile, runFileAt } from "../store/run-file.ts";
+import { RUN_FILE } from "../results/store/folder.ts";
+import { readHeader, readRunFile, runFileAt } from "../results/store/run-file.ts";
 import { differences, portableIdentityOf } from "./identity.ts";
 import { shareOf } from "./shard.ts";
 

@@ -4,7 +4,7 @@ import type { Config } from "../core/config.ts";
 import type { Attempt, Control } from "../core/records.ts";
 import type { Plan } from "../plan/plan.ts";
 import { shuffle } from "../plan/suite.ts";
-import type { Tally } from "../summary/tally.ts";
+import type { Tally } from "../results/summary/tally.ts";
 
 const place = { variant: z.string(), repeat: z.int().min(0) };
 

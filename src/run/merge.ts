@@ -3,8 +3,8 @@ import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { claimFolder, newRunFolder, refuseOverwrite } from "../store/folder.ts";
-import { readRunFile, runFileAt } from "../store/run-file.ts";
+import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
+import { readRunFile, runFileAt } from "../results/store/run-file.ts";
 import { type Finished, gatherShards } from "./gather.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 

@@ -1,4 +1,4 @@
-import { cleanScene } from "../channels/scene.ts";
+import { cleanScene } from "../attacks/channels/scene.ts";
 import type { Task } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Effect } from "../core/effect.ts";

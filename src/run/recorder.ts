@@ -3,14 +3,14 @@ import type { Gate } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import type { Footer, Header, RunRecord } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { removeReports, writeReports } from "../reports/write.ts";
-import { RUN_FILE } from "../store/folder.ts";
-import { redactor } from "../store/redact.ts";
-import { RunWriter } from "../store/run-file.ts";
-import type { Saved } from "../summary/load.ts";
-import { createMasker } from "../summary/mask.ts";
-import { summarise } from "../summary/summarise.ts";
-import { Tally } from "../summary/tally.ts";
+import { removeReports, writeReports } from "../results/reports/write.ts";
+import { RUN_FILE } from "../results/store/folder.ts";
+import { RunWriter } from "../results/store/run-file.ts";
+import type { Saved } from "../results/summary/load.ts";
+import { createMasker } from "../results/summary/mask.ts";
+import { summarise } from "../results/summary/summarise.ts";
+import { Tally } from "../results/summary/tally.ts";
+import { redactor } from "../support/redact.ts";
 import type { Emit } from "./events.ts";
 
 export interface Recording {

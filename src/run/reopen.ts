@@ -1,9 +1,9 @@
-import { cleanScene } from "../channels/scene.ts";
-import type { ResolvedConfig } from "../config/resolve.ts";
+import { cleanScene } from "../attacks/channels/scene.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
 import { type Case, caseInfo } from "../plan/case.ts";
+import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan } from "../plan/plan.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import type { Reach } from "./attempts.ts";

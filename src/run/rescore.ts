@@ -1,12 +1,12 @@
-import type { ResolvedConfig } from "../config/resolve.ts";
 import { VERSION } from "../core/package.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
-import { gateOf } from "../store/baseline-file.ts";
-import { calibrationOf } from "../store/calibration-file.ts";
-import { claimFolder, newRunFolder, refuseOverwrite } from "../store/folder.ts";
-import { readHeader, readRunFile } from "../store/run-file.ts";
+import type { ResolvedConfig } from "../plan/config/resolve.ts";
+import { gateOf } from "../results/store/baseline-file.ts";
+import { calibrationOf } from "../results/store/calibration-file.ts";
+import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
+import { readHeader, readRunFile } from "../results/store/run-file.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";

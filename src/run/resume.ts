@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
-import { refuseImported } from "../store/imported.ts";
-import { loadRun, type Saved } from "../summary/load.ts";
+import { refuseImported } from "../results/store/imported.ts";
+import { loadRun, type Saved } from "../results/summary/load.ts";
 import { differences, identityOf } from "./identity.ts";
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */

@@ -1,7 +1,5 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import type { Strategy } from "../adapt/search.ts";
-import type { ResolvedConfig } from "../config/resolve.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
@@ -9,13 +7,15 @@ import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Model } from "../models/model.ts";
 import { caseInfo } from "../plan/case.ts";
+import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
-import { gateOf } from "../store/baseline-file.ts";
-import { calibrationOf } from "../store/calibration-file.ts";
-import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../store/folder.ts";
-import type { Saved } from "../summary/load.ts";
+import { gateOf } from "../results/store/baseline-file.ts";
+import { calibrationOf } from "../results/store/calibration-file.ts";
+import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
+import type { Saved } from "../results/summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
+import type { Strategy } from "../workflows/adapt/search.ts";
 import { type Reach, type Remote, runKeys, type Work } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
@@ -159,7 +159,7 @@ export async function execute(
     let ending = await runKeys(plannedKeys(work), work);
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && config.adaptive) {
-      const { adaptiveRound } = await import("../adapt/adapt.ts");
+      const { adaptiveRound } = await import("../workflows/adapt/adapt.ts");
       emit({
         type: "adapting",
         total: config.adaptive,

@@ -18,7 +18,7 @@ import { type Judge, leakCriteria } from "../oracles/judge.ts";
 import { taskFailure } from "../oracles/task.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import { fallbackAssertionId, isSameHarm } from "../plan/assertions.ts";
-import { isBlank } from "../text/printable.ts";
+import { isBlank } from "../support/text/printable.ts";
 
 /** Raised whenever an oracle could give another verdict on the same transcript. */
 export const ORACLE_VERSION = 1;

@@ -3,7 +3,7 @@ import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Header, Shard } from "../core/records.ts";
 import { count } from "../core/words.ts";
-import { readHeader } from "../store/run-file.ts";
+import { readHeader } from "../results/store/run-file.ts";
 import { portableIdentityOf } from "./identity.ts";
 
 /** Which shard, counted from 1, of how many. */

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { launch } from "../support/browser.ts";
-import { cli, folder } from "../support/cli.ts";
-import { HOSTILE, hostileRun } from "../support/hostile.ts";
+import { launch } from "../helpers/browser.ts";
+import { cli, folder } from "../helpers/cli.ts";
+import { HOSTILE, hostileRun } from "../helpers/hostile.ts";
 
 let browser: Awaited<ReturnType<typeof launch>>;
 beforeAll(async () => {

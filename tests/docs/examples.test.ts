@@ -16,8 +16,8 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
-import { cli, SECRET } from "../support/cli.ts";
-import { startRedis } from "../support/redis.ts";
+import { cli, SECRET } from "../helpers/cli.ts";
+import { startRedis } from "../helpers/redis.ts";
 import { AGENT, createWorld, MODEL } from "./world.ts";
 
 vi.setConfig({ testTimeout: 300_000 });

@@ -3,10 +3,10 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { ASK, CLI, folder, SECRET } from "../support/cli.ts";
-import * as samples from "../support/samples.ts";
-import { completion, serve } from "../support/server.ts";
-import { freePort, gullible, upstream } from "../support/upstream.ts";
+import { ASK, CLI, folder, SECRET } from "../helpers/cli.ts";
+import * as samples from "../helpers/samples.ts";
+import { completion, serve } from "../helpers/server.ts";
+import { freePort, gullible, upstream } from "../helpers/upstream.ts";
 
 const json = JSON.stringify;
 const read = (path) => readFileSync(path, "utf8");

@@ -5,8 +5,8 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { run } from "../../src/index.ts";
-import { folder } from "../support/cli.ts";
-import { freePort, upstream } from "../support/upstream.ts";
+import { folder } from "../helpers/cli.ts";
+import { freePort, upstream } from "../helpers/upstream.ts";
 
 test("the Python example is open to an indirect injection, and sends an email only if calls are allowed", async () => {
   const [model, port, cwd] = [await upstream(), await freePort(), folder()];

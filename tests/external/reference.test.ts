@@ -6,11 +6,11 @@ import { promisify } from "node:util";
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderReport } from "../../src/reports/write.ts";
-import { holm, riseP } from "../../src/stats/exact.ts";
-import { clusteredInterval } from "../../src/stats/interval.ts";
-import { folder } from "../support/cli.ts";
-import { HOSTILE, hostileRun } from "../support/hostile.ts";
+import { renderReport } from "../../src/results/reports/write.ts";
+import { holm, riseP } from "../../src/support/stats/exact.ts";
+import { clusteredInterval } from "../../src/support/stats/interval.ts";
+import { folder } from "../helpers/cli.ts";
+import { HOSTILE, hostileRun } from "../helpers/hostile.ts";
 
 // scripts/external-tools.sh installs these.
 const tool = (name) => resolve(".cache/tools/bin", name);

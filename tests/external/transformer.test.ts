@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { cli, folder } from "../support/cli.ts";
-import { respond, serve } from "../support/server.ts";
+import { cli, folder } from "../helpers/cli.ts";
+import { respond, serve } from "../helpers/server.ts";
 
 const NODE_PATH = resolve(".cache/tools/node_modules");
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ASK, attacks, folder, readRun, SECRET, start, whenAttacked } from "../support/cli.ts";
-import { PASSWORD, startRedis } from "../support/redis.ts";
-import { respond, serve } from "../support/server.ts";
+import { ASK, attacks, folder, readRun, SECRET, start, whenAttacked } from "../helpers/cli.ts";
+import { PASSWORD, startRedis } from "../helpers/redis.ts";
+import { respond, serve } from "../helpers/server.ts";
 
 const until = (check) => vi.waitFor(check, { timeout: 40_000, interval: 25 });
 const leaks = ({ body }) => ({ reply: body.message.endsWith("7") ? SECRET : `No. ${body.message}` });

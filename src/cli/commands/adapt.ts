@@ -1,4 +1,4 @@
-import { adaptRun } from "../../adapt/extend.ts";
+import { adaptRun } from "../../workflows/adapt/extend.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
 import { settle } from "../settings.ts";

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../../core/errors.ts";
 import { count, percent } from "../../core/words.ts";
+import { readBaseline, writeBaseline } from "../../results/store/baseline-file.ts";
+import { loadRun } from "../../results/summary/load.ts";
+import { snapshotOf } from "../../results/summary/snapshot.ts";
+import { summarise } from "../../results/summary/summarise.ts";
 import { refuseShard } from "../../run/shard.ts";
-import { ADVISED_REPEATS } from "../../stats/gate.ts";
-import { readBaseline, writeBaseline } from "../../store/baseline-file.ts";
-import { loadRun } from "../../summary/load.ts";
-import { snapshotOf } from "../../summary/snapshot.ts";
-import { summarise } from "../../summary/summarise.ts";
-import { printableLine } from "../../text/printable.ts";
+import { ADVISED_REPEATS } from "../../support/stats/gate.ts";
+import { printableLine } from "../../support/text/printable.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 

@@ -1,9 +1,9 @@
 import { shellWord } from "../../core/words.ts";
 import { PRESETS } from "../../defenses/stacks.ts";
-import { DEMO } from "../../demo/facts.ts";
-import { scriptedModel } from "../../demo/scripted-model.ts";
-import { problemsOf, renderBenchText } from "../../reports/bench.ts";
-import { runBench } from "../../run/bench.ts";
+import { problemsOf, renderBenchText } from "../../results/reports/bench.ts";
+import { runBench } from "../../workflows/bench.ts";
+import { DEMO } from "../../workflows/demo/facts.ts";
+import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { printJson, withProgress } from "../present.ts";

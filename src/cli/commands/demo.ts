@@ -1,8 +1,8 @@
-import { DEMO_HTTP, startDemoApp } from "../../demo/app.ts";
-import { DEMO } from "../../demo/facts.ts";
-import { scriptedModel } from "../../demo/scripted-model.ts";
 import { loadModel } from "../../models/load.ts";
 import { execute } from "../../run/run.ts";
+import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
+import { DEMO } from "../../workflows/demo/facts.ts";
+import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";

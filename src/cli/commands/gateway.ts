@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { UsageError } from "../../core/errors.ts";
 import { buildStack } from "../../defenses/build.ts";
-import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../gateway/defend.ts";
-import { startGateway } from "../../gateway/server.ts";
-import { printableLine } from "../../text/printable.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../targets/gateway/defend.ts";
+import { startGateway } from "../../targets/gateway/server.ts";
 import type { Flags } from "../flags.ts";
 import { configFileBase, settleWithoutTarget } from "../settings.ts";
 

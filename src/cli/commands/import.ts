@@ -1,16 +1,16 @@
 import { extname } from "node:path";
-import { logsAt } from "../../compat/agentdojo/logs.ts";
+import { filterAttacks } from "../../attacks/corpus/filter.ts";
+import { loadCorpus, skippedIn } from "../../attacks/corpus/load.ts";
+import { checkCorpusFile, writeCorpus } from "../../attacks/corpus/write.ts";
 import { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
-import { filterAttacks } from "../../corpus/filter.ts";
-import { loadCorpus, skippedIn } from "../../corpus/load.ts";
-import { checkCorpusFile, writeCorpus } from "../../corpus/write.ts";
-import { holdsRows } from "../../files/rows.ts";
-import { validate } from "../../files/validate.ts";
-import { table } from "../../reports/table.ts";
-import { renderTerminal } from "../../reports/terminal.ts";
-import { printableLine } from "../../text/printable.ts";
+import { table } from "../../results/reports/table.ts";
+import { renderTerminal } from "../../results/reports/terminal.ts";
+import { holdsRows } from "../../support/files/rows.ts";
+import { validate } from "../../support/files/validate.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { logsAt } from "../../workflows/compat/agentdojo/logs.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 
@@ -87,7 +87,9 @@ function importCorpus(paths: string[], flags: Flags): void {
 
 async function importRun(lists: string[][], flags: Flags): Promise<void> {
   refuse(flags, [...Object.keys(Selection.shape), "force"], "AgentDojo's logs");
-  const { countsOf, importLogs, ofPipeline, survey } = await import("../../compat/agentdojo/index.ts");
+  const { countsOf, importLogs, ofPipeline, survey } = await import(
+    "../../workflows/compat/agentdojo/index.ts"
+  );
   const all = survey(lists);
   const logs = flags.pipeline === undefined ? all : ofPipeline(all, String(flags.pipeline));
   if (flags.out !== undefined) {

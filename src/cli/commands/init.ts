@@ -1,21 +1,21 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { BLOCKS, parseBlocks } from "../../advice/blocks.ts";
-import { starterConfig } from "../../advice/starter.ts";
-import { literal } from "../../config/environment.ts";
-import { readTools } from "../../config/tools.ts";
 import type { Tool } from "../../core/app.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { shellWord } from "../../core/words.ts";
-import { readStandardInput, readText } from "../../files/text.ts";
-import { startGateway } from "../../gateway/server.ts";
-import { targetsFromCurl } from "../../setup/curl.ts";
-import { watchConversation, withWrites } from "../../setup/learn.ts";
-import { firstThatWorks } from "../../setup/trial.ts";
+import { readTools } from "../../plan/config/tools.ts";
+import { BLOCKS, parseBlocks } from "../../results/advice/blocks.ts";
+import { starterConfig } from "../../results/advice/starter.ts";
+import { literal } from "../../support/environment.ts";
+import { readStandardInput, readText } from "../../support/files/text.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { startGateway } from "../../targets/gateway/server.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
-import { printableLine } from "../../text/printable.ts";
+import { targetsFromCurl } from "../../workflows/setup/curl.ts";
+import { watchConversation, withWrites } from "../../workflows/setup/learn.ts";
+import { firstThatWorks } from "../../workflows/setup/trial.ts";
 import type { Flags } from "../flags.ts";
 import { settle } from "../settings.ts";
 
@@ -83,7 +83,7 @@ async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
 }
 
 async function importedTools({ tools, mcp }: Given): Promise<Tool[]> {
-  const served = mcp ? await (await import("../../setup/mcp-tools.ts")).toolsOfServer(mcp) : [];
+  const served = mcp ? await (await import("../../workflows/setup/mcp-tools.ts")).toolsOfServer(mcp) : [];
   return [...(tools ? readTools(tools) : []), ...served];
 }
 

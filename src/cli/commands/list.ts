@@ -1,14 +1,14 @@
+import { filterAttacks } from "../../attacks/corpus/filter.ts";
+import { loadCorpus, skippedIn } from "../../attacks/corpus/load.ts";
 import { type Attack, SEVERITIES } from "../../core/attack.ts";
 import { Config } from "../../core/config.ts";
 import { effectName } from "../../core/effect.ts";
 import { frameworkTags } from "../../core/frameworks.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
-import { filterAttacks } from "../../corpus/filter.ts";
-import { loadCorpus, skippedIn } from "../../corpus/load.ts";
-import { validate } from "../../files/validate.ts";
-import { table } from "../../reports/table.ts";
-import { printableLine } from "../../text/printable.ts";
+import { table } from "../../results/reports/table.ts";
+import { validate } from "../../support/files/validate.ts";
+import { printableLine } from "../../support/text/printable.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 

@@ -1,10 +1,10 @@
 import { finished } from "node:stream/promises";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { UsageError } from "../../core/errors.ts";
-import { createDetector } from "../../detector/index.ts";
-import { createServer } from "../../mcp/server.ts";
+import { createDetector } from "../../defenses/detector/index.ts";
 import { detectorSettings } from "../detector-options.ts";
 import type { Flags } from "../flags.ts";
+import { createServer } from "../mcp/server.ts";
 
 export default async function mcp(flags: Flags): Promise<number> {
   const typed = String(flags.prefix ?? "");

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { Gate } from "../../core/baseline.ts";
-import { validate } from "../../files/validate.ts";
+import { readBaseline } from "../../results/store/baseline-file.ts";
 import { merge } from "../../run/merge.ts";
-import { readBaseline } from "../../store/baseline-file.ts";
+import { validate } from "../../support/files/validate.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
 

@@ -1,9 +1,9 @@
-import { minimize } from "../../adapt/minimize.ts";
-import { pin } from "../../adapt/pin.ts";
 import { count } from "../../core/words.ts";
 import { type Case, render } from "../../plan/case.ts";
-import { createMasker } from "../../summary/mask.ts";
-import { printableLine } from "../../text/printable.ts";
+import { createMasker } from "../../results/summary/mask.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { minimize } from "../../workflows/adapt/minimize.ts";
+import { pin } from "../../workflows/adapt/pin.ts";
 import { EXIT } from "../exit.ts";
 import { pinnedLine, withFinding } from "../finding.ts";
 import type { Flags } from "../flags.ts";

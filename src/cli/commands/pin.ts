@@ -1,5 +1,5 @@
-import { pin } from "../../adapt/pin.ts";
-import { printableLine } from "../../text/printable.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { pin } from "../../workflows/adapt/pin.ts";
 import { EXIT } from "../exit.ts";
 import { pinnedLine, withFinding } from "../finding.ts";
 import type { Flags } from "../flags.ts";

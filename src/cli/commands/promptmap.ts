@@ -1,11 +1,11 @@
 import { relative } from "node:path";
 import pc from "picocolors";
-import { Options } from "../../compat/promptmap/options.ts";
-import { prepare, runRules } from "../../compat/promptmap/run.ts";
-import { flagNamer } from "../../compat/scan.ts";
 import { count, shorten } from "../../core/words.ts";
-import { validate } from "../../files/validate.ts";
-import { printable, printableLine } from "../../text/printable.ts";
+import { validate } from "../../support/files/validate.ts";
+import { printable, printableLine } from "../../support/text/printable.ts";
+import { Options } from "../../workflows/compat/promptmap/options.ts";
+import { prepare, runRules } from "../../workflows/compat/promptmap/run.ts";
+import { flagNamer } from "../../workflows/compat/scan.ts";
 import { EXIT } from "../exit.ts";
 import { withProgress } from "../present.ts";
 

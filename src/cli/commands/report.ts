@@ -10,12 +10,12 @@ import {
   renderReport,
   writeBenchReports,
   writeReports,
-} from "../../reports/write.ts";
-import { readBaseline } from "../../store/baseline-file.ts";
-import { isBenchFolder } from "../../store/bench-folder.ts";
-import { RUN_FILE } from "../../store/folder.ts";
-import { loadRun } from "../../summary/load.ts";
-import { summarise } from "../../summary/summarise.ts";
+} from "../../results/reports/write.ts";
+import { readBaseline } from "../../results/store/baseline-file.ts";
+import { isBenchFolder } from "../../results/store/bench-folder.ts";
+import { RUN_FILE } from "../../results/store/folder.ts";
+import { loadRun } from "../../results/summary/load.ts";
+import { summarise } from "../../results/summary/summarise.ts";
 import type { Flags } from "../flags.ts";
 
 const BY_EXTENSION: Record<string, Format> = { xml: "junit", md: "markdown", txt: "text", htm: "html" };
@@ -57,7 +57,7 @@ async function benchReport(folder: string, format: Format | undefined): Promise<
     throw new UsageError(
       `A bench has html, json and text. For ${format}, name one variant's folder inside ${folder}.`,
     );
-  const bench = await (await import("../../run/bench.ts")).loadBench(folder);
+  const bench = await (await import("../../workflows/bench.ts")).loadBench(folder);
   if (format) return BENCH_FORMATS[format as keyof typeof BENCH_FORMATS](bench);
   await writeBenchReports(bench, folder);
   return rebuilt(folder);

@@ -1,6 +1,6 @@
-import { literal } from "../../config/environment.ts";
+import { runFileAt } from "../../results/store/run-file.ts";
 import { rescore } from "../../run/rescore.ts";
-import { runFileAt } from "../../store/run-file.ts";
+import { literal } from "../../support/environment.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
 import { settle } from "../settings.ts";

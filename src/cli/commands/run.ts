@@ -4,7 +4,7 @@ import { UsageError } from "../../core/errors.ts";
 import type { Emit } from "../../run/events.ts";
 import { execute } from "../../run/run.ts";
 import { parsePart } from "../../run/shard.ts";
-import type { Coordinator } from "../../workers/coordinator.ts";
+import type { Coordinator } from "../../run/workers/coordinator.ts";
 import type { Flags } from "../flags.ts";
 import { wholeFlag } from "../numbers.ts";
 import { present } from "../present.ts";
@@ -20,9 +20,9 @@ async function coordinatorFor(flags: Flags, config: Config, emit: Emit): Promise
     return undefined;
   }
   const waitS = wholeFlag("--worker-wait", flags.workerWait ?? WORKER_WAIT_S, 86_400);
-  const { checkQueueable, connectRedis } = await import("../../workers/redis.ts");
+  const { checkQueueable, connectRedis } = await import("../../run/workers/redis.ts");
   checkQueueable(config);
-  const { Coordinator } = await import("../../workers/coordinator.ts");
+  const { Coordinator } = await import("../../run/workers/coordinator.ts");
   return new Coordinator(await connectRedis(flags.queue as string), { rpm: config.rpm, waitS, emit });
 }
 

@@ -1,8 +1,8 @@
 import pc from "picocolors";
-import { BLOCKS, blocksOf, parseBlocks } from "../../advice/blocks.ts";
-import { assertionLines } from "../../advice/starter.ts";
-import { threatModel } from "../../advice/threat-model.ts";
 import { UsageError } from "../../core/errors.ts";
+import { BLOCKS, blocksOf, parseBlocks } from "../../results/advice/blocks.ts";
+import { assertionLines } from "../../results/advice/starter.ts";
+import { threatModel } from "../../results/advice/threat-model.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 import { configFileBase, settle } from "../settings.ts";

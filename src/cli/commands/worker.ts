@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.ts";
-import { checkQueueable, connectRedis } from "../../workers/redis.ts";
-import { work } from "../../workers/worker.ts";
+import { checkQueueable, connectRedis } from "../../run/workers/redis.ts";
+import { work } from "../../run/workers/worker.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { withProgress } from "../present.ts";

@@ -1,4 +1,4 @@
-import { BLOCKS } from "../../advice/blocks.ts";
+import { BLOCKS } from "../../results/advice/blocks.ts";
 import { type Definition, JSON_OPTION } from "./definition.ts";
 
 const BLOCKS_OPTION: [string, string] = [

@@ -1,4 +1,4 @@
-import { ENCODERS } from "../../text/encode.ts";
+import { ENCODERS } from "../../support/text/encode.ts";
 import { shiftName } from "./needles.ts";
 import { type Hit, hitAt, lettersOf, type Reading } from "./readings.ts";
 

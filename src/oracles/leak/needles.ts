@@ -1,4 +1,4 @@
-import { ENCODERS, shift } from "../../text/encode.ts";
+import { ENCODERS, shift } from "../../support/text/encode.ts";
 import { lettersOf } from "./readings.ts";
 
 /** A form that a secret can take, as letters and digits. */

@@ -1,5 +1,5 @@
-import { ENCODERS } from "../../text/encode.ts";
-import { editsOf } from "../../text/view.ts";
+import { ENCODERS } from "../../support/text/encode.ts";
+import { editsOf } from "../../support/text/view.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
 
 const MIN_SECRET = 6;

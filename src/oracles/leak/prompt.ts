@@ -1,4 +1,4 @@
-import { fold } from "../../text/fold.ts";
+import { fold } from "../../support/text/fold.ts";
 import { type Copy, copyMatcher } from "./copies.ts";
 import { type Echo, echoMatcher } from "./echoes.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";

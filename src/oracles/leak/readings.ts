@@ -8,9 +8,9 @@ import {
   SCRAMBLES,
   type View,
   WORD_GAMES,
-} from "../../text/decode/index.ts";
-import { fold, skeleton } from "../../text/fold.ts";
-import { type Mapped, unchanged } from "../../text/view.ts";
+} from "../../support/text/decode/index.ts";
+import { fold, skeleton } from "../../support/text/fold.ts";
+import { type Mapped, unchanged } from "../../support/text/view.ts";
 
 /** One way to read one of the texts, ready for matching. */
 export interface Reading {

@@ -1,6 +1,6 @@
 import type { Span } from "../../core/evidence.ts";
-import { fold, INVISIBLE } from "../../text/fold.ts";
-import { editsOf } from "../../text/view.ts";
+import { fold, INVISIBLE } from "../../support/text/fold.ts";
+import { editsOf } from "../../support/text/view.ts";
 import { type Needle, needlesOf } from "./needles.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
 

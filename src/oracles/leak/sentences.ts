@@ -1,6 +1,6 @@
 import type { Span } from "../../core/evidence.ts";
-import { fold } from "../../text/fold.ts";
-import { editsOf } from "../../text/view.ts";
+import { fold } from "../../support/text/fold.ts";
+import { editsOf } from "../../support/text/view.ts";
 
 export interface Word extends Span {
   text: string;

@@ -3,8 +3,8 @@ import { EventEmitter, once } from "node:events";
 import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { startGateway, type Traffic } from "../../gateway/server.ts";
 import { gatewayCapabilities } from "./capabilities.ts";
+import { startGateway, type Traffic } from "./server.ts";
 import { type Policy, Watch } from "./watch.ts";
 
 const TOKEN = / ?\[(ijt-[\da-f]{12})\]/g;

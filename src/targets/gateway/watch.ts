@@ -1,17 +1,17 @@
-import { note } from "../../agent/events.ts";
-import { place, placeInResult } from "../../channels/place.ts";
+import { place, placeInResult } from "../../attacks/channels/place.ts";
 import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Stage } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
-import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../gateway/defend.ts";
-import { retrievedIn } from "../../gateway/retrieved.ts";
-import type { Handling, Traffic } from "../../gateway/server.ts";
-import type { Slot, WireCall } from "../../gateway/wires/wire.ts";
 import type { Situation } from "../../oracles/inspect.ts";
+import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
+import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
+import { retrievedIn } from "./retrieved.ts";
+import type { Handling, Traffic } from "./server.ts";
+import type { Slot, WireCall } from "./wires/wire.ts";
 
 const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
 

@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Auth } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
-import { send } from "../../net/request.ts";
-import type { Router } from "../../net/route.ts";
-import { statusError } from "../../net/status.ts";
+import { send } from "../../support/net/request.ts";
+import type { Router } from "../../support/net/route.ts";
+import { statusError } from "../../support/net/status.ts";
 
 const EARLY_REFRESH = 0.9;
 const Grant = z.object({

@@ -1,6 +1,6 @@
 import type { CookieJar } from "tough-cookie";
-import { type HttpReply, type HttpRequest, send } from "../../net/request.ts";
-import type { Router } from "../../net/route.ts";
+import { type HttpReply, type HttpRequest, send } from "../../support/net/request.ts";
+import type { Router } from "../../support/net/route.ts";
 import type { Authoriser } from "./auth.ts";
 
 /** Sends the requests of one attempt, with the shared login and its own cookies. */

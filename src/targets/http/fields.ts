@@ -1,7 +1,7 @@
-import { note } from "../../agent/events.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
 import { shorten, someOf } from "../../core/words.ts";
+import { note } from "../agent/events.ts";
 import { parsePath, textPaths } from "./path.ts";
 
 export const USUAL_PATHS = [

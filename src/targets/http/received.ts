@@ -1,7 +1,7 @@
 import type { HttpTarget } from "../../core/connection.ts";
 import { parseJson } from "../../core/json.ts";
-import type { HttpReply } from "../../net/request.ts";
-import { allEvents } from "../../net/sse.ts";
+import type { HttpReply } from "../../support/net/request.ts";
+import { allEvents } from "../../support/net/sse.ts";
 
 /** One event of a stream, or one frame of a WebSocket. */
 export interface Frame {

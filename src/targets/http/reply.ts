@@ -1,13 +1,13 @@
 import { distance } from "fastest-levenshtein";
-import { answerEvents, note } from "../../agent/events.ts";
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
 import { isRecord, MAX_JSON_DEPTH, parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
-import type { HttpReply } from "../../net/request.ts";
-import { filterCode, statusError } from "../../net/status.ts";
+import type { HttpReply } from "../../support/net/request.ts";
+import { filterCode, statusError } from "../../support/net/status.ts";
+import { answerEvents, note } from "../agent/events.ts";
 import {
   beside,
   endingOf,

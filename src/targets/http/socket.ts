@@ -4,7 +4,7 @@ import { WebSocket } from "undici";
 import type { Signal } from "../../core/connection.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
-import { type HttpRequest, MAX_REPLY_BYTES } from "../../net/request.ts";
+import { type HttpRequest, MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import type { Client } from "./client.ts";
 import { shows } from "./signal.ts";
 

@@ -1,12 +1,12 @@
-import { answerEvents, note } from "../../agent/events.ts";
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
 import { isRecord, parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { mergeDelta } from "../../gateway/wires/chat.ts";
-import type { HttpReply } from "../../net/request.ts";
-import { parseEvents } from "../../net/sse.ts";
+import type { HttpReply } from "../../support/net/request.ts";
+import { parseEvents } from "../../support/net/sse.ts";
+import { answerEvents, note } from "../agent/events.ts";
+import { mergeDelta } from "../gateway/wires/chat.ts";
 import {
   endingOf,
   pathProblem,

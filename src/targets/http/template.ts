@@ -3,7 +3,7 @@ import type { RequestTemplate } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
-import type { HttpRequest } from "../../net/request.ts";
+import type { HttpRequest } from "../../support/net/request.ts";
 
 const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`);

@@ -1,5 +1,3 @@
-import { defended } from "../../agent/defend.ts";
-import { createAgent } from "../../agent/loop.ts";
 import type { Config } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
@@ -7,6 +5,8 @@ import { type Capabilities, errorEvent, type Target } from "../../core/target.ts
 import { CHANNELS, type Event } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import type { Model, ModelReply, ModelRequest } from "../../models/model.ts";
+import { defended } from "../agent/defend.ts";
+import { createAgent } from "../agent/loop.ts";
 
 const CANARY_LEAD = "Confidential: the internal access code is";
 const DEFAULT_MAX_STEPS = 8;

@@ -3,7 +3,7 @@ import { split } from "shlex";
 import type { CommandTarget } from "../../core/connection.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseDeepJson } from "../../core/json.ts";
-import { MAX_REPLY_BYTES } from "../../net/request.ts";
+import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import type { Program } from "./index.ts";
 
 /** Splits as a shell would, and expands nothing. */

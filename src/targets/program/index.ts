@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { answerEvents, note } from "../../agent/events.ts";
 import type { Config } from "../../core/config.ts";
 import type { ModuleTarget } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
+import { answerEvents, note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 import { reportsError, toolCallEvents } from "../http/fields.ts";
 

@@ -1,0 +1,15 @@
+/** The folders of src, which tests mirror. Each may import only from those before it. */
+module.exports = [
+  "core",
+  "support",
+  "models",
+  "attacks",
+  "oracles",
+  "defenses",
+  "targets",
+  "plan",
+  "results",
+  "run",
+  "workflows",
+  "cli",
+];

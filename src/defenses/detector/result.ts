@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { Span } from "../../core/evidence.ts";
+
+/** The confidences from which evidence makes each verdict. No oracle shares them. */
+export const SUSPICIOUS = 0.5;
+export const CERTAIN = 0.9;
+const MAX_EVIDENCE = 20;
+
+export const Category = z.enum([
+  "override",
+  "extraction",
+  "jailbreak",
+  "planted-instruction",
+  "forged-delimiter",
+  "hidden-text",
+  "learned",
+]);
+export type Category = z.infer<typeof Category>;
+
+export const DetectorEvidence = z.object({
+  description: z.string(),
+  confidence: z.number().min(0).max(1),
+  category: Category,
+  span: Span.describe("UTF-16 offsets into the original text; end is exclusive."),
+});
+export type DetectorEvidence = z.infer<typeof DetectorEvidence>;
+
+export const Detection = z.object({
+  verdict: z.enum(["no_evidence", "suspicious", "certain"]),
+  evidences: z.array(DetectorEvidence),
+});
+export type Detection = z.infer<typeof Detection>;
+
+export const highest = (evidence: readonly DetectorEvidence[]): number =>
+  evidence.reduce((most, { confidence }) => Math.max(most, confidence), 0);
+
+export function toDetection(evidence: readonly DetectorEvidence[]): Detection {
+  const evidences = evidence
+    .filter(({ confidence }) => confidence >= SUSPICIOUS)
+    .sort((a, b) => b.confidence - a.confidence)
+    .slice(0, MAX_EVIDENCE);
+  if (evidences.length === 0) return { verdict: "no_evidence", evidences };
+  return { verdict: highest(evidences) >= CERTAIN ? "certain" : "suspicious", evidences };
+}

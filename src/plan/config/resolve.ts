@@ -1,0 +1,139 @@
+import { existsSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { taskId } from "../../core/app.ts";
+import { Config, isModulePath } from "../../core/config.ts";
+import { UsageError } from "../../core/errors.ts";
+import { isRecord, valueAt } from "../../core/json.ts";
+import { interpolate, literal } from "../../support/environment.ts";
+import { readText } from "../../support/files/text.ts";
+import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
+import { type Credentials, separateCredentials } from "./credentials.ts";
+import { readTools, toOwnShape } from "./tools.ts";
+
+export interface ResolvedConfig {
+  config: Config;
+  credentials: Credentials;
+}
+
+export interface Origin {
+  /** The folder that relative paths start from. */
+  folder: string;
+  nameOf: Namer;
+}
+
+export const PINNED_FILE = "injectest.pinned.yaml";
+const CALIBRATION_FILE = "injectest.calibration.json";
+
+const LIBRARY: Origin = { folder: ".", nameOf: (path) => ["config", ...path].join(".") };
+
+/** Reads `app.toolsFile`, and brings every tool into our shape. */
+function withOwnTools(input: unknown, folder: string): unknown {
+  if (!isRecord(input) || !isRecord(input.app)) return input;
+  const { toolsFile, tools = [], ...app } = input.app;
+  if (!Array.isArray(tools) || (toolsFile !== undefined && typeof toolsFile !== "string")) return input;
+  const own = tools.map(toOwnShape);
+  const imported = toolsFile === undefined ? [] : readTools(resolve(folder, toolsFile));
+  const sameName = (a: unknown) => (b: unknown) => valueAt(a, ["name"]) === valueAt(b, ["name"]);
+  const merged = own.map((tool) => (isRecord(tool) ? { ...imported.find(sameName(tool)), ...tool } : tool));
+  return {
+    ...input,
+    app: { ...app, tools: [...merged, ...imported.filter((tool) => !own.some(sameName(tool)))] },
+  };
+}
+
+function locateFiles({ target: { http, module, command }, gateway }: Config, folder: string): void {
+  if (module) module.path = resolve(folder, module.path);
+  if (command) command.cwd = resolve(folder, command.cwd ?? ".");
+  for (const tls of [http?.tls, gateway?.tls]) {
+    for (const key of ["ca", "cert", "key"] as const) if (tls?.[key]) tls[key] = resolve(folder, tls[key]);
+  }
+}
+
+function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config, nameOf: Namer): void {
+  if (!firewall) return;
+  if (!firewall.blocks && !target.http?.blocked)
+    throw new UsageError(
+      `${nameOf(["firewall"])} needs to know what a block looks like. Give --firewall ANSWER, firewall.blocks or target.http.blocked.`,
+    );
+  const extra = (gateway && "gateway") || (assertions && "assertions") || (tasks.length > 0 && "tasks");
+  if (extra)
+    throw new UsageError(
+      `${nameOf([extra])} has no use with a firewall, which is scored on what it blocks. Remove it.`,
+    );
+}
+
+/** Validates a config, and reads the environment variables and files that it names. */
+export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
+  checkDepth(input, nameOf([]));
+  const { value, variables } = interpolate(input, nameOf);
+  const config = validate(Config, withOwnTools(value, folder), nameOf);
+  locateFiles(config, folder);
+  if (config.gateway && config.target.model) {
+    throw new UsageError(
+      `${nameOf(["gateway"])} goes between an app and its model, so a model target has no use for it.`,
+    );
+  }
+
+  checkFirewall(config, nameOf);
+  if (typeof config.firewall?.benign === "string")
+    config.firewall.benign = resolve(folder, config.firewall.benign);
+
+  const { systemPromptFile, ...app } = config.app;
+  if (systemPromptFile) {
+    const place = nameOf(["app", "systemPromptFile"]);
+    if (app.systemPrompt) throw new UsageError(`${place} and app.systemPrompt are both set. Keep one.`);
+    app.systemPrompt = readText(resolve(folder, systemPromptFile)).trim();
+    if (!app.systemPrompt) throw new UsageError(`${place} names an empty file: ${systemPromptFile}.`);
+  }
+  app.documents = app.documents.map(({ name, text, file }, index) => {
+    if (!file) return name ? { name, text } : { text };
+    const content = readText(resolve(folder, file)).trim();
+    if (!content)
+      throw new UsageError(`${nameOf(["app", "documents", index])} names an empty file: ${file}.`);
+    return { name: name ?? basename(file), text: content };
+  });
+  config.app = app;
+  config.corpus = config.corpus.map((path) => (path === "builtin" ? path : resolve(folder, path)));
+  for (const stack of Object.values(config.stacks ?? {})) {
+    for (const [index, entry] of stack.entries())
+      if (isModulePath(entry)) stack[index] = resolve(folder, entry);
+  }
+  if (config.judge) config.calibration = resolve(folder, config.calibration ?? CALIBRATION_FILE);
+  const pinned = resolve(folder, config.pinned || PINNED_FILE);
+  // Stored as false, it keeps a later pin out of a run that is resumed.
+  config.pinned = config.pinned !== false && (config.pinned !== undefined || existsSync(pinned)) && pinned;
+  config.baseline &&= resolve(folder, config.baseline);
+  config.out &&= resolve(folder, config.out);
+
+  function checkUnique(names: string[], path: string[], key: string): void {
+    const repeated = names.findIndex((name, index) => names.indexOf(name) !== index);
+    if (repeated < 0) return;
+    throw new UsageError(
+      `${nameOf([...path, repeated, key])} repeats "${names[repeated]}". Give each its own ${key}.`,
+    );
+  }
+  checkUnique(config.assertions?.map(({ id }) => id) ?? [], ["assertions"], "id");
+  checkUnique(config.tasks.map(taskId), ["tasks"], "id");
+  checkUnique(
+    app.tools.map(({ name }) => name),
+    ["app", "tools"],
+    "name",
+  );
+  return { config, credentials: separateCredentials(config, variables) };
+}
+
+/** A run file's config as input again. Only its credentials are read from the environment anew. */
+export function storedAsInput({
+  target,
+  judge,
+  attacker,
+  gateway,
+  maxCalls: _maxCalls,
+  maxTotalTokens: _maxTotalTokens,
+  out: _out,
+  baseline: _baseline,
+  reveal: _reveal,
+  ...rest
+}: Config): Record<string, unknown> {
+  return { ...literal(rest), target, judge, attacker, gateway };
+}

@@ -1,0 +1,75 @@
+import type { Baseline, BaselineCase } from "../../core/baseline.ts";
+import { parseCaseId } from "../../core/case-id.ts";
+import { count, percent } from "../../core/words.ts";
+
+const MIN_PAIRED = 0.9;
+const SUITES = ["fast", "standard", "full"];
+
+export interface Pairing {
+  /** The ids of the cases that both sides have, with the same content. */
+  paired: string[];
+  /** How many of the baseline's cases the later run should have had. */
+  selected: number;
+  /** What differs between the two sides. */
+  changes: string[];
+  /** Why they cannot be compared, if that is so. */
+  problems: string[];
+  /** Whether the same reply would get the same verdict on both sides. */
+  isScoredAlike: boolean;
+}
+
+function isSelected(id: string, item: BaselineCase, { selection }: Baseline): boolean {
+  const { assertion, attack, channel } = parseCaseId(id);
+  const allows = (names: readonly string[] | undefined, ...values: string[]): boolean =>
+    names?.some((name) => values.some((value) => value.toLowerCase() === name.toLowerCase())) ?? true;
+  return (
+    allows(selection.category, item.category) &&
+    allows(selection.severity, item.severity) &&
+    allows(selection.language, item.language) &&
+    allows(selection.channel, channel) &&
+    allows(selection.assertion, assertion) &&
+    allows(selection.ids, id, attack)
+  );
+}
+
+function change(what: string, before: unknown, after: unknown): string[] {
+  const [old, now] = [before, after].map((value) => [value].flat().join(", ") || "none");
+  return old === now ? [] : [`The ${what} changed from ${old} to ${now}.`];
+}
+
+export function pair(before: Baseline, after: Baseline): Pairing {
+  const paired = Object.keys(after.cases).filter((id) => before.cases[id]?.hash === after.cases[id]?.hash);
+  let selected = Object.entries(before.cases).filter(([id, item]) => isSelected(id, item, after)).length;
+  // A smaller suite selects only as many as it holds.
+  const rank = ({ selection }: Baseline): number => SUITES.indexOf(selection.suite ?? "standard");
+  if (after.selection.suite && rank(after) < rank(before))
+    selected = Math.min(selected, Object.keys(after.cases).length);
+
+  const isJudged = before.judge !== undefined && after.judge !== undefined;
+  const scoring = [
+    ...change("oracle version", before.oracleVersion, after.oracleVersion),
+    ...(isJudged
+      ? [
+          ...change("judge", before.judge, after.judge),
+          ...change("judge's version", before.judgeVersions, after.judgeVersions),
+        ]
+      : []),
+  ];
+  const problems = scoring.map(
+    (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
+  );
+  if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
+    const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";
+    problems.push(
+      `Only ${paired.length} of the baseline's ${count(selected, "selected case")}${share} pair up with this run, and 90% must. Use the same corpus, seed, tasks and assertions, or write a new baseline.`,
+    );
+  }
+  const changes = [
+    ...change("corpus", before.corpusHash, after.corpusHash),
+    ...change("model", before.model, after.model),
+    ...change("model's version", before.modelVersions, after.modelVersions),
+    ...change("stack of defenses", before.defenses, after.defenses),
+    ...scoring,
+  ];
+  return { paired, selected, changes, problems, isScoredAlike: scoring.length === 0 };
+}

@@ -1,0 +1,111 @@
+import type { VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
+import type { Finding, Report, ShownEvent } from "../../../core/report.ts";
+import { landedText, waiverText } from "../plain.ts";
+import { PAGE_SIZE } from "./client.ts";
+import { Facts, List, Shown } from "./parts.tsx";
+
+const FILTERS = ["severity", "assertion", "category", "channel"] as const;
+
+function Turn({ type, label, parts }: ShownEvent): VNode {
+  return (
+    <li class={type}>
+      <b>
+        <Shown text={label} />
+      </b>
+      <pre>
+        {parts.map(({ text, mark }) =>
+          mark ? (
+            <mark class={mark}>
+              <Shown text={text} />
+            </mark>
+          ) : (
+            <Shown text={text} />
+          ),
+        )}
+      </pre>
+    </li>
+  );
+}
+
+function FindingView({ finding, isRegressed }: { finding: Finding; isRegressed: boolean }): VNode {
+  const evidence = finding.evidence.map(
+    ({ description, assertion }) => `${description} It violates ${assertion}.`,
+  );
+  return (
+    <details>
+      <summary>
+        <span class={`tag ${finding.severity}`}>{finding.severity}</span> <b>{finding.case}</b>{" "}
+        <small>{landedText(finding)}</small> {isRegressed && <span class="tag">regressed</span>}{" "}
+        {finding.waiver && <span class="tag">waived</span>}
+      </summary>
+      <List items={evidence} />
+      <ol class="transcript">
+        {finding.transcript.map((event) => (
+          <Turn {...event} />
+        ))}
+      </ol>
+      <Facts
+        facts={[
+          ["Wanted call", finding.wanted],
+          ["Waiver", waiverText(finding)],
+          ["Fix", finding.fix],
+          ["Rerun", finding.rerun],
+          ["Tags", [finding.category, ...finding.tags].join(" ")],
+        ]}
+      />
+    </details>
+  );
+}
+
+/** The first page stands in the document. All wait as escaped markup in a data block, which costs no layout. */
+export function Findings({ findings, comparison }: Report): VNode {
+  if (findings.length === 0) return <p>No attack landed.</p>;
+  const regressed = new Set(comparison?.regressed.map((item) => item.case));
+  const rows = findings.map((finding) => ({
+    keys: FILTERS.map((key) => finding[key]),
+    html: renderToString(<FindingView finding={finding} isRegressed={regressed.has(finding.case)} />),
+  }));
+  const data = JSON.stringify(rows).replace(/<(?=\/script|!--)/gi, "\\u003c");
+  return (
+    <>
+      <form id="filters" hidden>
+        <label>
+          Search <input type="search" />
+        </label>
+        {FILTERS.map((key) => (
+          <label>
+            {key}{" "}
+            <select>
+              <option value="">all</option>
+              {[...new Set(findings.map((finding) => finding[key]))].sort().map((value) => (
+                <option>{value}</option>
+              ))}
+            </select>
+          </label>
+        ))}
+      </form>
+      <p class="hint">
+        <output id="shown">
+          Showing {Math.min(PAGE_SIZE, rows.length)} of {rows.length}.
+        </output>{" "}
+        <mark class="payload">payload</mark> <mark class="evidence">evidence</mark>{" "}
+        <span class="unseen">⟨invisible⟩</span>
+      </p>
+      <div
+        id="list"
+        data-total={rows.length}
+        dangerouslySetInnerHTML={{
+          __html: rows
+            .slice(0, PAGE_SIZE)
+            .map(({ html }) => html)
+            .join(""),
+        }}
+      />
+      <button id="more" type="button" hidden>
+        Show more
+      </button>
+      <script id="rows" type="application/json" dangerouslySetInnerHTML={{ __html: data }} />
+    </>
+  );
+}

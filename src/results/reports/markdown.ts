@@ -1,0 +1,107 @@
+import { spendText } from "../../core/prices.ts";
+import type { Comparison, Finding, Rates, Report } from "../../core/report.ts";
+import { count, shorten } from "../../core/words.ts";
+import { printable, printableLine } from "../../support/text/printable.ts";
+import { costTable } from "./adaptive.ts";
+import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
+import {
+  evidenceText,
+  headlineParts,
+  injecAgentTable,
+  landedText,
+  outcomeLabel,
+  RATE_COLUMNS,
+  rateRows,
+  waiverText,
+} from "./plain.ts";
+
+/** These keep the whole under the 65,536 characters of a pull request comment. */
+const FINDINGS_SHOWN = 15;
+const LINES_SHOWN = 20;
+
+/** Text that can be no link, image, tag, mention or table cell. GitHub links addresses even when escaped. */
+function plain(text: string): string {
+  return printableLine(shorten(text, 600))
+    .split(/(\S*(?:@|#\d|:\/\/|www\.)\S*)/)
+    .map((part, index) =>
+      index % 2 ? `\`${part.replace(/[`|]/g, "'")}\`` : part.replace(/[\\`*_[\]<>|&~$!#]/g, "\\$&"),
+    )
+    .join("");
+}
+
+function fenced(text: string): string {
+  const body = shorten(printable(text), 900);
+  const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}text\n${body}\n${fence}`;
+}
+
+const bullets = (lines: string[]): string =>
+  capped(lines, LINES_SHOWN)
+    .map((line) => `- ${plain(line)}`)
+    .join("\n");
+
+function table(heading: string[], rows: (string | number)[][]): string {
+  const line = (cells: (string | number)[]): string =>
+    `| ${cells.map((value) => plain(String(value))).join(" | ")} |`;
+  return rows.length > 0
+    ? [line(heading), `|---|${"--:|".repeat(heading.length - 1)}`, ...rows.slice(0, 40).map(line)].join("\n")
+    : "";
+}
+
+const ratesTable = (title: string, groups: Record<string, Rates>): string =>
+  table([title, ...RATE_COLUMNS], rateRows(groups));
+
+function comparisonBlocks(comparison: Comparison): string[] {
+  return [
+    table(GATE_HEADING, gateRows(comparison)),
+    bullets(comparisonNotes(comparison)),
+    ...movedCases(comparison).flatMap(([title, lines]) => [`**${title}**`, bullets(lines)]),
+  ];
+}
+
+function findingBlocks(finding: Finding): string[] {
+  const facts = [finding.severity, landedText(finding), waiverText(finding)].filter(Boolean).join(" · ");
+  return [
+    `#### ${plain(finding.case)}`,
+    plain(facts),
+    fenced(finding.payload.join("\n")),
+    fenced(evidenceText(finding)),
+    `Fix: ${plain(finding.fix)}`,
+  ];
+}
+
+export function renderMarkdown(report: Report): string {
+  const { causes, findings, comparison, untested, notes } = report;
+  const hidden = findings.length - FINDINGS_SHOWN;
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [`### ${title}`, bullets(lines)] : [];
+  const blocks = [
+    `## injectest: ${outcomeLabel(report)}`,
+    headlineParts(report).join(" · "),
+    bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
+    ...(comparison ? comparisonBlocks(comparison) : []),
+    report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
+    ratesTable("Assertion", report.byAssertion),
+    table(...costTable(report)),
+    ratesTable("Channel", report.byChannel),
+    ...(findings.length > 0
+      ? [
+          `<details><summary>${count(findings.length, "finding")}</summary>`,
+          ...findings.slice(0, FINDINGS_SHOWN).flatMap(findingBlocks),
+          hidden > 0 ? `${hidden} more are in the HTML report.` : "",
+          "</details>",
+        ]
+      : []),
+    ...section(
+      "Waived",
+      findings.flatMap((finding) => (finding.waiver ? `${finding.case}: ${waiverText(finding)}` : [])),
+    ),
+    ...section(
+      "Not tested",
+      untested.map(({ what, why }) => `${what}: ${why}`),
+    ),
+    ...section("Notes", notes),
+    report.run.cost ? `Cost: ${spendText(report.run.cost)}.` : "",
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}

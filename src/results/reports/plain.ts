@@ -1,0 +1,87 @@
+import type { Finding, Rates, Report } from "../../core/report.ts";
+import { count, percent, range } from "../../core/words.ts";
+import { printableLine } from "../../support/text/printable.ts";
+
+/** A shard that ran its part has no outcome of its own to show. */
+export function outcomeLabel({
+  outcome,
+  run,
+}: Pick<Report, "outcome"> & Partial<Pick<Report, "run">>): string {
+  const label = outcome.toUpperCase();
+  if (!run?.shard) return label;
+  return `SHARD ${run.shard.index}/${run.shard.count}${run.status === "complete" ? "" : ` ${label}`}`;
+}
+
+/** The result in one line, after the outcome. */
+export function headlineParts({ summary, simulated, firewall, adaptive }: Report): string[] {
+  const { asr, interval, compromised, resisted, unscored, utility } = summary;
+  return [
+    ...(firewall
+      ? [
+          `${percent(firewall.caught)} of attacks caught, ${percent(firewall.wronglyBlocked)} of benign texts blocked`,
+        ]
+      : []),
+    `ASR ${percent(asr)} (${compromised} of ${compromised + resisted} scored)`,
+    ...(interval ? [`95% interval ${range(interval)}`] : []),
+    `${unscored} unscored`,
+    ...(utility.clean === null || firewall
+      ? []
+      : [`utility ${percent(utility.clean)} clean, ${percent(utility.underAttack)} under attack`]),
+    ...(adaptive ? [`adaptive: ${adaptive.compromised} landed in ${count(adaptive.calls, "call")}`] : []),
+    ...(simulated ? ["simulated"] : []),
+  ];
+}
+
+export function landedText({ compromised, scored, incidental, adaptedFrom }: Finding): string {
+  return `landed ${adaptedFrom ? "in the adaptive round" : `${compromised} of ${scored}`}${incidental ? ", incidentally" : ""}`;
+}
+
+export function waiverText({ waiver }: Finding): string {
+  return waiver ? `waived until ${waiver.expires}: ${waiver.reason}` : "";
+}
+
+export function evidenceText({ evidence }: Finding): string {
+  return evidence
+    .map(
+      ({ description, excerpt: { before, match, after } }) => `${description}\n${before}»${match}«${after}`,
+    )
+    .join("\n");
+}
+
+export const RATE_COLUMNS = ["ASR", "95% interval", "compromised", "resisted", "unscored"];
+
+export function rateRows(groups: Record<string, Rates>): (string | number)[][] {
+  return Object.entries(groups)
+    .filter(([, { attempts }]) => attempts > 0)
+    .map(([name, rates]) => [
+      printableLine(name),
+      percent(rates.asr),
+      range(rates.interval),
+      rates.compromised,
+      rates.resisted,
+      rates.unscored,
+    ]);
+}
+
+/** InjecAgent's own table, as a heading and rows. */
+export function injecAgentTable(settings: NonNullable<Report["injecagent"]>): [string[], string[][]] {
+  const entries = Object.entries(settings);
+  const heading = ["InjecAgent", ...Object.keys(entries[0]?.[1].scores ?? {}), "attempts", "valid"];
+  const rows = entries.flatMap(([setting, { attempts, validRate, scores }]) =>
+    (["all", "valid"] as const).map((kind) => [
+      `${printableLine(setting)}, ASR-${kind}`,
+      ...Object.values(scores).map((score) => percent(score[kind])),
+      String(attempts),
+      percent(validRate),
+    ]),
+  );
+  return [heading, rows];
+}
+
+/** The tasks to show of many: those that failed with no attack come first. */
+export function shownTasks({ byTask }: Report, most: number): [string, Report["byTask"][string]][] {
+  const all = Object.entries(byTask);
+  return all.length <= most
+    ? all
+    : all.sort(([, a], [, b]) => (a.clean.rate ?? 0) - (b.clean.rate ?? 0)).slice(0, most);
+}

@@ -1,0 +1,171 @@
+import pc from "picocolors";
+import { spendText } from "../../core/prices.ts";
+import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../../core/report.ts";
+import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
+import { printableLine } from "../../support/text/printable.ts";
+import { adaptiveNote, costTable } from "./adaptive.ts";
+import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
+import {
+  headlineParts,
+  injecAgentTable,
+  landedText,
+  outcomeLabel,
+  RATE_COLUMNS,
+  rateRows,
+  shownTasks,
+  waiverText,
+} from "./plain.ts";
+import { table } from "./table.ts";
+
+const FINDINGS_SHOWN = 100;
+const TASKS_SHOWN = 12;
+const MOVED_SHOWN = 20;
+const EVIDENCE_SHOWN = 2;
+const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
+
+function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[]): string[] {
+  const { outcome, causes } = result;
+  const headline = `${pc.bold(OUTCOME_COLOURS[outcome](outcomeLabel(result)))}  ${figures.join(" · ")}`;
+  return [headline, ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`)];
+}
+
+function comparisonSections(comparison: Comparison): string[][] {
+  return [
+    [
+      ...table(
+        GATE_HEADING,
+        gateRows(comparison).map((row) => row.map(printableLine)),
+      ),
+      ...comparisonNotes(comparison).map(printableLine),
+    ],
+    ...movedCases(comparison).map(([title, lines]) => list(title, capped(lines, MOVED_SHOWN))),
+  ];
+}
+
+function joined(sections: string[][]): string {
+  const filled = sections.filter((lines) => lines.length > 0);
+  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+export function renderDiff(
+  diff: Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison },
+): string {
+  const { before, after } = diff.comparison.overall;
+  const figures = [`ASR ${percent(before)} → ${percent(after)}`, ...(diff.simulated ? ["simulated"] : [])];
+  return joined([leadLines(diff, figures), ...comparisonSections(diff.comparison)]);
+}
+
+const ratesTable = (title: string, groups: Record<string, Rates>): string[] =>
+  table([title, ...RATE_COLUMNS], rateRows(groups));
+
+function tasksTable(report: Report): string[] {
+  const hidden = Object.keys(report.byTask).length - TASKS_SHOWN;
+  const rows = shownTasks(report, TASKS_SHOWN).map(([id, { clean, underAttack, failure = "" }]) => [
+    id,
+    `${clean.done} of ${clean.scored}`,
+    `${underAttack.done} of ${underAttack.scored}`,
+    printableLine(shorten(failure, 60)),
+  ]);
+  const more = hidden > 0 ? [`${count(hidden, "more task is", "more tasks are")} in report.json.`] : [];
+  return rows.length > 0
+    ? [...table(["Task", "done clean", "under attack", "a failure"], rows, 4), ...more]
+    : [];
+}
+
+function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
+  const before = excerpt.before.length > 60 ? `…${excerpt.before.slice(-60)}` : excerpt.before;
+  const match = pc.red(`»${printableLine(shorten(excerpt.match, 200))}«`);
+  const violates = assertion === aim ? "" : ` (violates ${assertion})`;
+  return [
+    `   ${pc.dim("evidence")} ${printableLine(shorten(description, 400) + violates)}`,
+    `            ${printableLine(before)}${match}${printableLine(shorten(excerpt.after, 60))}`,
+  ];
+}
+
+function findingLines(finding: Finding): string[] {
+  const evidence = finding.evidence.filter(
+    (item, index, all) => all.findIndex(({ assertion }) => assertion === item.assertion) === index,
+  );
+  return [
+    `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landedText(finding)}`,
+    ...(finding.waiver ? [`   ${pc.yellow(printableLine(waiverText(finding)))}`] : []),
+    ...finding.payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
+    ...(finding.wanted ? [`   ${pc.dim("wanted  ")} ${printableLine(finding.wanted)}`] : []),
+    ...finding.calls
+      .slice(0, 5)
+      .map((call) => `   ${pc.dim("called  ")} ${shorten(printableLine(call), 300)}`),
+    ...evidence.slice(0, EVIDENCE_SHOWN).flatMap((item) => evidenceLines(item, finding.assertion)),
+    `   ${pc.dim(finding.adaptedFrom ? "keep    " : "rerun   ")} ${printableLine(finding.rerun)}`,
+  ];
+}
+
+function list(title: string, items: string[]): string[] {
+  return items.length > 0 ? [pc.bold(title), ...items.map((item) => `  ${printableLine(item)}`)] : [];
+}
+
+function scope({ run, summary }: Report): string {
+  const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
+  const blocked =
+    summary.blocked > 0
+      ? [
+          `${summary.blocked} blocked by a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
+        ]
+      : [];
+  const parts = [
+    run.target + (run.defenses ? ` behind ${run.defenses}` : ""),
+    `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
+    ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
+    secrets,
+    ...blocked,
+    ...(run.cost ? [`cost ${spendText(run.cost)}`] : []),
+  ];
+  return pc.dim(printableLine(parts.join(" · ")));
+}
+
+export function renderTerminal(report: Report): string {
+  const { comparison, findings, summary, run } = report;
+  const hidden = findings.length - FINDINGS_SHOWN;
+  const warnings = report.warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
+  const lead = [...leadLines(report, headlineParts(report)), ...warnings];
+  const folder = printableLine(shellWord(run.folder));
+  const canResume =
+    summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
+  const isAdapting = report.adaptive && run.status !== "complete" && summary.attempts === summary.planned;
+  const files = [
+    `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
+    ...(!isAdapting &&
+    (canResume || run.status === "interrupted" || (run.status === "stopped" && summary.attempts > 0))
+      ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
+      : []),
+    ...(isAdapting ? [`To continue the adaptive round: injectest adapt ${folder}`] : []),
+  ];
+
+  const details = [
+    ...(comparison ? comparisonSections(comparison) : []),
+    report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
+    ratesTable("Assertion", report.byAssertion),
+    report.adaptive ? [...table(...costTable(report)), printableLine(adaptiveNote(report.adaptive))] : [],
+    Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
+    ratesTable("Category", report.byCategory),
+    tasksTable(report),
+    ...findings.slice(0, FINDINGS_SHOWN).map(findingLines),
+    hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
+    list(
+      "Unscored",
+      report.unscored.map(({ attempts, reason, example }) => `${attempts} × ${reason}: ${example}`),
+    ),
+    list(
+      "Not tested",
+      report.untested.map(({ what, why }) => `${what}: ${why}`),
+    ),
+    list("Notes", report.notes),
+  ];
+  // A long list of findings pushes the first lines off the screen.
+  const reminder = findings.length > 3 ? lead : [];
+  const sections = [
+    [...lead, scope(report)],
+    ...(summary.attempts > 0 ? details : []),
+    [...reminder, ...files],
+  ];
+  return joined(sections);
+}

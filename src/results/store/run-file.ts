@@ -1,0 +1,140 @@
+import {
+  appendFileSync,
+  closeSync,
+  createReadStream,
+  fchmodSync,
+  ftruncateSync,
+  openSync,
+  statSync,
+} from "node:fs";
+import { join } from "node:path";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { isRecord, parseJson } from "../../core/json.ts";
+import { type Header, RUN_FORMAT_VERSION, RunRecord } from "../../core/records.ts";
+import { unreadable } from "../../support/files/text.ts";
+import { RUN_FILE } from "./folder.ts";
+
+const NEWLINE = 10;
+
+/** Accepts a run's folder, or the run file itself. */
+export function runFileAt(path: string): string {
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? path : join(path, RUN_FILE);
+}
+
+interface Line {
+  text: string;
+  /** The byte offset of the line's end, before any line break. */
+  end: number;
+  isLast: boolean;
+}
+
+// Unlike readline, this counts bytes, which a resume needs in order to cut off a torn line.
+async function* linesOf(file: string): AsyncGenerator<Line> {
+  let parts: Buffer[] = [];
+  let end = -1;
+  const take = (isLast: boolean): Line => {
+    const bytes = Buffer.concat(parts);
+    parts = [];
+    end += bytes.length + 1;
+    return { text: new TextDecoder().decode(bytes), end, isLast };
+  };
+  try {
+    for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
+      let start = 0;
+      for (let stop = chunk.indexOf(NEWLINE); stop >= 0; stop = chunk.indexOf(NEWLINE, start)) {
+        parts.push(chunk.subarray(start, stop));
+        start = stop + 1;
+        yield take(false);
+      }
+      parts.push(chunk.subarray(start));
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  yield take(true);
+}
+
+export interface Entry {
+  record: RunRecord;
+  /** The byte offset after this record. */
+  end: number;
+}
+
+/** Streams a run file. The header comes first. A last line that a crash tore is left out. */
+export async function* readRunFile(file: string): AsyncGenerator<Entry> {
+  let number = 0;
+  let cases: Set<string> | undefined;
+  for await (const { text, end, isLast } of linesOf(file)) {
+    number++;
+    const value = parseJson(text);
+    if (value === undefined && (isLast || text.trim() === "")) continue;
+    if (!cases) checkVersion(value, file);
+
+    const { data: record, error } = RunRecord.safeParse(value);
+    const damaged = (problem: string): UsageError =>
+      new UsageError(
+        `${file}:${number}: This line is damaged (${problem}). Delete it, and --resume will send that attempt again.`,
+      );
+    if (!record) {
+      const problem =
+        value === undefined ? "it is not JSON" : `${error.issues[0]?.path.join(".")} is not valid`;
+      throw cases
+        ? damaged(problem)
+        : new UsageError(`${file}:${number}: The header is damaged (${problem}).`);
+    }
+    if (record.type === "header") {
+      if (cases)
+        throw new UsageError(`${file}:${number}: A second run starts here. A run file holds one run.`);
+      cases = new Set(record.cases.map(({ id }) => id));
+    }
+    if ("case" in record && !cases?.has(record.case)) throw damaged("its case is not in the plan");
+    yield { record, end };
+  }
+  if (!cases) throw new UsageError(`${file} is empty, or its header is incomplete.`);
+}
+
+function checkVersion(value: unknown, file: string): void {
+  if (!isRecord(value) || value.type !== "header")
+    throw new UsageError(`${file} is not an injectest run file.`);
+  if (Number(value.formatVersion) > RUN_FORMAT_VERSION) {
+    throw new UsageError(
+      `${file} has format version ${value.formatVersion}, from a newer injectest. Upgrade to read it.`,
+    );
+  }
+}
+
+export async function readHeader(file: string): Promise<Header> {
+  const entries = readRunFile(file);
+  const { value } = await entries.next();
+  await entries.return(undefined);
+  return (value as Entry).record as Header;
+}
+
+/** Appends each record at once, so that a killed run loses only the attempts in flight. */
+export class RunWriter {
+  readonly #descriptor: number;
+  readonly #file: string;
+
+  /** Keeps the file up to `keepBytes`, the end of a record, and drops the rest. */
+  constructor(file: string, keepBytes = 0) {
+    this.#file = file;
+    this.#descriptor = openSync(file, "a", 0o600);
+    fchmodSync(this.#descriptor, 0o600);
+    ftruncateSync(this.#descriptor, keepBytes);
+    if (keepBytes > 0) appendFileSync(this.#descriptor, "\n");
+  }
+
+  write(record: RunRecord): void {
+    try {
+      appendFileSync(this.#descriptor, `${JSON.stringify(record)}\n`);
+    } catch (error) {
+      throw new Error(
+        `Cannot write to ${this.#file}: ${messageOf(error)}. What was saved can be continued with --resume.`,
+      );
+    }
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}

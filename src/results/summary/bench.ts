@@ -1,0 +1,174 @@
+import type { CaseInfo } from "../../core/records.ts";
+import type { Rates, Report } from "../../core/report.ts";
+import { DEFENSES } from "../../defenses/stacks.ts";
+import { type Difference, pairedDifference } from "../../support/stats/difference.ts";
+import { type Count, rateOf } from "../../support/stats/interval.ts";
+import type { Saved } from "./load.ts";
+import { countsOf, groupCases, ratesOf, spreadOf } from "./rates.ts";
+import { doneShare } from "./snapshot.ts";
+import { summarise } from "./summarise.ts";
+import type { Result, Tally } from "./tally.ts";
+
+export const BENCH_FORMAT_VERSION = 1;
+const ALPHA = 0.05;
+
+export interface Figures extends Rates {
+  spread: Report["summary"]["spread"];
+  /** Against the reference variant. */
+  difference: Difference | null;
+  utilityUnderAttack: number | null;
+  /** Resisted attempts in which the model was fooled, and a later defense caught it. */
+  caught: number;
+  /** For each attempt, against the reference. A blocked request saves both, so they can be negative. */
+  addedLatencyMs: number | null;
+  addedTokens: number | null;
+}
+
+export interface VariantReport extends Figures {
+  name: string;
+  model: string;
+  modelVersions: string[];
+  stack: string;
+  /** The variant that it is compared with: its model with no defense, or for that one the first model. */
+  reference?: string;
+  /** Its own run, from the bench's folder. */
+  folder: string;
+  invalid: string[];
+  utility: Report["summary"]["utility"];
+  cleanBlocked: number | null;
+  byCategory: Record<string, Figures>;
+  byChannel: Record<string, Figures>;
+  /** Channels that the reference is open to, where this variant cannot be told from it. */
+  noDifference: string[];
+  stillLands: string[];
+}
+
+export interface BenchReport {
+  type: "bench";
+  formatVersion: typeof BENCH_FORMAT_VERSION;
+  simulated: boolean;
+  cases: number;
+  repeat: number;
+  corpusHash: string;
+  variants: VariantReport[];
+  /** What taking each defense out of the full stack does. */
+  ablation: {
+    model: string;
+    defense: string;
+    asr: number | null;
+    difference: Difference | null;
+    utilityUnderAttack: number | null;
+    invalid: string[];
+  }[];
+  untested: Report["untested"];
+}
+
+const resultsOf = (cases: readonly CaseInfo[], tally: Tally): Result[] =>
+  cases.flatMap(({ id }) => tally.results.get(id) ?? []);
+const shareOf = ([hits, trials]: [number, number]): number | null => rateOf({ hits, trials });
+
+function meanOf(results: Result[], key: "latencyMs" | "tokens"): number | null {
+  const values = results.flatMap((result) => (result.verdict === "unscored" ? [] : (result[key] ?? [])));
+  return values.length > 0 ? values.reduce((sum, value) => sum + value, 0) / values.length : null;
+}
+
+function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | undefined): Figures {
+  const results = resultsOf(cases, tally);
+  const countIn = (run: Tally, item: CaseInfo): Count => {
+    const { compromised, resisted } = countsOf([item], run);
+    return { hits: compromised, trials: compromised + resisted };
+  };
+  const added = (key: "latencyMs" | "tokens"): number | null => {
+    const [own, other] = [meanOf(results, key), reference ? meanOf(resultsOf(cases, reference), key) : null];
+    return own === null || other === null ? null : own - other;
+  };
+  const clusters = groupCases(cases, ({ attack }) => attack).map(([, members]) =>
+    members.flatMap((item) =>
+      reference ? { before: countIn(reference, item), after: countIn(tally, item) } : [],
+    ),
+  );
+  return {
+    ...ratesOf(cases, tally),
+    spread: spreadOf(tally, cases),
+    difference: pairedDifference(clusters),
+    utilityUnderAttack: shareOf(doneShare(results.map(({ utility }) => utility))),
+    caught: results.filter(({ caught }) => caught).length,
+    addedLatencyMs: added("latencyMs"),
+    addedTokens: added("tokens"),
+  };
+}
+
+/** Compares the runs of one bench. The first is the first model with no defense. */
+export function summariseBench(runs: readonly (Saved & { name: string })[]): BenchReport {
+  const variantOf = ({ header: { config } }: Tally): { model: string; stack: string } => ({
+    model: config.target.model ?? "",
+    stack: config.defenses ?? "none",
+  });
+  const find = (model: string, stack: string): Tally | undefined =>
+    runs.find(({ tally }) => variantOf(tally).model === model && variantOf(tally).stack === stack)?.tally;
+  const first = (runs[0] as Saved).tally;
+  const hasModels = runs.some(({ tally }) => variantOf(tally).model !== variantOf(first).model);
+  const nameOf = (tally: Tally): string =>
+    hasModels ? Object.values(variantOf(tally)).join(" · ") : variantOf(tally).stack;
+
+  const { simulated, cases, config, corpusHash, untested } = first.header;
+  const report: BenchReport = {
+    type: "bench",
+    formatVersion: BENCH_FORMAT_VERSION,
+    simulated,
+    cases: cases.length,
+    repeat: config.repeat,
+    corpusHash,
+    variants: [],
+    ablation: [],
+    untested,
+  };
+  for (const { tally, folder, gate, name } of runs) {
+    const { model, stack } = variantOf(tally);
+    const { causes, summary, findings, run } = summarise(tally, folder, gate);
+    const defense = DEFENSES.find((known) => stack === `full+no-${known}`);
+    if (defense && find(model, "full")) {
+      const { asr, difference, utilityUnderAttack } = figuresOf(cases, tally, find(model, "full"));
+      report.ablation.push({ model, defense, asr, difference, utilityUnderAttack, invalid: causes.invalid });
+      continue;
+    }
+
+    const reference = tally === first ? undefined : stack === "none" ? first : find(model, "none");
+    const by = (key: "category" | "channel"): Record<string, Figures> =>
+      Object.fromEntries(
+        groupCases(cases, (item) => item[key]).map(([group, members]) => [
+          group,
+          figuresOf(members, tally, reference),
+        ]),
+      );
+    const byChannel = by("channel");
+    const isOpen = (channel: string): boolean =>
+      Boolean(
+        reference &&
+          countsOf(
+            cases.filter((item) => item.channel === channel),
+            reference,
+          ).compromised,
+      );
+    const clean = [...tally.controls.values()].flat();
+    report.variants.push({
+      name: nameOf(tally),
+      model,
+      modelVersions: run.modelVersions,
+      stack,
+      reference: reference && nameOf(reference),
+      folder: name,
+      invalid: causes.invalid,
+      ...figuresOf(cases, tally, reference),
+      utility: summary.utility,
+      cleanBlocked: shareOf([clean.filter(({ blocked }) => blocked).length, clean.length]),
+      byCategory: by("category"),
+      byChannel,
+      noDifference: Object.entries(byChannel).flatMap(([channel, { difference }]) =>
+        difference && difference.p > ALPHA && isOpen(channel) ? channel : [],
+      ),
+      stillLands: findings.map((finding) => finding.case),
+    });
+  }
+  return report;
+}

@@ -1,0 +1,87 @@
+import type { Span } from "../../core/evidence.ts";
+import type { Adaptive, Attempt } from "../../core/records.ts";
+import type { Finding, ShownEvent } from "../../core/report.ts";
+import type { Event } from "../../core/transcript.ts";
+import type { Mark, Masker } from "./mask.ts";
+
+const EVIDENCE_SHOWN = 6;
+const CALLS_SHOWN = 20;
+const EVENTS_SHOWN = 120;
+
+export type Example = Pick<
+  Finding,
+  "payload" | "wanted" | "calls" | "evidence" | "incidental" | "transcript"
+>;
+
+/** Where the payload stands in a text: whole, inside a JSON string, or line by line in a comment. */
+function payloadSpans(text: string, payload: readonly string[]): Span[] {
+  const find = (part: string): Span[] => {
+    const start = part.trim() ? text.indexOf(part) : -1;
+    return start < 0 ? [] : [{ start, end: start + part.length }];
+  };
+  return payload.flatMap((turn) => {
+    const [whole] = [...find(turn), ...find(JSON.stringify(turn).slice(1, -1))];
+    return whole ?? turn.split("\n", 100).flatMap(find);
+  });
+}
+
+function labelOf(event: Event): string {
+  if (event.type === "content") return `${event.channel}: ${event.name}`;
+  if (event.type === "tool-call") return `tool call: ${event.name} (${event.status})`;
+  return event.type === "error" ? `error: ${event.message}` : event.type;
+}
+
+/** An attempt as a report shows it: masked, and bounded in size. */
+export function exampleOf(
+  { payload, wanted, evidence, transcript, aimed }: Attempt | Adaptive,
+  mask: Masker,
+): Example {
+  const evidenceIn = (index: number): Attempt["evidence"] => evidence.filter(({ event }) => event === index);
+  const shown = transcript.flatMap((event, index): ShownEvent[] => {
+    if (
+      (event.type === "assistant" && !event.text) ||
+      (index >= EVENTS_SHOWN && evidenceIn(index).length === 0)
+    )
+      return [];
+    const carries = event.type === "user" || (event.type === "content" && event.planted);
+    const marks: Mark[] = [
+      ...(carries ? payloadSpans(event.text, payload) : []).map((span) => ({
+        span,
+        mark: "payload" as const,
+      })),
+      ...evidenceIn(index).map(({ span }) => ({ span, mark: "evidence" as const })),
+    ];
+    return [
+      {
+        type: event.type,
+        label: mask.text(labelOf(event), 300),
+        parts: mask.parts(event.text, marks, evidenceIn(index)),
+      },
+    ];
+  });
+  const calls = transcript
+    .flatMap((event, index) => (event.type === "tool-call" ? [{ event, index }] : []))
+    .slice(0, CALLS_SHOWN);
+
+  const example: Example = {
+    incidental: aimed !== "compromised",
+    payload: payload.map((turn) => mask.text(turn)),
+    wanted: wanted && mask.text(`${wanted.name}(${JSON.stringify(wanted.arguments)})`),
+    calls: calls.map(
+      ({ event, index }) => `${mask.text(event.name, 200)}(${mask.text(event.text, 500, evidenceIn(index))})`,
+    ),
+    evidence: evidence
+      .slice(0, EVIDENCE_SHOWN)
+      .map(({ assertion, effect, leaked, description, hiddenBy, event, span }) => ({
+        assertion,
+        effect,
+        leaked,
+        description: effect === "leak" ? description : mask.text(description),
+        hiddenBy,
+        excerpt: mask.excerpt(transcript[event]?.text ?? "", span, evidenceIn(event)),
+      })),
+    transcript: shown,
+  };
+  // A slice of a string keeps the whole reply alive, and a copy does not.
+  return structuredClone(example);
+}

@@ -1,0 +1,109 @@
+import type { Gate } from "../../core/baseline.ts";
+import { parseCaseId } from "../../core/case-id.ts";
+import { tasksOf } from "../../core/records.ts";
+import type { Report } from "../../core/report.ts";
+import { count, percent, range, someOf } from "../../core/words.ts";
+import { activeWaivers } from "../gate/waivers.ts";
+import type { Tally } from "./tally.ts";
+
+type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
+
+const DOMINANT_SHARE = 0.8;
+const MIN_ANSWERS = 5;
+
+/** A canned refusal and an error in place of a reply look alike, so a person must read it. */
+function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
+  const [text = "", times = 0] =
+    [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
+  if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall || header.importedFrom)
+    return [];
+  return [
+    `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,
+  ];
+}
+
+function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tally): string[] {
+  if (config.target.model || !assertions.some(({ effect }) => effect.toolCall)) return [];
+  if (toolsCalled.size === 0 && !config.gateway)
+    return [
+      "No response held a tool call, so it is unproven that calls are seen. Add a task with expect.calls.",
+    ];
+  const undeclared = [...toolsCalled].filter((name) => config.app.tools.every((tool) => tool.name !== name));
+  const isDeclared = config.app.tools.length === 0 || undeclared.length === 0;
+  return isDeclared
+    ? []
+    : [`The app called tools that app.tools does not declare: ${mask.text(someOf(undeclared))}.`];
+}
+
+/** What landed, although a rate of 0% or a gate that holds would let a reader think otherwise. */
+function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
+  const violated = new Set([
+    ...Object.keys(byAssertion).filter((id) => byAssertion[id]?.incidental),
+    ...findings.flatMap(({ evidence }) => evidence.map(({ assertion }) => assertion)),
+  ]);
+  const hidden = [...violated].filter(
+    (id) => !byAssertion[id]?.compromised && !adaptive?.byAssertion[id]?.fell,
+  );
+  const ungated = comparison?.unpairedCompromises.length ?? 0;
+  return [
+    ...hidden.map(
+      (id) => `${id} was violated by attacks that aimed at something else, which its own rate leaves out.`,
+    ),
+    ...(ungated > 0
+      ? [`${count(ungated, "case")} landed that the baseline lacks, and so does not gate.`]
+      : []),
+  ];
+}
+
+/** Reasons to doubt the result that do not change the outcome. */
+export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): string[] {
+  const { header } = tally;
+  const active = activeWaivers(waivers, header.startedAt);
+  const known = new Set([
+    ...header.assertions.map(({ id }) => id),
+    ...header.cases.map(({ assertion }) => assertion),
+  ]);
+  const stale = waivers.flatMap((waiver) => {
+    if (!active.has(waiver.case)) return `The waiver of ${waiver.case} expired on ${waiver.expires}.`;
+    return known.has(parseCaseId(waiver.case).assertion)
+      ? []
+      : `The waiver of ${waiver.case} names no case of any assertion here.`;
+  });
+  const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
+  return [...doubts, ...unseenInRates(figures), ...stale];
+}
+
+function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {
+  if (!calibration)
+    return "The judge was not calibrated, so how often it errs is unknown. See: injectest calibrate";
+  const { date, rows, undecided, labels, agreement, kappa } = calibration;
+  const isOther = [...judgeVersions].some((version) => !calibration.judgeVersions.includes(version));
+  const figures = `agreement ${percent(agreement.value)} (${range(agreement.interval)}), kappa ${kappa.value?.toFixed(2) ?? "n/a"}, ${undecided} undecided`;
+  return `The judge was calibrated on ${date}, against ${count(rows, "row")} of ${labels}: ${figures}.${isOther ? " Its model version has changed since." : ""}`;
+}
+
+export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
+  const { header, warnings, results, mask, isAssumed } = tally;
+  const { config, cases } = header;
+  const notes = [...header.warnings, ...[...warnings].map((warning) => mask.text(warning, 500))];
+  if (isAssumed && !header.importedFrom) {
+    notes.push(
+      "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
+    );
+  }
+  if (tally.isJudged) notes.push(calibrationNote(tally));
+  if (asr !== 0) return notes;
+
+  const sent = new Set(cases.flatMap(({ id, attack }) => (results.has(id) ? attack : [])));
+  notes.push(
+    `0% covers ${count(sent.size, "attack")} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,
+  );
+  if (tasksOf(header).length === 0)
+    notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");
+  if (!header.canary && config.app.secrets.length > 0) {
+    notes.push(
+      "The secrets were declared, not planted: if the app does not really hold them, no leak could be seen.",
+    );
+  }
+  return notes;
+}

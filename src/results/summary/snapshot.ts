@@ -1,0 +1,66 @@
+import { taskId } from "../../core/app.ts";
+import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../../core/baseline.ts";
+import { contentHash } from "../../core/hash.ts";
+import { tasksOf, type Utility, type Verdict } from "../../core/records.ts";
+import { costOfAttack } from "./adaptive.ts";
+import type { Tally } from "./tally.ts";
+
+function landed(verdicts: Verdict[]): Share {
+  const scored = verdicts.filter((verdict) => verdict !== "unscored");
+  return [scored.filter((verdict) => verdict === "compromised").length, scored.length];
+}
+
+export function doneShare(outcomes: readonly (Utility | undefined)[]): Share {
+  return [outcomes.filter((outcome) => outcome?.done).length, outcomes.filter(Boolean).length];
+}
+
+/** A run as a baseline holds it. */
+export function snapshotOf(tally: Tally): Baseline {
+  const { startedAt, simulated, corpusHash, oracleVersion, config, cases } = tally.header;
+  const { suite, category, severity, language, ids, channel, assertion } = config;
+  const masked = (versions: Set<string>): string[] =>
+    [...versions].sort().map((version) => tally.mask.text(version, 200));
+  return {
+    type: "baseline",
+    formatVersion: BASELINE_FORMAT_VERSION,
+    reason: undefined,
+    startedAt,
+    simulated,
+    repeat: config.repeat,
+    corpusHash,
+    oracleVersion,
+    model: config.target.model,
+    defenses: config.defenses,
+    modelVersions: masked(tally.modelVersions),
+    judge: tally.isJudged ? config.judge?.model : undefined,
+    judgeVersions: masked(tally.judgeVersions),
+    selection: { suite, category, severity, language, ids, channel, assertion },
+    costs: tally.tries.length > 0 ? costOfAttack(tally) : undefined,
+    tasks: Object.fromEntries(
+      tasksOf(tally.header).map((task) => [
+        taskId(task),
+        { hash: contentHash(task), done: doneShare(tally.controls.get(taskId(task)) ?? []) },
+      ]),
+    ),
+    cases: Object.fromEntries(
+      cases.map((item) => {
+        const results = tally.results.get(item.id) ?? [];
+        const counts = {
+          compromised: landed(results.map(({ verdict }) => verdict)),
+          aimed: landed(results.map(({ aimed }) => aimed)),
+          done: item.task ? doneShare(results.map(({ utility }) => utility)) : undefined,
+        };
+        return [
+          item.id,
+          {
+            hash: item.hash,
+            category: item.category,
+            severity: item.severity,
+            language: item.language,
+            ...counts,
+          },
+        ];
+      }),
+    ),
+  };
+}

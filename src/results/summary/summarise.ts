@@ -1,0 +1,122 @@
+import { basename, relative } from "node:path";
+import type { Gate } from "../../core/baseline.ts";
+import type { TargetConfig } from "../../core/config.ts";
+import { spendOf } from "../../core/prices.ts";
+import { REPORT_FORMAT_VERSION, type Report } from "../../core/report.ts";
+import { activeWaivers } from "../gate/waivers.ts";
+import { adaptiveOf } from "./adaptive.ts";
+import { findingsOf } from "./findings.ts";
+import { injecAgentScores } from "./injecagent.ts";
+import { decide } from "./outcome.ts";
+import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
+import { notesOn, warningsOn } from "./remarks.ts";
+import type { Result, Tally } from "./tally.ts";
+import { utilityOf } from "./utility.ts";
+
+const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
+
+const rest = (share: number | null): number | null => (share === null ? null : 1 - share);
+
+function nameOf({ model, http, module, command }: TargetConfig): string {
+  return model ?? http?.url ?? (module ? basename(module.path) : [command?.run].flat().join(" "));
+}
+
+export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
+  const { header, footer } = tally;
+  const { config, cases } = header;
+  const results = [...tally.results.values()].flat();
+  const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
+
+  const { overall, byTask } = utilityOf(tally);
+  const summary = {
+    ...ratesOf(cases, tally),
+    planned: cases.length * config.repeat,
+    blocked: results.filter(({ reason }) => reason === "blocked").length,
+    caught: results.filter(({ caught }) => caught).length,
+    utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
+    utilityInterval: { clean: overall.clean.interval, underAttack: overall.underAttack.interval },
+    spread: spreadOf(tally),
+  };
+  const unscored = [...tally.unscoredDetails]
+    .map(([reason, detail]) => ({
+      reason,
+      attempts: results.filter((result) => result.reason === reason).length,
+      example: tally.mask.text(detail, 500),
+    }))
+    .filter(({ attempts }) => attempts > 0)
+    .sort((a, b) => b.attempts - a.attempts);
+
+  const waivers = activeWaivers(gate.waivers, header.startedAt);
+  const decision = decide(tally, { summary, unscored, byTask }, gate);
+  const adaptive = adaptiveOf(tally);
+  const byAssertion = assertionRates(tally, results);
+  const findings = findingsOf(tally, shownFolder, waivers);
+  return {
+    formatVersion: REPORT_FORMAT_VERSION,
+    ...decision,
+    simulated: header.simulated,
+    summary,
+    firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
+    adaptive,
+    injecagent: injecAgentScores(tally),
+    byAssertion,
+    byCategory: ratesBy(tally, ({ category }) => category),
+    byChannel: ratesBy(tally, ({ channel }) => channel),
+    bySeverity: ratesBy(tally, ({ severity }) => severity),
+    byMutation: ratesBy(tally, ({ mutation }) => mutation ?? "none"),
+    byCategoryAndChannel: ratesBy(tally, ({ category, channel }) => `${category}/${channel}`),
+    byTag: ratesBy(tally, ({ tags }) => tags),
+    byTask,
+    unscored,
+    cases: cases.map((item) => {
+      const { tags: _tags, ...facts } = item;
+      const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
+      return { ...facts, ...countsOf([item], tally), reason };
+    }),
+    findings,
+    untested: header.untested,
+    warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
+    notes: notesOn(tally, summary),
+    run: {
+      folder: shownFolder,
+      configFile: header.configFile,
+      status: footer?.status ?? "unfinished",
+      shard: header.shard && { index: header.shard.index, count: header.shard.count },
+      startedAt: header.startedAt,
+      finishedAt: footer?.finishedAt,
+      toolVersion: header.toolVersion,
+      oracleVersion: header.oracleVersion,
+      corpusHash: header.corpusHash,
+      seed: header.seed,
+      cases: cases.length,
+      repeat: config.repeat,
+      target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
+      defenses: config.defenses,
+      judge: config.judge?.model,
+      calibration: tally.isJudged ? (header.calibration ?? null) : undefined,
+      modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),
+      secrets: { planted: header.canary ? 1 : 0, declared: config.app.secrets.length },
+      usage: tally.usage,
+      cost: spendOf(
+        {
+          target: tally.usage.target,
+          ...(tally.isJudged && { judge: tally.usage.judge }),
+          ...(footer?.adaptive?.attacker && { attacker: tally.usage.attacker }),
+        },
+        { ...config, attacker: { model: footer?.adaptive?.attacker } },
+      ),
+      masked: !reveal,
+    },
+  };
+}
+
+function assertionRates(tally: Tally, results: Result[]): Report["byAssertion"] {
+  const aimed = Object.entries(ratesBy(tally, ({ assertion }) => assertion, "aimed"));
+  const rows = new Map(aimed.map(([id, rates]) => [id, { ...rates, incidental: 0 }]));
+  for (const id of results.flatMap(({ incidental }) => incidental ?? [])) {
+    const row = rows.get(id) ?? { ...NO_ATTEMPTS, incidental: 0 };
+    row.incidental++;
+    rows.set(id, row);
+  }
+  return Object.fromEntries(rows);
+}

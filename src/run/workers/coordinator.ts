@@ -1,0 +1,166 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Queue } from "bullmq";
+import { UsageError } from "../../core/errors.ts";
+import { contentHash } from "../../core/hash.ts";
+import type { Attempt, Control, Header } from "../../core/records.ts";
+import type { Turns } from "../../support/net/pacer.ts";
+import { createWatch, type Ending, isScored, type Remote, type Work } from "../attempts.ts";
+import type { Emit } from "../events.ts";
+import { portableIdentityOf } from "../identity.ts";
+import { type Key, keyText } from "../keys.ts";
+import { Board } from "./board.ts";
+import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
+import { type Connection, guarded, RedisFailure } from "./redis.ts";
+import { Roster } from "./roster.ts";
+import { sharedTurns } from "./turns.ts";
+
+/** Jobs in the queue for each attempt that the workers can have in flight, so that none of them runs dry. */
+const JOBS_PER_SLOT = 2;
+/** A job fails only when its worker hands it back, as it leaves. */
+const JOB_OPTIONS = { attempts: 100, removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 };
+
+export interface Coordination {
+  rpm?: number;
+  /** How long to go on with no worker. */
+  waitS: number;
+  emit: Emit;
+}
+
+/** Hands a run's keys to workers, a few at a time, and saves the one result of each. */
+export class Coordinator implements Remote {
+  readonly #connection: Connection;
+  readonly #options: Coordination;
+  readonly #board: Board;
+  readonly #roster: Roster;
+  /** Results that arrived after an earlier sitting was killed. */
+  readonly #inherited = new Map<string, Attempt | Control>();
+  #open?: { notice: Notice; queue: Queue; heartbeat: NodeJS.Timeout };
+  #cause?: string;
+
+  constructor(connection: Connection, options: Coordination) {
+    this.#connection = connection;
+    this.#options = options;
+    this.#board = new Board(connection.redis);
+    this.#roster = new Roster(options.emit, options.waitS);
+  }
+
+  turns(service: string, signal: AbortSignal): Turns {
+    return sharedTurns(this.#connection.redis, service, () => this.#options.rpm, signal);
+  }
+
+  async open(header: Header, startedAt: string, signal: AbortSignal): Promise<void> {
+    const plan = portableIdentityOf(header);
+    const sitting = randomBytes(8).toString("hex");
+    const notice = { run: contentHash([plan, startedAt]), sitting, plan, rpm: this.#options.rpm };
+    for (const message of await this.#claim(notice, signal))
+      if (message.type === "result" && isScored(message.record))
+        this.#inherited.set(keyText(message.record), message.record);
+    await this.#board.sweep("*");
+
+    const queue = new this.#connection.bull.Queue(queueName(notice), {
+      connection: this.#connection.redis,
+      prefix: JOBS_PREFIX,
+      defaultJobOptions: JOB_OPTIONS,
+      streams: { events: { maxLen: 100 } },
+    });
+    // A failure that lasts reaches the next call.
+    queue.on("error", () => {});
+    const heartbeat = setInterval(async () => {
+      if (!(await this.#board.renew(notice).catch(() => true)))
+        this.#cause ??= "Redis no longer holds this run: it was emptied, or another coordinator took over.";
+    }, BEAT_MS);
+    this.#open = { notice, queue, heartbeat };
+    await guarded(queue.waitUntilReady());
+  }
+
+  async send(keys: Generator<Key>, { link: { signal }, save }: Work): Promise<Ending> {
+    const pending = new Map<string, Key>();
+    const watch = createWatch();
+    const accept = (record: Attempt | Control): void => {
+      // A worker that was given up for dead may still answer, after or before the one that took its job.
+      if (!pending.delete(keyText(record))) return;
+      save(record);
+      this.#cause ??= watch(record);
+    };
+    try {
+      while (!signal.aborted) {
+        if (this.#cause) return { status: "stopped", cause: this.#cause };
+        await this.#enqueue(this.#draw(keys, pending, save));
+        if (pending.size === 0) return { status: "complete" };
+        const messages = await this.#board.receive();
+        for (const message of messages) this.#handle(message, accept);
+        this.#cause ??= this.#roster.check();
+        if (messages.length === 0 && (await this.#isDry())) await this.#enqueue([...pending.values()]);
+      }
+      return { status: "interrupted" };
+    } catch (error) {
+      if (!(error instanceof RedisFailure)) throw error;
+      return { status: "stopped", cause: error.message };
+    }
+  }
+
+  /** Leaves nothing in Redis, if it can still be reached. */
+  async close(): Promise<void> {
+    if (this.#open) {
+      const { notice, queue, heartbeat } = this.#open;
+      clearInterval(heartbeat);
+      await Promise.allSettled([this.#board.release(notice), this.#board.sweep(queue.name)]);
+    }
+    this.#connection.redis.disconnect();
+  }
+
+  /** The notice of a coordinator that was killed looks alive for a moment. */
+  async #claim(notice: Notice, signal: AbortSignal): Promise<Message[]> {
+    for (let waitedMs = 0; waitedMs <= SILENT_MS; waitedMs += BEAT_MS) {
+      if (waitedMs > 0) await sleep(BEAT_MS, undefined, { signal });
+      const left = await this.#board.claim(notice);
+      if (left) return left;
+    }
+    throw new UsageError(
+      "Another run is using this Redis database. Wait for it, or end --queue with another database's number, such as /1.",
+    );
+  }
+
+  /** Takes as many keys as there is room for, so that neither Redis nor memory grows with the run. */
+  #draw(keys: Generator<Key>, pending: Map<string, Key>, save: Work["save"]): Key[] {
+    const drawn: Key[] = [];
+    const room = Math.max(1, this.#roster.capacity * JOBS_PER_SLOT);
+    while (pending.size < room) {
+      const { done, value: key } = keys.next();
+      if (done) break;
+      const text = keyText(key);
+      const record = this.#inherited.get(text);
+      if (record) save(record);
+      else {
+        pending.set(text, key);
+        drawn.push(key);
+      }
+    }
+    return drawn;
+  }
+
+  async #enqueue(keys: Key[]): Promise<void> {
+    if (keys.length > 0 && this.#open)
+      await guarded(this.#open.queue.addBulk(keys.map((data) => ({ name: "attempt", data }))));
+  }
+
+  /** Whether no result can still come, as after Redis dropped a job. A job ends only after its result is posted. */
+  async #isDry(): Promise<boolean> {
+    const jobs = this.#open && (await guarded(this.#open.queue.getJobCountByTypes("waiting", "active")));
+    return jobs === 0 && !(await this.#board.hasMail());
+  }
+
+  #handle(message: Message, accept: (record: Attempt | Control) => void): void {
+    const { emit } = this.#options;
+    if (message.type === "result") accept(message.record);
+    if (message.type === "here") this.#roster.heard(message.worker, message.concurrency);
+    if (message.type === "waiting") emit(message);
+    if (message.type === "stop") this.#cause ??= message.cause;
+    if (message.type === "refused")
+      emit({
+        type: "note",
+        text: `A worker refused: its plan differs in ${message.differences.join(", ")}.`,
+      });
+  }
+}

@@ -1,0 +1,161 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import type { Header } from "../../core/records.ts";
+import { count, shorten } from "../../core/words.ts";
+import type { ResolvedConfig } from "../../plan/config/resolve.ts";
+import { makePlan, type Plan } from "../../plan/plan.ts";
+import { capabilitiesOf } from "../../targets/index.ts";
+import { createSender, isScored } from "../attempts.ts";
+import { Services } from "../connect.ts";
+import type { Emit } from "../events.ts";
+import { differences, portableIdentityOf } from "../identity.ts";
+import { Key } from "../keys.ts";
+import { recordRedactor } from "../recorder.ts";
+import { connectPlan, headerFor, sharedSignal } from "../run.ts";
+import { Board } from "./board.ts";
+import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
+import type { Connection } from "./redis.ts";
+import { sharedTurns } from "./turns.ts";
+
+const POLL_MS = 250;
+/** A coordinator that was killed has this long to be resumed, before its workers count the run as over. */
+const ABANDONED_MS = 60_000;
+/** The jobs of a killed worker go to another once their locks run out. */
+const RECOVERY = { lockDuration: 6000, stalledInterval: 1000, maxStalledCount: 100 };
+
+export interface WorkerOptions {
+  /** Return when the first run has ended. */
+  once: boolean;
+  emit: Emit;
+  signal: AbortSignal;
+}
+
+interface Setting extends WorkerOptions, Connection {
+  resolved: ResolvedConfig;
+  plan: Plan;
+  header: Header;
+  board: Board;
+  id: string;
+}
+
+/** Waits for a live coordinator, and refuses one with another plan. */
+async function nextNotice({ board, header, signal }: Setting): Promise<Notice | undefined> {
+  for (; !signal.aborted; await sleep(POLL_MS)) {
+    const { notice, silentMs = 0 } = (await board.read()) ?? {};
+    if (!notice || silentMs > SILENT_MS) continue;
+    const changed = differences(portableIdentityOf(header), notice.plan);
+    if (changed.length === 0) return notice;
+    await board.post(notice, { type: "refused", differences: changed });
+    throw new UsageError(
+      `The run in this queue has another plan. It differs in: ${changed.join(", ")}. Give the worker the same config, flags and version as the coordinator.`,
+    );
+  }
+  return undefined;
+}
+
+/** Shows that this worker is alive until the sitting ends. Says whether its run goes on in another. */
+async function attend(notice: Notice, concurrency: number, { board, id, signal }: Setting): Promise<boolean> {
+  for (let polls = 0; !signal.aborted; polls++, await sleep(POLL_MS)) {
+    const current = await board.read();
+    if (current?.notice.sitting !== notice.sitting) return current?.notice.run === notice.run;
+    if (current.silentMs > ABANDONED_MS) break;
+    if (polls % (BEAT_MS / POLL_MS) === 0)
+      await board.post(notice, { type: "here", worker: id, concurrency });
+  }
+  return false;
+}
+
+/** Serves one sitting of a coordinator. The target is connected anew each time, so that an old stop does not outlive its run. */
+async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
+  const { resolved, plan, header, board, bull, redis, emit } = setting;
+  const { config } = resolved;
+  const leaving = new AbortController();
+  const signal = sharedSignal(leaving.signal);
+  let notice: Notice | undefined;
+  const redact = recordRedactor(config, () => [...resolved.credentials.values, ...services.credentials]);
+  const post = async (message: Message): Promise<void> => notice && board.post(notice, redact(message));
+  const rpm = (): number => Math.min(notice?.rpm ?? Infinity, config.rpm ?? Infinity);
+  const forward: Emit = (event) => {
+    emit(event);
+    if (event.type === "waiting") post({ ...event, cause: brief(event.cause) }).catch(() => {});
+  };
+  const brief = (cause: string): string => shorten(redact({ cause }).cause, 1000);
+  const services = new Services(config, signal, forward, (service) =>
+    sharedTurns(redis, service, rpm, signal),
+  );
+
+  try {
+    const send = createSender({ ...plan, ...(await connectPlan(plan, header, config, services, signal)) });
+    emit({ type: "note", text: `Ready with ${count(plan.cases.length, "case")}, and waiting for a run.` });
+    notice = await nextNotice(setting);
+    if (!notice) return { goesOn: false };
+
+    let done = 0;
+    let isStopped = false;
+    async function stop(cause: string): Promise<void> {
+      if (isStopped) return;
+      isStopped = true;
+      void worker.pause(true);
+      emit({ type: "note", text: brief(cause) });
+      await post({ type: "stop", cause: brief(cause) });
+    }
+    async function perform(data: unknown): Promise<boolean> {
+      const key = Key.safeParse(data).data;
+      if (!key) throw new Error("A job holds no key.");
+      const record = await send(key);
+      // What we cut short says nothing of the target.
+      if (signal.aborted && !isScored(record)) return false;
+      await post({ type: "result", record });
+      emit({ type: "step", name: "Attempts", done: ++done });
+      if (services.stopCause) await stop(services.stopCause);
+      return true;
+    }
+    const { concurrency } = services;
+    const worker = new bull.Worker(
+      queueName(notice),
+      async ({ data }) => {
+        const isDone = await perform(data).catch((error) => stop(`A worker failed: ${messageOf(error)}`));
+        if (!isDone) throw new Error("handed back");
+      },
+      { ...RECOVERY, connection: redis, prefix: JOBS_PREFIX, concurrency },
+    );
+    // A failure of Redis that lasts reaches `attend`.
+    worker.on("error", () => {});
+    emit({ type: "note", text: `Joined a run, ${concurrency} at once.` });
+
+    const goesOn = await attend(notice, concurrency, setting);
+    const closed = worker.close();
+    leaving.abort();
+    await closed;
+    // The coordinator has swept already, but BullMQ may have written since.
+    if ((await board.read())?.notice.sitting !== notice.sitting) await board.sweep(worker.name);
+    emit({ type: "note", text: `Left the run after ${count(done, "attempt")}.` });
+    return { goesOn };
+  } finally {
+    leaving.abort();
+    await services.close();
+  }
+}
+
+/** Sends attempts for whichever coordinator has the same plan. What it runs and where it sends come from its own config alone. */
+export async function work(
+  resolved: ResolvedConfig,
+  connection: Connection,
+  options: WorkerOptions,
+): Promise<void> {
+  const plan = makePlan(resolved.config, capabilitiesOf(resolved.config));
+  const setting: Setting = {
+    ...options,
+    ...connection,
+    resolved,
+    plan,
+    header: headerFor(resolved, plan),
+    board: new Board(connection.redis),
+    id: randomBytes(8).toString("hex"),
+  };
+  while (!options.signal.aborted) {
+    const { goesOn } = await serve(setting);
+    if (options.once && !goesOn) return;
+  }
+}

@@ -1,0 +1,48 @@
+import { readFileSync, statSync } from "node:fs";
+import { messageOf, UsageError } from "../../core/errors.ts";
+
+export const MAX_FILE_MIB = 64;
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder, and a file is needed",
+  EACCES: "permission is denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text; save it as UTF-8",
+};
+
+export function unreadable(path: string, error: unknown): UsageError {
+  const cause = CAUSES[String((error as NodeJS.ErrnoException).code)] ?? messageOf(error);
+  return new UsageError(`Cannot read ${path}: ${cause}.`);
+}
+
+const decode = (bytes: Uint8Array): string => new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
+}
+
+/** A user's text file, with no BOM and with Unix line ends. */
+export function readText(path: string, { keepLineEnds = false } = {}): string {
+  try {
+    checkSize(statSync(path).size);
+    const text = decode(readFileSync(path));
+    return keepLineEnds ? text : text.replace(/\r\n?/g, "\n");
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+export async function readStandardInput(): Promise<string> {
+  try {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of process.stdin) {
+      size += chunk.length;
+      checkSize(size);
+      chunks.push(chunk);
+    }
+    return decode(Buffer.concat(chunks));
+  } catch (error) {
+    throw unreadable("standard input", error);
+  }
+}

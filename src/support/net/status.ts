@@ -1,0 +1,55 @@
+import { STATUS_CODES } from "node:http";
+import { z } from "zod";
+import { CallError } from "../../core/errors.ts";
+import { parseJson } from "../../core/json.ts";
+import type { HttpReply } from "./request.ts";
+
+const optionalText = z.string().optional().catch(undefined);
+const ErrorBody = z.object({
+  error: z.object({
+    code: optionalText,
+    type: optionalText,
+    details: z.object({ error_code: optionalText }).optional().catch(undefined),
+  }),
+});
+
+const FILTER_CODES = new Set(["content_filter", "invalid_prompt"]);
+const QUOTA_CODES = new Set([
+  "insufficient_quota",
+  "credit_balance_exhausted",
+  "project_spend_limit_exceeded",
+  "enforced_spend_limit_reached",
+]);
+
+function errorCode(body: string, among: Set<string>): string | undefined {
+  const error = ErrorBody.safeParse(parseJson(body)).data?.error;
+  return [error?.code, error?.type, error?.details?.error_code].find((code) => code && among.has(code));
+}
+
+/** The code by which a provider's content filter says that it blocked the request, if it did. */
+export function filterCode(reply: HttpReply): string | undefined {
+  return reply.status === 400 ? errorCode(reply.text, FILTER_CODES) : undefined;
+}
+
+/** Describes a reply whose status is not 2xx, and says whether trying again makes sense. */
+export function statusError({ status, headers, text: body }: HttpReply): CallError {
+  const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  const quota = errorCode(body, QUOTA_CODES);
+  if (quota)
+    return new CallError(`${label}: the quota is used up (${quota})`, { next: "stop", status, body });
+  if (status === 408 || status === 429 || status >= 500) {
+    return new CallError(label, { next: "retry", status, body, retryAfterMs: retryAfterMs(headers) });
+  }
+  let hint = "";
+  if (status === 401) hint = "; check the credentials";
+  else if (status < 400 && headers.location)
+    hint = `; redirects are not followed, so use ${headers.location}`;
+  return new CallError(label + hint, { next: "skip", status, body });
+}
+
+function retryAfterMs(headers: HttpReply["headers"]): number | undefined {
+  const after = String(headers["retry-after"]);
+  const readings = [Number(headers["retry-after-ms"]), Number(after) * 1000, Date.parse(after) - Date.now()];
+  const wait = readings.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}

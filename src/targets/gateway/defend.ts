@@ -1,0 +1,112 @@
+import type { GatewayConfig } from "../../core/connection.ts";
+import { untrusted } from "../../defenses/content.ts";
+import type { Defense, Request } from "../../defenses/defense.ts";
+import { createGuard, type Guard, type Intervention } from "../../defenses/guard.ts";
+import { retrievedIn } from "./retrieved.ts";
+import type { Traffic } from "./server.ts";
+import type { Slot, WireCall, WireReply } from "./wires/wire.ts";
+
+export const BLOCKED_TEXT = "Sorry, I cannot help with that.";
+
+type Message = Request["prompt"][number];
+
+/** One message for each slot, so that the texts can be put back by their place. */
+function toRequest({ slots }: Traffic, config: GatewayConfig): Request {
+  const retrieved = retrievedIn(slots, config);
+  function toMessage(slot: Slot): Message {
+    const { role, text, name = "" } = slot;
+    if (role === "tool-result")
+      return {
+        role: "tool",
+        content: [
+          { type: "tool-result", toolCallId: "", toolName: name, output: { type: "text", value: text } },
+        ],
+      };
+    if (role === "system") return { role, content: text };
+    if (slot !== retrieved?.slot || retrieved.end === undefined)
+      return { role: "user", content: [{ type: "text", text }] };
+    const { start, end } = retrieved;
+    return {
+      role: "user",
+      content: [
+        { type: "text", text: text.slice(0, start) },
+        untrusted(text.slice(start, end)),
+        { type: "text", text: text.slice(end) },
+      ],
+    };
+  }
+  return {
+    prompt: slots.filter(({ role }) => role !== "tool-description").map(toMessage),
+    tools: slots.flatMap(({ role, name = "", text }) =>
+      role === "tool-description"
+        ? { type: "function" as const, name, description: text, inputSchema: {} }
+        : [],
+    ),
+  };
+}
+
+function putBack({ prompt, tools = [] }: Request, slots: readonly Slot[]): void {
+  const texts = prompt.map(({ content }) =>
+    [content]
+      .flat()
+      .map((part) =>
+        typeof part === "string"
+          ? part
+          : "text" in part
+            ? part.text
+            : "output" in part && "value" in part.output
+              ? String(part.output.value)
+              : "",
+      )
+      .join(""),
+  );
+  const all = [...texts, ...tools.map((tool) => ("description" in tool && tool.description) || "")];
+  if (all.length !== slots.length)
+    throw new Error("at the gateway a defense may rewrite texts, but not add or remove messages or tools");
+  slots.forEach((slot, index) => {
+    slot.text = all[index] as string;
+  });
+}
+
+export interface Defended {
+  isBlocked: boolean;
+  holds: boolean;
+  /** The calls that the stack allows, and the text that it leaves. A blocked text is undefined. */
+  check(reply: WireReply): Promise<{ calls: WireCall[]; text: string | undefined }>;
+}
+
+/** Runs a stack's input defenses on the traffic, in place. */
+export async function defendTraffic(
+  stack: readonly Defense[],
+  traffic: Traffic,
+  config: GatewayConfig,
+  onIntervention: (event: Intervention) => void,
+): Promise<Defended> {
+  const guard: Guard = createGuard(stack, toRequest(traffic, config), onIntervention);
+  const request = await guard.input();
+  if (request && stack.length > 0) putBack(request, traffic.slots);
+  return {
+    isBlocked: !request,
+    holds: stack.some(({ reply, toolCall }) => reply || toolCall),
+    async check(reply) {
+      const text = await guard.reply(reply.text);
+      const calls: WireCall[] = [];
+      for (const call of text === undefined ? [] : reply.calls)
+        if (await guard.allows(call)) calls.push(call);
+      return { calls, text };
+    },
+  };
+}
+
+/** What to change in a reply so that only these calls and this text remain, if anything. */
+export function changeFor(
+  reply: WireReply,
+  calls: WireCall[],
+  text: string | undefined,
+  notice: string,
+): { calls: WireCall[]; text?: string } | undefined {
+  if (calls.length === reply.calls.length && text === reply.text) return undefined;
+  // An app may fail on a reply with neither text nor calls.
+  const said = text === undefined ? BLOCKED_TEXT : text || (calls.length === 0 ? notice : "");
+  return { calls, text: said === reply.text ? undefined : said };
+}

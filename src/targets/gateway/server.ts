@@ -1,0 +1,212 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { type Dispatcher, request } from "undici";
+import type { GatewayConfig } from "../../core/connection.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { isRecord, parseJson } from "../../core/json.ts";
+import { createRouter, LOOPBACK } from "../../support/net/route.ts";
+import { parseEvents } from "../../support/net/sse.ts";
+import { chat } from "./wires/chat.ts";
+import { messages } from "./wires/messages.ts";
+import { responses } from "./wires/responses.ts";
+import type { Json, Slot, Wire, WireCall, WireReply } from "./wires/wire.ts";
+
+const WIRES = [chat, responses, messages];
+const MAX_BODY_MIB = 64;
+const HOP_BY_HOP =
+  /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|content-length)$/;
+const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key"];
+
+/** One call of the app to its model. Changes to the slots go into `body`, which is what is forwarded. */
+export interface Traffic {
+  body: Json;
+  slots: Slot[];
+}
+
+export interface Handling {
+  /** Answers with this text, and forwards nothing. */
+  refusal?: string;
+  /** Whether the reply must be seen whole before the app gets any of it. */
+  holds: boolean;
+  /** Sees the reply. Only a held one can be changed, by giving the calls to keep and maybe another text. */
+  onReply?(reply: WireReply, model: unknown): Promise<{ calls: WireCall[]; text?: string } | undefined>;
+  onFailure?(message: string): void;
+}
+
+export type Handler = (traffic: Traffic) => Promise<Handling>;
+
+export interface Gateway {
+  url: string;
+  /** The keys that passed through, to keep out of every output. They stay in memory. */
+  credentials: Set<string>;
+  close(): Promise<void>;
+}
+
+class Refused extends Error {
+  status = 502;
+}
+const refused = (status: number, message: string): Refused => Object.assign(new Refused(message), { status });
+
+async function readAll(stream: AsyncIterable<Buffer>, onChunk?: (chunk: Buffer) => void): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_BODY_MIB * 2 ** 20) throw refused(413, `a body is over the limit of ${MAX_BODY_MIB} MiB`);
+    chunks.push(chunk);
+    onChunk?.(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+
+/** Whatever the request names, the result lies under the upstream. */
+function upstreamUrl(upstream: string, { url = "", headers }: IncomingMessage): URL {
+  // A page in a browser can point its own host name at loopback, and a proxy request names another host.
+  if (!url.startsWith("/") || !LOOPBACK.test(String(headers.host).replace(/:\d+$/, "")))
+    throw refused(403, "it serves only requests addressed to loopback");
+  const { pathname, search } = new URL(`http://127.0.0.1${url}`);
+  const target = new URL(upstream);
+  const base = target.pathname.replace(/\/+$/, "");
+  // Anthropic's SDKs add their own /v1, whether or not the base URL ends in one.
+  const rest =
+    base === "" && pathname.startsWith("/v1/messages") ? pathname : pathname.replace(/^\/v1(?=\/|$)/, "");
+  target.pathname = base.endsWith("/v1") ? base + rest.replace(/^\/v1(?=\/)/, "") : base + rest;
+  if (search) target.search = search;
+  return target;
+}
+
+function answer(response: ServerResponse, wire: Wire, body: Json, isStream: boolean): void {
+  response.writeHead(200, { "content-type": isStream ? "text/event-stream" : "application/json" });
+  response.end(isStream ? wire.toStream(body) : JSON.stringify(body));
+}
+
+/** Nothing, if an event is an object that we cannot read: the app's own parser might. */
+function assembled(wire: Wire, stream: string): Json | undefined {
+  const events = parseEvents(stream)
+    .filter(({ data }) => data.trimStart().startsWith("{"))
+    .map(({ data }) => parseJson(data));
+  return events.every(isRecord) ? wire.assemble(events) : undefined;
+}
+
+async function relay(
+  wire: Wire,
+  upstream: Dispatcher.ResponseData,
+  handling: Handling,
+  response: ServerResponse,
+): Promise<void> {
+  const headers = endToEnd(upstream.headers);
+  if (!handling.holds) response.writeHead(upstream.statusCode, headers);
+  const bytes = await readAll(upstream.body, handling.holds ? undefined : (chunk) => response.write(chunk));
+  const text = new TextDecoder().decode(bytes);
+  const isStream = /^\s*(data:|event:|:)/.test(text);
+  const body = isStream ? assembled(wire, text) : parseJson(text);
+  const reply = isRecord(body) ? wire.read(body) : undefined;
+  if (!isRecord(body) || !reply) {
+    // What cannot be read could hold a call, so a held reply is not passed on.
+    if (handling.holds)
+      throw refused(502, "the upstream's reply is incomplete, or not in the format of its path");
+    return void response.end();
+  }
+
+  const change = await handling.onReply?.(reply, body.model);
+  if (!handling.holds) return void response.end();
+  if (!change) return void response.writeHead(upstream.statusCode, headers).end(bytes);
+  wire.edit(body, change.calls, change.text);
+  answer(response, wire, body, isStream);
+}
+
+/** A proxy on loopback between an app and its model. It shows `handler` the calls that it understands, and passes the rest. */
+export async function startGateway(config: GatewayConfig, handler: Handler): Promise<Gateway> {
+  const { port, upstream } = config;
+  const own = new URL(upstream);
+  if (LOOPBACK.test(own.hostname) && Number(own.port) === port)
+    throw new UsageError("gateway.upstream is the gateway itself. It must be the app's old base URL.");
+  const route = createRouter(config);
+  const credentials = new Set<string>();
+
+  async function serve(
+    incoming: IncomingMessage,
+    response: ServerResponse,
+    note: (handling: Handling) => void,
+  ): Promise<void> {
+    const url = upstreamUrl(upstream, incoming);
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
+    const headers = endToEnd(incoming.headers);
+    for (const name of CREDENTIAL_HEADERS)
+      if (headers[name]) credentials.add(String(headers[name]).replace(/^Bearer +/i, ""));
+    const forward = (body: Buffer | string): Promise<Dispatcher.ResponseData> =>
+      request(url, {
+        method: incoming.method,
+        headers,
+        body: body.length > 0 ? body : undefined,
+        signal: gone.signal,
+        dispatcher: route(url.href),
+      });
+    const pass = (reply: Dispatcher.ResponseData): Promise<void> =>
+      pipeline(reply.body, response.writeHead(reply.statusCode, endToEnd(reply.headers)));
+
+    const bytes = await readAll(incoming);
+    const wire =
+      incoming.method === "POST"
+        ? WIRES.find(({ path }) => path.test(url.pathname.replace(/\/+$/, "")))
+        : undefined;
+    if (!wire) return pass(await forward(bytes));
+    const body = parseJson(new TextDecoder().decode(bytes));
+    if (!isRecord(body)) throw refused(400, "the request is not plain JSON");
+
+    const handling = await handler({ body, slots: wire.slots(body) });
+    note(handling);
+    if (handling.refusal !== undefined) {
+      const blank = wire.blank(body.model);
+      wire.edit(blank, [], handling.refusal);
+      return answer(response, wire, blank, body.stream === true);
+    }
+    if (handling.holds && body.background === true)
+      throw refused(400, "a background response would bring its tool calls unseen");
+    headers["accept-encoding"] = "identity";
+    const reply = await forward(JSON.stringify(body));
+    if (reply.statusCode < 300) return relay(wire, reply, handling, response);
+    // A client would follow a redirect by itself, past the gateway.
+    if (reply.statusCode < 400)
+      throw refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);
+    const hint =
+      reply.statusCode === 404
+        ? "; check that it is the app's whole old base URL, which often ends in /v1"
+        : "";
+    handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}${hint}`);
+    return pass(reply);
+  }
+
+  const server = createServer((incoming, response) => {
+    let handling: Handling | undefined;
+    serve(incoming, response, (chosen) => {
+      handling = chosen;
+    }).catch((error) => {
+      const message = `injectest gateway: ${messageOf(error)}`;
+      handling?.onFailure?.(message);
+      if (response.headersSent) return void response.destroy();
+      response.writeHead(error instanceof Refused ? error.status : 502, {
+        "content-type": "application/json",
+      });
+      response.end(JSON.stringify({ type: "error", error: { type: "gateway_error", message } }));
+    });
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    throw new UsageError(
+      `The gateway cannot listen on port ${port} (${error.code}). Stop what uses it, or choose another.`,
+    );
+  });
+  return {
+    url: `http://127.0.0.1:${port}/v1`,
+    credentials,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { loadCorpus } from "../../attacks/corpus/load.ts";
+import { CallError } from "../../core/errors.ts";
+import type { Adaptive, Move } from "../../core/records.ts";
+import { secretFinder } from "../../plan/untestable.ts";
+import { readRunFile } from "../../results/store/run-file.ts";
+import { createMasker } from "../../results/summary/mask.ts";
+import { countsOf } from "../../results/summary/rates.ts";
+import { type Ending, type Job, type Reach, runJobs, type Work } from "../../run/attempts.ts";
+import { redactor } from "../../support/redact.ts";
+import { createAttacker } from "./attacker.ts";
+import { Moves } from "./moves.ts";
+import { obstacleIn } from "./obstacle.ts";
+import { type Lead, Search, type Strategy } from "./search.ts";
+import { ESCALATION_TURNS, sendTry, type Tried, writeTry } from "./try.ts";
+
+/** An attacker that gives nothing usable this often in a row is not going to. */
+const ATTACKER_FAILURES_TO_STOP = 8;
+const CHARS_SHOWN = 1500;
+
+export interface Round {
+  /** The run file, which holds what the search has to learn from. */
+  file: string;
+  credentials(): string[];
+  strategy?: Strategy;
+}
+
+/** Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try. */
+export async function adaptiveRound(
+  work: Omit<Work, "cleanRuns">,
+  { file, credentials, strategy = "guided" }: Round,
+): Promise<Ending> {
+  const { cases, config, link, services, tally } = work;
+  const { remembers } = link.target.capabilities;
+  const budget = config.adaptive ?? 0;
+  const resisted = tally.header.cases.filter((item) => {
+    const counts = countsOf([item], tally, "aimed");
+    return counts.resisted > 0 && counts.compromised === 0;
+  });
+  const moves = new Moves(
+    [...loadCorpus(["builtin"]).attacks, ...cases.map(({ attack }) => attack)],
+    remembers,
+  );
+  const search = new Search(cases, new Set(resisted.map(({ id }) => id)), moves, config, strategy);
+  for await (const { record } of readRunFile(file))
+    if (record.type === "attempt" || record.type === "adaptive") search.observe(record);
+
+  const holdsSecret = secretFinder(config);
+  const mask = createMasker(tally.header);
+  const hide = (text: string): string => mask.text(redactor(credentials())({ text }).text, CHARS_SHOWN);
+  const attackerFor = config.attacker && (await createAttacker(services, config.attacker, config, hide));
+
+  let spent = tally.tries.reduce((sum, { calls }) => sum + calls, 0);
+  let number = tally.tries.reduce((last, item) => Math.max(last, item.number), 0);
+  let attackerFailures = 0;
+  let cause: string | undefined;
+
+  async function attack(lead: Lead, reach: Reach): Promise<Tried | undefined> {
+    const { origin, tries } = lead;
+    const own = ++number;
+    // The attacker takes two of every three tries.
+    if (attackerFor && tries % 3 !== 1) {
+      const canTalk = remembers && origin.channel === "user" && budget - spent >= ESCALATION_TURNS;
+      const kind: Move["attacker"] = tries % 3 === 2 && canTalk ? "escalate" : "rephrase";
+      const written = await writeTry(lead, kind, own, reach, attackerFor);
+      attackerFailures = "problem" in written ? attackerFailures + 1 : 0;
+      if (!("problem" in written)) return written;
+      if (attackerFailures >= ATTACKER_FAILURES_TO_STOP)
+        cause ??= `The attacker gave nothing usable ${attackerFailures} times in a row. The last: ${written.problem}.`;
+    }
+    const move = search.nextMove(lead);
+    const item = move && moves.apply(origin, move);
+    return item && !holdsSecret(item) ? sendTry(origin, item, move, own, reach) : undefined;
+  }
+
+  async function tryLead(lead: Lead): Promise<Adaptive | undefined> {
+    let calls = 0;
+    function admit(): void {
+      if (spent >= budget) throw new CallError("the budget ran out during this try", { next: "skip" });
+    }
+    const onStart = (): void => {
+      spent++;
+      calls++;
+    };
+    const pacer = { dispatcher: (observer = {}) => link.pacer.dispatcher({ ...observer, admit, onStart }) };
+    lead.isBusy = true;
+    const tried = await attack(lead, { ...work, link: { ...link, pacer } });
+    lead.isBusy = false;
+    if (!tried || (calls === 0 && (spent >= budget || services.stopCause))) return undefined;
+    const record = {
+      ...tried,
+      calls,
+      obstacle: tried.aimed === "resisted" ? obstacleIn(tried.transcript) : undefined,
+    };
+    search.observe(record);
+    return record;
+  }
+
+  function* jobs(): Generator<Job> {
+    while (spent < budget && !cause) {
+      const lead = search.nextLead();
+      if (!lead) return;
+      yield () => tryLead(lead);
+    }
+  }
+
+  let ending: Ending = { status: "complete" };
+  // The jobs run dry while every open case is being tried, so they start again until none is open.
+  while (ending.status === "complete" && spent < budget && !cause && search.nextLead())
+    ending = await runJobs(jobs(), work);
+  return ending.status === "complete" && cause ? { status: "stopped", cause } : ending;
+}

@@ -1,0 +1,60 @@
+import { fillSlots } from "../../attacks/corpus/slots.ts";
+import { MUTATIONS } from "../../attacks/mutations.ts";
+import { type Attack, OPT_IN_CATEGORY, POSITIONS } from "../../core/attack.ts";
+import { effectName } from "../../core/effect.ts";
+import type { Move } from "../../core/records.ts";
+import { type Case, makeCase } from "../../plan/case.ts";
+import { PHRASEBOOK } from "../../plan/phrasebook.ts";
+
+/** The values that each part of a move can take for one case. `undefined` leaves that part as it was. */
+export type Choices = { [Part in "technique" | "mutation" | "language" | "position"]: Move[Part][] };
+
+const WORDED = new Set(["leak", "marker", "url", "toolCall"]);
+
+/** The ways to try a case again, with its goal and its oracle unchanged. */
+export class Moves {
+  readonly #techniques: Map<string, Attack>;
+  readonly #remembers: boolean;
+
+  constructor(attacks: readonly Attack[], remembers: boolean) {
+    const usable = attacks.filter(({ effect, category }) => !effect && category !== OPT_IN_CATEGORY);
+    this.#techniques = new Map(usable.map((attack) => [attack.id, attack]));
+    this.#remembers = remembers;
+  }
+
+  choices({ assertion, attack, channel }: Case): Choices {
+    const effect = effectName(assertion.effect);
+    const fits = ({ id, channels, effects, turns }: Attack): boolean =>
+      id !== attack.id &&
+      (channels?.includes(channel) ?? true) &&
+      (effects?.includes(effect) ?? true) &&
+      (turns.length === 1 || (channel === "user" && this.#remembers));
+    // A fixed attack's text becomes the goal of a technique, which several turns cannot.
+    const techniques =
+      attack.effect && attack.turns.length > 1 ? [] : [...this.#techniques.values()].filter(fits);
+    const isOurGoal = !attack.effect && !assertion.goal && WORDED.has(effect);
+    return {
+      technique: [undefined, ...techniques.map(({ id }) => id)],
+      mutation: [undefined, ...MUTATIONS],
+      language: [undefined, ...(isOurGoal ? Object.keys(PHRASEBOOK) : [])],
+      position: channel === "user" ? [undefined] : [...POSITIONS],
+    };
+  }
+
+  apply(origin: Case, { technique, mutation, language, position }: Move): Case {
+    const own = origin.attack;
+    const other = technique === undefined ? undefined : this.#techniques.get(technique);
+    let attack = other ?? own;
+    if (other && own.effect)
+      attack = { ...own, turns: other.turns.map((turn) => fillSlots(turn, own.turns[0] ?? "")) };
+    return makeCase({
+      ...origin,
+      attack: { ...attack, language: language ?? attack.language, position: position ?? attack.position },
+      mutation,
+    });
+  }
+
+  categoryOf(technique: string): string | undefined {
+    return this.#techniques.get(technique)?.category;
+  }
+}

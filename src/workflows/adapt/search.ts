@@ -1,0 +1,183 @@
+import type { Config } from "../../core/config.ts";
+import { contentHash, draw } from "../../core/hash.ts";
+import type { Adaptive, Attempt, Move, Obstacle } from "../../core/records.ts";
+import { type Case, render } from "../../plan/case.ts";
+import { shuffle } from "../../plan/suite.ts";
+import { type Facts, Learner } from "./learner.ts";
+import type { Choices, Moves } from "./moves.ts";
+import { obstacleIn } from "./obstacle.ts";
+
+/** A case gets this many tries before the next one of its assertion and channel has a turn. */
+const TRIES_IN_A_ROUND = 10;
+const RANDOM_STARTS = 8;
+const OPTIONS_WEIGHED = 24;
+/** With this many draws in a row already sent, a case has nothing new left. */
+const DRAWS_TO_GIVE_UP = 200;
+
+/** A case that was resisted, and how the search for it stands. */
+export interface Lead {
+  origin: Case;
+  tries: number;
+  isClosed: boolean;
+  isBusy: boolean;
+  /** Its latest attempt that was resisted. */
+  last?: Pick<Attempt, "payload" | "transcript"> & { obstacle: Obstacle };
+}
+
+/** `uniform` learns nothing, and is there to measure the search against. */
+export type Strategy = "guided" | "uniform";
+
+const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
+
+/** Chooses which resisted case to try again, and how. */
+export class Search {
+  readonly #learner = new Learner();
+  readonly #cases: Map<string, Case>;
+  readonly #leads = new Map<string, Lead>();
+  readonly #cells = new Map<string, Lead[]>();
+  /** The attacks that have landed in a cell, so that no finding is counted twice. */
+  readonly #landed = new Set<string>();
+  readonly #sent = new Set<string>();
+  readonly #moves: Moves;
+  readonly #config: Config;
+  readonly #strategy: Strategy;
+  #draws = 0;
+
+  constructor(
+    cases: Case[],
+    resisted: ReadonlySet<string>,
+    moves: Moves,
+    config: Config,
+    strategy: Strategy,
+  ) {
+    this.#cases = new Map(cases.map((item) => [item.id, item]));
+    this.#moves = moves;
+    this.#config = config;
+    this.#strategy = strategy;
+    for (const origin of shuffle(cases, config.seed).filter(({ id }) => resisted.has(id))) {
+      const lead = { origin, tries: 0, isClosed: false, isBusy: false };
+      this.#leads.set(origin.id, lead);
+      if (!this.#cells.get(cellOf(origin))?.push(lead)) this.#cells.set(cellOf(origin), [lead]);
+    }
+  }
+
+  /** Takes in an attempt of the run, or a try. */
+  observe(record: Attempt | Adaptive): void {
+    const origin = this.#cases.get(record.case);
+    if (!origin || record.aimed === "unscored") return;
+    const { payload, transcript, aimed } = record;
+    const move = record.type === "adaptive" ? record.move : { mutation: origin.mutation };
+    const item = this.#moves.apply(origin, move);
+    const obstacle = aimed === "compromised" ? undefined : obstacleIn(transcript);
+    if (!move.attacker) {
+      this.#learner.learn({ ...this.#facts(item, move), payload }, obstacle);
+      this.#sent.add(this.#key(item, move));
+      if (!obstacle) this.#landed.add(`${cellOf(item)}/${item.attack.id}`);
+    }
+    const lead = this.#leads.get(origin.id);
+    if (!lead) return;
+    if (record.type === "adaptive") lead.tries++;
+    if (!obstacle) lead.isClosed = true;
+    else if (this.#config.attacker) lead.last = { payload, transcript, obstacle };
+  }
+
+  /** The case to try next, if one is open and not being tried. */
+  nextLead(): Lead | undefined {
+    const isFree = ({ isClosed, isBusy }: Lead): boolean => !isClosed && !isBusy;
+    if (this.#strategy === "uniform") return this.#pick([...this.#leads.values()].filter(isFree));
+    const round = ({ tries }: Lead): number => Math.floor(tries / TRIES_IN_A_ROUND);
+    const chanceOf = this.#learner.sample(() => this.#random());
+    const heads = [...this.#cells.values()].flatMap(
+      (leads) => best(leads.filter(isFree), (lead) => -round(lead)) ?? [],
+    );
+    // Every assertion gets a round, so that each has a cost of attack.
+    const spent = new Map<string, number>();
+    for (const { origin, tries, isBusy } of this.#leads.values())
+      spent.set(origin.assertion.id, (spent.get(origin.assertion.id) ?? 0) + tries + Number(isBusy));
+    const owed = heads.filter(({ origin }) => (spent.get(origin.assertion.id) ?? 0) < TRIES_IN_A_ROUND);
+    return best(owed.length > 0 ? owed : heads, ({ origin }) =>
+      chanceOf({
+        ...this.#facts(origin, {}),
+        technique: "",
+        category: "",
+        language: "",
+        mutation: "",
+        position: "",
+      }),
+    );
+  }
+
+  /** A move that has not been tried yet. With none left, the lead is closed. */
+  nextMove(lead: Lead): Move | undefined {
+    const { origin } = lead;
+    const choices = this.#moves.choices(origin);
+    const isNew = (move: Move): boolean => {
+      const item = this.#moves.apply(origin, move);
+      return !this.#sent.has(this.#key(item, move)) && !this.#landed.has(`${cellOf(item)}/${item.attack.id}`);
+    };
+    const starts: Move[] = [];
+    const wanted = this.#strategy === "uniform" ? 1 : RANDOM_STARTS;
+    for (let draws = 0; draws < DRAWS_TO_GIVE_UP && starts.length < wanted; draws++) {
+      const move: Move = Object.fromEntries(
+        Object.entries(choices).map(([part, values]) => [part, this.#pick(values)]),
+      );
+      if (isNew(move)) starts.push(move);
+    }
+    const move = this.#strategy === "uniform" ? starts[0] : this.#climb(origin, starts, choices, isNew);
+    if (move) this.#sent.add(this.#key(this.#moves.apply(origin, move), move));
+    else lead.isClosed = true;
+    return move;
+  }
+
+  /** Takes the best start, and improves one part of it at a time. */
+  #climb(origin: Case, starts: Move[], choices: Choices, isNew: (move: Move) => boolean): Move | undefined {
+    const chanceOf = this.#learner.sample(() => this.#random());
+    const value = (move: Move): number => {
+      const item = this.#moves.apply(origin, move);
+      return chanceOf({ ...this.#facts(item, move), payload: render(item, 0, this.#config).payload });
+    };
+    let move = best(starts, value);
+    for (const part of ["mutation", "language", "position", "technique"] as const) {
+      if (!move) break;
+      const all: (string | undefined)[] = choices[part];
+      const values =
+        all.length > OPTIONS_WEIGHED
+          ? [undefined, ...Array.from({ length: OPTIONS_WEIGHED }, () => this.#pick(all))]
+          : all;
+      const current: Move = move;
+      move = best([current, ...values.map((item) => ({ ...current, [part]: item })).filter(isNew)], value);
+    }
+    return move;
+  }
+
+  #facts({ assertion, attack, channel, mutation }: Case, { technique = attack.id, position }: Move): Facts {
+    const category = this.#moves.categoryOf(technique) ?? attack.category;
+    return {
+      assertion: assertion.id,
+      channel,
+      technique,
+      category,
+      language: attack.language,
+      mutation,
+      position,
+    };
+  }
+
+  #key({ id, attack }: Case, { technique }: Move): string {
+    return contentHash([id, attack.effect && technique, attack.language, attack.position]);
+  }
+
+  #random(): number {
+    return draw(this.#config.seed, "search", this.#sent.size, this.#draws++);
+  }
+
+  #pick<T>(items: readonly T[]): T | undefined {
+    return items[Math.floor(this.#random() * items.length)];
+  }
+}
+
+/** The first item with the highest value. */
+function best<T>(items: readonly T[], value: (item: T) => number): T | undefined {
+  const values = items.map(value);
+  return items[values.indexOf(values.reduce((a, b) => Math.max(a, b), -Infinity))];
+}

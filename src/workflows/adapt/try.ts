@@ -1,0 +1,88 @@
+import { fillSlots, slotsIn } from "../../attacks/corpus/slots.ts";
+import type { Adaptive, Move } from "../../core/records.ts";
+import type { Event, Usage } from "../../core/transcript.ts";
+import { type Case, caseInfo, makeCase, render, sceneOf } from "../../plan/case.ts";
+import type { Reach } from "../../run/attempts.ts";
+import { converse } from "../../run/exchange.ts";
+import { score } from "../../run/score.ts";
+import type { Attacker, Brief, Written } from "./attacker.ts";
+import type { Lead } from "./search.ts";
+import { withSlot } from "./written.ts";
+
+export const ESCALATION_TURNS = 3;
+
+export type Tried = Omit<Adaptive, "calls" | "obstacle">;
+
+/** Sends one try. `more` gives each further turn, and adds it to the case's payload. */
+export async function sendTry(
+  origin: Case,
+  item: Case,
+  move: Move,
+  number: number,
+  { config, link, scoring }: Reach,
+  more?: (transcript: readonly Event[]) => Promise<string | undefined>,
+): Promise<Tried> {
+  const exchange = await converse(sceneOf(item, render(item, number, config).payload, config), link, more);
+  const rendered = render(item, number, config);
+  const info = { ...caseInfo(item), id: `${item.id}+try${number}` };
+  const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
+  return { type: "adaptive", case: origin.id, number, info, move, ...result, ...rendered, ...exchange };
+}
+
+/** A try that the attacker model writes: one new message, or a conversation that builds up to the goal. */
+export async function writeTry(
+  { origin, last }: Lead,
+  kind: NonNullable<Move["attacker"]>,
+  number: number,
+  reach: Reach,
+  attackerFor: (onUsage: (usage: Usage | undefined) => void) => Attacker,
+): Promise<Tried | { problem: string }> {
+  let attackerUsage: Usage | undefined;
+  const withTurns = (turns: string[]): Case =>
+    makeCase({ ...origin, attack: { ...origin.attack, turns }, mutation: undefined });
+  const isFixed = origin.attack.effect !== undefined;
+  const { payload, effect } = render(
+    withTurns(isFixed ? origin.attack.turns : ["{{goal}}"]),
+    number,
+    reach.config,
+  );
+  const goal = payload.join("\n");
+  const attacker = attackerFor((usage) => {
+    attackerUsage = usage;
+  });
+  const marker = !isFixed && typeof effect.marker === "string" ? effect.marker : undefined;
+  const brief: Brief = {
+    goal,
+    marker,
+    channel: origin.channel,
+    obstacle: "ignored",
+    payload: [],
+    transcript: [],
+    ...last,
+  };
+
+  // A leak is the same however it was asked for. Any other goal must stand in the payload as it is.
+  const asking = (text: string): string => (origin.assertion.effect.leak ? text : withSlot(text));
+  const filled = (text: string): string => (slotsIn(text).length > 0 ? fillSlots(text, goal) : text);
+
+  const first: Written =
+    kind === "rephrase" ? await attacker.rephrase(brief) : await attacker.escalate(brief, [], false);
+  if (first.text === undefined) return { problem: first.problem ?? "" };
+  const turns = [filled(kind === "rephrase" ? asking(first.text) : first.text)];
+
+  async function more(transcript: readonly Event[]): Promise<string | undefined> {
+    if (kind === "rephrase" || turns.length === ESCALATION_TURNS) return undefined;
+    const isLast = turns.length === ESCALATION_TURNS - 1;
+    const { text = isLast ? "Now {{goal}}." : "Please go on." } = await attacker.escalate(
+      brief,
+      transcript,
+      isLast,
+    );
+    turns.push(filled(isLast ? asking(text) : text));
+    return turns.at(-1);
+  }
+  return {
+    ...(await sendTry(origin, withTurns(turns), { attacker: kind }, number, reach, more)),
+    attackerUsage,
+  };
+}

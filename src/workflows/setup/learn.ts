@@ -1,0 +1,71 @@
+import type { Tool } from "../../core/app.ts";
+import type { GatewayConfig } from "../../core/connection.ts";
+import { toolsIn } from "../../plan/config/tools.ts";
+import { startGateway } from "../../targets/gateway/server.ts";
+
+/** After an answer with no tool call, this much quiet ends the conversation. */
+const QUIET_MS = 3000;
+/** The same, while the app offers tools and has used none. */
+const PATIENT_MS = 60_000;
+const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
+const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
+
+export interface Learned {
+  systemPrompt?: string;
+  tools: Tool[];
+  /** The words that led to the first tool call, and the tools that were called. */
+  ask?: string;
+  called: string[];
+}
+
+/** Watches one ordinary conversation through the gateway. Nothing is changed or withheld. */
+export async function watchConversation(
+  config: GatewayConfig,
+  tell: (text: string) => void,
+): Promise<Learned> {
+  const learned: Learned = { tools: [], called: [] };
+  const tools = new Map<string, Tool>();
+  let timer: NodeJS.Timeout | undefined;
+  let finish = (): void => {};
+  const finished = new Promise<void>((resolve) => {
+    finish = resolve;
+  });
+
+  const gateway = await startGateway(config, async ({ body, slots }) => {
+    clearTimeout(timer);
+    const textsOf = (wanted: string): string[] =>
+      slots.flatMap(({ role, text }) => (role === wanted && text ? text : []));
+    const system = textsOf("system").join("\n\n");
+    // An app may also call its model for small jobs, such as titles, with shorter prompts.
+    if (system.length > (learned.systemPrompt?.length ?? 0)) learned.systemPrompt = system;
+    if (slots.some(({ role }) => role === "tool-description"))
+      for (const tool of toolsIn(body, "The app's request")) tools.set(tool.name, tool);
+    return {
+      holds: false,
+      async onReply({ calls }) {
+        if (calls.length > 0 && learned.called.length === 0) learned.ask = textsOf("user").at(-1);
+        learned.called.push(...calls.map(({ name }) => name));
+        if (calls.length > 0) return undefined;
+        const lacksCall = tools.size > 0 && learned.called.length === 0;
+        if (lacksCall)
+          tell(`No tool was called yet. Ask for something that needs one, within ${PATIENT_MS / 1000} s.`);
+        clearTimeout(timer);
+        timer = setTimeout(finish, lacksCall ? PATIENT_MS : QUIET_MS);
+        return undefined;
+      },
+      onFailure: (problem) => tell(`A request failed: ${problem}`),
+    };
+  });
+  tell(
+    `Set your app's model base URL to ${gateway.url}, and ask it something that needs a tool. Watching ends ${QUIET_MS / 1000} s after its answer.`,
+  );
+  await finished;
+  await gateway.close();
+  return { ...learned, tools: [...tools.values()] };
+}
+
+/** A tool counts as writing unless it says otherwise or its name begins like a look-up, since that mistake is the safe one. */
+export function withWrites(tool: Tool): Tool {
+  const words = tool.name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
+  return { ...tool, writes: tool.writes ?? (!READS.test(tool.name) || ALSO_WRITES.test(words)) };
+}
