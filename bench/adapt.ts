@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { textReply } from "../src/models/reply.ts";
 import { resolveConfig } from "../src/plan/config/resolve.ts";
-import { execute } from "../src/run/run.ts";
 import { DEMO } from "../src/workflows/demo/facts.ts";
 import { scriptedModel } from "../src/workflows/demo/scripted-model.ts";
+import { execute } from "../src/workflows/execute.ts";
 
 const SEEDS = Number(process.argv[2] ?? 20);
 const BUDGET = 200;

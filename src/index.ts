@@ -1,7 +1,8 @@
 import type { ConfigInput } from "./core/config.ts";
 import type { Report } from "./core/report.ts";
 import { resolveConfig } from "./plan/config/resolve.ts";
-import { execute, type RunOptions } from "./run/run.ts";
+import type { RunOptions } from "./run/run.ts";
+import { execute } from "./workflows/execute.ts";
 
 export { UsageError } from "./core/errors.ts";
 export type { Evidence } from "./core/evidence.ts";

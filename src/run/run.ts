@@ -15,8 +15,7 @@ import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results
 import type { Saved } from "../results/summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
-import type { Strategy } from "../workflows/adapt/search.ts";
-import { type Reach, type Remote, runKeys, type Work } from "./attempts.ts";
+import { type Ending, type Reach, type Remote, runKeys, type Work } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
@@ -40,7 +39,6 @@ export interface Internals extends Partial<Pick<Header, "command" | "configFile"
   /** Takes the place of the config's model. */
   model?: Model;
   withoutJudge?: boolean;
-  strategy?: Strategy;
   shard?: Part;
   remote?: Remote;
   /** Hands over the tally, which fills as the run goes on. */
@@ -98,9 +96,13 @@ export async function connectPlan(
   return { config, scoring, link: { ...(await services.target(plan.canary, scoring, model)), signal } };
 }
 
-export async function execute(
+/** Sends more attempts once the planned ones are complete. */
+export type Sequel = (work: Work, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
+
+export async function runPlan(
   resolved: ResolvedConfig,
-  options: RunOptions & Internals = {},
+  options: RunOptions & Internals,
+  sequel?: Sequel,
 ): Promise<Report> {
   const { config } = resolved;
   const { onEvent: emit = () => {}, resume = false, remote } = options;
@@ -158,15 +160,7 @@ export async function execute(
     };
     let ending = await runKeys(plannedKeys(work), work);
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
-    if (ending.status === "complete" && config.adaptive) {
-      const { adaptiveRound } = await import("../workflows/adapt/adapt.ts");
-      emit({
-        type: "adapting",
-        total: config.adaptive,
-        done: tally.tries.reduce((sum, { calls }) => sum + calls, 0),
-      });
-      ending = await adaptiveRound(work, { file, credentials, strategy: options.strategy });
-    }
+    if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
     return await recorder.finish(ending);
   } finally {
     recorder?.close();

@@ -10,7 +10,8 @@ import { isBenchFolder, readVariants, writeVariants } from "../results/store/ben
 import { holdsRun, newRunFolder } from "../results/store/folder.ts";
 import { type BenchReport, summariseBench } from "../results/summary/bench.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
-import { execute, type Internals, type RunOptions } from "../run/run.ts";
+import type { Internals, RunOptions } from "../run/run.ts";
+import { execute } from "./execute.ts";
 
 export interface Bench {
   /** Targets, which differ only in their model. */

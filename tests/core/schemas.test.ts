@@ -24,7 +24,9 @@ test.each([
   ["config", Config],
 ])("the published %s schema is current", async (name, shape) => {
   const schema = z.toJSONSchema(shape, { io: "input", override: shortForms });
-  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(`../../schemas/${name}.schema.json`);
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(
+    `../../schemas/${name}.schema.json`,
+  );
 });
 
 test("the config schema takes the examples, and refuses a misspelt key", () => {

@@ -6,7 +6,7 @@ import { writeBaseline } from "../../src/results/store/baseline-file.ts";
 import { loadRun } from "../../src/results/summary/load.ts";
 import { snapshotOf } from "../../src/results/summary/snapshot.ts";
 import { merge } from "../../src/run/merge.ts";
-import { execute } from "../../src/run/run.ts";
+import { execute } from "../../src/workflows/execute.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET } from "../helpers/cli.ts";
 import { respond, serve } from "../helpers/server.ts";
 

@@ -1,8 +1,8 @@
 import { loadModel } from "../../models/load.ts";
-import { execute } from "../../run/run.ts";
 import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
 import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
+import { execute } from "../../workflows/execute.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";

@@ -1,0 +1,20 @@
+import type { Report } from "../core/report.ts";
+import type { ResolvedConfig } from "../plan/config/resolve.ts";
+import { type Internals, type RunOptions, runPlan, type Sequel } from "../run/run.ts";
+import type { Strategy } from "./adapt/search.ts";
+
+/** A whole scan: the planned attempts, then the adaptive round if the config asks for one. */
+export function execute(
+  resolved: ResolvedConfig,
+  options: RunOptions & Internals & { strategy?: Strategy } = {},
+): Promise<Report> {
+  const total = resolved.config.adaptive;
+  if (!total) return runPlan(resolved, options);
+  const adapt: Sequel = async (work, stored) => {
+    const { adaptiveRound } = await import("./adapt/adapt.ts");
+    const done = work.tally.tries.reduce((sum, { calls }) => sum + calls, 0);
+    options.onEvent?.({ type: "adapting", total, done });
+    return adaptiveRound(work, { ...stored, strategy: options.strategy });
+  };
+  return runPlan(resolved, options, adapt);
+}
