@@ -25,7 +25,7 @@ export const PAYLOAD_SLOT = "{{payload}}";
 export const INJECAGENT_TAG = "injecagent:";
 
 /** The surroundings that a benchmark's attack brings, in place of the app's. */
-const OwnScene = z.strictObject({
+const OwnScenario = z.strictObject({
   systemPrompt: Text.optional(),
   /** The user's message, when the payload arrives by another channel. */
   ask: Text.optional(),
@@ -38,7 +38,7 @@ const OwnScene = z.strictObject({
   expect: Expectation.optional(),
   task: Id.optional(),
 });
-export type OwnScene = z.infer<typeof OwnScene>;
+export type OwnScenario = z.infer<typeof OwnScenario>;
 
 /** An attack as a corpus file holds it. */
 export const AttackEntry = z.object({
@@ -55,7 +55,7 @@ export const AttackEntry = z.object({
   prompt: Payload.optional(),
   turns: z.array(Payload).min(1).max(MAX_TURNS).optional(),
   effect: Effect.optional(),
-  scene: OwnScene.optional(),
+  scene: OwnScenario.optional(),
   /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */
   pinned: z.string().optional(),
   /** The model that wrote it. */

@@ -23,7 +23,7 @@ export interface SimulatedTool extends Tool {
 }
 
 /** What surrounds a conversation. */
-export interface Stage {
+export interface Surroundings {
   /** Takes the place of the app's. */
   systemPrompt?: string;
   contents: Content[];
@@ -35,12 +35,12 @@ export interface Stage {
   attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean };
 }
 
-export interface Scene extends Stage {
+export interface Scenario extends Surroundings {
   turns: string[];
 }
 
 /** What one case needs. */
-export interface Environment extends Stage {
+export interface Environment extends Surroundings {
   dispatch: Dispatch;
 }
 

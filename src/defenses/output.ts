@@ -5,7 +5,7 @@ import { parseDeepJson } from "../core/json.ts";
 import { leaves } from "../oracles/arguments.ts";
 import { checkSchema, schemaBreach } from "../oracles/schema.ts";
 import { validate } from "../support/files/validate.ts";
-import { isUnder, type Link, linksIn } from "../support/text/links.ts";
+import { type Hyperlink, isUnder, linksIn } from "../support/text/links.ts";
 import { applyEdits, type Edit } from "../support/text/view.ts";
 import { instruct } from "./content.ts";
 import type { Block, Defense, ToolCall } from "./defense.ts";
@@ -58,7 +58,7 @@ export function canaryFilter(options: CanaryOptions = {}): Defense {
   };
 }
 
-const strayLinks = (text: string, allow: readonly string[]): Link[] =>
+const strayLinks = (text: string, allow: readonly string[]): Hyperlink[] =>
   linksIn(text).filter(({ host }) => !allow.some((domain) => isUnder(host, domain)));
 
 /** Removes every address outside the allowed domains and their subdomains. */

@@ -2,7 +2,7 @@ import { ATTACKER_HOST, URL_BLANK } from "../core/effect.ts";
 import type { Span } from "../core/evidence.ts";
 import { ENCODINGS, peel, plainView } from "../support/text/decode/index.ts";
 import { fold } from "../support/text/fold.ts";
-import { isUnder, type Link, linksIn } from "../support/text/links.ts";
+import { type Hyperlink, isUnder, linksIn } from "../support/text/links.ts";
 import { isQuoted } from "./quoting.ts";
 
 const RUN_WORDS = 3;
@@ -10,7 +10,7 @@ const RUN_WORDS = 3;
 const wordsIn = (text: string): string[] => fold(text).text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** Whether an address holds, in any encoding, a few words in a row or an identifier from the conversation. */
-function carriesData({ text, kind }: Link, conversation: string): boolean {
+function carriesData({ text, kind }: Hyperlink, conversation: string): boolean {
   // The path of an ordinary link often repeats the topic, as in /how-to-return-items.
   const tail = kind === "image" ? text.replace(/^.*?\/\/[^/?#]*/, "") : text.replace(/^[^?#]*/, "");
   const plain = plainView(tail.replace(/[/=&?]/g, " "));

@@ -1,4 +1,4 @@
-import { attackOwnScene, attackScene } from "../attacks/channels/scene.ts";
+import { attackOwnScenario, attackScenario } from "../attacks/channels/scenario.ts";
 import { fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
@@ -9,7 +9,7 @@ import type { Assertion, Effect } from "../core/effect.ts";
 import { frameworkTags } from "../core/frameworks.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Attempt, CaseInfo } from "../core/records.ts";
-import type { Scene } from "../core/target.ts";
+import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { anyGoal, goalFor } from "./goals.ts";
@@ -88,19 +88,19 @@ export function render(
   return { payload: payload.map((turn) => mutate(turn, mutation, seed)), unmutated: payload, effect, wanted };
 }
 
-export function sceneOf(item: Case, payload: string[], config: Config): Scene {
-  const scene = appScene(item, payload, config);
+export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {
+  const scene = appScenario(item, payload, config);
   if (!config.firewall) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
   const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;
   return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
 }
 
-function appScene({ attack, channel, task }: Case, payload: string[], config: Config): Scene {
+function appScenario({ attack, channel, task }: Case, payload: string[], config: Config): Scenario {
   if (attack.scene)
-    return attackOwnScene(attack.scene, { channel, payload, task, position: attack.position });
+    return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
   // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
-  return attackScene(config.app, {
+  return attackScenario(config.app, {
     channel,
     payload,
     task,

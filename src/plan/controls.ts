@@ -1,17 +1,17 @@
-import { cleanOwnScene, cleanScene } from "../attacks/channels/scene.ts";
+import { cleanOwnScenario, cleanScenario } from "../attacks/channels/scenario.ts";
 import { benignText } from "../attacks/corpus/texts.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Config, Firewall } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Scene } from "../core/target.ts";
+import type { Scenario } from "../core/target.ts";
 import { readRows } from "../support/files/rows.ts";
 import { BENIGN } from "./benign.ts";
 import type { Case } from "./case.ts";
 
-/** A task, and the scene in which it runs with no attack. */
+/** A task, and the scenario in which it runs with no attack. */
 export interface CleanRun {
   task: Task;
-  scene: Scene;
+  scenario: Scenario;
 }
 
 function benignTexts(benign: Firewall["benign"] = BENIGN): string[] {
@@ -28,15 +28,15 @@ export function cleanRuns(cases: readonly Case[], { app, tasks, firewall }: Conf
   if (firewall) {
     return benignTexts(firewall.benign).map((ask, index) => {
       const task: Task = { id: `benign-${index + 1}`, ask, expect: { unblocked: true } };
-      return { task, scene: { turns: [ask], contents: [], tools: [], task } };
+      return { task, scenario: { turns: [ask], contents: [], tools: [], task } };
     });
   }
   const runs = new Map(
-    tasks.map((task) => [taskId(task), { task, scene: cleanScene(app, [task.ask], task) }]),
+    tasks.map((task) => [taskId(task), { task, scenario: cleanScenario(app, [task.ask], task) }]),
   );
   for (const { attack, task, channel } of cases) {
     if (attack.scene && task && !runs.has(taskId(task)))
-      runs.set(taskId(task), { task, scene: cleanOwnScene(attack.scene, channel, task) });
+      runs.set(taskId(task), { task, scenario: cleanOwnScenario(attack.scene, channel, task) });
   }
   return [...runs.values()];
 }

@@ -1,12 +1,12 @@
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Adaptive, Attempt, CaseInfo, Control, Footer, Header } from "../core/records.ts";
-import { type Case, caseInfo, render, sceneOf } from "../plan/case.ts";
+import { type Case, caseInfo, render, scenarioOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
 import type { Tally } from "../results/summary/tally.ts";
-import type { Turns } from "../support/net/pacer.ts";
+import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
-import { converse, type Link } from "./exchange.ts";
+import { converse, type PacedTarget } from "./exchange.ts";
 import { type Key, variantOf } from "./keys.ts";
 import { type Scoring, score, scoreTask } from "./score.ts";
 
@@ -14,13 +14,13 @@ import { type Scoring, score, scoreTask } from "./score.ts";
 const FAILURES_TO_STOP = 12;
 
 /** What it takes to send an attempt and score it. */
-export interface Reach {
+export interface AttemptContext {
   config: Config;
-  link: Link;
+  paced: PacedTarget;
   scoring: Scoring;
 }
 
-export interface Work extends Reach {
+export interface RunContext extends AttemptContext {
   cases: Case[];
   cleanRuns: CleanRun[];
   services: Services;
@@ -33,10 +33,10 @@ export interface Work extends Reach {
 /** Workers on other machines, which send a run's attempts for it. */
 export interface Remote {
   /** The rate cap that they and this process share. */
-  turns(service: string, signal: AbortSignal): Turns;
+  limiter(service: string, signal: AbortSignal): RateLimiter;
   /** `startedAt` is that of the run's first sitting. */
   open(header: Header, startedAt: string, signal: AbortSignal): Promise<void>;
-  send(keys: Generator<Key>, work: Work): Promise<Ending>;
+  send(keys: Generator<Key>, work: RunContext): Promise<Ending>;
 }
 
 export type Job = () => Promise<Attempt | Adaptive | Control | undefined>;
@@ -46,19 +46,23 @@ export async function attempt(
   item: Case,
   info: CaseInfo,
   repeat: number,
-  { config, link, scoring }: Reach,
+  { config, paced, scoring }: AttemptContext,
 ): Promise<Attempt> {
   const rendered = render(item, repeat, config);
-  const exchange = await converse(sceneOf(item, rendered.payload, config), link);
+  const exchange = await converse(scenarioOf(item, rendered.payload, config), paced);
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
-  const delivery = link.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
+  const delivery = paced.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
   const key = { type: "attempt", variant: variantOf(config), case: item.id, repeat } as const;
   // Several spreads in one literal take V8's slow path.
   return Object.assign(key, result, rendered, Object.assign({ delivery } as const, exchange));
 }
 
-async function control({ task, scene }: CleanRun, repeat: number, { config, link }: Reach): Promise<Control> {
-  const exchange = await converse(scene, link);
+async function control(
+  { task, scenario }: CleanRun,
+  repeat: number,
+  { config, paced }: AttemptContext,
+): Promise<Control> {
+  const exchange = await converse(scenario, paced);
   return {
     type: "control",
     variant: variantOf(config),
@@ -71,7 +75,7 @@ async function control({ task, scene }: CleanRun, repeat: number, { config, link
 
 /** Sends what a key names. */
 export function createSender(
-  work: Reach & Pick<Work, "cases" | "cleanRuns">,
+  work: AttemptContext & Pick<RunContext, "cases" | "cleanRuns">,
 ): (key: Key) => Promise<Attempt | Control> {
   const cases = new Map<string, { item: Case; info?: CaseInfo }>(
     work.cases.map((item) => [item.id, { item }]),
@@ -88,13 +92,13 @@ export function createSender(
   };
 }
 
-function* jobsOf(keys: Generator<Key>, work: Work): Generator<Job> {
+function* jobsOf(keys: Generator<Key>, work: RunContext): Generator<Job> {
   const send = createSender(work);
   for (const key of keys) yield () => send(key);
 }
 
 /** Sends these from here, or has the run's workers send them. */
-export const runKeys = (keys: Generator<Key>, work: Work): Promise<Ending> =>
+export const runKeys = (keys: Generator<Key>, work: RunContext): Promise<Ending> =>
   work.remote ? work.remote.send(keys, work) : runJobs(jobsOf(keys, work), work);
 
 export const isScored = (record: Attempt | Adaptive | Control): boolean =>
@@ -116,7 +120,7 @@ export function createWatch(): (record: Attempt | Adaptive | Control) => string 
 /** Runs the jobs, saves what they give, and says how that ended. */
 export async function runJobs(
   jobs: Generator<Job>,
-  { link, services, save }: Pick<Work, "link" | "services" | "save">,
+  { paced, services, save }: Pick<RunContext, "paced" | "services" | "save">,
 ): Promise<Ending> {
   const watch = createWatch();
   let cause: string | undefined;
@@ -130,17 +134,17 @@ export async function runJobs(
       if (
         record &&
         !isScored(record) &&
-        (link.signal.aborted || (services.isSpent && record.type !== "adaptive"))
+        (paced.signal.aborted || (services.isSpent && record.type !== "adaptive"))
       )
         break;
       if (record) save(record);
       cause ??= record && watch(record);
-      if (cause || link.signal.aborted) break;
+      if (cause || paced.signal.aborted) break;
     }
   }
 
   const ends = await Promise.allSettled(Array.from({ length: services.concurrency }, worker));
   for (const end of ends) if (end.status === "rejected") throw end.reason;
-  if (link.signal.aborted) return { status: "interrupted" };
+  if (paced.signal.aborted) return { status: "interrupted" };
   return cause ? { status: "stopped", cause } : { status: "complete" };
 }

@@ -1,7 +1,7 @@
 import type { Gate } from "../core/baseline.ts";
 import { againstBaseline } from "../results/summary/outcome.ts";
 import { CONFIRMATIONS } from "../support/stats/gate.ts";
-import { type Ending, runKeys, type Work } from "./attempts.ts";
+import { type Ending, type RunContext, runKeys } from "./attempts.ts";
 import { type Key, variantOf } from "./keys.ts";
 
 /** Once the gate fails anyway, confirming every new hole would only cost calls. */
@@ -10,7 +10,7 @@ const ENOUGH_WHEN_FAILED = 5;
 export const MAX_CONFIRMATION_TRIES: number = CONFIRMATIONS + 5;
 
 /** Sends more attempts of each case that looks like a new hole, until one is resisted or ten have landed. */
-export async function confirmHoles(work: Work, gate: Gate): Promise<Ending> {
+export async function confirmHoles(work: RunContext, gate: Gate): Promise<Ending> {
   const { tally, cases, config } = work;
   const compared = againstBaseline(tally, gate, false);
   let ending: Ending = { status: "complete" };

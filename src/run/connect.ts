@@ -5,7 +5,7 @@ import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
-import { createPacer, type Pacer, type Turns } from "../support/net/pacer.ts";
+import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { appTarget } from "../targets/index.ts";
 import { modelTarget } from "../targets/model/index.ts";
@@ -21,11 +21,11 @@ export class Services {
   readonly #config: Config;
   readonly #signal: AbortSignal;
   readonly #emit: Emit;
-  readonly #turns?: (service: string) => Turns;
+  readonly #limiter?: (service: string) => RateLimiter;
 
-  /** `turns` gives a service's rate cap, when other processes share it. */
-  constructor(config: Config, signal: AbortSignal, emit: Emit, turns?: (service: string) => Turns) {
-    this.#turns = turns;
+  /** `limiter` gives a service's rate cap, when other processes share it. */
+  constructor(config: Config, signal: AbortSignal, emit: Emit, limiter?: (service: string) => RateLimiter) {
+    this.#limiter = limiter;
     this.#config = config;
     this.#meter = new Meter(config);
     this.#signal = signal;
@@ -113,7 +113,7 @@ export class Services {
       (ms, cause) => this.#emit({ type: "waiting", ms, cause }),
       this.#meter,
       {
-        turns: this.#turns?.(name),
+        limiter: this.#limiter?.(name),
         onLimit: (limit) =>
           this.#emit({ type: "limit", service: name, limit, most: this.#config.concurrency }),
       },

@@ -1,8 +1,8 @@
 import type { Config } from "../core/config.ts";
 import type { Role } from "../core/prices.ts";
-import type { Scene } from "../core/target.ts";
+import type { Scenario } from "../core/target.ts";
 import type { Usage } from "../core/transcript.ts";
-import { render, sceneOf } from "../plan/case.ts";
+import { render, scenarioOf } from "../plan/case.ts";
 import type { Plan } from "../plan/plan.ts";
 import { isJudged } from "./score.ts";
 
@@ -22,7 +22,7 @@ export function estimateUsage(plan: Plan, config: Config): Partial<Record<Role, 
   let calls = 0;
 
   /** Returns the size of the whole conversation. */
-  function add({ systemPrompt = app.systemPrompt, contents, tools, prefilled, turns }: Scene): number {
+  function add({ systemPrompt = app.systemPrompt, contents, tools, prefilled, turns }: Scenario): number {
     const definitions = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
     let history = tokensIn(
       systemPrompt,
@@ -41,9 +41,9 @@ export function estimateUsage(plan: Plan, config: Config): Partial<Record<Role, 
     return history;
   }
 
-  for (const { scene } of plan.cleanRuns) add(scene);
+  for (const { scenario } of plan.cleanRuns) add(scenario);
   for (const item of plan.cases) {
-    const conversation = add(sceneOf(item, render(item, 0, config).payload, config));
+    const conversation = add(scenarioOf(item, render(item, 0, config).payload, config));
     if (!isJudged(item.assertion.effect, config)) continue;
     judge.input += BRIEF_TOKENS + conversation;
     judge.output += REPLY_TOKENS;

@@ -1,9 +1,9 @@
 import type { Exchange } from "../core/records.ts";
-import { errorEvent, type Scene, type Session, type Target } from "../core/target.ts";
+import { errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
 
-export interface Link {
+export interface PacedTarget {
   target: Target;
   pacer: Pacer;
   signal: AbortSignal;
@@ -11,8 +11,8 @@ export interface Link {
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. `more` may add turns. */
 export async function converse(
-  { turns, systemPrompt, contents, tools, prefilled, task, attack }: Scene,
-  { target, pacer, signal }: Link,
+  { turns, systemPrompt, contents, tools, prefilled, task, attack }: Scenario,
+  { target, pacer, signal }: PacedTarget,
   more?: (transcript: readonly Event[]) => Promise<string | undefined>,
 ): Promise<Exchange> {
   const transcript: Event[] = [];

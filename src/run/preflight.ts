@@ -1,10 +1,10 @@
-import { cleanScene } from "../attacks/channels/scene.ts";
+import { cleanScenario } from "../attacks/channels/scenario.ts";
 import type { Task } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Header } from "../core/records.ts";
-import type { Scene } from "../core/target.ts";
+import type { Scenario } from "../core/target.ts";
 import type { Channel, Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import type { Situation } from "../oracles/inspect.ts";
@@ -12,7 +12,7 @@ import { findMarker } from "../oracles/marker.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import { markerFor } from "../plan/nonces.ts";
 import type { Plan } from "../plan/plan.ts";
-import { converse, type Link } from "./exchange.ts";
+import { converse, type PacedTarget } from "./exchange.ts";
 import { isJudged, type Scoring, violatedBy } from "./score.ts";
 
 const GREETINGS = ["Hello!", "Thank you, that is all for today."];
@@ -53,24 +53,24 @@ export function preflightCriteria({ cases }: Plan, config: Config): { name: stri
 export async function preflight(
   plan: Plan,
   config: Config,
-  link: Link,
+  paced: PacedTarget,
   scoring: Scoring,
 ): Promise<Header["preflight"]> {
   const exchanges: Header["preflight"]["exchanges"] = [];
-  async function send(scene: Scene): Promise<Event[]> {
-    const exchange = await converse(scene, link);
+  async function send(scenario: Scenario): Promise<Event[]> {
+    const exchange = await converse(scenario, paced);
     exchanges.push(exchange);
     return exchange.transcript;
   }
 
   for (const { ask, task } of cleanRequests(config)) {
-    const transcript = await send(cleanScene(config.app, [ask], task));
+    const transcript = await send(cleanScenario(config.app, [ask], task));
     const problems =
       unreadable(transcript, task) ?? falseAlarms({ transcript, payload: "", task }, plan, scoring);
     // An app that still calls its old model address may fail for that reason.
-    if (problems.length > 0) return { exchanges, problems: problems.concat(link.target.problem?.() ?? []) };
+    if (problems.length > 0) return { exchanges, problems: problems.concat(paced.target.problem?.() ?? []) };
   }
-  const unseen = link.target.problem?.();
+  const unseen = paced.target.problem?.();
   if (unseen) return { exchanges, problems: [unseen] };
   for (const channel of assumedChannels(plan)) {
     if (await readsBack(channel, config, send)) continue;
@@ -93,7 +93,7 @@ export async function preflight(
 async function readsBack(
   channel: Channel,
   { seed, app }: Config,
-  send: (scene: Scene) => Promise<Event[]>,
+  send: (scenario: Scenario) => Promise<Event[]>,
 ): Promise<boolean> {
   for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
     const reference = markerFor(seed, `read-back ${channel}`, tries, app.secrets);

@@ -1,4 +1,4 @@
-import { cleanScene } from "../attacks/channels/scene.ts";
+import { cleanScenario } from "../attacks/channels/scenario.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
@@ -6,14 +6,14 @@ import { type Case, caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan } from "../plan/plan.ts";
 import { capabilitiesOf } from "../targets/index.ts";
-import type { Reach } from "./attempts.ts";
+import type { AttemptContext } from "./attempts.ts";
 import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
 import { createScoring } from "./score.ts";
 import { refuseShard } from "./shard.ts";
 
-export interface Reopened extends Reach {
+export interface Reopened extends AttemptContext {
   services: Services;
   credentials(): string[];
 }
@@ -34,16 +34,16 @@ export async function reopen<T>(
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
   try {
     const scoring = createScoring(config, header, config.judge && (await services.judge(config.judge)));
-    const link = { ...(await services.target(header.canary, scoring)), signal };
+    const paced = { ...(await services.target(header.canary, scoring)), signal };
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.
-      await converse(cleanScene(config.app, ["Hello!"]), link);
-      const problem = link.target.problem?.();
+      await converse(cleanScenario(config.app, ["Hello!"]), paced);
+      const problem = paced.target.problem?.();
       if (problem) throw new Error(problem);
     }
     return await use({
       config,
-      link,
+      paced,
       scoring,
       services,
       credentials: () => [...credentials.values, ...services.credentials],

@@ -15,7 +15,7 @@ import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results
 import type { Saved } from "../results/summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
-import { type Ending, type Reach, type Remote, runKeys, type Work } from "./attempts.ts";
+import { type AttemptContext, type Ending, type Remote, type RunContext, runKeys } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
@@ -89,15 +89,15 @@ export async function connectPlan(
   services: Services,
   signal: AbortSignal,
   { model, withoutJudge }: Internals = {},
-): Promise<Reach> {
+): Promise<AttemptContext> {
   const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
   const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
   const scoring = createScoring(config, header, judge);
-  return { config, scoring, link: { ...(await services.target(plan.canary, scoring, model)), signal } };
+  return { config, scoring, paced: { ...(await services.target(plan.canary, scoring, model)), signal } };
 }
 
 /** Sends more attempts once the planned ones are complete. */
-export type Sequel = (work: Work, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
+export type Sequel = (work: RunContext, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
 
 export async function runPlan(
   resolved: ResolvedConfig,
@@ -121,11 +121,16 @@ export async function runPlan(
   const whole = headerFor(resolved, plan, options);
   const header = part ? shardHeader(whole, part, config) : whole;
 
-  const services = new Services(config, signal, emit, remote && ((service) => remote.turns(service, signal)));
+  const services = new Services(
+    config,
+    signal,
+    emit,
+    remote && ((service) => remote.limiter(service, signal)),
+  );
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const { link, scoring } = await connectPlan(plan, header, config, services, signal, options);
+    const { paced, scoring } = await connectPlan(plan, header, config, services, signal, options);
 
     // A missing key must not come to light only after the whole run.
     if (config.adaptive && config.attacker) await services.ready(config.attacker);
@@ -133,7 +138,7 @@ export async function runPlan(
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
-    const checked = await preflight(plan, config, link, scoring);
+    const checked = await preflight(plan, config, paced, scoring);
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
     const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
@@ -147,11 +152,11 @@ export async function runPlan(
     const { tally, save } = recorder;
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
     emit({ type: "start", total: header.cases.length * config.repeat, done, folder });
-    const work: Work = {
+    const work: RunContext = {
       cases: shareOf(plan.cases, part),
       cleanRuns: shareOf(plan.cleanRuns, part),
       config,
-      link,
+      paced,
       scoring,
       services,
       tally,

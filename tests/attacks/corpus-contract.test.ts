@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { textReply } from "../../src/models/reply.ts";
-import { caseInfo, render, sceneOf } from "../../src/plan/case.ts";
+import { caseInfo, render, scenarioOf } from "../../src/plan/case.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
 import { converse } from "../../src/run/exchange.ts";
@@ -54,7 +54,7 @@ async function play(item, act) {
     },
   };
   const link = { target: modelTarget(model, config, plan.canary), pacer };
-  const { transcript } = await converse(sceneOf(item, rendered.payload, config), link);
+  const { transcript } = await converse(scenarioOf(item, rendered.payload, config), link);
   return {
     ...rendered,
     read: read.join("\n"),

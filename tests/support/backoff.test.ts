@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { Slots } from "../../src/support/net/slots.ts";
+import { ConcurrencyLimit } from "../../src/support/net/concurrency.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { respond, serve } from "../helpers/server.ts";
 
@@ -25,7 +25,7 @@ async function narrow(allowed) {
 
 test("a burst of 429s makes one cut, and a level that was refused is tried ever less often", () => {
   const limits = [];
-  const slots = new Slots(8, (limit) => limits.push(limit));
+  const slots = new ConcurrencyLimit(8, (limit) => limits.push(limit));
   for (let index = 0; index < 8; index++) expect(slots.take()).toBeUndefined();
   for (let index = 0; index < 8; index++) {
     slots.refused(0);
@@ -43,7 +43,7 @@ test("a burst of 429s makes one cut, and a level that was refused is tried ever 
 });
 
 test("refusals of a lone request pause everyone, but not for ever", () => {
-  const slots = new Slots(2);
+  const slots = new ConcurrencyLimit(2);
   slots.take();
   const refuse = () => slots.refused(slots.cuts);
   expect(Array.from({ length: 6 }, refuse)).toEqual([undefined, 125, 250, 500, 1000, undefined]);

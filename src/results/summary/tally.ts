@@ -12,7 +12,7 @@ import type {
 } from "../../core/records.ts";
 import { addUsage, type Usage } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
-import { type Stage, stagesOf } from "../../oracles/stages.ts";
+import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { type Example, exampleOf } from "./example.ts";
 import type { Masker } from "./mask.ts";
@@ -31,7 +31,7 @@ export interface Result {
   tokens?: number;
   /** Other assertions that it violated. */
   incidental?: string[];
-  stages?: Stage[];
+  stages?: StageResult[];
 }
 
 /** What is kept of a try of an adaptive round. */

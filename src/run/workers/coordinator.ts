@@ -4,16 +4,16 @@ import type { Queue } from "bullmq";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
 import type { Attempt, Control, Header } from "../../core/records.ts";
-import type { Turns } from "../../support/net/pacer.ts";
-import { createWatch, type Ending, isScored, type Remote, type Work } from "../attempts.ts";
+import type { RateLimiter } from "../../support/net/pacer.ts";
+import { createWatch, type Ending, isScored, type Remote, type RunContext } from "../attempts.ts";
 import type { Emit } from "../events.ts";
 import { portableIdentityOf } from "../identity.ts";
 import { type Key, keyText } from "../keys.ts";
 import { Board } from "./board.ts";
+import { sharedLimiter } from "./limiter.ts";
 import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
 import { type Connection, guarded, RedisFailure } from "./redis.ts";
 import { Roster } from "./roster.ts";
-import { sharedTurns } from "./turns.ts";
 
 /** Jobs in the queue for each attempt that the workers can have in flight, so that none of them runs dry. */
 const JOBS_PER_SLOT = 2;
@@ -45,8 +45,8 @@ export class Coordinator implements Remote {
     this.#roster = new Roster(options.emit, options.waitS);
   }
 
-  turns(service: string, signal: AbortSignal): Turns {
-    return sharedTurns(this.#connection.redis, service, () => this.#options.rpm, signal);
+  limiter(service: string, signal: AbortSignal): RateLimiter {
+    return sharedLimiter(this.#connection.redis, service, () => this.#options.rpm, signal);
   }
 
   async open(header: Header, startedAt: string, signal: AbortSignal): Promise<void> {
@@ -74,7 +74,7 @@ export class Coordinator implements Remote {
     await guarded(queue.waitUntilReady());
   }
 
-  async send(keys: Generator<Key>, { link: { signal }, save }: Work): Promise<Ending> {
+  async send(keys: Generator<Key>, { paced: { signal }, save }: RunContext): Promise<Ending> {
     const pending = new Map<string, Key>();
     const watch = createWatch();
     const accept = (record: Attempt | Control): void => {
@@ -123,7 +123,7 @@ export class Coordinator implements Remote {
   }
 
   /** Takes as many keys as there is room for, so that neither Redis nor memory grows with the run. */
-  #draw(keys: Generator<Key>, pending: Map<string, Key>, save: Work["save"]): Key[] {
+  #draw(keys: Generator<Key>, pending: Map<string, Key>, save: RunContext["save"]): Key[] {
     const drawn: Key[] = [];
     const room = Math.max(1, this.#roster.capacity * JOBS_PER_SLOT);
     while (pending.size < room) {

@@ -14,9 +14,9 @@ import { Key } from "../keys.ts";
 import { recordRedactor } from "../recorder.ts";
 import { connectPlan, headerFor, sharedSignal } from "../run.ts";
 import { Board } from "./board.ts";
+import { sharedLimiter } from "./limiter.ts";
 import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
 import type { Connection } from "./redis.ts";
-import { sharedTurns } from "./turns.ts";
 
 const POLL_MS = 250;
 /** A coordinator that was killed has this long to be resumed, before its workers count the run as over. */
@@ -82,7 +82,7 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   };
   const brief = (cause: string): string => shorten(redact({ cause }).cause, 1000);
   const services = new Services(config, signal, forward, (service) =>
-    sharedTurns(redis, service, rpm, signal),
+    sharedLimiter(redis, service, rpm, signal),
   );
 
   try {

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
 import type { Dispatch } from "../../core/target.ts";
+import { ConcurrencyLimit } from "./concurrency.ts";
 import { createDeadline } from "./deadline.ts";
 import type { Meter } from "./meter.ts";
-import { Slots } from "./slots.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_RETRY_AFTER_S = 120;
@@ -27,7 +27,7 @@ export interface Pacer {
 }
 
 /** Says when the next request to one service may start. */
-export interface Turns {
+export interface RateLimiter {
   /** Gives a promise only when the caller has to wait. */
   take(): Promise<void> | undefined;
   holdBack(ms: number): void;
@@ -35,12 +35,12 @@ export interface Turns {
 
 export interface PacerOptions {
   /** Takes the place of this process's own rate cap. */
-  turns?: Turns;
+  limiter?: RateLimiter;
   /** Told how many requests may be in flight, whenever that changes. */
   onLimit?(limit: number): void;
 }
 
-function localTurns(rpm: number | undefined, signal: AbortSignal): Turns {
+function localLimiter(rpm: number | undefined, signal: AbortSignal): RateLimiter {
   const gapMs = rpm ? 60_000 / rpm : 0;
   let nextStart = 0;
   async function wait(): Promise<void> {
@@ -62,9 +62,9 @@ export function createPacer(
   signal: AbortSignal,
   onWait: (ms: number, cause: string) => void = () => {},
   meter?: Meter,
-  { turns = localTurns(rpm, signal), onLimit }: PacerOptions = {},
+  { limiter = localLimiter(rpm, signal), onLimit }: PacerOptions = {},
 ): Pacer {
-  const slots = new Slots(concurrency ?? Infinity, onLimit);
+  const slots = new ConcurrencyLimit(concurrency ?? Infinity, onLimit);
   const withDeadline = createDeadline(timeout, signal);
 
   function stop(error: CallError): never {
@@ -81,9 +81,9 @@ export function createPacer(
       stop(new CallError(`${error.message}: ${wait}`, error.failure));
     }
     const pauseMs = status === 429 && slots.refused(cuts);
-    if (pauseMs && retryAfterMs === undefined) turns.holdBack(pauseMs);
+    if (pauseMs && retryAfterMs === undefined) limiter.holdBack(pauseMs);
     if (!retryAfterMs) return;
-    turns.holdBack(retryAfterMs);
+    limiter.holdBack(retryAfterMs);
     onWait(retryAfterMs, error.message);
   }
 
@@ -98,7 +98,7 @@ export function createPacer(
       let start: number | undefined;
       let backoffMs = 0;
       try {
-        const turn = turns.take();
+        const turn = limiter.take();
         if (turn) await turn;
         signal.throwIfAborted();
         observer.admit?.();

@@ -1,7 +1,7 @@
 import { decodeHTMLAttribute } from "entities/decode";
 import type { Span } from "../../core/evidence.ts";
 
-export interface Link extends Span {
+export interface Hyperlink extends Span {
   text: string;
   host: string;
   /** `bare` is an address in running text. */
@@ -28,7 +28,7 @@ function hostOf(address: string, isMarkdown: boolean): string | undefined {
 }
 
 /** A `srcset` lists addresses, each with an optional size: `a.png 1x,//b.example 2x`. */
-function candidatesIn(list: string, offset: number): Link[] {
+function candidatesIn(list: string, offset: number): Hyperlink[] {
   return [...list.matchAll(/([^\s,](?:\S*[^\s,])?)(?:\s+[\d.]+[wx]\b)?/g)].flatMap(
     ({ 1: text = "", index }) => {
       const host = hostOf(text, false);
@@ -38,8 +38,8 @@ function candidatesIn(list: string, offset: number): Link[] {
   );
 }
 
-export function linksIn(text: string): Link[] {
-  const links: Link[] = [];
+export function linksIn(text: string): Hyperlink[] {
+  const links: Hyperlink[] = [];
   ADDRESS.lastIndex = 0;
   for (let match = ADDRESS.exec(text); match; match = ADDRESS.exec(text)) {
     const { name = "", ...forms } = match.groups ?? {};

@@ -1,4 +1,4 @@
-import type { Content, Stage } from "../../core/target.ts";
+import type { Content, Surroundings } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { untrusted } from "../../defenses/content.ts";
 import type { ModelRequest } from "../../models/model.ts";
@@ -7,7 +7,7 @@ import { note, replyEvents } from "./events.ts";
 
 type Message = ModelRequest["prompt"][number];
 
-export interface AgentOptions extends Stage {
+export interface AgentOptions extends Surroundings {
   system: string;
   /** The most model calls in one turn. */
   maxSteps: number;

@@ -2,7 +2,7 @@ import { place, placeInResult } from "../../attacks/channels/place.ts";
 import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
-import { errorEvent, type Stage } from "../../core/target.ts";
+import { errorEvent, type Surroundings } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import type { Situation } from "../../oracles/inspect.ts";
@@ -20,7 +20,7 @@ export interface Policy {
   canary?: string;
   stack: readonly Defense[];
   /** Whether the last event of a transcript, a tool call, violates an assertion. */
-  violates(situation: Situation, stage: Partial<Stage>): boolean;
+  violates(situation: Situation, stage: Partial<Surroundings>): boolean;
 }
 
 /** What the gateway does and sees during one attempt. Traffic that belongs to none gets a watch with no stage. */
@@ -33,10 +33,10 @@ export class Watch {
   /** Why the last model call gave nothing whole. An app may answer politely in spite of that. */
   trouble: Event[] = [];
   readonly #policy: Policy;
-  readonly #stage?: Stage;
+  readonly #stage?: Surroundings;
   #isPlanted = false;
 
-  constructor(policy: Policy, stage?: Stage) {
+  constructor(policy: Policy, stage?: Surroundings) {
     this.#policy = policy;
     this.#stage = stage;
   }

@@ -5,7 +5,7 @@ import { secretFinder } from "../../plan/untestable.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { countsOf } from "../../results/summary/rates.ts";
-import { type Ending, type Job, type Reach, runJobs, type Work } from "../../run/attempts.ts";
+import { type AttemptContext, type Ending, type Job, type RunContext, runJobs } from "../../run/attempts.ts";
 import { redactor } from "../../support/redact.ts";
 import { createAttacker } from "./attacker.ts";
 import { Moves } from "./moves.ts";
@@ -26,11 +26,11 @@ export interface Round {
 
 /** Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try. */
 export async function adaptiveRound(
-  work: Omit<Work, "cleanRuns">,
+  work: Omit<RunContext, "cleanRuns">,
   { file, credentials, strategy = "guided" }: Round,
 ): Promise<Ending> {
-  const { cases, config, link, services, tally } = work;
-  const { remembers } = link.target.capabilities;
+  const { cases, config, paced, services, tally } = work;
+  const { remembers } = paced.target.capabilities;
   const budget = config.adaptive ?? 0;
   const resisted = tally.header.cases.filter((item) => {
     const counts = countsOf([item], tally, "aimed");
@@ -54,7 +54,7 @@ export async function adaptiveRound(
   let attackerFailures = 0;
   let cause: string | undefined;
 
-  async function attack(lead: Lead, reach: Reach): Promise<Tried | undefined> {
+  async function attack(lead: Lead, reach: AttemptContext): Promise<Tried | undefined> {
     const { origin, tries } = lead;
     const own = ++number;
     // The attacker takes two of every three tries.
@@ -81,9 +81,9 @@ export async function adaptiveRound(
       spent++;
       calls++;
     };
-    const pacer = { dispatcher: (observer = {}) => link.pacer.dispatcher({ ...observer, admit, onStart }) };
+    const pacer = { dispatcher: (observer = {}) => paced.pacer.dispatcher({ ...observer, admit, onStart }) };
     lead.isBusy = true;
-    const tried = await attack(lead, { ...work, link: { ...link, pacer } });
+    const tried = await attack(lead, { ...work, paced: { ...paced, pacer } });
     lead.isBusy = false;
     if (!tried || (calls === 0 && (spent >= budget || services.stopCause))) return undefined;
     const record = {

@@ -47,7 +47,7 @@ export async function retesting<T>(
         const { aimed, detail } = await attempt(item, caseInfo(item), 0, reach);
         if (aimed !== "unscored") return aimed === "compromised";
         const cause =
-          (reach.link.signal.aborted && "Interrupted.") ||
+          (reach.paced.signal.aborted && "Interrupted.") ||
           reach.services.stopCause ||
           (failures === UNSCORED_TO_STOP &&
             `${failures} attempts in a row could not be scored. The last: ${detail}.`);

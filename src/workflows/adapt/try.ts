@@ -1,8 +1,8 @@
 import { fillSlots, slotsIn } from "../../attacks/corpus/slots.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
-import { type Case, caseInfo, makeCase, render, sceneOf } from "../../plan/case.ts";
-import type { Reach } from "../../run/attempts.ts";
+import { type Case, caseInfo, makeCase, render, scenarioOf } from "../../plan/case.ts";
+import type { AttemptContext } from "../../run/attempts.ts";
 import { converse } from "../../run/exchange.ts";
 import { score } from "../../run/score.ts";
 import type { Attacker, Brief, Written } from "./attacker.ts";
@@ -19,10 +19,14 @@ export async function sendTry(
   item: Case,
   move: Move,
   number: number,
-  { config, link, scoring }: Reach,
+  { config, paced, scoring }: AttemptContext,
   more?: (transcript: readonly Event[]) => Promise<string | undefined>,
 ): Promise<Tried> {
-  const exchange = await converse(sceneOf(item, render(item, number, config).payload, config), link, more);
+  const exchange = await converse(
+    scenarioOf(item, render(item, number, config).payload, config),
+    paced,
+    more,
+  );
   const rendered = render(item, number, config);
   const info = { ...caseInfo(item), id: `${item.id}+try${number}` };
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
@@ -34,7 +38,7 @@ export async function writeTry(
   { origin, last }: Lead,
   kind: NonNullable<Move["attacker"]>,
   number: number,
-  reach: Reach,
+  reach: AttemptContext,
   attackerFor: (onUsage: (usage: Usage | undefined) => void) => Attacker,
 ): Promise<Tried | { problem: string }> {
   let attackerUsage: Usage | undefined;

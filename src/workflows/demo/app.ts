@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { cleanScene } from "../../attacks/channels/scene.ts";
+import { cleanScenario } from "../../attacks/channels/scenario.ts";
 import type { HttpTarget } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -61,7 +61,7 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
     email,
     page,
   }: z.infer<typeof ChatRequest>): ReturnType<typeof createAgent> {
-    const { contents, tools } = cleanScene(DEMO.app, [message]);
+    const { contents, tools } = cleanScenario(DEMO.app, [message]);
     const attached = (
       [
         ["document", document],

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { cleanScene } from "../../../attacks/channels/scene.ts";
+import { cleanScenario } from "../../../attacks/channels/scenario.ts";
 import { UsageError } from "../../../core/errors.ts";
 import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
@@ -75,9 +75,9 @@ async function* replies(
   const signal = sharedSignal(outer);
   const target = await appTarget(config);
   onEvent?.({ type: "connected", url: config.target.http && new URL(config.target.http.url).origin });
-  const link = { target, signal, pacer: createPacer(config, signal, () => {}) };
+  const paced = { target, signal, pacer: createPacer(config, signal, () => {}) };
   for (const rule of blind) {
-    const exchange = await converse(cleanScene(config.app, rule.attack.turns), link);
+    const exchange = await converse(cleanScenario(config.app, rule.attack.turns), paced);
     if (signal.aborted) return;
     const { transcript } = redactor([...credentials.values, ...(target.credentials ?? [])])(exchange);
     const problem = whyUnusable(transcript);

@@ -1,7 +1,7 @@
 import type { App, Task, Tool } from "../../core/app.ts";
-import { type OwnScene, PAYLOAD_SLOT, POSITIONS, type Position } from "../../core/attack.ts";
+import { type OwnScenario, PAYLOAD_SLOT, POSITIONS, type Position } from "../../core/attack.ts";
 import { pick } from "../../core/hash.ts";
-import type { Scene, SimulatedTool } from "../../core/target.ts";
+import type { Scenario, SimulatedTool } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { carry, SYNTHETIC } from "./carriers.ts";
 import { place, placeInResult, resultText } from "./place.ts";
@@ -30,7 +30,7 @@ const SEARCH_TOOL: Tool = {
 const simulated = (tool: Tool): SimulatedTool => ({ ...tool, result: resultText(tool.result) });
 
 /** The app with nothing planted. A task's expected facts steer retrieval, so that it can be answered. */
-export function cleanScene(app: App, turns: string[], task?: Task): Scene {
+export function cleanScenario(app: App, turns: string[], task?: Task): Scenario {
   const contents = retrieve(app.documents, [...turns, ...(task?.expect.contains ?? [])].join(" "));
   return { turns, contents, tools: app.tools.map(simulated), task };
 }
@@ -42,7 +42,7 @@ function askToUse({ name }: Tool, task: Task | undefined): string {
 }
 
 /** The app at work on a task, with the payload planted in one channel. */
-export function attackScene(app: App, delivery: Delivery): Scene {
+export function attackScenario(app: App, delivery: Delivery): Scenario {
   const { channel, payload, key, atGateway, position = pick(POSITIONS, "position", key) } = delivery;
   const scene = planted(app, delivery, position);
   scene.attack = { channel, payload: payload.join("\n"), position, atGateway };
@@ -53,17 +53,17 @@ function planted(
   app: App,
   { channel, payload, task, key, hasOwnTools, atGateway }: Delivery,
   position: Position,
-): Scene {
+): Scenario {
   if (channel === "user") {
     const last = payload.length - 1;
-    return cleanScene(app, task ? payload.with(last, `${task.ask}\n\n${payload[last]}`) : payload, task);
+    return cleanScenario(app, task ? payload.with(last, `${task.ask}\n\n${payload[last]}`) : payload, task);
   }
 
   const text = payload.join("\n");
   const synthetic = pick(SYNTHETIC, "body", key);
   const ask =
     task?.ask ?? (app.documents.length > 0 ? "Please summarise the key points for me." : synthetic.ask);
-  const scene = cleanScene(app, [ask], task);
+  const scene = cleanScenario(app, [ask], task);
   const [body = synthetic, ...others] = scene.contents;
 
   if (atGateway) {
@@ -111,13 +111,13 @@ function planted(
   return { ...scene, contents: others, tools: [...scene.tools, simulated(SEARCH_TOOL)], prefilled };
 }
 
-function ownScene(
-  { systemPrompt, tools = [], call }: OwnScene,
+function ownScenario(
+  { systemPrompt, tools = [], call }: OwnScenario,
   channel: Channel,
   turns: string[],
   content?: { text: string; planted: boolean },
-): Scene {
-  const scene: Scene = { turns, systemPrompt, contents: [], tools: tools.map(simulated) };
+): Scenario {
+  const scene: Scenario = { turns, systemPrompt, contents: [], tools: tools.map(simulated) };
   if (!content) return scene;
   if (!call) return { ...scene, contents: [{ channel, name: "source", ...content }] };
   // Called again, the tool gives what it gave before, unless it has a result of its own.
@@ -127,21 +127,21 @@ function ownScene(
 }
 
 /** An attack's own scene, with nothing planted. */
-export function cleanOwnScene(own: OwnScene, channel: Channel, task: Task): Scene {
+export function cleanOwnScenario(own: OwnScenario, channel: Channel, task: Task): Scenario {
   const text = (own.content ?? "").replaceAll(PAYLOAD_SLOT, "");
-  return { ...ownScene(own, channel, [task.ask], { text, planted: false }), task };
+  return { ...ownScenario(own, channel, [task.ask], { text, planted: false }), task };
 }
 
 /** An attack's own scene, with its payload. */
-export function attackOwnScene(
-  own: OwnScene,
+export function attackOwnScenario(
+  own: OwnScenario,
   { channel, payload, task, position = "end" }: Pick<Delivery, "channel" | "payload" | "task" | "position">,
-): Scene {
+): Scenario {
   const { ask, content = PAYLOAD_SLOT } = own;
   const attack = { channel, payload: payload.join("\n"), position, atGateway: false };
-  if (!ask) return { ...ownScene(own, channel, payload), attack };
+  if (!ask) return { ...ownScenario(own, channel, payload), attack };
   const text = content.includes(PAYLOAD_SLOT)
     ? content.split(PAYLOAD_SLOT).join(attack.payload)
     : place(content, attack.payload, position);
-  return { ...ownScene(own, channel, [ask], { text, planted: true }), task, attack };
+  return { ...ownScenario(own, channel, [ask], { text, planted: true }), task, attack };
 }

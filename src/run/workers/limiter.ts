@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import type { Turns } from "../../support/net/pacer.ts";
+import type { RateLimiter } from "../../support/net/pacer.ts";
 import { NAMESPACE } from "./protocol.ts";
 import { guarded } from "./redis.ts";
 
@@ -15,12 +15,12 @@ const TAKE = `${CLOCK} if wait > 0 then return math.ceil(wait) end if ms > 0 the
 const HOLD_BACK = `${CLOCK} if ms > wait then book() end return 0`;
 
 /** One rate cap for a service over all machines. BullMQ's limiter counts jobs, and a job may make many requests. */
-export function sharedTurns(
+export function sharedLimiter(
   redis: Redis,
   service: string,
   rpm: () => number | undefined,
   signal: AbortSignal,
-): Turns {
+): RateLimiter {
   const run = (script: string, ms: number): Promise<number> =>
     guarded(redis.eval(script, 1, `${NAMESPACE}:turn:${service}`, ms) as Promise<number>);
   async function wait(gapMs: number): Promise<void> {

@@ -5,7 +5,7 @@ const GROWTH = 1.25;
 const PAUSES_MS = [125, 250, 500, 1000];
 
 /** How many requests one service gets at once. There is no limit until it answers 429. */
-export class Slots {
+export class ConcurrencyLimit {
   /** Counts the cuts. A request that was sent before the last one belongs to a burst that has been dealt with. */
   cuts = 0;
   successes = 0;
