@@ -1,6 +1,6 @@
-import type { ConfigInput } from "./core/config.ts";
 import type { Report } from "./core/report.ts";
 import { resolveConfig } from "./plan/config/resolve.ts";
+import type { ConfigInput } from "./plan/config/schema.ts";
 import type { RunOptions } from "./run/run.ts";
 import { execute } from "./workflows/execute.ts";
 

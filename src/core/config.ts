@@ -150,17 +150,5 @@ export const Config = z.strictObject({
 });
 export type Config = z.infer<typeof Config>;
 
-/** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
-type Loose<T> = T extends (infer Item)[]
-  ? Loose<Item>[] | Loose<Item>
-  : T extends { name?: string } | { path?: string } | { run: unknown }
-    ? { [Key in keyof T]?: Loose<T[Key]> } | string
-    : T extends object
-      ? { [Key in keyof T]?: Loose<T[Key]> }
-      : T;
-
-/** The config as a program writes it. */
-export type ConfigInput = { [Key in keyof Config]?: Loose<Config[Key]> } & { target: Loose<TargetConfig> };
-
 export const isModulePath = (entry: unknown): entry is string =>
   typeof entry === "string" && /\.[cm]?[jt]s$/.test(entry);

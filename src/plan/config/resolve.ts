@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { taskId } from "../../core/app.ts";
-import { Config, isModulePath } from "../../core/config.ts";
+import { type Config, isModulePath } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { interpolate, literal } from "../../support/environment.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
+import { ConfigSchema } from "./schema.ts";
 import { readTools, toOwnShape } from "./tools.ts";
 
 export interface ResolvedConfig {
@@ -66,7 +67,7 @@ function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config,
 export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
   checkDepth(input, nameOf([]));
   const { value, variables } = interpolate(input, nameOf);
-  const config = validate(Config, withOwnTools(value, folder), nameOf);
+  const config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
   locateFiles(config, folder);
   if (config.gateway && config.target.model) {
     throw new UsageError(

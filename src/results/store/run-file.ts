@@ -10,9 +10,10 @@ import {
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
-import { type Header, RUN_FORMAT_VERSION, RunRecord } from "../../core/records.ts";
+import { type Header, RUN_FORMAT_VERSION, type RunRecord } from "../../core/records.ts";
 import { unreadable } from "../../support/files/text.ts";
 import { RUN_FILE } from "./folder.ts";
+import { StoredRecord } from "./schema.ts";
 
 const NEWLINE = 10;
 
@@ -70,7 +71,7 @@ export async function* readRunFile(file: string): AsyncGenerator<Entry> {
     if (value === undefined && (isLast || text.trim() === "")) continue;
     if (!cases) checkVersion(value, file);
 
-    const { data: record, error } = RunRecord.safeParse(value);
+    const { data: record, error } = StoredRecord.safeParse(value);
     const damaged = (problem: string): UsageError =>
       new UsageError(
         `${file}:${number}: This line is damaged (${problem}). Delete it, and --resume will send that attempt again.`,

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { Config } from "../../core/config.ts";
+import { Assertion } from "../../core/effect.ts";
+
+/** The config as a user may write it. Core's leaves open what only a table knows, and this closes it. */
+export const ConfigSchema = Config.extend({
+  assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
+});
+export type ConfigSchema = z.infer<typeof ConfigSchema>;
+
+/** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
+type Loose<T> = T extends (infer Item)[]
+  ? Loose<Item>[] | Loose<Item>
+  : T extends { name?: string } | { path?: string } | { run: unknown }
+    ? { [Key in keyof T]?: Loose<T[Key]> } | string
+    : T extends object
+      ? { [Key in keyof T]?: Loose<T[Key]> }
+      : T;
+
+/** The config as a program writes it. */
+export type ConfigInput = { [Key in keyof ConfigSchema]?: Loose<ConfigSchema[Key]> } & {
+  target: Loose<ConfigSchema["target"]>;
+};
