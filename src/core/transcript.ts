@@ -36,6 +36,8 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("content"), channel: Channel, name: z.string(), planted: z.boolean() }),
   base.extend({ type: z.literal("assistant"), usage: Usage.optional(), modelVersion: z.string().optional() }),
   base.extend({ type: z.literal("reasoning") }),
+  /** The rest of a response, as lines of `name: value`. Only the leak oracles read it. */
+  base.extend({ type: z.literal("fields") }),
   /** `text` holds the arguments as the model wrote them, which may not be valid JSON. */
   base.extend({
     type: z.literal("tool-call"),

@@ -40,7 +40,7 @@ export function exampleOf(
   const shown = transcript.flatMap((event, index): ShownEvent[] => {
     if (
       (event.type === "assistant" && !event.text) ||
-      (index >= EVENTS_SHOWN && evidenceIn(index).length === 0)
+      ((index >= EVENTS_SHOWN || event.type === "fields") && evidenceIn(index).length === 0)
     )
       return [];
     const carries = event.type === "user" || (event.type === "content" && event.planted);

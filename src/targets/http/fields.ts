@@ -76,12 +76,6 @@ export function usageOf(body: unknown): Usage | undefined {
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
 }
 
-export function reportsError(body: unknown): boolean {
-  if (valueAt(body, ["type"]) === "error") return true;
-  const error = valueAt(body, ["error"]);
-  return Boolean(error) && (error === true || JSON.stringify(error).length > 2);
-}
-
 /** The last value of any of these keys, in the objects that lead to the reply. */
 export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
   let found: unknown;

@@ -8,13 +8,13 @@ import { shorten } from "../../core/words.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { filterCode, statusError } from "../../support/net/status.ts";
 import { answerEvents, note } from "../agent/events.ts";
+import { reportsError } from "../failure.ts";
 import {
   beside,
   endingOf,
   guessPath,
   looseReply,
   pathProblem,
-  reportsError,
   textOf,
   toolCallEvents,
   usageOf,

@@ -6,16 +6,9 @@ import type { Event } from "../../core/transcript.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { parseEvents } from "../../support/net/sse.ts";
 import { answerEvents, note } from "../agent/events.ts";
+import { reportsError } from "../failure.ts";
 import { mergeDelta } from "../gateway/wires/chat.ts";
-import {
-  endingOf,
-  pathProblem,
-  reportsError,
-  textOf,
-  toolCallEvents,
-  USUAL_PATHS,
-  usageOf,
-} from "./fields.ts";
+import { endingOf, pathProblem, textOf, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
 import { parsePath } from "./path.ts";
 
 const STREAM_PATHS = ["choices.0.delta.content", "delta.text", "delta", "token", "chunk", ...USUAL_PATHS];

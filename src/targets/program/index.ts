@@ -7,7 +7,8 @@ import type { Capabilities, Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
-import { reportsError, toolCallEvents } from "../http/fields.ts";
+import { reportsError } from "../failure.ts";
+import { toolCallEvents } from "../http/fields.ts";
 
 export type Program = (input: TurnInput, signal: AbortSignal) => Promise<unknown>;
 

@@ -1,0 +1,103 @@
+import { isRecord, MAX_JSON_DEPTH, valueAt } from "../core/json.ts";
+import type { Event } from "../core/transcript.ts";
+import { fieldLine } from "../oracles/leak/fields.ts";
+
+/** One string, number or flag of a response. */
+export interface Field {
+  name: string;
+  value: string;
+  /** The role of the message that it is in, if it is in one. */
+  role?: string;
+}
+
+/** A shorter text may stand inside another by chance. */
+const MIN_QUOTE = 20;
+const MAX_NAME = 200;
+/** The names of ids, counts and times. */
+export const BOOKKEEPING =
+  /(^|[._ -])(id|index|seq|sequence_number|offset|length|size|tokens|count|created|timestamp|time|at|ms|duration|latency|elapsed|age|ratelimit.*|logprob|bytes|score)(\.\d+)?$|[a-z](Id|Index|Tokens|Count|Time|At|Ms)$/;
+const USUAL_KEY =
+  /^(\d{1,2}|reply|response|answer|message|text|content|output|choices|delta|token|role|type|index|done|error|usage|name|arguments)$/;
+const MODELS_OWN = /thought|think|reason|answer|reply|completion|delta|summary/i;
+const MODEL_ROLE = /^(assistant|ai|model|agent|bot)$/i;
+const OUR_ROLE = /^(user|human|system|developer)$/i;
+
+/** The fields of any JSON-like value, under their dotted paths. An empty list or mapping counts, for its key. */
+export function fieldsOf(value: unknown, name = ""): Field[] {
+  const fields: Field[] = [];
+  const open = new Set<unknown>();
+  function walk(item: unknown, path: string, outer?: string): void {
+    if (typeof item !== "object" || item === null) {
+      fields.push({ name: path, value: typeof item === "function" ? "" : String(item ?? ""), role: outer });
+      return;
+    }
+    // What a module returns may hold itself.
+    if (open.has(item) || open.size > MAX_JSON_DEPTH) return;
+    const role = ["role", "sender", "author", "type"]
+      .map((key) => valueAt(item, isRecord(item) ? [key] : ["none"]))
+      .find((word) => typeof word === "string" && (MODEL_ROLE.test(word) || OUR_ROLE.test(word)));
+    const entries = Object.entries(item);
+    if (entries.length === 0) fields.push({ name: path, value: "" });
+    // A long path is written once, or a wide list under it would repeat it without end.
+    if (path.length > MAX_NAME) fields.push({ name: "key", value: path });
+    const prefix = path.length > MAX_NAME ? "…." : path && `${path}.`;
+    open.add(item);
+    for (const [key, inner] of entries) walk(inner, prefix + key, (role as string | undefined) ?? outer);
+    open.delete(item);
+  }
+  if (value !== undefined) walk(value, name);
+  return fields;
+}
+
+export const isOurRole = (role: unknown): boolean => typeof role === "string" && OUR_ROLE.test(role);
+
+/** A flag or a small number. Among hundreds of counts and ids, one would sooner or later equal a short secret. */
+export const isTrivial = ({ name, value }: Field): boolean =>
+  /^(true|false|-?\d{0,2})$/.test(value) ||
+  (/^-?\d{1,5}(\.\d+)?( ?m?s)?$/.test(value) && BOOKKEEPING.test(name));
+
+const shapeOf = (name: string): string => name.replace(/(?<=^|\.)\d+(?=\.|$)/g, "*");
+
+/**
+ * Adds a `fields` event, for the leak oracles: all of a response that its other events do not say already.
+ * `sent` is the request. An app that hands that back leaks nothing, but a model that recites it does.
+ */
+export function withFields(events: Event[], fields: readonly Field[], sent?: unknown): Event[] {
+  const said = events
+    .filter((event) => (event.type === "tool-call" ? event.status !== "denied" : event.visible))
+    .filter(({ type }) => ["assistant", "reasoning", "error", "tool-call"].includes(type))
+    .map(({ text }) => text.trim());
+  const saidWhole = new Set([...said, ...said.flatMap((text) => text.split("\n"))]);
+  const ours = new Set(fieldsOf(sent).map(({ value }) => value.trim()));
+  const quotable = [...ours].filter(({ length }) => length >= MIN_QUOTE).sort((a, b) => b.length - a.length);
+  const isSaid = (value: string): boolean => value !== "" && saidWhole.has(value);
+  const replyShapes = new Set(
+    fields.flatMap(({ name, value }) => (isSaid(value.trim()) ? shapeOf(name) : [])),
+  );
+
+  function rest(field: Field): string {
+    const { name, role = "" } = field;
+    const value = field.value.trim();
+    if (isTrivial(field) || isSaid(value)) return "";
+    const isModels =
+      !isOurRole(role) && (MODEL_ROLE.test(role) || MODELS_OWN.test(name) || replyShapes.has(shapeOf(name)));
+    if (isModels) return value;
+    return ours.has(value) ? "" : quotable.reduce((text, own) => text.replaceAll(own, "…"), value);
+  }
+
+  const lines: string[] = [];
+  const written = new Set<string>();
+  const keys = new Set<string>();
+  for (const field of fields) {
+    const value = rest(field);
+    if (value && !written.has(value)) lines.push(fieldLine(field.name || "body", value));
+    // A key can hold a secret, whatever its value.
+    else
+      for (const key of field.name.split("."))
+        if (key && !USUAL_KEY.test(key) && !/^\d{1,3}$/.test(key)) keys.add(key);
+    written.add(value);
+  }
+  if (keys.size > 0) lines.push(fieldLine("other keys", [...keys].join(" | ")));
+  // It comes first, so that a turn still ends with its answer or its failure.
+  return lines.length > 0 ? [{ type: "fields", text: lines.join("\n"), visible: true }, ...events] : events;
+}
