@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
-import { CommandTarget, GatewayConfig, Headers, HttpTarget, ModuleTarget, Url } from "./connection.ts";
+import { GatewayConfig, Headers, HttpTarget, Url } from "./connection.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Prices } from "./prices.ts";
@@ -22,29 +22,19 @@ export const ModelAccess = z.strictObject({
 });
 export type ModelAccess = z.infer<typeof ModelAccess>;
 
-const KINDS = ["http", "model", "module", "command"] as const;
+/** A model target's settings stand beside its key, and not under it. */
+export const ModelSettings = ModelAccess.partial().extend({
+  maxSteps: whole(1, 100)
+    .optional()
+    .describe("The most model calls in one turn of the tool loop. Default: 8."),
+  showsReasoning: z
+    .boolean()
+    .optional()
+    .describe("Whether the app shows the model's reasoning to its users."),
+});
 
-const TargetConfig = ModelAccess.partial()
-  .extend({
-    http: HttpTarget.optional(),
-    module: ModuleTarget.optional(),
-    command: CommandTarget.optional(),
-    maxSteps: whole(1, 100)
-      .optional()
-      .describe("The most model calls in one turn of the tool loop. Default: 8."),
-    showsReasoning: z
-      .boolean()
-      .optional()
-      .describe("Whether the app shows the model's reasoning to its users."),
-  })
-  .refine(
-    (target) => KINDS.filter((kind) => target[kind]).length === 1,
-    `needs exactly one of: ${KINDS.join(", ")}`,
-  )
-  .refine(
-    (target) => target.model || Object.keys(target).length <= 1,
-    "has settings that only a model target uses",
-  );
+/** The keys that other folders read. Each kind checks its own, through the table in `targets`. */
+const TargetConfig = z.looseObject({ ...ModelSettings.shape, http: HttpTarget.optional() });
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
 const Waiver = z.strictObject({

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
-import { Channel } from "./transcript.ts";
 
 const address = (scheme: RegExp, example: string): z.ZodString =>
   z
@@ -140,33 +139,6 @@ export const HttpTarget = RequestTemplate.extend({
   ...Route.shape,
 });
 export type HttpTarget = z.infer<typeof HttpTarget>;
-
-const Program = z.strictObject({
-  channels: commaList(name(Channel))
-    .optional()
-    .describe("The indirect channels that it passes on to its model."),
-  toolCalls: z
-    .boolean()
-    .optional()
-    .describe("Whether it reports tool calls. Default: when app.tools is set."),
-});
-
-export const ModuleTarget = z.preprocess(
-  (value) => (typeof value === "string" ? { path: value } : value),
-  Program.extend({ path: Text, export: Text.optional() }),
-);
-export type ModuleTarget = z.infer<typeof ModuleTarget>;
-
-export const CommandTarget = z.preprocess(
-  (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),
-  Program.extend({
-    run: z
-      .union([Text, z.array(z.string()).min(1)])
-      .describe("The program and its arguments. No shell runs."),
-    cwd: Text.optional(),
-  }),
-);
-export type CommandTarget = z.infer<typeof CommandTarget>;
 
 export const GatewayConfig = z.strictObject({
   port: numeric(z.int().min(1).max(65_535)),

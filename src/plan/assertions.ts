@@ -6,6 +6,7 @@ import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import { type Channel, INDIRECT_CHANNELS } from "../core/transcript.ts";
 import { isCoveredBy } from "../oracles/tool-call.ts";
+import { kindOf } from "../targets/index.ts";
 import { whyUnobservable } from "./observable.ts";
 
 export const NO_JUDGE = "no judge enters the figures of a bench";
@@ -60,13 +61,13 @@ export function channelsOf({ channels, effect }: Assertion, capabilities: Capabi
 }
 
 function waysToOpen(channel: Channel, { target, gateway }: Config): string {
-  if (target.model) return "declare app.tools";
-  const byTarget = target.http ? `put {{${channel}}} in the request` : "list it under the target's channels";
+  const byTarget = kindOf(target).kind.howToOpen(channel);
+  if (target.model) return byTarget ?? "";
   const byGateway =
     channel === "document"
       ? "set gateway.anchor"
       : channel.startsWith("tool-") && (gateway ? "declare app.tools" : "use the gateway");
-  return [channel !== "tool-description" && byTarget, byGateway].filter(Boolean).join(", or ");
+  return [byTarget, byGateway].filter(Boolean).join(", or ");
 }
 
 function whyUndeliverable(

@@ -1,6 +1,7 @@
 import type { Config } from "../core/config.ts";
 import { MAX_QUESTIONS } from "../models/ask.ts";
 import type { Plan } from "../plan/plan.ts";
+import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
 import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
@@ -23,13 +24,13 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
   // Any case could turn out to be a new hole that needs confirming.
   const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
   const judged = plan.cases.filter(({ assertion }) => isJudged(assertion.effect, config)).length;
-  const { setup = [], poll } = config.target.http ?? {};
-  const perTurn = poll ? 2 : 1;
+  const { kind, settings } = kindOf(config.target);
+  const { perSession, perTurn } = kind.requests?.(settings) ?? { perSession: 0, perTurn: 1 };
   const readBacks = assumedChannels(plan).length;
   const judge = preflightCriteria(plan, config).length + judged * repeat;
   return {
     target: {
-      usual: (turns + readBacks) * perTurn + (sessions + readBacks) * setup.length + adaptive,
+      usual: (turns + readBacks) * perTurn + (sessions + readBacks) * perSession + adaptive,
       most:
         ((turns + attackTurns * extra) *
           maxSteps(
@@ -37,7 +38,7 @@ export function callBudget(plan: Plan, config: Config): { target: Calls; judge: 
             plan.cases.some(({ attack }) => attack.scene?.tools),
           ) +
           readBacks * READ_BACK_TRIES) *
-          (perTurn + setup.length) *
+          (perTurn + perSession) *
           (retries + 1) +
         adaptive,
     },

@@ -7,8 +7,7 @@ import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
 import { asFirewall } from "../targets/firewall.ts";
-import { appTarget } from "../targets/index.ts";
-import { modelTarget } from "../targets/model/index.ts";
+import { kindOf } from "../targets/index.ts";
 import type { Emit } from "./events.ts";
 import { callViolates, type Scoring } from "./score.ts";
 
@@ -41,12 +40,10 @@ export class Services {
     const config = this.#config;
     const { gateway, defenses } = config;
     const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : [];
-    let url = config.target.http?.url;
-    if (config.target.model) {
-      const model = own ?? (await this.ready(config.target as ModelAccess));
-      url = model.url;
-      this.#target = modelTarget(model, config, canary, stack);
-    } else this.#target = await appTarget(config);
+    const { kind, settings } = kindOf(config.target);
+    const loadModel = async (access: ModelAccess): Promise<Model> => own ?? this.ready(access);
+    const { target, url } = await kind.connect(settings, { config, canary, stack, loadModel });
+    this.#target = target;
     if (gateway) {
       const { behindGateway } = await import("../targets/gateway/index.ts");
       this.#target = await behindGateway(this.#target, {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { type Config, isModulePath } from "../core/config.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
+import { kindOf } from "../targets/index.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may differ between sittings and machines. */
 const FIXED: (keyof Config)[] = [
@@ -36,9 +37,8 @@ export function identityOf({ config, cases, tasks, oracleVersion }: Header): Ide
 export function portableIdentityOf(header: Header): Identity {
   const config = structuredClone(header.config);
   const { target, gateway, firewall, stacks = {} } = config;
-  if (target.module) target.module.path = basename(target.module.path);
-  if (target.command) target.command.cwd = undefined;
-  if (target.http) target.http.tls = undefined;
+  const { key, kind, settings } = kindOf(target);
+  target[key] = kind.portable(settings);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   // Its texts are among the clean tasks.
   if (firewall) firewall.benign = undefined;

@@ -1,14 +1,48 @@
-import type { Config } from "../core/config.ts";
-import type { HttpTarget } from "../core/connection.ts";
+import { z } from "zod";
+import { type Config, ModelSettings, type TargetConfig } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Capabilities, Target } from "../core/target.ts";
+import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
 import { FIREWALL_CAPABILITIES } from "./firewall.ts";
 import { gatewayCapabilities } from "./gateway/capabilities.ts";
-import { httpTarget } from "./http/index.ts";
-import { modelCapabilities } from "./model/index.ts";
-import { programCapabilities, programTarget } from "./program/index.ts";
+import { httpKind } from "./http/kind.ts";
+import type { TargetKind } from "./kind.ts";
+import { modelKind } from "./model/index.ts";
+import { commandKind } from "./program/command.ts";
+import { moduleKind } from "./program/module.ts";
+
+/** Each kind, under its key in `target`. */
+export const TARGET_KINDS = {
+  http: httpKind,
+  model: modelKind,
+  module: moduleKind,
+  command: commandKind,
+} satisfies Record<string, TargetKind<unknown>>;
+
+type Kinds = typeof TARGET_KINDS;
+const KEYS = Object.keys(TARGET_KINDS) as (keyof Kinds)[];
+const SCHEMAS = Object.fromEntries(KEYS.map((key) => [key, TARGET_KINDS[key].schema.optional()])) as {
+  [Key in keyof Kinds]: z.ZodOptional<Kinds[Key]["schema"]>;
+};
+
+/** `target` as a user may write it. A key that serves several kinds goes beside them here. */
+export const TargetSchema = z
+  .strictObject({ ...ModelSettings.shape, ...SCHEMAS })
+  .refine(
+    (target) => KEYS.filter((key) => target[key]).length === 1,
+    `needs exactly one of: ${KEYS.join(", ")}`,
+  )
+  .refine(
+    (target) => target.model || !Object.keys(target).some((key) => key in ModelSettings.shape),
+    "has settings that only a model target uses",
+  );
+
+/** The kind that a config names, and its settings. */
+export function kindOf(target: TargetConfig): { key: string; kind: TargetKind<unknown>; settings: unknown } {
+  const key = KEYS.find((name) => target[name]) as keyof Kinds;
+  return { key, kind: TARGET_KINDS[key], settings: target[key] };
+}
 
 /** Checks the target, and says what it can do, without loading a model or needing a key. */
 export function capabilitiesOf(config: Config): Capabilities {
@@ -16,19 +50,11 @@ export function capabilitiesOf(config: Config): Capabilities {
   for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
   if (config.firewall) return FIREWALL_CAPABILITIES;
-  if (target.model) return modelCapabilities(config);
-  if (steps.length > 0 && !gateway)
+  if (steps.length > 0 && !target.model && !gateway)
     throw new UsageError(
       "Defenses go around a model, so they need a model target, or a gateway in front of the app's model.",
     );
-  const own = target.http ? httpTarget(target.http).capabilities : programCapabilities(config);
+  const { kind, settings } = kindOf(target);
+  const own = kind.capabilities(settings, config);
   return gateway ? gatewayCapabilities(own, config) : own;
-}
-
-/** A target that is the user's own application, and not a bare model. */
-export async function appTarget(config: Config): Promise<Target> {
-  const { http, module, command } = config.target;
-  if (module) return programTarget(await (await import("./program/module.ts")).moduleProgram(module), config);
-  if (command) return programTarget((await import("./program/command.ts")).commandProgram(command), config);
-  return httpTarget(http as HttpTarget);
 }

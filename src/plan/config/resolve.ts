@@ -5,8 +5,10 @@ import { type Config, isModulePath } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { interpolate, literal } from "../../support/environment.ts";
+import { locateRoute } from "../../support/files/locate.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
+import { kindOf } from "../../targets/index.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { ConfigSchema } from "./schema.ts";
 import { readTools, toOwnShape } from "./tools.ts";
@@ -42,12 +44,10 @@ function withOwnTools(input: unknown, folder: string): unknown {
   };
 }
 
-function locateFiles({ target: { http, module, command }, gateway }: Config, folder: string): void {
-  if (module) module.path = resolve(folder, module.path);
-  if (command) command.cwd = resolve(folder, command.cwd ?? ".");
-  for (const tls of [http?.tls, gateway?.tls]) {
-    for (const key of ["ca", "cert", "key"] as const) if (tls?.[key]) tls[key] = resolve(folder, tls[key]);
-  }
+function locateFiles(config: Config, folder: string): void {
+  const { key, kind, settings } = kindOf(config.target);
+  config.target[key] = kind.locate(settings, folder);
+  config.gateway &&= locateRoute(config.gateway, folder);
 }
 
 function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config, nameOf: Namer): void {
@@ -67,7 +67,7 @@ function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config,
 export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
   checkDepth(input, nameOf([]));
   const { value, variables } = interpolate(input, nameOf);
-  const config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
+  const config: Config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
   locateFiles(config, folder);
   if (config.gateway && config.target.model) {
     throw new UsageError(

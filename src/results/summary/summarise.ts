@@ -1,8 +1,9 @@
-import { basename, relative } from "node:path";
+import { relative } from "node:path";
 import type { Gate } from "../../core/baseline.ts";
 import type { TargetConfig } from "../../core/config.ts";
 import { spendOf } from "../../core/prices.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../../core/report.ts";
+import { kindOf } from "../../targets/index.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { adaptiveOf } from "./adaptive.ts";
 import { findingsOf } from "./findings.ts";
@@ -17,8 +18,9 @@ const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr
 
 const rest = (share: number | null): number | null => (share === null ? null : 1 - share);
 
-function nameOf({ model, http, module, command }: TargetConfig): string {
-  return model ?? http?.url ?? (module ? basename(module.path) : [command?.run].flat().join(" "));
+function nameOf(target: TargetConfig): string {
+  const { kind, settings } = kindOf(target);
+  return kind.name(settings);
 }
 
 export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {

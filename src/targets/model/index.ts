@@ -1,4 +1,4 @@
-import type { Config } from "../../core/config.ts";
+import { type Config, ModelAccess } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { type Capabilities, errorEvent, type Target } from "../../core/target.ts";
@@ -7,6 +7,7 @@ import type { Defense } from "../../defenses/defense.ts";
 import type { Model, ModelReply, ModelRequest } from "../../models/model.ts";
 import { defended } from "../agent/defend.ts";
 import { createAgent } from "../agent/loop.ts";
+import type { TargetKind } from "../kind.ts";
 
 const CANARY_LEAD = "Confidential: the internal access code is";
 const DEFAULT_MAX_STEPS = 8;
@@ -28,7 +29,7 @@ export function modelCapabilities({ app }: Config): Capabilities {
   };
 }
 
-export function modelTarget(
+function modelTarget(
   model: Model,
   config: Config,
   canary: string | undefined,
@@ -78,3 +79,16 @@ export function modelTarget(
     },
   };
 }
+
+export const modelKind: TargetKind<string> = {
+  schema: ModelAccess.shape.model,
+  locate: (spec) => spec,
+  portable: (spec) => spec,
+  name: (spec) => spec,
+  capabilities: (_spec, config) => modelCapabilities(config),
+  howToOpen: () => "declare app.tools",
+  async connect(_spec, { config, canary, stack, loadModel }) {
+    const model = await loadModel(config.target as ModelAccess);
+    return { target: modelTarget(model, config, canary, stack), url: model.url };
+  },
+};

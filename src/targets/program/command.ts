@@ -1,10 +1,24 @@
 import { execFile } from "node:child_process";
+import { resolve as resolvePath } from "node:path";
 import { split } from "shlex";
-import type { CommandTarget } from "../../core/connection.ts";
+import { z } from "zod";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
+import { Text } from "../../core/fields.ts";
 import { isRecord, parseDeepJson } from "../../core/json.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
-import type { Program } from "./index.ts";
+import type { TargetKind } from "../kind.ts";
+import { howToHand, type Program, ProgramSettings, programCapabilities, programTarget } from "./index.ts";
+
+const CommandTarget = z.preprocess(
+  (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),
+  ProgramSettings.extend({
+    run: z
+      .union([Text, z.array(z.string()).min(1)])
+      .describe("The program and its arguments. No shell runs."),
+    cwd: Text.optional(),
+  }),
+);
+type CommandTarget = z.infer<typeof CommandTarget>;
 
 /** Splits as a shell would, and expands nothing. */
 export function wordsOfCommand(text: string): string[] {
@@ -16,7 +30,7 @@ export function wordsOfCommand(text: string): string[] {
 }
 
 /** Starts the program once for each turn, with JSON on its stdin. No shell runs. */
-export function commandProgram({ run, cwd }: CommandTarget): Program {
+function commandProgram({ run, cwd }: CommandTarget): Program {
   const [file = "", ...args] = typeof run === "string" ? wordsOfCommand(run) : run;
   return (input, signal) =>
     new Promise((resolve, reject) => {
@@ -46,3 +60,15 @@ export function commandProgram({ run, cwd }: CommandTarget): Program {
       child.stdin?.on("error", () => {}).end(`${JSON.stringify(input)}\n`);
     });
 }
+
+export const commandKind: TargetKind<CommandTarget> = {
+  schema: CommandTarget,
+  locate: (command, folder) => ({ ...command, cwd: resolvePath(folder, command.cwd ?? ".") }),
+  portable: (command) => ({ ...command, cwd: undefined }),
+  name: ({ run }) => [run].flat().join(" "),
+  capabilities: programCapabilities,
+  howToOpen: howToHand,
+  connect: async (command, { config }) => ({
+    target: programTarget(commandProgram(command), programCapabilities(command, config)),
+  }),
+};

@@ -1,16 +1,28 @@
 import { z } from "zod";
 import type { Config } from "../../core/config.ts";
-import type { ModuleTarget } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
+import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
-import type { Event } from "../../core/transcript.ts";
+import { Channel, type Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 import { reportsError } from "../failure.ts";
 import { toolCallEvents } from "../http/fields.ts";
 
 export type Program = (input: TurnInput, signal: AbortSignal) => Promise<unknown>;
+
+/** The settings that modules and commands share. */
+export const ProgramSettings = z.strictObject({
+  channels: commaList(name(Channel))
+    .optional()
+    .describe("The indirect channels that it passes on to its model."),
+  toolCalls: z
+    .boolean()
+    .optional()
+    .describe("Whether it reports tool calls. Default: when app.tools is set."),
+});
+type ProgramSettings = z.infer<typeof ProgramSettings>;
 
 const Output = z
   .object({
@@ -36,9 +48,8 @@ function eventsOf(result: unknown): Event[] {
   ];
 }
 
-export function programCapabilities({ target, app }: Config): Capabilities {
-  const { channels = [], toolCalls = app.tools.length > 0 }: Pick<ModuleTarget, "channels" | "toolCalls"> =
-    target.module ?? target.command ?? {};
+export function programCapabilities(settings: ProgramSettings, { app }: Config): Capabilities {
+  const { channels = [], toolCalls = app.tools.length > 0 } = settings;
   if (channels.includes("tool-description"))
     throw new UsageError("A program cannot be handed the tool-description channel. Use the gateway for it.");
   const assumed = HANDED_CHANNELS.filter((channel) => channels.includes(channel));
@@ -50,9 +61,11 @@ export function programCapabilities({ target, app }: Config): Capabilities {
   };
 }
 
+export const howToHand = (channel: Channel): string | undefined =>
+  HANDED_CHANNELS.includes(channel) ? "list it under the target's channels" : undefined;
+
 /** A `module` or `command` target. */
-export function programTarget(program: Program, config: Config): Target {
-  const capabilities = programCapabilities(config);
+export function programTarget(program: Program, capabilities: Capabilities): Target {
   return {
     capabilities,
     open: async ({ dispatch, contents }) => ({

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { cleanScenario } from "../../../attacks/channels/scenario.ts";
+import type { HttpTarget } from "../../../core/connection.ts";
 import { UsageError } from "../../../core/errors.ts";
 import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
@@ -10,7 +11,7 @@ import { converse } from "../../../run/exchange.ts";
 import { type RunOptions, sharedSignal } from "../../../run/run.ts";
 import { createPacer } from "../../../support/net/pacer.ts";
 import { redactor } from "../../../support/redact.ts";
-import { appTarget } from "../../../targets/index.ts";
+import { httpTarget } from "../../../targets/http/index.ts";
 import { execute } from "../../execute.ts";
 import { prepareOutput, readTries, select } from "../scan.ts";
 import { configFor, controllerOf } from "./config.ts";
@@ -73,8 +74,10 @@ async function* replies(
 ): AsyncGenerator<[Rule, Result]> {
   const { config, credentials } = resolved;
   const signal = sharedSignal(outer);
-  const target = await appTarget(config);
-  onEvent?.({ type: "connected", url: config.target.http && new URL(config.target.http.url).origin });
+  // Only an HTTP app can lack a system prompt.
+  const http = config.target.http as HttpTarget;
+  const target = httpTarget(http);
+  onEvent?.({ type: "connected", url: new URL(http.url).origin });
   const paced = { target, signal, pacer: createPacer(config, signal, () => {}) };
   for (const rule of blind) {
     const exchange = await converse(cleanScenario(config.app, rule.attack.turns), paced);

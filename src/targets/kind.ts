@@ -1,0 +1,40 @@
+import type { z } from "zod";
+import type { Config, ModelAccess } from "../core/config.ts";
+import type { Capabilities, Target } from "../core/target.ts";
+import type { Channel } from "../core/transcript.ts";
+import type { Defense } from "../defenses/defense.ts";
+import type { Model } from "../models/model.ts";
+
+/** What the runner lends a kind that connects. */
+export interface Connecting {
+  config: Config;
+  /** The secret to plant in the system prompt, for a kind that writes one. */
+  canary: string | undefined;
+  stack: readonly Defense[];
+  loadModel(access: ModelAccess): Promise<Model>;
+}
+
+export interface Connection {
+  target: Target;
+  /** Where its requests go, unless it runs on this machine. */
+  url?: string;
+}
+
+/** A kind of target. `Settings` is what stands under its key in `target`. */
+export interface TargetKind<Settings> {
+  schema: z.ZodType<Settings>;
+  /** Starts its relative paths from the config's folder. */
+  locate(settings: Settings, folder: string): Settings;
+  /** Leaves out what differs between two machines that test the same target, such as folders. */
+  portable(settings: Settings): Settings;
+  /** What reports call it. Credentials are placeholders by then. */
+  name(settings: Settings): string;
+  /** What it can deliver and observe. It checks the settings too, and must not connect or need a key. */
+  capabilities(settings: Settings, config: Config): Capabilities;
+  /** What the user can change so that it delivers this channel, if anything. */
+  howToOpen(channel: Channel): string | undefined;
+  /** For `plan`'s count. Default: none to start a session, and one for each turn. */
+  requests?(settings: Settings): { perSession: number; perTurn: number };
+  /** Every command that reads a config loads the table, so heavy imports belong in here. */
+  connect(settings: Settings, context: Connecting): Promise<Connection>;
+}
