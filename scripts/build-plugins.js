@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { isAbsolute } from "node:path";
 import { createJiti } from "jiti";
 
 /** Puts the parsed and checked built-in corpus in the place of the module that reads it. */
@@ -14,25 +15,19 @@ export const builtinCorpus = () => ({
   },
 });
 
-function noticeOf(folder) {
-  const read = (file) => readFileSync(join(folder, file), "utf8");
-  const { name, version, license, author = "" } = JSON.parse(read("package.json"));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [`${name} ${version} (${license}) ${author.name ?? author}`.trim(), ...files.map(read)].join("\n\n");
-}
-
-/** Lists each bundled package with its version and its licence. */
-export const licenceNotices = () => ({
-  name: "licence-notices",
-  generateBundle(_options, bundle) {
-    const ids = Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds);
-    const folders = new Set(
-      ids.flatMap((id) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []),
-    );
-    const source = [...folders]
-      .sort()
-      .map(noticeOf)
-      .join(`\n\n${"-".repeat(80)}\n\n`);
-    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-NOTICES.txt", source });
+/** Fails the build on a package that users' audits would not see, or that their install would lack. */
+export const declaredPackages = () => ({
+  name: "declared-packages",
+  generateBundle() {
+    const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+    for (const id of this.getModuleIds()) {
+      const isBundled = isAbsolute(id) && this.getModuleInfo(id).code !== null;
+      const isPackage = !isAbsolute(id) && !id.startsWith("\0") && !isBuiltin(id);
+      const name = /^(@[^/\\]+[/\\])?[^/\\]+/.exec(id.split(/node_modules[/\\]/).at(-1))?.[0];
+      if (isBundled ? !id.includes("node_modules") : !isPackage || name in dependencies) continue;
+      this.error(
+        `${name} is ${isBundled ? "bundled" : "imported"}. Declare it in "dependencies", or as an optional peer that importOptional loads.`,
+      );
+    }
   },
 });

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { CONCURRENCY, findPeer, floor, injectest, promptfoo } from "./contestants.js";
 import { gatewayDelay } from "./gateway.js";
-import { installSize, mebibytesIn } from "./install.js";
+import { installSize, MAX_INSTALL_MIB, mebibytesIn } from "./install.js";
 import { CLI, here, inScratch, measured, median, timed } from "./measure.js";
 
 const { values, positionals } = parseArgs({
@@ -122,8 +122,8 @@ const PARTS = {
     const { size, packages, scripts } = await installSize();
     const theirs = process.env.PROMPTFOO?.match(/^.*?node_modules/)?.[0];
     if (theirs) console.log(`        promptfoo's install: ${mebibytesIn(theirs).toFixed(0)} MiB`);
-    goal(`Install of ${packages} packages`, size, " MiB", 60);
-    goal("Install scripts", scripts, "", 0);
+    goal(`Install of ${packages} packages`, size, " MiB", MAX_INSTALL_MIB);
+    goal("Install scripts", scripts.length, "", 0);
   },
 };
 

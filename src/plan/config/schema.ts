@@ -10,8 +10,13 @@ export const ConfigSchema = Config.extend({
 });
 export type ConfigSchema = z.infer<typeof ConfigSchema>;
 
+type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
+
+/** JSON is left alone: it has no bottom, so the compiler would call `Loosened` circular. */
+type Loose<T> = unknown extends T ? T : z.core.util.JSONType extends T ? Json : Loosened<T>;
+
 /** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
-type Loose<T> = T extends (infer Item)[]
+type Loosened<T> = T extends (infer Item)[]
   ? Loose<Item>[] | Loose<Item>
   : T extends { name?: string } | { path?: string } | { run: unknown }
     ? { [Key in keyof T]?: Loose<T[Key]> } | string
