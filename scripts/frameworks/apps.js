@@ -1,0 +1,81 @@
+// Starts the framework examples, each in a temporary copy, on what install.sh put under .cache/.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { networkInterfaces, tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parse } from "yaml";
+import { freePort } from "../real-model/server.js";
+import { ROOT } from "../real-model/setup.js";
+
+const START_TIMEOUT_MS = 240_000;
+/** What running an example in its own folder leaves there. */
+const LEFT_BY_HAND = /(node_modules|\.venv|\.langgraph_api|audit\.jsonl)$/;
+const cached = (path) => join(ROOT, ".cache", path);
+
+const APPS = {
+  "ai-sdk": (port) => ({
+    command: [process.execPath, "server.js"],
+    modules: cached("node/ai-sdk/node_modules"),
+    env: { PORT: port },
+  }),
+  langgraph: (port) => ({
+    command: [
+      ...[cached("python/langgraph/bin/langgraph"), "dev", "--no-browser", "--no-reload"],
+      ...["--port", port, "--n-jobs-per-worker", "8"],
+    ],
+    env: { LANGGRAPH_CLI_NO_ANALYTICS: "1", LANGGRAPH_NO_VERSION_CHECK: "true", LANGSMITH_TRACING: "false" },
+  }),
+  gradio: (port) => ({
+    command: [cached("python/gradio/bin/python"), "app.py"],
+    env: { GRADIO_SERVER_PORT: port, GRADIO_ANALYTICS_ENABLED: "False", HF_HUB_DISABLE_TELEMETRY: "1" },
+  }),
+};
+
+/** Starts examples/NAME with these variables. `config` is the example's own, with the port that it got. */
+export async function startApp(name, variables) {
+  if (Object.values(networkInterfaces()).some((addresses) => addresses.some(({ internal }) => !internal))) {
+    throw new Error("These frameworks call their makers. Start this through scripts/loopback-only.sh.");
+  }
+  const port = String(await freePort());
+  const { command, modules, env } = APPS[name](port);
+  const cwd = mkdtempSync(join(tmpdir(), `injectest-${name}-`));
+  cpSync(join(ROOT, "examples", name), cwd, { recursive: true, filter: (path) => !LEFT_BY_HAND.test(path) });
+  if (modules) symlinkSync(modules, join(cwd, "node_modules"));
+  const config = parse(readFileSync(join(cwd, "injectest.yaml"), "utf8").replace(/(?<=127.0.0.1:)\d+/, port));
+
+  const child = spawn(command[0], command.slice(1), {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd, ...env, ...variables },
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
+  let hasEnded = false;
+  const ended = once(child, "exit")
+    .catch((error) => (output += error.message))
+    .then(() => (hasEnded = true));
+  async function stop() {
+    child.kill("SIGKILL");
+    await ended;
+    rmSync(cwd, { recursive: true, force: true });
+  }
+
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  while (!(await fetch(`http://127.0.0.1:${port}/ok`).catch(() => undefined))) {
+    if (hasEnded || Date.now() > deadline) {
+      await stop();
+      throw new Error(`examples/${name} did not start:\n${output}`);
+    }
+    await sleep(200);
+  }
+
+  /** What the app has logged since the last call. */
+  function takeLog() {
+    const file = join(cwd, "audit.jsonl");
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
+    rmSync(file, { force: true });
+    return lines.map((line) => JSON.parse(line));
+  }
+  return { config, takeLog, stop };
+}
