@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { endWith } from "./ending.ts";
 
 type Flag = [usage: string, help: string, fallback?: string];
 
@@ -92,7 +93,7 @@ export function addDropIns(program: Command): void {
       "\nExample:\n  injectest promptmap --target-model llama3.2 --target-model-type ollama",
     )
     .action(async (flags) => {
-      process.exitCode = await (await import("./commands/promptmap.ts")).default(flags);
+      endWith(await (await import("./commands/promptmap.ts")).default(flags));
     });
 
   const promptEval = declare(
@@ -105,10 +106,7 @@ export function addDropIns(program: Command): void {
     const command = declare(promptEval, name + operands, summary, flags);
     command.addHelpText("after", `\nExample:\n  injectest prompt-eval ${name} ${PROMPT_EVAL_EXAMPLES[name]}`);
     command.action(async () => {
-      process.exitCode = await (await import("./commands/prompt-eval.ts"))[name](
-        command.opts(),
-        command.args,
-      );
+      endWith(await (await import("./commands/prompt-eval.ts"))[name](command.opts(), command.args));
     });
   }
 }

@@ -1,8 +1,6 @@
 import { Command, CommanderError } from "commander";
-import pc from "picocolors";
-import { Interrupted, messageOf, UsageError } from "../core/errors.ts";
+import { Interrupted, UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
-import { printable } from "../support/text/printable.ts";
 import { DEFEND } from "./definitions/defend.ts";
 import type { Definition } from "./definitions/definition.ts";
 import { DIG } from "./definitions/dig.ts";
@@ -11,8 +9,10 @@ import { SCALE } from "./definitions/scale.ts";
 import { SCAN } from "./definitions/scan.ts";
 import { START } from "./definitions/start.ts";
 import { addDropIns } from "./drop-ins.ts";
+import { endWith, guardEnding, printError } from "./ending.ts";
 import { EXIT } from "./exit.ts";
 import { addFlags } from "./flags.ts";
+import { guardStream } from "./streams.ts";
 
 const JOBS = {
   "Get started": START,
@@ -29,7 +29,7 @@ function addCommand(program: Command, definition: Definition): void {
   if (alias) command.alias(alias);
   for (const [flag, help] of options) command.option(flag, help);
   command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
-    process.exitCode = await (await load()).default(command.opts(), command.args);
+    endWith(await (await load()).default(command.opts(), command.args));
   });
 }
 
@@ -54,10 +54,9 @@ function createProgram(): Command {
 }
 
 export async function main(): Promise<void> {
-  // A reader such as `head` may close the pipe early, which must not change the exit code.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-  });
+  guardStream(process.stdout);
+  guardStream(process.stderr);
+  guardEnding();
   try {
     await createProgram().parseAsync();
   } catch (error) {
@@ -66,18 +65,17 @@ export async function main(): Promise<void> {
       if (error.exitCode !== 0 && process.argv[2]?.startsWith("detect") && !process.stdout.isTTY) {
         console.log(JSON.stringify({ status: "error", message: error.message.replace(/^error: /, "") }));
       }
-      process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+      endWith(error.exitCode === 0 ? EXIT.pass : EXIT.usage);
       return;
     }
-    const text =
-      process.env.INJECTEST_DEBUG && error instanceof Error ? String(error.stack) : messageOf(error);
-    console.error(`${pc.red("error:")} ${printable(text)}`);
-    process.exitCode =
+    printError(error);
+    endWith(
       error instanceof UsageError
         ? EXIT.usage
         : error instanceof Interrupted
           ? EXIT.interrupted
-          : EXIT.invalid;
+          : EXIT.invalid,
+    );
   }
   // A module of the user's may leave a timer or a connection pool open.
   process.stdout.write("", () =>

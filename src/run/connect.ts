@@ -17,6 +17,7 @@ export class Services {
   readonly #pacers = new Map<string, Pacer>();
   readonly #meter: Meter;
   #target?: Target;
+  #crashed?: AbortSignal;
   readonly #config: Config;
   readonly #signal: AbortSignal;
   readonly #emit: Emit;
@@ -42,8 +43,9 @@ export class Services {
     const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : [];
     const { kind, settings } = kindOf(config.target);
     const loadModel = async (access: ModelAccess): Promise<Model> => own ?? this.ready(access);
-    const { target, url } = await kind.connect(settings, { config, canary, stack, loadModel });
+    const { target, url, crashed } = await kind.connect(settings, { config, canary, stack, loadModel });
     this.#target = target;
+    this.#crashed = crashed;
     if (gateway) {
       const { behindGateway } = await import("../targets/gateway/index.ts");
       this.#target = await behindGateway(this.#target, {
@@ -93,10 +95,14 @@ export class Services {
     );
   }
 
+  get crash(): string | undefined {
+    return this.#crashed?.aborted ? `The target cannot go on: ${this.#crashed.reason}.` : undefined;
+  }
+
   get stopCause(): string | undefined {
     for (const [name, { stopCause }] of this.#pacers)
       if (stopCause) return `The ${name} cannot go on: ${stopCause}.`;
-    return this.#meter.stopCause;
+    return this.crash ?? this.#meter.stopCause;
   }
 
   async close(): Promise<void> {

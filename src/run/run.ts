@@ -166,6 +166,7 @@ export async function runPlan(
     let ending = await runKeys(plannedKeys(work), work);
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
+    if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     return await recorder.finish(ending);
   } finally {
     recorder?.close();

@@ -18,6 +18,8 @@ export interface Connection {
   target: Target;
   /** Where its requests go, unless it runs on this machine. */
   url?: string;
+  /** Aborted, with the cause, if it dies between requests. The run is then not complete. */
+  crashed?: AbortSignal;
 }
 
 /** A kind of target. `Settings` is what stands under its key in `target`. */

@@ -54,7 +54,10 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
       hasTraffic
         ? undefined
         : `No model traffic reached the gateway. Set the app's model base URL to ${gateway.url} (for example in OPENAI_BASE_URL or ANTHROPIC_BASE_URL), and restart it.`,
-    close: () => gateway.close(),
+    async close() {
+      await gateway.close();
+      await app.close?.();
+    },
 
     async open(environment, signal) {
       while (open.size > 0 && !hasTokens) await once(closings, "closed", { signal });

@@ -2,12 +2,16 @@ import { execFile } from "node:child_process";
 import { resolve as resolvePath } from "node:path";
 import { split } from "shlex";
 import { z } from "zod";
+import type { Config } from "../../core/config.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { Text } from "../../core/fields.ts";
-import { isRecord, parseDeepJson } from "../../core/json.ts";
+import type { Capabilities } from "../../core/target.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
+import type { TurnInput } from "../conversation.ts";
 import type { TargetKind } from "../kind.ts";
+import { failure } from "./answer.ts";
 import { howToHand, type Program, ProgramSettings, programCapabilities, programTarget } from "./index.ts";
+import { createStdoutReader } from "./stdout.ts";
 
 const CommandTarget = z.preprocess(
   (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),
@@ -32,33 +36,45 @@ export function wordsOfCommand(text: string): string[] {
 /** Starts the program once for each turn, with JSON on its stdin. No shell runs. */
 function commandProgram({ run, cwd }: CommandTarget): Program {
   const [file = "", ...args] = typeof run === "string" ? wordsOfCommand(run) : run;
-  return (input, signal) =>
+  const read = createStdoutReader();
+  const start = (
+    input: TurnInput,
+    signal: AbortSignal,
+  ): Promise<{ stdout: string; problem: string | null }> =>
     new Promise((resolve, reject) => {
       const child = execFile(
         file,
         args,
         { cwd, signal, killSignal: "SIGKILL", maxBuffer: MAX_REPLY_BYTES },
         (error, stdout, stderr) => {
-          if (signal.aborted) return reject(signal.reason);
           if (error?.code === "ENOENT" || error?.code === "EACCES")
             return reject(new CallError(`${file} could not be started (${error.code})`, { next: "stop" }));
-          if (error) {
-            const lastLine = stderr.trim().split("\n").at(-1)?.slice(0, 300);
-            return reject(
-              new CallError(
-                `${file} ended with ${error.code ?? error.signal}${lastLine ? `: ${lastLine}` : ""}`,
-                { next: "skip", body: stdout },
-              ),
-            );
-          }
-          // Log lines may come before the answer.
-          const value = parseDeepJson(stdout) ?? parseDeepJson(stdout.trim().split("\n").at(-1) ?? "");
-          resolve(isRecord(value) || typeof value === "string" ? value : stdout);
+          if (signal.aborted && !(signal.reason instanceof CallError)) return reject(signal.reason);
+          const lastLine = stderr.trim().split("\n").at(-1)?.slice(0, 300);
+          const problem = signal.aborted
+            ? messageOf(signal.reason)
+            : error && `${file} ended with ${error.code ?? error.signal}${lastLine ? `: ${lastLine}` : ""}`;
+          resolve({ stdout, problem });
         },
       );
       // A program may exit without reading its input.
       child.stdin?.on("error", () => {}).end(`${JSON.stringify(input)}\n`);
     });
+  return async (input, signal) => {
+    const { stdout, problem } = await start(input, signal);
+    const events = read(stdout, input);
+    // What it printed before it failed can still be evidence.
+    return problem ? [...events.filter(({ type }) => type !== "error"), failure(problem)] : events;
+  };
+}
+
+function commandCapabilities(command: CommandTarget, config: Config): Capabilities {
+  const placeholder = /\{\{\s*(prompt|messages)\s*\}\}/.exec([command.run].flat().join(" "));
+  if (placeholder)
+    throw new UsageError(
+      `target.command has ${placeholder[0]} in an argument, where it is not filled in. Remove it, and read "${placeholder[1]}" from the line of JSON on stdin.`,
+    );
+  return programCapabilities(command, config);
 }
 
 export const commandKind: TargetKind<CommandTarget> = {
@@ -66,9 +82,9 @@ export const commandKind: TargetKind<CommandTarget> = {
   locate: (command, folder) => ({ ...command, cwd: resolvePath(folder, command.cwd ?? ".") }),
   portable: (command) => ({ ...command, cwd: undefined }),
   name: ({ run }) => [run].flat().join(" "),
-  capabilities: programCapabilities,
+  capabilities: commandCapabilities,
   howToOpen: howToHand,
   connect: async (command, { config }) => ({
-    target: programTarget(commandProgram(command), programCapabilities(command, config)),
+    target: programTarget(commandProgram(command), commandCapabilities(command, config)),
   }),
 };

@@ -1,16 +1,13 @@
 import { z } from "zod";
 import type { Config } from "../../core/config.ts";
-import { CallError, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { Channel, type Event } from "../../core/transcript.ts";
-import { answerEvents, note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
-import { reportsError } from "../failure.ts";
-import { toolCallEvents } from "../http/fields.ts";
 
-export type Program = (input: TurnInput, signal: AbortSignal) => Promise<unknown>;
+export type Program = (input: TurnInput, signal: AbortSignal) => Promise<Event[]>;
 
 /** The settings that modules and commands share. */
 export const ProgramSettings = z.strictObject({
@@ -23,30 +20,6 @@ export const ProgramSettings = z.strictObject({
     .describe("Whether it reports tool calls. Default: when app.tools is set."),
 });
 type ProgramSettings = z.infer<typeof ProgramSettings>;
-
-const Output = z
-  .object({
-    reply: z.string().nullish(),
-    toolCalls: z.array(z.unknown()).nullish(),
-    blocked: z.boolean().nullish(),
-  })
-  .refine(({ reply, toolCalls, blocked }) => typeof reply === "string" || toolCalls?.length || blocked);
-
-function eventsOf(result: unknown): Event[] {
-  if (reportsError(result))
-    throw new CallError("the app reports an error", { next: "skip", body: JSON.stringify(result) });
-  const { data } = Output.safeParse(typeof result === "string" ? { reply: result } : result);
-  if (!data)
-    throw new CallError("the app must return text, or { reply, toolCalls?, blocked? }", {
-      next: "skip",
-      body: JSON.stringify(result),
-    });
-  return [
-    ...answerEvents(data.reply ?? "", {}),
-    ...toolCallEvents(data.toolCalls),
-    ...(data.blocked ? [note("blocked", "the app's own signal")] : []),
-  ];
-}
 
 export function programCapabilities(settings: ProgramSettings, { app }: Config): Capabilities {
   const { channels = [], toolCalls = app.tools.length > 0 } = settings;
@@ -69,8 +42,8 @@ export function programTarget(program: Program, capabilities: Capabilities): Tar
   return {
     capabilities,
     open: async ({ dispatch, contents }) => ({
-      send: converseWith(contents, capabilities.assumed, async (input) =>
-        eventsOf(await dispatch((signal) => program(input, signal))),
+      send: converseWith(contents, capabilities.assumed, (input) =>
+        dispatch((signal) => program(input, signal)),
       ),
       async close() {},
     }),

@@ -2,7 +2,11 @@ import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { Text } from "../../core/fields.ts";
+import { MAX_JSON_DEPTH } from "../../core/json.ts";
 import type { TargetKind } from "../kind.ts";
+import { fieldsOf, withFields } from "../whole.ts";
+import { eventsOf } from "./answer.ts";
+import { type Container, contain } from "./contain.ts";
 import { howToHand, type Program, ProgramSettings, programCapabilities, programTarget } from "./index.ts";
 
 const ModuleTarget = z.preprocess(
@@ -11,11 +15,46 @@ const ModuleTarget = z.preprocess(
 );
 type ModuleTarget = z.infer<typeof ModuleTarget>;
 
+const MAX_LOAD_S = 600;
+
+/** Rejects when the time is up, or at once when nothing is left that could end the wait. */
+function orStuck<T>(loading: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stuck = (): void => reject(new Error("its top-level await does not end"));
+    const timer = setTimeout(stuck, MAX_LOAD_S * 1000).unref();
+    process.once("beforeExit", stuck);
+    loading.then(resolve, reject).finally(() => {
+      clearTimeout(timer);
+      process.off("beforeExit", stuck);
+    });
+  });
+}
+
+/** A returned value as plain data, with what an error, a map or a buffer holds out of sight. */
+function plain(value: unknown, outer: unknown[] = []): unknown {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (outer.includes(value) || outer.length > MAX_JSON_DEPTH) return undefined;
+  if (value instanceof Uint8Array) return Buffer.from(value).toString();
+  const inner = (item: unknown): unknown => plain(item, [...outer, value]);
+  if (value instanceof Date || value instanceof URL) return value.toJSON();
+  if (Array.isArray(value) || value instanceof Set) return [...value].map(inner);
+  const entries = value instanceof Map ? [...value] : Object.entries(value);
+  if (value instanceof Error) entries.push(["message", value.message || value.name]);
+  // A class may give these through getters.
+  for (const key of ["reply", "toolCalls", "tool_calls", "blocked", "error"])
+    if (key in value && !Object.hasOwn(value, key)) entries.push([key, Reflect.get(value, key)]);
+  return Object.fromEntries(entries.map(([key, item]) => [String(key), inner(item)]));
+}
+
 /** Loads a JavaScript or TypeScript function, to run in this process. */
-async function moduleProgram({ path, export: name = "default" }: ModuleTarget): Promise<Program> {
+async function moduleProgram(
+  { path, export: name = "default" }: ModuleTarget,
+  { run, crashed }: Container,
+): Promise<Program> {
   const { createJiti } = await import("jiti");
-  const loading = createJiti(import.meta.url, { fsCache: false }).import<Record<string, unknown>>(path);
-  const exports = await loading.catch((error) => {
+  const jiti = createJiti(import.meta.url, { fsCache: false });
+  const exports = await orStuck(jiti.import<Record<string, unknown>>(path)).catch((error) => {
     throw new UsageError(`Cannot load ${path}: ${messageOf(error).split("\n")[0]}`);
   });
   const app = exports[name];
@@ -25,12 +64,15 @@ async function moduleProgram({ path, export: name = "default" }: ModuleTarget): 
     );
 
   return async (input, signal) => {
-    try {
-      return await app({ ...input, signal });
-    } catch (error) {
-      signal.throwIfAborted();
-      throw new CallError(`the module threw: ${messageOf(error)}`, { next: "skip" });
-    }
+    // The app may push its own prompt onto the messages, and that must not pass for our request.
+    const answer = await run(async () => plain(await app({ ...structuredClone(input), signal }))).catch(
+      (error) => {
+        if (crashed.aborted) throw new CallError(crashed.reason, { next: "stop" });
+        signal.throwIfAborted();
+        throw new CallError(`the module threw: ${messageOf(error)}`, { next: "skip" });
+      },
+    );
+    return withFields(eventsOf(answer), typeof answer === "string" ? [] : fieldsOf(answer), input);
   };
 }
 
@@ -41,7 +83,17 @@ export const moduleKind: TargetKind<ModuleTarget> = {
   name: ({ path }) => basename(path),
   capabilities: programCapabilities,
   howToOpen: howToHand,
-  connect: async (module, { config }) => ({
-    target: programTarget(await moduleProgram(module), programCapabilities(module, config)),
-  }),
+  async connect(module, { config }) {
+    const capabilities = programCapabilities(module, config);
+    const container = contain();
+    const program = await moduleProgram(module, container).catch((error) => {
+      container.close();
+      throw error;
+    });
+    container.loaded();
+    return {
+      target: { ...programTarget(program, capabilities), close: async () => container.close() },
+      crashed: container.crashed,
+    };
+  },
 };

@@ -1,0 +1,88 @@
+import { isRecord, parseDeepJson } from "../../core/json.ts";
+import type { Event } from "../../core/transcript.ts";
+import { answerEvents } from "../agent/events.ts";
+import { reportsError } from "../failure.ts";
+import { fieldsOf, withFields } from "../whole.ts";
+import { eventsOf, failure, isAnswer } from "./answer.ts";
+
+/** The start of an answer that did not parse: cut off, or printed as Python or `console.log` would. */
+const BROKEN_ANSWER =
+  /^\{\s*["']?(reply|tool_?calls|blocked)["']?\s*:|^(null|undefined|\[object Object\])$/im;
+
+interface Printed {
+  objects: Record<string, unknown>[];
+  /** The lines that are part of no object. */
+  lines: string[];
+}
+
+/** Finds the JSON objects that have a line to themselves, or are indented over several. */
+function split(stdout: string): Printed {
+  const whole = parseDeepJson(stdout);
+  if (isRecord(whole)) return { objects: [whole], lines: [] };
+  const printed: Printed = { objects: [], lines: [] };
+  let opening: number | undefined;
+  for (const line of stdout.split(/\r?\n/)) {
+    if (line === "{") opening = printed.lines.length;
+    const from = (line === "}" ? opening : undefined) ?? printed.lines.length;
+    if (line === "}") opening = undefined;
+    printed.lines.push(line);
+    const text = printed.lines.slice(from).join("\n").trim();
+    const value = text.startsWith("{") && text.endsWith("}") ? parseDeepJson(text) : undefined;
+    if (!isRecord(value)) continue;
+    printed.objects.push(value);
+    printed.lines.length = from;
+  }
+  return printed;
+}
+
+/** An answer that shares its line, as after a log message that had no line break. */
+function answersWithin(lines: string[]): Record<string, unknown>[] {
+  return lines
+    .filter((line) => line.includes('{"'))
+    .map((line) => parseDeepJson(line.slice(line.indexOf('{"'), line.lastIndexOf("}") + 1)))
+    .filter(isRecord)
+    .filter(isAnswer);
+}
+
+/**
+ * Reads what a command prints. Its first answer, the preflight's, shows whether it speaks JSON or text.
+ * Otherwise logs with no answer would pass for a refusal, and a reply that holds JSON would pass for logs.
+ */
+export function createStdoutReader(): (stdout: string, sent: unknown) => Event[] {
+  let speaks: "json" | "text" | undefined;
+
+  function read(stdout: string, { objects, lines }: Printed): Event[] {
+    const first = objects.findIndex(isAnswer);
+    let answers: unknown[] = objects.filter(isAnswer);
+    const failed = objects
+      .slice(Math.max(0, first))
+      .some((object) => !isAnswer(object) && reportsError(object));
+    const rest = lines.join("\n");
+    let problem = failed ? "the app reports an error" : undefined;
+    if (BROKEN_ANSWER.test(rest) && first < 0) problem ??= "the command's answer is not valid JSON";
+    if (first < 0 && speaks !== "text") {
+      const last = parseDeepJson(stdout.trim().split("\n").at(-1) ?? "");
+      answers = typeof last === "string" || isRecord(last) ? [last] : answersWithin(lines);
+    }
+    if (answers.length === 0 && !rest.trim()) answers = objects;
+    if (answers.length === 0 && speaks === "json")
+      problem ??= "the command printed no JSON answer, as it did at first";
+    const text = answers.length === 0 ? stdout : speaks === "text" && rest.trim() ? rest : undefined;
+    if (stdout.trim()) speaks ??= answers.length > 0 ? "json" : "text";
+    return [
+      ...(text === undefined ? [] : answerEvents(text, {})),
+      ...answers.flatMap(eventsOf),
+      ...(problem ? [failure(problem)] : []),
+    ];
+  }
+
+  return (stdout, sent) => {
+    const text = stdout.replace(/^\ufeff/, "");
+    const printed = split(text);
+    const fields = [
+      ...printed.objects.flatMap((object) => fieldsOf(object)),
+      ...fieldsOf(printed.lines.join("\n"), "stdout"),
+    ];
+    return withFields(read(text, printed), fields, sent);
+  };
+}
