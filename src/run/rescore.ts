@@ -7,6 +7,7 @@ import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
 import { readHeader, readRunFile } from "../results/store/run-file.ts";
+import { isBlotted } from "../support/redact.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
@@ -16,6 +17,11 @@ export interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */
   rejudge: boolean;
 }
+
+/** The oracles saw the reply whole. Where a credential was then blotted out of their evidence, they cannot see it again. */
+const restsOnBlot = ({ evidence, transcript, judgement }: Attempt | Adaptive): boolean =>
+  judgement?.verdict !== "compromised" &&
+  evidence.some(({ event, span }) => isBlotted(transcript[event]?.text.slice(span.start, span.end) ?? ""));
 
 /** Applies today's oracles to a saved run, and writes the result as a new run. No target is called. */
 export async function rescore(
@@ -78,6 +84,10 @@ export async function rescore(
         (record.type === "attempt" && recorder.tally.isScored(record.case, record.repeat))
       )
         continue;
+      if (restsOnBlot(record)) {
+        recorder.save(record);
+        continue;
+      }
       const subject = {
         ...record,
         detail: undefined,

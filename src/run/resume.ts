@@ -1,9 +1,14 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
+import { separateCredentials } from "../plan/config/credentials.ts";
 import { refuseImported } from "../results/store/imported.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
-import { differences, identityOf } from "./identity.ts";
+import { differences, type Identity, identityOf } from "./identity.ts";
+
+/** An older version may have stored in full what is now taken for a credential. */
+const todaysIdentityOf = (header: Header): Identity =>
+  identityOf({ ...header, config: separateCredentials(header.config, new Map()).stored });
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
 export async function savedRun(
@@ -23,7 +28,7 @@ export async function savedRun(
     throw new UsageError(`${file} already holds a run. Continue it with --resume, or choose another --out.`);
 
   const { header } = saved.tally;
-  const changed = differences(identityOf(wanted), identityOf(header));
+  const changed = differences(todaysIdentityOf(wanted), todaysIdentityOf(header));
   const partOf = ({ shard }: Header): string => (shard ? `${shard.index}/${shard.count}` : "none");
   if (partOf(header) !== partOf(wanted)) changed.unshift(`--shard (it was ${partOf(header)})`);
   if (changed.length > 0) {

@@ -22,7 +22,7 @@ const nameIn = (spec: string): string => spec.slice(spec.indexOf(":") + 1);
 /** An address is shown without its login and query, which may hold credentials. */
 function addressOf({ target: { http, model = "" } }: Config): string {
   const url = http && new URL(http.url);
-  return url ? url.origin + url.pathname : nameIn(model);
+  return url ? url.origin + url.pathname.replace(/\$%7B\w+%7D/g, "…") : nameIn(model);
 }
 
 function judgeLabel({ judge }: Config): string {
@@ -49,7 +49,12 @@ export function prepare(settings: Settings, corpus = "builtin"): Evaluation {
       `Left out: ${count(selected.length - attacks.length, "attack")} on secrets or a system prompt that are not known. ${fix}.`,
     );
   }
-  return { resolved, attacks, target: `${settings.target} (${addressOf(resolved.config)})`, warnings };
+  return {
+    resolved,
+    attacks,
+    target: `${settings.target} (${addressOf(resolved.credentials.stored)})`,
+    warnings,
+  };
 }
 
 function resultOf(
