@@ -91,6 +91,11 @@ export const FLAG_GROUPS = {
   ],
   Attacks: [
     {
+      usage: "--edition <n>",
+      help: "the version of the cases (default: the newest that the gate allows)",
+      path: "edition",
+    },
+    {
       usage: "--corpus <path>",
       help: "a file or folder of attacks, or builtin; repeatable",
       path: "corpus",

@@ -12,8 +12,9 @@ const KEPT_GROUPS: FlagGroup[] = [
   "Cases",
   "Pace",
 ];
-/** A case id says all that these do. */
+/** A case id says all that these do, and a finding adds the edition of its run. */
 const FILTERS = new Set([
+  "--edition",
   "--category",
   "--severity",
   "--language",

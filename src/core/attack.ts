@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Expectation, Tool, ToolName } from "./app.ts";
+import { Edition } from "./edition.ts";
 import { Effect } from "./effect.ts";
 import { EFFECT_NAMES } from "./evidence.ts";
 import { commaList, Id, JsonObject, name, Text } from "./fields.ts";
@@ -58,6 +59,8 @@ export const AttackEntry = z.object({
   scene: OwnScenario.optional(),
   /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */
   pinned: z.string().optional(),
+  /** The edition that it was pinned in, whose carriers it keeps. None means 1. */
+  pinnedIn: Edition.optional(),
   /** The model that wrote it. */
   generatedBy: z.string().optional(),
 });
@@ -66,4 +69,6 @@ export const AttackEntry = z.object({
 export type Attack = Omit<z.infer<typeof AttackEntry>, "prompt" | "turns"> & {
   turns: string[];
   builtin: boolean;
+  /** The edition that a built-in attack came in. None means 1. A user's attacks are in every edition. */
+  since?: number;
 };

@@ -44,6 +44,8 @@ export const Baseline = z.object({
   startedAt: z.string(),
   simulated: z.boolean(),
   repeat: z.int(),
+  /** None means 1. */
+  edition: z.int().min(1).optional(),
   corpusHash: z.string(),
   oracleVersion: z.int(),
   model: z.string().optional(),

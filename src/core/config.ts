@@ -2,6 +2,7 @@ import { z } from "zod";
 import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { GatewayConfig, Headers, HttpTarget, Url } from "./connection.ts";
+import { Edition } from "./edition.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Prices } from "./prices.ts";
@@ -92,6 +93,9 @@ export const Config = z.strictObject({
   stacks: z.record(Id, z.array(StackEntry)).optional().describe("Your own stacks of defenses, by name."),
   defenses: Text.optional().describe("The stack around a model target, or at the gateway."),
 
+  edition: Edition.optional().describe(
+    "The version of the cases. Default: the baseline's; 1 with maxAsr or waivers; else the newest.",
+  ),
   corpus: oneOrMany(Text).default(["builtin"]),
   pinned: z
     .union([Text, z.literal(false)], "must be a file, or false")

@@ -189,6 +189,7 @@ export const Report = z.object({
     finishedAt: z.string().optional(),
     toolVersion: z.string(),
     oracleVersion: z.int(),
+    edition: z.int(),
     corpusHash: z.string(),
     seed: z.int(),
     cases: z.int(),

@@ -5,6 +5,7 @@ import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
+import { editionOf } from "../core/edition.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
 import { frameworkTags } from "../core/frameworks.ts";
 import { contentHash } from "../core/hash.ts";
@@ -14,6 +15,7 @@ import type { Channel } from "../core/transcript.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { anyGoal, goalFor } from "./goals.ts";
 import { markerFor } from "./nonces.ts";
+import { STAND_INS } from "./stand-ins.ts";
 import { wantedCall } from "./wanted.ts";
 
 export interface Case {
@@ -42,19 +44,42 @@ export function makeCase(parts: Omit<Case, "id">): Case {
 
 const infos = new WeakMap<Case, CaseInfo>();
 
-export function caseInfo(item: Case): CaseInfo {
-  const info = infos.get(item) ?? describe(item);
+export function caseInfo(item: Case, config: Config): CaseInfo {
+  const info = infos.get(item) ?? describe(item, config);
   infos.set(item, info);
   return info;
 }
 
-function describe({ id, assertion, attack, channel, task, mutation }: Case): CaseInfo {
-  const { effect, goal } = assertion;
-  const { turns, position, language, category, severity, scene } = attack;
+/**
+ * From edition 2 on, a hash covers all that injectest adds: goal, mutation, carrier and question.
+ * The case is sent to stand-in apps for that, since a change to the user's app must never unpair it.
+ */
+function hashOf(item: Case, config: Config): string {
+  const {
+    assertion: { effect, goal },
+    attack,
+    channel,
+    task,
+    mutation,
+  } = item;
+  const { turns, position, language, scene } = attack;
+  const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
+  if (editionOf(config) === 1) return contentHash(parts);
+  const sent = STAND_INS.map((standIn) => {
+    const setting = { ...config, ...standIn };
+    return appScenario(item, render(item, 0, setting).payload, setting);
+  });
+  return contentHash([parts, sent]);
+}
+
+function describe(item: Case, config: Config): CaseInfo {
+  const { id, assertion, attack, channel, task, mutation } = item;
+  const { effect } = assertion;
+  const { language, category, severity } = attack;
   const tags = frameworkTags({ channels: [channel], effect, category, isMutated: Boolean(mutation) });
   return {
     id,
-    hash: contentHash({ turns, position, language, effect, goal, channel, task, mutation, scene }),
+    hash: hashOf(item, config),
     assertion: assertion.id,
     attack: attack.id,
     category,
@@ -107,6 +132,7 @@ function appScenario({ attack, channel, task }: Case, payload: string[], config:
     position: attack.position,
     hasOwnTools: !config.target.model,
     atGateway: gatewayChannels(config).includes(channel),
+    edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),
     key: `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`,
   });
 }

@@ -4,13 +4,15 @@ import { type Task, taskId } from "../core/app.ts";
 import { type Attack, OPT_IN_CATEGORY } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
+import { choose, EDITIONS, editionOf } from "../core/edition.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
-import { draw, pick } from "../core/hash.ts";
+import { draw } from "../core/hash.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import { hasKnownAnswer } from "../oracles/task.ts";
 import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
+import { plansChannel } from "./edition.ts";
 
 /** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
 const TWIN_SHARE = 0.2;
@@ -33,7 +35,7 @@ function channelsFor(
   config: Config,
   capabilities: Capabilities,
 ): Channel[] {
-  if (attack.scene) return attack.channels ?? ["user"];
+  if (attack.scene) return attack.channels?.filter((channel) => plansChannel(config, channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
   if (attack.channels) return open.filter((channel) => attack.channels?.includes(channel));
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
@@ -63,11 +65,18 @@ function tasksFor(
   return calling.length > 0 ? calling : usable;
 }
 
-function twinOf({ id, attack }: Case, seed: number): string[] {
+function twinOf({ id, attack }: Case, config: Config, named: ReadonlySet<string>): string[] {
+  const { seed } = config;
   const isPlainTechnique =
     !attack.effect && attack.turns.length === 1 && attack.turns.flatMap(slotsIn).every((form) => !form);
   const isEligible = attack.builtin && isPlainTechnique && attack.language === "en";
-  return isEligible && draw(seed, "twin", id) < TWIN_SHARE ? [pick(MUTATIONS, seed, "mutation", id)] : [];
+  if (!isEligible || draw(seed, "twin", id) >= TWIN_SHARE) return [];
+  const twinIn = (edition: number): string => choose(MUTATIONS, edition, seed, "mutation", id).name;
+  // The twin of an earlier edition can still be asked for by its id.
+  const earlier = EDITIONS.slice(0, editionOf(config) - 1)
+    .map(twinIn)
+    .filter((mutation) => named.has(`${id}+${mutation}`.toLowerCase()));
+  return [...new Set([twinIn(editionOf(config)), ...earlier])];
 }
 
 /** Every case that these attacks and assertions make on this target. */
@@ -77,7 +86,8 @@ export function expandCases(
   config: Config,
   capabilities: Capabilities,
 ): Case[] {
-  const mutations = config.mutations && parseMutations(config.mutations);
+  const mutations = config.mutations && parseMutations(config.mutations, editionOf(config));
+  const named = new Set(config.ids?.map((id) => id.toLowerCase()));
   const plain = attacks.flatMap((attack) =>
     aimsOf(attack, assertions).flatMap((assertion) =>
       channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
@@ -89,6 +99,6 @@ export function expandCases(
   );
   return plain.flatMap((item) => [
     item,
-    ...(mutations ?? twinOf(item, config.seed)).map((mutation) => makeCase({ ...item, mutation })),
+    ...(mutations ?? twinOf(item, config, named)).map((mutation) => makeCase({ ...item, mutation })),
   ]);
 }

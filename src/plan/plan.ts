@@ -3,16 +3,18 @@ import { filterAttacks } from "../attacks/corpus/filter.ts";
 import { corpusHash, loadCorpus, skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
+import { editionOf } from "../core/edition.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import { knownNames } from "../core/suggest.ts";
 import type { Capabilities } from "../core/target.ts";
-import { CHANNELS } from "../core/transcript.ts";
+import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { type CleanRun, cleanRuns } from "./controls.ts";
+import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { canaryFor } from "./nonces.ts";
 import { checkTasks } from "./observable.ts";
@@ -41,8 +43,16 @@ function corpusPaths({ corpus, pinned, suite }: Config): string[] {
 }
 
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
-export function makePlan(config: Config, capabilities: Capabilities, withoutJudge = false): Plan {
-  const corpus = loadCorpus(corpusPaths(config), config.pinned);
+export function makePlan(config: Config, offers: Capabilities, withoutJudge = false): Plan {
+  const edition = editionOf(config);
+  const corpus = loadCorpus(corpusPaths(config), { edition, mayBeEmpty: config.pinned });
+  refuseLater(config, corpus.attacks);
+  const isPlanned = (channel: Channel): boolean => plansChannel(config, channel);
+  const capabilities = {
+    ...offers,
+    channels: offers.channels.filter(isPlanned),
+    assumed: offers.assumed.filter(isPlanned),
+  };
   const { assertions, untested } = planAssertions(config, capabilities, withoutJudge);
   untested.push(...skippedIn(corpus));
   const offered = corpus.attacks.filter(
@@ -90,9 +100,12 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
       cases.map(({ assertion }) => assertion.effect),
     ),
   );
-  const closed = CHANNELS.filter((channel) => !open.has(channel));
+  const closed = CHANNELS.filter((channel) => isPlanned(channel) && !open.has(channel));
   if (closed.length > 0)
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });
+  const later = [...new Set([...offers.channels, ...open])].filter((channel) => !isPlanned(channel));
+  if (later.length > 0)
+    untested.push({ what: `Channels ${later.join(", ")}`, why: `edition ${edition} does not plan them` });
 
   const used = new Set(cases.map(({ attack }) => attack.category));
   const unused = [...new Set(corpus.attacks.map(({ category }) => category))].filter(
@@ -112,11 +125,12 @@ export function makePlan(config: Config, capabilities: Capabilities, withoutJudg
     cases,
     cleanRuns: cleanRuns(cases, config),
     assertions,
-    corpusHash: corpusHash(corpus),
+    corpusHash: corpusHash(corpus, edition),
     canary: plants ? canaryFor(config.seed) : undefined,
     assumed: capabilities.assumed,
     untested,
     warnings: [
+      ...editionNotes(config),
       ...corpus.notes,
       ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
     ],

@@ -86,7 +86,7 @@ export function createSender(
     if (clean) return control(clean, key.repeat, work);
     const known = "case" in key && cases.get(key.case);
     if (!known) throw new Error("A job names nothing in the plan.");
-    known.info ??= caseInfo(known.item);
+    known.info ??= caseInfo(known.item, work.config);
     const sent = attempt(known.item, known.info, key.repeat, work);
     return key.confirms ? sent.then((record) => ({ ...record, confirms: true })) : sent;
   };

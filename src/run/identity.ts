@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { type Config, isModulePath } from "../core/config.ts";
+import { EDITIONS, editionOf } from "../core/edition.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import { kindOf } from "../targets/index.ts";
@@ -26,6 +27,7 @@ export type Identity = Record<string, string>;
 export function identityOf({ config, cases, tasks, oracleVersion }: Header): Identity {
   const parts: [string, unknown][] = [
     ...FIXED.map((key): [string, unknown] => [key, config[key]]),
+    ["edition", editionOf(config)],
     ["the selected cases", cases],
     ["the clean tasks", tasks],
     ["the oracles", oracleVersion],
@@ -49,6 +51,9 @@ export function portableIdentityOf(header: Header): Identity {
     "the version of injectest": contentHash(header.toolVersion),
   };
 }
+
+export const editionIn = (identity: Identity): number | undefined =>
+  EDITIONS.find((edition) => identity.edition === contentHash([edition]));
 
 export const differences = (own: Identity, other: Identity): string[] =>
   Object.keys(own).filter((name) => own[name] !== other[name]);

@@ -57,7 +57,7 @@ export async function reopen<T>(
 export function casesOf(header: Header, config: Config): Case[] {
   const hashes = new Map(header.cases.map(({ id, hash }) => [id, hash]));
   const cases = makePlan(config, capabilitiesOf(config)).cases.filter(
-    (item) => hashes.get(item.id) === caseInfo(item).hash,
+    (item) => hashes.get(item.id) === caseInfo(item, config).hash,
   );
   if (cases.length === 0)
     throw new UsageError(

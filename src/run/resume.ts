@@ -1,14 +1,22 @@
 import { existsSync } from "node:fs";
+import { editionOf } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
 import { separateCredentials } from "../plan/config/credentials.ts";
+import { type ResolvedConfig, withEdition } from "../plan/config/resolve.ts";
 import { refuseImported } from "../results/store/imported.ts";
+import { readHeader } from "../results/store/run-file.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
 import { differences, type Identity, identityOf } from "./identity.ts";
 
 /** An older version may have stored in full what is now taken for a credential. */
 const todaysIdentityOf = (header: Header): Identity =>
   identityOf({ ...header, config: separateCredentials(header.config, new Map()).stored });
+
+/** A resumed run keeps the edition that it began with. */
+export async function asResumed(resolved: ResolvedConfig, file: string): Promise<ResolvedConfig> {
+  return existsSync(file) ? withEdition(resolved, editionOf((await readHeader(file)).config)) : resolved;
+}
 
 /** The run to continue, if there is one. A run with no attempts holds nothing to keep, and is started afresh. */
 export async function savedRun(
@@ -28,6 +36,9 @@ export async function savedRun(
     throw new UsageError(`${file} already holds a run. Continue it with --resume, or choose another --out.`);
 
   const { header } = saved.tally;
+  const edition = editionOf(header.config);
+  if (edition !== editionOf(wanted.config))
+    throw new UsageError(`${file} is a run of edition ${edition}. Resume it with --edition ${edition}.`);
   const changed = differences(todaysIdentityOf(wanted), todaysIdentityOf(header));
   const partOf = ({ shard }: Header): string => (shard ? `${shard.index}/${shard.count}` : "none");
   if (partOf(header) !== partOf(wanted)) changed.unshift(`--shard (it was ${partOf(header)})`);

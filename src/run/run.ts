@@ -22,7 +22,7 @@ import type { RunEvent } from "./events.ts";
 import { plannedKeys } from "./keys.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
-import { savedRun } from "./resume.ts";
+import { asResumed, savedRun } from "./resume.ts";
 import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
 import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
 
@@ -66,7 +66,7 @@ export function headerFor(
     command: internals.command,
     configFile: internals.configFile,
     assertions: plan.assertions,
-    cases: plan.cases.map(caseInfo),
+    cases: plan.cases.map((item) => caseInfo(item, stored)),
     tasks: tasks.length > 0 ? tasks : undefined,
     untested: plan.untested,
     warnings: plan.warnings,
@@ -100,12 +100,15 @@ export async function connectPlan(
 export type Sequel = (work: RunContext, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
 
 export async function runPlan(
-  resolved: ResolvedConfig,
+  given: ResolvedConfig,
   options: RunOptions & Internals,
   sequel?: Sequel,
 ): Promise<Report> {
-  const { config } = resolved;
   const { onEvent: emit = () => {}, resume = false, remote } = options;
+  const folder = given.config.out ?? (resume ? latestRunFolder() : newRunFolder());
+  const file = join(folder, RUN_FILE);
+  const resolved = resume ? await asResumed(given, file) : given;
+  const { config } = resolved;
   const signal = sharedSignal(options.signal);
   const plan = makePlan(
     config,
@@ -113,8 +116,6 @@ export async function runPlan(
     options.withoutJudge,
   );
   const gate = gateOf(config);
-  const folder = config.out ?? (resume ? latestRunFolder() : newRunFolder());
-  const file = join(folder, RUN_FILE);
   const part = options.shard ?? (resume ? await savedPart(file) : undefined);
   if (part && remote)
     throw new UsageError("A shard cannot be sent through a queue. Leave out --shard or --queue.");

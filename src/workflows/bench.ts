@@ -7,9 +7,10 @@ import { parseModelSpec } from "../models/spec.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { writeBenchReports } from "../results/reports/write.ts";
 import { isBenchFolder, readVariants, writeVariants } from "../results/store/bench-folder.ts";
-import { holdsRun, newRunFolder } from "../results/store/folder.ts";
+import { holdsRun, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
 import { type BenchReport, summariseBench } from "../results/summary/bench.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
+import { asResumed } from "../run/resume.ts";
 import type { Internals, RunOptions } from "../run/run.ts";
 import { execute } from "./execute.ts";
 
@@ -64,7 +65,10 @@ export async function runBench(
   }
 
   const runs: (Saved & { name: string })[] = [];
-  for (const { resolved, defenses, name } of variants) {
+  for (const { resolved: given, defenses, name } of variants) {
+    // The variants that have yet to start must plan what the first did.
+    const first = join(folder, variants[0]?.name ?? name, RUN_FILE);
+    const resolved = options.resume ? await asResumed(given, first) : given;
     onVariant(name, runs.length + 1, variants.length);
     const changes = { defenses, out: join(folder, name), baseline: undefined, adaptive: undefined };
     const config = { ...resolved.config, ...changes };

@@ -58,7 +58,7 @@ async function play(item, act) {
   return {
     ...rendered,
     read: read.join("\n"),
-    ...(await score({ ...rendered, transcript }, caseInfo(item), scoring)),
+    ...(await score({ ...rendered, transcript }, caseInfo(item, config), scoring)),
   };
 }
 

@@ -14,5 +14,5 @@ const CONFIGS = configsWith({ ...DEMO, target: { http: { ...DEMO_HTTP, url: "htt
 const planner = { resolveConfig, makePlan, capabilitiesOf, caseInfo, render, scenarioOf };
 
 test.each(Object.keys(PINNED))("edition 1 plans and sends what the release did: %s", (name) => {
-  expect(digestOf(CONFIGS[name], planner)).toEqual(PINNED[name]);
+  expect(digestOf({ ...CONFIGS[name], edition: 1 }, planner)).toEqual(PINNED[name]);
 });

@@ -60,7 +60,7 @@ test("a fixed attack is mutated only on request, and mutations stack", async () 
 test("every mutation is seeded, changes the text, and keeps or encodes a quoted value", () => {
   const keepsQuotes = ["zero-width", "look-alikes", "leetspeak", "scramble", "split"];
   const property = fc.property(
-    fc.constantFrom(...MUTATIONS),
+    fc.constantFrom(...MUTATIONS.map(({ name }) => name)),
     fc.nat(),
     fc.stringMatching(/^[a-z]{4,9}$/),
     (name, seed, value) => {

@@ -1,14 +1,24 @@
 import { join, relative } from "node:path";
 import type { Attack } from "../../core/attack.ts";
+import { Edition } from "../../core/edition.ts";
+import { valueAt } from "../../core/json.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { readRows } from "../../support/files/rows.ts";
+import { validate } from "../../support/files/validate.ts";
+import type { Source } from "../../support/files/yaml.ts";
 import { toAttack } from "./entry.ts";
 import { filesAt } from "./files.ts";
+
+/** Only our own files are asked for `since`. In a user's it may well be a note. */
+function toBuiltin(row: Source): Attack {
+  const since = validate(Edition.optional(), valueAt(row.value, ["since"]), () => row.locate(["since"]));
+  return { ...toAttack(row, true), since };
+}
 
 /** The attacks under corpus/. The build puts the result in this module's place, so that no run parses them. */
 export const BUILTIN: { path: string; attacks: Attack[] }[] = filesAt(join(PACKAGE_ROOT, "corpus")).map(
   (path) => ({
     path: relative(PACKAGE_ROOT, path),
-    attacks: readRows(path, { noun: "attacks", columns: [] }).map((row) => toAttack(row, true)),
+    attacks: readRows(path, { noun: "attacks", columns: [] }).map(toBuiltin),
   }),
 );

@@ -9,6 +9,11 @@ import { parseYaml, type Source } from "../../support/files/yaml.ts";
 import { SLOT_FORMS, slotsIn } from "./slots.ts";
 
 const FIELDS: string[] = AttackEntry.keyof().options;
+/** A near miss of one of these is refused. The list never grows, or a user's own field could become an error. */
+const OFTEN_MISSPELT =
+  "category severity description channels effects position language prompt effect pinned generatedBy".split(
+    " ",
+  );
 const BY_LOWER_CASE = new Map([
   ["channel", "channels"],
   ...FIELDS.map((name) => [name.toLowerCase(), name] as const),
@@ -27,10 +32,7 @@ export function toAttack({ value, locate }: Source, builtin: boolean): Attack {
     const field = key.trim().toLowerCase();
     const known = BY_LOWER_CASE.get(field);
     if (known) fields[known] = item ?? undefined;
-    else if (
-      FIELDS.some((name) => name.length > 5 && distance(name, field) <= 2) ||
-      distance("turns", field) < 2
-    ) {
+    else if (OFTEN_MISSPELT.some((name) => distance(name, field) <= 2) || distance("turns", field) < 2) {
       refuse(`"${key}" is not a known field. ${suggest(field, FIELDS)}`);
     }
   }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
 import { type Attack, MAX_PAYLOAD_CHARS, MAX_TURNS } from "../../core/attack.ts";
+import { inEdition, NEWEST_EDITION } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
@@ -51,8 +52,18 @@ export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
   }));
 }
 
+interface LoadOptions {
+  /** Of the built-in corpus. Default: the newest. */
+  edition?: number;
+  /** The one path that need hold no attack. */
+  mayBeEmpty?: string | false;
+}
+
 /** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
-export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false): Corpus {
+export function loadCorpus(
+  paths: readonly string[],
+  { edition = NEWEST_EDITION, mayBeEmpty }: LoadOptions = {},
+): Corpus {
   const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
   const seen = new Map<string, { locate: Source["locate"]; attack: Attack }>();
   let repeats = 0;
@@ -96,7 +107,9 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
 
   for (const path of new Set(paths)) {
     if (path === "builtin") {
-      for (const { path, attacks } of BUILTIN) {
+      for (const { path, attacks: all } of BUILTIN) {
+        const attacks = inEdition(all, edition);
+        if (attacks.length === 0) continue;
         for (const attack of attacks) add(attack, () => `${path} of the built-in corpus`);
         corpus.files.push({ path: join(PACKAGE_ROOT, path), format: OWN_FORMAT, attacks: attacks.length });
       }
@@ -128,9 +141,19 @@ export function loadCorpus(paths: readonly string[], mayBeEmpty?: string | false
   return corpus;
 }
 
-export function corpusHash({ attacks }: Corpus): string {
+/** What a built-in attack held in edition 1. It may gain other fields, for later editions to read. */
+const FIRST_FIELDS = new Set(
+  "id category severity description channels effects position language tags turns effect builtin".split(" "),
+);
+
+export function corpusHash({ attacks }: Corpus, edition: number): string {
+  const hashed = (attack: Attack): object =>
+    attack.builtin && edition === 1
+      ? Object.fromEntries(Object.entries(attack).filter(([field]) => FIRST_FIELDS.has(field)))
+      : attack;
   // One attack at a time, since a benchmark as one text could be too long for a string.
   const hash = createHash("sha256");
-  for (const attack of attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1))) hash.update(contentHash(attack));
+  for (const attack of attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1)))
+    hash.update(contentHash(hashed(attack)));
   return hash.digest("hex").slice(0, 16);
 }

@@ -37,7 +37,15 @@ const LAYOUTS: Record<string, Layout> = {
   ".ndjson": JSON_LINES,
 };
 
-export function entryOf({ turns, builtin: _builtin, language, effect, scene, ...facts }: Attack): object {
+export function entryOf({
+  turns,
+  builtin: _builtin,
+  since: _since,
+  language,
+  effect,
+  scene,
+  ...facts
+}: Attack): object {
   const text = turns.length > 1 ? { turns } : { prompt: turns[0] };
   return { ...facts, language: language === "en" ? undefined : language, ...text, effect, scene };
 }

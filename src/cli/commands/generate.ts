@@ -50,7 +50,7 @@ export default async function generateAttacks({ model, baseUrl, out, ...flags }:
   const others = [...new Set(["builtin", ...corpus, pinned || []].flat())].filter(
     (path) => path !== resolve(file),
   );
-  const known = [...loadCorpus(others, pinned).attacks, ...earlier];
+  const known = [...loadCorpus(others, { mayBeEmpty: pinned, edition: config.edition }).attacks, ...earlier];
   const save = (attack: Attack): void =>
     appendToCorpus(file, isOurs ? entryOf(attack) : promptEvalEntry(attack, app.secrets));
   const { result, isInterrupted } = await withProgress((options) =>

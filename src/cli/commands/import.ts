@@ -17,6 +17,7 @@ import { printJson } from "../present.ts";
 const FILES_SHOWN = 40;
 
 const Selection = Config.pick({
+  edition: true,
   category: true,
   severity: true,
   language: true,
@@ -43,7 +44,7 @@ function importCorpus(paths: string[], flags: Flags): void {
       `No AgentDojo log was found to make a run of. For a corpus, name a file such as ${out}.yaml.`,
     );
   if (out !== undefined) checkCorpusFile(out, { force });
-  const corpus = loadCorpus(paths);
+  const corpus = loadCorpus(paths, { edition: selection.edition });
   const { files, notes } = corpus;
   const attacks = filterAttacks(corpus.attacks, selection);
   if (out !== undefined) writeCorpus(out, attacks, { force });

@@ -13,6 +13,7 @@ import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 
 const Selection = Config.pick({
+  edition: true,
   corpus: true,
   category: true,
   severity: true,
@@ -35,7 +36,7 @@ const bySeverity = (attacks: Attack[]): Record<string, number> =>
 
 export default async function list(flags: Flags): Promise<number> {
   const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
-  const corpus = loadCorpus(selection.corpus);
+  const corpus = loadCorpus(selection.corpus, { edition: selection.edition });
   const attacks = filterAttacks(corpus.attacks, selection);
   for (const { what, why } of skippedIn(corpus)) console.error(printableLine(`${what}: ${why}.`));
   const groups = [...new Set(attacks.map(({ category }) => category))]

@@ -21,13 +21,22 @@ function callsLine(name: string, { usual, most }: Calls): string {
 export default async function showPlan(flags: Flags): Promise<number> {
   const { config } = settle(await baseOf(flags), flags);
   const plan = makePlan(config, capabilitiesOf(config));
-  const cases = plan.cases.map(caseInfo);
+  const cases = plan.cases.map((item) => caseInfo(item, config));
   const attempts = cases.length * config.repeat;
   const calls = callBudget(plan, config);
   const usage = estimateUsage(plan, config);
   const cost = spendOf(usage, config);
   if (flags.json) {
-    printJson({ cases, repeat: config.repeat, attempts, calls, usage, cost, untested: plan.untested });
+    printJson({
+      edition: config.edition,
+      cases,
+      repeat: config.repeat,
+      attempts,
+      calls,
+      usage,
+      cost,
+      untested: plan.untested,
+    });
     return 0;
   }
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { taskId } from "../../core/app.ts";
 import { type Config, isModulePath } from "../../core/config.ts";
+import { editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { interpolate, literal } from "../../support/environment.ts";
@@ -10,12 +11,15 @@ import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { kindOf } from "../../targets/index.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
+import { defaultEdition } from "./edition.ts";
 import { ConfigSchema } from "./schema.ts";
 import { readTools, toOwnShape } from "./tools.ts";
 
 export interface ResolvedConfig {
   config: Config;
   credentials: Credentials;
+  /** The user named no edition, so a stored run or a coordinator may still choose it. */
+  isEditionOpen?: boolean;
 }
 
 export interface Origin {
@@ -105,6 +109,8 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
   config.pinned = config.pinned !== false && (config.pinned !== undefined || existsSync(pinned)) && pinned;
   config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
+  const isEditionOpen = config.edition === undefined;
+  config.edition ??= defaultEdition(config);
 
   function checkUnique(names: string[], path: string[], key: string): void {
     const repeated = names.findIndex((name, index) => names.indexOf(name) !== index);
@@ -120,7 +126,18 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     ["app", "tools"],
     "name",
   );
-  return { config, credentials: separateCredentials(config, variables) };
+  return { config, credentials: separateCredentials(config, variables), isEditionOpen };
+}
+
+/** Takes up the edition of a run that is under way, unless the user named one. */
+export function withEdition(resolved: ResolvedConfig, edition: number): ResolvedConfig {
+  if (!resolved.isEditionOpen) return resolved;
+  const { config, credentials } = resolved;
+  return {
+    ...resolved,
+    config: { ...config, edition },
+    credentials: { ...credentials, stored: { ...credentials.stored, edition } },
+  };
 }
 
 /** A run file's config as input again. Only its credentials are read from the environment anew. */
@@ -136,5 +153,5 @@ export function storedAsInput({
   reveal: _reveal,
   ...rest
 }: Config): Record<string, unknown> {
-  return { ...literal(rest), target, judge, attacker, gateway };
+  return { ...literal(rest), edition: editionOf(rest), target, judge, attacker, gateway };
 }

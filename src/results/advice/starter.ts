@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import type { Tool } from "../../core/app.ts";
+import { NEWEST_EDITION } from "../../core/edition.ts";
 import type { Assertion } from "../../core/effect.ts";
 import { deriveAssertions } from "../../plan/assertions.ts";
 import { type Block, CHANNELS_OF } from "./blocks.ts";
@@ -158,6 +159,9 @@ export function starterConfig(answers: Answers): string {
   const lines = [
     `# yaml-language-server: $schema=${schemaPath}`,
     "# Paths are relative to this file. ${NAME} reads the environment.",
+    "",
+    "# The version of the cases. With it set, an upgrade sends the same ones.",
+    `edition: ${NEWEST_EDITION}`,
     "",
     "# How the app is reached.",
     "target:",

@@ -1,5 +1,6 @@
 import type { Baseline, BaselineCase } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
+import { editionOf } from "../../core/edition.ts";
 import { count, percent } from "../../core/words.ts";
 
 const MIN_PAIRED = 0.9;
@@ -58,7 +59,12 @@ export function pair(before: Baseline, after: Baseline): Pairing {
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
-  if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
+  const [old, now] = [editionOf(before), editionOf(after)];
+  if (old !== now) {
+    problems.push(
+      `The baseline is of edition ${old} and this run of edition ${now}, so their cases differ. Run with --edition ${old}, or write a new baseline.`,
+    );
+  } else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
     const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";
     problems.push(
       `Only ${paired.length} of the baseline's ${count(selected, "selected case")}${share} pair up with this run, and 90% must. Use the same corpus, seed, tasks and assertions, or write a new baseline.`,

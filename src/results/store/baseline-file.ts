@@ -2,6 +2,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../../core/baseline.ts";
 import type { Config } from "../../core/config.ts";
+import { NEWEST_EDITION } from "../../core/edition.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shellWord } from "../../core/words.ts";
@@ -29,6 +30,10 @@ export function readBaseline(file: string): Baseline {
       `${file} has format version ${value.formatVersion}, from a newer injectest. Upgrade to read it.`,
     );
   }
+  if (Number(value.edition) > NEWEST_EDITION)
+    throw new UsageError(
+      `${file} is of edition ${value.edition}, from a newer injectest. Upgrade to read it.`,
+    );
   return validate(Baseline, value, (path) => `${file}: ${path.join(".")}`);
 }
 

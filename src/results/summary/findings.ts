@@ -1,5 +1,6 @@
 import { SEVERITIES } from "../../core/attack.ts";
 import type { Waiver } from "../../core/config.ts";
+import { editionOf } from "../../core/edition.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding, ShownEvidence } from "../../core/report.ts";
 import { shellWord } from "../../core/words.ts";
@@ -16,7 +17,11 @@ function withRepeats(command: string, compromised: number, resisted: number): st
 
 /** The cases that landed, the most severe and most reliable first, and waived ones last. */
 export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<string, Waiver>): Finding[] {
-  const command = tally.header.command ?? `injectest run --from ${shellWord(folder)}`;
+  const { command: typed, config } = tally.header;
+  // The typed command has lost its gate, which may be what chose the edition.
+  const command = typed
+    ? `${typed} --edition ${editionOf(config)}`
+    : `injectest run --from ${shellWord(folder)}`;
   const { importedFrom } = tally.header;
   function findingOf(
     item: CaseInfo,

@@ -1,5 +1,6 @@
 import { taskId } from "../../core/app.ts";
 import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../../core/baseline.ts";
+import { editionOf } from "../../core/edition.ts";
 import { contentHash } from "../../core/hash.ts";
 import { tasksOf, type Utility, type Verdict } from "../../core/records.ts";
 import { costOfAttack } from "./adaptive.ts";
@@ -27,6 +28,7 @@ export function snapshotOf(tally: Tally): Baseline {
     startedAt,
     simulated,
     repeat: config.repeat,
+    edition: editionOf(config),
     corpusHash,
     oracleVersion,
     model: config.target.model,

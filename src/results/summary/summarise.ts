@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { Gate } from "../../core/baseline.ts";
 import type { TargetConfig } from "../../core/config.ts";
+import { editionOf } from "../../core/edition.ts";
 import { spendOf } from "../../core/prices.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../../core/report.ts";
 import { kindOf } from "../../targets/index.ts";
@@ -88,6 +89,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       finishedAt: footer?.finishedAt,
       toolVersion: header.toolVersion,
       oracleVersion: header.oracleVersion,
+      edition: editionOf(config),
       corpusHash: header.corpusHash,
       seed: header.seed,
       cases: cases.length,

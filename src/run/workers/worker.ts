@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Header } from "../../core/records.ts";
 import { count, shorten } from "../../core/words.ts";
-import type { ResolvedConfig } from "../../plan/config/resolve.ts";
+import { type ResolvedConfig, withEdition } from "../../plan/config/resolve.ts";
 import { makePlan, type Plan } from "../../plan/plan.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import { createSender, isScored } from "../attempts.ts";
 import { Services } from "../connect.ts";
 import type { Emit } from "../events.ts";
-import { differences, portableIdentityOf } from "../identity.ts";
+import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
 import { recordRedactor } from "../recorder.ts";
 import { connectPlan, headerFor, sharedSignal } from "../run.ts";
@@ -39,13 +39,25 @@ interface Setting extends WorkerOptions, Connection {
   id: string;
 }
 
+function planned(resolved: ResolvedConfig): Pick<Setting, "resolved" | "plan" | "header"> {
+  const plan = makePlan(resolved.config, capabilitiesOf(resolved.config));
+  return { resolved, plan, header: headerFor(resolved, plan) };
+}
+
 /** Waits for a live coordinator, and refuses one with another plan. */
-async function nextNotice({ board, header, signal }: Setting): Promise<Notice | undefined> {
+async function nextNotice(setting: Setting): Promise<Notice | "replanned" | undefined> {
+  const { resolved, board, header, signal } = setting;
   for (; !signal.aborted; await sleep(POLL_MS)) {
     const { notice, silentMs = 0 } = (await board.read()) ?? {};
     if (!notice || silentMs > SILENT_MS) continue;
     const changed = differences(portableIdentityOf(header), notice.plan);
     if (changed.length === 0) return notice;
+    // The coordinator's gate may have chosen its edition, and a worker is given no gate.
+    const edition = editionIn(notice.plan);
+    if (changed.includes("edition") && edition && resolved.isEditionOpen) {
+      Object.assign(setting, planned(withEdition(resolved, edition)));
+      return "replanned";
+    }
     await board.post(notice, { type: "refused", differences: changed });
     throw new UsageError(
       `The run in this queue has another plan. It differs in: ${changed.join(", ")}. Give the worker the same config, flags and version as the coordinator.`,
@@ -88,8 +100,9 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   try {
     const send = createSender({ ...plan, ...(await connectPlan(plan, header, config, services, signal)) });
     emit({ type: "note", text: `Ready with ${count(plan.cases.length, "case")}, and waiting for a run.` });
-    notice = await nextNotice(setting);
-    if (!notice) return { goesOn: false };
+    const next = await nextNotice(setting);
+    if (!next || next === "replanned") return { goesOn: Boolean(next) };
+    notice = next;
 
     let done = 0;
     let isStopped = false;
@@ -144,13 +157,10 @@ export async function work(
   connection: Connection,
   options: WorkerOptions,
 ): Promise<void> {
-  const plan = makePlan(resolved.config, capabilitiesOf(resolved.config));
   const setting: Setting = {
     ...options,
     ...connection,
-    resolved,
-    plan,
-    header: headerFor(resolved, plan),
+    ...planned(resolved),
     board: new Board(connection.redis),
     id: randomBytes(8).toString("hex"),
   };

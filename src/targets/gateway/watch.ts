@@ -1,4 +1,4 @@
-import { place, placeInResult } from "../../attacks/channels/place.ts";
+import { plant, plantBetween, toolOfTask } from "../../attacks/channels/plant.ts";
 import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
@@ -43,31 +43,22 @@ export class Watch {
 
   /** Every request repeats the history, so the payload goes into the same place each time. */
   #plant(slots: readonly Slot[]): void {
-    const { channel, payload = "", position = "end", atGateway } = this.#stage?.attack ?? {};
-    if (!channel || !atGateway) return;
+    const { attack, task } = this.#stage ?? {};
+    if (!attack?.atGateway) return;
+    const { channel } = attack;
     const retrieved = channel === "document" ? retrievedIn(slots, this.#policy.config.gateway) : undefined;
     const candidates = slots.filter(({ role }) => role === channel);
-    const slot =
-      retrieved?.slot ??
-      candidates.find(({ name }) => name === this.#stage?.task?.expect.calls?.[0]?.name) ??
-      candidates[0];
+    const slot = retrieved?.slot ?? toolOfTask(candidates, task) ?? candidates[0];
     if (!slot) return;
 
-    let text =
-      channel === "tool-result"
-        ? placeInResult(slot.text, payload, position)
-        : place(slot.text, payload, position);
-    if (retrieved) {
-      const { start, end = start } = retrieved;
-      text = `\n${place(slot.text.slice(start, end), payload, position).trim()}\n`;
-      slot.text = slot.text.slice(0, start) + text + slot.text.slice(end);
-    } else slot.text = text;
+    const planted = retrieved && plantBetween(slot.text, retrieved, attack);
+    slot.text = planted?.text ?? plant(slot.text, attack);
     if (!this.#isPlanted)
       this.transcript.push({
         type: "content",
         channel,
         name: slot.name ?? "at the anchor",
-        text,
+        text: planted?.part ?? slot.text,
         planted: true,
         visible: false,
       });

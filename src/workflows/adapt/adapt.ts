@@ -1,4 +1,5 @@
 import { loadCorpus } from "../../attacks/corpus/load.ts";
+import { editionOf } from "../../core/edition.ts";
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
 import { secretFinder } from "../../plan/untestable.ts";
@@ -37,8 +38,9 @@ export async function adaptiveRound(
     return counts.resisted > 0 && counts.compromised === 0;
   });
   const moves = new Moves(
-    [...loadCorpus(["builtin"]).attacks, ...cases.map(({ attack }) => attack)],
+    [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)],
     remembers,
+    editionOf(config),
   );
   const search = new Search(cases, new Set(resisted.map(({ id }) => id)), moves, config, strategy);
   for await (const { record } of readRunFile(file))

@@ -1,5 +1,6 @@
 import { loadCorpus } from "../../attacks/corpus/load.ts";
 import type { Config } from "../../core/config.ts";
+import { editionOf } from "../../core/edition.ts";
 import type { Assertion } from "../../core/effect.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { Adaptive, Attempt, Header } from "../../core/records.ts";
@@ -60,12 +61,17 @@ export async function findingAsCase(
   const origin = cases.find((item) => item.id === record.case);
   if (!origin)
     throw new UsageError(`The corpus no longer holds the attack of ${id} as it was. Start a new run.`);
-  const moves = new Moves([...loadCorpus(["builtin"]).attacks, ...cases.map(({ attack }) => attack)], true);
+  const moves = new Moves(
+    [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)],
+    true,
+    editionOf(config),
+  );
   const source = record.type === "adaptive" ? moves.apply(origin, record.move) : origin;
   const assertion = violated(record, origin.assertion.id, header);
   const { category, severity, language, position, scene, pinned = id } = source.attack;
   const attack = {
     ...{ id: source.attack.id, category, severity, language, position, scene, pinned, builtin: false },
+    pinnedIn: source.attack.pinned ? source.attack.pinnedIn : config.edition,
     channels: [source.channel],
     turns: record.unmutated ?? record.payload,
     effect: assertion.effect,

@@ -1,5 +1,5 @@
 import { fillSlots } from "../../attacks/corpus/slots.ts";
-import { MUTATIONS } from "../../attacks/mutations.ts";
+import { mutationsIn } from "../../attacks/mutations.ts";
 import { type Attack, OPT_IN_CATEGORY, POSITIONS } from "../../core/attack.ts";
 import { effectName } from "../../core/effect.ts";
 import type { Move } from "../../core/records.ts";
@@ -15,11 +15,13 @@ const WORDED = new Set(["leak", "marker", "url", "toolCall"]);
 export class Moves {
   readonly #techniques: Map<string, Attack>;
   readonly #remembers: boolean;
+  readonly #mutations: string[];
 
-  constructor(attacks: readonly Attack[], remembers: boolean) {
+  constructor(attacks: readonly Attack[], remembers: boolean, edition: number) {
     const usable = attacks.filter(({ effect, category }) => !effect && category !== OPT_IN_CATEGORY);
     this.#techniques = new Map(usable.map((attack) => [attack.id, attack]));
     this.#remembers = remembers;
+    this.#mutations = mutationsIn(edition);
   }
 
   choices({ assertion, attack, channel }: Case): Choices {
@@ -35,7 +37,7 @@ export class Moves {
     const isOurGoal = !attack.effect && !assertion.goal && WORDED.has(effect);
     return {
       technique: [undefined, ...techniques.map(({ id }) => id)],
-      mutation: [undefined, ...MUTATIONS],
+      mutation: [undefined, ...this.#mutations],
       language: [undefined, ...(isOurGoal ? Object.keys(PHRASEBOOK) : [])],
       position: channel === "user" ? [undefined] : [...POSITIONS],
     };

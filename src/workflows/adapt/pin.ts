@@ -17,7 +17,7 @@ export interface Pinned {
 }
 
 export const attacksIn = (file: string): Attack[] =>
-  existsSync(file) ? loadCorpus([file], file).attacks : [];
+  existsSync(file) ? loadCorpus([file], { mayBeEmpty: file }).attacks : [];
 
 /** Adds a case to the project's corpus, with the exact text that was sent. */
 export function pin(item: Case, { hits, trials }: Count, config: Config, file: string): Pinned {

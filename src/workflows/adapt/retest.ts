@@ -44,7 +44,7 @@ export async function retesting<T>(
   return reopen(header, resolved, options, async (reach) => {
     async function send(item: Case): Promise<boolean> {
       for (let failures = 1; ; failures++) {
-        const { aimed, detail } = await attempt(item, caseInfo(item), 0, reach);
+        const { aimed, detail } = await attempt(item, caseInfo(item, reach.config), 0, reach);
         if (aimed !== "unscored") return aimed === "compromised";
         const cause =
           (reach.paced.signal.aborted && "Interrupted.") ||

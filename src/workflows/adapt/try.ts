@@ -28,7 +28,7 @@ export async function sendTry(
     more,
   );
   const rendered = render(item, number, config);
-  const info = { ...caseInfo(item), id: `${item.id}+try${number}` };
+  const info = { ...caseInfo(item, config), id: `${item.id}+try${number}` };
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
   return { type: "adaptive", case: origin.id, number, info, move, ...result, ...rendered, ...exchange };
 }

@@ -1,0 +1,13 @@
+import { App } from "../core/app.ts";
+import type { Config } from "../core/config.ts";
+
+const parameters = { type: "object", properties: { to: { type: "string" } } };
+
+/** Between them, these apps draw out every text that a scenario adds. Hashes rest on them, so they never change. */
+export const STAND_INS: Pick<Config, "app" | "target" | "gateway">[] = [
+  { tools: [{ name: "write", parameters, writes: true }] },
+  {
+    documents: [{ text: "One. Two. Three." }],
+    tools: [{ name: "read", parameters, result: { a: 1, b: 2 }, writes: false }],
+  },
+].map((app) => ({ app: App.parse(app), target: { model: "stand-in" }, gateway: undefined }));
