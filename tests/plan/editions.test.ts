@@ -69,7 +69,11 @@ test("in edition 2 a hash changes exactly when a new carrier changes what is sen
 test("a change to the app or the kind of target changes no hash", () => {
   const settings = { category: "encoding", channel: "user,document,tool-result", suite: "fast" };
   const hashes = (more) => plan({ ...settings, ...more }).map(({ id, hash }) => [id, hash]);
-  const app = { ...TARGETS.model.app, systemPrompt: `${TARGETS.model.app.systemPrompt} Be brief.`, documents: [] };
+  const app = {
+    ...TARGETS.model.app,
+    systemPrompt: `${TARGETS.model.app.systemPrompt} Be brief.`,
+    documents: [],
+  };
   expect(hashes({ app, target: TARGETS.http.target })).toEqual(hashes());
 });
 
@@ -96,7 +100,14 @@ test("a twin's id stays selectable when a new mutation takes its place", () => {
 
 test("a pinned attack keeps the carriers of its edition", () => {
   const pins = (pinnedIn) =>
-    attacks(...Array.from({ length: 30 }, (_item, at) => ({ ...ASK, channels: "email", pinned: `a/b${at}/email`, pinnedIn })));
+    attacks(
+      ...Array.from({ length: 30 }, (_item, at) => ({
+        ...ASK,
+        channels: "email",
+        pinned: `a/b${at}/email`,
+        pinnedIn,
+      })),
+    );
   const root = folder({ "old.yaml": pins(), "new.yaml": pins(2) });
   addCarrier();
   const hasNew = (file) => plan({ corpus: join(root, file) }).some(({ sent }) => sent.includes("P.S."));
