@@ -271,3 +271,11 @@ test("what cannot go with a queue is refused", async () => {
     });
   expect(sent()).toEqual([]);
 });
+
+test("a worker takes up the edition that its coordinator's gate chose", async () => {
+  const { run, worker, read } = await project(leaks, 8);
+  const ends = await Promise.all([run("--max-asr", "50").done, worker("one", "--once").done]);
+  expect(ends.map(({ code }) => code)).toEqual([0, 0]);
+  expect(read().report.run.edition).toBe(1);
+  expect(read().attempts).toHaveLength(8);
+});
