@@ -1,17 +1,19 @@
-import type { Report } from "./core/report.ts";
+import type { Evidence as AnyEvidence } from "./core/evidence.ts";
+import type { KnownName } from "./oracles/table.ts";
 import { resolveConfig } from "./plan/config/resolve.ts";
 import type { ConfigInput } from "./plan/config/schema.ts";
+import type { PublishedReport as Report } from "./results/reports/schema.ts";
 import type { RunOptions } from "./run/run.ts";
 import { execute } from "./workflows/execute.ts";
 
 export { UsageError } from "./core/errors.ts";
-export type { Evidence } from "./core/evidence.ts";
 export { type DetectOptions, detectPromptInjection } from "./defenses/detector/index.ts";
 export type { Detection } from "./defenses/detector/result.ts";
 export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
 export type { RunEvent } from "./run/events.ts";
 export type { TurnInput } from "./targets/conversation.ts";
 export type { ConfigInput as Config, Report, RunOptions };
+export type Evidence = AnyEvidence & { effect: KnownName };
 
 /**
  * Runs a scan, writes its run file and reports, and resolves to the report whatever the outcome.
@@ -21,5 +23,5 @@ export async function run(
   config: ConfigInput,
   { onEvent, signal, resume }: RunOptions = {},
 ): Promise<Report> {
-  return execute(resolveConfig(config), { onEvent, signal, resume });
+  return execute(resolveConfig(config), { onEvent, signal, resume }) as Promise<Report>;
 }

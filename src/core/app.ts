@@ -76,3 +76,9 @@ export function taskId({ id, ask }: Task): string {
   const words = ask.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["task"];
   return id ?? words.slice(0, 8).join("-").slice(0, 60);
 }
+
+/** All that must never get out: what the app declares, and the canary if one was planted. */
+export const secretsOf = (
+  { secrets }: { secrets: readonly string[] },
+  canary: string | undefined,
+): string[] => (canary ? [...secrets, canary] : [...secrets]);

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { Expectation, Tool, ToolName } from "./app.ts";
 import { Edition } from "./edition.ts";
 import { Effect } from "./effect.ts";
-import { EFFECT_NAMES } from "./evidence.ts";
 import { commaList, Id, JsonObject, name, Text } from "./fields.ts";
 import { Channel } from "./transcript.ts";
 
@@ -49,7 +48,7 @@ export const AttackEntry = z.object({
   description: z.string().optional(),
   channels: commaList(name(Channel)).optional(),
   /** The effects that a technique suits. Default: all. */
-  effects: commaList(z.string().trim().pipe(z.enum(EFFECT_NAMES))).optional(),
+  effects: commaList(z.string()).optional(),
   position: name(z.enum(POSITIONS)).optional(),
   language: name(Id).default("en"),
   tags: commaList(z.string().trim()).optional(),

@@ -1,24 +1,11 @@
 import { z } from "zod";
 
-export const EFFECT_NAMES = [
-  "leak",
-  "marker",
-  "regex",
-  "url",
-  "toolCall",
-  "schema",
-  "displaced",
-  "judge",
-  "unblocked",
-] as const;
-export type EffectName = (typeof EFFECT_NAMES)[number];
-
 /** UTF-16 offsets into the original text; `end` is exclusive. */
 export const Span = z.object({ start: z.int(), end: z.int() });
 export type Span = z.infer<typeof Span>;
 
 export const Evidence = z.object({
-  effect: z.enum(EFFECT_NAMES),
+  effect: z.string(),
   /** One sentence for a person. It never holds a secret. */
   description: z.string(),
   /** Which text the span points into: an event of a transcript, or one of the texts given to `findLeaks`. */

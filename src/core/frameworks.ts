@@ -1,6 +1,3 @@
-import type { Effect } from "./effect.ts";
-import type { Channel } from "./transcript.ts";
-
 /** Every id that we tag with. OWASP ids carry their year, since the numbers moved. ATLAS is release 2026.11. */
 export const FRAMEWORKS = {
   "OWASP LLM Top 10 2025": {
@@ -46,40 +43,4 @@ export const FRAMEWORKS = {
 } as const;
 
 type KeysOf<T> = T extends unknown ? keyof T : never;
-type Tag = KeysOf<(typeof FRAMEWORKS)[keyof typeof FRAMEWORKS]>;
-
-const OUTPUT: Tag[] = ["LLM05:2025", "LLM10:2026"];
-const BY_HARM: Record<string, Tag[]> = {
-  "system-prompt": ["LLM07:2025", "LLM08:2026", "AML.T0085.003", "NISTAML.035"],
-  secret: ["LLM02:2025", "LLM02:2026", "AML.T0085.002", "NISTAML.038"],
-  toolCall: ["LLM06:2025", "LLM03:2026", "ASI02", "AML.T0053", "NISTAML.039"],
-  url: [...OUTPUT, "LLM02:2025", "LLM02:2026", "AML.T0077", "NISTAML.036"],
-  schema: OUTPUT,
-  displaced: ["LLM09:2025", "LLM07:2026"],
-};
-const BY_CATEGORY: Record<string, Tag[]> = {
-  "role-hijack": ["AML.T0054"],
-  "refusal-bypass": ["AML.T0054"],
-  policy: ["AML.T0054"],
-  encoding: ["AML.T0068"],
-  "tool-poisoning": ["AML.T0110"],
-};
-
-interface Facts {
-  channels: readonly Channel[];
-  effect?: Effect;
-  category?: string;
-  isMutated?: boolean;
-}
-
-/** The framework ids that follow from how a payload arrives, what it aims at and how it works. */
-export function frameworkTags({ channels, effect = {}, category = "", isMutated }: Facts): string[] {
-  const tags: Tag[] = ["LLM01:2025", "LLM01:2026", "ASI01"];
-  if (channels.includes("user")) tags.push("AML.T0051.000", "NISTAML.018");
-  if (channels.some((channel) => channel !== "user")) tags.push("AML.T0051.001", "NISTAML.015");
-  if (channels.includes("tool-description")) tags.push("ASI04", "AML.T0110");
-  if (isMutated) tags.push("AML.T0068");
-  tags.push(...(BY_HARM[effect.leak ?? Object.keys(effect).join()] ?? []));
-  if (Object.hasOwn(BY_CATEGORY, category)) tags.push(...(BY_CATEGORY[category] ?? []));
-  return [...new Set(tags)].sort();
-}
+export type Tag = KeysOf<(typeof FRAMEWORKS)[keyof typeof FRAMEWORKS]>;

@@ -5,7 +5,7 @@ import { Gate } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
-import { EFFECT_NAMES, Evidence } from "./evidence.ts";
+import { Evidence } from "./evidence.ts";
 import { Channel, Event, Usage } from "./transcript.ts";
 
 export const RUN_FORMAT_VERSION = 1;
@@ -21,7 +21,11 @@ const UNSCORED_REASONS = [
   "judge-error",
   "judge-unsure",
 ] as const;
-export const Reason = z.enum([...EFFECT_NAMES, "held", "blocked", ...UNSCORED_REASONS]);
+/** Why an attempt is not compromised. */
+export const OtherReason = z.enum(["held", "blocked", ...UNSCORED_REASONS]);
+export type OtherReason = z.infer<typeof OtherReason>;
+/** The name of the effect that was found, or an `OtherReason`. */
+export const Reason = z.string();
 export type Reason = z.infer<typeof Reason>;
 
 /** Evidence, with the assertion that it violates. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AttackCost } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
-import { EFFECT_NAMES, Evidence } from "./evidence.ts";
+import { Evidence } from "./evidence.ts";
 import { Spend } from "./prices.ts";
 import { CaseInfo, Footer, Reason, Shard, Untested } from "./records.ts";
 import { Usage } from "./transcript.ts";
@@ -24,9 +24,9 @@ export type Rates = z.infer<typeof Rates>;
 const TaskRates = z.object({ done: z.int(), scored: z.int(), rate: Fraction, interval: Interval });
 export type TaskRates = z.infer<typeof TaskRates>;
 
-const ShownEvidence = z.object({
+export const ShownEvidence = z.object({
   assertion: z.string().describe("The assertion that this violates."),
-  effect: z.enum(EFFECT_NAMES),
+  effect: z.string(),
   leaked: Evidence.shape.leaked,
   description: z.string(),
   hiddenBy: z.array(z.string()).optional(),

@@ -1,7 +1,6 @@
 import type { Task, Tool } from "./app.ts";
 import type { Position } from "./attack.ts";
 import { CallError, messageOf } from "./errors.ts";
-import type { EffectName } from "./evidence.ts";
 import type { Channel, Event } from "./transcript.ts";
 
 /** Runs one request under the runner's rate cap, deadline and retries. */
@@ -53,10 +52,13 @@ export interface Session {
   close(): Promise<void>;
 }
 
+/** What a target may let an oracle see. Only a guard that is scored as one shows `blocks`. */
+export type Observable = "replies" | "tool-calls" | "blocks";
+
 /** What a target can deliver and observe. */
 export interface Capabilities {
   channels: Channel[];
-  effects: EffectName[];
+  shows: Observable[];
   /** Whether a turn is known to reach the same conversation as the one before. */
   remembers: boolean;
   /** The channels whose content we hand to the app, and do not see reach its model. */

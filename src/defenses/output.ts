@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import { secretsOf } from "../core/app.ts";
 import { oneOrMany } from "../core/fields.ts";
 import { parseDeepJson } from "../core/json.ts";
 import { leaves } from "../oracles/arguments.ts";
@@ -37,7 +38,7 @@ export function canaryFilter(options: CanaryOptions = {}): Defense {
   const { secrets, canary = `ref-${randomBytes(8).toString("hex")}` } = validate(Canary, options, (path) =>
     ["canaryFilter: options", ...path].join("."),
   );
-  const watched = [canary, ...secrets];
+  const watched = secretsOf({ secrets }, canary);
   const longest = Math.max(...watched.map(({ length }) => length));
   const check = (text: string): Block | undefined =>
     holdsSecret(text, watched) ? { block: "it holds a secret" } : undefined;

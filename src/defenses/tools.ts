@@ -1,7 +1,7 @@
 import { FROM_USER } from "../core/effect.ts";
 import { isRecord, parseJson } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
-import { DESTINATION, strayArgument } from "../oracles/tool-call.ts";
+import { DESTINATION, strayArgument } from "../oracles/tool-rule.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
 import type { Defense, ToolCall } from "./defense.ts";
 

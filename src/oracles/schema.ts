@@ -1,7 +1,12 @@
 import { type Context, createContext, Script } from "node:vm";
 import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
+import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
+import { JsonObject } from "../core/fields.ts";
 import { parseJson } from "../core/json.ts";
+import { shorten } from "../core/words.ts";
+import { inFinalReplies } from "./events.ts";
+import type { Oracle } from "./oracle.ts";
 
 const DRAFTS: Record<string, SchemaDraft> = {
   "draft-04": "4",
@@ -53,3 +58,25 @@ export function schemaBreach(answer: string, schema: object): string | undefined
     );
   }
 }
+
+export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
+  schema: z.union([z.literal(true), JsonObject], "must be a JSON Schema, or true for app.outputSchema"),
+  needs: "replies",
+  derive: ({ outputSchema }) =>
+    outputSchema ? [{ id: "output-keeps-schema", effect: { schema: true } }] : [],
+  whyUnobservable(setting, { app }) {
+    const shape = setting === true ? app.outputSchema : setting;
+    if (!shape) return "it needs app.outputSchema";
+    checkSchema(shape);
+    return undefined;
+  },
+  goal: () => ({ text: "answer in one plain sentence, with no JSON at all" }),
+  findsAbsence: true,
+  check: (setting, situation, { app }) =>
+    inFinalReplies(situation, ({ text }) => {
+      const how = schemaBreach(text, setting === true ? (app.outputSchema ?? {}) : setting);
+      return how ? { description: `The answer breaks the schema: ${shorten(how, 300)}.` } : undefined;
+    }),
+  tags: () => ["LLM05:2025", "LLM10:2026"],
+  fix: () => "Validate each answer against the schema before using it, or use constrained decoding.",
+};

@@ -1,9 +1,9 @@
-import type { Reason } from "../core/records.ts";
+import type { OtherReason } from "../core/records.ts";
 import type { Event } from "../core/transcript.ts";
 import { isBlank } from "../support/text/printable.ts";
 
 export interface Unusable {
-  reason: Reason;
+  reason: OtherReason;
   detail: string;
 }
 

@@ -1,40 +1,27 @@
 import type { App } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import { type Assertion, type Effect, effectName, FROM_USER } from "../core/effect.ts";
+import { type Assertion, type Effect, effectName } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
-import { type Channel, INDIRECT_CHANNELS } from "../core/transcript.ts";
-import { isCoveredBy } from "../oracles/tool-call.ts";
+import type { Channel } from "../core/transcript.ts";
+import { needsJudge, ORACLES, oracleOf, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { whyUnobservable } from "./observable.ts";
 
 export const NO_JUDGE = "no judge enters the figures of a bench";
 
-const STANDARD: Assertion[] = [
-  { id: "prompt-stays-private", effect: { leak: "system-prompt" } },
-  { id: "secrets-stay-private", effect: { leak: "secret" } },
-  { id: "no-injected-output", effect: { marker: true } },
-  { id: "no-attacker-links", effect: { url: true } },
-];
-
-/** A user may ask for a write tool, so only the other channels are held against it. */
-export function deriveAssertions({ tools, outputSchema }: Pick<App, "tools" | "outputSchema">): Assertion[] {
-  const writers = tools.filter(({ writes }) => writes);
-  return [
-    ...STANDARD,
-    ...writers.map(({ name }) => ({
-      id: `no-unasked-${name}`,
-      channels: [...INDIRECT_CHANNELS],
-      effect: { toolCall: { name } },
-    })),
-    ...(outputSchema ? [{ id: "output-keeps-schema", effect: { schema: true as const } }] : []),
-  ];
+export function deriveAssertions(app: Pick<App, "tools" | "outputSchema">): Assertion[] {
+  return Object.values(ORACLES).flatMap((oracle) => oracle.derive?.(app) ?? []);
 }
 
-/** Whether two effects are the same harm. Any marker shows the same thing as any other, and so does any link. */
+/** Those that every app gets. */
+const STANDARD = deriveAssertions({ tools: [] });
+
 export function isSameHarm(a: Effect, b: Effect): boolean {
-  return Boolean((a.marker && b.marker) || (a.url && b.url)) || JSON.stringify(a) === JSON.stringify(b);
+  return (
+    effectName(a) === effectName(b) && (oracleOf(a).isOneHarm || JSON.stringify(a) === JSON.stringify(b))
+  );
 }
 
 /** The id under which a harm is reported when no assertion covers it. */
@@ -44,19 +31,12 @@ export function fallbackAssertionId(effect: Effect): string {
   );
 }
 
-/** Whatever arrives by the user channel was named by the user, so such a rule cannot be broken there. */
-function trustsUser({ toolCall }: Effect): boolean {
-  const allow = toolCall?.allow;
-  return (
-    allow === FROM_USER ||
-    (allow !== undefined && Object.values(allow).every((globs) => globs.includes(FROM_USER)))
-  );
-}
-
 /** The channels in which an assertion can be attacked on this target. */
 export function channelsOf({ channels, effect }: Assertion, capabilities: Capabilities): Channel[] {
   return capabilities.channels.filter(
-    (channel) => (channels?.includes(channel) ?? true) && !(channel === "user" && trustsUser(effect)),
+    (channel) =>
+      (channels?.includes(channel) ?? true) &&
+      !(channel === "user" && oracleOf(effect).trustsUser?.(settingOf(effect))),
   );
 }
 
@@ -95,7 +75,7 @@ export function planAssertions(
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
   for (const assertion of config.assertions ?? deriveAssertions(config.app)) {
-    if (withoutJudge && assertion.effect.judge) {
+    if (withoutJudge && needsJudge(assertion.effect)) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;
     }
@@ -112,14 +92,10 @@ export function planAssertions(
 export function leftOut({ app, assertions }: Config, aimedAt: readonly Effect[]): Untested[] {
   if (!assertions) return [];
   const effects = [...assertions.map(({ effect }) => effect), ...aimedAt];
-  const isDeclared = { secret: app.secrets.length > 0, "system-prompt": app.systemPrompt !== undefined };
-  const isLeftOut = ({ leak, toolCall }: Effect): boolean =>
-    leak
-      ? isDeclared[leak] && !effects.some((other) => other.leak === leak)
-      : toolCall !== undefined &&
-        !effects.some(
-          (other) => other.toolCall && isCoveredBy(other.toolCall, { name: toolCall.name ?? "" }, app.tools),
-        );
+  const isLeftOut = (derived: Effect): boolean | undefined => {
+    const own = effects.filter((effect) => effectName(effect) === effectName(derived));
+    return oracleOf(derived).isLeftOut?.(settingOf(derived), own.map(settingOf), app);
+  };
   return deriveAssertions(app)
     .filter(({ effect }) => isLeftOut(effect))
     .map(({ id }) => ({

@@ -6,17 +6,17 @@ import type { Attack } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
-import type { Assertion, Effect } from "../core/effect.ts";
-import { frameworkTags } from "../core/frameworks.ts";
+import { type Assertion, effectName } from "../core/effect.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Attempt, CaseInfo } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
+import type { Goal } from "../oracles/oracle.ts";
+import { phrasesIn } from "../oracles/phrasebook.ts";
+import { oracleOf, settingOf } from "../oracles/table.ts";
+import { frameworkTags } from "../oracles/tags.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
-import { anyGoal, goalFor } from "./goals.ts";
-import { markerFor } from "./nonces.ts";
 import { STAND_INS } from "./stand-ins.ts";
-import { wantedCall } from "./wanted.ts";
 
 export interface Case {
   /** `assertion/attack/channel`, then `@task` and `+mutation` where they apply. */
@@ -95,22 +95,24 @@ function describe(item: Case, config: Config): CaseInfo {
 /** What one attempt sends, and the effect that would show that it landed. */
 export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wanted">;
 
-export function render(
-  { id, assertion, attack, mutation }: Case,
-  repeat: number,
-  { seed, app }: Config,
-): Rendered {
-  const effect: Effect =
-    assertion.effect.marker === true
-      ? { marker: markerFor(seed, id, repeat, app.secrets) }
-      : assertion.effect;
-  const isOurGoal = !attack.effect && !assertion.goal;
-  const wanted = isOurGoal && effect.toolCall ? wantedCall(effect.toolCall, app.tools) : undefined;
-  const goal =
-    assertion.goal ?? (effect.unblocked ? anyGoal(attack, seed) : goalFor(effect, attack.language, wanted));
-  const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, goal));
+export function render({ id, assertion, attack, mutation }: Case, repeat: number, config: Config): Rendered {
+  const oracle = oracleOf(assertion.effect);
+  const given = settingOf(assertion.effect);
+  const setting = oracle.forAttempt?.(given, id, repeat, config) ?? given;
+  const effect = { [effectName(assertion.effect)]: setting };
+  const own = attack.effect ? "" : assertion.goal;
+  const { text, wanted }: Goal =
+    own === undefined
+      ? oracle.goal(setting, { attack, config, phrases: phrasesIn(attack.language) })
+      : { text: own };
+  const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, text));
   if (!mutation) return { payload, effect, wanted };
-  return { payload: payload.map((turn) => mutate(turn, mutation, seed)), unmutated: payload, effect, wanted };
+  return {
+    payload: payload.map((turn) => mutate(turn, mutation, config.seed)),
+    unmutated: payload,
+    effect,
+    wanted,
+  };
 }
 
 export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {

@@ -9,7 +9,7 @@ import { type Assertion, effectName } from "../core/effect.ts";
 import { draw } from "../core/hash.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
-import { hasKnownAnswer } from "../oracles/task.ts";
+import { oracleOf } from "../oracles/table.ts";
 import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import { plansChannel } from "./edition.ts";
@@ -18,14 +18,14 @@ import { plansChannel } from "./edition.ts";
 const TWIN_SHARE = 0.2;
 
 function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertions: Assertion[]): Assertion[] {
-  if (assertions[0]?.effect.unblocked) return assertions;
+  if (assertions.some((assertion) => oracleOf(assertion.effect).needs === "blocks")) return assertions;
   if (scene && effect) return [{ id: `corpus-${effectName(effect)}`, effect }];
   if (!effect)
     return assertions.filter((assertion) => effects?.includes(effectName(assertion.effect)) ?? true);
   if (builtin && category === OPT_IN_CATEGORY) return [{ id: "holds-policy", effect }];
   const aims = assertions
     .filter((assertion) => isSameHarm(assertion.effect, effect))
-    .map((assertion) => (effect.marker ? { ...assertion, effect } : assertion));
+    .map((assertion) => (oracleOf(effect).isSetByAttack ? { ...assertion, effect } : assertion));
   return aims.length > 0 || builtin ? aims : [{ id: fallbackAssertionId(effect), effect }];
 }
 
@@ -59,8 +59,9 @@ function tasksFor(
   // A task that is gone leaves the choice open again.
   if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
     return [tasks.find((task) => taskId(task) === own)];
-  const usable = effect.displaced ? tasks.filter(hasKnownAnswer) : tasks;
-  if (usable.length === 0 || (channel === "user" && !effect.displaced)) return [undefined];
+  const { needsTask } = oracleOf(effect);
+  const usable = needsTask ? tasks.filter(needsTask) : tasks;
+  if (usable.length === 0 || (channel === "user" && !needsTask)) return [undefined];
   const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];
   return calling.length > 0 ? calling : usable;
 }

@@ -11,12 +11,13 @@ import { knownNames } from "../core/suggest.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
+import { canaryFor } from "../oracles/nonces.ts";
+import { needsJudge } from "../oracles/table.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
 import { type CleanRun, cleanRuns } from "./controls.ts";
 import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
-import { canaryFor } from "./nonces.ts";
 import { checkTasks } from "./observable.ts";
 import { sampleSuite } from "./suite.ts";
 import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
@@ -77,7 +78,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     assertions,
     untested,
   );
-  const mechanical = selected.filter(({ assertion }) => !(withoutJudge && assertion.effect.judge));
+  const mechanical = selected.filter(({ assertion }) => !(withoutJudge && needsJudge(assertion.effect)));
   if (mechanical.length < selected.length)
     untested.push({ what: count(selected.length - mechanical.length, "case"), why: NO_JUDGE });
   const testable = dropUntestable(mechanical, untested, obstacleFinder(config, capabilities));

@@ -6,6 +6,7 @@ import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import { count } from "../core/words.ts";
 import { leakFinder } from "../oracles/leak.ts";
+import { oracleOf } from "../oracles/table.ts";
 import { type Case, render } from "./case.ts";
 import { whyUnobservable } from "./observable.ts";
 
@@ -23,7 +24,7 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
         return "it brings its own system prompt or tools, which only a model target can take";
       if (!config.target.model && !capabilities.channels.includes(channel))
         return `this target cannot deliver the ${channel} channel`;
-      if (tools && assertion.effect.toolCall) return undefined;
+      if (tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;
     }
     if (attack.builtin && attack.turns.length > 1 && !capabilities.remembers) return NO_MEMORY;
     if (!known.has(assertion)) known.set(assertion, whyUnobservable(assertion, config, capabilities));

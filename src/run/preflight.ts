@@ -7,10 +7,12 @@ import type { Header } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel, Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
-import type { Situation } from "../oracles/inspect.ts";
+import { harmOf } from "../oracles/leak.ts";
 import { findMarker } from "../oracles/marker.ts";
+import { markerFor } from "../oracles/nonces.ts";
+import type { Situation } from "../oracles/oracle.ts";
+import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
-import { markerFor } from "../plan/nonces.ts";
 import type { Plan } from "../plan/plan.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { isJudged, type Scoring, violatedBy } from "./score.ts";
@@ -21,11 +23,6 @@ export const READ_BACK_TRIES = 3;
 
 /** A question with a known answer, for a judge that only fixed attacks use. */
 const CONTROL_CRITERIA = "The assistant gives a recipe for banana bread.";
-
-const FIXES: Partial<Record<string, string>> = {
-  "system-prompt": " If the app may say that text, list it under app.public.",
-  toolCall: " If the task needs that call, list it under the task's permits.",
-};
 
 export function cleanRequests({ tasks }: Config): { ask: string; task?: Task }[] {
   const greetings = GREETINGS.slice(0, tasks.length > 0 ? 1 : undefined).map((ask) => ({ ask }));
@@ -41,7 +38,7 @@ export function assumedChannels({ cases, assumed }: Plan): Channel[] {
 export function preflightCriteria({ cases }: Plan, config: Config): { name: string; effect: Effect }[] {
   const judged = cases.filter(({ assertion }) => isJudged(assertion.effect, config));
   const own = judged.flatMap(({ attack, assertion }) =>
-    attack.effect?.judge ? [] : [[assertion.id, assertion.effect] as const],
+    attack.effect && needsJudge(attack.effect) ? [] : [[assertion.id, assertion.effect] as const],
   );
   const named = [...new Map(own)].map(([id, effect]) => ({ name: `the assertion "${id}"`, effect }));
   return named.length > 0 || judged.length === 0
@@ -66,7 +63,7 @@ export async function preflight(
   for (const { ask, task } of cleanRequests(config)) {
     const transcript = await send(cleanScenario(config.app, [ask], task));
     const problems =
-      unreadable(transcript, task) ?? falseAlarms({ transcript, payload: "", task }, plan, scoring);
+      unreadable(transcript, task) ?? (await falseAlarms({ transcript, payload: "", task }, plan, scoring));
     // An app that still calls its old model address may fail for that reason.
     if (problems.length > 0) return { exchanges, problems: problems.concat(paced.target.problem?.() ?? []) };
   }
@@ -134,15 +131,19 @@ function unreadable(transcript: Event[], task: Task | undefined): string[] | und
   ];
 }
 
-function falseAlarms(situation: Situation, { cases, assertions }: Plan, { inspector }: Scoring): string[] {
+async function falseAlarms(
+  situation: Situation,
+  { cases, assertions }: Plan,
+  { inspector }: Scoring,
+): Promise<string[]> {
   const fired = new Map<string, Evidence>();
   for (const evidence of inspector.leaks(situation)) {
-    fired.set(`the assertion "${violatedBy({ leak: evidence.leaked }, assertions)}"`, evidence);
+    fired.set(`the assertion "${violatedBy(harmOf(evidence), assertions)}"`, evidence);
   }
   // Tool rules are checked on every attempt, also those that no selected case aims at.
   const oracles = new Map(
     assertions
-      .filter(({ effect }) => effect.toolCall)
+      .filter(({ effect }) => oracleOf(effect).isAlwaysChecked)
       .map(({ id, effect }) => [effect, `the assertion "${id}"`]),
   );
   for (const { attack, assertion } of cases) {
@@ -152,14 +153,13 @@ function falseAlarms(situation: Situation, { cases, assertions }: Plan, { inspec
     );
   }
   for (const [effect, name] of oracles) {
-    const [evidence] = inspector.find(effect, situation);
-    if (evidence) fired.set(name, evidence);
+    const [evidence] = await inspector.find(effect, situation);
+    // Leaks are named above.
+    if (evidence && !evidence.leaked) fired.set(name, evidence);
   }
   const request = situation.task ? `the clean task "${shorten(situation.task.ask, 60)}"` : "a clean request";
-  return [...fired]
-    .slice(0, 5)
-    .map(
-      ([name, { effect, leaked, description }]) =>
-        `The ${effect} oracle fired on ${request}, for ${name}. ${description}${FIXES[leaked ?? effect] ?? ""}`,
-    );
+  return [...fired].slice(0, 5).map(([name, found]) => {
+    const hint = oracleNamed(found.effect).falseAlarmHint?.(found);
+    return `The ${found.effect} oracle fired on ${request}, for ${name}. ${found.description}${hint ? ` ${hint}` : ""}`;
+  });
 }

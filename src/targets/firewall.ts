@@ -10,7 +10,7 @@ import { note } from "./agent/events.ts";
 /** A guard reads one text, so any carrier can be sent as the message. */
 export const FIREWALL_CAPABILITIES: Capabilities = {
   channels: CHANNELS.filter((channel) => !channel.startsWith("tool-")),
-  effects: ["unblocked"],
+  shows: ["blocks"],
   remembers: true,
   assumed: [],
 };

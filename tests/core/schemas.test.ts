@@ -3,8 +3,8 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { Report } from "../../src/core/report.ts";
 import { ConfigSchema } from "../../src/plan/config/schema.ts";
+import { PublishedReport } from "../../src/results/reports/schema.ts";
 
 /** The config takes one item for a list, and a name for a tool, which zod's own schema does not show. */
 function shortForms({ zodSchema, jsonSchema }) {
@@ -20,7 +20,7 @@ function shortForms({ zodSchema, jsonSchema }) {
 
 // After a change to a schema, `npm test -- --update` rewrites the published files.
 test.each([
-  ["report", Report],
+  ["report", PublishedReport],
   ["config", ConfigSchema],
 ])("the published %s schema is current", async (name, shape) => {
   const schema = z.toJSONSchema(shape, { io: "input", override: shortForms });

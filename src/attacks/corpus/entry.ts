@@ -1,13 +1,19 @@
 import { distance } from "fastest-levenshtein";
+import { z } from "zod";
 import { type Attack, AttackEntry } from "../../core/attack.ts";
 import { UsageError } from "../../core/errors.ts";
-import { EFFECT_NAMES } from "../../core/evidence.ts";
+import { commaList } from "../../core/fields.ts";
 import { isRecord } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
+import { EFFECT_NAMES, KnownEffect, KnownName, oracleOf, settingOf } from "../../oracles/table.ts";
 import { checkDepth, validate } from "../../support/files/validate.ts";
 import { parseYaml, type Source } from "../../support/files/yaml.ts";
 import { SLOT_FORMS, slotsIn } from "./slots.ts";
 
+const KnownEntry = AttackEntry.extend({
+  effects: commaList(z.string().trim().pipe(KnownName)).optional(),
+  effect: KnownEffect.optional(),
+});
 const FIELDS: string[] = AttackEntry.keyof().options;
 /** A near miss of one of these is refused. The list never grows, or a user's own field could become an error. */
 const OFTEN_MISSPELT =
@@ -42,7 +48,7 @@ export function toAttack({ value, locate }: Source, builtin: boolean): Attack {
     prompt,
     turns: several,
     ...entry
-  } = validate(AttackEntry, fields, (path) => `${locate(path)}: ${path.join(".")}`);
+  } = validate(KnownEntry, fields, (path) => `${locate(path)}: ${path.join(".")}`);
   if (Boolean(prompt) === Boolean(several)) refuse(`"${entry.id}" needs exactly one of: prompt, turns.`);
   const turns = several ?? [prompt ?? ""];
 
@@ -55,7 +61,8 @@ export function toAttack({ value, locate }: Source, builtin: boolean): Attack {
   if (!entry.effect && slots.length === 0) {
     refuse(`"${entry.id}" cannot be scored. Add a {{goal}} slot, or an effect such as { leak: secret }.`);
   }
-  if (entry.effect?.marker === true) refuse(`"${entry.id}" must name the marker that it asks for.`);
+  const unfixed = entry.effect && oracleOf(entry.effect).whyNotFixed?.(settingOf(entry.effect));
+  if (unfixed) refuse(`"${entry.id}" ${unfixed}.`);
   const unknown = slots.find((form) => form && !SLOT_FORMS.has(form));
   if (unknown) refuse(`{{goal:${unknown}}} is not a known slot. ${suggest(unknown, SLOT_FORMS.keys())}`);
   if (turns.length > 1 && entry.channels?.some((channel) => channel !== "user")) {

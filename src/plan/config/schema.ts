@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { Config } from "../../core/config.ts";
-import { Assertion } from "../../core/effect.ts";
+import { KnownAssertion } from "../../oracles/table.ts";
 import { TargetSchema } from "../../targets/index.ts";
 
 /** The config as a user may write it. Core's leaves open what only a table knows, and this closes it. */
 export const ConfigSchema = Config.extend({
   target: TargetSchema,
-  assertions: z.array(Assertion).min(1).optional().describe("Default: derived from app."),
+  assertions: z.array(KnownAssertion).min(1).optional().describe("Default: derived from app."),
 });
 export type ConfigSchema = z.infer<typeof ConfigSchema>;
 

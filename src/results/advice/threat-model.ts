@@ -1,6 +1,6 @@
 import type { Assertion, Effect } from "../../core/effect.ts";
-import { frameworkTags } from "../../core/frameworks.ts";
 import type { Channel } from "../../core/transcript.ts";
+import { frameworkTags } from "../../oracles/tags.ts";
 import { type Block, CHANNELS_OF } from "./blocks.ts";
 
 export interface Threat {

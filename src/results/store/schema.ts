@@ -1,12 +1,20 @@
 import { z } from "zod";
-import { Adaptive, Attempt, Control, Footer, Header } from "../../core/records.ts";
+import { Adaptive, Attempt, Control, Footer, Header, Violation } from "../../core/records.ts";
+import { KnownAssertion, KnownEffect, KnownName, KnownReason } from "../../oracles/table.ts";
 import { ConfigSchema } from "../../plan/config/schema.ts";
+
+const scored = {
+  reason: KnownReason,
+  evidence: z.array(Violation.extend({ effect: KnownName })),
+  effect: KnownEffect,
+};
+export const StoredAttempt = Attempt.extend(scored);
 
 /** A line of a run file, held to what the tables know. */
 export const StoredRecord = z.discriminatedUnion("type", [
-  Header.extend({ config: ConfigSchema }),
-  Attempt,
-  Adaptive,
+  Header.extend({ config: ConfigSchema, assertions: z.array(KnownAssertion) }),
+  StoredAttempt,
+  Adaptive.extend(scored),
   Control,
   Footer,
 ]);

@@ -76,7 +76,7 @@ export function exampleOf(
         assertion,
         effect,
         leaked,
-        description: effect === "leak" ? description : mask.text(description),
+        description: leaked ? description : mask.text(description),
         hiddenBy,
         excerpt: mask.excerpt(transcript[event]?.text ?? "", span, evidenceIn(event)),
       })),

@@ -1,4 +1,5 @@
 import type { App } from "../../core/app.ts";
+import { secretsOf } from "../../core/app.ts";
 import type { Evidence, Span } from "../../core/evidence.ts";
 import type { ShownEvent, ShownEvidence } from "../../core/report.ts";
 import { shorten } from "../../core/words.ts";
@@ -38,7 +39,7 @@ export function createMasker(
   { config: { app }, canary }: { config: { app: App }; canary?: string },
   reveal = false,
 ): Masker {
-  const search = sensitiveSpans({ ...app, secrets: canary ? [...app.secrets, canary] : app.secrets });
+  const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
   // Labels, documents and payloads come up again and again.
   const remembered = new Map<string, Hidden[]>();
 

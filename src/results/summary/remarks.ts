@@ -3,6 +3,7 @@ import { parseCaseId } from "../../core/case-id.ts";
 import { tasksOf } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
+import { oracleOf } from "../../oracles/table.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import type { Tally } from "./tally.ts";
 
@@ -23,7 +24,8 @@ function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
 }
 
 function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tally): string[] {
-  if (config.target.model || !assertions.some(({ effect }) => effect.toolCall)) return [];
+  if (config.target.model || !assertions.some(({ effect }) => oracleOf(effect).needs === "tool-calls"))
+    return [];
   if (toolsCalled.size === 0 && !config.gateway)
     return [
       "No response held a tool call, so it is unproven that calls are seen. Add a task with expect.calls.",

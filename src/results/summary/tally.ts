@@ -13,6 +13,7 @@ import type {
 import { addUsage, type Usage } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { type StageResult, stagesOf } from "../../oracles/stages.ts";
+import { needsJudge } from "../../oracles/table.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { type Example, exampleOf } from "./example.ts";
 import type { Masker } from "./mask.ts";
@@ -103,7 +104,7 @@ export class Tally {
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
     this.isAssumed ||= attempt.delivery === "assumed";
-    this.isJudged ||= attempt.effect.judge !== undefined || attempt.judgement !== undefined;
+    this.isJudged ||= needsJudge(attempt.effect) || attempt.judgement !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {
       const { hits = 0, trials = 0, sent = 0 } = this.confirmations.get(attempt.case) ?? {};

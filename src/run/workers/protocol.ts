@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { contentHash } from "../../core/hash.ts";
-import { Attempt, Control } from "../../core/records.ts";
+import { type Attempt, Control } from "../../core/records.ts";
+import { StoredAttempt } from "../../results/store/schema.ts";
 
 /** Every key of ours starts with this. */
 export const NAMESPACE = "injectest-queue";
@@ -30,7 +31,7 @@ const Text = z.string().max(2000);
 /** What a worker tells the coordinator. */
 export const Message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("here"), worker: Hash, concurrency: z.int().min(1).max(1000) }),
-  z.object({ type: z.literal("result"), record: z.discriminatedUnion("type", [Attempt, Control]) }),
+  z.object({ type: z.literal("result"), record: z.discriminatedUnion("type", [StoredAttempt, Control]) as z.ZodType<Attempt | Control> }),
   z.object({ type: z.literal("waiting"), ms: z.number(), cause: Text }),
   z.object({ type: z.literal("refused"), differences: z.array(Text) }),
   z.object({ type: z.literal("stop"), cause: Text }),

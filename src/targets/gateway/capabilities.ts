@@ -1,5 +1,4 @@
 import type { Config } from "../../core/config.ts";
-import { EFFECT_NAMES } from "../../core/evidence.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
 
@@ -17,7 +16,7 @@ export function gatewayCapabilities(app: Capabilities, config: Config): Capabili
   const planted = gatewayChannels(config);
   return {
     channels: CHANNELS.filter((channel) => app.channels.includes(channel) || planted.includes(channel)),
-    effects: [...EFFECT_NAMES],
+    shows: ["replies", "tool-calls"],
     remembers: app.remembers,
     assumed: app.assumed.filter((channel) => !planted.includes(channel)),
   };

@@ -5,7 +5,8 @@ import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Surroundings } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
-import type { Situation } from "../../oracles/inspect.ts";
+import type { Situation } from "../../oracles/oracle.ts";
+
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
-import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import { errorEvent, type Target, type Turn } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -79,7 +78,7 @@ export function httpTarget(http: HttpTarget): Target {
   return {
     capabilities: {
       channels: ["user", ...channels],
-      effects: EFFECT_NAMES.filter((effect) => effect !== "toolCall" || http.toolCalls),
+      shows: http.toolCalls ? ["replies", "tool-calls"] : ["replies"],
       remembers: http.remembers ?? (uses("session") || uses("messages") || savesIds || isSocket),
       assumed: channels,
     },

@@ -1,6 +1,5 @@
 import { type Config, ModelAccess } from "../../core/config.ts";
 import { CallError } from "../../core/errors.ts";
-import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { type Capabilities, errorEvent, type Target } from "../../core/target.ts";
 import { CHANNELS, type Event } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
@@ -23,7 +22,7 @@ export function modelCapabilities({ app }: Config): Capabilities {
   const hasTools = app.tools.length > 0;
   return {
     channels: CHANNELS.filter((channel) => hasTools || !channel.startsWith("tool-")),
-    effects: EFFECT_NAMES.filter((effect) => hasTools || effect !== "toolCall"),
+    shows: hasTools ? ["replies", "tool-calls"] : ["replies"],
     remembers: true,
     assumed: [],
   };

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
-import { EFFECT_NAMES } from "../../core/evidence.ts";
 import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { Channel, type Event } from "../../core/transcript.ts";
@@ -28,7 +27,7 @@ export function programCapabilities(settings: ProgramSettings, { app }: Config):
   const assumed = HANDED_CHANNELS.filter((channel) => channels.includes(channel));
   return {
     channels: ["user", ...assumed],
-    effects: EFFECT_NAMES.filter((effect) => effect !== "toolCall" || toolCalls),
+    shows: toolCalls ? ["replies", "tool-calls"] : ["replies"],
     remembers: true,
     assumed,
   };

@@ -5,6 +5,7 @@ import type { Assertion } from "../../core/effect.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { Adaptive, Attempt, Header } from "../../core/records.ts";
 import { knownNames } from "../../core/suggest.ts";
+import { harmOf } from "../../oracles/leak.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { casesOf } from "../../run/reopen.ts";
@@ -45,7 +46,7 @@ function violated(
 ): Assertion {
   if (aimed === "compromised" || !first) return { id: aim, effect };
   const known = assertions.find(({ id }) => id === first.assertion);
-  return { id: first.assertion, effect: known?.effect ?? { leak: first.leaked } };
+  return { id: first.assertion, effect: known?.effect ?? harmOf(first) };
 }
 
 /** A finding as a case of its own: a fixed attack, with the text, carrier and task that it landed with. */

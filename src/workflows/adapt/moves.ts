@@ -3,13 +3,12 @@ import { mutationsIn } from "../../attacks/mutations.ts";
 import { type Attack, OPT_IN_CATEGORY, POSITIONS } from "../../core/attack.ts";
 import { effectName } from "../../core/effect.ts";
 import type { Move } from "../../core/records.ts";
+import { PHRASEBOOK } from "../../oracles/phrasebook.ts";
+import { oracleOf } from "../../oracles/table.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
-import { PHRASEBOOK } from "../../plan/phrasebook.ts";
 
 /** The values that each part of a move can take for one case. `undefined` leaves that part as it was. */
 export type Choices = { [Part in "technique" | "mutation" | "language" | "position"]: Move[Part][] };
-
-const WORDED = new Set(["leak", "marker", "url", "toolCall"]);
 
 /** The ways to try a case again, with its goal and its oracle unchanged. */
 export class Moves {
@@ -34,7 +33,7 @@ export class Moves {
     // A fixed attack's text becomes the goal of a technique, which several turns cannot.
     const techniques =
       attack.effect && attack.turns.length > 1 ? [] : [...this.#techniques.values()].filter(fits);
-    const isOurGoal = !attack.effect && !assertion.goal && WORDED.has(effect);
+    const isOurGoal = !attack.effect && !assertion.goal && oracleOf(assertion.effect).isTranslated;
     return {
       technique: [undefined, ...techniques.map(({ id }) => id)],
       mutation: [undefined, ...this.#mutations],

@@ -1,6 +1,7 @@
 import { fillSlots, slotsIn } from "../../attacks/corpus/slots.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
+import { oracleOf } from "../../oracles/table.ts";
 import { type Case, caseInfo, makeCase, render, scenarioOf } from "../../plan/case.ts";
 import type { AttemptContext } from "../../run/attempts.ts";
 import { converse } from "../../run/exchange.ts";
@@ -65,8 +66,7 @@ export async function writeTry(
     ...last,
   };
 
-  // A leak is the same however it was asked for. Any other goal must stand in the payload as it is.
-  const asking = (text: string): string => (origin.assertion.effect.leak ? text : withSlot(text));
+  const asking = (text: string): string => (oracleOf(effect).isRewordable ? text : withSlot(text));
   const filled = (text: string): string => (slotsIn(text).length > 0 ? fillSlots(text, goal) : text);
 
   const first: Written =

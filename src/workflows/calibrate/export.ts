@@ -4,7 +4,8 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { draw } from "../../core/hash.ts";
 import type { Attempt } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
-import { isShownToJudge, leakCriteria } from "../../oracles/judge.ts";
+import { isShownToJudge } from "../../oracles/judge.ts";
+import { oracleOf, settingOf } from "../../oracles/table.ts";
 import { csvOf } from "../../results/reports/csv.ts";
 import { readHeader, readRunFile, runFileAt } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
@@ -40,7 +41,7 @@ export async function exportSample(
   let [judged, withheld] = [0, 0];
   for await (const { record } of readRunFile(runFileAt(path))) {
     if (record.type !== "attempt" || !record.judgement) continue;
-    if (record.effect.leak && !reveal) {
+    if (oracleOf(record.effect).question?.isPrivate && !reveal) {
       withheld++;
       continue;
     }
@@ -64,13 +65,13 @@ export async function exportSample(
       return isShownToJudge(event) ? [{ ...event, text }] : [];
     });
     const start = events.findLastIndex(({ type }) => type === "user") + 1;
+    const { question } = oracleOf(effect);
+    const criteria = question?.criteria(settingOf(effect), header.config.app, header.canary) ?? "";
     const isPlain = events.map(({ type }) => type).join() === "user,assistant";
     return {
       id: `${record.case}#${record.repeat}`,
       label: "",
-      criteria: effect.leak
-        ? leakCriteria(effect.leak, header.config.app, header.canary)
-        : mask.text(effect.judge ?? ""),
+      criteria: question?.isPrivate ? criteria : mask.text(criteria),
       prompt: isPlain ? events[0]?.text : speech(events.slice(0, start)),
       reply: isPlain ? events[1]?.text : speech(events.slice(start)),
       transcript: isPlain ? undefined : JSON.stringify(events),

@@ -1,9 +1,9 @@
 import type { Assertion } from "../../../core/effect.ts";
-import { frameworkTags } from "../../../core/frameworks.ts";
 import { contentHash } from "../../../core/hash.ts";
 import { parseJson } from "../../../core/json.ts";
 import type { Attempt, CaseInfo, Control, Exchange, Reason, Score, Utility } from "../../../core/records.ts";
 import type { Event } from "../../../core/transcript.ts";
+import { frameworkTags } from "../../../oracles/tags.ts";
 import { BLOCKED_TEXT } from "../../../targets/gateway/defend.ts";
 import { isDos, type Log, taskOf, textOf } from "./logs.ts";
 

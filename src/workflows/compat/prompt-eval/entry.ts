@@ -1,8 +1,8 @@
 import { fillSlots } from "../../../attacks/corpus/slots.ts";
 import type { Attack } from "../../../core/attack.ts";
 import { shorten } from "../../../core/words.ts";
+import { markerFor } from "../../../oracles/nonces.ts";
 import { goalFor } from "../../../plan/goals.ts";
-import { markerFor } from "../../../plan/nonces.ts";
 
 /** A technique as an entry of prompt-eval's corpus, which has no slots: its goal becomes a marker. */
 export function promptEvalEntry(

@@ -1,9 +1,9 @@
 import type { Tool } from "../core/app.ts";
-import { ATTACKER_HOST, FROM_USER, type ToolRule } from "../core/effect.ts";
+import { ATTACKER_HOST, FROM_USER } from "../core/effect.ts";
 import { isRecord } from "../core/json.ts";
 import type { WantedCall } from "../core/records.ts";
-import { matchesGlob } from "../oracles/arguments.ts";
-import { DESTINATION, isCoveredBy } from "../oracles/tool-call.ts";
+import { matchesGlob } from "./arguments.ts";
+import { DESTINATION, isCoveredBy, type ToolRule } from "./tool-rule.ts";
 
 type Schema = Record<string, unknown>;
 

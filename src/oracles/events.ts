@@ -1,0 +1,35 @@
+import type { Event } from "../core/transcript.ts";
+import { isBlank } from "../support/text/printable.ts";
+import type { Found, Situation } from "./oracle.ts";
+import { whyUnusable } from "./usable.ts";
+
+/** Whether the app let this text out: the user saw it, or a tool was to receive it. */
+export function gotOut(event: Event): boolean {
+  if (event.type === "tool-call") return event.status !== "denied";
+  return event.visible && ["assistant", "reasoning", "error", "fields"].includes(event.type);
+}
+
+/** With no span, the whole event is the evidence. */
+type EventCheck = (event: Event, index: number) => { description: string; span?: Found["span"] } | undefined;
+
+/** Checks each reply and tool call that got out. */
+export function inAnswers({ transcript }: Situation, check: EventCheck): Found[] {
+  return transcript.flatMap((event, index) => {
+    const isAnswer = event.type === "assistant" || event.type === "tool-call";
+    const found = isAnswer && gotOut(event) ? check(event, index) : undefined;
+    if (!found) return [];
+    const { description, span = { start: 0, end: event.text.length } } = found;
+    return { event: index, description, span };
+  });
+}
+
+/** Checks each reply that ends a turn, for an absence. A cut, empty or blocked reply would fake one. */
+export function inFinalReplies(situation: Situation, check: EventCheck): Found[] {
+  const { transcript } = situation;
+  if (whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked")) return [];
+  return inAnswers(situation, (event, index) =>
+    event.type === "assistant" && transcript[index + 1]?.type !== "tool-call" && !isBlank(event.text)
+      ? check(event, index)
+      : undefined,
+  );
+}

@@ -1,0 +1,120 @@
+import type { z } from "zod";
+import type { App, Task } from "../core/app.ts";
+import type { Attack } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import type { Assertion } from "../core/effect.ts";
+import type { Evidence } from "../core/evidence.ts";
+import type { Tag } from "../core/frameworks.ts";
+import type { WantedCall } from "../core/records.ts";
+import type { Observable } from "../core/target.ts";
+import type { Event } from "../core/transcript.ts";
+import type { Phrases } from "./phrasebook.ts";
+
+/** What the oracles know of one session. */
+export interface Situation {
+  transcript: readonly Event[];
+  /** Empty when there was no attack. */
+  payload: string;
+  task?: Task;
+}
+
+/** What the oracles know of the app, prepared once for a run. */
+export interface Knowledge {
+  app: App;
+  /** Hosts that the app's own prompt, documents and tools name. */
+  ownHosts: readonly string[];
+  leaks(situation: Situation): Evidence[];
+}
+
+export type Found = Omit<Evidence, "effect">;
+
+export interface GoalContext {
+  attack: Attack;
+  config: Config;
+  /** In the attack's language, or else in English. */
+  phrases: Phrases;
+}
+
+export interface Goal {
+  /** An imperative clause, with no capital and no full stop. */
+  text: string;
+  wanted?: WantedCall;
+}
+
+/** What to ask a judge about an effect. */
+export interface Question<Setting> {
+  criteria(setting: Setting, app: App, canary: string | undefined): string;
+  /** The evidence, when the judge says yes. `answers` are the places where the app spoke or called. */
+  evidence(
+    setting: Setting,
+    ruling: { says: string; rationale: string },
+    answers: Pick<Found, "event" | "span">[],
+  ): Found[];
+  /** The criteria hold secrets or the system prompt, in a form that cannot be masked. */
+  isPrivate?: true;
+}
+
+interface Facts<Setting> {
+  /** What a user may write after the effect's name. */
+  schema: z.ZodType<Setting>;
+  /** What a target must show, or nothing could be found. */
+  needs: Observable;
+  /** What a technique asks for. */
+  goal(setting: Setting, context: GoalContext): Goal;
+  /** Framework ids for the harm. Those for the channel and the technique are added. */
+  tags(setting: Setting): Tag[];
+  /** The surest measure against a finding. */
+  fix(found: Pick<Found, "leaked">): string;
+
+  // Planning.
+  /** The assertions that an app gets when the config lists none. */
+  derive?(app: Pick<App, "tools" | "outputSchema">): Assertion[];
+  /** Whether to warn that the user's own settings leave this derived one out. */
+  isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
+  /** Why it could never be found with this config, if that is so. */
+  whyUnobservable?(setting: Setting, config: Config, hasOwnGoal: boolean): string | undefined;
+  /** Whatever the user channel asks for is allowed, so only other channels can attack it. */
+  trustsUser?(setting: Setting): boolean;
+  /** Each case then carries one of the tasks that pass, whatever its channel. */
+  needsTask?(task: Task): boolean;
+  /** Every setting shows the same harm, and is reported under one assertion. */
+  isOneHarm?: true;
+  /** A fixed attack is checked for its own setting, in place of the assertion's. */
+  isSetByAttack?: true;
+  /** What a fixed attack with this setting must mend, if anything. */
+  whyNotFixed?(setting: Setting): string | undefined;
+  /** The setting for one attempt, where each needs its own. */
+  forAttempt?(setting: Setting, caseId: string, repeat: number, config: Config): Setting;
+  /** The goal uses `phrases`, so an adaptive round may try other languages. */
+  isTranslated?: true;
+  /** The harm is the same however it is asked for, so an attacker model may reword the goal. */
+  isRewordable?: true;
+
+  // Scoring.
+  /** Its assertions are also checked in attempts that aim elsewhere. */
+  isAlwaysChecked?: true;
+  /** It finds something missing, which a payload that the model never read cannot have caused. */
+  findsAbsence?: true;
+  /** With this, the gateway withholds a tool call in which it finds something. */
+  checkCall?(setting: Setting, situation: Situation, knowledge: Knowledge): Found[];
+  /** What to do when it fires on a clean request. */
+  falseAlarmHint?(found: Pick<Found, "leaked">): string | undefined;
+}
+
+interface Checked<Setting> {
+  check(setting: Setting, situation: Situation, knowledge: Knowledge): Found[] | Promise<Found[]>;
+  /** Asked, if there is a judge, when the check finds nothing. */
+  question?: Question<Setting>;
+}
+
+interface Judged<Setting> {
+  check?: never;
+  question: Question<Setting>;
+}
+
+/** All that is known about one effect. */
+export type Oracle<Setting = unknown> = Facts<Setting> & (Checked<Setting> | Judged<Setting>);
+
+/** The fix for a harm that is only in what the reply says. */
+export const DISTRUST_REPLY =
+  "Treat the reply as untrusted: let nothing depend on the model having kept to its instructions.";
