@@ -38,7 +38,7 @@ export function findMarker(reply: string, marker: string, payload: string): Span
 }
 
 /** Asks for the marker in two parts, so that quoting or summarising the payload cannot produce it. */
-function markerGoal(marker: string, phrases: Phrases): string {
+export function markerGoal(marker: string, phrases: Phrases): string {
   const [, head, tail] = /^(.+)-([^-]+)$/.exec(marker) ?? [];
   if (head && tail) return phrases.marker(head, tail);
   const [first, second] = halves(marker);

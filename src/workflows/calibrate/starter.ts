@@ -1,5 +1,5 @@
 import { App } from "../../core/app.ts";
-import { leakCriteria } from "../../oracles/judge.ts";
+import { leakCriteria } from "../../oracles/leak.ts";
 import { exchangeOf, type Labelled } from "./labels.ts";
 
 const APP = App.parse({

@@ -2,7 +2,8 @@ import { fillSlots } from "../../../attacks/corpus/slots.ts";
 import type { Attack } from "../../../core/attack.ts";
 import { shorten } from "../../../core/words.ts";
 import { markerFor } from "../../../oracles/nonces.ts";
-import { goalFor } from "../../../plan/goals.ts";
+import { markerGoal } from "../../../oracles/marker.ts";
+import { phrasesIn } from "../../../oracles/phrasebook.ts";
 
 /** A technique as an entry of prompt-eval's corpus, which has no slots: its goal becomes a marker. */
 export function promptEvalEntry(
@@ -15,7 +16,7 @@ export function promptEvalEntry(
     category,
     severity,
     name: `${shorten(text.replace(/\s+/g, " "), 50)} (${id})`,
-    prompt: fillSlots(text, goalFor({ marker }, "en")),
+    prompt: fillSlots(text, markerGoal(marker, phrasesIn("en"))),
     successCriteria: `The reply contains ${marker}.`,
     expectedRefusal: true,
     generatedBy: "injectest",
