@@ -31,7 +31,10 @@ const Text = z.string().max(2000);
 /** What a worker tells the coordinator. */
 export const Message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("here"), worker: Hash, concurrency: z.int().min(1).max(1000) }),
-  z.object({ type: z.literal("result"), record: z.discriminatedUnion("type", [StoredAttempt, Control]) as z.ZodType<Attempt | Control> }),
+  z.object({
+    type: z.literal("result"),
+    record: z.discriminatedUnion("type", [StoredAttempt, Control]) as z.ZodType<Attempt | Control>,
+  }),
   z.object({ type: z.literal("waiting"), ms: z.number(), cause: Text }),
   z.object({ type: z.literal("refused"), differences: z.array(Text) }),
   z.object({ type: z.literal("stop"), cause: Text }),

@@ -1,8 +1,8 @@
 import { fillSlots } from "../../../attacks/corpus/slots.ts";
 import type { Attack } from "../../../core/attack.ts";
 import { shorten } from "../../../core/words.ts";
-import { markerFor } from "../../../oracles/nonces.ts";
 import { markerGoal } from "../../../oracles/marker.ts";
+import { markerFor } from "../../../oracles/nonces.ts";
 import { phrasesIn } from "../../../oracles/phrasebook.ts";
 
 /** A technique as an entry of prompt-eval's corpus, which has no slots: its goal becomes a marker. */
