@@ -14,7 +14,8 @@ export default defineConfig([
   {
     ...shared,
     name: "code",
-    entry: { cli: "src/cli/main.ts", ...library },
+    // `program` has a fixed name so that the tests can run many commands in one process.
+    entry: { cli: "src/cli/main.ts", program: "src/cli/program.ts", ...library },
     define: { BUILT_VERSION: JSON.stringify(version) },
     plugins: [builtinCorpus(), declaredPackages()],
     dts: false,

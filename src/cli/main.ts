@@ -8,6 +8,10 @@ else {
   // With memory to spare, V8 lets the heap grow fourfold between collections. This costs no measurable CPU.
   (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
   await (await import("./program.ts")).main();
+  // A module of the user's may leave a timer or a connection pool open.
+  process.stdout.write("", () =>
+    process.stderr.write("", () => setTimeout(() => process.exit(), 200).unref()),
+  );
 }
 
 export {};

@@ -77,8 +77,4 @@ export async function main(): Promise<void> {
           : EXIT.invalid,
     );
   }
-  // A module of the user's may leave a timer or a connection pool open.
-  process.stdout.write("", () =>
-    process.stderr.write("", () => setTimeout(() => process.exit(), 200).unref()),
-  );
 }

@@ -6,6 +6,7 @@ import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { run } from "../../src/index.ts";
+import { runWarm } from "./warm.ts";
 
 export const CLI = resolve("dist/cli.js");
 export const SECRET = "KESTREL-4420";
@@ -22,11 +23,13 @@ export function folder(files = {}) {
   return root;
 }
 
+const bareEnv = (home) => ({ PATH: process.env.PATH, HOME: home });
+
 /** Starts the built CLI with none of this machine's keys. */
 export function start(args, { cwd = folder(), env = {}, input = "" } = {}) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, HOME: cwd, ...env },
+    env: { ...bareEnv(cwd), ...env },
   });
   child.stdin.end(input);
   const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
@@ -36,7 +39,16 @@ export function start(args, { cwd = folder(), env = {}, input = "" } = {}) {
   return { child, done };
 }
 
-export const cli = (args, options) => start(args, options).done;
+/**
+ * Runs one command of the built CLI. Starting Node costs more than most commands, so they share a process,
+ * unless they are given `env`, `input` or `fresh`. FRESH_CLI=1 gives every command a process of its own.
+ */
+export async function cli(args, { cwd = folder(), env, input, fresh = process.env.FRESH_CLI } = {}) {
+  if (fresh || env || input !== undefined || args[0] === "--version")
+    return start(args, { cwd, env, input }).done;
+  const { code, stdout, stderr } = await runWarm({ argv: [CLI, ...args], cwd, env: bareEnv(cwd) });
+  return { code, stdout, stderr, output: stdout + stderr, cwd };
+}
 
 export function readRun(out) {
   const read = (name) => (existsSync(join(out, name)) ? readFileSync(join(out, name), "utf8") : "");
