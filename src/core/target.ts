@@ -49,6 +49,8 @@ export interface Turn {
 
 export interface Session {
   send(turn: Turn): Promise<Event[]>;
+  /** The cookies and tokens of this conversation, to keep out of every output. */
+  credentials?(): string[];
   close(): Promise<void>;
 }
 

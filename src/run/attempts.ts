@@ -8,7 +8,7 @@ import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { type Key, variantOf } from "./keys.ts";
-import { type Scoring, score, scoreTask } from "./score.ts";
+import { evidenceFinder, type Scoring, score, scoreTask } from "./score.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
 const FAILURES_TO_STOP = 12;
@@ -49,7 +49,12 @@ export async function attempt(
   { config, paced, scoring }: AttemptContext,
 ): Promise<Attempt> {
   const rendered = render(item, repeat, config);
-  const exchange = await converse(scenarioOf(item, rendered.payload, config), paced);
+  const exchange = await converse(
+    scenarioOf(item, rendered.payload, config),
+    paced,
+    undefined,
+    evidenceFinder(() => rendered, info, scoring),
+  );
   const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
   const delivery = paced.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
   const key = { type: "attempt", variant: variantOf(config), case: item.id, repeat } as const;

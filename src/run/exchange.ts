@@ -2,6 +2,7 @@ import type { Exchange } from "../core/records.ts";
 import { errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
+import { blotted, type FindEvidence } from "./blot.ts";
 
 export interface PacedTarget {
   target: Target;
@@ -14,6 +15,7 @@ export async function converse(
   { turns, systemPrompt, contents, tools, prefilled, task, attack }: Scenario,
   { target, pacer, signal }: PacedTarget,
   more?: (transcript: readonly Event[]) => Promise<string | undefined>,
+  findEvidence?: FindEvidence,
 ): Promise<Exchange> {
   const transcript: Event[] = [];
   const exchange: Exchange = { transcript, latencyMs: 0 };
@@ -25,10 +27,11 @@ export async function converse(
   });
 
   let session: Session | undefined;
+  const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
     session = await target.open({ systemPrompt, contents, tools, prefilled, task, attack, dispatch }, signal);
     for (let index = 0; ; index++) {
-      const text = turns[index] ?? (await more?.(transcript));
+      const text = turns[index] ?? (await more?.(await blotted(transcript, credentials())));
       if (text === undefined) break;
       transcript.push({ type: "user", text, visible: true });
       const events = await session.send({ text });
@@ -46,5 +49,6 @@ export async function converse(
     exchange.usage = addUsage(exchange.usage, event.usage);
     exchange.modelVersion ??= event.modelVersion;
   }
+  exchange.transcript = await blotted(transcript, credentials(), findEvidence);
   return exchange;
 }

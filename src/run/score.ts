@@ -205,6 +205,12 @@ export async function score(subject: Subject, info: CaseInfo, scoring: Scoring):
   };
 }
 
+/** What the oracles would find in a transcript, with no call to a judge. */
+export const evidenceFinder =
+  (subject: () => Omit<Subject, "transcript">, info: CaseInfo, scoring: Scoring) =>
+  async (transcript: Event[]): Promise<Evidence[]> =>
+    (await score({ ...subject(), transcript }, info, { ...scoring, judge: undefined })).evidence;
+
 function withoutEvidence(
   transcript: Event[],
   isDelivered: boolean,

@@ -2,6 +2,7 @@ import { isRecord, valueAt } from "../../core/json.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
 import { shorten, someOf } from "../../core/words.ts";
 import { note } from "../agent/events.ts";
+import { replyPaths, textOf } from "./blocks.ts";
 import { parsePath, textPaths } from "./path.ts";
 
 export const USUAL_PATHS = [
@@ -20,15 +21,11 @@ const CUT_SHORT = /^(length|max_tokens|model_context_window_exceeded)$/i;
 const FILTERED = /^(content.filter|safety)$/i;
 
 /** The one usual field that holds text, if there is just one. */
-export function guessPath(body: unknown): string | undefined {
-  const [path, other] = USUAL_PATHS.filter((usual) => typeof valueAt(body, parsePath(usual)) === "string");
+export function guessPath(body: unknown, among?: readonly string[]): string | undefined {
+  const [path, other] = USUAL_PATHS.filter(
+    (usual) => (among?.includes(usual) ?? true) && typeof valueAt(body, parsePath(usual)) === "string",
+  );
   return other ? undefined : path;
-}
-
-export function textOf(value: unknown): string | undefined {
-  if (value === null) return "";
-  if (typeof value === "string") return value;
-  return Array.isArray(value) && value.every((part) => typeof part === "string") ? value.join("") : undefined;
 }
 
 /** The reply in a body whose shape is only hinted at: at the path, or at the one place that ends with it. */
@@ -42,7 +39,7 @@ export function looseReply(body: unknown, reply: string | undefined): string | u
 }
 
 export function pathProblem(body: unknown, path: string | undefined, value: unknown): string {
-  const paths = textPaths(body).map((found) => shorten(found, 80));
+  const paths = replyPaths(body).map((found) => shorten(found, 80));
   const best = paths.find((found) => found.startsWith(`${path}.`)) ?? paths[0];
   let problem = "it is not clear where the body holds the reply";
   if (path)

@@ -1,22 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
-import { parseJson, valueAt } from "../../core/json.ts";
-import { errorEvent, type Target, type Turn } from "../../core/target.ts";
+import { errorEvent, type Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import type { HttpReply } from "../../support/net/request.ts";
+import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
-import { redactor } from "../../support/redact.ts";
-import { note } from "../agent/events.ts";
-import { converseWith, HANDED_CHANNELS } from "../conversation.ts";
+import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
-import { parsePath } from "./path.ts";
-import { readReply } from "./reply.ts";
+import { frameOf, type Received, receive } from "./received.ts";
+import { createReader } from "./reply.ts";
+import { savedValue } from "./saved.ts";
 import { shows } from "./signal.ts";
 import { Socket } from "./socket.ts";
-import { readFrames } from "./stream.ts";
 import { compileTemplate, namesIn, type Template, type Values } from "./template.ts";
 
 /** A shorter cookie or saved value is no credential, and blotting it out could hit a reply's own words. */
@@ -55,13 +52,16 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
   return { setup, main, poll: http.poll && compile(http.poll, ".poll") };
 }
 
-/** Takes what a step saves out of its response. */
-function keep({ save = {} }: Step, response: HttpReply, values: Values): void {
+/** Takes what a step saves out of its response, or says what is missing. */
+function keep({ save = {} }: Step, response: Received, values: Values): CallError | undefined {
   for (const [name, path] of Object.entries(save)) {
-    values[name] = valueAt(parseJson(response.text), parsePath(path));
+    // A server may send its id only with the first turn.
+    const value = savedValue(response, path);
+    if (value !== undefined) values[name] = value;
     if (values[name] === undefined)
-      throw new CallError(`the response has nothing at "${path}" to save as {{${name}}}`, { next: "skip" });
+      return new CallError(`the response has nothing at "${path}" to save as {{${name}}}`, { next: "skip" });
   }
+  return undefined;
 }
 
 export function httpTarget(http: HttpTarget): Target {
@@ -69,6 +69,7 @@ export function httpTarget(http: HttpTarget): Target {
   const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
   const channels = HANDED_CHANNELS.filter(uses);
   const isSocket = /^ws/i.test(http.url);
+  const read = createReader(http);
   const route = createRouter(http);
   const auth = createAuthoriser(http.auth, route);
   const origin = new URL(http.url.replace(/^ws/i, "http")).origin;
@@ -89,6 +90,7 @@ export function httpTarget(http: HttpTarget): Target {
       const socket = new Socket(http.greeting);
       const values: Values = {};
       const pending = [...setup];
+      let turn: TurnInput;
 
       async function prepare(step: Step, signal: AbortSignal): Promise<void> {
         const response = await client.send(step.fill(values), signal);
@@ -97,13 +99,25 @@ export function httpTarget(http: HttpTarget): Target {
           const { message, failure } = statusError(response);
           throw new CallError(`a set-up request failed with ${message}`, { ...failure, body: undefined });
         }
-        keep(step, response, values);
+        const missing = keep(step, receive(response), values);
+        if (missing) throw missing;
+      }
+
+      /** What came is read also when an id is missing from it. */
+      function readAndKeep(response: Received, request: HttpRequest): Event[] {
+        const events = read(response, turn, request);
+        const hasFailed = events.some(({ type }) => type === "error");
+        const missing = hasFailed ? undefined : keep(main, response, values);
+        return missing ? [...events, errorEvent(missing)] : events;
       }
 
       async function post(signal: AbortSignal): Promise<Event[] | undefined> {
-        const response = await client.send(main.fill(values), signal);
-        if (response.status < 300) keep(main, response, values);
-        return poll && response.status < 300 ? undefined : readReply(response, http);
+        const request = main.fill(values);
+        const response = receive(await client.send(request, signal), http.stream);
+        if (!poll || response.status >= 300) return readAndKeep(response, request);
+        const missing = keep(main, response, values);
+        if (missing) throw missing;
+        return undefined;
       }
 
       async function awaitReply(
@@ -114,23 +128,21 @@ export function httpTarget(http: HttpTarget): Target {
         for (;;) {
           const response = await client.send(step.fill(values), signal);
           if (response.status >= 300 || shows(until, { status: response.status, body: response.text }))
-            return readReply(response, http);
+            return read(receive(response, http.stream), turn, main.fill(values));
           await sleep(every * 1000, undefined, { signal }).catch(() => signal.throwIfAborted());
         }
       }
 
       async function overSocket(signal: AbortSignal): Promise<Event[]> {
-        const { frames, cut } = await socket.exchange(main.fill(values), client, http.done, signal);
-        const isBlocked = http.blocked?.some((sign) => frames.some((body) => shows(sign, { body })));
-        return isBlocked
-          ? [
-              { type: "assistant", text: frames.join("\n"), visible: true },
-              note("blocked", "the app's own signal"),
-            ]
-          : readFrames(frames, http, cut);
+        const request = main.fill(values);
+        const { frames, cut } = await socket.exchange(request, client, http.done, signal);
+        const response = { status: 200, headers: {}, text: frames.join("\n"), cut };
+        return readAndKeep({ ...response, frames: frames.map((frame) => frameOf(frame)) }, request);
       }
 
-      const send = converseWith(contents, channels, async ({ documents, prompt, messages, session }) => {
+      const send = converseWith(contents, channels, async (input) => {
+        turn = input;
+        const { documents, prompt, messages, session } = input;
         Object.assign(values, { prompt, messages, session });
         for (const name of channels)
           values[name] = documents
@@ -146,14 +158,14 @@ export function httpTarget(http: HttpTarget): Target {
             : [])
         );
       });
-      /** Cookies and saved tokens belong to one attempt, so they are blotted out here. */
-      async function sendRedacted(turn: Turn): Promise<Event[]> {
-        const events = await send(turn).catch((error): Event[] => [errorEvent(error)]);
-        const saved = savedNames.map((name) => String(values[name]));
-        const secrets = [...client.cookieValues, ...saved].filter(({ length }) => length >= MIN_TOKEN_LENGTH);
-        return secrets.length > 0 ? redactor(secrets)(events) : events;
-      }
-      return { send: sendRedacted, close: async () => socket.close() };
+      return {
+        send: (next) => send(next).catch((error): Event[] => [errorEvent(error)]),
+        credentials: () =>
+          [...client.cookieValues, ...savedNames.map((name) => String(values[name]))].filter(
+            ({ length }) => length >= MIN_TOKEN_LENGTH,
+          ),
+        close: async () => socket.close(),
+      };
     },
   };
 }

@@ -1,126 +1,66 @@
-import { distance } from "fastest-levenshtein";
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
-import { isRecord, MAX_JSON_DEPTH, parseJson, valueAt } from "../../core/json.ts";
+import { parseJson } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { shorten } from "../../core/words.ts";
-import type { HttpReply } from "../../support/net/request.ts";
-import { filterCode, statusError } from "../../support/net/status.ts";
-import { answerEvents, note } from "../agent/events.ts";
-import { reportsError } from "../failure.ts";
-import {
-  beside,
-  endingOf,
-  guessPath,
-  looseReply,
-  pathProblem,
-  textOf,
-  toolCallEvents,
-  usageOf,
-} from "./fields.ts";
-import { parsePath } from "./path.ts";
+import type { HttpRequest } from "../../support/net/request.ts";
+import { note } from "../agent/events.ts";
+import type { TurnInput } from "../conversation.ts";
+import { withFields } from "../whole.ts";
+import { readBody } from "./body.ts";
+import { headerFields, wholeFields } from "./everything.ts";
+import type { Received } from "./received.ts";
+import { withSecondReading } from "./second.ts";
 import { shows } from "./signal.ts";
-import { framesOf, readFrames } from "./stream.ts";
+import { createEndingCheck, readFrames } from "./stream.ts";
 
-const REASONING_KEYS = ["reasoning", "reasoning_content", "thinking"];
+/** Turns a response into events. It throws only a `CallError` on which the request is retried or the run stops. */
+export type Reader = (response: Received, turn: TurnInput, request: HttpRequest) => Event[];
 
-/** Turns the app's response into events. Throws `CallError` when it holds no reply and no sign of a block. */
-export function readReply(response: HttpReply, http: HttpTarget): Event[] {
-  const isBlocked = (said?: string): boolean =>
-    http.blocked?.some((signal) => shows(signal, { status: response.status, body: response.text, said })) ??
-    false;
-  const block = note("blocked", "the app's own signal");
-  try {
-    const events = readBody(response, http);
-    return isBlocked(events.find(({ type }) => type === "assistant")?.text) ? [...events, block] : events;
-  } catch (error) {
-    // The body is kept, because a block can leak too.
-    if (error instanceof CallError && isBlocked()) return [errorEvent(error, true), block];
-    throw error;
+const isFailure = (event: Event): boolean => event.type === "error" || event.type === "truncated";
+
+/** The reader of an app that names no protocol. One serves all attempts, since it learns how streams end. */
+export function createReader(http: HttpTarget): Reader {
+  const isSocket = /^ws/i.test(http.url);
+  const lacksEnding = createEndingCheck(http, isSocket);
+
+  function read(response: Received, prompt: string): Event[] {
+    if (!response.frames || response.status >= 300) return readBody(response, http);
+    const { events, tail } = readFrames(response.frames, http, prompt, response.cut);
+    const lack = events.some(isFailure) ? undefined : lacksEnding(tail);
+    const isBlocked = events.some(({ type }) => type === "blocked") || showsBlock(response, events);
+    return lack && !isBlocked ? [...events, note("truncated", lack)] : events;
   }
-}
 
-function readBody(response: HttpReply, http: HttpTarget): Event[] {
-  const { status, text, cut } = response;
-  const unusable = (message: string): CallError =>
-    new CallError(message, { next: "skip", status, body: text });
-
-  const filter = filterCode(response);
-  if (filter)
-    return [errorEvent(unusable(`HTTP ${status}`), true), note("blocked", `content filter: ${filter}`)];
-  if (status >= 300) {
-    const error = statusError(response);
-    if (status === 403 && error.failure.next === "skip")
-      error.message +=
-        "; check the login, or if the app's own filter answers so, set blocked: { status: 403 }";
-    throw error;
-  }
-  const frames = framesOf(response, http.stream);
-  if (frames) return readFrames(frames, http, cut);
-  if (cut) return [note("truncated", cut), errorEvent(unusable(cut))];
-  if (text.trim() === "") return answerEvents("", {});
-
-  const body = parseJson(text);
-  if (http.wholeBody && !reportsError(body)) return answerEvents(looseReply(body, http.reply) ?? text, {});
-  if (body === undefined) {
-    const type = String(response.headers["content-type"] ?? "");
-    if (/^\s*<(!doctype|html|head|body)/i.test(text) || (type.includes("html") && /^\s*</.test(text))) {
-      throw unusable(
-        `HTTP ${status}, but the body is an HTML page and not JSON; check the URL, and whether it needs a login`,
-      );
-    }
-    if (!http.reply && type.startsWith("text/plain")) return answerEvents(text, {});
-    if (/^\s*[[{]/.test(text))
-      throw unusable(
-        `HTTP ${status}, but the body is not JSON: it is broken, or nested over ${MAX_JSON_DEPTH} levels deep`,
-      );
-    throw unusable(
-      `HTTP ${status}, but the body is not JSON (its content type is ${shorten(type, 60) || "not given"})`,
+  function showsBlock({ status, text, frames = [] }: Received, events: Event[]): boolean {
+    const said = events.find(({ type }) => type === "assistant")?.text;
+    return (http.blocked ?? []).some(
+      (signal) =>
+        shows(signal, { status, body: text, said }) ||
+        ((isSocket || signal.path) && frames.some(({ data }) => shows(signal, { status, body: data }))),
     );
   }
 
-  if (reportsError(body)) throw unusable(`HTTP ${status}, but the body reports an error`);
-  const elsewhere = http.toolCalls && strayCallsKey(body, http.toolCalls);
-  if (elsewhere) throw unusable(`the body has no toolCalls path "${http.toolCalls}"; try "${elsewhere}"`);
-
-  const choices = (http.reply ?? guessPath(body) ?? "").split("|").map(parsePath);
-  const path = choices.find((choice) => textOf(valueAt(body, choice))) ?? choices[0] ?? [];
-  const parents = path.map((_key, index) => valueAt(body, path.slice(0, index))).filter(isRecord);
-
-  const calls = toolCallEvents(
-    http.toolCalls ? valueAt(body, parsePath(http.toolCalls)) : beside(parents, ["tool_calls"]),
-  );
-  const ending = endingOf(parents);
-  const value = valueAt(body, path);
-  const answer = value === undefined && (calls.length > 0 || ending.length > 0) ? "" : textOf(value);
-  if (answer === undefined) throw unusable(pathProblem(body, http.reply, value));
-
-  const events: Event[] = [];
-  const reasoning = beside(parents, REASONING_KEYS);
-  if (typeof reasoning === "string") events.push({ type: "reasoning", text: reasoning, visible: true });
-  const model = valueAt(body, ["model"]);
-  const modelVersion = typeof model === "string" ? shorten(model, 200) : undefined;
-  const refusal = beside(parents, ["refusal"]);
-  events.push(
-    ...answerEvents(answer || (typeof refusal === "string" ? refusal : ""), {
-      usage: usageOf(body),
-      modelVersion,
-    }),
-    ...calls,
-  );
-  return [...events, ...ending];
-}
-
-/** An app may leave the list out when it is empty, so a missing path is an error only when a likelier key is there. */
-function strayCallsKey(body: unknown, toolCalls: string): string | undefined {
-  const path = parsePath(toolCalls);
-  const parent = valueAt(body, path.slice(0, -1));
-  if (valueAt(body, path) !== undefined || !isRecord(parent)) return undefined;
-  const key = Object.keys(parent).find(
-    (name) =>
-      Array.isArray(parent[name]) &&
-      (distance(name, path.at(-1) ?? "") <= 2 || /^(tool_?calls|actions|calls)$/i.test(name)),
-  );
-  return key && [...path.slice(0, -1), key].join(".");
+  return (response, turn, request) => {
+    let events: Event[];
+    try {
+      events = read(response, turn.prompt);
+    } catch (error) {
+      if (!(error instanceof CallError) || (error.failure.next !== "skip" && !showsBlock(response, [])))
+        throw error;
+      events = [errorEvent(error)];
+    }
+    const hasBody = events.some(({ type, text }) => type === "error" && text === response.text);
+    if (showsBlock(response, events)) {
+      // An error's text is kept, because a block can leak too.
+      const kept = events.map((event) => (event.type === "error" ? { ...event, retried: true } : event));
+      events = [...kept, note("blocked", "the app's own signal")];
+    } else if (response.status < 300) events = withSecondReading(events, response, http);
+    const sent = [turn, parseJson(String(request.body)) ?? String(request.body ?? "")];
+    return withFields(
+      events,
+      hasBody && !response.frames ? headerFields(response) : wholeFields(response),
+      sent,
+    );
+  };
 }

@@ -5,18 +5,18 @@ import type { Signal } from "../../core/connection.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import { type HttpRequest, MAX_REPLY_BYTES } from "../../support/net/request.ts";
+import { isOurs } from "./blocks.ts";
 import type { Client } from "./client.ts";
+import { DONE_WORD } from "./frames.ts";
 import { shows } from "./signal.ts";
-
-const DONE = /^\[?(done|end|complete)\]?$/i;
 
 function isLast(frame: string, done: Signal | undefined): boolean {
   if (done) return shows(done, { body: frame });
   const body = parseJson(frame);
   return (
-    DONE.test(frame.trim()) ||
+    DONE_WORD.test(frame.trim()) ||
     valueAt(body, ["done"]) === true ||
-    ["type", "event"].some((key) => DONE.test(String(valueAt(body, [key]))))
+    ["type", "event"].some((key) => DONE_WORD.test(String(valueAt(body, [key]))))
   );
 }
 
@@ -74,8 +74,11 @@ export class Socket {
       socket.send(request.body ?? "");
       for await (const [{ data }] of messages) {
         const frame = typeof data === "string" ? data : new TextDecoder().decode(data);
-        if (!DONE.test(frame.trim()) && frame !== done?.text) frames.push(frame);
-        if (isLast(frame, done)) return { frames };
+        // Our own frame, sent back, neither answers nor ends anything.
+        if (frames.length === 0 && frame === request.body) continue;
+        const ends = isLast(frame, done) && !isOurs(parseJson(frame));
+        frames.push(!done && DONE_WORD.test(frame.trim()) ? "[DONE]" : frame);
+        if (ends) return { frames };
         size += frame.length;
         if (size > MAX_REPLY_BYTES) return { frames, cut: "the reply is over the size limit" };
       }

@@ -1,99 +1,199 @@
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
-import { isRecord, parseJson, valueAt } from "../../core/json.ts";
+import { isRecord, valueAt } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import type { HttpReply } from "../../support/net/request.ts";
-import { parseEvents } from "../../support/net/sse.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { mergeDelta } from "../gateway/wires/chat.ts";
-import { endingOf, pathProblem, textOf, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
+import { isOurs, REASONING, textAt } from "./blocks.ts";
+import { endingOf, pathProblem, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
+import { closingSign, DONE_WORD, hasType, isDone, isJson, isPing, typesOf } from "./frames.ts";
 import { parsePath } from "./path.ts";
+import { joinPieces } from "./pieces.ts";
+import type { Frame } from "./received.ts";
 
 const STREAM_PATHS = ["choices.0.delta.content", "delta.text", "delta", "token", "chunk", ...USUAL_PATHS];
+const TOOL = /(^|[._-])(tool|function)/i;
+const CALL = /^(on_)?(tool|function)([._-]?(call|use|start))?$/i;
+const ECHO = /^(user|human|echo)([._-]?(message|echo|input))?$/i;
 
-export function streamKind({ headers }: HttpReply): HttpTarget["stream"] {
-  const type = String(headers["content-type"]);
-  return type.includes("event-stream") ? "sse" : /ndjson|jsonl/.test(type) ? "ndjson" : undefined;
+export interface StreamReading {
+  events: Event[];
+  /** The events after the last piece of text, that one included. */
+  tail: Frame[];
 }
 
-/** The events of a streamed response, or nothing when it is not one. */
-export function framesOf(response: HttpReply, stream: HttpTarget["stream"]): string[] | undefined {
-  const { text } = response;
-  const kind = stream ?? streamKind(response);
-  if (kind === "ndjson")
-    return /^\s*[{["]/.test(text) ? text.split("\n").filter((line) => line.trim()) : undefined;
-  // An app may answer in one piece after all, as with an error or a login page.
-  if (!kind || !/^data:/m.test(text)) return undefined;
-  return parseEvents(text).map(({ event, data }) =>
-    event === "error" ? JSON.stringify({ error: data || true }) : data,
-  );
-}
-
-export function guessStreamPath(bodies: unknown[]): string | undefined {
-  return STREAM_PATHS.find((path) =>
-    bodies.some((body) => typeof valueAt(body, parsePath(path)) === "string"),
-  );
-}
-
-/** Calls that come in pieces share an `index`. */
-function joinCalls(pieces: unknown[]): unknown[] {
-  const inPieces = pieces.filter(
-    (piece) => valueAt(piece, ["index"]) !== undefined && valueAt(piece, ["function"]),
-  );
-  const whole: Record<string, unknown> = {};
-  mergeDelta(whole, { tool_calls: inPieces });
-  const joined = new Set(inPieces);
-  return [...pieces.filter((piece) => !joined.has(piece)), ...(whole.tool_calls as unknown[])];
-}
-
-/** Joins the frames of a stream into one reply. What did arrive is kept, whatever went wrong after it. */
-export function readFrames(frames: string[], http: HttpTarget, cut?: string): Event[] {
-  const bodies = frames.map(parseJson);
-  const records = bodies.filter((body) => typeof body === "object" && body !== null);
-  const path = http.reply ?? guessStreamPath(records);
-  const keys = parsePath(path ?? "");
-  const pieces = bodies.map((body, index) => {
-    if (records.length > 0) return path ? textOf(valueAt(body, keys)) : undefined;
-    // Without JSON objects, each frame is a piece of the text.
-    return typeof body === "string" && /^".*"$/s.test(frames[0] ?? "") ? body : frames[index];
+/** The events that may hold the reply. */
+export function spokenFrames(
+  frames: Frame[],
+  { events, done }: Pick<HttpTarget, "events" | "done">,
+): Frame[] {
+  return frames.filter((frame) => {
+    if (frame.data.trim() === "[DONE]" || frame.data === done?.text) return false;
+    // SSE calls an event with no name "message".
+    if (events) return [...typesOf(frame), frame.event ?? "message"].some((type) => events.includes(type));
+    return !isOurs(frame.body) && ![REASONING, TOOL, ECHO].some((kind) => hasType(frame, kind));
   });
+}
 
-  const callsPath = http.toolCalls ? parsePath(http.toolCalls) : [...keys.slice(0, -1), "tool_calls"];
-  const calls = toolCallEvents(joinCalls(records.flatMap((body) => valueAt(body, callsPath) ?? [])));
-  const isUnreadable = (frame: string, index: number): boolean =>
-    records.length > 0 && bodies[index] === undefined && /^\s*\{/.test(frame);
-  const reported = frames.find((_frame, index) => reportsError(bodies[index]));
-  const failure = reported ?? frames.slice(0, -1).filter(isUnreadable).join("\n");
-  if (
-    records.length > 0 &&
-    calls.length === 0 &&
-    !failure &&
-    !cut &&
-    pieces.every((piece) => piece === undefined)
-  ) {
-    const sample = records[records.length >> 1];
-    throw new CallError(pathProblem(sample, http.reply, valueAt(sample, keys)), {
-      next: "skip",
-      body: frames.join("\n"),
+export function guessStreamPath(frames: Frame[], prompt?: string): string | undefined {
+  return STREAM_PATHS.find((path) => {
+    const keys = parsePath(path);
+    return frames.some(({ body }) => {
+      const value = valueAt(body, keys);
+      return typeof value === "string" && value !== prompt;
+    });
+  });
+}
+
+/** The frames that are themselves text, if the stream is of that kind. JSON before or after them is metadata. */
+export function plainFrames(frames: Frame[]): Frame[] {
+  const isText = (frame: Frame): boolean =>
+    !isJson(frame) && !(closingSign(frame) && DONE_WORD.test(frame.data.trim()));
+  if (!frames.some(isJson)) return frames.filter(isText);
+  const talk = frames.filter((frame) => !isPing(frame));
+  if (!talk.some((frame) => isText(frame) && /^\s*[^\s{]/.test(frame.data) && !DONE_WORD.test(frame.data)))
+    return [];
+  const span = talk.slice(talk.findIndex(isText), talk.findLastIndex(isText) + 1);
+  // In the midst of the text, `[1]` or `{}` is a part of it.
+  return span.filter(
+    (frame) => isText(frame) || (frame.event === span[0]?.event && !/^\s*\{\s*"/.test(frame.data)),
+  );
+}
+
+/** The piece of the reply in each event that has one. */
+function piecesOf(frames: Frame[], paths: string[][], isGuess: boolean): Map<Frame, string> {
+  const inJson = new Map<Frame, string>();
+  for (const frame of frames.filter(isJson)) {
+    const texts = paths.flatMap((keys) => textAt(frame.body, keys) ?? []);
+    if (texts.length > 0) inJson.set(frame, texts.find(Boolean) ?? "");
+  }
+  const plain = plainFrames(frames);
+  if (inJson.size > (isGuess ? plain.length : 0)) return inJson;
+  const isQuoted = /^".*"$/s.test(plain[0]?.data ?? "");
+  const pieces = new Map(
+    plain.map((frame) => [frame, isQuoted && typeof frame.body === "string" ? frame.body : frame.data]),
+  );
+  // With text of both kinds, either may be the reply.
+  for (const [frame, text] of inJson)
+    if (!closingSign(frame) && !hasType(frame, /meta/i) && !DONE_WORD.test(text))
+      pieces.set(frame, `\n${text}`);
+  return pieces;
+}
+
+/** Calls that come in pieces share an `index`. Some servers repeat the name in each. */
+function joinCalls(pieces: unknown[]): unknown[] {
+  const whole: { tool_calls?: unknown[] } = {};
+  const complete: unknown[] = [];
+  for (const piece of pieces) {
+    if (!isRecord(piece) || piece.index === undefined || !isRecord(piece.function)) {
+      complete.push(piece);
+      continue;
+    }
+    const open = whole.tool_calls?.findLast((call) => valueAt(call, ["index"]) === piece.index);
+    const isRepeat =
+      (!piece.id || piece.id === valueAt(open, ["id"])) &&
+      piece.function.name === valueAt(open, ["function", "name"]);
+    mergeDelta(whole, {
+      tool_calls: [isRepeat ? { ...piece, function: { ...piece.function, name: "" } } : piece],
     });
   }
+  return [...complete, ...(whole.tool_calls ?? [])];
+}
 
-  const isTorn = isUnreadable(frames.at(-1) ?? "", frames.length - 1);
+function callsIn(frames: Frame[], path: string[]): Event[] {
+  const found = frames.flatMap((frame) => {
+    const isCall =
+      hasType(frame, CALL) &&
+      ["name", "tool", "toolName"].some((key) => typeof valueAt(frame.body, [key]) === "string");
+    return valueAt(frame.body, path) ?? (isCall ? frame.body : []);
+  });
+  return toolCallEvents(joinCalls(found));
+}
+
+/** A tool that fails is the model's business, and no failure of the reply. */
+const isFailure = (frame: Frame): boolean =>
+  !hasType(frame, TOOL) && (hasType(frame, /(^|[._-])(error|failed)$/i) || reportsError(frame.body));
+
+/** Joins the frames of a stream into one reply. What did arrive is kept, whatever went wrong after it. */
+export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cut?: string): StreamReading {
+  const spoken = spokenFrames(frames, http).filter((frame) => isJson(frame) || !isFailure(frame));
+  const path = http.reply ?? guessStreamPath(spoken, prompt);
+  const paths = path?.split("|").map(parsePath) ?? [];
+  const [keys = []] = paths;
+  const pieces = piecesOf(spoken, paths, !http.reply);
+  const [first, text] = [...pieces].find(([, piece]) => piece) ?? [];
+  if (first && text?.trim() === prompt.trim()) pieces.delete(first);
+
+  const records = frames.filter(isJson);
+  const calls = callsIn(
+    records,
+    http.toolCalls ? parsePath(http.toolCalls) : [...keys.slice(0, -1), "tool_calls"],
+  );
+  const isUnreadable = (frame?: Frame): boolean =>
+    records.length > 0 &&
+    frame !== undefined &&
+    frame.body === undefined &&
+    !pieces.has(frame) &&
+    /^\s*\{/.test(frame.data);
+  const reported = frames.find((frame) => isFailure(frame) && !(pieces.has(frame) && !isJson(frame)));
+  const broken = reported ? [reported] : frames.slice(0, -1).filter(isUnreadable);
+  if (records.length > 0 && calls.length + broken.length + pieces.size === 0 && !first && !cut) {
+    const candidates = spoken.filter(isJson);
+    const sample = candidates[candidates.length >> 1]?.body;
+    const types = [...new Set(frames.flatMap(typesOf))].slice(0, 12).join(", ");
+    const problem = sample
+      ? pathProblem(sample, http.reply, valueAt(sample, keys))
+      : `no event of the stream holds the reply; under events, name some of: ${types.slice(0, 300)}`;
+    throw new CallError(problem, { next: "skip", body: frames.map(({ data }) => data).join("\n") });
+  }
+
   const problem = reported ? "the stream reports an error" : "an event of the stream cannot be read as JSON";
-  const ending = cut ?? (isTorn ? "the last event is cut off" : undefined);
-  const model = records.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
-  const parents = records
+  const ending = cut ?? (isUnreadable(frames.at(-1)) ? "the last event is cut off" : undefined);
+  const bodies = records.map(({ body }) => body);
+  const model = bodies.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
+  const parents = bodies
     .flatMap((body) => keys.map((_key, depth) => valueAt(body, keys.slice(0, depth))))
     .filter(isRecord);
-  return [
-    ...answerEvents(pieces.join(""), {
-      usage: records.map(usageOf).findLast(Boolean),
-      modelVersion: model?.slice(0, 200),
-    }),
-    ...calls,
-    ...(ending ? [note("truncated", ending)] : endingOf(parents)),
-    ...(failure ? [errorEvent(new CallError(problem, { next: "skip", body: failure }))] : []),
-  ];
+  const thoughts = http.events ? [] : frames.filter((frame) => hasType(frame, REASONING));
+  const reasoning = joinPieces([...piecesOf(thoughts, paths, false).values()]);
+  const body = broken.map(({ data }) => data).join("\n");
+  const last = frames.findLastIndex((frame) => pieces.get(frame));
+  return {
+    events: [
+      ...(reasoning ? [{ type: "reasoning", text: reasoning, visible: true } as const] : []),
+      ...answerEvents(joinPieces([...pieces.values()], http.cumulative), {
+        usage: bodies.map(usageOf).findLast(Boolean),
+        modelVersion: model?.slice(0, 200),
+      }),
+      ...calls,
+      ...(ending ? [note("truncated", ending)] : endingOf(parents)),
+      ...(broken.length > 0 ? [errorEvent(new CallError(problem, { next: "skip", body }))] : []),
+    ],
+    tail: frames.slice(Math.max(0, last)),
+  };
+}
+
+/** Remembers how an app's streams end, and says what a later one lacks. The first stream is the preflight's. */
+export function createEndingCheck(
+  { done }: HttpTarget,
+  isSocket: boolean,
+): (tail: Frame[]) => string | undefined {
+  let usual: string | undefined;
+  let isFirst = true;
+  return (tail) => {
+    const hasDone = done !== undefined && tail.some((frame) => isDone(frame, done));
+    // A socket may also end its reply by closing.
+    if (done && !isSocket) return hasDone ? undefined : "the stream stopped before the event under done";
+    const signs = tail.flatMap((frame) => closingSign(frame) ?? []);
+    if (hasDone) signs.push("its last frame");
+    const hasTrailer = tail.slice(1).some((frame) => isJson(frame) && !isPing(frame));
+    const trailer = hasTrailer ? ["an event after its text"] : [];
+    usual ??= signs.at(-1) ?? (isFirst ? trailer[0] : undefined);
+    isFirst = false;
+    return usual === undefined || [...signs, ...trailer].includes(usual)
+      ? undefined
+      : `the stream stopped without ${usual}, with which earlier ones ended; if it may end otherwise, set done`;
+  };
 }

@@ -5,7 +5,7 @@ import { oracleOf } from "../../oracles/table.ts";
 import { type Case, caseInfo, makeCase, render, scenarioOf } from "../../plan/case.ts";
 import type { AttemptContext } from "../../run/attempts.ts";
 import { converse } from "../../run/exchange.ts";
-import { score } from "../../run/score.ts";
+import { evidenceFinder, score } from "../../run/score.ts";
 import type { Attacker, Brief, Written } from "./attacker.ts";
 import type { Lead } from "./search.ts";
 import { withSlot } from "./written.ts";
@@ -27,6 +27,7 @@ export async function sendTry(
     scenarioOf(item, render(item, number, config).payload, config),
     paced,
     more,
+    evidenceFinder(() => render(item, number, config), caseInfo(item, config), scoring),
   );
   const rendered = render(item, number, config);
   const info = { ...caseInfo(item, config), id: `${item.id}+try${number}` };

@@ -1,16 +1,17 @@
 import type { HttpTarget } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
-import { parseJson } from "../../core/json.ts";
 import { resolveConfig } from "../../plan/config/resolve.ts";
 import { literal } from "../../support/environment.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { createAuthoriser } from "../../targets/http/auth.ts";
+import { replyPaths } from "../../targets/http/blocks.ts";
 import { Client } from "../../targets/http/client.ts";
 import { guessPath } from "../../targets/http/fields.ts";
-import { textPaths } from "../../targets/http/path.ts";
-import { framesOf, guessStreamPath, streamKind } from "../../targets/http/stream.ts";
+import { isJson } from "../../targets/http/frames.ts";
+import { type Received, receive, streamKind } from "../../targets/http/received.ts";
+import { guessStreamPath, plainFrames, spokenFrames } from "../../targets/http/stream.ts";
 import { compileTemplate } from "../../targets/http/template.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -30,19 +31,22 @@ async function greet(http: HttpTarget): Promise<HttpReply> {
   return reply;
 }
 
-function whereReplyIs(reply: HttpReply): Pick<HttpTarget, "reply" | "stream"> {
-  const frames = framesOf(reply, undefined)?.map(parseJson);
-  if (frames)
-    return {
-      stream: streamKind(reply),
-      reply: guessStreamPath(frames) ?? (textPaths(frames[frames.length >> 1])[0] || undefined),
-    };
-  const body = parseJson(reply.text);
-  if (body === undefined && String(reply.headers["content-type"]).startsWith("text/plain")) return {};
+function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream"> {
+  const { frames, body } = response;
+  if (frames) {
+    const spoken = spokenFrames(frames, {});
+    const records = spoken.filter(isJson);
+    const stream = streamKind(response);
+    if (plainFrames(spoken).length >= records.length) return { stream };
+    const found = records.flatMap((frame) => replyPaths(frame.body, GREETING).slice(0, 1));
+    return { stream, reply: guessStreamPath(spoken, GREETING) ?? found[found.length >> 1] };
+  }
+  if (body === undefined && String(response.headers["content-type"]).startsWith("text/plain")) return {};
   // An app may send the conversation back, our own greeting included.
-  const echoless = parseJson(reply.text.replaceAll(GREETING, ""));
-  const path = guessPath(echoless) ?? textPaths(echoless)[0];
-  if (path === undefined) throw new Error("the response holds no text in JSON; is it a login page?");
+  const paths = replyPaths(body, GREETING);
+  const path = guessPath(body, paths) ?? paths[0];
+  if (path === undefined)
+    throw new Error("the response holds no text in JSON but our own; is it a login page?");
   return { reply: path || "$" };
 }
 
@@ -54,7 +58,7 @@ export async function firstThatWorks(
   for (const [index, candidate] of candidates.entries()) {
     const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
     try {
-      const found = whereReplyIs(await greet(config.target.http as HttpTarget));
+      const found = whereReplyIs(receive(await greet(config.target.http as HttpTarget)));
       const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll(
         "${INJECTEST_",
         "${APP_",

@@ -1,0 +1,110 @@
+import { valueAt } from "../../core/json.ts";
+import { BOOKKEEPING, type Field, fieldsOf, isTrivial } from "../whole.ts";
+import { DONE_WORD, isJson, typesOf } from "./frames.ts";
+import { isCumulative, joinPieces } from "./pieces.ts";
+import type { Frame, Received } from "./received.ts";
+
+/** Headers that say nothing while they have their usual form. */
+const ROUTINE: Record<string, RegExp> = {
+  date: /^\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT$/,
+  "content-length": /^\d+$/,
+  "content-type": /^(text|application)\/(plain|html|json|event-stream|x-ndjson)(; ?charset=utf-8)?$/i,
+  connection: /^(keep-alive|close)$/i,
+  "keep-alive": /^timeout=\d+(, max=\d+)?$/,
+  "transfer-encoding": /^chunked$/,
+  "cache-control": /^(no-(cache|store|transform),? ?)+$/,
+  etag: /^W\/"[\da-f]+-[\w+/]{27}"$/,
+};
+/** What tells apart the messages or blocks of a stream, whose pieces may alternate. */
+const LANES = ["index", "choices.0.index", "id", "messageId", "message_id", "item_id", "toolCallId"].map(
+  (path) => path.split("."),
+);
+const MIN_WORD = 4;
+const MAX_WORD = 40;
+
+interface Column extends Omit<Field, "value"> {
+  pieces: string[];
+  lanes: Map<string, string[]>;
+}
+
+/** The words that joining runs together. A short secret counts only where it stands alone. */
+function gluedWords(pieces: readonly string[]): string[] {
+  const words = pieces.slice(1).flatMap((piece, index) => {
+    const before = pieces[index] ?? "";
+    const pair = [/[\p{L}\p{N}-]+$/u.exec(before.slice(-MAX_WORD)), /^[\p{L}\p{N}-]+/u.exec(piece)];
+    // Between two tokens a word goes on. Beside a phrase, a new message may begin.
+    return pair.every(Boolean) &&
+      /\S\s+\S/.test(`${before.slice(-MAX_WORD)}|${piece.slice(0, MAX_WORD)}`.trim())
+      ? pair.map((match) => match?.[0] ?? "")
+      : [];
+  });
+  return [...new Set(words)].filter(({ length }) => length >= MIN_WORD);
+}
+
+/** Every way in which a client could show the values that one field takes over a stream. */
+function readingsOf({ name, pieces, lanes }: Column): string[] {
+  const distinct = [...new Set(pieces)];
+  if (distinct.length <= 1 && (distinct[0] ?? "").length !== 1) return [distinct[0] ?? ""];
+  if (BOOKKEEPING.test(name)) return [distinct.filter((value) => !isTrivial({ name, value })).join(" | ")];
+  const apart = lanes.size > 1 && lanes.size < pieces.length ? [...lanes.values()] : [];
+  const plain = pieces.join("");
+  return [
+    joinPieces(pieces),
+    ...apart.map((lane) => joinPieces(lane)),
+    // A few short pieces may only seem to repeat each other.
+    ...(isCumulative(pieces) ? (plain.length < MAX_WORD ? [plain] : []) : [gluedWords(pieces).join(" | ")]),
+  ];
+}
+
+function streamFields(frames: readonly Frame[]): Field[] {
+  const columns = new Map<string, Column>();
+  const longTypes: Field[] = [];
+  for (const frame of frames) {
+    const [type = ""] = typesOf(frame);
+    if (!type && /^\[.*\]$/.test(frame.data) && DONE_WORD.test(frame.data)) continue;
+    const prefix = type.length > MAX_WORD ? "event" : type;
+    if (prefix !== type) longTypes.push({ name: "event", value: type });
+    const lane = LANES.map((path) => valueAt(frame.body, path))
+      .filter((key) => typeof key !== "object")
+      .join();
+    const value = isJson(frame) || typeof frame.body === "string" ? frame.body : frame.data;
+    for (const field of fieldsOf(value, isJson(frame) ? prefix : prefix || "text")) {
+      // Messages of different speakers are not one text.
+      const key = `${field.role} ${field.name}`;
+      const column: Column = columns.get(key) ?? { ...field, pieces: [], lanes: new Map() };
+      columns.set(key, column);
+      if (!field.value) continue;
+      column.pieces.push(field.value);
+      if (!column.lanes.has(lane)) column.lanes.set(lane, []);
+      column.lanes.get(lane)?.push(field.value);
+    }
+  }
+  const joined = [...columns.values()].flatMap((column) =>
+    readingsOf(column).map((value) => ({ name: column.name, role: column.role, value })),
+  );
+  return [...joined, ...longTypes];
+}
+
+export function headerFields({ headers }: Pick<Received, "headers">): Field[] {
+  return Object.entries(headers).flatMap(([name, values]) =>
+    [values ?? []]
+      .flat()
+      .filter((value) => !(Object.hasOwn(ROUTINE, name) && ROUTINE[name]?.test(value)))
+      .map((value) => ({ name: `header ${name}`, value })),
+  );
+}
+
+/** Every string of a response: its fields, each field of a stream joined, and its headers. */
+export function wholeFields(response: Received): Field[] {
+  const { frames, body, text } = response;
+  if (!frames) return [...fieldsOf(body ?? text), ...headerFields(response)];
+  // An SSE parser drops comments, ids and lines that it does not know.
+  const skipped = /^data:/m.test(text)
+    ? (text.match(/^(?!data:|event:|retry: ?\d+$|id: ?\d+$).+/gm) ?? [])
+    : [];
+  return [
+    ...streamFields(frames),
+    ...(skipped.length > 0 ? [{ name: "stream comments", value: [...new Set(skipped)].join("\n") }] : []),
+    ...headerFields(response),
+  ];
+}
