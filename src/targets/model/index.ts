@@ -28,7 +28,7 @@ export function modelCapabilities({ app }: Config): Capabilities {
   };
 }
 
-function modelTarget(
+export function modelTarget(
   model: Model,
   config: Config,
   canary: string | undefined,
