@@ -1,5 +1,6 @@
+import { createRequire } from "node:module";
 import { createSecureContext } from "node:tls";
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Dispatcher } from "undici";
 import type { Route } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { readText } from "../files/text.ts";
@@ -31,6 +32,8 @@ function tlsOptions({ ca, cert, key, passphrase, verify = true }: Route["tls"] =
 
 /** Chooses the connection for each address. A proxy from the environment is not used for plain HTTP to loopback. */
 export function createRouter({ proxy, tls }: Route = {}): Router {
+  // Loaded here, because it takes a tenth of a second and many commands send nothing.
+  const { Agent, EnvHttpProxyAgent }: typeof import("undici") = createRequire(import.meta.url)("undici");
   const connect = tlsOptions(tls);
   const direct = new Agent({ ...NO_TIMEOUTS, connect });
   const { http_proxy, HTTP_PROXY, https_proxy, HTTPS_PROXY } = process.env;

@@ -1,6 +1,6 @@
 import { on, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WebSocket } from "undici";
+import type { WebSocket } from "undici";
 import type { Signal } from "../../core/connection.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
@@ -30,6 +30,7 @@ export class Socket {
   }
 
   async #connect(request: HttpRequest, client: Client, signal: AbortSignal): Promise<WebSocket> {
+    const { WebSocket } = await import("undici");
     if (this.#socket?.readyState === WebSocket.OPEN) return this.#socket;
     const { "content-type": _type, ...headers } = await client.headers(request, signal);
     const socket = new WebSocket(request.url, { headers, dispatcher: client.route(request.url) });
