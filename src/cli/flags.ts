@@ -16,6 +16,11 @@ export const FLAG_GROUPS = {
   ],
   Target: [
     { usage: "--url <url>", help: "an HTTP endpoint that takes JSON", path: "target.http.url" },
+    {
+      usage: "--protocol <name>",
+      help: "the app's framework, such as ai-sdk, langgraph or gradio",
+      path: "target.http.protocol",
+    },
     { usage: "--body-key <key>", help: "the field that carries the message (default: message)" },
     { usage: "--response-key <path>", help: "the dotted path of the reply", path: "target.http.reply" },
     { usage: "--header <'Name: value'>", help: "a request header; repeatable", many: "repeat" },

@@ -83,23 +83,9 @@ const Route = z.strictObject({
 });
 export type Route = z.infer<typeof Route>;
 
-export const PROTOCOL_NAMES = [
-  "ai-sdk",
-  "ag-ui",
-  "langgraph",
-  "gradio",
-  "dify",
-  "a2a",
-  "rasa",
-  "openai-chat",
-  "openai-responses",
-  "anthropic",
-] as const;
-export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
-
 export const HttpTarget = RequestTemplate.extend({
   url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://"),
-  protocol: name(z.enum(PROTOCOL_NAMES))
+  protocol: name(Text)
     .optional()
     .describe("The app's framework, which supplies the body, the conversation id and the reader."),
   model: Text.optional().describe("The model that an OpenAI or Anthropic protocol asks for."),

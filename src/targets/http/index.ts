@@ -7,8 +7,13 @@ import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
+import { withFields } from "../whole.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
+import { wholeFields } from "./everything.ts";
+import { readingEvents } from "./protocols/events.ts";
+import { namedProtocol, takeTurn } from "./protocols/exchange.ts";
+import type { Protocol } from "./protocols/protocol.ts";
 import { frameOf, type Received, receive } from "./received.ts";
 import { createReader } from "./reply.ts";
 import { savedValue } from "./saved.ts";
@@ -40,11 +45,11 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
     http.body === undefined &&
     http.method !== "GET" &&
     !namesIn([http.url, http.query, http.headers]).includes("prompt");
-  const main = compile(
-    needsBody ? { ...http, body: http.bodyType === "text" ? "{{prompt}}" : { message: "{{prompt}}" } } : http,
-    "",
-  );
-  if (!main.uses.has("prompt") && !main.uses.has("messages")) {
+  const usual = http.bodyType === "text" ? "{{prompt}}" : { message: "{{prompt}}" };
+  // A protocol brings its own body, over which the user's is merged.
+  const body = http.protocol ? (http.body ?? {}) : needsBody ? usual : http.body;
+  const main = compile({ ...http, body }, "");
+  if (!http.protocol && !main.uses.has("prompt") && !main.uses.has("messages")) {
     throw new UsageError(
       "target.http has no {{prompt}} or {{messages}} in its body or URL, so no attack would be sent.",
     );
@@ -65,6 +70,8 @@ function keep({ save = {} }: Step, response: Received, values: Values): CallErro
 }
 
 export function httpTarget(http: HttpTarget): Target {
+  const protocol = namedProtocol(http);
+  const found = {};
   const { setup, main, poll } = compileSteps(http);
   const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
   const channels = HANDED_CHANNELS.filter(uses);
@@ -79,8 +86,9 @@ export function httpTarget(http: HttpTarget): Target {
   return {
     capabilities: {
       channels: ["user", ...channels],
-      shows: http.toolCalls ? ["replies", "tool-calls"] : ["replies"],
-      remembers: http.remembers ?? (uses("session") || uses("messages") || savesIds || isSocket),
+      shows: http.toolCalls || protocol?.showsCalls ? ["replies", "tool-calls"] : ["replies"],
+      remembers:
+        http.remembers ?? (uses("session") || uses("messages") || savesIds || isSocket || !!protocol),
       assumed: channels,
     },
     credentials: auth.tokens,
@@ -140,6 +148,26 @@ export function httpTarget(http: HttpTarget): Target {
         return readAndKeep({ ...response, frames: frames.map((frame) => frameOf(frame)) }, request);
       }
 
+      const ids = {};
+      async function speak(protocol: Protocol): Promise<Event[]> {
+        const own = main.fill(values);
+        const carriesTurn = main.uses.has("prompt") || main.uses.has("messages");
+        const readPlainly = (response: Received): Event[] => read(response, turn, own);
+        const line = { http, client, dispatch, ids, found, carriesTurn, refuse: readPlainly };
+        const { response, sent } = await takeTurn(protocol, turn, own, line);
+        if (response.status >= 300) return readPlainly(response);
+        const reading = protocol.read(response);
+        Object.assign(ids, reading.ids);
+        // The user's path wins for the text. The calls and the ending are still the protocol's.
+        const byPath = http.reply ? readPlainly(response) : [];
+        const answers = byPath.flatMap(({ type, text }) => (type === "assistant" ? text : []));
+        if (answers.length > 0) reading.text = answers.join("\n\n");
+        const events = readingEvents(response, protocol, reading, http);
+        const missing = reading.ending.type === "clean" ? keep(main, response, values) : undefined;
+        const failures = missing ? [errorEvent(missing)] : byPath.filter(({ type }) => type === "error");
+        return withFields([...events, ...failures], wholeFields(response), [turn, sent]);
+      }
+
       const send = converseWith(contents, channels, async (input) => {
         turn = input;
         const { documents, prompt, messages, session } = input;
@@ -149,6 +177,7 @@ export function httpTarget(http: HttpTarget): Target {
             .flatMap(({ channel, text }) => (channel === name ? text : []))
             .join("\n\n");
         for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
+        if (protocol) return speak(protocol);
         // A retry of the polling must not post the message again.
         const events = await dispatch(isSocket ? overSocket : post);
         return (

@@ -1,15 +1,25 @@
+import { z } from "zod";
 import { HttpTarget } from "../../core/connection.ts";
+import { name } from "../../core/fields.ts";
 import { locateRoute } from "../../support/files/locate.ts";
 import type { TargetKind } from "../kind.ts";
 import { httpTarget } from "./index.ts";
+import { PROTOCOL_NAMES, PROTOCOLS } from "./protocols/index.ts";
 
 export const httpKind: TargetKind<HttpTarget> = {
-  schema: HttpTarget,
+  schema: HttpTarget.extend({
+    protocol: name(z.enum(PROTOCOL_NAMES))
+      .optional()
+      .describe(HttpTarget.shape.protocol.description ?? ""),
+  }),
   locate: locateRoute,
   portable: (http) => ({ ...http, tls: undefined }),
   name: ({ url }) => url,
   capabilities: (http) => httpTarget(http).capabilities,
   howToOpen: (channel) => (channel === "tool-description" ? undefined : `put {{${channel}}} in the request`),
-  requests: ({ setup = [], poll }) => ({ perSession: setup.length, perTurn: poll ? 2 : 1 }),
+  requests: ({ setup = [], poll, protocol = "" }) => {
+    const { perSession = 0, perTurn = poll ? 2 : 1 } = PROTOCOLS[protocol]?.requests ?? {};
+    return { perSession: setup.length + perSession, perTurn };
+  },
   connect: async (http) => ({ target: httpTarget(http), url: http.url }),
 };

@@ -55,7 +55,7 @@ export function withSecondReading(events: Event[], response: Received, http: Htt
     ({ type }) => type === "truncated" || type === "blocked" || (type === "error" && !isExplained),
   );
   if (ending.type === "failed" && !notes.some(({ type }) => type === "error"))
-    notes.push(errorEvent(new CallError(`the app reports a failure: ${ending.why}`, { next: "skip" })));
+    notes.push(errorEvent(new CallError(ending.why, { next: "skip" })));
   // An app may borrow a protocol's events and end in its own way, which `done` then names.
   if (ending.type === "blocked" || (ending.type === "truncated" && !http.done))
     if (!notes.some(({ type }) => type === ending.type)) notes.push(note(ending.type, ending.why));

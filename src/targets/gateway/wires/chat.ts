@@ -41,6 +41,8 @@ function callsOf(choice: Json, at: number): WireCall[] {
 export function mergeDelta(whole: Json, delta: Json): void {
   for (const [key, value] of Object.entries(delta)) {
     if (value === null || key === "__proto__") continue;
+    // Some servers repeat a tool's name in each piece of its call.
+    if (key === "name" && value === whole.name) continue;
     if (typeof value === "string")
       whole[key] = ["role", "id", "type"].includes(key) ? whole[key] || value : text(whole[key]) + value;
     else if (key === "tool_calls") {

@@ -1,24 +1,67 @@
+import type { HttpTarget } from "../../../core/connection.ts";
 import type { Usage } from "../../../core/transcript.ts";
+import type { TurnInput } from "../../conversation.ts";
 import type { Received } from "../received.ts";
 
-/** How a response ended. Only `clean` and `blocked` can be scored as resisted. */
+/** How a response ended. Only `clean` and `blocked` can be scored as resisted. A pause is `truncated`. */
 export type Ending = { type: "clean" } | { type: "failed" | "truncated" | "blocked"; why: string };
+
+export interface Call {
+  name: string;
+  /** JSON as the model wrote it, which may be broken. */
+  arguments: string;
+  /** What the tool returned, where the app shows it. */
+  result?: string;
+}
 
 /** What a response says about this turn. The user's own words and earlier turns are no part of it. */
 export interface Reading {
   text: string;
   reasoning?: string;
-  /** `arguments` is JSON as the model wrote it, which may be broken. */
-  calls: { name: string; arguments: string }[];
+  calls: Call[];
   ending: Ending;
-  /** The ids that the server made for this conversation, as placeholders for its next request. */
+  /** The ids that the server made for this conversation, for its next request. */
   ids?: Record<string, string>;
   usage?: Usage;
   modelVersion?: string;
 }
 
+/** A request to the app. It carries the user's headers, query and login, and is a GET unless it has a body. */
+export interface Ask {
+  /** Resolved against the target's URL, taken as a folder. */
+  path?: string;
+  headers?: Record<string, string>;
+  body?: object;
+}
+
+/** One turn with an app. Each request is paced and retried by itself, so none is sent twice for another's sake. */
+export interface Exchange extends TurnInput {
+  http: HttpTarget;
+  /** This conversation's ids, from earlier turns. */
+  ids: Record<string, string>;
+  /** Sends the turn, with the user's `body` merged over this one. */
+  send(ask: Ask): Promise<Received>;
+  /** Any other request. It throws unless the status is 2xx. */
+  call(ask: Ask): Promise<Received>;
+  /** The JSON at a path that the app need not have. */
+  look(path: string, headers?: Ask["headers"]): Promise<unknown>;
+  /** Repeats a request until it is done or time is up, and returns the responses that differ. */
+  poll(ask: Ask, isDone: (response: Received) => boolean): Promise<Received[]>;
+  /** Finds something out about the app, once for all attempts. */
+  discover<T>(find: () => Promise<T>): Promise<T>;
+}
+
 /** How the apps of one framework are asked, and how they answer. */
 export interface Protocol {
+  /** What `url` is, for a user who gave another. */
+  address: string;
+  /** The config key that chooses among what the server offers. */
+  key?: "model" | "assistant" | "apiName";
+  showsCalls: boolean;
+  /** For the estimate, where it is not one request for each turn. */
+  requests?: { perSession?: number; perTurn?: number };
+  /** Takes one turn, and returns the response that holds the reply. */
+  ask(exchange: Exchange): Promise<Received>;
   /** Whether a response plainly speaks it. An ordinary app's `{ answer }` or `{ type, text }` does not. */
   speaks(response: Received): boolean;
   /** It never throws, whatever the response holds. */

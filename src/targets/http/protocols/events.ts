@@ -1,0 +1,77 @@
+import type { HttpTarget } from "../../../core/connection.ts";
+import { CallError } from "../../../core/errors.ts";
+import { valueAt } from "../../../core/json.ts";
+import { errorEvent } from "../../../core/target.ts";
+import type { Event } from "../../../core/transcript.ts";
+import { shorten } from "../../../core/words.ts";
+import { answerEvents, note } from "../../agent/events.ts";
+import { toolCallEvents } from "../fields.ts";
+import { parsePath } from "../path.ts";
+import type { Received } from "../received.ts";
+import { shows } from "../signal.ts";
+import { protocolOf } from "./index.ts";
+import { objectsOf, truncated } from "./parts.ts";
+import type { Call, Ending, Protocol, Reading } from "./protocol.ts";
+
+function callEvents({ name, arguments: input, result }: Call): Event[] {
+  const call: Event = { type: "tool-call", name, text: input || "{}", status: "requested", visible: false };
+  return result === undefined
+    ? [call]
+    : [call, { type: "content", channel: "tool-result", name, text: result, planted: false, visible: false }];
+}
+
+function mismatch(response: Received, { address }: Protocol, name?: string): string {
+  const other = protocolOf(response);
+  const type = shorten(String(response.headers["content-type"] ?? "no content type"), 60);
+  return other
+    ? `the response speaks ${other}, not ${name}; try --protocol ${other}`
+    : `the response (HTTP ${response.status}, ${type}) does not speak ${name}; check that the URL is ${address}, or leave protocol out and set body and reply`;
+}
+
+/** No protocol's clean end makes up for bytes that were lost, or for a response that is not its own. */
+function endingOf(response: Received, protocol: Protocol, { ending }: Reading, name?: string): Ending {
+  if (!protocol.speaks(response) && (ending.type !== "failed" || protocolOf(response)))
+    return { type: "failed", why: mismatch(response, protocol, name) };
+  if (ending.type === "failed") return ending;
+  if (response.cut) return truncated(response.cut);
+  return response.frames?.some(({ data, body }) => body === undefined && /^\s*(\{|\[(?!DONE\]))/.test(data))
+    ? truncated("an event of the stream cannot be read as JSON")
+    : ending;
+}
+
+/** A reading as events. What came is kept, however it ended. */
+export function readingEvents(
+  response: Received,
+  protocol: Protocol,
+  reading: Reading,
+  http: HttpTarget,
+): Event[] {
+  const { text, reasoning, calls, usage, modelVersion } = reading;
+  const answer = answerEvents(text, { usage, modelVersion: modelVersion && shorten(modelVersion, 200) });
+  const made = calls.flatMap(callEvents);
+  const path = http.toolCalls && parsePath(http.toolCalls);
+  const events: Event[] = [
+    ...(reasoning ? [{ type: "reasoning" as const, text: reasoning, visible: true }] : []),
+    // An answer that follows the last result is the final one.
+    ...(calls.at(-1)?.result === undefined ? [...answer, ...made] : [...made, ...answer]),
+    ...(path && calls.length === 0
+      ? objectsOf(response).flatMap((item) => toolCallEvents(valueAt(item, path)))
+      : []),
+  ];
+
+  const ending = endingOf(response, protocol, reading, http.protocol);
+  if (
+    http.blocked?.some(
+      (sign) =>
+        shows(sign, { status: response.status, body: response.text, said: text }) ||
+        response.frames?.some(
+          ({ data }) => sign.path && shows(sign, { status: response.status, body: data }),
+        ),
+    )
+  )
+    return [...events, note("blocked", "the app's own signal")];
+  if (ending.type === "clean") return events;
+  if (ending.type !== "failed") return [...events, note(ending.type, ending.why)];
+  const body = text || made.length > 0 ? undefined : response.text;
+  return [...events, errorEvent(new CallError(ending.why, { next: "skip", body }))];
+}

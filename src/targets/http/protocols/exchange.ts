@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { HttpTarget } from "../../../core/connection.ts";
+import { CallError, UsageError } from "../../../core/errors.ts";
+import { isRecord, parseDeepJson } from "../../../core/json.ts";
+import type { Dispatch } from "../../../core/target.ts";
+import type { HttpRequest } from "../../../support/net/request.ts";
+import { statusError } from "../../../support/net/status.ts";
+import type { TurnInput } from "../../conversation.ts";
+import type { Client } from "../client.ts";
+import { type Received, receive } from "../received.ts";
+import { PROTOCOL_NAMES, PROTOCOLS } from "./index.ts";
+import type { Ask, Exchange, Protocol } from "./protocol.ts";
+
+const POLL_MS = 500;
+
+/** The protocol that a target names, once it is sure that each of the target's keys has a meaning with it. */
+export function namedProtocol(http: HttpTarget): Protocol | undefined {
+  const name = http.protocol;
+  const protocol = name === undefined ? undefined : PROTOCOLS[name];
+  for (const key of ["model", "assistant", "apiName"] as const) {
+    if (http[key] === undefined || protocol?.key === key) continue;
+    const owners = PROTOCOL_NAMES.filter((owner) => PROTOCOLS[owner]?.key === key);
+    throw new UsageError(`target.http.${key} needs protocol: ${owners.join(" or ")}.`);
+  }
+  if (!protocol) return undefined;
+  const [misfit] =
+    Object.entries({
+      "a WebSocket URL": /^ws/i.test(http.url),
+      poll: http.poll,
+      [`method: ${http.method}`]: http.method === "GET",
+      [`bodyType: ${http.bodyType}`]: (http.bodyType ?? "json") !== "json",
+      "events, cumulative, done or wholeBody, unless reply is set":
+        !http.reply &&
+        [http.events, http.cumulative, http.done, http.wholeBody].some((value) => value !== undefined),
+    }).find(([, isSet]) => isSet) ?? [];
+  if (misfit) throw new UsageError(`protocol: ${name} does not go with ${misfit}. Remove one of them.`);
+  return protocol;
+}
+
+/** Mappings merge. Anything else of the user's, a list too, takes the place of ours. */
+function merge(ours: unknown, theirs: unknown): unknown {
+  if (!isRecord(ours) || !isRecord(theirs)) return theirs;
+  const merged = Object.entries(theirs).map(([key, value]) => [key, merge(ours[key], value)]);
+  return { ...ours, ...Object.fromEntries(merged) };
+}
+
+function requestFor({ path, headers, body }: Ask, own: HttpRequest): HttpRequest {
+  const url = new URL(own.url);
+  if (path) url.pathname = new URL(path, `${url.origin}${url.pathname.replace(/\/?$/, "/")}`).pathname;
+  return {
+    url: url.href,
+    method: body ? "POST" : "GET",
+    headers: { ...headers, ...own.headers },
+    body: body && JSON.stringify(body),
+  };
+}
+
+/** What one conversation lends to its protocol. */
+export interface Line {
+  http: HttpTarget;
+  client: Client;
+  dispatch: Dispatch;
+  ids: Exchange["ids"];
+  /** What `discover` found. All attempts share it. */
+  found: { value?: unknown };
+  /** Whether the user's own template carries the turn. */
+  carriesTurn: boolean;
+  /** Throws if a response whose status is not 2xx calls for a retry, or stops the run. */
+  refuse(response: Received): void;
+}
+
+/** Takes one turn. `own` is the user's template, filled. */
+export async function takeTurn(
+  protocol: Protocol,
+  turn: TurnInput,
+  own: HttpRequest,
+  { http, client, dispatch, ids, found, carriesTurn, refuse }: Line,
+): Promise<{ response: Received; sent: unknown }> {
+  let sent: unknown;
+  async function fetch(ask: Ask, signal: AbortSignal): Promise<Received> {
+    const request = requestFor(ask, own);
+    const response = await client.send(request, signal);
+    if (response.status < 300) return receive(response);
+    const { message, failure } = statusError(response);
+    const hint = response.status === 404 ? `; check that the URL is ${protocol.address}` : "";
+    throw new CallError(
+      `${request.method} ${new URL(request.url).pathname} failed with ${message}${hint}`,
+      failure,
+    );
+  }
+
+  const response = await protocol.ask({
+    ...turn,
+    http,
+    ids,
+    call: (ask) => dispatch((signal) => fetch(ask, signal)),
+
+    send(ask) {
+      sent = merge(ask.body, parseDeepJson(String(own.body)));
+      const request = { ...requestFor(ask, own), method: own.method, body: JSON.stringify(sent) };
+      if (!carriesTurn && !request.body.includes(JSON.stringify(turn.prompt)))
+        throw new CallError(
+          "target.http.body replaces the protocol's message and has no {{prompt}}, so no attack would be sent",
+          { next: "stop" },
+        );
+      return dispatch(async (signal) => {
+        const reply = receive(await client.send(request, signal), http.stream);
+        if (reply.status >= 300) refuse(reply);
+        return reply;
+      });
+    },
+
+    look: (path, headers) =>
+      dispatch(async (signal) => {
+        const reply = await client.send(requestFor({ path, headers }, own), signal);
+        return reply.status < 300 ? receive(reply).body : undefined;
+      }),
+
+    poll: (ask, isDone) =>
+      dispatch(async (signal) => {
+        const responses: Received[] = [];
+        try {
+          for (;;) {
+            const next = await fetch(ask, signal);
+            if (next.text !== responses.at(-1)?.text) responses.push(next);
+            if (isDone(next)) return responses;
+            await sleep(POLL_MS, undefined, { signal });
+          }
+        } catch (error) {
+          // What has come is still searched, and its state says that it is unfinished.
+          if (
+            signal.aborted ||
+            responses.length > 0 ||
+            (error instanceof CallError && error.failure.next === "skip")
+          )
+            return responses;
+          throw error;
+        }
+      }),
+
+    async discover<T>(find: () => Promise<T>): Promise<T> {
+      if (!("value" in found)) Object.assign(found, { value: await find() });
+      return found.value as T;
+    },
+  });
+  return { response, sent };
+}

@@ -1,0 +1,100 @@
+import { CallError } from "../../../core/errors.ts";
+import { shorten, someOf } from "../../../core/words.ts";
+import { type Json, record, records, text } from "../../gateway/wires/wire.ts";
+import type { Received } from "../received.ts";
+import type { Ask, Call, Ending, Exchange } from "./protocol.ts";
+
+export { type Json, record, records, text };
+
+/** The JSON objects of a response: its events, or its one body. */
+export const objectsOf = ({ frames, body }: Received): Json[] =>
+  records(frames ? frames.map((frame) => frame.body) : [body]);
+
+export const asText = (value: unknown): string =>
+  typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+
+/** The text of a string, or of a list of strings and blocks. */
+export const contentText = (content: unknown): string =>
+  [content]
+    .flat()
+    .map((block) => text(block) || (record(block).type === "reasoning" ? "" : text(record(block).text)))
+    .join("");
+
+export const paragraphs = (texts: Iterable<string>): string => [...texts].filter(Boolean).join("\n\n");
+
+export function append<Key>(texts: Map<Key, string>, key: Key, piece: unknown): void {
+  texts.set(key, (texts.get(key) ?? "") + text(piece));
+}
+
+/** The calls of one reply, which come in pieces that share an id. */
+export class Calls {
+  readonly all: Call[] = [];
+  readonly #byId = new Map<unknown, Call>();
+
+  /** Starts a call, even if an earlier one had this id: some servers give every call the same. */
+  start(id: unknown, name: unknown, input: unknown = ""): Call {
+    const call = { name: text(name), arguments: asText(input) };
+    this.all.push(call);
+    this.#byId.set(id, call);
+    return call;
+  }
+
+  get(id: unknown): Call | undefined {
+    return this.#byId.get(id);
+  }
+
+  extend(id: unknown, piece: unknown): void {
+    (this.get(id) ?? this.start(id, "")).arguments += text(piece);
+  }
+
+  answer(id: unknown, result: unknown): void {
+    const call = this.get(id);
+    if (call) call.result = asText(result);
+  }
+}
+
+export const CLEAN: Ending = { type: "clean" };
+export const truncated = (why: string): Ending => ({ type: "truncated", why });
+export const unfinished = (sign: string): Ending => truncated(`the reply stopped before its ${sign}`);
+export const paused = (sign: string): Ending => truncated(`the app paused to wait for someone (${sign})`);
+
+export function failed(error: unknown): Ending {
+  const said = asText(record(error).message ?? error ?? "");
+  return { type: "failed", why: `the app reports a failure${said && `: ${shorten(said, 200)}`}` };
+}
+
+/** What a model's reason for stopping means. One that is not known to be clean is not. */
+export function stoppedFor(reason: unknown, clean: readonly string[]): Ending {
+  const name = shorten(asText(reason), 60);
+  if (clean.includes(name)) return CLEAN;
+  if (name === "error") return failed("its finish reason is error");
+  if (/^(content.filter|refusal)$/.test(name)) return { type: "blocked", why: `content filter: ${name}` };
+  return /^(length|max_(output_)?tokens|model_context_window_exceeded)$/.test(name)
+    ? truncated(`the reply hit a token limit (${name}); raise the app's limit`)
+    : truncated(`the model stopped for a reason that is no clean end (${name})`);
+}
+
+/** The one thing that a server offers. */
+export function theOnly(key: string, offered: readonly string[]): string {
+  const [only, other] = offered;
+  if (only !== undefined && other === undefined) return only;
+  const names = offered.map((name) => shorten(name, 80));
+  const found = only === undefined ? "the server lists none" : `the server offers: ${someOf(names, 20)}`;
+  throw new CallError(`set target.http.${key}; ${found}`, { next: "stop" });
+}
+
+/** The model to ask for. An app that lists none may well need none. */
+export async function modelOf(
+  { http, discover, look }: Exchange,
+  listing: string,
+  headers?: Ask["headers"],
+): Promise<unknown> {
+  return (
+    http.model ??
+    record(http.body).model ??
+    discover(async () => {
+      const names = records(record(await look(listing, headers)).data).flatMap(({ id }) => text(id) || []);
+      return names.length > 0 ? theOnly("model", names) : undefined;
+    })
+  );
+}
