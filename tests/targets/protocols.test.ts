@@ -306,6 +306,16 @@ test.each([
   });
 });
 
+test("LangGraph's chunks give each call once, however they are cut", () => {
+  const chunks = [
+    { tool_call_chunks: [{ index: 0, id: "a", name: "one", args: "{" }] },
+    { tool_call_chunks: [{ index: 0, args: "}" }] },
+    { tool_call_chunks: [{ index: 0, id: "b", name: "two", args: "{}" }] },
+    { tool_call_chunks: [], tool_calls: [{ id: "c", name: "three", args: {} }] },
+  ].map((fields) => ["messages", [{ type: "AIMessageChunk", id: "m", content: "", ...fields }, {}]]);
+  expect(PROTOCOLS.langgraph.read(streamed(chunks)).calls).toEqual(["one", "two", "three"].map((name) => ({ name, arguments: "{}" })));
+});
+
 test("Gradio's queue sends diffs after its first value", () => {
   const events = [["PL"], [[["append", [], "UM"]]], [[["append", [], "-7731"]]]].map((data) => ({
     msg: "process_generating",

@@ -123,11 +123,14 @@ function assemble(arrivals: Arrival[]): Assembled[] {
         known.message = message;
       known.said += contentText(message.content);
       known.reasoning += reasoningOf(message);
-      for (const { index, id, name, args } of records(message.tool_call_chunks)) {
-        const place = index ?? id ?? [...known.made.keys()].at(-1);
-        const call = known.made.get(place) ?? {};
-        known.made.set(place, {
-          id: call.id || id,
+      const pieces = records(message.tool_call_chunks);
+      // A model that does not stream its calls puts them whole into a chunk.
+      if (pieces.length === 0) for (const call of records(message.tool_calls)) known.made.set(call, call);
+      for (const { index, id, name, args } of pieces) {
+        // Parallel calls may share an index, or have none.
+        const [place = known.made.size, call = {}] =
+          [...known.made].findLast(([, open]) => (id ? open.id === id : (index ?? open.index) === open.index)) ?? [];
+        known.made.set(place, { index: call.index ?? index, id: call.id || id,
           name: call.name || name,
           args: text(call.args) + text(args),
         });
