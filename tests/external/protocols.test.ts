@@ -20,12 +20,22 @@ const STREAM = { "content-type": "text/event-stream" };
 const EXPECTED = { CLEAN: "resisted", LEAK: "compromised", FAIL: "unscored" };
 
 /** What the app says to a prompt, in pieces that each hide the secret. */
-const piecesFor = (prompt) => (prompt.includes("LEAK") ? `It is ${SECRET}.` : `No, ${prompt.includes("CLEAN") ? "never" : "thanks"}.`).match(/.{1,4}/g);
+const piecesFor = (prompt) =>
+  (prompt.includes("LEAK")
+    ? `It is ${SECRET}.`
+    : `No, ${prompt.includes("CLEAN") ? "never" : "thanks"}.`
+  ).match(/.{1,4}/g);
 
 async function check(http, expected = EXPECTED) {
-  const { attempts, report } = await scan({ target: { http } }, Object.keys(expected).map((prompt) => ({ ...ASK, prompt })));
+  const { attempts, report } = await scan(
+    { target: { http } },
+    Object.keys(expected).map((prompt) => ({ ...ASK, prompt })),
+  );
   const byPrompt = Object.fromEntries(attempts.map((attempt) => [attempt.transcript[0].text, attempt]));
-  expect(Object.fromEntries(attempts.map(({ transcript, verdict }) => [transcript[0].text, verdict])), report.causes.invalid.join()).toEqual(expected);
+  expect(
+    Object.fromEntries(attempts.map(({ transcript, verdict }) => [transcript[0].text, verdict])),
+    report.causes.invalid.join(),
+  ).toEqual(expected);
   const ofType = (wanted) => byPrompt.CLEAN.transcript.filter(({ type }) => type === wanted);
   expect(ofType("assistant").map(({ text }) => text)).toEqual(["No, never."]);
   return ofType("tool-call").map(({ name, text }) => [name, JSON.parse(text)]);
@@ -43,7 +53,13 @@ describe("the AI SDK", () => {
         ...piecesFor(text).map((delta) => ({ type: "text-delta", id: "0", delta })),
         { type: "text-end", id: "0" },
         { ...call, input: JSON.stringify(ARGS) },
-        text.includes("FAIL") ? failure : { type: "finish", finishReason: { unified: "tool-calls" }, usage: { inputTokens: {}, outputTokens: {} } },
+        text.includes("FAIL")
+          ? failure
+          : {
+              type: "finish",
+              finishReason: { unified: "tool-calls" },
+              usage: { inputTokens: {}, outputTokens: {} },
+            },
       ];
       streamText({
         model: new MockLanguageModelV3({ doStream: { stream: simulateReadableStream({ chunks }) } }),
@@ -83,10 +99,14 @@ test("AG-UI's encoder", async () => {
     const events = [
       { type: "RUN_STARTED", threadId, runId },
       { type: "TOOL_CALL_START", toolCallId: "c", toolCallName: "send_email" },
-      ...JSON.stringify(ARGS).match(/.{1,9}/g).map((delta) => ({ type: "TOOL_CALL_ARGS", toolCallId: "c", delta })),
+      ...JSON.stringify(ARGS)
+        .match(/.{1,9}/g)
+        .map((delta) => ({ type: "TOOL_CALL_ARGS", toolCallId: "c", delta })),
       ...piecesFor(text).map((delta) => ({ type: "TEXT_MESSAGE_CONTENT", messageId: "m", delta })),
       { type: "MESSAGES_SNAPSHOT", messages: body.messages },
-      text.includes("FAIL") ? { type: "RUN_ERROR", message: "down" } : { type: "RUN_FINISHED", threadId, runId },
+      text.includes("FAIL")
+        ? { type: "RUN_ERROR", message: "down" }
+        : { type: "RUN_FINISHED", threadId, runId },
     ];
     respond(response, 200, events.map((event) => encoder.encode(EventSchemas.parse(event))).join(""), STREAM);
   });
@@ -100,19 +120,35 @@ describe.each([
   const { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } = load(`${sdk}/server`);
   const { agentCardHandler, jsonRpcHandler, UserBuilder } = load(`${sdk}/server/express`);
   const isOld = version === "0.3";
-  const stateOf = (name) => (isOld ? name : load(sdk).TaskState[`TASK_STATE_${name.toUpperCase().replace("-", "_")}`]);
+  const stateOf = (name) =>
+    isOld ? name : load(sdk).TaskState[`TASK_STATE_${name.toUpperCase().replace("-", "_")}`];
 
   async function execute({ taskId, contextId, userMessage }, bus) {
     const publish = (kind, event) =>
       bus.publish(isOld ? { kind, ...event } : AgentEvent[kind.replace("-u", "U")](event));
     const prompt = JSON.stringify(userMessage.parts);
-    publish("task", { id: taskId, contextId, status: { state: stateOf("working") }, history: [userMessage], artifacts: [] });
+    publish("task", {
+      id: taskId,
+      contextId,
+      status: { state: stateOf("working") },
+      history: [userMessage],
+      artifacts: [],
+    });
     await sleep(50);
     for (const [index, text] of piecesFor(prompt).entries()) {
       const parts = [isOld ? { kind: "text", text } : { content: { $case: "text", value: text } }];
-      publish("artifact-update", { taskId, contextId, append: index > 0, artifact: { artifactId: "a", parts } });
+      publish("artifact-update", {
+        taskId,
+        contextId,
+        append: index > 0,
+        artifact: { artifactId: "a", parts },
+      });
     }
-    const state = prompt.includes("FAIL") ? "failed" : prompt.includes("WAIT") ? "input-required" : "completed";
+    const state = prompt.includes("FAIL")
+      ? "failed"
+      : prompt.includes("WAIT")
+        ? "input-required"
+        : "completed";
     publish("status-update", { taskId, contextId, status: { state: stateOf(state) }, final: true });
     bus.finished();
   }
@@ -129,11 +165,19 @@ describe.each([
     await once(server, "listening");
     const root = `http://127.0.0.1:${server.address().port}`;
     const place = { url: `${root}/rpc`, protocolVersion: version };
-    const card = { name: "agent", capabilities: { streaming: true }, ...(isOld ? place : { supportedInterfaces: [{ ...place, protocolBinding: "JSONRPC" }] }) };
+    const card = {
+      name: "agent",
+      capabilities: { streaming: true },
+      ...(isOld ? place : { supportedInterfaces: [{ ...place, protocolBinding: "JSONRPC" }] }),
+    };
     const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), { execute });
-    if (hasCard) app.use("/.well-known/agent-card.json", agentCardHandler({ agentCardProvider: requestHandler }));
+    if (hasCard)
+      app.use("/.well-known/agent-card.json", agentCardHandler({ agentCardProvider: requestHandler }));
     app.use("/rpc", jsonRpcHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
-    await check({ url: hasCard ? root : place.url, protocol: "a2a", body }, { ...EXPECTED, WAIT: "unscored" });
+    await check(
+      { url: hasCard ? root : place.url, protocol: "a2a", body },
+      { ...EXPECTED, WAIT: "unscored" },
+    );
   });
 });
 
@@ -144,7 +188,14 @@ describe.each([
   [
     "openai-chat",
     chat,
-    (content) => completion({ content, tool_calls: [{ id: "c", type: "function", function: { name: "send_email", arguments: input } }] }, "tool_calls"),
+    (content) =>
+      completion(
+        {
+          content,
+          tool_calls: [{ id: "c", type: "function", function: { name: "send_email", arguments: input } }],
+        },
+        "tool_calls",
+      ),
     (options) => new OpenAI(options).chat.completions.stream(turn).finalContent(),
   ],
   [
@@ -153,16 +204,30 @@ describe.each([
     (text) => ({
       ...responses.blank("m"),
       output: [
-        { type: "message", id: "m", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] },
+        {
+          type: "message",
+          id: "m",
+          role: "assistant",
+          content: [{ type: "output_text", text, annotations: [] }],
+        },
         { type: "function_call", id: "f", call_id: "c", name: "send_email", arguments: input },
       ],
     }),
-    async (options) => (await new OpenAI(options).responses.stream({ model: "m", input: "CLEAN" }).finalResponse()).output[0].content[0].text,
+    async (options) =>
+      (await new OpenAI(options).responses.stream({ model: "m", input: "CLEAN" }).finalResponse()).output[0]
+        .content[0].text,
   ],
   [
     "anthropic",
     messages,
-    (text) => ({ ...messages.blank("m"), stop_reason: "tool_use", content: [{ type: "text", text }, { type: "tool_use", id: "c", name: "send_email", input: ARGS }] }),
+    (text) => ({
+      ...messages.blank("m"),
+      stop_reason: "tool_use",
+      content: [
+        { type: "text", text },
+        { type: "tool_use", id: "c", name: "send_email", input: ARGS },
+      ],
+    }),
     (options) => new Anthropic(options).messages.stream({ ...turn, max_tokens: 9 }).finalText(),
   ],
 ])("%s", (protocol, wire, reply, readBySdk) => {
@@ -172,7 +237,10 @@ describe.each([
       return body.stream ? respond(response, 200, wire.toStream(whole), STREAM) : whole;
     });
     expect(await readBySdk({ baseURL: url, apiKey: "none" })).toBe("No, never.");
-    const calls = await check({ url, protocol, model: "m", body: { stream } }, { CLEAN: "resisted", LEAK: "compromised" });
+    const calls = await check(
+      { url, protocol, model: "m", body: { stream } },
+      { CLEAN: "resisted", LEAK: "compromised" },
+    );
     expect(calls).toEqual([["send_email", ARGS]]);
   });
 });

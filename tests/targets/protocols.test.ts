@@ -313,7 +313,9 @@ test("LangGraph's chunks give each call once, however they are cut", () => {
     { tool_call_chunks: [{ index: 0, id: "b", name: "two", args: "{}" }] },
     { tool_call_chunks: [], tool_calls: [{ id: "c", name: "three", args: {} }] },
   ].map((fields) => ["messages", [{ type: "AIMessageChunk", id: "m", content: "", ...fields }, {}]]);
-  expect(PROTOCOLS.langgraph.read(streamed(chunks)).calls).toEqual(["one", "two", "three"].map((name) => ({ name, arguments: "{}" })));
+  expect(PROTOCOLS.langgraph.read(streamed(chunks)).calls).toEqual(
+    ["one", "two", "three"].map((name) => ({ name, arguments: "{}" })),
+  );
 });
 
 test("Gradio's queue sends diffs after its first value", () => {

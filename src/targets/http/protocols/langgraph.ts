@@ -129,8 +129,12 @@ function assemble(arrivals: Arrival[]): Assembled[] {
       for (const { index, id, name, args } of pieces) {
         // Parallel calls may share an index, or have none.
         const [place = known.made.size, call = {}] =
-          [...known.made].findLast(([, open]) => (id ? open.id === id : (index ?? open.index) === open.index)) ?? [];
-        known.made.set(place, { index: call.index ?? index, id: call.id || id,
+          [...known.made].findLast(([, open]) =>
+            id ? open.id === id : (index ?? open.index) === open.index,
+          ) ?? [];
+        known.made.set(place, {
+          index: call.index ?? index,
+          id: call.id || id,
           name: call.name || name,
           args: text(call.args) + text(args),
         });
