@@ -22,6 +22,7 @@ export default defineConfig({
       project("browser", "tests/browser/*.test.ts"),
       project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),
+      project("frameworks", "tests/frameworks/*.test.ts"),
       project("external", "tests/external/*.test.ts"),
     ],
   },
