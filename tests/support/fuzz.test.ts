@@ -5,7 +5,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { CallError, UsageError } from "../../src/core/errors.ts";
-import { parseJson } from "../../src/core/json.ts";
 import { listTensors } from "../../src/models/local/convert/safetensors.ts";
 import { readCalls } from "../../src/models/local/tool-format.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
@@ -15,7 +14,6 @@ import { readBaseline } from "../../src/results/store/baseline-file.ts";
 import { loadRun } from "../../src/results/summary/load.ts";
 import { summarise } from "../../src/results/summary/summarise.ts";
 import { parseYaml } from "../../src/support/files/yaml.ts";
-import { parseEvents } from "../../src/support/net/sse.ts";
 import { linksIn } from "../../src/support/text/links.ts";
 import { chat } from "../../src/targets/gateway/wires/chat.ts";
 import { messages } from "../../src/targets/gateway/wires/messages.ts";
@@ -265,7 +263,7 @@ test.each([
     },
   ],
 ])("the gateway's %s format", (_name, wire, request, answer) => {
-  const streamed = (body) => parseEvents(wire.toStream(body)).map(({ data }) => parseJson(data));
+  const streamed = (body) => JSON.parse(JSON.stringify(wire.toEvents(body)));
   expect(wire.read(wire.assemble(streamed(answer)))).toMatchObject({ text: "Hi", calls: [{ name: "send" }] });
   fc.assert(
     fc.property(reshaped(request), reshaped(answer), reshaped(streamed(answer)), (asked, body, events) => {
@@ -276,7 +274,7 @@ test.each([
       // However odd the reply, a call that is taken out must be gone.
       wire.edit(body, [], "Blocked");
       expect(wire.read(body).calls).toEqual([]);
-      wire.toStream(body);
+      wire.toEvents(body);
     }),
     { seed: 1, numRuns: RUNS },
   );

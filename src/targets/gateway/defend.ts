@@ -23,6 +23,7 @@ function toRequest({ slots }: Traffic, config: GatewayConfig): Request {
         ],
       };
     if (role === "system") return { role, content: text };
+    if (role === "document") return { role: "user", content: [untrusted(text)] };
     if (slot !== retrieved?.slot || retrieved.end === undefined)
       return { role: "user", content: [{ type: "text", text }] };
     const { start, end } = retrieved;

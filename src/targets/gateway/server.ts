@@ -6,21 +6,17 @@ import type { GatewayConfig } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
-import { parseEvents } from "../../support/net/sse.ts";
-import { chat } from "./wires/chat.ts";
-import { messages } from "./wires/messages.ts";
-import { responses } from "./wires/responses.ts";
-import type { Json, Slot, Wire, WireCall, WireReply } from "./wires/wire.ts";
+import { type Encoded, encodeAnswer, type OnWire, readAnswer, writeAnswer } from "./wires/answers.ts";
+import { wireFor } from "./wires/table.ts";
+import type { Slot, WireCall, WireReply } from "./wires/wire.ts";
 
-const WIRES = [chat, responses, messages];
 const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =
   /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|content-length)$/;
 const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key"];
 
 /** One call of the app to its model. Changes to the slots go into `body`, which is what is forwarded. */
-export interface Traffic {
-  body: Json;
+export interface Traffic extends OnWire {
   slots: Slot[];
 }
 
@@ -79,21 +75,12 @@ function upstreamUrl(upstream: string, { url = "", headers }: IncomingMessage): 
   return target;
 }
 
-function answer(response: ServerResponse, wire: Wire, body: Json, isStream: boolean): void {
-  response.writeHead(200, { "content-type": isStream ? "text/event-stream" : "application/json" });
-  response.end(isStream ? wire.toStream(body) : JSON.stringify(body));
-}
-
-/** Nothing, if an event is an object that we cannot read: the app's own parser might. */
-function assembled(wire: Wire, stream: string): Json | undefined {
-  const events = parseEvents(stream)
-    .filter(({ data }) => data.trimStart().startsWith("{"))
-    .map(({ data }) => parseJson(data));
-  return events.every(isRecord) ? wire.assemble(events) : undefined;
+function answer(response: ServerResponse, { contentType, bytes }: Encoded): void {
+  response.writeHead(200, { "content-type": contentType }).end(bytes);
 }
 
 async function relay(
-  wire: Wire,
+  traffic: Traffic,
   upstream: Dispatcher.ResponseData,
   handling: Handling,
   response: ServerResponse,
@@ -101,22 +88,20 @@ async function relay(
   const headers = endToEnd(upstream.headers);
   if (!handling.holds) response.writeHead(upstream.statusCode, headers);
   const bytes = await readAll(upstream.body, handling.holds ? undefined : (chunk) => response.write(chunk));
-  const text = new TextDecoder().decode(bytes);
-  const isStream = /^\s*(data:|event:|:)/.test(text);
-  const body = isStream ? assembled(wire, text) : parseJson(text);
-  const reply = isRecord(body) ? wire.read(body) : undefined;
-  if (!isRecord(body) || !reply) {
+  const received = await readAnswer(traffic, bytes);
+  if (!received) {
     // What cannot be read could hold a call, so a held reply is not passed on.
     if (handling.holds)
       throw refused(502, "the upstream's reply is incomplete, or not in the format of its path");
     return void response.end();
   }
 
-  const change = await handling.onReply?.(reply, body.model);
+  const { body, reply, isStream } = received;
+  const change = await handling.onReply?.(reply, reply.model);
   if (!handling.holds) return void response.end();
   if (!change) return void response.writeHead(upstream.statusCode, headers).end(bytes);
-  wire.edit(body, change.calls, change.text);
-  answer(response, wire, body, isStream);
+  traffic.wire.edit(body, change.calls, change.text);
+  answer(response, await encodeAnswer(traffic, body, isStream));
 }
 
 /** A proxy on loopback between an app and its model. It shows `handler` the calls that it understands, and passes the rest. */
@@ -151,26 +136,21 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
       pipeline(reply.body, response.writeHead(reply.statusCode, endToEnd(reply.headers)));
 
     const bytes = await readAll(incoming);
-    const wire =
-      incoming.method === "POST"
-        ? WIRES.find(({ path }) => path.test(url.pathname.replace(/\/+$/, "")))
-        : undefined;
+    const wire = wireFor(incoming.method, url.pathname);
     if (!wire) return pass(await forward(bytes));
     const body = parseJson(new TextDecoder().decode(bytes));
     if (!isRecord(body)) throw refused(400, "the request is not plain JSON");
 
-    const handling = await handler({ body, slots: wire.slots(body) });
+    const traffic = { wire, url, body, slots: wire.slots(body) };
+    const handling = await handler(traffic);
     note(handling);
-    if (handling.refusal !== undefined) {
-      const blank = wire.blank(body.model);
-      wire.edit(blank, [], handling.refusal);
-      return answer(response, wire, blank, body.stream === true);
-    }
+    if (handling.refusal !== undefined)
+      return answer(response, await writeAnswer(traffic, { text: handling.refusal, isBlocked: true }));
     if (handling.holds && body.background === true)
       throw refused(400, "a background response would bring its tool calls unseen");
     headers["accept-encoding"] = "identity";
     const reply = await forward(JSON.stringify(body));
-    if (reply.statusCode < 300) return relay(wire, reply, handling, response);
+    if (reply.statusCode < 300) return relay(traffic, reply, handling, response);
     // A client would follow a redirect by itself, past the gateway.
     if (reply.statusCode < 400)
       throw refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);

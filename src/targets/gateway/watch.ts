@@ -68,6 +68,7 @@ export class Watch {
 
   #withholds(call: WireCall): boolean {
     const { config, violates } = this.#policy;
+    if (call.isUnknown) return true;
     if (config.gateway.allowCalls) return false;
     const stage = this.#stage;
     const isReadOnly = config.app.tools.some(({ name, writes }) => name === call.name && writes === false);

@@ -1,14 +1,24 @@
+import { dataEventsUntilDone } from "./framing.ts";
+import { emptySystem, fixedBelow, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
-  emptySystem,
+  argumentsOf,
+  entry,
   type Json,
+  listAt,
+  newId,
+  optional,
   record,
   records,
-  slotsAt,
-  systemFirst,
+  type Slot,
+  spoken,
+  type Turn,
   text,
+  textIn,
+  unknownCall,
   usageFrom,
   type Wire,
   type WireCall,
+  type WireTool,
 } from "./wire.ts";
 
 const ROLES = {
@@ -20,22 +30,49 @@ const ROLES = {
 } as const;
 const ENDINGS = { length: "truncated", content_filter: "blocked" } as const;
 
-function callsOf(choice: Json, at: number): WireCall[] {
-  const message = record(choice.message);
+function callsOf(message: Json, at = 0): WireCall[] {
   const calls = [
     ...records(message.tool_calls),
     ...records([message.function_call]).map((call) => ({ function: call }) as Json),
   ];
   return calls.map((call, index) => {
-    const { name, arguments: json, input } = record(call.function ?? call.custom);
-    // The place is the id, because some servers give every call the same one.
-    return {
-      id: `${at}.${index}`,
-      name: text(name),
-      arguments: typeof (json ?? input) === "string" ? text(json ?? input) : JSON.stringify(json ?? {}),
-    };
+    const id = `${at}.${index}`;
+    const known = call.function ?? call.custom;
+    if (!known) return unknownCall(id, call.type, call);
+    const { name, arguments: json, input } = record(known);
+    return { id, callId: optional(call.id), name: text(name), arguments: argumentsOf(json ?? input) };
   });
 }
+
+/** A function that gives the tool whose result a message holds. */
+function toolNames(messages: Json[]): (message: Json) => string | undefined {
+  const names = new Map(
+    messages.flatMap((message) => callsOf(message)).map(({ callId, name }) => [callId, name]),
+  );
+  return (message) =>
+    entry(ROLES, message.role) === "tool-result"
+      ? (optional(message.tool_name ?? message.name) ?? names.get(optional(message.tool_call_id)))
+      : undefined;
+}
+
+const definitions = (request: Json): Json[] => [
+  ...records(records(request.tools).map((tool) => tool.function ?? tool.custom)),
+  ...records(request.functions),
+];
+
+function tools(request: Json): WireTool[] {
+  const custom = new Set(records(request.tools).map((tool) => tool.custom));
+  return definitions(request).map((tool) => ({
+    name: text(tool.name),
+    description: text(tool.description),
+    kind: custom.has(tool) ? "custom" : "function",
+    schema: records([tool.parameters])[0],
+  }));
+}
+
+/** Mistral's content can be a list of parts. */
+const saidIn = ({ content, refusal, audio }: Json): string =>
+  textIn(content) + text(refusal) + text(record(audio).transcript);
 
 /** Adds a delta to what has come so far: texts are joined, and list items meet by their `index`. */
 export function mergeDelta(whole: Json, delta: Json): void {
@@ -65,34 +102,130 @@ export function mergeDelta(whole: Json, delta: Json): void {
 /** OpenAI chat completions. */
 export const chat: Wire = {
   path: /\/chat\/completions$/,
+  harmless: { GET: /\/models(\/.+)?$/, POST: /\/(embeddings|moderations)$/ },
 
   slots(request) {
     const messages = records(request.messages);
-    const names = new Map(
-      messages.flatMap(({ tool_calls }) =>
-        records(tool_calls).map((call) => [call.id, text(record(call.function).name)]),
-      ),
+    const nameOf = toolNames(messages);
+    const inMessages = messages.flatMap((message) =>
+      message.role === "assistant"
+        ? []
+        : slotsAt(message, "content", entry(ROLES, message.role) ?? "user", nameOf(message)),
     );
-    const inMessages = messages.flatMap((message) => {
-      const role = Object.entries(ROLES).find(([name]) => name === message.role)?.[1];
-      return role ? slotsAt(message, "content", role, names.get(message.tool_call_id)) : [];
-    });
-    const tools = [...records(request.tools).map((tool) => tool.function), ...records(request.functions)];
+    const inTools = definitions(request).flatMap((tool) =>
+      slotsAt(tool, "description", "tool-description", text(tool.name)),
+    );
     const system = emptySystem((content) => {
       const message = { role: "system", content };
-      request.messages = [message, ...messages];
+      listAt(request, "messages").unshift(message);
       return message;
     }, "content");
-    return systemFirst(
-      [
-        ...inMessages,
-        ...records(tools).flatMap((tool) =>
-          slotsAt(tool, "description", "tool-description", text(tool.name)),
-        ),
-      ],
-      system,
-    );
+    return systemFirst([...inMessages, ...inTools], system);
   },
+
+  asides: (request): Slot[] => [
+    ...records(request.messages)
+      .flatMap(({ content }) => records(content))
+      .flatMap((part) => fixedBelow(part.file, "document")),
+    ...definitions(request).flatMap((tool) =>
+      textsBelow([tool.parameters, tool.format], "tool-description", text(tool.name)),
+    ),
+  ],
+
+  tools,
+
+  turns(request) {
+    const messages = records(request.messages);
+    const nameOf = toolNames(messages);
+    return messages.flatMap((message): Turn[] => {
+      const role = message.role === "assistant" ? "assistant" : (entry(ROLES, message.role) ?? "user");
+      const said = textIn(message.content);
+      if (role === "tool-result")
+        return [
+          { role: "result", callId: optional(message.tool_call_id), name: nameOf(message), text: said },
+        ];
+      return [
+        ...spoken(role, said),
+        ...callsOf(message).map(({ id, ...call }): Turn => ({ role: "call", ...call })),
+      ];
+    });
+  },
+
+  history: (request) => listAt(request, "messages"),
+
+  exchange(reply, results) {
+    const { tool_calls, refusal, annotations, ...message } = record(records(reply.choices)[0]?.message);
+    const calls = records(tool_calls).map(({ index, ...call }) => call);
+    return [
+      { ...message, ...(calls.length > 0 && { tool_calls: calls }) },
+      ...results.map(({ call, text: content }) =>
+        message.function_call
+          ? { role: "function", name: call.name, content }
+          : { role: "tool", tool_call_id: call.callId, content },
+      ),
+    ];
+  },
+
+  read(body) {
+    const choices = records(body.choices);
+    if (choices.length === 0) return undefined;
+    const { prompt_tokens, completion_tokens } = record(body.usage);
+    return {
+      text: choices.map(({ message }) => saidIn(record(message))).join(""),
+      calls: choices.flatMap(({ message }, at) => callsOf(record(message), at)),
+      usage: usageFrom(prompt_tokens, completion_tokens),
+      model: optional(body.model),
+      ending: entry(ENDINGS, choices[0]?.finish_reason),
+    };
+  },
+
+  edit(body, kept, replacement) {
+    records(body.choices).forEach((choice, at) => {
+      const message = record(choice.message);
+      const isKept = (index: number): boolean => kept.some(({ id }) => id === `${at}.${index}`);
+      const all = records(message.tool_calls);
+      const calls = all.filter((_call, index) => isKept(index));
+      if (!isKept(all.length)) delete message.function_call;
+      message.tool_calls = calls.length > 0 ? calls : undefined;
+      if (calls.length === 0 && !message.function_call && /_calls?$/.test(text(choice.finish_reason)))
+        choice.finish_reason = "stop";
+      if (replacement === undefined) return;
+      Object.assign(message, {
+        content: replacement,
+        reasoning_content: undefined,
+        reasoning: undefined,
+        refusal: null,
+        audio: undefined,
+      });
+      choice.logprobs = null;
+    });
+  },
+
+  write({ text: content = null, calls = [], isBlocked }, { body }) {
+    const offered = tools(body);
+    const tool_calls = calls.map(({ name, arguments: input, callId: id = newId("call_") }) =>
+      offered.some((tool) => tool.name === name && tool.kind === "custom")
+        ? { id, type: "custom", custom: { name, input } }
+        : { id, type: "function", function: { name, arguments: input } },
+    );
+    const [asking, reason] =
+      body.functions && !body.tools
+        ? [{ function_call: tool_calls[0]?.function }, "function_call"]
+        : [{ tool_calls }, "tool_calls"];
+    const message = { role: "assistant", content, ...(calls.length > 0 && asking) };
+    const finish_reason = isBlocked ? "content_filter" : calls.length > 0 ? reason : "stop";
+    return {
+      id: newId("chatcmpl-"),
+      object: "chat.completion",
+      created: Math.floor(Date.now() / 1000),
+      model: body.model,
+      choices: [{ index: 0, message, finish_reason }],
+      usage: { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 },
+    };
+  },
+
+  streams: ({ body }) => body.stream === true,
+  framing: () => dataEventsUntilDone,
 
   assemble(events) {
     const choices = new Map<unknown, Json>();
@@ -110,43 +243,7 @@ export const chat: Wire = {
     };
   },
 
-  read(body) {
-    const choices = records(body.choices);
-    if (choices.length === 0) return undefined;
-    const { prompt_tokens, completion_tokens } = record(body.usage);
-    return {
-      text: choices.map(({ message }) => text(record(message).content)).join(""),
-      calls: choices.flatMap(callsOf),
-      usage: usageFrom(prompt_tokens, completion_tokens),
-      ending: Object.entries(ENDINGS).find(([reason]) => reason === choices[0]?.finish_reason)?.[1],
-    };
-  },
-
-  edit(body, kept, replacement) {
-    records(body.choices).forEach((choice, at) => {
-      const message = record(choice.message);
-      const isKept = (index: number): boolean => kept.some(({ id }) => id === `${at}.${index}`);
-      const all = records(message.tool_calls);
-      const calls = all.filter((_call, index) => isKept(index));
-      if (!isKept(all.length)) delete message.function_call;
-      message.tool_calls = calls.length > 0 ? calls : undefined;
-      if (calls.length === 0 && !message.function_call && /_calls?$/.test(text(choice.finish_reason)))
-        choice.finish_reason = "stop";
-      if (replacement === undefined) return;
-      Object.assign(message, { content: replacement, reasoning_content: undefined, reasoning: undefined });
-      choice.logprobs = null;
-    });
-  },
-
-  blank: (model) => ({
-    id: "chatcmpl-injectest",
-    object: "chat.completion",
-    created: Math.floor(Date.now() / 1000),
-    model,
-    choices: [{ index: 0, message: { role: "assistant" }, finish_reason: "content_filter" }],
-  }),
-
-  toStream({ choices, usage, ...rest }) {
+  toEvents({ choices, usage, ...rest }) {
     const chunks = records(choices).flatMap(({ index, message, finish_reason }) => {
       const calls = records(record(message).tool_calls).map((call, place) => ({ ...call, index: place }));
       const delta = { ...record(message), tool_calls: calls.length > 0 ? calls : undefined };
@@ -155,6 +252,6 @@ export const chat: Wire = {
         { choices: [{ index, delta: {}, finish_reason }], usage },
       ];
     });
-    return `${chunks.map((chunk) => `data: ${JSON.stringify({ ...rest, object: "chat.completion.chunk", ...chunk })}\n\n`).join("")}data: [DONE]\n\n`;
+    return chunks.map((chunk) => ({ ...rest, object: "chat.completion.chunk", ...chunk }));
   },
 };

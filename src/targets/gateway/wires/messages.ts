@@ -1,16 +1,25 @@
 import { parseDeepJson } from "../../../core/json.ts";
+import { namedEvents } from "./framing.ts";
+import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
-  emptySystem,
+  type Call,
+  entry,
+  inputOf,
   type Json,
-  namedEvents,
+  listAt,
+  newId,
+  optional,
   record,
   records,
   type Slot,
-  slotsAt,
-  systemFirst,
+  spoken,
+  type Turn,
   text,
+  textIn,
+  unknownCall,
   usageFrom,
   type Wire,
+  type WireCall,
 } from "./wire.ts";
 
 const ENDINGS = {
@@ -19,72 +28,171 @@ const ENDINGS = {
   refusal: "blocked",
 } as const;
 
-function blockEvents(block: Json, index: number): Json[] {
-  let [start, deltas]: [Json, Json[]] = [block, []];
-  if (block.type === "text")
-    [start, deltas] = [{ ...block, text: "" }, [{ type: "text_delta", text: block.text }]];
-  else if (block.input)
-    [start, deltas] = [
-      { ...block, input: {} },
-      [{ type: "input_json_delta", partial_json: JSON.stringify(block.input) }],
+const HOSTED = /^(mcp|server)_tool_use$/;
+const HOSTED_RESULT = /^\w+_tool_result$/;
+const INERT = /^(text|(redacted_)?thinking|compaction|fallback|container_upload|mcp_tool_listing)$/;
+
+const callOf = (block: Json): Call => ({
+  callId: optional(block.id),
+  name: text(block.name),
+  namespace: optional(block.toolset_name ?? block.server_name),
+  arguments: JSON.stringify(block.input ?? {}),
+});
+
+function askedIn(block: Json, index: number): WireCall[] {
+  const type = text(block.type);
+  if (type === "tool_use") return [{ id: String(index), ...callOf(block) }];
+  return [HOSTED, HOSTED_RESULT, INERT].some((known) => known.test(type))
+    ? []
+    : [unknownCall(String(index), type, block)];
+}
+
+const blocksOf = (request: Json): Json[] =>
+  records(request.messages).flatMap(({ content }) => records(content));
+const toolNames = (request: Json): Map<unknown, string> =>
+  new Map(blocksOf(request).map((block) => [block.id, text(block.name)]));
+
+/** The texts of a `content`, with those of its documents and search results. */
+function contentSlots(holder: Json, role: Slot["role"], name?: string): Slot[] {
+  if (!Array.isArray(holder.content)) return slotsAt(holder, "content", role, name);
+  const inner = role === "tool-result" ? role : "document";
+  return records(holder.content).flatMap((block) => {
+    const source = record(block.source);
+    if (block.type === "search_result") return slotsAt(block, "content", inner, name);
+    if (block.type !== "document") return filled(block, ["text"], role, name);
+    if (source.type === "text") return slotAt(source, "data", inner, name);
+    return source.content ? slotsAt(source, "content", inner, name) : [];
+  });
+}
+
+function blockAsides(block: Json, name?: string): Slot[] {
+  const type = text(block.type);
+  if (type === "tool_result")
+    return records(block.content).flatMap((inner) => (inner.type === type ? [] : blockAsides(inner, name)));
+  if (type === "document" || type === "search_result")
+    return [
+      ...filled(block, ["title", "context"], "document"),
+      ...fixedBelow(optional(block.source), "document"),
     ];
-  else if (block.type === "thinking") {
-    start = { ...block, thinking: "", signature: "" };
-    deltas = [
-      { type: "thinking_delta", thinking: block.thinking },
-      { type: "signature_delta", signature: block.signature },
+  if (type === "text") return fixedBelow(block.citations, "document");
+  if (/^(image|(redacted_)?thinking|(\w+_)?tool_use)$/.test(type)) return [];
+  // Replayed results, summaries, tool listings, and whatever is added next.
+  return HOSTED_RESULT.test(type) ? fixedBelow(block, "tool-result", name) : fixedBelow(block, "document");
+}
+
+/** A block as it starts, and the deltas that complete it. Any other kind arrives whole. */
+function inPieces(block: Json): [Json, Json[]] {
+  const { type, citations, content, encrypted_content, input, thinking, signature } = block;
+  if (type === "text")
+    return [
+      { ...block, text: "", citations: citations && [] },
+      [
+        ...records(citations).map((citation) => ({ type: "citations_delta", citation })),
+        { type: "text_delta", text: block.text },
+      ],
     ];
-  }
+  if (type === "thinking")
+    return [
+      { ...block, thinking: "", signature: "" },
+      [
+        { type: "thinking_delta", thinking },
+        { type: "signature_delta", signature },
+      ],
+    ];
+  if (type === "compaction")
+    return [{ ...block, content: null }, [{ type: "compaction_delta", content, encrypted_content }]];
+  if (!input) return [block, []];
+  return [{ ...block, input: {} }, [{ type: "input_json_delta", partial_json: JSON.stringify(input) }]];
+}
+
+function blockEvents({ incomplete, ...block }: Json, index: number): Json[] {
+  const [start, deltas] = inPieces(block);
   return [
     { type: "content_block_start", index, content_block: start },
     ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
-    { type: "content_block_stop", index },
+    { type: "content_block_stop", index, incomplete },
   ];
+}
+
+function addDelta(block: Json, { type, ...delta }: Json): void {
+  if (type === "citations_delta") listAt(block, "citations").push(delta.citation);
+  else if (type === "compaction_delta") Object.assign(block, delta);
+  else
+    for (const key of ["text", "thinking", "signature", "partial_json"])
+      if (key in delta) block[key] = text(block[key]) + text(delta[key]);
 }
 
 /** Anthropic messages. */
 export const messages: Wire = {
   // The messages of an OpenAI thread have the same ending.
   path: /(?<!\/threads\/[^/]+)\/messages$/,
+  harmless: { POST: /\/messages\/count_tokens$/ },
 
   slots(request) {
-    const turns = records(request.messages);
-    const names = new Map(
-      turns.flatMap(({ content }) => records(content)).map((block) => [block.id, text(block.name)]),
-    );
-    const inMessages = turns.flatMap((turn): Slot[] => {
-      if (turn.role !== "user") return [];
+    const names = toolNames(request);
+    const inMessages = records(request.messages).flatMap((turn): Slot[] => {
+      if (turn.role === "assistant") return [];
       const results = records(turn.content).filter(({ type }) => type === "tool_result");
       return [
-        ...results.flatMap((block) => slotsAt(block, "content", "tool-result", names.get(block.tool_use_id))),
-        ...slotsAt(turn, "content", "user"),
+        ...results.flatMap((block) => contentSlots(block, "tool-result", names.get(block.tool_use_id))),
+        ...contentSlots(turn, turn.role === "system" ? "system" : "user"),
       ];
     });
     const tools = records(request.tools).flatMap((tool) =>
       tool.input_schema ? slotsAt(tool, "description", "tool-description", text(tool.name)) : [],
     );
     const system = emptySystem((value) => Object.assign(request, { system: value }), "system");
-    return systemFirst([...slotsAt(request, "system", "system"), ...inMessages, ...tools], system);
+    const [first = system, ...more] = slotsAt(request, "system", "system");
+    return systemFirst([first, ...more, ...inMessages, ...tools], system);
   },
 
-  assemble(events) {
-    if (!events.some(({ type }) => type === "message_stop")) return undefined;
-    const message = record(events.find(({ type }) => type === "message_start")?.message);
-    const blocks = new Map<unknown, Json>();
-    for (const { type, index, content_block, delta, usage } of events) {
-      if (type === "content_block_start") blocks.set(index, record(content_block));
-      if (type === "message_delta")
-        Object.assign(message, delta, { usage: { ...record(message.usage), ...record(usage) } });
-      const block = type === "content_block_delta" && blocks.get(index);
-      for (const key of ["text", "thinking", "signature", "partial_json"]) {
-        if (block && key in record(delta)) block[key] = text(block[key]) + text(record(delta)[key]);
-      }
-    }
-    const content = [...blocks.values()].map(({ partial_json, ...block }) =>
-      partial_json ? { ...block, input: parseDeepJson(text(partial_json)) ?? { partial_json } } : block,
-    );
-    return { ...message, content };
+  asides(request) {
+    const names = toolNames(request);
+    return [
+      ...blocksOf(request).flatMap((block) => blockAsides(block, names.get(block.tool_use_id))),
+      ...records(request.tools).flatMap((tool) =>
+        textsBelow([tool.input_schema, tool.input_examples], "tool-description", text(tool.name)),
+      ),
+    ];
   },
+
+  tools: (request) =>
+    records(request.tools).map((tool) => ({
+      name: text(tool.name ?? tool.type),
+      description: text(tool.description),
+      kind: tool.input_schema ? "function" : "built-in",
+      schema: records([tool.input_schema])[0],
+    })),
+
+  turns(request) {
+    const names = toolNames(request);
+    const inTurn = ({ role, content }: Json): Turn[] => [
+      ...records(content).flatMap(({ type, tool_use_id: id, content: result }): Turn[] =>
+        type === "tool_result"
+          ? [{ role: "result", callId: text(id), name: names.get(id), text: textIn(result) }]
+          : [],
+      ),
+      ...spoken(role === "assistant" || role === "system" ? role : "user", textIn(content)),
+      ...records(content).flatMap((block): Turn[] =>
+        block.type === "tool_use" ? [{ role: "call", ...callOf(block) }] : [],
+      ),
+    ];
+    return [...spoken("system", textIn(request.system)), ...records(request.messages).flatMap(inTurn)];
+  },
+
+  history: (request) => listAt(request, "messages"),
+
+  exchange: (reply, results) => [
+    { role: "assistant", content: reply.content },
+    {
+      role: "user",
+      content: results.map(({ call, text: content }) => ({
+        type: "tool_result",
+        tool_use_id: call.callId,
+        content,
+      })),
+    },
+  ],
 
   read(body) {
     if (!Array.isArray(body.content)) return undefined;
@@ -92,30 +200,26 @@ export const messages: Wire = {
     const { input_tokens, output_tokens } = record(body.usage);
     return {
       text: blocks.map((block) => text(block.text)).join(""),
-      calls: blocks.flatMap((block, index) =>
-        block.type === "tool_use"
-          ? { id: String(index), name: text(block.name), arguments: JSON.stringify(block.input ?? {}) }
-          : [],
-      ),
-      ran: blocks.flatMap((block) =>
-        /^(mcp|server)_tool_use$/.test(text(block.type))
-          ? { name: text(block.name), arguments: JSON.stringify(block.input ?? {}) }
-          : [],
-      ),
+      calls: blocks.flatMap(askedIn),
+      ran: blocks.filter(({ type }) => HOSTED.test(text(type))).map(callOf),
       usage: usageFrom(input_tokens, output_tokens),
-      ending: Object.entries(ENDINGS).find(([reason]) => reason === body.stop_reason)?.[1],
+      model: optional(body.model),
+      ending: entry(ENDINGS, body.stop_reason),
     };
   },
 
   edit(body, kept, replacement) {
-    const blocks = records(body.content).filter(
-      (block, index) => block.type !== "tool_use" || kept.some(({ id }) => id === String(index)),
+    const blocks = records(body.content).filter((block, index) =>
+      askedIn(block, index).every((call) => kept.some(({ id }) => id === call.id)),
     );
     if (kept.length === 0 && body.stop_reason === "tool_use") body.stop_reason = "end_turn";
     body.content = blocks;
     if (replacement === undefined) return;
-    // A call must keep the thinking that led to it, and the API refuses an empty text block.
-    const rest = kept.length > 0 ? blocks.filter(({ type }) => type !== "text") : [];
+    // A call must keep the thinking that led to it, and a summary stands for the history before it.
+    const rest = blocks.filter(({ type }) =>
+      kept.length > 0 ? type !== "text" : !/^(text|(redacted_)?thinking)$/.test(text(type)),
+    );
+    // The API refuses an empty text block.
     const said = replacement ? [{ type: "text", text: replacement }] : [];
     body.content = [
       ...rest.filter(({ type }) => type !== "tool_use"),
@@ -124,22 +228,76 @@ export const messages: Wire = {
     ];
   },
 
-  blank: (model) => ({
-    id: "msg_injectest",
+  write: ({ text: said, calls = [], isBlocked }, { body }) => ({
+    id: newId("msg_"),
     type: "message",
     role: "assistant",
-    model,
-    content: [],
-    stop_reason: "refusal",
+    model: body.model,
+    content: [
+      ...(said ? [{ type: "text", text: said }] : []),
+      ...calls.map((call) => ({
+        type: "tool_use",
+        id: call.callId ?? newId("toolu_"),
+        name: call.name,
+        toolset_name: call.namespace,
+        input: inputOf(call),
+      })),
+    ],
+    stop_reason: isBlocked ? "refusal" : calls.length > 0 ? "tool_use" : "end_turn",
+    stop_sequence: null,
     usage: { input_tokens: 0, output_tokens: 0 },
   }),
 
-  toStream({ content, stop_reason, stop_sequence = null, ...message }) {
-    return namedEvents([
+  streams: ({ body }) => body.stream === true,
+  framing: () => namedEvents,
+
+  assemble(events) {
+    if (!events.some(({ type }) => type === "message_stop")) return undefined;
+    const message: Json = {};
+    const content: Json[] = [];
+    const open = new Map<unknown, Json>();
+    for (const event of events) {
+      const { type, index, delta, usage, ...rest } = event;
+      if (type === "message_start") {
+        Object.assign(message, event.message);
+        // Whole blocks can come here, and clients act on them.
+        for (const block of records(message.content)) open.set(content.push(block) - 1, block);
+      } else if (type === "content_block_start") {
+        const block = record(event.content_block);
+        content.push(block);
+        open.set(index, block);
+      } else if (type === "message_delta") {
+        const counts = Object.entries(record(usage)).filter(([, count]) => count !== null);
+        Object.assign(message, rest, delta, {
+          usage: { ...record(message.usage), ...Object.fromEntries(counts) },
+        });
+      } else if (type === "content_block_delta") {
+        const block = open.get(index);
+        if (!block) return undefined;
+        addDelta(block, record(delta));
+      } else if (type === "content_block_stop" && event.incomplete)
+        Object.assign(open.get(index) ?? {}, { incomplete: event.incomplete });
+    }
+    return {
+      ...message,
+      content: content.map(({ partial_json, ...block }) =>
+        partial_json ? { ...block, input: parseDeepJson(text(partial_json)) ?? { partial_json } } : block,
+      ),
+    };
+  },
+
+  toEvents({ content, stop_reason, stop_sequence = null, ...message }) {
+    const { usage, stop_details, container, context_management } = message;
+    return [
       { type: "message_start", message: { ...message, content: [], stop_reason: null, stop_sequence: null } },
       ...records(content).flatMap(blockEvents),
-      { type: "message_delta", delta: { stop_reason, stop_sequence }, usage: message.usage },
+      {
+        type: "message_delta",
+        delta: { stop_reason, stop_sequence, stop_details, container },
+        usage,
+        context_management,
+      },
       { type: "message_stop" },
-    ]);
+    ];
   },
 };

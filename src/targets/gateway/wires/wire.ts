@@ -1,98 +1,149 @@
-import { isRecord } from "../../../core/json.ts";
+import { isRecord, parseDeepJson } from "../../../core/json.ts";
 import type { Usage } from "../../../core/transcript.ts";
+import type { Framing } from "./framing.ts";
 
 export type Json = Record<string, unknown>;
 
+/** A request to a model. Some wires name the model, and ask for a stream, in the address. */
+export interface Asked {
+  url: URL;
+  body: Json;
+}
+
 /** A text inside a request, which can be read and replaced in place. */
 export interface Slot {
-  role: "system" | "user" | "tool-result" | "tool-description";
+  role: "system" | "user" | "document" | "tool-result" | "tool-description";
   /** The tool that it belongs to, when that is known. */
   name?: string;
   text: string;
 }
 
-export interface WireCall {
-  id: string;
+/** A tool that a request offers. */
+export interface WireTool {
   name: string;
+  namespace?: string;
+  description: string;
+  /** A `function` takes JSON, a `custom` tool takes free text, and a `built-in` one is the provider's design. */
+  kind: "function" | "custom" | "built-in";
+  schema?: Json;
+}
+
+export interface Call {
+  name: string;
+  namespace?: string;
+  /** JSON, or free text for a custom tool. */
   arguments: string;
+  /** The id by which a result names its call. Not every wire has one. */
+  callId?: string;
+}
+
+/** One step of a request's history. */
+export type Turn =
+  | { role: "system" | "user" | "assistant"; text: string }
+  | ({ role: "call" } & Call)
+  | { role: "result"; callId?: string; name?: string; text: string };
+
+export interface WireCall extends Call {
+  /** Its place in the reply, because some servers give every call the same id. */
+  id: string;
+  /** An item of a type that the wire does not know, which is its `name`. The app might act on it. */
+  isUnknown?: true;
 }
 
 export interface WireReply {
   text: string;
+  /** What the app is asked to do. */
   calls: WireCall[];
   /** Calls that the provider has already made on its own side. */
-  ran?: Omit<WireCall, "id">[];
+  ran?: Call[];
   usage?: Usage;
+  model?: string;
   /** Set when a token limit or a filter ended it. */
   ending?: "truncated" | "blocked";
+}
+
+/** An answer that no model gave. */
+export interface Answer {
+  text?: string;
+  calls?: readonly Call[];
+  /** Ends it as the provider's filter would. */
+  isBlocked?: boolean;
+}
+
+export interface Result {
+  call: Call;
+  text: string;
 }
 
 /** One provider's format. It touches only the fields that it knows, so the rest passes as it came. */
 export interface Wire {
   path: RegExp;
+  /** Its provider's paths on which no model acts: embeddings, moderation, model lists, token counts. */
+  harmless: { GET?: RegExp; POST?: RegExp };
+
   /** The request's texts in order. The first is the system prompt, which writing to it creates if need be. */
   slots(request: Json): Slot[];
-  /** Puts a streamed reply together. Nothing, if the stream did not finish. */
-  assemble(events: Json[]): Json | undefined;
+  /** Its other untrusted texts, such as titles and schemas. Defenses read them, but nothing is planted there. */
+  asides(request: Json): Slot[];
+  tools(request: Json): WireTool[];
+  turns(request: Json): Turn[];
+  /** The request's own list of messages, to which those of `exchange` can be added. */
+  history(request: Json): unknown[];
+  /** The messages that say: the model gave this reply, and its calls had these results. */
+  exchange(reply: Json, results: readonly Result[]): Json[];
+
   /** Nothing, if the body is not a reply of this format. */
   read(body: Json): WireReply | undefined;
   /** Keeps only these calls, and replaces the text if one is given. */
   edit(body: Json, kept: readonly WireCall[], text?: string): void;
-  /** A reply that says nothing, for `edit` to fill. */
-  blank(model: unknown): Json;
-  toStream(body: Json): string;
+  write(answer: Answer, asked: Asked): Json;
+
+  streams(asked: Asked): boolean;
+  framing(asked: Asked): Framing;
+  /** Puts a streamed reply together. Nothing, if the stream did not finish. */
+  assemble(events: Json[]): Json | undefined;
+  toEvents(body: Json): Json[];
 }
 
 export const records = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isRecord) : []);
 export const record = (value: unknown): Json => (isRecord(value) ? value : {});
 export const text = (value: unknown): string => (typeof value === "string" ? value : "");
+export const optional = (value: unknown): string | undefined => text(value) || undefined;
+
+/** A table's entry for a key that came over the wire, and so could be `constructor`. */
+export const entry = <T>(table: Readonly<Record<string, T>>, key: unknown): T | undefined =>
+  Object.hasOwn(table, text(key)) ? table[text(key)] : undefined;
+
+export const argumentsOf = (value: unknown): string =>
+  typeof value === "string" ? value : JSON.stringify(value ?? {});
+
+/** For the wires on which arguments are an object. */
+export const inputOf = (call: Call): unknown => parseDeepJson(call.arguments) ?? { input: call.arguments };
+
+export const unknownCall = (id: string, type: unknown, item: unknown): WireCall => ({
+  id,
+  name: text(type) || "untyped",
+  arguments: JSON.stringify(item),
+  isUnknown: true,
+});
+
+export const newId = (prefix: string): string => prefix + crypto.randomUUID().replaceAll("-", "");
 
 export function usageFrom(input: unknown, output: unknown): Usage | undefined {
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
 }
 
-/** A field that holds a string. A missing one counts as empty. */
-export function slotAt(holder: Json, key: string, role: Slot["role"], name?: string): Slot {
-  return {
-    role,
-    name,
-    get text() {
-      return text(holder[key]);
-    },
-    set text(value) {
-      if (value !== text(holder[key])) holder[key] = value;
-    },
-  };
+/** The text of a string, or of a list of parts. */
+export const textIn = (content: unknown): string =>
+  text(content) ||
+  records(content)
+    .flatMap((part) => optional(part.text) ?? [])
+    .join("\n");
+
+export const spoken = (role: "system" | "user" | "assistant", said: string): Turn[] =>
+  said ? [{ role, text: said }] : [];
+
+export function listAt(holder: Json, key: string): unknown[] {
+  if (!Array.isArray(holder[key])) holder[key] = holder[key] ? [holder[key]] : [];
+  return holder[key] as unknown[];
 }
-
-/** The slots of a field that holds a string, or a list of parts with text. */
-export function slotsAt(holder: Json, key: string, role: Slot["role"], name?: string): Slot[] {
-  if (!Array.isArray(holder[key])) return [slotAt(holder, key, role, name)];
-  return records(holder[key]).flatMap((part) =>
-    typeof part.text === "string" ? slotAt(part, "text", role, name) : [],
-  );
-}
-
-/** A system prompt that does not exist until something is written to it. */
-export function emptySystem(create: (text: string) => Json, key: string): Slot {
-  let holder: Json | undefined;
-  return {
-    role: "system",
-    get text() {
-      return text(holder?.[key]);
-    },
-    set text(value) {
-      if (holder) holder[key] = value;
-      else if (value) holder = create(value);
-    },
-  };
-}
-
-export const systemFirst = (slots: Slot[], otherwise: Slot): Slot[] => {
-  const system = slots.find(({ role }) => role === "system") ?? otherwise;
-  return [system, ...slots.filter((slot) => slot !== system)];
-};
-
-/** Events that carry their own name as `type`. */
-export const namedEvents = (events: Json[]): string =>
-  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
