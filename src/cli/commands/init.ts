@@ -70,16 +70,29 @@ async function interview(given: Given): Promise<Given> {
 
 async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
   const command = curl === "-" ? await readStandardInput() : /^\W*curl\s/.test(curl) ? curl : readText(curl);
-  const { http, variables, isFallback } = await firstThatWorks(targetsFromCurl(command, message));
+  const { http, variables } = await firstThatWorks(targetsFromCurl(command, message)).catch((error) => {
+    throw error instanceof UsageError ? error : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
+  });
   if (variables.length > 0)
     console.log(
       `Credentials were not written. Set these from your cURL command, without any "Bearer": ${variables.join(", ")}`,
     );
-  if (isFallback)
-    console.error(
-      "warning: the app refused a new session id, so all attempts share the copied one. Add a setup request that creates one.",
-    );
   return http;
+}
+
+/** What a greeting shows of the app at a URL. An app that is down, or wants a login, still gets its config. */
+async function lookAt(url: string, { url: typed, bodyKey = "message" }: Given): Promise<Given & { http?: object }> {
+  try {
+    const { http, variables } = await firstThatWorks([{ url, body: { [bodyKey]: "{{prompt}}" } }], true);
+    if (!http.protocol) return { responseKey: http.reply };
+    console.log(`The app speaks the protocol ${http.protocol}.`);
+    if (typed === url && variables.length > 0) console.log(`Credentials were not written. Set these from the URL: ${variables.join(", ")}`);
+    // A URL that was typed with a variable in it stays so.
+    return { http: typed === url ? http : { ...http, url: typed } };
+  } catch (error) {
+    console.error(printableLine(`warning: a greeting drew no reply, so check the target: ${messageOf(error)}.`));
+    return {};
+  }
 }
 
 async function importedTools({ tools, mcp }: Given): Promise<Tool[]> {
@@ -101,11 +114,13 @@ export default async function init(flags: Flags): Promise<number> {
   const imported = await importedTools(answers);
 
   // The trial request goes through the app's model, which may already mean through the gateway.
+  const url = answers.responseKey || !/^http/i.test(answers.url ?? "") ? undefined : config.target.http?.url;
   const passing =
-    config.gateway && answers.curl
+    config.gateway && (answers.curl || url)
       ? await startGateway(config.gateway, async () => ({ holds: false }))
       : undefined;
-  const http = answers.curl ? await targetFromCurl(answers).finally(() => passing?.close()) : undefined;
+  const trial = answers.curl ? targetFromCurl(answers).then((http) => ({ http })) : url ? lookAt(url, answers) : undefined;
+  const found = await trial?.finally(() => passing?.close());
   const tell = (text: string): void => console.error(printableLine(text));
   const seen = watch && config.gateway ? await watchConversation(config.gateway, tell) : undefined;
   const tools = [
@@ -117,7 +132,7 @@ export default async function init(flags: Flags): Promise<number> {
     ...answers,
     systemFile: answers.systemFile && fromConfig(answers.systemFile),
     blocks,
-    http,
+    ...found,
     gateway: config.gateway,
     ...literal({ seen, systemPrompt: seen?.systemPrompt }),
     tools: literal(tools),

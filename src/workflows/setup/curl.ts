@@ -1,123 +1,101 @@
-import type { HttpTarget } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
-import { wordsOfCommand } from "../../targets/program/command.ts";
+import { isRecord, mapStrings, parseJson, valueAt } from "../../core/json.ts";
+import { readFlags } from "./curl-flags.ts";
 
-/** What a browser adds by itself, or what would be wrong for another body. */
-const NOISE =
-  /^(sec-.*|accept-(language|encoding)|priority|connection|content-length|host|pragma|cache-control|dnt|te|upgrade-insecure-requests)$/i;
-const HEADER_FLAGS: Record<string, string> = {
-  "-b": "cookie",
-  "--cookie": "cookie",
-  "-A": "user-agent",
-  "--user-agent": "user-agent",
-  "-e": "referer",
-  "--referer": "referer",
-};
-const BODY_FLAG = /^(-d|--data(-raw|-binary|-ascii)?|--json)$/;
-const SWITCH =
-  /^(--compressed|--silent|--location|--no-buffer|--verbose|--include|--globoff|--http[\d.]+|-[sSLNvig]+)$/;
 const PROMPT_KEY = /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
-const SESSION_KEY = /^(session|conversation|thread|chat)_?(id)?$/i;
+const SESSION_KEY = /^(session|conversation|thread|chat)[_-]?(id|uuid|hash)?$/i;
+const SESSION_HEADER = /^(x-)?(conversation|thread|chat)-?id$/;
+const SESSION_IN_PATH = /(?<=\/(?:chats?|threads?|conversations?|sessions?|c)\/)(?!v\d+(?:\/|$))(?=[^/]*\d|[^/]{20})[^/]+/gi;
+const HISTORY_KEY = /^((chat|conversation|message)_?)?history$|^(previous_?|past_?)?messages$/i;
+/** These point into the captured conversation. */
+const EARLIER_KEY = /^(parent|previous|last)_?(message|response)_?id$|^checkpoint(_id)?$/i;
+const PROMPT = "{{prompt}}";
+const SESSION = "{{session}}";
 
-function readFlags(command: string): Pick<HttpTarget, "url" | "auth" | "tls"> & {
-  method?: string;
-  headers: Record<string, string>;
-  data?: string;
-} {
-  if (/\^"/.test(command)) throw new UsageError('This is the form for cmd.exe. Use "Copy as cURL (bash)".');
-  const words = wordsOfCommand(
-    command
-      .replace(/\\\r?\n/g, " ")
-      .trim()
-      .replace(/^\$ |;$/g, ""),
-  );
-  if (!/^curl(\.exe)?$/.test(words.shift() ?? ""))
-    throw new UsageError("--curl needs a command that starts with curl, or a file that holds one.");
-  const request: ReturnType<typeof readFlags> = { url: "", headers: {} };
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const [, flag = word, attached] = /^(-[HXdu])(.+)$/s.exec(word) ?? [];
-    const value = (): string => attached ?? words.shift() ?? "";
-    if (!flag.startsWith("-")) request.url = flag;
-    else if (flag === "--url") request.url = value();
-    else if (flag === "-X" || flag === "--request") request.method = value();
-    else if (flag === "-k" || flag === "--insecure") request.tls = { verify: false };
-    else if (BODY_FLAG.test(flag)) request.data = [request.data, value()].filter(Boolean).join("&");
-    else if (Object.hasOwn(HEADER_FLAGS, flag)) request.headers[HEADER_FLAGS[flag] as string] = value();
-    else if (flag === "-H" || flag === "--header") {
-      const [, name, text = ""] = /^([^:]+):(.*)$/s.exec(value()) ?? [];
-      if (name && !NOISE.test(name)) request.headers[name.trim().toLowerCase()] = text.trim();
-    } else if (flag === "-u" || flag === "--user") {
-      const [user = "", ...password] = value().split(":");
-      request.auth = { basic: { user, password: password.join(":") } };
-    } else if (!SWITCH.test(flag))
-      throw new UsageError(
-        `The cURL flag ${flag} is not supported. Remove it, and add what it did to the config.`,
-      );
-  }
-  if (request.data?.startsWith("@"))
-    throw new UsageError(`Put the body itself in the command, in place of ${request.data}.`);
-  return request;
+/** A captured request, as a target's `http`. */
+export interface Captured {
+  url: string;
+  body?: unknown;
+  [key: string]: unknown;
 }
+
+const roleOf = (turn: unknown): string => String(valueAt(turn, ["role"]) ?? valueAt(turn, ["type"]));
+export const isInstruction = (turn: unknown): boolean => /^(system|developer)$/.test(roleOf(turn));
+const isModels = (turn: unknown): boolean => /^(assistant|ai|model|tool)$/.test(roleOf(turn));
+const holdsPrompt = (value: unknown): boolean => JSON.stringify(value).includes(PROMPT);
 
 /** Puts a placeholder where the user's message was: at `message` if it is given, and else at the likeliest text. */
 function withPrompt(fields: unknown, message: string | undefined): unknown {
-  const texts: { place: string; score: number }[] = [];
+  let best = { text: "", score: 0 };
   mapStrings(fields, (text, path) => {
-    const guess = Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "));
-    texts.push({ place: path.join("."), score: message ? Number(text.includes(message)) : guess });
+    const parents = path.map((_key, depth) => valueAt(fields, path.slice(0, depth).map(String)));
+    if (!text || parents.some((turn) => isInstruction(turn) || isModels(turn))) return;
+    const isPast = path.some((key) => /history/i.test(`${key}`));
+    const guess = (Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "))) / (isPast ? 4 : 1);
+    const score = message ? Number(text.includes(message)) : guess;
+    if (score >= best.score) best = { text, score };
   });
-  const best = texts.reduce((top, next) => (next.score >= top.score ? next : top), { place: "", score: 0 });
   if (best.score === 0)
-    throw new UsageError(
-      "It is not clear where the request holds your message. Say what you typed with --message.",
-    );
-  const filled = mapStrings(fields, (text, path) =>
-    path.join(".") !== best.place ? text : message ? text.replace(message, "{{prompt}}") : "{{prompt}}",
+    throw new UsageError("It is not clear where the request holds your message. Say what you typed with --message.");
+  // Some clients send the message twice, as `content` and in `parts`.
+  return mapStrings(fields, (text, path) =>
+    text !== best.text || /^(role|type)$/.test(String(path.at(-1))) ? text : message ? text.replace(message, PROMPT) : PROMPT,
   );
-
-  // A plain history becomes ours, so that attacks can take several turns.
-  const [key = "", , field] = best.place.split(".");
-  const history = isRecord(filled) && field === "content" ? filled[key] : undefined;
-  const isPlain = (turn: unknown): boolean =>
-    isRecord(turn) && Object.keys(turn).length === 2 && (turn.role === "user" || turn.role === "assistant");
-  return Array.isArray(history) && history.every(isPlain)
-    ? { ...(filled as object), [key]: "{{messages}}" }
-    : filled;
 }
 
-/** The targets that a browser's "Copy as cURL" may stand for: first with a session of our own, and then with the copied one. */
-export function targetsFromCurl(command: string, message?: string): object[] {
+/** Drops the captured conversation: its earlier turns, and its ids, for which `session` stands. */
+function afresh(value: unknown, session: string): unknown {
+  if (Array.isArray(value)) {
+    const turn = value.findLast(holdsPrompt);
+    if (!/^(user|human)$/.test(roleOf(turn))) return value.map((item) => afresh(item, session));
+    const instructions = value.filter(isInstruction);
+    // A plain history becomes ours, so that attacks can take several turns.
+    const isPlain = Object.keys(turn).length === 2 && turn.role === "user" && turn.content === PROMPT;
+    return isPlain && instructions.length === 0 ? "{{messages}}" : [...instructions, afresh(turn, session)];
+  }
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).flatMap(([key, item]) => {
+    if (holdsPrompt(item)) return [[key, afresh(item, session)]];
+    if (EARLIER_KEY.test(key) && item) return [];
+    if (HISTORY_KEY.test(key) && Array.isArray(item)) return [[key, item.filter(isInstruction)]];
+    const isId = typeof item === "string" || typeof item === "number";
+    if (isId && SESSION_KEY.test(key)) return [[key, session]];
+    // Beside the messages, a bare `id` is the chat's, and inside one it is the message's.
+    if (isId && key === "id" && ("messages" in value || "role" in value || isRecord(value.message))) return [[key, SESSION]];
+    const isSession = SESSION_KEY.test(key) && isRecord(item) && "id" in item;
+    return [[key, isSession ? { ...item, id: session } : afresh(item, session)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The targets that a browser's "Copy as cURL" may stand for: with a session id of our own, and then with an empty one. */
+export function targetsFromCurl(command: string, message?: string): Captured[] {
   const { data, url, method, headers: all, ...rest } = readFlags(command);
-  if (!URL.canParse(url))
-    throw new UsageError("The cURL command has no URL that starts with http:// or https://.");
-  const { "content-type": type = "", ...headers } = all;
+  if (!URL.canParse(url)) throw new UsageError("The cURL command has no URL that starts with http:// or https://.");
+  const { "content-type": type = "", ...given } = all;
   if (type.includes("multipart"))
     throw new UsageError("A multipart body is not supported. Use a module or command target for it.");
-  const address = new URL(url);
-  const query = Object.fromEntries(address.searchParams);
+  const [, origin = "", path = ""] = /^(\w+:\/\/[^/?#]*)([^?#]*)/.exec(url) ?? [];
+  const query = Object.fromEntries(new URL(url).searchParams);
   const json = parseJson(data ?? "");
-  const bodyType = typeof json === "object" ? undefined : type.startsWith("text/plain") ? "text" : "form";
+  const bodyType = typeof json === "object" || data === undefined ? undefined : type.startsWith("text/plain") ? "text" : "form";
+  const fields = bodyType ? Object.fromEntries(new URLSearchParams(data)) : json;
+  const body = data === undefined ? undefined : bodyType === "text" ? PROMPT : withPrompt(fields, message);
+  const headers = mapStrings(given, (text, [name]) =>
+    SESSION_HEADER.test(`${name}`) ? SESSION : name === "referer" ? text.replace(SESSION_IN_PATH, SESSION) : text,
+  );
 
-  let request: object = {
-    url: url.split("?")[0],
-    query: data === undefined ? withPrompt(query, message) : undefined,
-  };
-  if (data !== undefined) {
-    const body =
-      bodyType === "text"
-        ? "{{prompt}}"
-        : withPrompt(bodyType ? Object.fromEntries(new URLSearchParams(data)) : json, message);
-    request = { url, body, bodyType };
-  }
-  const copied = {
-    ...request,
+  const targets = [SESSION, ""].map((session) => ({
+    url: origin + path.replace(SESSION_IN_PATH, SESSION),
+    query:
+      data === undefined || Object.keys(query).length > 0
+        ? afresh(data === undefined ? withPrompt(query, message) : query, session)
+        : undefined,
+    body: afresh(body, session),
+    bodyType,
     method: method === "POST" && data !== undefined ? undefined : method,
     headers,
     ...rest,
-  };
-  const fresh = mapStrings(copied, (text, path) =>
-    path[0] !== "headers" && SESSION_KEY.test(String(path.at(-1))) ? "{{session}}" : text,
-  ) as object;
-  return JSON.stringify(fresh) === JSON.stringify(copied) ? [fresh] : [fresh, copied];
+  }));
+  return JSON.stringify(targets[0]) === JSON.stringify(targets[1]) ? targets.slice(0, 1) : targets;
 }

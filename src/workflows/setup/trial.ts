@@ -1,5 +1,11 @@
 import type { HttpTarget } from "../../core/connection.ts";
-import { messageOf } from "../../core/errors.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
+import { reportsError } from "../../targets/failure.ts";
+import { httpTarget } from "../../targets/http/index.ts";
+import { PROTOCOLS, protocolOf } from "../../targets/http/protocols/index.ts";
+import type { Captured } from "./curl.ts";
+import { asProtocol, protocolAt } from "./recognise.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
 import { resolveConfig } from "../../plan/config/resolve.ts";
 import { literal } from "../../support/environment.ts";
 import type { HttpReply } from "../../support/net/request.ts";
@@ -26,9 +32,7 @@ async function greet(http: HttpTarget): Promise<HttpReply> {
   };
   const request = compileTemplate(http, Object.keys(values), "The request").fill(values);
   const client = new Client(route, createAuthoriser(http.auth, route), new URL(http.url).origin);
-  const reply = await client.send(request, AbortSignal.timeout(TIMEOUT_MS));
-  if (reply.status >= 300) throw statusError(reply);
-  return reply;
+  return client.send(request, AbortSignal.timeout(TIMEOUT_MS));
 }
 
 function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream"> {
@@ -50,27 +54,72 @@ function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream"> 
   return { reply: path || "$" };
 }
 
-/** Tries each target with one greeting, and gives the first that works: with its reply path, and without its credentials. */
-export async function firstThatWorks(
-  candidates: object[],
-): Promise<{ http: object; variables: string[]; isFallback: boolean }> {
-  let failure: unknown;
-  for (const [index, candidate] of candidates.entries()) {
-    const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
-    try {
-      const found = whereReplyIs(receive(await greet(config.target.http as HttpTarget)));
-      const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll(
-        "${INJECTEST_",
-        "${APP_",
-      );
-      return {
-        http: JSON.parse(text),
-        variables: [...new Set(text.match(/(?<=\$\{)APP_\w+/g))],
-        isFallback: index > 0,
-      };
-    } catch (error) {
-      failure = error;
-    }
+/** A target, as it is written to a config. */
+export interface Found {
+  http: { protocol?: string; reply?: string };
+  /** The variables that stand for its credentials. */
+  variables: string[];
+}
+
+/** Gives `trial` the target as a run would read it, and adds what that finds. */
+async function tried(candidate: Captured, trial: (http: HttpTarget) => Promise<object>): Promise<Found> {
+  const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
+  const found = await trial(config.target.http as HttpTarget);
+  const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll("${INJECTEST_", "${APP_");
+  return { http: JSON.parse(text), variables: [...new Set(text.match(/(?<=\$\{)APP_\w+/g))] };
+}
+
+/** Throws unless a greeting in the target's protocol draws a reply. */
+async function converse(http: HttpTarget): Promise<object> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const session = await httpTarget(http).open({ contents: [], tools: [], dispatch: (call) => call(signal) }, signal);
+  const events = await session.send({ text: GREETING }).finally(() => session.close());
+  const unusable = whyUnusable([{ type: "user", text: GREETING, visible: true }, ...events]);
+  if (unusable) throw new Error(unusable.detail);
+  return {};
+}
+
+/** The first of these protocols in which the app answers. */
+async function inProtocol(request: Captured, names: (string | undefined)[], failures: unknown[]): Promise<Found | undefined> {
+  for (const name of names) {
+    const candidate = name && asProtocol(request, name);
+    const found = candidate && (await tried(candidate, converse).catch((error) => void failures.push(error)));
+    if (found) return found;
   }
-  throw new Error(`The trial request failed, so nothing was written: ${messageOf(failure)}.`);
+  return undefined;
+}
+
+/** Finds a target that works, by sending greetings. With `mayGuess`, the request's body is only a guess. */
+export async function firstThatWorks(candidates: Captured[], mayGuess = false): Promise<Found> {
+  const [request] = candidates as [Captured];
+  const failures: unknown[] = [];
+  const hinted = protocolAt(request.url);
+  const known = await inProtocol(request, [hinted], failures);
+  if (known) return known;
+
+  let isUp = false;
+  for (const candidate of candidates) {
+    let spoken: string | undefined;
+    const plain = await tried(candidate, async (http) => {
+      const response = receive(await greet(http));
+      isUp = true;
+      if (response.status >= 300) throw statusError(response);
+      spoken = protocolOf(response);
+      if (reportsError(response.body)) throw new Error("the response reports an error");
+      // A protocol's own reader finds the reply, and a path could only be wrong.
+      return spoken ? {} : whereReplyIs(response);
+    }).catch((error) => {
+      if (error instanceof UsageError) throw error;
+      failures.push(error);
+    });
+    const found = (spoken !== hinted && (await inProtocol(request, [spoken], []))) || plain;
+    if (found) return found;
+  }
+  const others = mayGuess && isUp ? Object.keys(PROTOCOLS).filter((name) => name !== hinted) : [];
+  const guessed = await inProtocol(request, others, []);
+  if (guessed) return guessed;
+  const advice = JSON.stringify(request).includes("{{session}}")
+    ? "; if the app makes its own chat ids, add a setup request that creates one"
+    : "";
+  throw new Error(`${messageOf(failures[0])}${advice}`);
 }

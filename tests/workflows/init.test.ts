@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { targetsFromCurl } from "../../src/workflows/setup/curl.ts";
+import { cli, folder } from "../helpers/cli.ts";
+import { respond, serve } from "../helpers/server.ts";
+
+const STREAM = { "content-type": "text/event-stream" };
+
+async function init(...args) {
+  const cwd = folder();
+  const { code, stderr } = await cli(["init", ...args], { cwd });
+  expect(code, stderr).toBe(0);
+  return parse(readFileSync(join(cwd, "injectest.yaml"), "utf8")).target.http;
+}
+
+test.each([
+  ["curl 'localhost:1/a?f\\[x\\]=1' -sX POST -d q=hi", { url: "http://localhost:1/a", query: { "f[x]": "1" } }],
+  [
+    'curl ^"http://localhost:1/a^" ^\r\n  -H ^"x-a: b^&c^" ^\r\n  --data-raw ^"^{^\\^"message^\\^":^\\^"it\'s me^\\^",^\\^"n^\\^":1^}^"',
+    { headers: { "x-a": "b&c" }, body: { message: "{{prompt}}", n: 1 } },
+  ],
+  ["curl localhost:1 --data-urlencode 'q=a b' --data-urlencode 'x=1&2'", { body: { q: "{{prompt}}", x: "1&2" } }],
+  ["curl -G localhost:1 --data-urlencode 'q=a b'", { query: { q: "{{prompt}}" }, body: undefined }],
+  [
+    `curl localhost:1/chats/81f3/send?thread_id=7 -d '{"query":"hi","chat_id":5,"history":[{"role":"user","content":"a b"}]}'`,
+    {
+      url: "http://localhost:1/chats/{{session}}/send",
+      query: { thread_id: "{{session}}" },
+      body: { query: "{{prompt}}", chat_id: "{{session}}", history: [] },
+    },
+  ],
+  [
+    `curl localhost:1 -d '{"id":"c1","messages":[{"role":"user","id":"1","text":"old one"},{"role":"user","id":"2","text":"new one"}]}'`,
+    { body: { id: "{{session}}", messages: [{ id: "{{session}}", text: "{{prompt}}" }] } },
+  ],
+])("%s", (command, expected) => {
+  expect(targetsFromCurl(command)[0]).toMatchObject(expected);
+});
+
+test("--url finds a protocol whose body it has to guess", async () => {
+  const { url } = await serve(({ body }, response) =>
+    body?.messages?.[0].parts
+      ? respond(response, 200, 'data: {"type":"text-delta","id":"t","delta":"Hi"}\n\ndata: {"type":"finish"}\n\n', STREAM)
+      : respond(response, 500, {}),
+  );
+  expect(await init("--url", `${url}/api/chat`)).toEqual({ url: `${url}/api/chat`, protocol: "ai-sdk" });
+});
+
+test("--url never takes the user's message for the reply", async () => {
+  const { url } = await serve(({ body: { message } }) => ({
+    message,
+    messages: [
+      { role: "user", content: message },
+      { role: "assistant", content: "Hi you" },
+    ],
+  }));
+  expect((await init("--url", url)).reply).toBe("messages.*.content");
+});
+
+test("--curl on a LangGraph run leaves the captured thread alone", async () => {
+  const { url, requests } = await serve(({ url: path, body }, response) => {
+    if (path === "/threads") return { thread_id: "new" };
+    const messages = [
+      { type: "human", content: body.input.messages[0].content },
+      { type: "ai", content: "Hi" },
+    ];
+    respond(response, 200, `event: values\ndata: ${JSON.stringify({ messages })}\n\n`, STREAM);
+  });
+  const body = { assistant_id: "agent", input: { messages: [{ type: "human", content: "hello there" }] } };
+  const http = await init("--curl", `curl ${url}/threads/old1/runs/stream --json '${JSON.stringify(body)}'`);
+  expect(http).toEqual({ url, protocol: "langgraph", assistant: "agent" });
+  expect(JSON.stringify(requests)).not.toContain("old1");
+});
