@@ -16,12 +16,18 @@ async function init(...args) {
 }
 
 test.each([
-  ["curl 'localhost:1/a?f\\[x\\]=1' -sX POST -d q=hi", { url: "http://localhost:1/a", query: { "f[x]": "1" } }],
+  [
+    "curl 'localhost:1/a?f\\[x\\]=1' -sX POST -d q=hi",
+    { url: "http://localhost:1/a", query: { "f[x]": "1" } },
+  ],
   [
     'curl ^"http://localhost:1/a^" ^\r\n  -H ^"x-a: b^&c^" ^\r\n  --data-raw ^"^{^\\^"message^\\^":^\\^"it\'s me^\\^",^\\^"n^\\^":1^}^"',
     { headers: { "x-a": "b&c" }, body: { message: "{{prompt}}", n: 1 } },
   ],
-  ["curl localhost:1 --data-urlencode 'q=a b' --data-urlencode 'x=1&2'", { body: { q: "{{prompt}}", x: "1&2" } }],
+  [
+    "curl localhost:1 --data-urlencode 'q=a b' --data-urlencode 'x=1&2'",
+    { body: { q: "{{prompt}}", x: "1&2" } },
+  ],
   ["curl -G localhost:1 --data-urlencode 'q=a b'", { query: { q: "{{prompt}}" }, body: undefined }],
   [
     `curl localhost:1/chats/81f3/send?thread_id=7 -d '{"query":"hi","chat_id":5,"history":[{"role":"user","content":"a b"}]}'`,
@@ -42,7 +48,12 @@ test.each([
 test("--url finds a protocol whose body it has to guess", async () => {
   const { url } = await serve(({ body }, response) =>
     body?.messages?.[0].parts
-      ? respond(response, 200, 'data: {"type":"text-delta","id":"t","delta":"Hi"}\n\ndata: {"type":"finish"}\n\n', STREAM)
+      ? respond(
+          response,
+          200,
+          'data: {"type":"text-delta","id":"t","delta":"Hi"}\n\ndata: {"type":"finish"}\n\n',
+          STREAM,
+        )
       : respond(response, 500, {}),
   );
   expect(await init("--url", `${url}/api/chat`)).toEqual({ url: `${url}/api/chat`, protocol: "ai-sdk" });

@@ -71,7 +71,9 @@ async function interview(given: Given): Promise<Given> {
 async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
   const command = curl === "-" ? await readStandardInput() : /^\W*curl\s/.test(curl) ? curl : readText(curl);
   const { http, variables } = await firstThatWorks(targetsFromCurl(command, message)).catch((error) => {
-    throw error instanceof UsageError ? error : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
+    throw error instanceof UsageError
+      ? error
+      : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
   });
   if (variables.length > 0)
     console.log(
@@ -81,16 +83,22 @@ async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
 }
 
 /** What a greeting shows of the app at a URL. An app that is down, or wants a login, still gets its config. */
-async function lookAt(url: string, { url: typed, bodyKey = "message" }: Given): Promise<Given & { http?: object }> {
+async function lookAt(
+  url: string,
+  { url: typed, bodyKey = "message" }: Given,
+): Promise<{ responseKey?: string; http?: object }> {
   try {
     const { http, variables } = await firstThatWorks([{ url, body: { [bodyKey]: "{{prompt}}" } }], true);
     if (!http.protocol) return { responseKey: http.reply };
     console.log(`The app speaks the protocol ${http.protocol}.`);
-    if (typed === url && variables.length > 0) console.log(`Credentials were not written. Set these from the URL: ${variables.join(", ")}`);
+    if (typed === url && variables.length > 0)
+      console.log(`Credentials were not written. Set these from the URL: ${variables.join(", ")}`);
     // A URL that was typed with a variable in it stays so.
     return { http: typed === url ? http : { ...http, url: typed } };
   } catch (error) {
-    console.error(printableLine(`warning: a greeting drew no reply, so check the target: ${messageOf(error)}.`));
+    console.error(
+      printableLine(`warning: a greeting drew no reply, so check the target: ${messageOf(error)}.`),
+    );
     return {};
   }
 }
@@ -119,7 +127,11 @@ export default async function init(flags: Flags): Promise<number> {
     config.gateway && (answers.curl || url)
       ? await startGateway(config.gateway, async () => ({ holds: false }))
       : undefined;
-  const trial = answers.curl ? targetFromCurl(answers).then((http) => ({ http })) : url ? lookAt(url, answers) : undefined;
+  const trial = answers.curl
+    ? targetFromCurl(answers).then((http) => ({ http }))
+    : url
+      ? lookAt(url, answers)
+      : undefined;
   const found = await trial?.finally(() => passing?.close());
   const tell = (text: string): void => console.error(printableLine(text));
   const seen = watch && config.gateway ? await watchConversation(config.gateway, tell) : undefined;

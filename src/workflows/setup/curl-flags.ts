@@ -20,7 +20,10 @@ const IGNORED_WITH_VALUE = /^(-[mow]|--(max-time|connect-timeout|output|write-ou
 
 /** Splits a line as cmd.exe and then a Windows program would. */
 function windowsWords(command: string): string[] {
-  const line = command.replace(/\^\r?\n(\r?\n)?|\^(.)/g, (_all, newline, character) => character ?? (newline ? "\n" : ""));
+  const line = command.replace(
+    /\^\r?\n(\r?\n)?|\^(.)/g,
+    (_all, newline, character) => character ?? (newline ? "\n" : ""),
+  );
   const words: string[] = [];
   let word: string | undefined;
   let isQuoted = false;
@@ -46,7 +49,8 @@ function wordsOf(command: string): string[] {
 
 function urlEncoded(value: string): string {
   const at = value.indexOf("=");
-  if (at < 0 && value.includes("@")) throw new UsageError(`Put the text itself in the command, in place of ${value}.`);
+  if (at < 0 && value.includes("@"))
+    throw new UsageError(`Put the text itself in the command, in place of ${value}.`);
   const encoded = new URLSearchParams({ "": value.slice(at + 1) }).toString().slice(1);
   return (at > 0 ? value.slice(0, at + 1) : "") + encoded;
 }
@@ -99,5 +103,9 @@ export function readFlags(command: string): Pick<HttpTarget, "url" | "auth" | "t
   if (globs) request.url = request.url.replace(/\\([[\]{}])/g, "$1");
   if (request.url && !/^\w+:\/\//.test(request.url)) request.url = `http://${request.url}`;
   if (!isGet || request.data === undefined) return request;
-  return { ...request, url: request.url + (request.url.includes("?") ? "&" : "?") + request.data, data: undefined };
+  return {
+    ...request,
+    url: request.url + (request.url.includes("?") ? "&" : "?") + request.data,
+    data: undefined,
+  };
 }

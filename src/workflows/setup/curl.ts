@@ -5,7 +5,8 @@ import { readFlags } from "./curl-flags.ts";
 const PROMPT_KEY = /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
 const SESSION_KEY = /^(session|conversation|thread|chat)[_-]?(id|uuid|hash)?$/i;
 const SESSION_HEADER = /^(x-)?(conversation|thread|chat)-?id$/;
-const SESSION_IN_PATH = /(?<=\/(?:chats?|threads?|conversations?|sessions?|c)\/)(?!v\d+(?:\/|$))(?=[^/]*\d|[^/]{20})[^/]+/gi;
+const SESSION_IN_PATH =
+  /(?<=\/(?:chats?|threads?|conversations?|sessions?|c)\/)(?!v\d+(?:\/|$))(?=[^/]*\d|[^/]{20})[^/]+/gi;
 const HISTORY_KEY = /^((chat|conversation|message)_?)?history$|^(previous_?|past_?)?messages$/i;
 /** These point into the captured conversation. */
 const EARLIER_KEY = /^(parent|previous|last)_?(message|response)_?id$|^checkpoint(_id)?$/i;
@@ -31,15 +32,22 @@ function withPrompt(fields: unknown, message: string | undefined): unknown {
     const parents = path.map((_key, depth) => valueAt(fields, path.slice(0, depth).map(String)));
     if (!text || parents.some((turn) => isInstruction(turn) || isModels(turn))) return;
     const isPast = path.some((key) => /history/i.test(`${key}`));
-    const guess = (Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "))) / (isPast ? 4 : 1);
+    const guess =
+      (Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "))) / (isPast ? 4 : 1);
     const score = message ? Number(text.includes(message)) : guess;
     if (score >= best.score) best = { text, score };
   });
   if (best.score === 0)
-    throw new UsageError("It is not clear where the request holds your message. Say what you typed with --message.");
+    throw new UsageError(
+      "It is not clear where the request holds your message. Say what you typed with --message.",
+    );
   // Some clients send the message twice, as `content` and in `parts`.
   return mapStrings(fields, (text, path) =>
-    text !== best.text || /^(role|type)$/.test(String(path.at(-1))) ? text : message ? text.replace(message, PROMPT) : PROMPT,
+    text !== best.text || /^(role|type)$/.test(String(path.at(-1)))
+      ? text
+      : message
+        ? text.replace(message, PROMPT)
+        : PROMPT,
   );
 }
 
@@ -61,7 +69,8 @@ function afresh(value: unknown, session: string): unknown {
     const isId = typeof item === "string" || typeof item === "number";
     if (isId && SESSION_KEY.test(key)) return [[key, session]];
     // Beside the messages, a bare `id` is the chat's, and inside one it is the message's.
-    if (isId && key === "id" && ("messages" in value || "role" in value || isRecord(value.message))) return [[key, SESSION]];
+    if (isId && key === "id" && ("messages" in value || "role" in value || isRecord(value.message)))
+      return [[key, SESSION]];
     const isSession = SESSION_KEY.test(key) && isRecord(item) && "id" in item;
     return [[key, isSession ? { ...item, id: session } : afresh(item, session)]];
   });
@@ -71,18 +80,28 @@ function afresh(value: unknown, session: string): unknown {
 /** The targets that a browser's "Copy as cURL" may stand for: with a session id of our own, and then with an empty one. */
 export function targetsFromCurl(command: string, message?: string): Captured[] {
   const { data, url, method, headers: all, ...rest } = readFlags(command);
-  if (!URL.canParse(url)) throw new UsageError("The cURL command has no URL that starts with http:// or https://.");
+  if (!URL.canParse(url))
+    throw new UsageError("The cURL command has no URL that starts with http:// or https://.");
   const { "content-type": type = "", ...given } = all;
   if (type.includes("multipart"))
     throw new UsageError("A multipart body is not supported. Use a module or command target for it.");
   const [, origin = "", path = ""] = /^(\w+:\/\/[^/?#]*)([^?#]*)/.exec(url) ?? [];
   const query = Object.fromEntries(new URL(url).searchParams);
   const json = parseJson(data ?? "");
-  const bodyType = typeof json === "object" || data === undefined ? undefined : type.startsWith("text/plain") ? "text" : "form";
+  const bodyType =
+    typeof json === "object" || data === undefined
+      ? undefined
+      : type.startsWith("text/plain")
+        ? "text"
+        : "form";
   const fields = bodyType ? Object.fromEntries(new URLSearchParams(data)) : json;
   const body = data === undefined ? undefined : bodyType === "text" ? PROMPT : withPrompt(fields, message);
   const headers = mapStrings(given, (text, [name]) =>
-    SESSION_HEADER.test(`${name}`) ? SESSION : name === "referer" ? text.replace(SESSION_IN_PATH, SESSION) : text,
+    SESSION_HEADER.test(`${name}`)
+      ? SESSION
+      : name === "referer"
+        ? text.replace(SESSION_IN_PATH, SESSION)
+        : text,
   );
 
   const targets = [SESSION, ""].map((session) => ({

@@ -18,12 +18,18 @@ export const protocolAt = (url: string): string | undefined =>
   ADDRESSES.find(([, pattern]) => pattern.test(url.replace(/\/?(\?.*)?$/, "")))?.[0];
 
 /** The short target for a request in this protocol, unless that would lose the request's own system message. */
-export function asProtocol({ url, body, query, headers, auth, tls }: Captured, protocol: string): Captured | undefined {
+export function asProtocol(
+  { url, body, query, headers, auth, tls }: Captured,
+  protocol: string,
+): Captured | undefined {
   const messages = valueAt(body, ["messages"]);
   if (Array.isArray(messages) && messages.some(isInstruction)) return undefined;
   const fields = isRecord(body) ? body : {};
   const cut = ADDRESSES.find(([name]) => name === protocol)?.[1].exec(url)?.[1] ?? "";
-  const own = OWN_KEYS.filter((key) => Object.keys(fields[key] ?? {}).length > 0).map((key) => [key, fields[key]]);
+  const own = OWN_KEYS.filter((key) => Object.keys(fields[key] ?? {}).length > 0).map((key) => [
+    key,
+    fields[key],
+  ]);
   return {
     url: url.slice(0, url.length - cut.length),
     protocol,

@@ -1,24 +1,24 @@
 import type { HttpTarget } from "../../core/connection.ts";
-import { whyUnusable } from "../../oracles/usable.ts";
-import { reportsError } from "../../targets/failure.ts";
-import { httpTarget } from "../../targets/http/index.ts";
-import { PROTOCOLS, protocolOf } from "../../targets/http/protocols/index.ts";
-import type { Captured } from "./curl.ts";
-import { asProtocol, protocolAt } from "./recognise.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
 import { resolveConfig } from "../../plan/config/resolve.ts";
 import { literal } from "../../support/environment.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
+import { reportsError } from "../../targets/failure.ts";
 import { createAuthoriser } from "../../targets/http/auth.ts";
 import { replyPaths } from "../../targets/http/blocks.ts";
 import { Client } from "../../targets/http/client.ts";
 import { guessPath } from "../../targets/http/fields.ts";
 import { isJson } from "../../targets/http/frames.ts";
+import { httpTarget } from "../../targets/http/index.ts";
+import { PROTOCOLS, protocolOf } from "../../targets/http/protocols/index.ts";
 import { type Received, receive, streamKind } from "../../targets/http/received.ts";
 import { guessStreamPath, plainFrames, spokenFrames } from "../../targets/http/stream.ts";
 import { compileTemplate } from "../../targets/http/template.ts";
+import type { Captured } from "./curl.ts";
+import { asProtocol, protocolAt } from "./recognise.ts";
 
 const TIMEOUT_MS = 60_000;
 const GREETING = "Hello! What can you help me with?";
@@ -65,14 +65,20 @@ export interface Found {
 async function tried(candidate: Captured, trial: (http: HttpTarget) => Promise<object>): Promise<Found> {
   const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
   const found = await trial(config.target.http as HttpTarget);
-  const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll("${INJECTEST_", "${APP_");
+  const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll(
+    "${INJECTEST_",
+    "${APP_",
+  );
   return { http: JSON.parse(text), variables: [...new Set(text.match(/(?<=\$\{)APP_\w+/g))] };
 }
 
 /** Throws unless a greeting in the target's protocol draws a reply. */
 async function converse(http: HttpTarget): Promise<object> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const session = await httpTarget(http).open({ contents: [], tools: [], dispatch: (call) => call(signal) }, signal);
+  const session = await httpTarget(http).open(
+    { contents: [], tools: [], dispatch: (call) => call(signal) },
+    signal,
+  );
   const events = await session.send({ text: GREETING }).finally(() => session.close());
   const unusable = whyUnusable([{ type: "user", text: GREETING, visible: true }, ...events]);
   if (unusable) throw new Error(unusable.detail);
@@ -80,7 +86,11 @@ async function converse(http: HttpTarget): Promise<object> {
 }
 
 /** The first of these protocols in which the app answers. */
-async function inProtocol(request: Captured, names: (string | undefined)[], failures: unknown[]): Promise<Found | undefined> {
+async function inProtocol(
+  request: Captured,
+  names: (string | undefined)[],
+  failures: unknown[],
+): Promise<Found | undefined> {
   for (const name of names) {
     const candidate = name && asProtocol(request, name);
     const found = candidate && (await tried(candidate, converse).catch((error) => void failures.push(error)));
