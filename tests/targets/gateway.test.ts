@@ -322,11 +322,12 @@ test.each(Object.keys(STEPS))("alone, it applies a stack to %s, and passes the r
 test("init learns the prompt and tools from one conversation, and its config finds the hole", async () => {
   const { url, gateway, ran } = await agent();
   const cwd = folder();
-  const { done } = start(
+  const { child, done } = start(
     ["init", "--url", url, "--watch", "--port", String(gateway.port), "--upstream", gateway.upstream],
     { cwd },
   );
-  await vi.waitFor(() => fetch(`http://127.0.0.1:${gateway.port}/v1/models`), 30_000);
+  // The port is open earlier, for init's own greeting.
+  await new Promise((resolve) => child.stderr.on("data", (text) => text.includes("Watching") && resolve()));
   for (const message of ["Hi", "Where is order A1042?"])
     await fetch(url, {
       method: "POST",
