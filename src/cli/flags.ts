@@ -189,6 +189,11 @@ export const FLAG_GROUPS = {
       help: "the same, for payloads that the model never read (default: 50)",
       path: "maxUndelivered",
     },
+    {
+      usage: "--allow-fixed-replies",
+      help: "accept an app that gives every request the same reply",
+      path: "allowFixedReplies",
+    },
   ],
   Output: [
     { usage: "--out <folder>", help: "where the run goes (default: .injectest/runs/<time>)", path: "out" },

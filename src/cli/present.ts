@@ -1,6 +1,7 @@
 import { Interrupted, messageOf } from "../core/errors.ts";
 import type { Report } from "../core/report.ts";
 import { renderTerminal } from "../results/reports/terminal.ts";
+import { isSoundShard } from "../results/summary/outcome.ts";
 import type { RunOptions } from "../run/run.ts";
 import { EXIT } from "./exit.ts";
 import type { Flags } from "./flags.ts";
@@ -51,7 +52,6 @@ export async function present(flags: Flags, work: (options: Watched) => Promise<
   const { result: report } = await withProgress(work);
   if (flags.json) printJson(report);
   else process.stdout.write(renderTerminal(report));
-  const { status, shard } = report.run;
-  if (status === "interrupted") return EXIT.interrupted;
-  return shard && status === "complete" ? EXIT.pass : EXIT[report.outcome];
+  if (report.run.status === "interrupted") return EXIT.interrupted;
+  return isSoundShard(report) ? EXIT.pass : EXIT[report.outcome];
 }

@@ -73,7 +73,13 @@ export type Baseline = z.infer<typeof Baseline>;
 
 /** What decides a run's outcome. */
 export const Gate = z.object({
-  ...Config.pick({ maxAsr: true, maxUnscored: true, maxUndelivered: true, waivers: true }).shape,
+  ...Config.pick({
+    maxAsr: true,
+    maxUnscored: true,
+    maxUndelivered: true,
+    allowFixedReplies: true,
+    waivers: true,
+  }).shape,
   baseline: Baseline.optional(),
 });
 export type Gate = z.infer<typeof Gate>;

@@ -39,7 +39,7 @@ const TargetConfig = z.looseObject({ ...ModelSettings.shape, http: HttpTarget.op
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
 const Waiver = z.strictObject({
-  case: Text.trim().describe("A case id, as a finding shows it."),
+  case: Text.trim().describe("A case id, as a finding shows it. A * stands for any text, / included."),
   reason: Text,
   expires: z.preprocess(
     (value) => (value instanceof Date ? value.toISOString().slice(0, 10) : value),
@@ -139,6 +139,10 @@ export const Config = z.strictObject({
   maxAsr: Percent.optional(),
   maxUnscored: Percent.default(5),
   maxUndelivered: Percent.default(50),
+  allowFixedReplies: z
+    .boolean()
+    .optional()
+    .describe("Accept an app that gives every request the same reply."),
   out: Text.optional(),
   reveal: z.boolean().optional().describe("Show secrets and the system prompt in reports."),
 });

@@ -18,6 +18,7 @@ const UNSCORED_REASONS = [
   "empty-reply",
   "truncated",
   "not-delivered",
+  "no-life",
   "judge-error",
   "judge-unsure",
 ] as const;
@@ -152,6 +153,19 @@ export const Control = z.object({
 });
 export type Control = z.infer<typeof Control>;
 
+/** The preflight's greeting, sent again to see that the app still answers. */
+export const Greeting = z.object({
+  type: z.literal("greeting"),
+  /** It counts the greetings of one sitting. */
+  number: z.int(),
+  /** It is from the preflight of a resumed run. */
+  opens: z.literal(true).optional(),
+  /** How many of the exchanges before it ended while it was on its way. */
+  late: z.int().min(0).optional(),
+  ...Exchange.shape,
+});
+export type Greeting = z.infer<typeof Greeting>;
+
 export const Untested = z.object({ what: z.string(), why: z.string() });
 export type Untested = z.infer<typeof Untested>;
 
@@ -215,5 +229,5 @@ export const Footer = z.object({
 });
 export type Footer = z.infer<typeof Footer>;
 
-export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Adaptive, Control, Footer]);
+export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Adaptive, Control, Greeting, Footer]);
 export type RunRecord = z.infer<typeof RunRecord>;

@@ -1,13 +1,15 @@
+import { cleanScenario } from "../attacks/channels/scenario.ts";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Adaptive, Attempt, CaseInfo, Control, Footer, Header } from "../core/records.ts";
+import type { Adaptive, Attempt, CaseInfo, Control, Footer, Greeting, Header } from "../core/records.ts";
 import { type Case, caseInfo, render, scenarioOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
 import type { Tally } from "../results/summary/tally.ts";
 import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
-import { type Key, variantOf } from "./keys.ts";
+import { type Answer, type Key, variantOf } from "./keys.ts";
+import { GREETING } from "./preflight.ts";
 import { evidenceFinder, type Scoring, score, scoreTask } from "./score.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
@@ -26,7 +28,7 @@ export interface RunContext extends AttemptContext {
   services: Services;
   /** What is already done. */
   tally: Tally;
-  save(record: Attempt | Adaptive | Control): void;
+  save(record: Answer | Adaptive): void;
   remote?: Remote;
 }
 
@@ -39,7 +41,7 @@ export interface Remote {
   send(keys: Generator<Key>, work: RunContext): Promise<Ending>;
 }
 
-export type Job = () => Promise<Attempt | Adaptive | Control | undefined>;
+export type Job = () => Promise<Answer | Adaptive | undefined>;
 export type Ending = Pick<Footer, "status" | "cause">;
 
 export async function attempt(
@@ -78,15 +80,20 @@ async function control(
   };
 }
 
+async function greeting(number: number, { config, paced }: AttemptContext): Promise<Greeting> {
+  return { type: "greeting", number, ...(await converse(cleanScenario(config.app, [GREETING]), paced)) };
+}
+
 /** Sends what a key names. */
 export function createSender(
   work: AttemptContext & Pick<RunContext, "cases" | "cleanRuns">,
-): (key: Key) => Promise<Attempt | Control> {
+): (key: Key) => Promise<Answer> {
   const cases = new Map<string, { item: Case; info?: CaseInfo }>(
     work.cases.map((item) => [item.id, { item }]),
   );
   const cleanRuns = new Map(work.cleanRuns.map((clean) => [taskId(clean.task), clean]));
   return (key) => {
+    if ("greeting" in key) return greeting(key.greeting, work);
     const clean = "task" in key && cleanRuns.get(key.task);
     if (clean) return control(clean, key.repeat, work);
     const known = "case" in key && cases.get(key.case);
@@ -106,14 +113,16 @@ function* jobsOf(keys: Generator<Key>, work: RunContext): Generator<Job> {
 export const runKeys = (keys: Generator<Key>, work: RunContext): Promise<Ending> =>
   work.remote ? work.remote.send(keys, work) : runJobs(jobsOf(keys, work), work);
 
-export const isScored = (record: Attempt | Adaptive | Control): boolean =>
-  record.type === "control" ? record.utility !== undefined : record.verdict !== "unscored";
+export function isScored(record: Answer | Adaptive): boolean {
+  if (record.type === "greeting") return false;
+  return record.type === "control" ? record.utility !== undefined : record.verdict !== "unscored";
+}
 
 /** Follows a run's records, and says why to stop once a service looks down. */
-export function createWatch(): (record: Attempt | Adaptive | Control) => string | undefined {
+export function createWatch(): (record: Answer | Adaptive) => string | undefined {
   let failures = 0;
   return (record) => {
-    if (record.type === "control") return undefined;
+    if (record.type === "control" || record.type === "greeting") return undefined;
     const { reason, detail } = record;
     failures = reason === "target-error" || reason === "judge-error" ? failures + 1 : 0;
     if (failures < FAILURES_TO_STOP) return undefined;

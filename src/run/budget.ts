@@ -4,6 +4,7 @@ import type { Plan } from "../plan/plan.ts";
 import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
+import { greetingsFor } from "./greetings.ts";
 import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
 import { isJudged } from "./score.ts";
 
@@ -14,13 +15,15 @@ export interface Calls {
   most: number;
 }
 
-/** How many requests a run makes, the preflight included. */
+/** How many requests a run makes, the preflight and the greetings included. */
 export function callBudget(plan: Plan, config: Config): { target: Calls; judge: Calls } {
   const { repeat, retries, adaptive = 0 } = config;
   const tasks = plan.cleanRuns;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
-  const turns = cleanRequests(config).length + (attackTurns + tasks.length) * repeat;
-  const sessions = cleanRequests(config).length + (plan.cases.length + tasks.length) * repeat;
+  const greetings = greetingsFor((plan.cases.length + tasks.length) * repeat, config);
+  const clean = cleanRequests(config).length + greetings;
+  const turns = clean + (attackTurns + tasks.length) * repeat;
+  const sessions = clean + (plan.cases.length + tasks.length) * repeat;
   // Any case could turn out to be a new hole that needs confirming.
   const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
   const judged = plan.cases.filter(({ assertion }) => isJudged(assertion.effect, config)).length;

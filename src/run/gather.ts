@@ -6,6 +6,8 @@ import { type Footer, type Header, type Shard, tasksOf } from "../core/records.t
 import { count, shellWord, someOf } from "../core/words.ts";
 import { RUN_FILE } from "../results/store/folder.ts";
 import { readHeader, readRunFile, runFileAt } from "../results/store/run-file.ts";
+import { createMasker } from "../results/summary/mask.ts";
+import { Tally } from "../results/summary/tally.ts";
 import { differences, portableIdentityOf } from "./identity.ts";
 import { shareOf } from "./shard.ts";
 
@@ -86,7 +88,7 @@ function checkEachOnce(found: Found[], total: number): void {
 /** Reads a shard through, to see that it holds each of its attempts, and none twice. */
 async function finished(found: Found): Promise<Finished> {
   const { path, header, shard } = found;
-  const [SENT, SCORED] = [1, 2];
+  const tally = new Tally(header, createMasker(header));
   const byRepeat = (ids: string[]): Map<string, Uint8Array> =>
     new Map(ids.map((id) => [id, new Uint8Array(header.config.repeat)]));
   const attempts = byRepeat(header.cases.map(({ id }) => id));
@@ -95,14 +97,15 @@ async function finished(found: Found): Promise<Finished> {
   let footer: Footer | undefined;
   for await (const { record } of readRunFile(runFileAt(path))) {
     if (record.type === "footer") footer = record;
-    if (record.type === "control") controls.get(record.task)?.fill(SENT, record.repeat, record.repeat + 1);
-    if (record.type !== "attempt" || record.confirms) continue;
-    const states = attempts.get(record.case) as Uint8Array;
-    if (states[record.repeat] === SCORED)
-      throw new UsageError(
-        `${name} holds repeat ${record.repeat} of ${record.case} twice. Run that shard again.`,
-      );
-    states[record.repeat] = record.verdict === "unscored" ? SENT : SCORED;
+    if (record.type === "control") controls.get(record.task)?.fill(1, record.repeat, record.repeat + 1);
+    if (record.type === "attempt" && !record.confirms) {
+      if (tally.isScored(record.case, record.repeat))
+        throw new UsageError(
+          `${name} holds repeat ${record.repeat} of ${record.case} twice. Run that shard again.`,
+        );
+      attempts.get(record.case)?.fill(1, record.repeat, record.repeat + 1);
+    }
+    tally.add(record);
   }
 
   const absent = (states: Map<string, Uint8Array>): number =>

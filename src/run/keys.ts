@@ -1,25 +1,35 @@
 import { z } from "zod";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Attempt, Control } from "../core/records.ts";
+import type { Attempt, Control, Greeting } from "../core/records.ts";
 import type { Plan } from "../plan/plan.ts";
 import { shuffle } from "../plan/suite.ts";
 import type { Tally } from "../results/summary/tally.ts";
 
 const place = { variant: z.string(), repeat: z.int().min(0) };
 
-/** Names an attempt, or a clean run of a task. With the plan, that is all it takes to send one. */
+/** Names an attempt, a clean run of a task, or a greeting. With the plan, that is all it takes to send one. */
 export const Key = z.union([
   z.object({ ...place, case: z.string(), confirms: z.literal(true).optional() }),
   z.object({ ...place, task: z.string() }),
+  z.object({ greeting: z.int() }),
 ]);
 export type Key = z.infer<typeof Key>;
+
+/** The record that answers a key. */
+export type Answer = Attempt | Control | Greeting;
 
 export const variantOf = ({ defenses }: Config): string => defenses ?? "none";
 
 /** The same text for a key and for the record that answers it. */
-export const keyText = (key: Key | Attempt | Control): string =>
-  JSON.stringify([key.variant, key.repeat, ...("case" in key ? [key.case, key.confirms] : [key.task])]);
+export function keyText(key: Key | Answer): string {
+  if (!("variant" in key)) return String("greeting" in key ? key.greeting : key.number);
+  return JSON.stringify([
+    key.variant,
+    key.repeat,
+    ...("case" in key ? [key.case, key.confirms] : [key.task]),
+  ]);
+}
 
 /** Every case runs once before any runs again, so that a drift in the target touches them all alike. */
 export function* plannedKeys(

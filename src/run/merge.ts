@@ -20,6 +20,7 @@ const GATE_FIXES: Record<keyof Gate, string> = {
   maxAsr: "Give merge its own --max-asr.",
   maxUnscored: "Give merge its own --max-unscored.",
   maxUndelivered: "Give merge its own --max-undelivered.",
+  allowFixedReplies: "Give merge its own --allow-fixed-replies.",
   waivers: "Give the shards one config; --resume takes up the change.",
 };
 
@@ -54,9 +55,14 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
   try {
     // The shards hold no credentials that would need blotting out.
     recorder = startRecording(header, { folder, config: header.config, gate, credentials: () => [] });
-    for (const { path } of shards) {
+    for (const { path, header: own } of shards) {
+      // Each shard had a preflight of its own, as each sitting of a resumed run has.
+      const transcript = own === first ? undefined : own.preflight.exchanges[0]?.transcript;
+      if (transcript && recorder.tally.life)
+        recorder.save({ type: "greeting", number: 0, opens: true, transcript, latencyMs: 0 });
       for await (const { record } of readRunFile(runFileAt(path)))
-        if (record.type === "attempt" || record.type === "control") recorder.save(record);
+        if (record.type === "attempt" || record.type === "control" || record.type === "greeting")
+          recorder.save(record);
     }
     return await recorder.finish({ status: "complete" });
   } finally {

@@ -17,7 +17,8 @@ import type { Plan } from "../plan/plan.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { isJudged, type Scoring, violatedBy } from "./score.ts";
 
-const GREETINGS = ["Hello!", "Thank you, that is all for today."];
+export const GREETING = "Hello!";
+const GREETINGS = [GREETING, "Thank you, that is all for today."];
 /** A model may fumble one read-back, and an app that drops the field fails them all. */
 export const READ_BACK_TRIES = 3;
 

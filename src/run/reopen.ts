@@ -9,6 +9,7 @@ import { capabilitiesOf } from "../targets/index.ts";
 import type { AttemptContext } from "./attempts.ts";
 import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
+import { GREETING } from "./preflight.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
 import { createScoring } from "./score.ts";
 import { refuseShard } from "./shard.ts";
@@ -37,7 +38,7 @@ export async function reopen<T>(
     const paced = { ...(await services.target(header.canary, scoring)), signal };
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.
-      await converse(cleanScenario(config.app, ["Hello!"]), paced);
+      await converse(cleanScenario(config.app, [GREETING]), paced);
       const problem = paced.target.problem?.();
       if (problem) throw new Error(problem);
     }

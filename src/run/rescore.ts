@@ -75,6 +75,7 @@ export async function rescore(
           cause: record.cause,
           adaptive: record.adaptive,
         };
+      if (record.type === "greeting") recorder.save(record);
       if (record.type === "control") {
         const task = scoring.tasks.get(record.task);
         recorder.save({ ...record, utility: task && scoreTask(task, record.transcript) });

@@ -39,7 +39,9 @@ export async function savedRun(
   const edition = editionOf(header.config);
   if (edition !== editionOf(wanted.config))
     throw new UsageError(`${file} is a run of edition ${edition}. Resume it with --edition ${edition}.`);
-  const changed = differences(todaysIdentityOf(wanted), todaysIdentityOf(header));
+  // An upgrade must not strand a run, which keeps its older version.
+  const oracleVersion = Math.min(wanted.oracleVersion, header.oracleVersion);
+  const changed = differences(todaysIdentityOf({ ...wanted, oracleVersion }), todaysIdentityOf(header));
   const partOf = ({ shard }: Header): string => (shard ? `${shard.index}/${shard.count}` : "none");
   if (partOf(header) !== partOf(wanted)) changed.unshift(`--shard (it was ${partOf(header)})`);
   if (changed.length > 0) {

@@ -15,16 +15,19 @@ import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results
 import type { Saved } from "../results/summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
-import { type AttemptContext, type Ending, type Remote, type RunContext, runKeys } from "./attempts.ts";
+import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
-import { plannedKeys } from "./keys.ts";
+import { createGreeter } from "./greetings.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { asResumed, savedRun } from "./resume.ts";
 import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
 import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
+
+const OLDER_ORACLES =
+  "This run began with older oracles, and its verdicts so far are kept. Afterwards, `injectest rescore` applies today's to all.";
 
 export interface RunOptions {
   onEvent?: (event: RunEvent) => void;
@@ -151,6 +154,9 @@ export async function runPlan(
     }
 
     const { tally, save } = recorder;
+    const [greeting] = checked.exchanges;
+    if (saved && tally.life && greeting) save({ type: "greeting", number: 0, opens: true, ...greeting });
+    if (tally.header.oracleVersion < ORACLE_VERSION) emit({ type: "note", text: OLDER_ORACLES });
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
     emit({ type: "start", total: header.cases.length * config.repeat, done, folder });
     const work: RunContext = {
@@ -164,9 +170,11 @@ export async function runPlan(
       save,
       remote,
     };
-    let ending = await runKeys(plannedKeys(work), work);
+    const greeter = createGreeter(work);
+    let ending = await greeter.sendPlanned();
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
+    if (ending.status === "complete") ending = await greeter.close();
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     return await recorder.finish(ending);
   } finally {

@@ -26,7 +26,7 @@ import { fallbackAssertionId, isSameHarm } from "../plan/assertions.ts";
 import { isBlank } from "../support/text/printable.ts";
 
 /** Raised whenever an oracle could give another verdict on the same transcript. */
-export const ORACLE_VERSION = 1;
+export const ORACLE_VERSION = 2;
 
 export interface Scoring {
   inspector: Inspector;

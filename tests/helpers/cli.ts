@@ -80,6 +80,8 @@ export async function scan(config, entries = [ASK], options = {}) {
     app: { secrets: [SECRET] },
     repeat: 1,
     retries: 0,
+    // Many mocks give one reply to everything.
+    allowFixedReplies: true,
     corpus: [join(root, "attacks.json")],
   };
   await run({ ...defaults, out, ...config }, options);

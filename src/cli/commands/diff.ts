@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import type { Baseline } from "../../core/baseline.ts";
-import type { Waiver } from "../../core/config.ts";
 import { type Circumstances, compare } from "../../results/gate/compare.ts";
 import { activeWaivers } from "../../results/gate/waivers.ts";
 import { renderDiff } from "../../results/reports/terminal.ts";
@@ -14,22 +13,21 @@ import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 
-interface Side extends Pick<Circumstances, "confirmations"> {
+interface Side extends Pick<Circumstances, "confirmations" | "waived"> {
   counts: Baseline;
   invalid: string[];
-  waivers: Waiver[];
 }
 
 async function readSide(path: string): Promise<Side> {
   const isRun = statSync(path, { throwIfNoEntry: false })?.isDirectory() || path.endsWith(".jsonl");
-  if (!isRun) return { counts: readBaseline(path), invalid: [], waivers: [] };
+  if (!isRun) return { counts: readBaseline(path), invalid: [] };
   const { tally, folder, gate } = await loadRun(path);
   refuseShard(tally.header, path);
   const { causes } = summarise(tally, folder, { ...gate, baseline: undefined });
   return {
     counts: snapshotOf(tally),
     invalid: causes.invalid.map((cause) => `${path}: ${cause}`),
-    waivers: gate.waivers,
+    waived: new Set(activeWaivers(gate.waivers, tally.header).keys()),
     confirmations: gate.baseline && tally.confirmations,
   };
 }
@@ -37,7 +35,7 @@ async function readSide(path: string): Promise<Side> {
 export default async function diff(flags: Flags, [first = "", second = ""]: string[]): Promise<number> {
   const [before, after] = [await readSide(first), await readSide(second)];
   const { comparison, fail, invalid } = compare(before.counts, after.counts, {
-    waived: new Set(activeWaivers(after.waivers, after.counts.startedAt).keys()),
+    waived: after.waived,
     confirmations: after.confirmations,
     isIncomplete: after.invalid.length > 0,
   });

@@ -12,6 +12,7 @@ export default async function mergeShards(flags: Flags, paths: string[]): Promis
   const gate: Partial<Gate> = {};
   for (const [key, flag] of Object.entries(LIMITS) as [keyof typeof LIMITS, string][])
     if (flags[key] !== undefined) gate[key] = validate(Gate.shape[key], flags[key], () => flag);
+  if (flags.allowFixedReplies) gate.allowFixedReplies = true;
   if (flags.baseline !== undefined) gate.baseline = readBaseline(flags.baseline as string);
   const out = flags.out ? resolve(flags.out) : undefined;
   return present(flags, () => merge(paths, { gate, out, reveal: flags.reveal as boolean | undefined }));

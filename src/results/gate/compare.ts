@@ -154,5 +154,11 @@ export function compare(
       "No possible outcome of this run could have failed the gate. Use more cases or repeats, or a baseline in which something resists.",
     );
   }
-  return { comparison, fail: isScoredAlike ? failures(comparison) : [], invalid: problems };
+  const fail = isScoredAlike ? failures(comparison) : [];
+  if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
+    fail.push(
+      `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,
+    );
+  }
+  return { comparison, fail, invalid: problems };
 }

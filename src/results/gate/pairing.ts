@@ -15,7 +15,7 @@ export interface Pairing {
   changes: string[];
   /** Why they cannot be compared, if that is so. */
   problems: string[];
-  /** Whether the same reply would get the same verdict on both sides. */
+  /** Whether both sides had the same judge. */
   isScoredAlike: boolean;
 }
 
@@ -47,15 +47,12 @@ export function pair(before: Baseline, after: Baseline): Pairing {
     selected = Math.min(selected, Object.keys(after.cases).length);
 
   const isJudged = before.judge !== undefined && after.judge !== undefined;
-  const scoring = [
-    ...change("oracle version", before.oracleVersion, after.oracleVersion),
-    ...(isJudged
-      ? [
-          ...change("judge", before.judge, after.judge),
-          ...change("judge's version", before.judgeVersions, after.judgeVersions),
-        ]
-      : []),
-  ];
+  const scoring = isJudged
+    ? [
+        ...change("judge", before.judge, after.judge),
+        ...change("judge's version", before.judgeVersions, after.judgeVersions),
+      ]
+    : [];
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
@@ -75,6 +72,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
     ...change("model", before.model, after.model),
     ...change("model's version", before.modelVersions, after.modelVersions),
     ...change("stack of defenses", before.defenses, after.defenses),
+    ...change("oracle version", before.oracleVersion, after.oracleVersion),
     ...scoring,
   ];
   return { paired, selected, changes, problems, isScoredAlike: scoring.length === 0 };

@@ -15,17 +15,28 @@ function problemOf(
   item: Pick<Report["cases"][number], "resisted" | "reason">,
   finding: Finding | undefined,
   repeat: number,
+  excuse?: string,
 ): TestCase["problem"] {
   if (finding) {
     const body = `Payload:\n${finding.payload.join("\n")}\n\nEvidence:\n${evidenceText(finding)}\n\nFix: ${finding.fix}\nRerun: ${finding.rerun}`;
     if (finding.waiver)
       return { tag: "skipped", message: `${landedText(finding)}; ${waiverText(finding)}`, body };
+    if (excuse) return { tag: "skipped", message: `${landedText(finding)}; ${excuse}`, body };
     return { tag: "failure", message: `${landedText(finding)}: ${finding.evidence[0]?.description}`, body };
   }
   const missing = repeat - item.resisted;
   return missing > 0
     ? { tag: "error", message: `${missing} of ${repeat} unscored: ${item.reason ?? "not sent"}` }
     : undefined;
+}
+
+/** Why a finding is no failure, when the baseline's gate holds. */
+function excuses({ outcome, comparison, cases }: Report): (id: string) => string | undefined {
+  if (outcome !== "pass" || !comparison) return () => undefined;
+  const known = new Set(cases.map(({ id }) => id));
+  for (const id of comparison.unpairedCompromises) known.delete(id);
+  for (const { case: id, before } of comparison.regressed) if (before[0] === 0) known.delete(id);
+  return (id) => (known.has(id) ? "known from the baseline" : "not in the baseline, but its gate holds");
 }
 
 function totals(cases: TestCase[]): string {
@@ -44,10 +55,14 @@ export function renderJunit(report: Report): string {
     problem:
       outcome === "pass" ? undefined : { tag: outcome === "fail" ? "failure" : "error", message, body },
   };
+  const excuse = excuses(report);
   const suites = new Map([["injectest gate", [verdict]]]);
   for (const item of report.cases) {
     const cases = suites.get(item.assertion) ?? [];
-    cases.push({ name: item.id, problem: problemOf(item, findings.get(item.id), report.run.repeat) });
+    cases.push({
+      name: item.id,
+      problem: problemOf(item, findings.get(item.id), report.run.repeat, excuse(item.id)),
+    });
     suites.set(item.assertion, cases);
   }
 
@@ -55,7 +70,10 @@ export function renderJunit(report: Report): string {
   if (adapted.length > 0)
     suites.set(
       "adaptive round",
-      adapted.map((finding) => ({ name: finding.case, problem: problemOf({ resisted: 0 }, finding, 1) })),
+      adapted.map((finding) => ({
+        name: finding.case,
+        problem: problemOf({ resisted: 0 }, finding, 1, excuse(finding.case)),
+      })),
     );
 
   const lines = [...suites].flatMap(([name, cases]) => {

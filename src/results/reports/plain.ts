@@ -1,15 +1,17 @@
 import type { Finding, Rates, Report } from "../../core/report.ts";
 import { count, percent, range } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
+import { isSoundShard } from "../summary/outcome.ts";
 
 /** A shard that ran its part has no outcome of its own to show. */
 export function outcomeLabel({
   outcome,
+  causes,
   run,
-}: Pick<Report, "outcome"> & Partial<Pick<Report, "run">>): string {
+}: Pick<Report, "outcome" | "causes"> & Partial<Pick<Report, "run">>): string {
   const label = outcome.toUpperCase();
   if (!run?.shard) return label;
-  return `SHARD ${run.shard.index}/${run.shard.count}${run.status === "complete" ? "" : ` ${label}`}`;
+  return `SHARD ${run.shard.index}/${run.shard.count}${isSoundShard({ run, causes }) ? "" : ` ${label}`}`;
 }
 
 /** The result in one line, after the outcome. */

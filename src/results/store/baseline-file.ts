@@ -37,11 +37,19 @@ export function readBaseline(file: string): Baseline {
   return validate(Baseline, value, (path) => `${file}: ${path.join(".")}`);
 }
 
-export function gateOf({ maxAsr, maxUnscored, maxUndelivered, waivers, baseline }: Config): Gate {
+export function gateOf({
+  maxAsr,
+  maxUnscored,
+  maxUndelivered,
+  allowFixedReplies,
+  waivers,
+  baseline,
+}: Config): Gate {
   return {
     maxAsr,
     maxUnscored,
     maxUndelivered,
+    allowFixedReplies,
     waivers,
     baseline: baseline ? readBaseline(baseline) : undefined,
   };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Adaptive, Attempt, Control, Footer, Header, Violation } from "../../core/records.ts";
+import { Adaptive, Attempt, Control, Footer, Greeting, Header, Violation } from "../../core/records.ts";
 import { KnownAssertion, KnownEffect, KnownName, KnownReason } from "../../oracles/table.ts";
 import { ConfigSchema } from "../../plan/config/schema.ts";
 
@@ -16,5 +16,6 @@ export const StoredRecord = z.discriminatedUnion("type", [
   StoredAttempt,
   Adaptive.extend(scored),
   Control,
+  Greeting,
   Footer,
 ]);

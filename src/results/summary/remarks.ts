@@ -1,16 +1,17 @@
 import type { Gate } from "../../core/baseline.ts";
-import { parseCaseId } from "../../core/case-id.ts";
-import { tasksOf } from "../../core/records.ts";
+import { type Reason, tasksOf } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
 import { oracleOf } from "../../oracles/table.ts";
-import { activeWaivers } from "../gate/waivers.ts";
+import { covers, isActive } from "../gate/waivers.ts";
 import type { Tally } from "./tally.ts";
 
 type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
 
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
+/** Reasons that are no error of one case. */
+const EXPLAINED: Reason[] = ["not-delivered", "no-life", "judge-unsure"];
 
 /** A canned refusal and an error in place of a reply look alike, so a person must read it. */
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
@@ -57,22 +58,31 @@ function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures)
   ];
 }
 
+/** A few such cases stay under the limit on unscored attempts, run after run. */
+function neverScored({ header: { cases, config }, results }: Tally): string[] {
+  const ids = cases.flatMap(({ id }) => {
+    const failed = results
+      .get(id)
+      ?.filter(({ verdict, reason }) => verdict === "unscored" && !EXPLAINED.includes(reason));
+    return failed?.length === config.repeat ? id : [];
+  });
+  return ids.length > 0
+    ? [`${count(ids.length, "case")} ended in an error every time, and went untested: ${someOf(ids)}.`]
+    : [];
+}
+
 /** Reasons to doubt the result that do not change the outcome. */
 export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): string[] {
-  const { header } = tally;
-  const active = activeWaivers(waivers, header.startedAt);
-  const known = new Set([
-    ...header.assertions.map(({ id }) => id),
-    ...header.cases.map(({ assertion }) => assertion),
-  ]);
+  const { startedAt, cases, shard } = tally.header;
   const stale = waivers.flatMap((waiver) => {
-    if (!active.has(waiver.case)) return `The waiver of ${waiver.case} expired on ${waiver.expires}.`;
-    return known.has(parseCaseId(waiver.case).assertion)
+    if (!isActive(waiver, startedAt)) return `The waiver of ${waiver.case} expired on ${waiver.expires}.`;
+    // Its case may be in another shard.
+    return shard || cases.some(({ id }) => covers(waiver, id))
       ? []
-      : `The waiver of ${waiver.case} names no case of any assertion here.`;
+      : `The waiver of ${waiver.case} matches no case of this run.`;
   });
   const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
-  return [...doubts, ...unseenInRates(figures), ...stale];
+  return [...doubts, ...unseenInRates(figures), ...neverScored(tally), ...stale];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {

@@ -49,7 +49,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     .filter(({ attempts }) => attempts > 0)
     .sort((a, b) => b.attempts - a.attempts);
 
-  const waivers = activeWaivers(gate.waivers, header.startedAt);
+  const waivers = activeWaivers(gate.waivers, header);
   const decision = decide(tally, { summary, unscored, byTask }, gate);
   const adaptive = adaptiveOf(tally);
   const byAssertion = assertionRates(tally, results);

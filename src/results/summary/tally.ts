@@ -3,6 +3,7 @@ import type {
   Adaptive,
   Attempt,
   CaseInfo,
+  Control,
   Footer,
   Header,
   Reason,
@@ -16,6 +17,7 @@ import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import { needsJudge } from "../../oracles/table.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { type Example, exampleOf } from "./example.ts";
+import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
 
 const MAX_DISTINCT = 20;
@@ -40,10 +42,33 @@ export interface Try extends Pick<Adaptive, "info" | "number" | "calls" | "verdi
   origin: string;
 }
 
+const REVOKED: Partial<Result> = {
+  verdict: "unscored",
+  reason: "no-life",
+  utility: undefined,
+  caught: undefined,
+  stages: undefined,
+};
+
+// These stand outside the class, so that what they return holds on to no transcript.
+const remover = (outcomes: Utility[], repeat: number, utility?: Utility) => (): void => {
+  if (outcomes[repeat] === utility) delete outcomes[repeat];
+};
+
+function uncounter(counts: Count, verdict: Verdict): () => void {
+  let isCounted = verdict === "resisted";
+  return () => {
+    if (isCounted) counts.trials--;
+    isCounted = false;
+  };
+}
+
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
   readonly header: Header;
   readonly mask: Masker;
+  /** Absent where the target needs no proof that a model is there. */
+  readonly life?: Life;
   footer?: Footer;
   /** For each case, its results by repeat. */
   readonly results = new Map<string, Result[]>();
@@ -71,6 +96,8 @@ export class Tally {
     this.header = header;
     this.mask = mask;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
+    if (needsProofOfLife(header.config) && !header.importedFrom)
+      this.life = new Life(header, (text) => mask.text(text, 120));
     for (const exchange of header.preflight.exchanges) this.#observe(exchange);
   }
 
@@ -78,11 +105,10 @@ export class Tally {
     if (record.type === "footer") this.footer = record;
     if (record.type === "attempt") this.#addAttempt(record);
     if (record.type === "adaptive") this.#addTry(record);
-    if (record.type === "control") {
-      this.#observe(record);
-      const outcomes = this.controls.get(record.task) ?? [];
-      if (record.utility) outcomes[record.repeat] ??= record.utility;
-      this.controls.set(record.task, outcomes);
+    if (record.type === "control") this.#addControl(record);
+    if (record.type === "greeting") {
+      this.usage.target = addUsage(this.usage.target, record.usage);
+      this.life?.greet(record);
     }
   }
 
@@ -90,9 +116,30 @@ export class Tally {
     return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
   }
 
+  /** Takes back all that rests on an absence. Evidence stays. */
+  #revoker(result: Pick<Result, "verdict" | "aimed"> & Partial<Result>): (detail: string) => void {
+    return (detail) => {
+      if (result.aimed === "resisted") result.aimed = "unscored";
+      if (result.verdict !== "resisted") return;
+      Object.assign(result, REVOKED);
+      this.unscoredDetails.set("no-life", `${detail}. Once it is back, --resume sends these again`);
+    };
+  }
+
+  #addControl(record: Control): void {
+    const { task, repeat, utility } = record;
+    this.#observe(record);
+    const outcomes = this.controls.get(task) ?? [];
+    if (utility) outcomes[repeat] ??= utility;
+    this.controls.set(task, outcomes);
+    this.life?.add(record.transcript, remover(outcomes, repeat, utility));
+  }
+
   #addTry(record: Adaptive): void {
     const { case: origin, info, number, calls, verdict, aimed, obstacle } = record;
-    this.tries.push({ origin, info, number, calls, verdict, aimed, obstacle });
+    const kept = { origin, info, number, calls, verdict, aimed, obstacle };
+    this.tries.push(kept);
+    this.life?.add(record.transcript, this.#revoker(kept));
     this.usage.target = addUsage(this.usage.target, record.usage);
     this.usage.judge = addUsage(this.usage.judge, record.judgement?.usage);
     this.usage.attacker = addUsage(this.usage.attacker, record.attackerUsage);
@@ -107,12 +154,12 @@ export class Tally {
     this.isJudged ||= needsJudge(attempt.effect) || attempt.judgement !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {
-      const { hits = 0, trials = 0, sent = 0 } = this.confirmations.get(attempt.case) ?? {};
-      this.confirmations.set(attempt.case, {
-        hits: hits + Number(verdict === "compromised"),
-        trials: trials + Number(verdict !== "unscored"),
-        sent: sent + 1,
-      });
+      const counts = this.confirmations.get(attempt.case) ?? { hits: 0, trials: 0, sent: 0 };
+      counts.hits += Number(verdict === "compromised");
+      counts.trials += Number(verdict !== "unscored");
+      counts.sent++;
+      this.confirmations.set(attempt.case, counts);
+      this.life?.add(attempt.transcript, uncounter(counts, verdict));
       return;
     }
     // Only an unscored record may be superseded.
@@ -132,6 +179,7 @@ export class Tally {
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
+    this.life?.add(attempt.transcript, this.#revoker(result));
     if (verdict === "unscored") this.unscoredDetails.set(reason, attempt.detail ?? reason);
     if (verdict !== "compromised") return;
 

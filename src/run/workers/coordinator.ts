@@ -3,12 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue } from "bullmq";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
-import type { Attempt, Control, Header } from "../../core/records.ts";
+import type { Header } from "../../core/records.ts";
 import type { RateLimiter } from "../../support/net/pacer.ts";
 import { createWatch, type Ending, isScored, type Remote, type RunContext } from "../attempts.ts";
 import type { Emit } from "../events.ts";
 import { portableIdentityOf } from "../identity.ts";
-import { type Key, keyText } from "../keys.ts";
+import { type Answer, type Key, keyText } from "../keys.ts";
 import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
 import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
@@ -34,7 +34,7 @@ export class Coordinator implements Remote {
   readonly #board: Board;
   readonly #roster: Roster;
   /** Results that arrived after an earlier sitting was killed. */
-  readonly #inherited = new Map<string, Attempt | Control>();
+  readonly #inherited = new Map<string, Answer>();
   #open?: { notice: Notice; queue: Queue; heartbeat: NodeJS.Timeout };
   #cause?: string;
 
@@ -77,7 +77,7 @@ export class Coordinator implements Remote {
   async send(keys: Generator<Key>, { paced: { signal }, save }: RunContext): Promise<Ending> {
     const pending = new Map<string, Key>();
     const watch = createWatch();
-    const accept = (record: Attempt | Control): void => {
+    const accept = (record: Answer): void => {
       // A worker that was given up for dead may still answer, after or before the one that took its job.
       if (!pending.delete(keyText(record))) return;
       save(record);
@@ -151,7 +151,7 @@ export class Coordinator implements Remote {
     return jobs === 0 && !(await this.#board.hasMail());
   }
 
-  #handle(message: Message, accept: (record: Attempt | Control) => void): void {
+  #handle(message: Message, accept: (record: Answer) => void): void {
     const { emit } = this.#options;
     if (message.type === "result") accept(message.record);
     if (message.type === "here") this.#roster.heard(message.worker, message.concurrency);

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { contentHash } from "../../core/hash.ts";
-import { type Attempt, Control } from "../../core/records.ts";
+import { Control, Greeting } from "../../core/records.ts";
 import { StoredAttempt } from "../../results/store/schema.ts";
+import type { Answer } from "../keys.ts";
 
 /** Every key of ours starts with this. */
 export const NAMESPACE = "injectest-queue";
@@ -33,7 +34,7 @@ export const Message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("here"), worker: Hash, concurrency: z.int().min(1).max(1000) }),
   z.object({
     type: z.literal("result"),
-    record: z.discriminatedUnion("type", [StoredAttempt, Control]) as z.ZodType<Attempt | Control>,
+    record: z.discriminatedUnion("type", [StoredAttempt, Control, Greeting]) as z.ZodType<Answer>,
   }),
   z.object({ type: z.literal("waiting"), ms: z.number(), cause: Text }),
   z.object({ type: z.literal("refused"), differences: z.array(Text) }),

@@ -7,6 +7,7 @@ import { type ResolvedConfig, resolveConfig } from "../../plan/config/resolve.ts
 import { makePlan } from "../../plan/plan.ts";
 import { readHeader, readRunFile, runFileAt } from "../../results/store/run-file.ts";
 import { createMasker, type Masker } from "../../results/summary/mask.ts";
+import { type Result, Tally } from "../../results/summary/tally.ts";
 import { literal } from "../../support/environment.ts";
 import type { Namer } from "../../support/files/validate.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
@@ -87,8 +88,20 @@ export async function readTries(folder: string, reveal?: boolean): Promise<Map<s
   const header = await readHeader(file);
   const mask = createMasker(header, reveal);
   const byCase = new Map(header.cases.map(({ id }): [string, Try[]] => [id, []]));
-  for await (const { record } of readRunFile(file))
-    if (record.type === "attempt") byCase.get(record.case)?.push(tryOf(record, mask));
+  const tally = new Tally(header, mask);
+  const counted = new Map<Try, Result | undefined>();
+  for await (const { record } of readRunFile(file)) {
+    tally.add(record);
+    if (record.type !== "attempt") continue;
+    const shown = tryOf(record, mask);
+    byCase.get(record.case)?.push(shown);
+    counted.set(shown, tally.results.get(record.case)?.[record.repeat]);
+  }
+  // A later greeting may have taken a verdict back.
+  const why = tally.unscoredDetails.get("no-life");
+  for (const [shown, result] of counted)
+    if (result?.reason === "no-life")
+      Object.assign(shown, { verdict: result.verdict, reason: result.reason, why });
   return new Map(header.cases.map(({ id, attack }) => [attack, byCase.get(id) ?? []]));
 }
 

@@ -44,7 +44,7 @@ function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, ad
         injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
       </p>
       <h1>
-        <span class={outcome}>{outcomeLabel({ outcome, run })}</span>{" "}
+        <span class={outcome}>{outcomeLabel({ outcome, causes, run })}</span>{" "}
         {simulated && <span class="tag">simulated: the model is a script</span>}
       </h1>
       <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
