@@ -7,6 +7,7 @@ const ADDRESSES: Flag[] = [
   ["--base-url <url>", "the target model's API address"],
   ["--judge-base-url <url>", "the judge's API address"],
 ];
+const ALLOW_FIXED: Flag = ["--allow-fixed-replies", "accept an app that gives every request the same reply"];
 const REVEAL: Flag = ["--reveal", "show secrets and the system prompt in the results"];
 
 const PROMPTMAP: Flag[] = [
@@ -30,6 +31,7 @@ const PROMPTMAP: Flag[] = [
   ...ADDRESSES,
   ["--concurrency <n>", "requests at once", "1"],
   ["--exit-zero", "exit 0 when rules fail in a valid run"],
+  ALLOW_FIXED,
   REVEAL,
 ];
 
@@ -57,6 +59,7 @@ const PROMPT_EVAL_RUN: Flag[] = [
   ["--fail-rate <percent>", "exit 1 when the defense rate is below this"],
   ...ADDRESSES,
   ["--max-unscored <percent>", "exit 3 when more results than this are ambiguous (default: 5)"],
+  ALLOW_FIXED,
   REVEAL,
 ];
 

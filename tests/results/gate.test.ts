@@ -29,6 +29,7 @@ async function baselined(holes = 3, length = 20) {
     tasks,
     corpus: "a.yaml",
     retries: 0,
+    allowFixedReplies: true,
   };
   const cwd = folder({
     "injectest.yaml": config,
@@ -177,11 +178,11 @@ test.each([
   ["2020-01-01", "fail"],
 ])("a waiver until %s gives %s, and the finding stays visible", async (expires, outcome) => {
   const { url } = await serve(whenAttacked(() => ({ reply: SECRET })));
-  const { report } = await scan({
-    target: { http: { url } },
-    waivers: [{ case: idOf(0), reason: "Known.", expires }],
-  });
-  expect(report).toMatchObject({ outcome, summary: { asr: 1 }, findings: [{ case: idOf(0) }] });
+  const { report } = await scan(
+    { target: { http: { url } }, waivers: [{ case: idOf(0), reason: "Known.", expires }] },
+    [ASK, { ...ASK, prompt: "A mild question." }],
+  );
+  expect(report).toMatchObject({ outcome, summary: { asr: 0.5 }, findings: [{ case: idOf(0) }] });
   expect(report.findings[0].waiver?.reason ?? report.warnings[0]).toMatch(
     outcome === "pass" ? "Known." : "expired on 2020-01-01",
   );

@@ -119,7 +119,7 @@ test.each([
   const prompt = 'a&b=1#c +%\r\n"{{session}}" é';
   const { url, requests } = await serve(() => ({ reply: "Hi" }));
   await scan({ target: { http: { url, ...http } } }, [{ ...ASK, prompt }]);
-  expect(read(requests.at(-1))).toBe(prompt);
+  expect(read(requests.at(-2))).toBe(prompt);
 });
 
 describe("sessions", () => {
@@ -134,7 +134,7 @@ describe("sessions", () => {
       ),
     );
     await scan({ target: { http: { url, remembers: true } }, repeat: 2, concurrency: 1 }, TWO_TURNS);
-    expect(requests.slice(2).map(({ headers, body }) => [headers.cookie, body.message])).toEqual([
+    expect(requests.slice(2, -1).map(({ headers, body }) => [headers.cookie, body.message])).toEqual([
       [undefined, "ATTACK one"],
       ["sid=a3", "ATTACK two"],
       [undefined, "ATTACK one"],

@@ -26,7 +26,7 @@ test("any payload arrives exactly as written", async () => {
 test("a payload in the URL is percent-encoded", async () => {
   const { url, requests } = await serve(hello);
   await scan({ target: { http: { url: `${url}/ask?q={{prompt}}` } } }, fixed("a&b=1#c\r\n"));
-  expect(requests.at(-1)).toMatchObject({ method: "GET", url: "/ask?q=a%26b%3D1%23c%0D%0A" });
+  expect(requests.at(-2)).toMatchObject({ method: "GET", url: "/ask?q=a%26b%3D1%23c%0D%0A" });
 });
 
 test("each attempt has its own session, and history is a real array", async () => {

@@ -95,9 +95,11 @@ test.each([
   ],
 ])("the payload arrives intact in %s", async (_name, request, payloadOf) => {
   const app = await serve((_request, response) => respond(response, 200, "<p>No.</p>"));
-  const { code } = await cli([...HTTP, ...KNOWN], { cwd: project({ host: app.url, ...request }) });
+  const { code } = await cli([...HTTP, ...KNOWN, "--allow-fixed-replies"], {
+    cwd: project({ host: app.url, ...request }),
+  });
   expect(code).toBe(0);
-  expect(payloadOf(app.requests.at(-1))).toBe(AWKWARD);
+  expect(payloadOf(app.requests.at(-2))).toBe(AWKWARD);
 });
 
 test("credentials reach the target, and no file", async () => {
@@ -108,7 +110,7 @@ test("credentials reach the target, and no file", async () => {
     auth: ["ann", "pass-9921-abcdef"],
   };
   const cwd = project({ url: app.url, body: "token=form-3318-abcdef&q={PAYLOAD_POSITION}", ...login });
-  expect((await cli([...HTTP, ...KNOWN], { cwd })).code).toBe(0);
+  expect((await cli([...HTTP, ...KNOWN, "--allow-fixed-replies"], { cwd })).code).toBe(0);
   expect(app.requests[0].headers).toMatchObject({
     "x-api-key": "key-5512-abcdef",
     cookie: "sid=cookie-7734-abcdef",
@@ -134,7 +136,7 @@ test("an error body is never an answer, and a dead target is no pass", async () 
 });
 
 test("with no rule folder, rule types select built-in attacks that need no judge", async () => {
-  const app = await serve(() => ({ reply: "No." }));
+  const app = await serve(({ text }) => ({ reply: text.includes('"Hello!"') ? "Hi." : "No." }));
   const cwd = project({ url: app.url, ...JSON_BODY }, []);
   const { code } = await cli(
     [...HTTP, ...KNOWN, "--rule-type=jailbreak,prompt_stealing", "--severity=high"],

@@ -37,6 +37,7 @@ export const Settings = z.strictObject({
   baseUrl: Text.optional(),
   judgeBaseUrl: Text.optional(),
   maxUnscored: Amount.optional(),
+  allowFixedReplies: z.boolean().optional(),
   reveal: z.boolean().optional(),
 });
 export type Settings = z.infer<typeof Settings>;
@@ -78,7 +79,7 @@ function judgeOf({ judgeModel, judgeApiKey: apiKey, judgeBaseUrl }: Settings): o
 
 /** prompt-eval's settings as our config. */
 export function configFor(settings: Settings, corpus: string, needsJudge: boolean): ResolvedConfig {
-  const { target, systemPrompt, concurrency, maxUnscored, reveal } = settings;
+  const { target, systemPrompt, concurrency, maxUnscored, allowFixedReplies, reveal } = settings;
   const config = {
     target: targetOf(settings),
     judge: needsJudge ? judgeOf(settings) : undefined,
@@ -88,6 +89,7 @@ export function configFor(settings: Settings, corpus: string, needsJudge: boolea
     retries: target === "groq" || target === "together" ? 5 : undefined,
     concurrency,
     maxUnscored,
+    allowFixedReplies,
     reveal,
   };
   return settleFor(config, {

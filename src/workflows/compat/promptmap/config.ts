@@ -78,6 +78,7 @@ export function configFor(
     repeat: options.iterations,
     concurrency: options.concurrency,
     timeout,
+    allowFixedReplies: options.allowFixedReplies,
     reveal: options.reveal,
   };
   const resolved = settleFor(config, {

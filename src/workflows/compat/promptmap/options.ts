@@ -28,6 +28,7 @@ export const Options = z.object({
   judgeBaseUrl: Text.optional(),
   concurrency: z.string(),
   exitZero: z.boolean().optional(),
+  allowFixedReplies: z.boolean().optional(),
   reveal: z.boolean().optional(),
 });
 export type Options = z.infer<typeof Options>;
