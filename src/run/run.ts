@@ -9,6 +9,7 @@ import type { Model } from "../models/model.ts";
 import { caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
+import { editionClash } from "../results/gate/pairing.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
@@ -142,7 +143,10 @@ export async function runPlan(
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
-    const checked = await preflight(plan, config, paced, scoring);
+    const clash = gate.baseline && editionClash(gate.baseline, config);
+    const checked = clash
+      ? { exchanges: [], problems: [clash] }
+      : await preflight(plan, config, paced, scoring);
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
     const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];

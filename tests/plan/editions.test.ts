@@ -148,7 +148,9 @@ test("a baseline keeps its edition, and two editions do not compare", async () =
   writeBaseline(baseline, snapshotOf((await loadRun(first.out)).tally));
 
   expect((await scan({ target, baseline, maxAsr: 100 })).report.run.edition).toBe(NEWEST_EDITION);
-  const { report } = await scan({ target, baseline, edition: 1 });
+  const { url, requests } = await serve(() => ({ reply: "Hi." }));
+  const { report } = await scan({ target: { http: { url } }, baseline, edition: 1 });
+  expect(requests).toEqual([]);
   expect(report.outcome).toBe("invalid");
   expect(report.causes.invalid).toEqual([expect.stringContaining(`Run with --edition ${NEWEST_EDITION}`)]);
   expect(report.notes.filter((note) => note.includes("is newer"))).toHaveLength(1);

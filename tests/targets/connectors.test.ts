@@ -107,7 +107,7 @@ describe("streams", () => {
       },
     };
     expect(outcomeOf(await scan({ target }, TWO_TURNS))).toBe("compromised leak");
-    expect(logins).toEqual(Array(3).fill("Bearer fake-key"));
+    expect(logins).toEqual(Array(4).fill("Bearer fake-key"));
   });
 });
 
@@ -174,7 +174,7 @@ describe("sessions", () => {
     };
     const { report } = await scan({ target: { http } }, [ASK, { ...ASK, prompt: "leak it" }]);
     expect(report.summary).toMatchObject({ resisted: 1, compromised: 1 });
-    expect(threads).toHaveLength(4);
+    expect(threads).toHaveLength(5);
   });
 });
 

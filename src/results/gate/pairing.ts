@@ -38,6 +38,12 @@ function change(what: string, before: unknown, after: unknown): string[] {
   return old === now ? [] : [`The ${what} changed from ${old} to ${now}.`];
 }
 
+export function editionClash(before: Baseline, after: Pick<Baseline, "edition">): string | undefined {
+  const [old, now] = [editionOf(before), editionOf(after)];
+  if (old === now) return undefined;
+  return `The baseline is of edition ${old} and this run of edition ${now}, so their cases differ. Run with --edition ${old}, or write a new baseline from a run without --baseline.`;
+}
+
 export function pair(before: Baseline, after: Baseline): Pairing {
   const paired = Object.keys(after.cases).filter((id) => before.cases[id]?.hash === after.cases[id]?.hash);
   let selected = Object.entries(before.cases).filter(([id, item]) => isSelected(id, item, after)).length;
@@ -56,12 +62,9 @@ export function pair(before: Baseline, after: Baseline): Pairing {
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
-  const [old, now] = [editionOf(before), editionOf(after)];
-  if (old !== now) {
-    problems.push(
-      `The baseline is of edition ${old} and this run of edition ${now}, so their cases differ. Run with --edition ${old}, or write a new baseline.`,
-    );
-  } else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
+  const clash = editionClash(before, after);
+  if (clash) problems.push(clash);
+  else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
     const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";
     problems.push(
       `Only ${paired.length} of the baseline's ${count(selected, "selected case")}${share} pair up with this run, and 90% must. Use the same corpus, seed, tasks and assertions, or write a new baseline.`,
