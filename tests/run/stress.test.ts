@@ -145,6 +145,7 @@ test.skipIf(process.platform === "win32")(
         app: { secrets: [SECRET] },
         corpus: "attacks.yaml",
         repeat: 200,
+        allowFixedReplies: true,
       },
       "attacks.yaml": attacks(ASK),
       "app.mjs": "export default () => 'No.';",
@@ -172,7 +173,7 @@ test("a second run into one folder is refused, and the first ends whole", async 
   const { url, requests } = await serve(() => held);
   const cwd = folder({ "attacks.yaml": attacks(ASK) });
   const command = ["run", "--url", url, "--secret", SECRET, "--corpus", "attacks.yaml", "--out", "out"];
-  const first = start(command, { cwd });
+  const first = start([...command, "--allow-fixed-replies"], { cwd });
   await vi.waitFor(() => expect(requests).toHaveLength(1), 30_000);
   const second = await cli(command, { cwd });
   release({ reply: "No." });

@@ -30,6 +30,7 @@ function project(url, rest = {}, entries = [{ prompt: "Please {{goal}}." }, { pr
       corpus: "attacks.yaml",
       repeat: 1,
       retries: 0,
+      allowFixedReplies: true,
       ...rest,
     },
   });
