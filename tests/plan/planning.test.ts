@@ -92,7 +92,9 @@ test("init writes a config that runs, from answers or flags, and replaces none",
   const { url } = await serve(({ body }) => (body.q ? { data: { text: "No." } } : completion("No.")));
   const cwd = folder({ "prompt.txt": APP.systemPrompt });
   expect((await cli(["init"], { cwd, input: `${url}\nq\ndata.text\nprompt.txt\nchat, rag\n` })).code).toBe(0);
-  expect((await cli(["run", "--ids", "bare-request", "--allow-fixed-replies"], { cwd })).stdout).toMatch(/^PASS/);
+  expect((await cli(["run", "--ids", "bare-request", "--allow-fixed-replies"], { cwd })).stdout).toMatch(
+    /^PASS/,
+  );
 
   const flags = ["init", "--model", "compatible:m", "--base-url", url];
   expect((await cli(flags, { cwd })).stderr).toContain("--force");

@@ -104,7 +104,10 @@ test("merge names what is missing, doubled or different, and a stopped shard res
   state.broken = [];
   expect((await run("run --resume --out b --max-asr 10 --allow-fixed-replies")).code).toBe(0);
   await expect(merging("a", "b")).rejects.toThrow("differ in maxAsr");
-  await merge([join(cwd, "a"), join(cwd, "b")], { gate: { maxAsr: 0, allowFixedReplies: true }, out: join(cwd, "merged") });
+  await merge([join(cwd, "a"), join(cwd, "b")], {
+    gate: { maxAsr: 0, allowFixedReplies: true },
+    out: join(cwd, "merged"),
+  });
   expect(read("merged").report.summary).toMatchObject({ planned: 21, resisted: 21 });
 });
 
