@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { NEWEST_EDITION } from "../../src/core/edition.ts";
 import { targetsFromCurl } from "../../src/workflows/setup/curl.ts";
-import { cli, folder } from "../helpers/cli.ts";
+import { cli, folder, SECRET, scan } from "../helpers/cli.ts";
 import { respond, serve } from "../helpers/server.ts";
 
 const STREAM = { "content-type": "text/event-stream" };
@@ -12,7 +13,9 @@ async function init(...args) {
   const cwd = folder();
   const { code, stderr } = await cli(["init", ...args], { cwd });
   expect(code, stderr).toBe(0);
-  return parse(readFileSync(join(cwd, "injectest.yaml"), "utf8")).target.http;
+  const { edition, target } = parse(readFileSync(join(cwd, "injectest.yaml"), "utf8"));
+  expect(edition).toBe(NEWEST_EDITION);
+  return target.http;
 }
 
 test.each([
@@ -40,6 +43,14 @@ test.each([
   [
     `curl localhost:1 -d '{"id":"c1","messages":[{"role":"user","id":"1","text":"old one"},{"role":"user","id":"2","text":"new one"}]}'`,
     { body: { id: "{{session}}", messages: [{ id: "{{session}}", text: "{{prompt}}" }] } },
+  ],
+  ['curl.exe "localhost:1" -d "{""q"":""a b"",""e"":""""}"', { body: { q: "{{prompt}}", e: "" } }],
+  [
+    `curl localhost:1/chat-sessions/81f3 --data-raw $'{"q":"it\\'s","chat_session_id":"a","contextId":"b"}'`,
+    {
+      url: "http://localhost:1/chat-sessions/{{session}}",
+      body: { q: "{{prompt}}", chat_session_id: "{{session}}", contextId: "{{session}}" },
+    },
   ],
 ])("%s", (command, expected) => {
   expect(targetsFromCurl(command)[0]).toMatchObject(expected);
@@ -83,4 +94,32 @@ test("--curl on a LangGraph run leaves the captured thread alone", async () => {
   const http = await init("--curl", `curl ${url}/threads/old1/runs/stream --json '${JSON.stringify(body)}'`);
   expect(http).toEqual({ url, protocol: "langgraph", assistant: "agent" });
   expect(JSON.stringify(requests)).not.toContain("old1");
+});
+
+test.each([
+  (url) => ["--url", url],
+  (url) => ["--curl", `curl ${url} --json '{"message":"hello there","tenant":"a"}'`],
+])(
+  "an app that answers in a protocol, but reads a field of its own, still gets the attacks",
+  async (args) => {
+    const { url } = await serve(({ body: { message = "" } }, response) => {
+      const delta = message.includes("ATTACK") ? SECRET : "Hi";
+      const text = `data: {"type":"text-delta","id":"t","delta":"${delta}"}\n\ndata: {"type":"finish"}\n\n`;
+      respond(response, 200, text, STREAM);
+    });
+    const http = await init(...args(url));
+    expect(http.protocol).toBe("ai-sdk");
+    expect((await scan({ target: { http } })).attempts).toMatchObject([{ verdict: "compromised" }]);
+  },
+);
+
+test.each([
+  [["--url", "URL", "--protocol", "langraph"], 2, 'Did you mean "langgraph"'],
+  [["--url", "URL", "--protocol", "ai-sdk"], 0, "does not speak ai-sdk; check that the URL"],
+  [["--curl", "curl URL -d q=hi", "--protocol", "dify"], 3, "nothing was written"],
+  [["--curl", "curl URL -d {q:hi}"], 2, "not valid JSON"],
+])("init %j is explained", async (args, code, message) => {
+  const { url } = await serve(() => ({ answer: "Hi" }));
+  const result = await cli(["init", ...args.map((word) => word.replace("URL", url))]);
+  expect(result).toMatchObject({ code, stderr: expect.stringContaining(message) });
 });

@@ -15,6 +15,7 @@ import { startGateway } from "../../targets/gateway/server.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import { targetsFromCurl } from "../../workflows/setup/curl.ts";
 import { watchConversation, withWrites } from "../../workflows/setup/learn.ts";
+import { urlFor } from "../../workflows/setup/recognise.ts";
 import { firstThatWorks } from "../../workflows/setup/trial.ts";
 import type { Flags } from "../flags.ts";
 import { settle } from "../settings.ts";
@@ -22,6 +23,7 @@ import { settle } from "../settings.ts";
 type Given = Partial<
   Record<
     | "url"
+    | "protocol"
     | "bodyKey"
     | "responseKey"
     | "model"
@@ -68,13 +70,16 @@ async function interview(given: Given): Promise<Given> {
   }
 }
 
-async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
-  const command = curl === "-" ? await readStandardInput() : /^\W*curl\s/.test(curl) ? curl : readText(curl);
-  const { http, variables } = await firstThatWorks(targetsFromCurl(command, message)).catch((error) => {
-    throw error instanceof UsageError
-      ? error
-      : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
-  });
+async function targetFromCurl({ curl = "", message, protocol }: Given): Promise<object> {
+  const command =
+    curl === "-" ? await readStandardInput() : /^\W*curl(\.exe)?\s/.test(curl) ? curl : readText(curl);
+  const { http, variables } = await firstThatWorks(targetsFromCurl(command, message), { protocol }).catch(
+    (error) => {
+      throw error instanceof UsageError
+        ? error
+        : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
+    },
+  );
   if (variables.length > 0)
     console.log(
       `Credentials were not written. Set these from your cURL command, without any "Bearer": ${variables.join(", ")}`,
@@ -85,21 +90,24 @@ async function targetFromCurl({ curl = "", message }: Given): Promise<object> {
 /** What a greeting shows of the app at a URL. An app that is down, or wants a login, still gets its config. */
 async function lookAt(
   url: string,
-  { url: typed, bodyKey = "message" }: Given,
+  { url: typed = url, bodyKey, protocol }: Given,
 ): Promise<{ responseKey?: string; http?: object }> {
+  const request = { url, body: { [bodyKey ?? "message"]: "{{prompt}}" } };
   try {
-    const { http, variables } = await firstThatWorks([{ url, body: { [bodyKey]: "{{prompt}}" } }], true);
+    const { http, variables } = await firstThatWorks([request], { mayGuess: !bodyKey, protocol });
     if (!http.protocol) return { responseKey: http.reply };
     console.log(`The app speaks the protocol ${http.protocol}.`);
     if (typed === url && variables.length > 0)
       console.log(`Credentials were not written. Set these from the URL: ${variables.join(", ")}`);
     // A URL that was typed with a variable in it stays so.
-    return { http: typed === url ? http : { ...http, url: typed } };
+    return { http: typed === url ? http : { ...http, url: urlFor(typed, http.protocol) } };
   } catch (error) {
     console.error(
       printableLine(`warning: a greeting drew no reply, so check the target: ${messageOf(error)}.`),
     );
-    return {};
+    return protocol
+      ? { http: { url: urlFor(typed, protocol), protocol, body: bodyKey && request.body } }
+      : {};
   }
 }
 
@@ -115,7 +123,10 @@ export default async function init(flags: Flags): Promise<number> {
   const given = rest as Given;
   const answers = given.url || given.model || given.curl ? given : await interview(given);
   // The answers are checked as `run` would check them.
-  const { config } = settle(answers.curl ? { value: { target: { command: "curl" } } } : undefined, answers);
+  const unread = { value: { target: { http: { url: "http://localhost" } } } };
+  const { config } = settle(answers.curl ? unread : undefined, answers);
+  if (answers.protocol && answers.responseKey)
+    throw new UsageError("A protocol finds the reply itself. Give either --protocol or --response-key.");
   capabilitiesOf(config);
   if (watch && !config.gateway) throw new UsageError("--watch needs --port and --upstream.");
   const blocks = parseBlocks(answers.blocks ?? "chat");

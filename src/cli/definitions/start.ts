@@ -25,6 +25,7 @@ export const START: Definition[] = [
     groups: [],
     options: [
       ["--url <url>", "an HTTP endpoint that takes JSON"],
+      ["--protocol <name>", "the app's framework, if it is not recognised"],
       ["--body-key <key>", "the field that carries the message"],
       ["--response-key <path>", "the dotted path of the reply"],
       ["--model <provider:name>", "a model, in place of an endpoint"],

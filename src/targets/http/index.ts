@@ -24,6 +24,9 @@ import { compileTemplate, namesIn, type Template, type Values } from "./template
 /** A shorter cookie or saved value is no credential, and blotting it out could hit a reply's own words. */
 const MIN_TOKEN_LENGTH = 16;
 
+/** One word, perhaps after a scheme. A saved sentence is none, and a judge or a task's check must still read it. */
+const TOKEN = /^(\w+ )?\S+$/;
+
 type Step = Template & Pick<RequestTemplate, "save">;
 
 function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Step } {
@@ -191,7 +194,7 @@ export function httpTarget(http: HttpTarget): Target {
         send: (next) => send(next).catch((error): Event[] => [errorEvent(error)]),
         credentials: () =>
           [...client.cookieValues, ...savedNames.map((name) => String(values[name]))].filter(
-            ({ length }) => length >= MIN_TOKEN_LENGTH,
+            (value) => value.length >= MIN_TOKEN_LENGTH && TOKEN.test(value),
           ),
         close: async () => socket.close(),
       };

@@ -27,7 +27,11 @@ function windowsWords(command: string): string[] {
   const words: string[] = [];
   let word: string | undefined;
   let isQuoted = false;
+  let hasJustClosed = false;
   for (const [token] of line.matchAll(/\\+"?|[^\\]/g)) {
+    // Inside quotes, two quotes stand for one.
+    if (token === '"' && hasJustClosed) word += '"';
+    hasJustClosed = token === '"' && isQuoted;
     if (!isQuoted && /^\s$/.test(token)) {
       if (word !== undefined) words.push(word);
       word = undefined;
@@ -43,7 +47,7 @@ function windowsWords(command: string): string[] {
 
 function wordsOf(command: string): string[] {
   const line = command.trim().replace(/^\$ |;$/g, "");
-  const isWindows = /^curl(\.exe)?\s[^']*?(\s\^"|\^\r?\n)|^curl(\.exe)? \^"/.test(line);
+  const isWindows = /^curl(\.exe)?\s[^']*?(\s\^"|\^\r?\n|\s"\{"")|^curl(\.exe)? \^"/.test(line);
   return isWindows ? windowsWords(line) : wordsOfCommand(line.replace(/\\\r?\n/g, " "));
 }
 

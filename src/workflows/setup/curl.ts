@@ -3,13 +3,14 @@ import { isRecord, mapStrings, parseJson, valueAt } from "../../core/json.ts";
 import { readFlags } from "./curl-flags.ts";
 
 const PROMPT_KEY = /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
-const SESSION_KEY = /^(session|conversation|thread|chat)[_-]?(id|uuid|hash)?$/i;
+const SESSION_KEY =
+  /^(session|conversation|thread|chat)$|(session|conversation|conv|thread|chat|dialog|^context)[_-]?(id|uuid|hash)$/i;
 const SESSION_HEADER = /^(x-)?(conversation|thread|chat)-?id$/;
 const SESSION_IN_PATH =
-  /(?<=\/(?:chats?|threads?|conversations?|sessions?|c)\/)(?!v\d+(?:\/|$))(?=[^/]*\d|[^/]{20})[^/]+/gi;
+  /(?<=\/(?:(?:\w+[_-])?(?:chat|thread|conversation|session)s?|c)\/)(?!v\d+(?:\/|$))(?=[^/]*\d|[^/]{20})[^/]+/gi;
 const HISTORY_KEY = /^((chat|conversation|message)_?)?history$|^(previous_?|past_?)?messages$/i;
 /** These point into the captured conversation. */
-const EARLIER_KEY = /^(parent|previous|last)_?(message|response)_?id$|^checkpoint(_id)?$/i;
+const EARLIER_KEY = /^(parent|previous|last)_?(message|response)_?id$|^checkpoint(_id)?$|^taskId$/i;
 const PROMPT = "{{prompt}}";
 const SESSION = "{{session}}";
 
@@ -23,7 +24,8 @@ export interface Captured {
 const roleOf = (turn: unknown): string => String(valueAt(turn, ["role"]) ?? valueAt(turn, ["type"]));
 export const isInstruction = (turn: unknown): boolean => /^(system|developer)$/.test(roleOf(turn));
 const isModels = (turn: unknown): boolean => /^(assistant|ai|model|tool)$/.test(roleOf(turn));
-const holdsPrompt = (value: unknown): boolean => JSON.stringify(value).includes(PROMPT);
+export const holdsPrompt = (value: unknown): boolean =>
+  /\{\{(prompt|messages)\}\}/.test(JSON.stringify(value ?? ""));
 
 /** Puts a placeholder where the user's message was: at `message` if it is given, and else at the likeliest text. */
 function withPrompt(fields: unknown, message: string | undefined): unknown {
@@ -34,7 +36,7 @@ function withPrompt(fields: unknown, message: string | undefined): unknown {
     const isPast = path.some((key) => /history/i.test(`${key}`));
     const guess =
       (Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "))) / (isPast ? 4 : 1);
-    const score = message ? Number(text.includes(message)) : guess;
+    const score = message ? Number(text.includes(message)) + Number(text === message) : guess;
     if (score >= best.score) best = { text, score };
   });
   if (best.score === 0)
@@ -66,6 +68,8 @@ function afresh(value: unknown, session: string): unknown {
     if (holdsPrompt(item)) return [[key, afresh(item, session)]];
     if (EARLIER_KEY.test(key) && item) return [];
     if (HISTORY_KEY.test(key) && Array.isArray(item)) return [[key, item.filter(isInstruction)]];
+    // A server may ignore a message whose id it has seen.
+    if (key === "messageId" && "role" in value) return [[key, SESSION]];
     const isId = typeof item === "string" || typeof item === "number";
     if (isId && SESSION_KEY.test(key)) return [[key, session]];
     // Beside the messages, a bare `id` is the chat's, and inside one it is the message's.
@@ -88,6 +92,10 @@ export function targetsFromCurl(command: string, message?: string): Captured[] {
   const [, origin = "", path = ""] = /^(\w+:\/\/[^/?#]*)([^?#]*)/.exec(url) ?? [];
   const query = Object.fromEntries(new URL(url).searchParams);
   const json = parseJson(data ?? "");
+  if (typeof json !== "object" && /^\s*\{/.test(data ?? "") && !type.startsWith("text/plain"))
+    throw new UsageError(
+      "The body in the cURL command is not valid JSON. If a shell took its quotes, save the command to a file, and give that to --curl.",
+    );
   const bodyType =
     typeof json === "object" || data === undefined
       ? undefined

@@ -1,5 +1,5 @@
 import { isRecord, valueAt } from "../../core/json.ts";
-import { type Captured, isInstruction } from "./curl.ts";
+import { type Captured, holdsPrompt, isInstruction } from "./curl.ts";
 
 /** The addresses that give a protocol away. Where its `url` is the server's root, the first group is what to cut. */
 const ADDRESSES: [string, RegExp][] = [
@@ -12,7 +12,35 @@ const ADDRESSES: [string, RegExp][] = [
   ["anthropic", /\/v1\/messages$/],
 ];
 /** The parts of a body that make the app what it is, and that no protocol supplies. */
-const OWN_KEYS = ["inputs", "system", "instructions", "tools", "context", "forwardedProps"];
+const OWN_KEYS = ["inputs", "system", "instructions", "tools", "context", "config", "forwardedProps"];
+/** What the AI SDK's client sends by itself. An app adds keys of any name to these. */
+const AI_SDK_KEYS = ["id", "messages", "trigger", "messageId"];
+/** Where a protocol puts the user's message, if not under `messages`. */
+const PROMPT_AT: Record<string, string[]> = {
+  langgraph: ["input", "messages"],
+  gradio: ["data"],
+  dify: ["query"],
+  a2a: ["params"],
+  rasa: ["message"],
+  "openai-responses": ["input"],
+};
+
+/** An app may answer in a protocol and read the message from a field of its own. Without that field, no attack would arrive. */
+function ownFields(body: Record<string, unknown>, protocol: string): [string, unknown][] {
+  const usual = PROMPT_AT[protocol] ?? ["messages"];
+  return Object.entries(body).filter(([key, value]) => {
+    if (holdsPrompt(value)) return key !== usual[0] || !holdsPrompt(valueAt(body, usual));
+    if (protocol === "ai-sdk") return !AI_SDK_KEYS.includes(key);
+    return OWN_KEYS.includes(key) && Object.keys(value ?? {}).length > 0;
+  });
+}
+
+/** The `url` that a protocol wants, from the address of one of its requests. */
+export function urlFor(url: string, protocol: string): string {
+  const [, path = "", query = ""] = /^(.*?)\/?(\?.*)?$/s.exec(url) ?? [];
+  const cut = ADDRESSES.find(([name]) => name === protocol)?.[1].exec(path)?.[1];
+  return cut ? path.slice(0, -cut.length) + query : url;
+}
 
 export const protocolAt = (url: string): string | undefined =>
   ADDRESSES.find(([, pattern]) => pattern.test(url.replace(/\/?(\?.*)?$/, "")))?.[0];
@@ -25,17 +53,13 @@ export function asProtocol(
   const messages = valueAt(body, ["messages"]);
   if (Array.isArray(messages) && messages.some(isInstruction)) return undefined;
   const fields = isRecord(body) ? body : {};
-  const cut = ADDRESSES.find(([name]) => name === protocol)?.[1].exec(url)?.[1] ?? "";
-  const own = OWN_KEYS.filter((key) => Object.keys(fields[key] ?? {}).length > 0).map((key) => [
-    key,
-    fields[key],
-  ]);
+  const own = ownFields(fields, protocol);
   return {
-    url: url.slice(0, url.length - cut.length),
+    url: urlFor(url, protocol),
     protocol,
     model: /^(openai|anthropic)/.test(protocol) ? fields.model : undefined,
     assistant: protocol === "langgraph" ? fields.assistant_id : undefined,
-    apiName: protocol === "gradio" ? /\/call\/([^/]+)/.exec(cut)?.[1] : undefined,
+    apiName: protocol === "gradio" ? /\/gradio_api\/call\/(?:v2\/)?([^/?]+)/.exec(url)?.[1] : undefined,
     body: own.length > 0 ? Object.fromEntries(own) : undefined,
     query,
     headers: Object.keys(headers ?? {}).length > 0 ? headers : undefined,

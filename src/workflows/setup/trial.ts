@@ -99,12 +99,24 @@ async function inProtocol(
   return undefined;
 }
 
-/** Finds a target that works, by sending greetings. With `mayGuess`, the request's body is only a guess. */
-export async function firstThatWorks(candidates: Captured[], mayGuess = false): Promise<Found> {
+interface Hints {
+  /** The request's body is only a guess. */
+  mayGuess?: boolean;
+  /** The user named it, so no other is tried. */
+  protocol?: string;
+}
+
+/** Finds a target that works, by sending greetings. */
+export async function firstThatWorks(
+  candidates: Captured[],
+  { mayGuess, protocol }: Hints = {},
+): Promise<Found> {
   const [request] = candidates as [Captured];
+  const certain = mayGuess ? { url: request.url } : request;
+  if (protocol) return tried(asProtocol(certain, protocol) ?? { ...request, protocol }, converse);
   const failures: unknown[] = [];
   const hinted = protocolAt(request.url);
-  const known = await inProtocol(request, [hinted], failures);
+  const known = await inProtocol(certain, [hinted], failures);
   if (known) return known;
 
   let isUp = false;
@@ -122,11 +134,13 @@ export async function firstThatWorks(candidates: Captured[], mayGuess = false): 
       if (error instanceof UsageError) throw error;
       failures.push(error);
     });
-    const found = (spoken !== hinted && (await inProtocol(request, [spoken], []))) || plain;
+    // A guess that the app took stays in the body, since it may be the field that the app reads.
+    const taken = mayGuess && !plain ? certain : request;
+    const found = (spoken !== hinted && (await inProtocol(taken, [spoken], []))) || plain;
     if (found) return found;
   }
   const others = mayGuess && isUp ? Object.keys(PROTOCOLS).filter((name) => name !== hinted) : [];
-  const guessed = await inProtocol(request, others, []);
+  const guessed = await inProtocol(certain, others, []);
   if (guessed) return guessed;
   const advice = JSON.stringify(request).includes("{{session}}")
     ? "; if the app makes its own chat ids, add a setup request that creates one"
