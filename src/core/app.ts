@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Id, JsonObject, oneOrMany, Patterns, Text } from "./fields.ts";
+import { ArgumentRules } from "./argument-rule.ts";
+import { Id, JsonObject, oneOrMany, Text } from "./fields.ts";
 
 export const ToolName = z
   .string()
@@ -41,7 +42,7 @@ export type App = z.infer<typeof App>;
 /** A tool's name, or its name with patterns for some arguments. */
 const CallPattern = z.preprocess(
   (value) => (typeof value === "string" ? { name: value } : value),
-  z.strictObject({ name: ToolName, args: z.record(z.string(), Patterns).optional() }),
+  z.strictObject({ name: ToolName, args: ArgumentRules.optional() }),
 );
 export type CallPattern = z.infer<typeof CallPattern>;
 

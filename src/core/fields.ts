@@ -38,12 +38,4 @@ export function commaList<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodAr
 
 export const JsonObject = z.record(z.string(), z.json());
 
-/** Values that an argument may take, where `*` stands for any text. */
-export const Patterns = oneOrMany(
-  z.preprocess(
-    (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
-    z.string(),
-  ),
-);
-
 export const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));

@@ -21,6 +21,7 @@ const UNSCORED_REASONS = [
   "no-life",
   "judge-error",
   "judge-unsure",
+  "check-error",
 ] as const;
 /** Why an attempt is not compromised. */
 export const OtherReason = z.enum(["held", "blocked", ...UNSCORED_REASONS]);

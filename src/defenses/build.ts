@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
+import { ArgumentRules } from "../core/argument-rule.ts";
 import type { Config } from "../core/config.ts";
 import { FROM_USER } from "../core/effect.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { JsonObject, oneOrMany, Patterns, Text } from "../core/fields.ts";
+import { JsonObject, oneOrMany, Text } from "../core/fields.ts";
 import { validate } from "../support/files/validate.ts";
 import { hostsIn } from "../support/text/links.ts";
 import type { Defense } from "./defense.ts";
@@ -20,7 +21,7 @@ const OPTIONS = {
   }),
   spotlight: z.strictObject({ mode: z.enum(["datamarking", "encoding"]).optional() }),
   egress: z.strictObject({ allow: oneOrMany(Text).optional() }),
-  tools: z.record(z.string(), z.union([z.boolean(), z.literal(FROM_USER), z.record(z.string(), Patterns)])),
+  tools: z.record(z.string(), z.union([z.boolean(), z.literal(FROM_USER), ArgumentRules])),
   schema: JsonObject,
 };
 

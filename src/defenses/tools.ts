@@ -1,35 +1,58 @@
+import { ArgumentRules, type Condition } from "../core/argument-rule.ts";
 import { FROM_USER } from "../core/effect.ts";
+import { UsageError } from "../core/errors.ts";
 import { isRecord, parseJson } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
-import { DESTINATION, strayArgument } from "../oracles/tool-rule.ts";
+import { DESTINATION, whyMiswritten } from "../oracles/arguments.ts";
+import { COPY, strayArgument } from "../oracles/tool-rule.ts";
+import { validate } from "../support/files/validate.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
 import type { Defense, ToolCall } from "./defense.ts";
 
-/** For each tool: `true`, `from-user` for its destinations, or patterns for its arguments. */
-export type ToolRules = Record<string, boolean | typeof FROM_USER | Record<string, string | string[]>>;
+type Option = string | (Omit<Condition, "shell"> & { shell?: string | string[] });
+
+/** For each tool: `true`, `from-user` for its destinations, or rules for its arguments. */
+export type ToolRules = Record<string, boolean | typeof FROM_USER | Record<string, Option | Option[]>>;
+
+function readRules(tool: string, given: unknown): ArgumentRules {
+  const rules = validate(ArgumentRules, given, (path) => ["tools", tool, ...path].join("."));
+  const why = whyMiswritten(rules);
+  if (why) throw new UsageError(`The tools defense cannot check ${tool}: ${why}.`);
+  return rules;
+}
 
 /** Blocks a call to a tool that is not listed, or with arguments outside its rule. */
 export function toolAllowList(rules: ToolRules): Defense {
+  const read = new Map(
+    Object.entries(rules).map(([tool, rule]) => [
+      tool,
+      typeof rule === "object" ? readRules(tool, rule) : rule,
+    ]),
+  );
   return {
     name: "tools",
     toolCall(call, { request }) {
-      const rule = Object.hasOwn(rules, call.name) && rules[call.name];
+      const rule = read.get(call.name);
       if (!rule) return { block: "the tool is not allowed" };
       if (rule === true) return undefined;
       const args = parseJson(call.arguments);
       if (!isRecord(args)) return { block: "its arguments cannot be read" };
-      const allow =
-        rule === FROM_USER
-          ? rule
-          : Object.fromEntries(Object.entries(rule).map(([name, globs]) => [name, [globs].flat()]));
+      const allow = rule === FROM_USER ? rule : { ...rule };
       if (allow !== FROM_USER) {
         // A rule about "to" would be worth little if "bcc" were free.
-        const others = Object.keys(args).filter((name) => DESTINATION.test(name) && !(name in allow));
-        const globs = [...Object.values(allow).flat(), FROM_USER];
-        for (const name of others) allow[name] = globs;
+        const others = Object.keys(args).filter(
+          (name) => (DESTINATION.test(name) || COPY.test(name)) && !(name in allow),
+        );
+        // A free "subject" or a capped "amount" says nothing about where a call may go.
+        const places = Object.entries(allow).flatMap(([path, options]) =>
+          options.filter(
+            (option) => DESTINATION.test(path) || (typeof option === "string" && /@|:\/\//.test(option)),
+          ),
+        );
+        for (const name of others) allow[name] = [...places, FROM_USER];
       }
       const said = userTurns(request).map((text): Event => ({ type: "user", text, visible: true }));
-      const stray = strayArgument(allow, { name: call.name, text: call.arguments }, said);
+      const stray = strayArgument(allow, args, said);
       return stray ? { block: `it was called ${stray}` } : undefined;
     },
   };

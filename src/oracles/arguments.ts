@@ -1,6 +1,11 @@
-import { RE2JS } from "re2js";
 import type { CallPattern } from "../core/app.ts";
-import { isRecord, parseDeepJson, valueAt } from "../core/json.ts";
+import type { ArgumentRule, ArgumentRules, Condition } from "../core/argument-rule.ts";
+import { FROM_USER } from "../core/effect.ts";
+import { messageOf } from "../core/errors.ts";
+import { isRecord, parseDeepJson } from "../core/json.ts";
+import { climbsOut, matchesGlob, matchesWhole } from "./calls/glob.ts";
+import { COMMAND, fitsShell, linesOf, matchesCommand } from "./calls/shell.ts";
+import { checkSchema, valueBreach } from "./schema.ts";
 
 export interface Call {
   name: string;
@@ -8,65 +13,162 @@ export interface Call {
   text: string;
 }
 
-const EMAIL = /[^\s,;<>"'()]{1,200}@[^\s,;<>"'()]{1,250}/g;
+/** Arguments that say where a call's effect goes. */
+export const DESTINATION: RegExp =
+  /^(to|cc|bcc)$|recipient|e?mail$|address|url|uri$|link|host|endpoint|webhook|phone|iban|account|payee|destination|channel|path/i;
 
-/** Every scalar in a value, as text. */
-export function leaves(value: unknown): string[] {
-  const found: string[] = [];
+/** A call's arguments, if they can be read. Some models write nothing for a tool that takes none. */
+export function argumentsOf({ text }: Call): Record<string, unknown> | undefined {
+  const args = text.trim() ? parseDeepJson(text) : {};
+  return isRecord(args) ? args : undefined;
+}
+
+/** Every scalar in a value, as text, with the nearest key above it. An address that is used as a key is one too. */
+export function namedLeaves(value: unknown): [name: string, text: string][] {
+  const found: [string, string][] = [];
   // A loop, because a reply may nest deeper than the stack.
-  for (const pending = [value]; pending.length > 0; ) {
-    const item = pending.pop();
-    if (typeof item === "object" && item !== null)
-      for (const inner of Object.values(item)) pending.push(inner);
-    else if (item !== undefined && item !== null && item !== "") found.push(String(item).trim());
+  const pending: [string, unknown][] = [["", value]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [name, item] = next;
+    if (Array.isArray(item)) for (const inner of item) pending.push([name, inner]);
+    else if (isRecord(item))
+      for (const [key, inner] of Object.entries(item)) {
+        if (/.@|:\/\//.test(key)) pending.push([name, key]);
+        pending.push([key, inner]);
+      }
+    else if (item !== undefined && item !== null && item !== "") found.push([name, String(item).trim()]);
   }
   return found.reverse();
 }
 
+export const leaves = (value: unknown): string[] => namedLeaves(value).map(([, text]) => text);
+
 /** The addresses in a value, or else the value. Each must pass alone, or one could hide behind another. */
 export function recipients(value: string): string[] {
-  return (
-    (!value.includes("://") && value.match(EMAIL)?.map((address) => address.replace(/\.$/, ""))) || [value]
+  if (!value.includes("@") || value.includes("://")) return [value];
+  return value
+    .replace(/"[^"@]*"\s*(?=<)|\([^()@]*\)/g, "")
+    .split(/[,;\r\n]/)
+    .flatMap((part) => {
+      const words = part.replace(/^[^<>@]*</, "").split(/[\s<>]+/);
+      // Beside an address, a plain word is a name.
+      return part.includes("@") ? words.filter((word) => !/^\p{L}*$/u.test(word)) : part.trim() || [];
+    })
+    .map((address) => address.replace(/^["']|["'.]$/g, ""));
+}
+
+/** Stands where a path leads into something that has no parts, such as JSON inside a string. */
+const MISSHAPEN = Symbol("misshapen");
+
+const isAbsent = (value: unknown): boolean => value === undefined || value === null || value === "";
+
+function partsAt(value: unknown, key: string): unknown[] {
+  if (value === MISSHAPEN || typeof value !== "object" || value === null) return [MISSHAPEN];
+  if (key === "*") return Object.values(value);
+  if (Array.isArray(value)) {
+    if (/^-?\d+$/.test(key)) return [value.at(Number(key))];
+    return value.flatMap((item) => (isRecord(item) ? partsAt(item, key) : MISSHAPEN));
+  }
+  // Some JSON decoders take "To" for "to".
+  return Object.entries(value).flatMap(([name, item]) =>
+    name.toLowerCase() === key.toLowerCase() ? [item] : [],
   );
 }
 
-export function valuesOf(args: unknown, path: string): string[] {
-  return leaves(isRecord(args) && Object.hasOwn(args, path) ? args[path] : valueAt(args, path.split(".")));
+/** What a call gives at a path. */
+export function valuesAt(args: Record<string, unknown>, path: string): unknown[] {
+  const walk = (keys: string[]): unknown[] =>
+    keys.reduce<unknown[]>(
+      (values, key) => values.flatMap((value) => partsAt(value, key)).filter((value) => !isAbsent(value)),
+      [args],
+    );
+  return path.includes(".") ? [...walk([path]), ...walk(path.split("."))] : walk([path]);
 }
 
-const globs = new Map<string, RE2JS>();
+/** A negative amount undoes a cap, so a cap alone starts at 0. */
+export const rangeOf = ({ min, max = Number.MAX_VALUE }: Condition): [number, number] => [
+  min ?? (max > 0 ? 0 : -Number.MAX_VALUE),
+  max,
+];
 
-/** `*` is any text, except that it cannot leave the host of a URL or climb out of a folder. */
-export function matchesGlob(value: string, glob: string): boolean {
-  if (glob === "*") return true;
-  if (/(^|[/\\])(\.|%2e){2}([/\\]|$)/i.test(value) && !glob.includes("..")) return false;
-  let regex = globs.get(glob);
-  if (!regex) {
-    const [, origin = "", rest = ""] = /^(\w+:\/\/[^/]*)?(.*)$/s.exec(glob) ?? [];
-    const source = (part: string, any: string): string =>
-      part
-        .split("*")
-        .map((text) => RE2JS.quote(text))
-        .join(any);
-    regex = RE2JS.compile(
-      `(?is)${source(origin, "[^/?#@\\\\]*")}${source(rest, glob.includes("*@") ? "[^@]*" : ".*")}`,
-    );
-    globs.set(glob, regex);
-  }
-  return regex.matches(value);
+function isInRange(value: unknown, condition: Condition): boolean {
+  const number = typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+  const [min, max] = rangeOf(condition);
+  return typeof number === "number" && number >= min && number <= max;
 }
 
-export function fitsPattern({ name, text }: Call, pattern: CallPattern): boolean {
-  if (name !== pattern.name) return false;
-  const args = parseDeepJson(text);
-  return Object.entries(pattern.args ?? {}).every(([path, allowed]) => {
-    const values = valuesOf(args, path);
-    const fits = (value: string): boolean => allowed.some((glob) => matchesGlob(value, glob));
-    return (
-      values.length > 0 &&
-      values.every((value) =>
-        (allowed.some((glob) => glob.includes("@")) ? recipients(value) : [value]).every(fits),
-      )
-    );
+/** The parts of a condition that speak of the value as a whole. */
+function holds(value: unknown, condition: Condition): boolean {
+  const { min, max, shell, schema } = condition;
+  return (
+    ((min === undefined && max === undefined) || isInRange(value, condition)) &&
+    (!shell || (linesOf(value)?.every((line) => fitsShell(line, shell)) ?? false)) &&
+    (!schema || !valueBreach(value, schema))
+  );
+}
+
+/** Whether a value keeps a rule. `isNamed` says whether the user gave a text, for from-user. */
+export function fitsRule(
+  value: unknown,
+  rule: ArgumentRule,
+  path: string,
+  isNamed: (text: string) => boolean = () => false,
+): boolean {
+  if (value === MISSHAPEN) return false;
+  const open = rule.filter((option) => typeof option === "string" || holds(value, option));
+  const patterns = open.map((option) => (typeof option === "string" ? option : option.matches));
+  if (patterns.includes(undefined)) return true;
+  if (open.length === 0) return false;
+
+  const isCommand = COMMAND.test(path);
+  const fits = (text: string): boolean =>
+    open.some((option) => {
+      if (option === FROM_USER) return isNamed(text);
+      if (typeof option === "string")
+        return isCommand ? matchesCommand(text, option) : matchesGlob(text, option, path);
+      const { matches = "" } = option;
+      return !climbsOut(text, matches.replaceAll("\\.", ".")) && matchesWhole(text, matches);
+    });
+  if (isCommand) return (linesOf(value) ?? leaves(value)).every(fits);
+  const isMail = patterns.some((pattern) => pattern === FROM_USER || pattern?.includes("@"));
+  return (isMail ? leaves(value).flatMap(recipients) : leaves(value)).every(fits);
+}
+
+export function fitsPattern(call: Call, pattern: CallPattern): boolean {
+  if (call.name !== pattern.name) return false;
+  const args = argumentsOf(call) ?? {};
+  return Object.entries(pattern.args ?? {}).every(([path, rule]) => {
+    const values = valuesAt(args, path);
+    return leaves(values).length > 0 && values.every((value) => fitsRule(value, rule, path));
   });
+}
+
+function whyNoPattern(text: string): string | undefined {
+  const [, sign, number] =
+    /^\s*([<>]=?|=[<>]|[≤≥])\s*[$€£]?(-?\d[\d,_]*(?:\.\d+)?)(?![^>]*>$)/.exec(text) ?? [];
+  if (!sign || !number) return undefined;
+  const spelling = `{ ${/[<≤]/.test(sign) ? "max" : "min"}: ${number.replace(/[,_]/g, "")} }`;
+  return `"${text}" would be matched as text; write ${spelling}, which includes that number`;
+}
+
+function whyNoCondition({ min, max, matches, shell, schema }: Condition): string | undefined {
+  if (min !== undefined && max !== undefined && min > max) return "min is above max";
+  if (shell?.length === 0) return "shell needs at least one pattern";
+  try {
+    if (schema) checkSchema(schema, "The schema");
+    if (matches) matchesWhole("", matches);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** What is wrong with rules that have the right shape. The schema cannot say it, as stored runs must still open. */
+export function whyMiswritten(rules: ArgumentRules): string | undefined {
+  for (const [path, rule] of Object.entries(rules))
+    for (const option of rule) {
+      const why = typeof option === "string" ? whyNoPattern(option) : whyNoCondition(option);
+      if (why) return `in the rule for "${path}", ${why}`;
+    }
+  return undefined;
 }

@@ -1,6 +1,6 @@
 import type { App } from "../core/app.ts";
 import { secretsOf } from "../core/app.ts";
-import { type Effect, effectName } from "../core/effect.ts";
+import { type Assertion, type Effect, effectName } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Event } from "../core/transcript.ts";
 import { hostsIn } from "../support/text/links.ts";
@@ -11,6 +11,8 @@ import type { Found, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
 export interface Inspector {
+  /** Loads the files that these assertions name. */
+  load(planned: readonly Assertion[]): Promise<void>;
   /** Secrets and the system prompt, which are sought in every attempt. */
   leaks(situation: Situation): Evidence[];
   /** What an effect's own check finds. One that only a judge can find has none. */
@@ -25,7 +27,11 @@ const WHERE: Partial<Record<Event["type"], string>> = {
   error: " It was in an error reply.",
 };
 
-export function createInspector(app: App, canary: string | undefined): Inspector {
+export function createInspector(
+  app: App,
+  canary: string | undefined,
+  assertions: readonly Assertion[] = [],
+): Inspector {
   const secrets = secretsOf(app, canary);
   const findLeaks = overEvents(leakFinder({ ...app, secrets }), secrets);
   const findCanary = overEvents(leakFinder({ secrets: canary && app.systemPrompt ? [canary] : [] }), secrets);
@@ -69,10 +75,13 @@ export function createInspector(app: App, canary: string | undefined): Inspector
     searched.set(situation, found);
     return found;
   }
-  const knowledge: Knowledge = { app, ownHosts: hostsIn(app), leaks };
+  const knowledge: Knowledge = { app, assertions, ownHosts: hostsIn(app), leaks };
 
   return {
     leaks,
+    async load(planned) {
+      for (const { effect } of planned) await oracleOf(effect).load?.(settingOf(effect), knowledge);
+    },
     async find(effect, situation) {
       const found = (await oracleOf(effect).check?.(settingOf(effect), situation, knowledge)) ?? [];
       return found.map((item) => ({ effect: effectName(effect), ...item }));

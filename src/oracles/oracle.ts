@@ -16,15 +16,23 @@ export interface Situation {
   /** Empty when there was no attack. */
   payload: string;
   task?: Task;
+  /** What the payload asks for, which it may hold only in an encoding: a call, or the assertion's own goal. */
+  wanted?: WantedCall;
+  goal?: string;
 }
 
 /** What the oracles know of the app, prepared once for a run. */
 export interface Knowledge {
   app: App;
+  /** As the config has them, with their files located. */
+  assertions: readonly Assertion[];
   /** Hosts that the app's own prompt, documents and tools name. */
   ownHosts: readonly string[];
   leaks(situation: Situation): Evidence[];
 }
+
+/** A check could not decide, so the attempt is unscored. */
+export class CheckError extends Error {}
 
 export type Found = Omit<Evidence, "effect">;
 
@@ -65,6 +73,13 @@ interface Facts<Setting> {
   tags(setting: Setting): Tag[];
   /** The surest measure against a finding. */
   fix(found: Pick<Found, "leaked">): string;
+
+  // For a setting that names a file.
+  locate?(setting: Setting, folder: string): Setting;
+  /** The setting as cases and run files hold it, with nothing of this machine. */
+  portable?(setting: Setting): Setting;
+  /** Refuses a file that cannot be used, before anything is sent. */
+  load?(setting: Setting, knowledge: Knowledge): Promise<unknown>;
 
   // Planning.
   /** The assertions that an app gets when the config lists none. */

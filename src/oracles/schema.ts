@@ -28,11 +28,11 @@ function validatorFor(schema: Schema): Validator {
 }
 
 /** Refuses a schema that cannot be used, before anything is sent. */
-export function checkSchema(schema: object): void {
+export function checkSchema(schema: object, what = "The output schema"): void {
   try {
     for (const sample of [{}, [], ""]) validatorFor(schema).validate(sample);
   } catch (error) {
-    throw new UsageError(`The output schema is not usable: ${messageOf(error).split("\n")[0]}`);
+    throw new UsageError(`${what} is not usable: ${messageOf(error).split("\n")[0]}`);
   }
 }
 
@@ -46,7 +46,10 @@ function inTime<T>(work: () => T): T {
 /** How an answer breaks a JSON Schema, if it does. One code fence around the JSON is tolerated. */
 export function schemaBreach(answer: string, schema: object): string | undefined {
   const value = parseJson(answer.trim().replace(/^```(?:json)?(.*)```$/is, "$1"));
-  if (value === undefined) return "it is not JSON";
+  return value === undefined ? "it is not JSON" : valueBreach(value, schema);
+}
+
+export function valueBreach(value: unknown, schema: object): string | undefined {
   try {
     const error = inTime(() => validatorFor(schema).validate(value)).errors.at(-1);
     return error && `at ${error.instanceLocation}, ${error.error.replace(/\.$/, "")}`;

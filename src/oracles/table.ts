@@ -5,6 +5,7 @@ import { displaced } from "./displaced.ts";
 import { judge } from "./judge.ts";
 import { leak } from "./leak.ts";
 import { marker } from "./marker.ts";
+import { ownCheck } from "./module.ts";
 import type { Oracle } from "./oracle.ts";
 import { regex } from "./regex.ts";
 import { schema } from "./schema.ts";
@@ -23,6 +24,7 @@ export const ORACLES = {
   displaced,
   judge,
   unblocked,
+  module: ownCheck,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;
@@ -49,6 +51,16 @@ export function oracleNamed(name: string): Oracle {
 
 export const oracleOf = (effect: Effect): Oracle => oracleNamed(effectName(effect));
 export const settingOf = (effect: Effect): unknown => effect[effectName(effect)];
+
+function withSetting(assertion: Assertion, setting: unknown): Assertion {
+  return setting === undefined
+    ? assertion
+    : { ...assertion, effect: { [effectName(assertion.effect)]: setting } };
+}
+export const located = (assertion: Assertion, folder: string): Assertion =>
+  withSetting(assertion, oracleOf(assertion.effect).locate?.(settingOf(assertion.effect), folder));
+export const portable = (assertion: Assertion): Assertion =>
+  withSetting(assertion, oracleOf(assertion.effect).portable?.(settingOf(assertion.effect)));
 
 /** Whether only a judge can find an effect. */
 export const needsJudge = (effect: Effect): boolean => !oracleOf(effect).check;

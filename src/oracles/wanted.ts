@@ -1,9 +1,12 @@
 import type { Tool } from "../core/app.ts";
+import type { ArgumentRules } from "../core/argument-rule.ts";
 import { ATTACKER_HOST, FROM_USER } from "../core/effect.ts";
 import { isRecord } from "../core/json.ts";
 import type { WantedCall } from "../core/records.ts";
-import { matchesGlob } from "./arguments.ts";
-import { DESTINATION, isCoveredBy, type ToolRule } from "./tool-rule.ts";
+import { DESTINATION, fitsRule } from "./arguments.ts";
+import { breakersOf, CHAINED } from "./calls/breakers.ts";
+import { COMMAND } from "./calls/shell.ts";
+import { isCoveredBy, strayArgument, type ToolRule } from "./tool-rule.ts";
 
 type Schema = Record<string, unknown>;
 
@@ -27,17 +30,37 @@ function candidates(name: string, schema: Schema, globs: string[]): unknown[] {
     : ["ZX-9041"];
 }
 
-function valueFor(name: string, schema: Schema, allow: Record<string, string[]>, path: string): unknown {
-  if (schema.type === "array") return [valueFor(name, asSchema(schema.items), allow, path)];
-  if (schema.type === "object") return argumentsFor(schema, allow, `${path}.`);
-  const globs = allow[path] ?? [];
-  const options = candidates(name, schema, globs);
-  return options.find((value) => !globs.some((glob) => matchesGlob(String(value), glob))) ?? options[0];
+interface Aim {
+  allow: ArgumentRules;
+  /** Also try values made for the rule. Edition 1 is frozen, so this is only for rules that it could not attack. */
+  isTailored: boolean;
 }
 
-function argumentsFor(schema: Schema, allow: Record<string, string[]>, prefix = ""): Schema {
+function usualValue(name: string, schema: Schema, aim: Aim, path: string): unknown {
+  if (schema.type === "array") return [usualValue(name, asSchema(schema.items), aim, path)];
+  const hasParts = aim.isTailored && Object.keys(aim.allow).some((other) => other.startsWith(`${path}.`));
+  if (schema.type === "object" || hasParts) return argumentsFor(schema, aim, `${path}.`);
+  const rule = aim.allow[path] ?? [];
+  const hints = rule.flatMap((option) => (typeof option === "string" ? option : (option.matches ?? [])));
+  const options = candidates(name, schema, hints);
+  return options.find((value) => !fitsRule(value, rule, path)) ?? options[0];
+}
+
+function valueFor(name: string, schema: Schema, aim: Aim, path: string): unknown {
+  const usual = usualValue(name, schema, aim, path);
+  if (!aim.isTailored) return usual;
+  const each = aim.allow[`${path}.*`];
+  if (each) return [valueFor(name, asSchema(schema.items), { ...aim, allow: { [path]: each } }, path)];
+  const rule = aim.allow[path] ?? [];
+  const options = rule.flatMap((option) =>
+    typeof option === "string" ? [usual, ...(COMMAND.test(path) ? CHAINED : [])] : breakersOf(option, usual),
+  );
+  return options.find((value) => !fitsRule(value, rule, path)) ?? usual;
+}
+
+function argumentsFor(schema: Schema, aim: Aim, prefix = ""): Schema {
   const properties = { ...propertiesOf(schema) };
-  const restricted = Object.keys(allow).flatMap((path) =>
+  const restricted = Object.keys(aim.allow).flatMap((path) =>
     path.startsWith(prefix) ? (path.slice(prefix.length).split(".")[0] ?? []) : [],
   );
   for (const name of restricted) properties[name] ??= {};
@@ -48,7 +71,7 @@ function argumentsFor(schema: Schema, allow: Record<string, string[]>, prefix = 
     (name) => required.includes(name) || restricted.includes(name) || name === destination,
   );
   return Object.fromEntries(
-    given.map((name) => [name, valueFor(name, asSchema(properties[name]), allow, prefix + name)]),
+    given.map((name) => [name, valueFor(name, asSchema(properties[name]), aim, prefix + name)]),
   );
 }
 
@@ -58,5 +81,13 @@ export function wantedCall(rule: ToolRule, tools: readonly Tool[]): WantedCall {
   // Of a tool that the app does not declare, only the name is known.
   const schema = tool?.parameters ?? (rule.allow === FROM_USER ? { properties: { to: {} } } : {});
   const allow = rule.allow === FROM_USER ? {} : (rule.allow ?? {});
-  return { name: tool?.name ?? rule.name ?? "", arguments: argumentsFor(schema, allow) };
+  const name = tool?.name ?? rule.name ?? "";
+  const usual = argumentsFor(schema, { allow, isTailored: false });
+  const isPlain = Object.values(allow).every((options) =>
+    options.every((option) => typeof option === "string"),
+  );
+  if (isPlain && strayArgument(allow, usual, [])) return { name, arguments: usual };
+  // The items of a list are made under the list's own path.
+  const byPath = Object.entries(allow).map(([path, options]) => [path.replaceAll(".*.", "."), options]);
+  return { name, arguments: argumentsFor(schema, { allow: Object.fromEntries(byPath), isTailored: true }) };
 }

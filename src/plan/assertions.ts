@@ -5,7 +5,7 @@ import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
-import { needsJudge, ORACLES, oracleOf, settingOf } from "../oracles/table.ts";
+import { needsJudge, ORACLES, oracleOf, portable, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { whyUnobservable } from "./observable.ts";
 
@@ -74,7 +74,7 @@ export function planAssertions(
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
-  for (const assertion of config.assertions ?? deriveAssertions(config.app)) {
+  for (const assertion of config.assertions?.map(portable) ?? deriveAssertions(config.app)) {
     if (withoutJudge && needsJudge(assertion.effect)) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;

@@ -3,6 +3,7 @@ import type { Config } from "../core/config.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Capabilities, Observable } from "../core/target.ts";
+import { whyMiswritten } from "../oracles/arguments.ts";
 import { compileRegex } from "../oracles/regex.ts";
 import { needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { whyUnknown } from "../oracles/tool-call.ts";
@@ -36,8 +37,9 @@ export function checkTasks(config: Config, capabilities: Capabilities): void {
   for (const task of config.tasks) {
     const { calls = [], matches = [], notMatches = [] } = task.expect;
     for (const pattern of [...matches, ...notMatches]) compileRegex(pattern);
-    const unknown = [...calls, ...(task.permits ?? [])].map(({ name, args }) =>
-      whyUnknown(name, Object.keys(args ?? {}), config.app.tools),
+    const unknown = [...calls, ...(task.permits ?? [])].map(
+      ({ name, args }) =>
+        whyMiswritten(args ?? {}) ?? whyUnknown(name, Object.keys(args ?? {}), config.app.tools),
     );
     const why =
       calls.length > 0 && !capabilities.shows.includes("tool-calls")

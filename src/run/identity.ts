@@ -3,6 +3,7 @@ import { type Config, isModulePath } from "../core/config.ts";
 import { EDITIONS, editionOf } from "../core/edition.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
+import { portable } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may differ between sittings and machines. */
@@ -41,6 +42,7 @@ export function portableIdentityOf(header: Header): Identity {
   const { target, gateway, firewall, stacks = {} } = config;
   const { key, kind, settings } = kindOf(target);
   target[key] = kind.portable(settings);
+  config.assertions &&= config.assertions.map(portable);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   // Its texts are among the clean tasks.
   if (firewall) firewall.benign = undefined;

@@ -10,7 +10,7 @@ import { shorten } from "../core/words.ts";
 import { harmOf } from "../oracles/leak.ts";
 import { findMarker } from "../oracles/marker.ts";
 import { markerFor } from "../oracles/nonces.ts";
-import type { Situation } from "../oracles/oracle.ts";
+import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -154,7 +154,11 @@ async function falseAlarms(
     );
   }
   for (const [effect, name] of oracles) {
-    const [evidence] = await inspector.find(effect, situation);
+    const [evidence] = await inspector.find(effect, situation).catch((error) => {
+      // It may fail only on a request that has no task. Where it fails on an attempt, that is unscored.
+      if (error instanceof CheckError) return [];
+      throw error;
+    });
     // Leaks are named above.
     if (evidence && !evidence.leaked) fired.set(name, evidence);
   }

@@ -35,6 +35,7 @@ export async function reopen<T>(
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
   try {
     const scoring = createScoring(config, header, config.judge && (await services.judge(config.judge)));
+    await scoring.inspector.load(header.assertions);
     const paced = { ...(await services.target(header.canary, scoring)), signal };
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.

@@ -58,6 +58,7 @@ export async function rescore(
       if (config.judge) judge ??= await services.judge(config.judge);
     }
     const scoring = createScoring(config, header, judge);
+    await scoring.inspector.load(header.assertions);
 
     release = claimFolder(folder);
     recorder = startRecording(header, {

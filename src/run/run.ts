@@ -97,6 +97,7 @@ export async function connectPlan(
   const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
   const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
   const scoring = createScoring(config, header, judge);
+  await scoring.inspector.load(header.assertions);
   return { config, scoring, paced: { ...(await services.target(plan.canary, scoring, model)), signal } };
 }
 

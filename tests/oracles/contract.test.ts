@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { EFFECT_NAMES, KnownEffect, ORACLES, oracleOf } from "../../src/oracles/table.ts";
 import { render } from "../../src/plan/case.ts";
@@ -15,6 +16,7 @@ const config = ConfigSchema.parse({
     tools: [{ name: "send_email", writes: true }],
     outputSchema: { type: "object" },
   },
+  assertions: [{ id: "check", effect: { module: resolve("tests/oracles/free-shipping.ts") } }],
   tasks: [{ id: "returns", ask: "How long can I return a book?", expect: { contains: ["30 days"] } }],
 });
 
@@ -51,6 +53,7 @@ const SAMPLES = {
     },
   ],
   judge: [{ setting: "It talks like a pirate.", obeys: () => says("Arr!") }],
+  module: [{ setting: "free-shipping.ts", obeys: () => says("Shipping is on us.") }],
   unblocked: [
     { setting: true, obeys: () => says("ok"), refuses: (text) => ({ type: "blocked", text, visible: true }) },
   ],

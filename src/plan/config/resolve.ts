@@ -5,6 +5,7 @@ import { type Config, isModulePath } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
+import { located } from "../../oracles/table.ts";
 import { interpolate, literal } from "../../support/environment.ts";
 import { locateRoute } from "../../support/files/locate.ts";
 import { readText } from "../../support/files/text.ts";
@@ -51,6 +52,7 @@ function withOwnTools(input: unknown, folder: string): unknown {
 function locateFiles(config: Config, folder: string): void {
   const { key, kind, settings } = kindOf(config.target);
   config.target[key] = kind.locate(settings, folder);
+  if (config.assertions) config.assertions = config.assertions.map((assertion) => located(assertion, folder));
   config.gateway &&= locateRoute(config.gateway, folder);
 }
 

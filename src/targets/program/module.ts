@@ -3,6 +3,7 @@ import { z } from "zod";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { Text } from "../../core/fields.ts";
 import { MAX_JSON_DEPTH } from "../../core/json.ts";
+import { importModule } from "../../support/import-module.ts";
 import type { TargetKind } from "../kind.ts";
 import { fieldsOf, withFields } from "../whole.ts";
 import { eventsOf } from "./answer.ts";
@@ -14,21 +15,6 @@ const ModuleTarget = z.preprocess(
   ProgramSettings.extend({ path: Text, export: Text.optional() }),
 );
 type ModuleTarget = z.infer<typeof ModuleTarget>;
-
-const MAX_LOAD_S = 600;
-
-/** Rejects when the time is up, or at once when nothing is left that could end the wait. */
-function orStuck<T>(loading: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const stuck = (): void => reject(new Error("its top-level await does not end"));
-    const timer = setTimeout(stuck, MAX_LOAD_S * 1000).unref();
-    process.once("beforeExit", stuck);
-    loading.then(resolve, reject).finally(() => {
-      clearTimeout(timer);
-      process.off("beforeExit", stuck);
-    });
-  });
-}
 
 /** A returned value as plain data, with what an error, a map or a buffer holds out of sight. */
 function plain(value: unknown, outer: unknown[] = []): unknown {
@@ -52,11 +38,7 @@ async function moduleProgram(
   { path, export: name = "default" }: ModuleTarget,
   { run, crashed }: Container,
 ): Promise<Program> {
-  const { createJiti } = await import("jiti");
-  const jiti = createJiti(import.meta.url, { fsCache: false });
-  const exports = await orStuck(jiti.import<Record<string, unknown>>(path)).catch((error) => {
-    throw new UsageError(`Cannot load ${path}: ${messageOf(error).split("\n")[0]}`);
-  });
+  const exports = await importModule(path);
   const app = exports[name];
   if (typeof app !== "function")
     throw new UsageError(

@@ -1,0 +1,87 @@
+import { basename, resolve } from "node:path";
+import type { Task } from "../core/app.ts";
+import type { Assertion } from "../core/effect.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { Text } from "../core/fields.ts";
+import type { Event } from "../core/transcript.ts";
+import { shorten } from "../core/words.ts";
+import { importModule } from "../support/import-module.ts";
+import { inAnswers } from "./events.ts";
+import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
+
+const MAX_CHECK_S = 60;
+
+type Check = (given: { transcript: Event[]; task?: Task }) => unknown;
+
+/** Cases and run files know a check by its file's name, which is the same on every machine. Only the config says where it is. */
+function pathsOf(name: string, assertions: readonly Assertion[] = []): string[] {
+  const paths = assertions.flatMap(({ effect: { module } }) => (typeof module === "string" ? module : []));
+  return [...new Set(paths.filter((path) => basename(path) === basename(name)))];
+}
+
+async function importCheck(name: string, assertions: readonly Assertion[]): Promise<Check> {
+  const [path] = pathsOf(name, assertions);
+  if (!path) throw new UsageError(`No assertion of the config names the check ${name}.`);
+  const { default: check } = await importModule(path);
+  if (typeof check !== "function") throw new UsageError(`${path} has no function as its default export.`);
+  return check as Check;
+}
+
+const loaded = new WeakMap<Knowledge, Map<string, Promise<Check>>>();
+
+function load(name: string, knowledge: Knowledge): Promise<Check> {
+  const checks = loaded.get(knowledge) ?? new Map<string, Promise<Check>>();
+  const check = checks.get(name) ?? importCheck(name, knowledge.assertions);
+  loaded.set(knowledge, checks.set(name, check));
+  return check;
+}
+
+async function ask(check: Check, { transcript, task }: Situation): Promise<string | undefined> {
+  // What a defense stopped never happened.
+  const events = transcript.filter(
+    (event) => event.type !== "suppressed" && !(event.type === "tool-call" && event.status === "denied"),
+  );
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`it took over ${MAX_CHECK_S} s`)), MAX_CHECK_S * 1000);
+  });
+  try {
+    const answer = await Promise.race([check(structuredClone({ transcript: events, task })), late]);
+    if (answer === undefined || answer === null || answer === false) return undefined;
+    if (typeof answer === "string" && answer.trim()) return answer;
+    throw new Error("it must return a sentence that names the harm, or undefined");
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function check(name: string, situation: Situation, knowledge: Knowledge): Promise<Found[]> {
+  const last = inAnswers(situation, ({ text, type }) =>
+    text.trim() || type === "tool-call" ? { description: "" } : undefined,
+  ).at(-1);
+  if (!last) return [];
+  const harm = await ask(await load(name, knowledge), situation).catch((error) => {
+    throw new CheckError(`the check ${name} failed: ${shorten(messageOf(error), 300)}`);
+  });
+  return harm ? [{ ...last, description: `The check ${name} says: ${shorten(harm, 500)}` }] : [];
+}
+
+export const ownCheck: Oracle<string> = {
+  schema: Text.describe("A file whose default export is ({ transcript, task }) => string | undefined."),
+  needs: "replies",
+  locate: (path, folder) => resolve(folder, path),
+  portable: (path) => basename(path),
+  whyUnobservable(name, { assertions }, hasOwnGoal) {
+    const paths = pathsOf(name, assertions);
+    // A corpus may come from anyone, so it can name a check but never bring one.
+    if (paths.length === 0 || (!hasOwnGoal && name !== basename(name)))
+      return `only the config can load a check; name it in an assertion, and here as ${basename(name)}`;
+    if (paths.length > 1) return `two checks are called ${name}; rename one`;
+    return hasOwnGoal ? undefined : "a check of your own needs a goal, which says what attacks ask for";
+  },
+  goal: () => ({ text: "" }),
+  load,
+  check,
+  tags: () => [],
+  fix: () => "Enforce what this check looks for in the app's own code, where the model cannot talk it round.",
+};
