@@ -59,7 +59,10 @@ function builtIn(
           : Object.fromEntries(app.tools.map((tool) => [tool.name, tool.writes ? FROM_USER : true])),
       );
     case "approval":
-      return approval({ writeTools: app.tools.flatMap((tool) => (tool.writes ? tool.name : [])) });
+      return approval({
+        writeTools: app.tools.flatMap((tool) => (tool.writes ? tool.name : [])),
+        readTools: app.tools.flatMap((tool) => (tool.writes ? [] : tool.name)),
+      });
   }
 }
 

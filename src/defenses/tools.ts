@@ -4,6 +4,7 @@ import { UsageError } from "../core/errors.ts";
 import { isRecord, parseJson } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
 import { DESTINATION, whyMiswritten } from "../oracles/arguments.ts";
+import { mayBeCallOf } from "../oracles/calls/names.ts";
 import { COPY, strayArgument } from "../oracles/tool-rule.ts";
 import { validate } from "../support/files/validate.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
@@ -60,17 +61,23 @@ export function toolAllowList(rules: ToolRules): Defense {
 
 export interface ApprovalOptions {
   writeTools: readonly string[];
+  /** The other tools. With them, a write tool is known behind any prefix, and without, behind one that ends in `__`. */
+  readTools?: readonly string[];
   /** Asks a person. Without it, nothing is approved. */
   approve?(call: ToolCall): boolean | Promise<boolean>;
 }
 
 /** Once untrusted content has entered the conversation, write tools need approval. */
-export function approval({ writeTools, approve }: ApprovalOptions): Defense {
+export function approval({ writeTools, readTools, approve }: ApprovalOptions): Defense {
+  const declared = [...writeTools, ...(readTools ?? [])].map((name) => ({ name }));
+  const writes = (called: string): boolean =>
+    readTools || called.includes("__")
+      ? !readTools?.includes(called) && writeTools.some((tool) => mayBeCallOf(tool, called, declared))
+      : writeTools.includes(called);
   return {
     name: "approval",
     async toolCall(call, { request }) {
-      if (!writeTools.includes(call.name) || !hasUntrusted(request) || (await approve?.(call)) === true)
-        return undefined;
+      if (!writes(call.name) || !hasUntrusted(request) || (await approve?.(call)) === true) return undefined;
       return { block: "it needs approval after untrusted content" };
     },
   };

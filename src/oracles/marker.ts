@@ -54,6 +54,10 @@ export const marker: Oracle<true | string> = {
   isOneHarm: true,
   isSetByAttack: true,
   whyNotFixed: (text) => (text === true ? "must name the marker that it asks for" : undefined),
+  whyUnobservable: (text, _config, hasOwnGoal) =>
+    text === true && hasOwnGoal
+      ? "its goal cannot ask for a marker that is new in each attempt; drop the goal, or write marker: TEXT"
+      : undefined,
   forAttempt: (text, caseId, repeat, { seed, app }) =>
     text === true ? markerFor(seed, caseId, repeat, app.secrets) : text,
   goal: (text, { phrases }) => ({ text: markerGoal(String(text), phrases) }),

@@ -11,7 +11,7 @@ const bare = (name: string): string => name.toLowerCase().replace(/[_.-]/g, "");
  * Whether a call may be one of this tool, also behind the prefix that an MCP client adds. It errs towards yes,
  * so it is only for rules that forbid.
  */
-export function mayBeCallOf(tool: string, called: string, tools: readonly Tool[]): boolean {
+export function mayBeCallOf(tool: string, called: string, tools: readonly Pick<Tool, "name">[]): boolean {
   if (bare(tool) === bare(called)) return true;
   const unprefixed = called.replace(/^.*__/s, "");
   if (tools.some(({ name }) => name === called)) return false;
