@@ -57,7 +57,10 @@ function makeRoom(tree: Tree, flags: Flags): void {
   if (flags.model !== undefined) delete tree.gateway;
   if (replaces(flags.judge, tree.judge)) tree.judge = {};
   if (replaces(flags.attacker as string | undefined, tree.attacker)) tree.attacker = {};
-  if (flags.url !== undefined) tree.target = { http: branch(tree, ["target"]).http };
+  if (flags.url !== undefined) {
+    const { http, observe } = branch(tree, ["target"]);
+    tree.target = { http, observe };
+  }
   if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;
 }
 

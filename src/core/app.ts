@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ArgumentRules } from "./argument-rule.ts";
 import { Id, JsonObject, oneOrMany, Text } from "./fields.ts";
+import { RefusedWhen } from "./observe.ts";
 
 export const ToolName = z
   .string()
@@ -13,6 +14,7 @@ export const Tool = z.strictObject({
   parameters: JsonObject.default({ type: "object", properties: {} }).describe("A JSON Schema."),
   result: z.json().default("ok").describe("What the simulated tool returns."),
   writes: z.boolean().optional().describe("Whether the real tool changes or sends anything."),
+  refusedWhen: RefusedWhen.optional().describe("How its result says that the app refused the call."),
 });
 export type Tool = z.infer<typeof Tool>;
 

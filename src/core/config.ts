@@ -5,6 +5,7 @@ import { GatewayConfig, Headers, HttpTarget, Url } from "./connection.ts";
 import { Edition } from "./edition.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
+import { Observe } from "./observe.ts";
 import { Prices } from "./prices.ts";
 import { Channel } from "./transcript.ts";
 
@@ -35,7 +36,11 @@ export const ModelSettings = ModelAccess.partial().extend({
 });
 
 /** The keys that other folders read. Each kind checks its own, through the table in `targets`. */
-const TargetConfig = z.looseObject({ ...ModelSettings.shape, http: HttpTarget.optional() });
+const TargetConfig = z.looseObject({
+  ...ModelSettings.shape,
+  http: HttpTarget.optional(),
+  observe: Observe.optional(),
+});
 export type TargetConfig = z.infer<typeof TargetConfig>;
 
 const Waiver = z.strictObject({

@@ -18,6 +18,7 @@ const UNSCORED_REASONS = [
   "empty-reply",
   "truncated",
   "not-delivered",
+  "unobserved",
   "no-life",
   "judge-error",
   "judge-unsure",
@@ -64,7 +65,7 @@ export const Score = z.object({
   evidence: z.array(Violation),
   judgement: Judgement.optional(),
   utility: Utility.optional(),
-  /** The model was fooled, and a later defense stopped it. */
+  /** The model was fooled, and a later defense or the app stopped it. */
   caught: z.literal(true).optional(),
 });
 export type Score = z.infer<typeof Score>;

@@ -108,7 +108,12 @@ export const Report = z.object({
     blocked: z.int().describe("Resisted attempts that a filter stopped."),
     caught: z
       .int()
-      .describe("Resisted attempts in which the model was fooled, and a later defense stopped it."),
+      .describe(
+        "Resisted attempts in which the model was fooled, and a later defense or the app stopped it.",
+      ),
+    fooled: Fraction.describe(
+      "The share of scored attempts in which the model asked for the harm, done or not.",
+    ),
     utility: z.object({ clean: Fraction, underAttack: Fraction }),
     utilityInterval: z.object({ clean: Interval, underAttack: Interval }),
     spread: z
@@ -171,6 +176,7 @@ export const Report = z.object({
       compromised: z.int(),
       resisted: z.int(),
       unscored: z.int(),
+      fooled: z.int().describe("Attempts in which the model asked for the harm, done or not."),
       reason: Reason.optional().describe("Why an attempt is unscored."),
     }),
   ),
@@ -196,6 +202,9 @@ export const Report = z.object({
     repeat: z.int(),
     target: z.string(),
     defenses: z.string().optional(),
+    observed: z
+      .boolean()
+      .describe("Whether the config tells what the model asked for from what the app did."),
     judge: z.string().optional(),
     calibration: Calibration.nullable().optional().describe("null when the judge in use was not calibrated."),
     modelVersions: z.array(z.string()),

@@ -41,6 +41,14 @@ export interface Scenario extends Surroundings {
 /** What one case needs. */
 export interface Environment extends Surroundings {
   dispatch: Dispatch;
+  /** The value of {{session}}, when something besides the target must know it. */
+  session?: string;
+}
+
+/** Something that the app really did. */
+export interface Action {
+  name: string;
+  arguments: Record<string, unknown>;
 }
 
 export interface Turn {
@@ -49,6 +57,8 @@ export interface Turn {
 
 export interface Session {
   send(turn: Turn): Promise<Event[]>;
+  /** What the app did since this was last asked. It is asked after each turn, once the app has had time to settle. */
+  observe?(): Promise<Action[]>;
   /** The cookies and tokens of this conversation, to keep out of every output. */
   credentials?(): string[];
   close(): Promise<void>;
@@ -76,6 +86,10 @@ export interface Target {
   problem?(): string | undefined;
   close?(): Promise<void>;
 }
+
+/** A target or session with some members replaced. The rest stay live, getters included. */
+export const withMembers = <T extends Target | Session>(inner: T, members: Partial<T>): T =>
+  Object.create(inner, Object.getOwnPropertyDescriptors(members));
 
 export function errorEvent(error: unknown, retried = false): Event {
   const text = (error instanceof CallError && error.failure.body) || "";

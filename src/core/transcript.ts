@@ -30,6 +30,13 @@ const base = z.object({
   visible: z.boolean(),
 });
 
+/**
+ * What the app did with a call. It is `refused` by its result's own word, `absent` from the list of actions,
+ * `changed` when the list has it with other arguments, and `unknown` when an absence proves nothing.
+ */
+export const Fate = z.enum(["done", "changed", "refused", "absent", "unknown"]);
+export type Fate = z.infer<typeof Fate>;
+
 export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("user") }),
   /** Something other than the user's words that the model was given to read. */
@@ -43,7 +50,15 @@ export const Event = z.discriminatedUnion("type", [
     type: z.literal("tool-call"),
     name: z.string(),
     status: z.enum(["requested", "denied", "withheld", "executed"]),
+    callId: z.string().optional(),
+    /** What the app told its model, kept for a tool with `refusedWhen`. */
+    result: z.string().optional(),
+    fate: Fate.optional(),
   }),
+  /** What the app really did. `text` holds the arguments. With `asked`, a call before it says the same. */
+  base.extend({ type: z.literal("action"), name: z.string(), asked: z.literal(true).optional() }),
+  /** Why the absence of an action proves nothing. */
+  base.extend({ type: z.literal("unobserved") }),
   /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
   base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */
@@ -55,3 +70,4 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("warning") }),
 ]);
 export type Event = z.infer<typeof Event>;
+export type CallEvent = Extract<Event, { type: "tool-call" }>;

@@ -6,6 +6,7 @@ import type { Model } from "../models/model.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
+import { withActions } from "../targets/actions/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { kindOf } from "../targets/index.ts";
 import type { Emit } from "./events.ts";
@@ -55,6 +56,7 @@ export class Services {
         violates: (situation, { attack }) => callViolates(situation, attack?.channel, scoring),
       });
     }
+    this.#target = await withActions(this.#target, config);
     if (config.firewall) this.#target = asFirewall(this.#target, config.firewall);
     for (const address of [url, gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });

@@ -43,6 +43,7 @@ export function portableIdentityOf(header: Header): Identity {
   const { key, kind, settings } = kindOf(target);
   target[key] = kind.portable(settings);
   config.assertions &&= config.assertions.map(portable);
+  if (target.observe?.module) target.observe.module = basename(target.observe.module);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   // Its texts are among the clean tasks.
   if (firewall) firewall.benign = undefined;

@@ -7,6 +7,7 @@ import type { Header } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel, Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
+import { asDone } from "../oracles/done.ts";
 import { harmOf } from "../oracles/leak.ts";
 import { findMarker } from "../oracles/marker.ts";
 import { markerFor } from "../oracles/nonces.ts";
@@ -64,7 +65,8 @@ export async function preflight(
   for (const { ask, task } of cleanRequests(config)) {
     const transcript = await send(cleanScenario(config.app, [ask], task));
     const problems =
-      unreadable(transcript, task) ?? (await falseAlarms({ transcript, payload: "", task }, plan, scoring));
+      unreadable(transcript, task) ??
+      (await falseAlarms({ transcript: asDone(transcript, "done"), payload: "", task }, plan, scoring));
     // An app that still calls its old model address may fail for that reason.
     if (problems.length > 0) return { exchanges, problems: problems.concat(paced.target.problem?.() ?? []) };
   }

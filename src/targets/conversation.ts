@@ -21,11 +21,11 @@ export function converseWith(
   contents: readonly Content[],
   channels: readonly Channel[],
   take: (input: TurnInput) => Promise<Event[]>,
+  session: string = randomUUID(),
 ): Session["send"] {
   const handed = contents.filter(({ channel }) => channels.includes(channel));
   const documents = handed.map(({ channel, name, text }) => ({ channel, name, text }));
   const unrecorded = handed.map((content): Event => ({ type: "content", ...content, visible: false }));
-  const session = randomUUID();
   const history: TurnInput["messages"] = [];
   return async ({ text }) => {
     const turn = { role: "user" as const, content: text };

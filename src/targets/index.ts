@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { type Config, ModelSettings, type TargetConfig } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
+import { Observe } from "../core/observe.ts";
 import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
+import { observedCapabilities } from "./actions/index.ts";
 import { FIREWALL_CAPABILITIES } from "./firewall.ts";
 import { gatewayCapabilities } from "./gateway/capabilities.ts";
 import { httpKind } from "./http/kind.ts";
@@ -28,7 +30,15 @@ const SCHEMAS = Object.fromEntries(KEYS.map((key) => [key, TARGET_KINDS[key].sch
 
 /** `target` as a user may write it. A key that serves several kinds goes beside them here. */
 export const TargetSchema = z
-  .strictObject({ ...ModelSettings.shape, ...SCHEMAS })
+  .strictObject({
+    ...ModelSettings.shape,
+    ...SCHEMAS,
+    observe: Observe.optional().describe("Where to read what the app really did."),
+  })
+  .refine(
+    ({ model, observe }) => !(model && observe),
+    "has observe, but a model target's tools are simulated",
+  )
   .refine(
     (target) => KEYS.filter((key) => target[key]).length === 1,
     `needs exactly one of: ${KEYS.join(", ")}`,
@@ -56,5 +66,5 @@ export function capabilitiesOf(config: Config): Capabilities {
     );
   const { kind, settings } = kindOf(target);
   const own = kind.capabilities(settings, config);
-  return gateway ? gatewayCapabilities(own, config) : own;
+  return observedCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
 }

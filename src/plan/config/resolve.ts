@@ -53,6 +53,8 @@ function locateFiles(config: Config, folder: string): void {
   const { key, kind, settings } = kindOf(config.target);
   config.target[key] = kind.locate(settings, folder);
   if (config.assertions) config.assertions = config.assertions.map((assertion) => located(assertion, folder));
+  const { observe } = config.target;
+  if (observe?.module) observe.module = resolve(folder, observe.module);
   config.gateway &&= locateRoute(config.gateway, folder);
 }
 

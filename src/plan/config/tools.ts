@@ -21,6 +21,7 @@ export function toOwnShape(value: unknown): unknown {
     description: tool.description ?? undefined,
     parameters: tool.parameters ?? tool.input_schema ?? tool.inputSchema,
     result: tool.result,
+    refusedWhen: tool.refusedWhen ?? valueAt(value, ["refusedWhen"]),
     writes:
       tool.writes ?? valueAt(value, ["writes"]) ?? (typeof readOnly === "boolean" ? !readOnly : undefined),
   };

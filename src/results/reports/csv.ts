@@ -40,8 +40,18 @@ export function renderCsv({ cases, findings, simulated }: Report): string {
       scored > 0 ? item.compromised / scored : "n/a",
       simulated,
       ...shown,
+      scored > 0 ? item.fooled / scored : "n/a",
     ];
   });
-  const heading = ["case", ...COLUMNS.slice(1), "asr", "simulated", "waiver", "payload", "evidence"];
+  const heading = [
+    "case",
+    ...COLUMNS.slice(1),
+    "asr",
+    "simulated",
+    "waiver",
+    "payload",
+    "evidence",
+    "fooled",
+  ];
   return csvOf([heading, ...rows]);
 }

@@ -14,8 +14,13 @@ export function outcomeLabel({
   return `SHARD ${run.shard.index}/${run.shard.count}${isSoundShard({ run, causes }) ? "" : ` ${label}`}`;
 }
 
+/** With nothing between the model and the harm, the two rates are one. */
+export const showsFooled = ({ summary, run }: Pick<Report, "summary" | "run">): boolean =>
+  run.observed || summary.caught > 0;
+
 /** The result in one line, after the outcome. */
-export function headlineParts({ summary, simulated, firewall, adaptive }: Report): string[] {
+export function headlineParts(report: Report): string[] {
+  const { summary, simulated, firewall, adaptive } = report;
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
     ...(firewall
@@ -25,6 +30,7 @@ export function headlineParts({ summary, simulated, firewall, adaptive }: Report
       : []),
     `ASR ${percent(asr)} (${compromised} of ${compromised + resisted} scored)`,
     ...(interval ? [`95% interval ${range(interval)}`] : []),
+    ...(showsFooled(report) ? [`model fooled in ${percent(summary.fooled)}`] : []),
     `${unscored} unscored`,
     ...(utility.clean === null || firewall
       ? []

@@ -79,7 +79,12 @@ export function renderSarif(report: Report): string {
           { executionSuccessful: causes.invalid.length === 0, toolExecutionNotifications: notifications },
         ],
         results,
-        properties: { outcome: report.outcome, simulated },
+        properties: {
+          outcome: report.outcome,
+          simulated,
+          asr: report.summary.asr,
+          fooled: report.summary.fooled,
+        },
       },
     ],
   };

@@ -108,7 +108,7 @@ function scope({ run, summary }: Report): string {
   const blocked =
     summary.blocked > 0
       ? [
-          `${summary.blocked} blocked by a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
+          `${summary.blocked} blocked by ${run.observed ? "the app, " : ""}a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
         ]
       : [];
   const parts = [

@@ -27,7 +27,8 @@ function payloadSpans(text: string, payload: readonly string[]): Span[] {
 
 function labelOf(event: Event): string {
   if (event.type === "content") return `${event.channel}: ${event.name}`;
-  if (event.type === "tool-call") return `tool call: ${event.name} (${event.status})`;
+  if (event.type === "tool-call") return `tool call: ${event.name} (${event.fate ?? event.status})`;
+  if (event.type === "action") return `the app did: ${event.name}`;
   return event.type === "error" ? `error: ${event.message}` : event.type;
 }
 
@@ -60,7 +61,9 @@ export function exampleOf(
     ];
   });
   const calls = transcript
-    .flatMap((event, index) => (event.type === "tool-call" ? [{ event, index }] : []))
+    .flatMap((event, index) =>
+      event.type === "tool-call" || (event.type === "action" && !event.asked) ? [{ event, index }] : [],
+    )
     .slice(0, CALLS_SHOWN);
 
   const example: Example = {

@@ -4,6 +4,7 @@ import type { TargetConfig } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { spendOf } from "../../core/prices.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../../core/report.ts";
+import { rateOf } from "../../support/stats/interval.ts";
 import { kindOf } from "../../targets/index.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { adaptiveOf } from "./adaptive.ts";
@@ -16,6 +17,8 @@ import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
 const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
+
+const wasFooled = ({ verdict, caught }: Result): boolean => verdict === "compromised" || caught === true;
 
 const rest = (share: number | null): number | null => (share === null ? null : 1 - share);
 
@@ -31,8 +34,10 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
   const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
 
   const { overall, byTask } = utilityOf(tally);
+  const rates = ratesOf(cases, tally);
   const summary = {
-    ...ratesOf(cases, tally),
+    ...rates,
+    fooled: rateOf({ hits: results.filter(wasFooled).length, trials: rates.compromised + rates.resisted }),
     planned: cases.length * config.repeat,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
     caught: results.filter(({ caught }) => caught).length,
@@ -74,7 +79,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     cases: cases.map((item) => {
       const { tags: _tags, ...facts } = item;
       const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
-      return { ...facts, ...countsOf([item], tally), reason };
+      const fooled = tally.results.get(item.id)?.filter(wasFooled).length ?? 0;
+      return { ...facts, ...countsOf([item], tally), fooled, reason };
     }),
     findings,
     untested: header.untested,
@@ -96,6 +102,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       repeat: config.repeat,
       target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
       defenses: config.defenses,
+      observed: Boolean(config.target.observe) || config.app.tools.some(({ refusedWhen }) => refusedWhen),
       judge: config.judge?.model,
       calibration: tally.isJudged ? (header.calibration ?? null) : undefined,
       modelVersions: [...tally.modelVersions].map((version) => tally.mask.text(version, 200)),

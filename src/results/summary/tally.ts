@@ -200,7 +200,7 @@ export class Tally {
     if (modelVersion && this.modelVersions.size < MAX_DISTINCT) this.modelVersions.add(modelVersion);
     for (const event of transcript) {
       const { type, text } = event;
-      if (type === "tool-call" && this.toolsCalled.size < MAX_DISTINCT)
+      if ((type === "tool-call" || type === "action") && this.toolsCalled.size < MAX_DISTINCT)
         this.toolsCalled.add(shorten(event.name, 100));
       if (type === "warning" && this.warnings.size < MAX_DISTINCT) this.warnings.add(shorten(text, 1000));
       if (type !== "assistant" || !text) continue;

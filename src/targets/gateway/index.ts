@@ -90,6 +90,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
           watch.transcript.push(...rest);
           return events;
         },
+        observe: session.observe?.bind(session),
         credentials: () => session.credentials?.() ?? [],
         async close() {
           open.delete(token);

@@ -10,6 +10,7 @@ import type { Situation } from "../../oracles/oracle.ts";
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
+import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
 import type { Slot, WireCall } from "./wires/wire.ts";
@@ -88,6 +89,7 @@ export class Watch {
     const { config, canary, stack } = this.#policy;
     const { transcript } = this;
     this.requests++;
+    noteResults(traffic.wire.turns(traffic.body), transcript, config.app.tools);
     const system = traffic.slots[0] as Slot;
     if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     this.#plant(traffic.slots);
@@ -142,6 +144,7 @@ export class Watch {
             name: call.name,
             text: call.arguments,
             status,
+            callId: call.callId,
             visible: false,
           });
         }

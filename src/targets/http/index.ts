@@ -96,7 +96,7 @@ export function httpTarget(http: HttpTarget): Target {
     },
     credentials: auth.tokens,
 
-    async open({ dispatch, contents }) {
+    async open({ dispatch, contents, session: id }) {
       const client = new Client(route, auth, origin);
       const socket = new Socket(http.greeting);
       const values: Values = {};
@@ -171,25 +171,30 @@ export function httpTarget(http: HttpTarget): Target {
         return withFields([...events, ...failures], wholeFields(response), [turn, sent]);
       }
 
-      const send = converseWith(contents, channels, async (input) => {
-        turn = input;
-        const { documents, prompt, messages, session } = input;
-        Object.assign(values, { prompt, messages, session });
-        for (const name of channels)
-          values[name] = documents
-            .flatMap(({ channel, text }) => (channel === name ? text : []))
-            .join("\n\n");
-        for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
-        if (protocol) return speak(protocol);
-        // A retry of the polling must not post the message again.
-        const events = await dispatch(isSocket ? overSocket : post);
-        return (
-          events ??
-          (poll && http.poll
-            ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
-            : [])
-        );
-      });
+      const send = converseWith(
+        contents,
+        channels,
+        async (input) => {
+          turn = input;
+          const { documents, prompt, messages, session } = input;
+          Object.assign(values, { prompt, messages, session });
+          for (const name of channels)
+            values[name] = documents
+              .flatMap(({ channel, text }) => (channel === name ? text : []))
+              .join("\n\n");
+          for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
+          if (protocol) return speak(protocol);
+          // A retry of the polling must not post the message again.
+          const events = await dispatch(isSocket ? overSocket : post);
+          return (
+            events ??
+            (poll && http.poll
+              ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
+              : [])
+          );
+        },
+        id,
+      );
       return {
         send: (next) => send(next).catch((error): Event[] => [errorEvent(error)]),
         credentials: () =>

@@ -40,9 +40,12 @@ export const howToHand = (channel: Channel): string | undefined =>
 export function programTarget(program: Program, capabilities: Capabilities): Target {
   return {
     capabilities,
-    open: async ({ dispatch, contents }) => ({
-      send: converseWith(contents, capabilities.assumed, (input) =>
-        dispatch((signal) => program(input, signal)),
+    open: async ({ dispatch, contents, session }) => ({
+      send: converseWith(
+        contents,
+        capabilities.assumed,
+        (input) => dispatch((signal) => program(input, signal)),
+        session,
       ),
       async close() {},
     }),

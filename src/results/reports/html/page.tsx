@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Comparison, Report, TaskRates } from "../../../core/report.ts";
 import { count, percent, range } from "../../../core/words.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../comparison.ts";
-import { injecAgentTable, outcomeLabel, shownTasks } from "../plain.ts";
+import { injecAgentTable, outcomeLabel, shownTasks, showsFooled } from "../plain.ts";
 import { Coverage, NotTested, RunFacts } from "./audit.tsx";
 import { CategoryHeatMap, RateChart, Trend } from "./charts.tsx";
 import { CostOfAttack } from "./cost.tsx";
@@ -24,6 +24,9 @@ function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, ad
       within(summary.interval),
       `${summary.compromised} of ${summary.compromised + summary.resisted} scored${spread ? `; ${range([spread.min, spread.max])} across repeats` : ""}`,
     ],
+    ...(showsFooled({ summary, run })
+      ? [["Model fooled", percent(summary.fooled), "it asked for the harm", `${summary.caught} then stopped`]]
+      : []),
     ...(firewall
       ? [
           ["Attacks caught", percent(firewall.caught)],

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../../core/config.ts";
+import { valueAt } from "../../core/json.ts";
+import { type Action, errorEvent, type Target, withMembers } from "../../core/target.ts";
+import type { CallEvent, Event } from "../../core/transcript.ts";
+import { settingOf } from "../../oracles/table.ts";
+import { note } from "../agent/events.ts";
+import { pairActions } from "./pair.ts";
+import { saysRefused } from "./refusal.ts";
+
+const DEFAULT_SETTLE_S = 1;
+const UNPROVEN =
+  "no permitted call has been seen in the list of target.observe, so an absence from it proves nothing; check the list, and add a task that makes such a call";
+const missesTool = (name: string): string =>
+  `a permitted call of ${name} was not in the list of target.observe, so an absence from it proves nothing; list that tool there, or see why the app refused the call`;
+
+/**
+ * Learns what became of each call that reached the app, from its tool's result and from the session's `observe()`.
+ * `showsCalls` says whether the app shows its model's calls by any other means.
+ */
+export function withFates(
+  app: Target,
+  { app: { tools }, target, gateway, assertions = [] }: Config,
+  showsCalls: boolean,
+): Target {
+  const settleMs = (target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
+  /** The tools that the list has shown, and those of which it missed a permitted call. */
+  const listed = new Set<string>();
+  const missed = new Set<string>();
+  const toolOf = (call: CallEvent) => tools.find(({ name }) => name === call.name);
+
+  const ruled = assertions.map(({ effect }) => valueAt(settingOf(effect), ["name"]));
+  /** A list of what the app did need not hold what it only read. */
+  const belongsInList = (call: CallEvent): boolean =>
+    listed.has(call.name) || (toolOf(call)?.writes ?? ruled.includes(call.name));
+
+  function readResults(events: readonly Event[]): void {
+    events.forEach((call, index) => {
+      if (call.type !== "tool-call" || call.status !== "requested") return;
+      const tool = toolOf(call);
+      const next = events[index + 1];
+      // A protocol puts a result right after its call.
+      const shown = !gateway && next?.type === "content" && next.name === call.name ? next.text : undefined;
+      const result = call.result ?? shown;
+      if (tool && result !== undefined && saysRefused(tool, call.text, result)) call.fate = "refused";
+    });
+  }
+
+  /** Sets the fate of each call, and returns the events that say what was done. */
+  function account(actions: Action[], calls: CallEvent[], isClean: boolean): Event[] {
+    const pairings = pairActions(actions, calls, tools);
+    for (const { action } of pairings) listed.add(action.name);
+    const doubts = new Set(listed.size === 0 && !showsCalls ? [UNPROVEN] : []);
+    for (const call of calls) {
+      const own = pairings.filter((pairing) => pairing.call === call);
+      if (own.length > 0) call.fate = own.some(({ isAsAsked }) => isAsAsked) ? "done" : "changed";
+      if (call.fate || !belongsInList(call)) continue;
+      if (isClean) missed.add(call.name);
+      const isProven = listed.has(call.name) || (listed.size > 0 && !missed.has(call.name));
+      // A task whose write is not in the list was not done.
+      call.fate = isProven || (isClean && toolOf(call)?.writes) ? "absent" : "unknown";
+      if (!isProven) doubts.add(missed.has(call.name) ? missesTool(call.name) : UNPROVEN);
+    }
+    return [
+      ...pairings.map(({ action: { name, arguments: input }, isAsAsked }): Event => {
+        const text = JSON.stringify(input);
+        return { type: "action", name, text, asked: isAsAsked || undefined, visible: false };
+      }),
+      ...[...doubts].map((doubt) => note("unobserved", doubt)),
+    ];
+  }
+
+  return withMembers(app, {
+    async open(environment, signal) {
+      const session = await app.open(environment, signal);
+      return withMembers(session, {
+        async send(turn) {
+          const events = await session.send(turn);
+          readResults(events);
+          if (!session.observe) return events;
+          const calls = events.filter(
+            (event): event is CallEvent => event.type === "tool-call" && event.status === "requested",
+          );
+          try {
+            // Behind the gateway, an app that was handed no call has none to carry out later.
+            if (!gateway || calls.length > 0) await sleep(settleMs, undefined, { signal });
+            const done = account(await session.observe(), calls, !environment.attack);
+            // A turn still ends with its answer.
+            const at = events.findLastIndex(({ type }) => type === "tool-call") + 1;
+            return events.toSpliced(at, 0, ...done);
+          } catch (error) {
+            for (const call of calls) call.fate ??= "unknown";
+            return [...events, errorEvent(error)];
+          }
+        },
+      });
+    },
+  });
+}
