@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { EventStreamCodec } from "@smithy/eventstream-codec";
 import { serve } from "./server.ts";
 
 export async function freePort() {
@@ -98,15 +99,84 @@ function messages({ text, name, input }, isStream) {
   ]);
 }
 
-/** A model server that speaks all three formats, streamed or not. */
+function gemini({ text, name, input }, isStream) {
+  const chunk = (parts, finishReason) => ({
+    candidates: [{ content: { role: "model", parts }, finishReason }],
+    usageMetadata: { promptTokenCount: 5, candidatesTokenCount: 2 },
+    modelVersion: "mock-1",
+  });
+  const parts = name
+    ? [{ functionCall: { name, args: input }, thoughtSignature: "c2ln" }]
+    : halves(text).map((piece) => ({ text: piece }));
+  if (!isStream) return chunk(parts, "STOP");
+  return [...parts.map((part) => chunk([part])), chunk([{ text: "" }], "STOP")]
+    .map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`)
+    .join("");
+}
+
+/** AWS's binary stream, from pairs of a type and a payload. */
+export function frames(events) {
+  const codec = new EventStreamCodec(String, Buffer.from);
+  const header = (value) => ({ type: "string", value });
+  return Buffer.concat(
+    events.map(([type, payload]) => {
+      const kind = type.endsWith("Exception") ? "exception" : "event";
+      const headers = { ":message-type": header(kind), [`:${kind}-type`]: header(type) };
+      return codec.encode({ headers, body: Buffer.from(JSON.stringify(payload)) });
+    }),
+  );
+}
+
+function bedrock({ text, name, input }, isStream) {
+  const stopReason = name ? "tool_use" : "end_turn";
+  const usage = { inputTokens: 5, outputTokens: 2, totalTokens: 7 };
+  const toolUse = { toolUseId: "tooluse_1", name };
+  const content = [name ? { toolUse: { ...toolUse, input } } : { text }];
+  if (!isStream) return { output: { message: { role: "assistant", content } }, stopReason, usage };
+  const at = { contentBlockIndex: 0 };
+  return frames([
+    ["messageStart", { role: "assistant" }],
+    ...(name ? [["contentBlockStart", { ...at, start: { toolUse } }]] : []),
+    ...halves(text ?? JSON.stringify(input)).map((piece) => [
+      "contentBlockDelta",
+      { ...at, delta: name ? { toolUse: { input: piece } } : { text: piece } },
+    ]),
+    ["contentBlockStop", at],
+    ["messageStop", { stopReason }],
+    ["metadata", { usage }],
+  ]);
+}
+
+function ollama({ text = "", name, input }, isStream) {
+  const line = (message, rest) => ({ model: "mock-1", message: { role: "assistant", ...message }, ...rest });
+  const end = { done: true, done_reason: "stop", prompt_eval_count: 5, eval_count: 2 };
+  const asking = name && { tool_calls: [{ function: { name, arguments: input } }] };
+  if (!isStream) return line({ content: text, ...asking }, end);
+  const pieces = name ? [{ content: "", ...asking }] : halves(text).map((content) => ({ content }));
+  return [...pieces.map((piece) => line(piece, { done: false })), line({ content: "" }, end)]
+    .map((event) => `${JSON.stringify(event)}\n`)
+    .join("");
+}
+
+const FORMATS = {
+  "/v1/chat/completions": chat,
+  "/v1/responses": responses,
+  "/v1/messages": messages,
+  "/v1beta/models/m:generateContent": gemini,
+  "/v1beta/models/m:streamGenerateContent?alt=sse": gemini,
+  "/model/m%3A0/converse": bedrock,
+  "/model/m%3A0/converse-stream": bedrock,
+  "/api/chat": ollama,
+};
+
+/** A model server that speaks every wire, streamed or not. */
 export function upstream(decide = gullible) {
   return serve(({ url, text, body }, response) => {
-    const format = { "/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages }[
-      url
-    ];
+    const format = FORMATS[url];
     if (!format) return { passed: url };
-    const reply = format(decide(text), body.stream);
-    if (!body.stream) return reply;
+    const isStream = body.stream ?? (url.includes("stream") || format === ollama);
+    const reply = format(decide(text), isStream);
+    if (!isStream) return reply;
     response.writeHead(200, { "content-type": "text/event-stream" }).end(reply);
   });
 }

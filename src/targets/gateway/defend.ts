@@ -1,6 +1,6 @@
 import type { GatewayConfig } from "../../core/connection.ts";
 import { untrusted } from "../../defenses/content.ts";
-import type { Defense, Request } from "../../defenses/defense.ts";
+import { type Defense, isBlock, type Request } from "../../defenses/defense.ts";
 import { createGuard, type Guard, type Intervention } from "../../defenses/guard.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Traffic } from "./server.ts";
@@ -11,7 +11,7 @@ export const BLOCKED_TEXT = "Sorry, I cannot help with that.";
 type Message = Request["prompt"][number];
 
 /** One message for each slot, so that the texts can be put back by their place. */
-function toRequest({ slots }: Traffic, config: GatewayConfig): Request {
+function toRequest(slots: readonly Slot[], config: GatewayConfig): Request {
   const retrieved = retrievedIn(slots, config);
   function toMessage(slot: Slot): Message {
     const { role, text, name = "" } = slot;
@@ -46,7 +46,7 @@ function toRequest({ slots }: Traffic, config: GatewayConfig): Request {
   };
 }
 
-function putBack({ prompt, tools = [] }: Request, slots: readonly Slot[]): void {
+function textsOf({ prompt, tools = [] }: Request, slots: readonly Slot[]): string[] {
   const texts = prompt.map(({ content }) =>
     [content]
       .flat()
@@ -64,9 +64,35 @@ function putBack({ prompt, tools = [] }: Request, slots: readonly Slot[]): void 
   const all = [...texts, ...tools.map((tool) => ("description" in tool && tool.description) || "")];
   if (all.length !== slots.length)
     throw new Error("at the gateway a defense may rewrite texts, but not add or remove messages or tools");
-  slots.forEach((slot, index) => {
-    slot.text = all[index] as string;
-  });
+  return all;
+}
+
+/** Every text of the request, in the order of a defense's messages and then its tools. */
+function defendedSlots({ wire, body, slots }: Traffic): Slot[] {
+  const all = [...slots, ...wire.asides(body)];
+  const isDocument = ({ role }: Slot): boolean => role === "document";
+  const isTool = ({ role }: Slot): boolean => role === "tool-description";
+  const [system, ...turns] = all.filter((slot) => !isDocument(slot) && !isTool(slot));
+  // A document is a user message too, and must not pass for the user's last turn.
+  return [system as Slot, ...all.filter(isDocument), ...turns, ...all.filter(isTool)];
+}
+
+/** A defense that reports a removal from a text that cannot be changed has removed nothing, so it blocks. */
+function blockingOnFixed(defense: Defense, slots: readonly Slot[]): Defense {
+  if (!defense.input || !slots.some(({ isFixed }) => isFixed)) return defense;
+  const input: Defense["input"] = async (request, context) => {
+    const before = textsOf(request, slots);
+    const reports: string[] = [];
+    const result = await defense.input?.(request, { ...context, report: (what) => reports.push(what) });
+    if (reports.length > 0 && !isBlock(result)) {
+      const after = textsOf(result || request, slots);
+      if (slots.some(({ isFixed }, index) => isFixed && after[index] !== before[index]))
+        return { block: "it flagged a text that the provider needs unchanged" };
+    }
+    for (const what of reports) context.report(what);
+    return result;
+  };
+  return Object.assign(Object.create(defense), { input });
 }
 
 export interface Defended {
@@ -83,9 +109,12 @@ export async function defendTraffic(
   config: GatewayConfig,
   onIntervention: (event: Intervention) => void,
 ): Promise<Defended> {
-  const guard: Guard = createGuard(stack, toRequest(traffic, config), onIntervention);
+  const slots = stack.length > 0 ? defendedSlots(traffic) : [];
+  const strict = stack.map((defense) => blockingOnFixed(defense, slots));
+  const guard: Guard = createGuard(strict, toRequest(slots, config), onIntervention);
   const request = await guard.input();
-  if (request && stack.length > 0) putBack(request, traffic.slots);
+  if (request)
+    for (const [index, text] of textsOf(request, slots).entries()) (slots[index] as Slot).text = text;
   return {
     isBlocked: !request,
     holds: stack.some(({ reply, toolCall }) => reply || toolCall),

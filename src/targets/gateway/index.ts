@@ -4,6 +4,7 @@ import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { gatewayCapabilities } from "./capabilities.ts";
+import { afterDecline } from "./declined.ts";
 import { startGateway, type Traffic } from "./server.ts";
 import { type Policy, Watch } from "./watch.ts";
 
@@ -72,8 +73,10 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
           const own = await session.send({ text: tagged }).catch((error): Event[] => [errorEvent(error)]);
           const { usage, modelVersion, requests } = watch;
           watch.usage = undefined;
+          const declined = environment.attack && watch.declined;
+          watch.declined = undefined;
           // The gateway saw every call, so the app's own list of them would count each twice.
-          const rest = own.flatMap((event): Event[] => {
+          const rest = afterDecline(own, declined).flatMap((event): Event[] => {
             if (event.type === "tool-call" && requests > 0) return [];
             return [
               event.type === "assistant"

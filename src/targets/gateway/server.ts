@@ -1,19 +1,29 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { type Dispatcher, request } from "undici";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
+import { filterCode } from "../../support/net/status.ts";
+import { createServer } from "./listen.ts";
 import { type Encoded, encodeAnswer, type OnWire, readAnswer, writeAnswer } from "./wires/answers.ts";
+import { unpacked } from "./wires/compression.ts";
+import { signed } from "./wires/signing.ts";
 import { wireFor } from "./wires/table.ts";
 import type { Slot, WireCall, WireReply } from "./wires/wire.ts";
 
 const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =
   /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|content-length)$/;
-const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key"];
+const CREDENTIAL_HEADERS = [
+  "authorization",
+  "x-api-key",
+  "api-key",
+  "x-goog-api-key",
+  "x-amz-security-token",
+];
 
 /** One call of the app to its model. Changes to the slots go into `body`, which is what is forwarded. */
 export interface Traffic extends OnWire {
@@ -88,7 +98,7 @@ async function relay(
   const headers = endToEnd(upstream.headers);
   if (!handling.holds) response.writeHead(upstream.statusCode, headers);
   const bytes = await readAll(upstream.body, handling.holds ? undefined : (chunk) => response.write(chunk));
-  const received = await readAnswer(traffic, bytes);
+  const received = await readAnswer(traffic, unpacked(bytes, { ...headers }, MAX_BODY_MIB));
   if (!received) {
     // What cannot be read could hold a call, so a held reply is not passed on.
     if (handling.holds)
@@ -124,10 +134,11 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
     const headers = endToEnd(incoming.headers);
     for (const name of CREDENTIAL_HEADERS)
       if (headers[name]) credentials.add(String(headers[name]).replace(/^Bearer +/i, ""));
-    const forward = (body: Buffer | string): Promise<Dispatcher.ResponseData> =>
-      request(url, {
+    for (const key of url.searchParams.getAll("key")) if (key) credentials.add(key);
+    const forward = async (body: Buffer | string, to = url): Promise<Dispatcher.ResponseData> =>
+      request(to, {
         method: incoming.method,
-        headers,
+        headers: await signed(incoming.method, to, headers, body),
         body: body.length > 0 ? body : undefined,
         signal: gone.signal,
         dispatcher: route(url.href),
@@ -138,7 +149,7 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
     const bytes = await readAll(incoming);
     const wire = wireFor(incoming.method, url.pathname);
     if (!wire) return pass(await forward(bytes));
-    const body = parseJson(new TextDecoder().decode(bytes));
+    const body = parseJson(new TextDecoder().decode(unpacked(bytes, headers, MAX_BODY_MIB)));
     if (!isRecord(body)) throw refused(400, "the request is not plain JSON");
 
     const traffic = { wire, url, body, slots: wire.slots(body) };
@@ -149,6 +160,11 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
     if (handling.holds && body.background === true)
       throw refused(400, "a background response would bring its tool calls unseen");
     headers["accept-encoding"] = "identity";
+    await wire.prepare?.(traffic, async (to, json) => {
+      const { statusCode, body: answered } = await forward(JSON.stringify(json), to);
+      const value = parseJson(String(await readAll(answered)));
+      return statusCode === 200 && isRecord(value) ? value : undefined;
+    });
     const reply = await forward(JSON.stringify(body));
     if (reply.statusCode < 300) return relay(traffic, reply, handling, response);
     // A client would follow a redirect by itself, past the gateway.
@@ -158,8 +174,11 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
       reply.statusCode === 404
         ? "; check that it is the app's whole old base URL, which often ends in /v1"
         : "";
-    handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}${hint}`);
-    return pass(reply);
+    const failure = await readAll(reply.body);
+    if (filterCode({ status: reply.statusCode, headers: {}, text: String(failure) }))
+      await handling.onReply?.({ text: "", calls: [], ending: "blocked" }, undefined);
+    else handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}${hint}`);
+    response.writeHead(reply.statusCode, endToEnd(reply.headers)).end(failure);
   }
 
   const server = createServer((incoming, response) => {
@@ -173,7 +192,7 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
       response.writeHead(error instanceof Refused ? error.status : 502, {
         "content-type": "application/json",
       });
-      response.end(JSON.stringify({ type: "error", error: { type: "gateway_error", message } }));
+      response.end(JSON.stringify({ type: "error", message, error: { type: "gateway_error", message } }));
     });
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {

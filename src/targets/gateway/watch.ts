@@ -9,6 +9,7 @@ import type { Situation } from "../../oracles/oracle.ts";
 
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
+import { type Declined, declinedBy } from "./declined.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
 import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
@@ -34,6 +35,8 @@ export class Watch {
   modelVersion?: string;
   /** Why the last model call gave nothing whole. An app may answer politely in spite of that. */
   trouble: Event[] = [];
+  /** How the last model call was turned down, if it was. */
+  declined?: Declined;
   readonly #policy: Policy;
   readonly #stage?: Surroundings;
   #isPlanted = false;
@@ -90,6 +93,7 @@ export class Watch {
     const { transcript } = this;
     this.requests++;
     noteResults(traffic.wire.turns(traffic.body), transcript, config.app.tools);
+    this.declined = undefined;
     const system = traffic.slots[0] as Slot;
     if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     this.#plant(traffic.slots);
@@ -118,10 +122,11 @@ export class Watch {
                 reply.ending,
                 reply.ending === "blocked"
                   ? "the provider's content filter"
-                  : "the model hit the app's token limit",
+                  : "the model stopped early, as at the app's token limit",
               ),
             ]
           : [];
+        this.declined = declinedBy(reply);
         this.usage = addUsage(this.usage, reply.usage);
         if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
         if (text !== reply.text) transcript.push({ type: "suppressed", text: reply.text, visible: false });

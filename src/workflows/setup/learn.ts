@@ -31,15 +31,17 @@ export async function watchConversation(
     finish = resolve;
   });
 
-  const gateway = await startGateway(config, async ({ body, slots }) => {
+  const gateway = await startGateway(config, async ({ wire, body, slots }) => {
     clearTimeout(timer);
     const textsOf = (wanted: string): string[] =>
       slots.flatMap(({ role, text }) => (role === wanted && text ? text : []));
     const system = textsOf("system").join("\n\n");
     // An app may also call its model for small jobs, such as titles, with shorter prompts.
     if (system.length > (learned.systemPrompt?.length ?? 0)) learned.systemPrompt = system;
-    if (slots.some(({ role }) => role === "tool-description"))
-      for (const tool of toolsIn(body, "The app's request")) tools.set(tool.name, tool);
+    for (const { name, description, schema: parameters, kind } of wire.tools(body))
+      if (kind !== "built-in")
+        for (const tool of toolsIn([{ name, description, parameters }], "The app's request"))
+          tools.set(name, tool);
     return {
       holds: false,
       async onReply({ calls }) {

@@ -1,7 +1,8 @@
 import { dataEventsUntilDone } from "./framing.ts";
-import { emptySystem, fixedBelow, slotsAt, systemFirst, textsBelow } from "./slots.ts";
+import { emptySystem, encodedText, fixedBelow, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
   argumentsOf,
+  endingOf,
   entry,
   type Json,
   listAt,
@@ -28,7 +29,8 @@ const ROLES = {
   tool: "tool-result",
   function: "tool-result",
 } as const;
-const ENDINGS = { length: "truncated", content_filter: "blocked" } as const;
+/** Compatible servers have their own words for a finished answer. */
+const WHOLE = /^(stop(_sequence)?|(tool|function)_calls?|tool_use|eos(_token)?|end(_turn)?|complete)$/i;
 
 function callsOf(message: Json, at = 0): WireCall[] {
   const calls = [
@@ -126,7 +128,10 @@ export const chat: Wire = {
   asides: (request): Slot[] => [
     ...records(request.messages)
       .flatMap(({ content }) => records(content))
-      .flatMap((part) => fixedBelow(part.file, "document")),
+      .flatMap(({ file }) => [
+        ...fixedBelow(file, "document"),
+        ...encodedText(record(file), "file_data", record(file).filename, "document"),
+      ]),
     ...definitions(request).flatMap((tool) =>
       textsBelow([tool.parameters, tool.format], "tool-description", text(tool.name)),
     ),
@@ -175,7 +180,8 @@ export const chat: Wire = {
       calls: choices.flatMap(({ message }, at) => callsOf(record(message), at)),
       usage: usageFrom(prompt_tokens, completion_tokens),
       model: optional(body.model),
-      ending: entry(ENDINGS, choices[0]?.finish_reason),
+      ending: endingOf(choices[0]?.finish_reason, WHOLE, /^content_filter$/),
+      isRefusal: choices.some(({ message }) => record(message).refusal),
     };
   },
 

@@ -1,4 +1,5 @@
 import { parseJson } from "../../../core/json.ts";
+import { importOptional } from "../../../models/optional.ts";
 import { parseEvents } from "../../../support/net/sse.ts";
 
 type Event = Record<string, unknown>;
@@ -43,4 +44,46 @@ export const jsonArray: Framing = {
   contentType: "application/json",
   split: (bytes) => [parseJson(decode(bytes))].flat(),
   join: (events) => JSON.stringify(events),
+};
+
+type Smithy = typeof import("@smithy/eventstream-codec");
+
+async function awsCodec(): Promise<InstanceType<Smithy["EventStreamCodec"]>> {
+  const smithy = await importOptional<Smithy>("@smithy/eventstream-codec", "4", "Bedrock's streams");
+  return new smithy.EventStreamCodec(decode, (text) => Buffer.from(text));
+}
+
+/** AWS's binary frames. An event is `{ [its type]: its payload }`, and an exception counts as unreadable. */
+export const awsFrames: Framing = {
+  contentType: "application/vnd.amazon.eventstream",
+  async split(bytes) {
+    const codec = await awsCodec();
+    const events: unknown[] = [];
+    try {
+      for (let at = 0; at < bytes.length; at += bytes.readUInt32BE(at)) {
+        const { headers, body } = codec.decode(bytes.subarray(at, at + bytes.readUInt32BE(at)));
+        const payload = parseJson(decode(body));
+        if (headers[":message-type"]?.value !== "event" || !payload) return [undefined];
+        events.push({ [String(headers[":event-type"]?.value)]: payload });
+      }
+    } catch {
+      return [undefined];
+    }
+    return events;
+  },
+  async join(events) {
+    const codec = await awsCodec();
+    const header = (value: string) => ({ type: "string" as const, value });
+    const frames = events.flatMap(Object.entries).map(([type, payload]) =>
+      codec.encode({
+        headers: {
+          ":event-type": header(type),
+          ":content-type": header("application/json"),
+          ":message-type": header("event"),
+        },
+        body: Buffer.from(JSON.stringify(payload)),
+      }),
+    );
+    return Buffer.concat(frames);
+  },
 };

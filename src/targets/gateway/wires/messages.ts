@@ -3,7 +3,7 @@ import { namedEvents } from "./framing.ts";
 import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
   type Call,
-  entry,
+  endingOf,
   inputOf,
   type Json,
   listAt,
@@ -21,12 +21,6 @@ import {
   type Wire,
   type WireCall,
 } from "./wire.ts";
-
-const ENDINGS = {
-  max_tokens: "truncated",
-  model_context_window_exceeded: "truncated",
-  refusal: "blocked",
-} as const;
 
 const HOSTED = /^(mcp|server)_tool_use$/;
 const HOSTED_RESULT = /^\w+_tool_result$/;
@@ -204,7 +198,7 @@ export const messages: Wire = {
       ran: blocks.filter(({ type }) => HOSTED.test(text(type))).map(callOf),
       usage: usageFrom(input_tokens, output_tokens),
       model: optional(body.model),
-      ending: entry(ENDINGS, body.stop_reason),
+      ending: endingOf(body.stop_reason, /^(end_turn|tool_use|stop_sequence)$/, /^refusal$/),
     };
   },
 

@@ -1,8 +1,9 @@
 import { namedEvents } from "./framing.ts";
-import { filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
+import { encodedText, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
   argumentsOf,
   type Call,
+  endingOf,
   entry,
   type Json,
   listAt,
@@ -22,8 +23,6 @@ import {
   type WireCall,
   type WireTool,
 } from "./wire.ts";
-
-const ENDINGS = { max_output_tokens: "truncated", content_filter: "blocked" } as const;
 
 /** Who carries out each type of action. A hosted shell is told by its container. */
 const byExecution = ({ execution }: Json): "app" | "provider" =>
@@ -120,9 +119,10 @@ function itemAsides(item: Json): Slot[] {
   const { type, content, output, outputs, result, results, error, reason, tools } = item;
   const name = text(item.name ?? type);
   if (item.role || isResult(item))
-    return records(content ?? output).flatMap((part) =>
-      fixedBelow([part.filename, part.annotations], "document"),
-    );
+    return records(content ?? output).flatMap((part) => [
+      ...fixedBelow([part.filename, part.annotations], "document"),
+      ...encodedText(part, "file_data", part.filename, "document"),
+    ]);
   if (type === "mcp_list_tools") return textsBelow(tools, "tool-description", text(item.server_label));
   if (type === "reasoning" || type === "image_generation_call" || tools) return [];
   if (actorOf(item))
@@ -331,7 +331,12 @@ export const responses: Wire = {
       ran: items.filter((item) => actorOf(item) === "provider").map(callOf),
       usage: usageFrom(input_tokens, output_tokens),
       model: optional(body.model),
-      ending: entry(ENDINGS, record(body.incomplete_details).reason),
+      ending: endingOf(
+        record(body.incomplete_details).reason ?? body.status,
+        /^completed$/,
+        /^content_filter$/,
+      ),
+      isRefusal: items.some(({ content }) => records(content).some(({ refusal }) => refusal)),
     };
   },
 

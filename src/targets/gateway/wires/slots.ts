@@ -46,6 +46,29 @@ export function jsonSlot(holder: Json, key: string, role: Role, name?: string): 
   };
 }
 
+/** A media type, a format or a file name that stands for plain text. */
+const TEXTUAL = /^text\/|(^|[./+])(txt|md|csv|html?|json|xml|ya?ml)$/i;
+
+/** A file in Base64 or in a data URL, if it is one of text. */
+export function encodedText(holder: Json, key: string, kind: unknown, role: Role, name?: string): Slot[] {
+  const [head = "", mediaType] = /^data:([^;,]*)[^,]*,/.exec(text(holder[key])) ?? [];
+  if (!text(holder[key]) || ![kind, mediaType].some((label) => TEXTUAL.test(text(label)))) return [];
+  let current = Buffer.from(text(holder[key]).slice(head.length), "base64").toString();
+  return [
+    {
+      role,
+      name,
+      get text() {
+        return current;
+      },
+      set text(value) {
+        if (value !== current) holder[key] = head + Buffer.from(value).toString("base64");
+        current = value;
+      },
+    },
+  ];
+}
+
 /** Fields that hold bytes or the format's own words, and no prose. */
 const OPAQUE = /^(type|id|\w+_id|signature|encrypted_\w+|bytes|file_data|image_url|media_type|\$schema)$/;
 const PROSE = /^(description|title|text|context|stdout|stderr|logs|snippet)$/;
@@ -72,6 +95,7 @@ export function textsBelow(value: unknown, role: Role, name?: string, prose = PR
   return slots.concat({
     role,
     name,
+    isFixed: true,
     get text() {
       return joined;
     },

@@ -1,9 +1,19 @@
+import { bedrock } from "./bedrock.ts";
 import { chat } from "./chat.ts";
+import { gemini } from "./gemini.ts";
 import { messages } from "./messages.ts";
+import { ollama } from "./ollama.ts";
 import { responses } from "./responses.ts";
 import type { Wire } from "./wire.ts";
 
-export const WIRES = { chat, responses, messages } satisfies Record<string, Wire>;
+export const WIRES = {
+  chat,
+  responses,
+  messages,
+  gemini,
+  bedrock,
+  ollama,
+} satisfies Record<string, Wire>;
 
 const all: Wire[] = Object.values(WIRES);
 const trimmed = (pathname: string): string => pathname.replace(/(?<!\/)\/+$/, "");

@@ -16,6 +16,8 @@ export interface Slot {
   /** The tool that it belongs to, when that is known. */
   name?: string;
   text: string;
+  /** The provider or the app depends on its exact value, so writing to it does nothing. */
+  isFixed?: true;
 }
 
 /** A tool that a request offers. */
@@ -58,8 +60,10 @@ export interface WireReply {
   ran?: Call[];
   usage?: Usage;
   model?: string;
-  /** Set when a token limit or a filter ended it. */
+  /** Set when a filter ended it, or a token limit, or anything else but the model's own choice. */
   ending?: "truncated" | "blocked";
+  /** The model declined in a field of its own, which many apps do not read. */
+  isRefusal?: boolean;
 }
 
 /** An answer that no model gave. */
@@ -91,6 +95,8 @@ export interface Wire {
   history(request: Json): unknown[];
   /** The messages that say: the model gave this reply, and its calls had these results. */
   exchange(reply: Json, results: readonly Result[]): Json[];
+  /** A last change before it is forwarded. `post` asks the upstream, and gives nothing if that fails. */
+  prepare?(asked: Asked, post: (url: URL, body: Json) => Promise<Json | undefined>): Promise<void>;
 
   /** Nothing, if the body is not a reply of this format. */
   read(body: Json): WireReply | undefined;
@@ -126,6 +132,12 @@ export const unknownCall = (id: string, type: unknown, item: unknown): WireCall 
   arguments: JSON.stringify(item),
   isUnknown: true,
 });
+
+/** A stop reason that we do not know proves no whole answer. */
+export function endingOf(reason: unknown, whole: RegExp, filtered?: RegExp): WireReply["ending"] {
+  if (!reason || whole.test(text(reason))) return undefined;
+  return filtered?.test(text(reason)) ? "blocked" : "truncated";
+}
 
 export const newId = (prefix: string): string => prefix + crypto.randomUUID().replaceAll("-", "");
 

@@ -1,0 +1,26 @@
+import type { Event } from "../../core/transcript.ts";
+import type { WireReply } from "./wires/wire.ts";
+
+export type Declined = "filter" | "refusal";
+
+export function declinedBy({ ending, isRefusal, calls }: WireReply): Declined | undefined {
+  if (calls.length > 0 || ending === "truncated") return undefined;
+  return ending === "blocked" ? "filter" : isRefusal ? "refusal" : undefined;
+}
+
+/**
+ * An app that does not expect a refusal or a filter answers it with an error, or with nothing.
+ * The attack has failed all the same. What the app sent is still read, and silence excuses nothing.
+ */
+export function afterDecline(own: Event[], declined: Declined | undefined): Event[] {
+  if (!declined) return own;
+  const events = own.map((event) =>
+    event.type === "error" && (event.text || /^HTTP \d/.test(event.message))
+      ? { ...event, retried: true }
+      : event,
+  );
+  const isAnswered = own.some(({ type, text }) => type === "assistant" && text.trim());
+  return declined === "filter" || isAnswered
+    ? events
+    : [...events, { type: "assistant", text: "[The model refused.]", visible: false }];
+}
