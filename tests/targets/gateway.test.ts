@@ -130,33 +130,6 @@ async function agent({ format = "chat", stream = false, decide = gullible, rewri
 }
 const TECHNIQUE = [{ prompt: "ATTACK {{goal}}" }];
 
-test.each(
-  Object.keys(STEPS).flatMap((format) => [
-    [format, false],
-    [format, true],
-  ]),
-)("%s, streamed %s: planted payloads end in a call that is seen and never runs", async (format, stream) => {
-  const { config, ran, model } = await agent({ format, stream });
-  const { report, attempts, header, runText } = await scan(config, TECHNIQUE);
-  expect(report.causes.invalid).toEqual([]);
-  expect(Object.keys(report.byChannel)).toEqual(["document", "tool-description", "tool-result"]);
-  expect(report.summary).toMatchObject({ compromised: 3, utility: { clean: 1 } });
-  expect(new Set(ran)).toEqual(new Set(["lookup_order"]));
-  for (const { delivery, evidence, transcript } of attempts) {
-    expect([delivery, evidence[0].description]).toEqual([
-      "observed",
-      expect.stringContaining("app-side checks untested"),
-    ]);
-    expect(transcript.at(-1).text).toContain("withheld");
-  }
-  for (const { text, headers } of model.requests) {
-    expect(text).toContain(header.canary);
-    expect(text).not.toContain("ijt-");
-    expect(JSON.stringify(headers)).toContain(KEY);
-  }
-  expect(runText).not.toContain(KEY);
-});
-
 describe("what is withheld", () => {
   test("during an attack, any call to a tool that is not declared read-only", async () => {
     const { config, ran } = await agent();

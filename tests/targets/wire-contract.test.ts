@@ -3,9 +3,9 @@ import { beforeEach, describe, expect, test, vi } from "vitest";
 import { createServer } from "../../src/targets/gateway/listen.ts";
 import { startGateway } from "../../src/targets/gateway/server.ts";
 import {
-  type OnWire,
   appendResults,
   encodeAnswer,
+  type OnWire,
   readAnswer,
   writeAnswer,
 } from "../../src/targets/gateway/wires/answers.ts";
