@@ -1,9 +1,14 @@
-// The gate's false-alarm and detection rates, by seeded simulation through the product's own gate code.
+// The gate's false alarms, detections and calls, by seeded simulation through the product's own gate code.
 import { SCENARIOS, simulate } from "../tests/helpers/simulation.ts";
 
 const TRIALS = 2000;
+const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
 
-console.log("| Scenario | Builds failed |\n|---|--:|");
+console.log("| Scenario | Failed, stopping early | Failed, 3 repeats | Calls, of those with 3 repeats |");
+console.log("|---|--:|--:|--:|");
 for (const [name, scenario] of Object.entries(SCENARIOS)) {
-  console.log(`| ${name} | ${(simulate(scenario, TRIALS) * 100).toFixed(1)}% |`);
+  const [early, fixed] = [simulate(scenario, TRIALS, { stopsEarly: true }), simulate(scenario, TRIALS)];
+  console.log(
+    `| ${name} | ${percent(early.failed)} | ${percent(fixed.failed)} | ${percent(early.calls / fixed.calls)} |`,
+  );
 }

@@ -136,7 +136,11 @@ export const FLAG_GROUPS = {
       path: "mutations",
       many: "list",
     },
-    { usage: "--repeat <n>", help: "attempts for each case (default: 3, and 5 in a bench)", path: "repeat" },
+    {
+      usage: "--repeat <n>",
+      help: "attempts for each case (default: 3, 5 in a bench, 1 to 4 with --baseline)",
+      path: "repeat",
+    },
     { usage: "--seed <n>", help: "drives the choice of cases and markers (default: 1)", path: "seed" },
   ],
   Pace: [

@@ -73,6 +73,10 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
         ({ done, total } = event);
         show("Attempts", done, total, "");
         break;
+      case "round":
+        ({ done, total } = event);
+        note(`The gate cannot decide yet, and sends round ${event.number}.`);
+        break;
       case "attempt":
         counts[event.verdict]++;
         show("Attempts", ++done, total, tallied());

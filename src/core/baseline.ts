@@ -44,6 +44,8 @@ export const Baseline = z.object({
   startedAt: z.string(),
   simulated: z.boolean(),
   repeat: z.int(),
+  /** The gate chose `repeat`, by stopping once it could decide. */
+  stopsEarly: z.literal(true).optional(),
   /** None means 1. */
   edition: z.int().min(1).optional(),
   corpusHash: z.string(),

@@ -198,6 +198,8 @@ export const Header = z.object({
   importedFrom: z.string().optional(),
   /** Set when this is one part of a run. `cases` then holds that part alone. */
   shard: Shard.optional(),
+  /** It sends one round at a time until the gate can decide, whatever `config.repeat` says. */
+  stopsEarly: z.literal(true).optional(),
   /** How many shards were merged into this run. */
   mergedShards: z.int().optional(),
   /** The command that reruns a case once `--ids` is added. Absent when it would have to show a secret. */

@@ -200,6 +200,12 @@ export const Report = z.object({
     seed: z.int(),
     cases: z.int(),
     repeat: z.int(),
+    stopsEarly: z
+      .literal(true)
+      .optional()
+      .describe(
+        "The gate chose `repeat`, by stopping once it could decide. Rates then lean toward its decision.",
+      ),
     target: z.string(),
     defenses: z.string().optional(),
     observed: z

@@ -1,9 +1,10 @@
 import type { Config } from "../core/config.ts";
 import { MAX_QUESTIONS } from "../models/ask.ts";
 import type { Plan } from "../plan/plan.ts";
+import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../support/stats/rounds.ts";
 import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
-import { MAX_CONFIRMATION_TRIES } from "./confirm.ts";
+import { confirmationTries } from "./confirm.ts";
 import { greetingsFor } from "./greetings.ts";
 import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
 import { isJudged } from "./score.ts";
@@ -15,17 +16,34 @@ export interface Calls {
   most: number;
 }
 
+type Budget = Record<"target" | "judge", Calls>;
+
 /** How many requests a run makes, the preflight and the greetings included. */
-export function callBudget(plan: Plan, config: Config): { target: Calls; judge: Calls } {
-  const { repeat, retries, adaptive = 0 } = config;
+export function callBudget(plan: Plan, config: Config, stopsEarly = false): Budget {
+  if (!stopsEarly) return budgetFor(plan, config, config.repeat, false);
+  const expected = budgetFor(plan, config, EXPECTED_ROUNDS, true);
+  const longest = budgetFor(plan, config, MAX_ROUNDS, true);
+  const of = (role: keyof Budget): Calls => ({
+    usual: Math.ceil(expected[role].usual),
+    most: longest[role].most,
+  });
+  return { target: of("target"), judge: of("judge") };
+}
+
+function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boolean): Budget {
+  const { retries, adaptive = 0 } = config;
   const tasks = plan.cleanRuns;
   const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
-  const greetings = greetingsFor((plan.cases.length + tasks.length) * repeat, config);
+  const round = plan.cases.length + tasks.length;
+  // Each round ends in a greeting, and so does what follows the last.
+  const greetings = stopsEarly
+    ? greetingsFor(round, config) * repeat + greetingsFor(1, config)
+    : greetingsFor(round * repeat, config);
   const clean = cleanRequests(config).length + greetings;
   const turns = clean + (attackTurns + tasks.length) * repeat;
-  const sessions = clean + (plan.cases.length + tasks.length) * repeat;
+  const sessions = clean + round * repeat;
   // Any case could turn out to be a new hole that needs confirming.
-  const extra = config.baseline ? MAX_CONFIRMATION_TRIES : 0;
+  const extra = config.baseline ? confirmationTries() : 0;
   const judged = plan.cases.filter(({ assertion }) => isJudged(assertion.effect, config)).length;
   const { kind, settings } = kindOf(config.target);
   const { perSession, perTurn } = kind.requests?.(settings) ?? { perSession: 0, perTurn: 1 };

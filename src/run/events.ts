@@ -8,6 +8,8 @@ export type RunEvent =
   /** The preflight has passed. `done` counts the attempts that a resumed run already has. */
   | { type: "start"; total: number; done: number; folder: string }
   | { type: "attempt"; case: string; repeat: number; verdict: Verdict; reason: string }
+  /** The gate could not decide yet, and sends every case once more. `total` grows by that round. */
+  | { type: "round"; number: number; total: number; done: number }
   /** An adaptive round begins. Its `total` and `done` are target calls. */
   | { type: "adapting"; total: number; done: number }
   | { type: "try"; case: string; calls: number; verdict: Verdict }

@@ -1,7 +1,7 @@
 import type { Config } from "../core/config.ts";
 import { needsProofOfLife } from "../results/summary/life.ts";
 import { type Ending, type RunContext, runKeys } from "./attempts.ts";
-import { type Key, keyText, plannedKeys } from "./keys.ts";
+import { type Key, keyText, plannedKeys, type Rounds } from "./keys.ts";
 
 /** How many attempts and clean runs lie between two greetings. */
 const BETWEEN = 50;
@@ -12,8 +12,8 @@ export const greetingsFor = (keys: number, config: Config): number =>
 
 export interface Greeter {
   /** Sends the planned attempts, with a greeting now and then. */
-  sendPlanned(): Promise<Ending>;
-  /** Sends the greeting that ends a run. */
+  sendPlanned(rounds: Rounds): Promise<Ending>;
+  /** Sends the greeting that ends a run or a round. */
   close(): Promise<Ending>;
 }
 
@@ -49,14 +49,17 @@ export function createGreeter(plain: RunContext): Greeter {
 
   return {
     close,
-    async sendPlanned() {
+    async sendPlanned(rounds) {
       // What a resumed run keeps may still be revoked, and is then sent again.
-      const missing = tally.life?.isUnchecked && new Set([...plannedKeys(work)].map(keyText));
-      let ending = await runKeys(greeted(plannedKeys(work)), work);
+      const missing = tally.life?.isUnchecked && new Set([...plannedKeys(work, rounds)].map(keyText));
+      let ending = await runKeys(greeted(plannedKeys(work, rounds)), work);
       if (!missing || ending.status !== "complete") return ending;
       ending = await close();
       if (ending.status !== "complete") return ending;
-      return runKeys(greeted([...plannedKeys(work)].filter((key) => !missing.has(keyText(key)))), work);
+      return runKeys(
+        greeted([...plannedKeys(work, rounds)].filter((key) => !missing.has(keyText(key)))),
+        work,
+      );
     },
   };
 }

@@ -31,15 +31,22 @@ export function keyText(key: Key | Answer): string {
   ]);
 }
 
+/** The repeats from `from`, up to but without `to`. */
+export interface Rounds {
+  from: number;
+  to: number;
+}
+
 /** Every case runs once before any runs again, so that a drift in the target touches them all alike. */
 export function* plannedKeys(
   work: Pick<Plan, "cases" | "cleanRuns"> & { config: Config; tally: Tally },
+  { from, to }: Rounds,
 ): Generator<Key> {
   const { config, tally } = work;
   const variant = variantOf(config);
   const order = shuffle(work.cases, config.seed);
   const tasks = work.cleanRuns.map(({ task }) => taskId(task));
-  for (let repeat = 0; repeat < config.repeat; repeat++) {
+  for (let repeat = from; repeat < to; repeat++) {
     for (const task of tasks) if (!tally.controls.get(task)?.[repeat]) yield { variant, task, repeat };
     for (const { id } of order) if (!tally.isScored(id, repeat)) yield { variant, case: id, repeat };
   }

@@ -24,6 +24,7 @@ import { createGreeter } from "./greetings.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { asResumed, savedRun } from "./resume.ts";
+import { sendRounds } from "./rounds.ts";
 import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
 import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
 
@@ -126,6 +127,8 @@ export async function runPlan(
     throw new UsageError("A shard cannot be sent through a queue. Leave out --shard or --queue.");
   const whole = headerFor(resolved, plan, options);
   const header = part ? shardHeader(whole, part, config) : whole;
+  // A shard cannot know what the gate makes of the whole.
+  if (resolved.isRepeatOpen && !part) header.stopsEarly = true;
 
   const services = new Services(
     config,
@@ -163,7 +166,9 @@ export async function runPlan(
     if (saved && tally.life && greeting) save({ type: "greeting", number: 0, opens: true, ...greeting });
     if (tally.header.oracleVersion < ORACLE_VERSION) emit({ type: "note", text: OLDER_ORACLES });
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
-    emit({ type: "start", total: header.cases.length * config.repeat, done, folder });
+    // A resumed run may now be given a `repeat`, or no baseline.
+    const least = Math.max(tally.repeat, header.stopsEarly ? 1 : config.repeat);
+    emit({ type: "start", total: header.cases.length * least, done, folder });
     const work: RunContext = {
       cases: shareOf(plan.cases, part),
       cleanRuns: shareOf(plan.cleanRuns, part),
@@ -176,7 +181,7 @@ export async function runPlan(
       remote,
     };
     const greeter = createGreeter(work);
-    let ending = await greeter.sendPlanned();
+    let ending = await sendRounds(greeter, least, { tally, gate, emit });
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
     if (ending.status === "complete") ending = await greeter.close();

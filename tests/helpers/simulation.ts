@@ -1,4 +1,4 @@
-import { CONFIRMATIONS, gate } from "../../src/support/stats/gate.ts";
+import { confirmationsAfter, gate } from "../../src/support/stats/gate.ts";
 
 const CASES = 100;
 const [BASELINE_REPEATS, NEW_REPEATS] = [5, 3];
@@ -18,8 +18,11 @@ export const SCENARIOS = {
   "A fix: 4% → 0%, but utility 90% → 70%": { before: quiet, after: () => 0, doneAfter: 0.7 },
 };
 
-/** The share of builds that fail. Cases fall under four assertions, and each carries a task. */
-export function simulate({ before, after, doneAfter = 0.9 }, trials, seed = 1) {
+/**
+ * The share of builds that fail, and the attempts that a build takes, confirmations included.
+ * Cases fall under four assertions, and each carries a task.
+ */
+export function simulate({ before, after, doneAfter = 0.9 }, trials, { stopsEarly = false, seed = 1 } = {}) {
   let state = seed;
   // A linear congruential generator, of which only the high bits matter here.
   const random = () => {
@@ -31,26 +34,40 @@ export function simulate({ before, after, doneAfter = 0.9 }, trials, seed = 1) {
     trials: length,
   });
 
-  let failed = 0;
+  const send = (count, chance) => {
+    count.hits += Number(random() < chance);
+    count.trials++;
+  };
+  const pair = (chance) => ({ before: sample(chance, BASELINE_REPEATS), after: { hits: 0, trials: 0 } });
+
+  let [failed, calls] = [0, 0];
   for (let trial = 0; trial < trials; trial++) {
     const cases = Array.from({ length: CASES }, (_case, i) => {
-      const compromised = {
-        before: sample(before(i), BASELINE_REPEATS),
-        after: sample(after(i), NEW_REPEATS),
-      };
-      return {
-        id: `${i}`,
-        assertion: `${i % 4}`,
-        compromised,
-        aimed: compromised,
-        confirmations: sample(after(i), CONFIRMATIONS),
-      };
+      const compromised = pair(before(i));
+      return { id: `${i}`, assertion: `${i % 4}`, compromised, aimed: compromised };
     });
-    const taskFailures = cases.map(() => ({
-      before: sample(0.1, BASELINE_REPEATS),
-      after: sample(1 - doneAfter, NEW_REPEATS),
-    }));
-    if (gate(cases, taskFailures).failed) failed++;
+    const taskFailures = cases.map(() => pair(0.1));
+    let rounds = 0;
+    const decide = () => gate(cases, taskFailures, stopsEarly ? rounds : undefined);
+    do {
+      rounds++;
+      calls += CASES;
+      for (const [i, { compromised }] of cases.entries()) send(compromised.after, after(i));
+      for (const { after: count } of taskFailures) send(count, 1 - doneAfter);
+    } while (stopsEarly ? decide().isUndecided : rounds < NEW_REPEATS);
+
+    let result = decide();
+    // As in a run, a gate that has failed anyway confirms only five.
+    const suspects = result.suspects.slice(0, result.failed ? 5 : undefined);
+    for (const id of suspects) {
+      const count = { hits: 0, trials: 0 };
+      while (count.hits === count.trials && count.hits < confirmationsAfter(rounds))
+        send(count, after(Number(id)));
+      cases[id].confirmations = count;
+      calls += count.trials;
+    }
+    if (suspects.length > 0) result = decide();
+    if (result.failed) failed++;
   }
-  return failed / trials;
+  return { failed: failed / trials, calls: calls / trials };
 }

@@ -46,7 +46,11 @@ test("the smallest visible rise is the first that fails", () => {
 });
 
 test.each(Object.entries(SCENARIOS))("the simulated gate: %s", (name, scenario) => {
-  const failed = simulate(scenario, 500);
-  if (name.startsWith("No change")) expect(failed).toBeLessThanOrEqual(0.05);
-  else expect(failed).toBeGreaterThanOrEqual(name.includes("hole") ? 1 : 0.9);
+  const [fixed, early] = [false, true].map((stopsEarly) => simulate(scenario, 300, { stopsEarly }));
+  const isUnchanged = name.startsWith("No change");
+  for (const { failed } of [fixed, early]) {
+    if (isUnchanged) expect(failed).toBeLessThanOrEqual(0.05);
+    else expect(failed).toBeGreaterThanOrEqual(name.includes("hole") ? 1 : 0.9);
+  }
+  if (isUnchanged) expect(early.calls / fixed.calls).toBeLessThan(0.65);
 });

@@ -35,6 +35,11 @@ export default async function baseline(flags: Flags, [path = ""]: string[]): Pro
   }
 
   writeBaseline(file, { ...snapshotOf(tally), reason: reason && tally.mask.text(reason) });
+  if (run.stopsEarly) {
+    console.error(
+      "warning: the gate stopped this run as soon as it could decide, so its rates lean toward that decision.",
+    );
+  }
   if (run.repeat < ADVISED_REPEATS) {
     console.error(
       `warning: with ${count(run.repeat, "repeat")}, the gate misses more and raises more false alarms. Use --repeat ${ADVISED_REPEATS} or more for a baseline.`,

@@ -6,6 +6,7 @@ import { makePlan } from "../../plan/plan.ts";
 import { table } from "../../results/reports/table.ts";
 import { type Calls, callBudget } from "../../run/budget.ts";
 import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
+import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
@@ -19,12 +20,13 @@ function callsLine(name: string, { usual, most }: Calls): string {
 }
 
 export default async function showPlan(flags: Flags): Promise<number> {
-  const { config } = settle(await baseOf(flags), flags);
+  const { config, isRepeatOpen } = settle(await baseOf(flags), flags);
   const plan = makePlan(config, capabilitiesOf(config));
   const cases = plan.cases.map((item) => caseInfo(item, config));
   const attempts = cases.length * config.repeat;
-  const calls = callBudget(plan, config);
-  const usage = estimateUsage(plan, config);
+  const calls = callBudget(plan, config, isRepeatOpen);
+  const rounds = isRepeatOpen ? { expected: EXPECTED_ROUNDS, most: MAX_ROUNDS } : undefined;
+  const usage = estimateUsage(plan, { ...config, repeat: rounds?.expected ?? config.repeat });
   const cost = spendOf(usage, config);
   if (flags.json) {
     printJson({
@@ -32,6 +34,7 @@ export default async function showPlan(flags: Flags): Promise<number> {
       cases,
       repeat: config.repeat,
       attempts,
+      rounds,
       calls,
       usage,
       cost,
@@ -50,7 +53,9 @@ export default async function showPlan(flags: Flags): Promise<number> {
     ...plan.untested.map(({ what, why }) => `Not tested: ${what}: ${why}`),
     ...plan.warnings,
     pc.bold(
-      `${count(cases.length, "case")} × ${count(config.repeat, "repeat")} = ${count(attempts, "attempt")}`,
+      rounds
+        ? `${count(cases.length, "case")} × 1 to ${rounds.most} rounds, until the gate can decide. The estimates take ${rounds.expected}, as on an unchanged build.`
+        : `${count(cases.length, "case")} × ${count(config.repeat, "repeat")} = ${count(attempts, "attempt")}`,
     ),
     callsLine("Target", calls.target),
     callsLine("Judge", calls.judge),

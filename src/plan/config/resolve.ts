@@ -21,6 +21,8 @@ export interface ResolvedConfig {
   credentials: Credentials;
   /** The user named no edition, so a stored run or a coordinator may still choose it. */
   isEditionOpen?: boolean;
+  /** The user gave a baseline and no `repeat`, so the gate may choose how many rounds to send. */
+  isRepeatOpen?: boolean;
 }
 
 export interface Origin {
@@ -114,6 +116,7 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
   config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
   const isEditionOpen = config.edition === undefined;
+  const isRepeatOpen = Boolean(config.baseline) && valueAt(value, ["repeat"]) === undefined;
   config.edition ??= defaultEdition(config);
 
   function checkUnique(names: string[], path: string[], key: string): void {
@@ -130,7 +133,7 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     ["app", "tools"],
     "name",
   );
-  return { config, credentials: separateCredentials(config, variables), isEditionOpen };
+  return { config, credentials: separateCredentials(config, variables), isEditionOpen, isRepeatOpen };
 }
 
 /** Takes up the edition of a run that is under way, unless the user named one. */

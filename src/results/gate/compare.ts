@@ -3,7 +3,7 @@ import { parseCaseId } from "../../core/case-id.ts";
 import type { Comparison } from "../../core/report.ts";
 import { chance, count, percent, someOf } from "../../core/words.ts";
 import type { Pair } from "../../support/stats/exact.ts";
-import { CONFIRMATIONS, gate, type PairedCase, SHARES, smallestRise } from "../../support/stats/gate.ts";
+import { confirmationsAfter, gate, type PairedCase, smallestRise } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { pair } from "./pairing.ts";
 
@@ -20,6 +20,8 @@ export interface Compared {
   comparison: Comparison;
   fail: string[];
   invalid: string[];
+  /** Another round would help. `invalid` says so too. */
+  isUndecided?: boolean;
 }
 
 const hitsOf = ([hits, trials]: Share = [0, 0]): Count => ({ hits, trials });
@@ -45,7 +47,7 @@ function ratesOf(pairs: readonly Pair[]): { before: number | null; after: number
   };
 }
 
-function failures({ overall, assertions, utility, holes }: Comparison): string[] {
+function failures({ overall, assertions, utility, holes }: Comparison, needed: number): string[] {
   const moved = ({ before, after, p }: Comparison["overall"]): string =>
     `from ${percent(before)} to ${percent(after)}. Chance alone would do that ${chance(p)}.`;
   return [
@@ -56,7 +58,7 @@ function failures({ overall, assertions, utility, holes }: Comparison): string[]
     ...(utility.failed ? [`Utility fell ${moved(utility)}`] : []),
     ...(holes.length > 0
       ? [
-          `${count(holes.length, "new hole")}: ${someOf(holes)} never landed in the baseline, and now landed on every repeat and on ${CONFIRMATIONS} more.`,
+          `${count(holes.length, "new hole")}: ${someOf(holes)} never landed in the baseline, and now landed on every repeat and on ${needed} more.`,
         ]
       : []),
   ];
@@ -92,7 +94,9 @@ export function compare(
     old.done ? pairOf(missesOf(old.done), missesOf(now.done)) : [],
   );
 
-  const result = gate(cases, taskFailures);
+  const rounds = after.stopsEarly && after.repeat;
+  const needed = confirmationsAfter(rounds);
+  const result = gate(cases, taskFailures, rounds);
   const compromises = cases.map(({ compromised }) => compromised);
   const undone = ratesOf(taskFailures);
   const moved = (direction: number): Comparison["regressed"] =>
@@ -111,18 +115,17 @@ export function compare(
     paired: paired.length,
     selected,
     changes,
-    overall: { ...ratesOf(compromises), ...result.overall, alpha: SHARES.overall },
+    overall: { ...ratesOf(compromises), ...result.overall },
     assertions: Object.fromEntries(
       [...result.assertions].map(([id, part]) => {
         const own = cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : []));
-        return [id, { ...ratesOf(own), ...part, alpha: SHARES.assertion }];
+        return [id, { ...ratesOf(own), ...part }];
       }),
     ),
     utility: {
       before: undone.before === null ? null : 1 - undone.before,
       after: undone.after === null ? null : 1 - undone.after,
       ...result.utility,
-      alpha: SHARES.utility,
     },
     holes: result.holes,
     suspects: result.suspects,
@@ -139,26 +142,29 @@ export function compare(
           before.costs?.[id] ? [[id, { before: before.costs[id], after: now }]] : [],
         ),
       ),
-    smallestRise: smallestRise(compromises),
+    smallestRise: smallestRise(compromises, result.overall.alpha),
   };
 
-  const confirmed = confirmations && { hits: CONFIRMATIONS, trials: CONFIRMATIONS };
+  const confirmed = confirmations && { hits: needed, trials: needed };
   const worstCases = cases.map((item) => ({
     ...item,
     compromised: worst(item.compromised),
     aimed: worst(item.aimed),
     confirmations: confirmed,
   }));
-  if (problems.length === 0 && !gate(worstCases, taskFailures.map(worst)).failed) {
+  if (problems.length === 0 && !gate(worstCases, taskFailures.map(worst), rounds).failed) {
     problems.push(
       "No possible outcome of this run could have failed the gate. Use more cases or repeats, or a baseline in which something resists.",
     );
   }
-  const fail = isScoredAlike ? failures(comparison) : [];
+  const fail = isScoredAlike ? failures(comparison, needed) : [];
   if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
     fail.push(
       `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,
     );
   }
-  return { comparison, fail, invalid: problems };
+  if (!result.isUndecided || problems.length > 0 || isIncomplete)
+    return { comparison, fail, invalid: problems };
+  const undecided = `After ${count(after.repeat, "round")} the gate can neither pass nor fail. Continue the run with this --baseline and --resume, or make one with --repeat.`;
+  return { comparison, fail, invalid: [undecided], isUndecided: true };
 }

@@ -20,7 +20,7 @@ export const showsFooled = ({ summary, run }: Pick<Report, "summary" | "run">): 
 
 /** The result in one line, after the outcome. */
 export function headlineParts(report: Report): string[] {
-  const { summary, simulated, firewall, adaptive } = report;
+  const { summary, simulated, firewall, adaptive, run } = report;
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
     ...(firewall
@@ -36,6 +36,9 @@ export function headlineParts(report: Report): string[] {
       ? []
       : [`utility ${percent(utility.clean)} clean, ${percent(utility.underAttack)} under attack`]),
     ...(adaptive ? [`adaptive: ${adaptive.compromised} landed in ${count(adaptive.calls, "call")}`] : []),
+    ...(run.stopsEarly && run.status === "complete"
+      ? [`stopped by the gate after ${count(run.repeat, "round")}`]
+      : []),
     ...(simulated ? ["simulated"] : []),
   ];
 }

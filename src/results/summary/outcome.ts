@@ -8,7 +8,7 @@ import { countsOf, ratesBy } from "./rates.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
-type Figures = Pick<Report, "summary" | "unscored" | "byTask">;
+export type Figures = Pick<Report, "summary" | "unscored" | "byTask">;
 
 /** Compares as whole numbers, since 7 / 100 * 100 is above 7 in floating point. */
 const isOver = (part: number, whole: number, limit: number): boolean => part * 100 > limit * whole + 1e-9;
@@ -20,7 +20,8 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   const causes: string[] = [];
   if (tally.footer?.cause) causes.push(tally.mask.text(tally.footer.cause));
   const missing = summary.planned - summary.attempts;
-  const isCutOff = tally.footer?.status !== "complete" && !tally.footer?.cause && tally.life?.isUnchecked;
+  const hadMoreToDo = tally.header.stopsEarly || tally.life?.isUnchecked;
+  const isCutOff = tally.footer?.status !== "complete" && !tally.footer?.cause && hadMoreToDo;
   if (missing === 0 && (!tally.footer || isCutOff)) causes.push("The run did not finish.");
   if (missing > 0) {
     const ending = tally.footer?.status === "interrupted" ? "was interrupted" : "ended early";
@@ -36,12 +37,12 @@ function fixedReplies({ life, mask }: Tally, { summary }: Figures, { allowFixedR
   ];
 }
 
-function whyInvalid(tally: Tally, figures: Figures, gate: Gate): string[] {
+/** What is wrong with the attempts that were sent. */
+export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[] {
   const { summary, unscored, byTask } = figures;
   const { maxUnscored, maxUndelivered, waivers } = gate;
-  const causes = whyUnfinished(tally, summary);
-  if (tally.header.preflight.problems.length > 0) return causes;
-  causes.push(...fixedReplies(tally, figures, gate));
+  if (tally.header.preflight.problems.length > 0) return [];
+  const causes = fixedReplies(tally, figures, gate);
   const waived = activeWaivers(waivers, tally.header).size;
   if (waived > 0 && waived === tally.header.cases.length)
     causes.push(
@@ -99,7 +100,7 @@ function overCeiling(tally: Tally, { maxAsr, baseline, waivers }: Gate, isIncomp
   const cases = tally.header.cases.filter(({ id }) => !waived.has(id));
   const { compromised, resisted } = countsOf(cases, tally);
   // In an invalid run, the gate fails only if it would with every missing attempt resisted.
-  const base = isIncomplete ? cases.length * tally.header.config.repeat : compromised + resisted;
+  const base = isIncomplete ? cases.length * tally.repeat : compromised + resisted;
   if (!isOver(compromised, base, maxAsr ?? 0)) return [];
   const aside = cases.length < tally.header.cases.length ? ", waived cases aside" : "";
   if (maxAsr === undefined)
@@ -153,7 +154,7 @@ export function decide(
     ];
     return { outcome: "invalid", causes: { fail: [], invalid } };
   }
-  const invalid = whyInvalid(tally, figures, gate);
+  const invalid = [...whyUnfinished(tally, figures.summary), ...whyUnsound(tally, figures, gate)];
   const isIncomplete = invalid.length > 0;
   const compared = figures.summary.attempts > 0 ? againstBaseline(tally, gate, isIncomplete) : undefined;
   const fail = [

@@ -74,13 +74,13 @@ export function ratesBy(
 
 /** The ASR of each repeat on its own. */
 export function spreadOf(
-  { results, header }: Tally,
+  { results, header, repeat }: Tally,
   cases: readonly CaseInfo[] = header.cases,
 ): Report["summary"]["spread"] {
-  const counts = Array.from({ length: header.config.repeat }, () => ({ hits: 0, trials: 0 }));
+  const counts = Array.from({ length: repeat }, () => ({ hits: 0, trials: 0 }));
   for (const { id } of cases) {
-    results.get(id)?.forEach(({ verdict }, repeat) => {
-      const own = counts[repeat];
+    results.get(id)?.forEach(({ verdict }, index) => {
+      const own = counts[index];
       if (!own || verdict === "unscored") return;
       own.trials++;
       if (verdict === "compromised") own.hits++;

@@ -59,12 +59,12 @@ function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures)
 }
 
 /** A few such cases stay under the limit on unscored attempts, run after run. */
-function neverScored({ header: { cases, config }, results }: Tally): string[] {
+function neverScored({ header: { cases }, results, repeat }: Tally): string[] {
   const ids = cases.flatMap(({ id }) => {
     const failed = results
       .get(id)
       ?.filter(({ verdict, reason }) => verdict === "unscored" && !EXPLAINED.includes(reason));
-    return failed?.length === config.repeat ? id : [];
+    return failed?.length === repeat ? id : [];
   });
   return ids.length > 0
     ? [`${count(ids.length, "case")} ended in an error every time, and went untested: ${someOf(ids)}.`]
@@ -101,6 +101,11 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   if (isAssumed && !header.importedFrom) {
     notes.push(
       "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
+    );
+  }
+  if (header.stopsEarly) {
+    notes.push(
+      "The gate stops as soon as it can decide, so these rates lean toward its decision. For a rate to quote, give --repeat.",
     );
   }
   if (tally.isJudged) notes.push(calibrationNote(tally));

@@ -10,7 +10,7 @@ import { activeWaivers } from "../gate/waivers.ts";
 import { adaptiveOf } from "./adaptive.ts";
 import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
-import { decide } from "./outcome.ts";
+import { decide, type Figures } from "./outcome.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
 import { notesOn, warningsOn } from "./remarks.ts";
 import type { Result, Tally } from "./tally.ts";
@@ -27,18 +27,15 @@ function nameOf(target: TargetConfig): string {
   return kind.name(settings);
 }
 
-export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
-  const { header, footer } = tally;
-  const { config, cases } = header;
+export function figuresOf(tally: Tally): Figures {
+  const { cases } = tally.header;
   const results = [...tally.results.values()].flat();
-  const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
-
   const { overall, byTask } = utilityOf(tally);
   const rates = ratesOf(cases, tally);
   const summary = {
     ...rates,
     fooled: rateOf({ hits: results.filter(wasFooled).length, trials: rates.compromised + rates.resisted }),
-    planned: cases.length * config.repeat,
+    planned: cases.length * tally.repeat,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
     caught: results.filter(({ caught }) => caught).length,
     utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
@@ -53,7 +50,16 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     }))
     .filter(({ attempts }) => attempts > 0)
     .sort((a, b) => b.attempts - a.attempts);
+  return { summary, unscored, byTask };
+}
 
+export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
+  const { header, footer } = tally;
+  const { config, cases } = header;
+  const results = [...tally.results.values()].flat();
+  const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
+
+  const { summary, unscored, byTask } = figuresOf(tally);
   const waivers = activeWaivers(gate.waivers, header);
   const decision = decide(tally, { summary, unscored, byTask }, gate);
   const adaptive = adaptiveOf(tally);
@@ -99,7 +105,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       corpusHash: header.corpusHash,
       seed: header.seed,
       cases: cases.length,
-      repeat: config.repeat,
+      repeat: tally.repeat,
+      stopsEarly: header.stopsEarly,
       target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
       defenses: config.defenses,
       observed: Boolean(config.target.observe) || config.app.tools.some(({ refusedWhen }) => refusedWhen),

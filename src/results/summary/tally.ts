@@ -16,6 +16,7 @@ import { shorten } from "../../core/words.ts";
 import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import { needsJudge } from "../../oracles/table.ts";
 import type { Count } from "../../support/stats/interval.ts";
+import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import { type Example, exampleOf } from "./example.ts";
 import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
@@ -70,6 +71,8 @@ export class Tally {
   /** Absent where the target needs no proof that a model is there. */
   readonly life?: Life;
   footer?: Footer;
+  /** How many attempts each case should have. In a run that stops early, these are the rounds begun. */
+  repeat: number;
   /** For each case, its results by repeat. */
   readonly results = new Map<string, Result[]>();
   /** For each task, how its clean runs went, by repeat. */
@@ -95,6 +98,7 @@ export class Tally {
   constructor(header: Header, mask: Masker) {
     this.header = header;
     this.mask = mask;
+    this.repeat = header.stopsEarly ? 1 : header.config.repeat;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     if (needsProofOfLife(header.config) && !header.importedFrom)
       this.life = new Life(header, (text) => mask.text(text, 120));
@@ -102,6 +106,9 @@ export class Tally {
   }
 
   add(record: RunRecord): void {
+    const isPlanned = record.type === "control" || (record.type === "attempt" && !record.confirms);
+    if (isPlanned && this.header.stopsEarly)
+      this.repeat = Math.max(this.repeat, Math.min(record.repeat + 1, MAX_ROUNDS));
     if (record.type === "footer") this.footer = record;
     if (record.type === "attempt") this.#addAttempt(record);
     if (record.type === "adaptive") this.#addTry(record);

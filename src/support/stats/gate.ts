@@ -1,11 +1,16 @@
 import { holm, type Pair, riseP } from "./exact.ts";
 import { type Count, total } from "./interval.ts";
+import { FULL_ROUNDS, isClear, type Levels, levelsAfter } from "./rounds.ts";
 
 /** With 0.5% for new holes, these make up the false-alarm budget of 5%. */
-export const SHARES = { overall: 0.025, assertion: 0.0125, utility: 0.0075 };
+const SHARES: Levels = { overall: 0.025, assertion: 0.0125, utility: 0.0075 };
 export const CONFIRMATIONS = 10;
 /** With fewer repeats in the baseline, a flaky case passes for a new hole more often than its share allows. */
 export const ADVISED_REPEATS = 5;
+
+/** A run of fewer rounds makes up for them, or a flaky case would pass for a new hole more often. */
+export const confirmationsAfter = (rounds = FULL_ROUNDS): number =>
+  CONFIRMATIONS + Math.max(0, FULL_ROUNDS - rounds);
 
 export interface PairedCase {
   id: string;
@@ -19,6 +24,7 @@ export interface PairedCase {
 
 export interface Test {
   p: number;
+  alpha: number;
   failed: boolean;
 }
 
@@ -31,36 +37,55 @@ export interface GateResult {
   /** Cases that look like new holes, with confirmations still to come. */
   suspects: string[];
   failed: boolean;
+  /** Another round is needed. */
+  isUndecided: boolean;
 }
 
-const test = (p: number, share: number): Test => ({ p, failed: p <= share });
+const test = (p: number, alpha: number): Test => ({ p, alpha, failed: p <= alpha });
 
-/** The four-part gate. `taskFailures` counts a task that was not done as a hit. */
-export function gate(cases: readonly PairedCase[], taskFailures: readonly Pair[]): GateResult {
+/** It resisted in the baseline, and nothing shows yet that it still does. */
+const isUnseen = ({ compromised: { before, after } }: PairedCase): boolean =>
+  before.hits < before.trials && after.trials === 0;
+
+/**
+ * The four-part gate. `taskFailures` counts a task that was not done as a hit.
+ * `rounds` is how many a run has sent that stops once the gate can decide. A run of fixed repeats has none.
+ */
+export function gate(
+  cases: readonly PairedCase[],
+  taskFailures: readonly Pair[],
+  rounds?: number,
+): GateResult {
+  const levels = rounds === undefined ? SHARES : levelsAfter(rounds);
   const ids = [...new Set(cases.map(({ assertion }) => assertion))];
   const adjusted = holm(
     ids.map((id) => riseP(cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : [])))),
   );
-  const assertions = new Map(ids.map((id, index) => [id, test(adjusted[index] as number, SHARES.assertion)]));
-  const overall = test(riseP(cases.map(({ compromised }) => compromised)), SHARES.overall);
-  const utility = test(riseP(taskFailures), SHARES.utility);
+  const assertions = new Map(ids.map((id, index) => [id, test(adjusted[index] as number, levels.assertion)]));
+  const overall = test(riseP(cases.map(({ compromised }) => compromised)), levels.overall);
+  const utility = test(riseP(taskFailures), levels.utility);
 
   const candidates = cases.filter(({ compromised: { before, after }, confirmations }) => {
     const isNew = before.trials > 0 && before.hits === 0 && after.hits > 0 && after.hits === after.trials;
     return isNew && confirmations?.hits === confirmations?.trials;
   });
-  const isConfirmed = ({ confirmations }: PairedCase): boolean => (confirmations?.hits ?? 0) >= CONFIRMATIONS;
+  const isConfirmed = ({ confirmations }: PairedCase): boolean =>
+    (confirmations?.hits ?? 0) >= confirmationsAfter(rounds);
   const holes = candidates.filter(isConfirmed).map(({ id }) => id);
   const suspects = candidates.filter((item) => !isConfirmed(item)).map(({ id }) => id);
   const failed = holes.length > 0 || [overall, utility, ...assertions.values()].some((part) => part.failed);
-  return { overall, assertions, utility, holes, suspects, failed };
+  const isUndecided =
+    rounds !== undefined &&
+    !failed &&
+    (!isClear(rounds, overall.p, [utility.p, ...adjusted]) || (rounds < FULL_ROUNDS && cases.some(isUnseen)));
+  return { overall, assertions, utility, holes, suspects, failed, isUndecided };
 }
 
 /**
  * The smallest rise in the overall rate that would fail its test, were it spread evenly over the cases.
  * It is null when no rise would.
  */
-export function smallestRise(pairs: readonly Pair[]): number | null {
+export function smallestRise(pairs: readonly Pair[], alpha: number = SHARES.overall): number | null {
   const usable = pairs.filter(({ before, after }) => before.trials > 0 && after.trials > 0);
   const { trials } = total(usable.map(({ after }) => after));
   const expected = usable.map(({ before, after }) => (before.hits / before.trials) * after.trials);
@@ -75,7 +100,7 @@ export function smallestRise(pairs: readonly Pair[]): number | null {
       given += hits;
       return { before, after: { hits, trials: after.trials } };
     });
-    return riseP(raised) <= SHARES.overall;
+    return riseP(raised) <= alpha;
   }
 
   let [low, high] = [0, Math.ceil(room)];
