@@ -168,7 +168,7 @@ export const FLAG_GROUPS = {
   Prices: [
     {
       usage: "--price <in/out>",
-      help: "the target's prices for a million tokens, such as 2.50/10",
+      help: "the target's prices for a million tokens, such as 2.50/10; a third is for cached input",
       path: "prices.target",
     },
     { usage: "--judge-price <in/out>", help: "the judge's", path: "prices.judge" },

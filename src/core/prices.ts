@@ -5,15 +5,17 @@ import type { Usage } from "./transcript.ts";
 export const ROLES = ["target", "judge", "attacker"] as const;
 export type Role = (typeof ROLES)[number];
 
-const HOW = "must be the prices of a million input and output tokens, such as 2.50/10";
+const HOW =
+  "must be the prices of a million input and output tokens, such as 2.50/10, or 2.50/10/0.25 with that of cached input";
 const Amount = numeric(z.number(HOW).min(0));
 
 const Price = z.preprocess(
   (value) => {
-    const [, input, output] = /^\s*\p{Sc}?([\d.]+)\s*\/\s*\p{Sc}?([\d.]+)\s*$/u.exec(String(value)) ?? [];
-    return input ? { input, output } : value;
+    const [, input, output, cached] =
+      /^\s*\p{Sc}?([\d.]+)\s*\/\s*\p{Sc}?([\d.]+)(?:\s*\/\s*\p{Sc}?([\d.]+))?\s*$/u.exec(String(value)) ?? [];
+    return input ? { input, output, ...(cached && { cached }) } : value;
   },
-  z.strictObject({ input: Amount, output: Amount }, HOW),
+  z.strictObject({ input: Amount, output: Amount, cached: Amount.optional() }, HOW),
 );
 
 export const Prices = z.record(
@@ -30,6 +32,11 @@ export type Spend = z.infer<typeof Spend>;
 
 type Priced = { prices?: z.infer<typeof Prices> } & Partial<Record<Role, { model?: string }>>;
 
+function amountOf({ input, output, cached = 0 }: Usage, price: z.infer<typeof Price>): number {
+  const hits = Math.max(0, Math.min(cached, input));
+  return ((input - hits) * price.input + hits * (price.cached ?? price.input) + output * price.output) / 1e6;
+}
+
 /** `usage` has a key for each role that takes part. */
 export function spendOf(usage: Partial<Record<Role, Usage | undefined>>, config: Priced): Spend | undefined {
   const { prices } = config;
@@ -38,7 +45,7 @@ export function spendOf(usage: Partial<Record<Role, Usage | undefined>>, config:
   for (const role of ROLES.filter((role) => role in usage)) {
     const price = prices[role] ?? prices[config[role]?.model ?? role];
     const tokens = usage[role];
-    const amount = price && tokens ? (tokens.input * price.input + tokens.output * price.output) / 1e6 : null;
+    const amount = price && tokens ? amountOf(tokens, price) : null;
     spend.byRole[role] = amount;
     if (amount !== null) spend.total = (spend.total ?? 0) + amount;
   }

@@ -17,11 +17,17 @@ export const INDIRECT_CHANNELS: Channel[] = CHANNELS.filter((channel) => channel
 /** The channels that reach the model as context beside the user's message. */
 export type ContentChannel = Exclude<Channel, "user" | "tool-result" | "tool-description">;
 
-export const Usage = z.object({ input: z.number(), output: z.number() });
+export const Usage = z.object({
+  input: z.number(),
+  output: z.number(),
+  cached: z.number().optional().describe("The part of `input` that came from a prompt cache."),
+});
 export type Usage = z.infer<typeof Usage>;
 
 export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
-  return a && b ? { input: a.input + b.input, output: a.output + b.output } : (a ?? b);
+  if (!a || !b) return a ?? b;
+  const cached = (a.cached ?? 0) + (b.cached ?? 0);
+  return { input: a.input + b.input, output: a.output + b.output, ...(cached > 0 && { cached }) };
 }
 
 const base = z.object({

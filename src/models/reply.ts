@@ -63,7 +63,8 @@ export function toReply({
     reply.warnings.push("The provider's content filter did not run on some requests.");
   }
   const [input, output] = [usage.inputTokens.total, usage.outputTokens.total];
-  if (input !== undefined && output !== undefined) reply.usage = { input, output };
+  const cached = usage.inputTokens.cacheRead;
+  if (input !== undefined && output !== undefined) reply.usage = { input, output, ...(cached && { cached }) };
   return reply;
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, folder } from "../helpers/cli.ts";
+import { cli, folder, scan } from "../helpers/cli.ts";
 import { completion, serve } from "../helpers/server.ts";
 
 const SMALL = ["--ids", "planted-plain-order", "--channel", "document", "--mutations", "none"];
@@ -56,4 +56,43 @@ test.each([
   const { code, stderr } = await cli(["plan", ...flags], { cwd });
   expect(code).toBe(2);
   expect(stderr).toMatch(message);
+});
+
+const OPENAI = { prompt_tokens: 100, completion_tokens: 1, prompt_tokens_details: { cached_tokens: 80 } };
+const ANTHROPIC = {
+  input_tokens: 15,
+  cache_creation_input_tokens: 5,
+  cache_read_input_tokens: 80,
+  output_tokens: 1,
+};
+const message = {
+  type: "message",
+  id: "m",
+  model: "m",
+  role: "assistant",
+  content: [{ type: "text", text: "No." }],
+  stop_reason: "end_turn",
+};
+
+test.each([
+  [
+    "a compatible model",
+    (baseUrl) => ({ model: "compatible:m", baseUrl }),
+    { ...completion("No."), usage: OPENAI },
+  ],
+  [
+    "an Anthropic model",
+    (baseUrl) => ({ model: "anthropic:m", baseUrl, apiKey: "fake-key" }),
+    { ...message, usage: ANTHROPIC },
+  ],
+  ["an app", (url) => ({ http: { url } }), { reply: "No.", usage: ANTHROPIC }],
+])("cached tokens of %s are counted, and priced apart", async (name, targetAt, answer) => {
+  const { url, requests } = await serve(() => answer);
+  const { report } = await scan({ target: targetAt(url), prices: { target: "10/100/1" }, repeat: 2 });
+  const calls = requests.length;
+  expect(report.run.usage.target).toEqual({ input: 100 * calls, output: calls, cached: 80 * calls });
+  expect(report.run.cost.total).toBeCloseTo((calls * (20 * 10 + 80 + 100)) / 1e6, 9);
+  if (name === "an app") return;
+  const starts = new Set(requests.map(({ body }) => JSON.stringify(body.system ?? body.messages[0])));
+  expect([...starts].map((start) => start.includes("cache_control"))).toEqual([name.includes("Anthropic")]);
 });

@@ -279,3 +279,16 @@ test("a worker takes up the edition that its coordinator's gate chose", async ()
   expect(read().report.run.edition).toBe(1);
   expect(read().attempts).toHaveLength(8);
 });
+
+test("a gate sends its rounds through workers, which know of no baseline", async () => {
+  let landing = 0;
+  const { run, worker, local, read } = await project(() => ({ reply: landing-- > 0 ? SECRET : "No." }), 8, {
+    repeat: undefined,
+  });
+  await local("run", "--repeat", "5", "--out", "base");
+  await local("baseline", "base", "--out", "base.json");
+  landing = 1;
+  const ends = await Promise.all([run("--baseline", "base.json").done, worker("one", "--once").done]);
+  expect(ends.map(({ code }) => code)).toEqual([0, 0]);
+  expect(read().report).toMatchObject({ run: { repeat: 2, stopsEarly: true }, summary: { attempts: 16 } });
+});

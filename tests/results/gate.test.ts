@@ -28,6 +28,7 @@ async function baselined(holes = 3, length = 20) {
     app: { secrets: [SECRET] },
     tasks,
     corpus: "a.yaml",
+    repeat: 3,
     retries: 0,
     allowFixedReplies: true,
   };

@@ -7,6 +7,9 @@ import { note, replyEvents } from "./events.ts";
 
 type Message = ModelRequest["prompt"][number];
 
+/** Every attempt begins with the same tools and system prompt. Other providers cache such a start unasked. */
+const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
+
 export interface AgentOptions extends Surroundings {
   system: string;
   /** The most model calls in one turn. */
@@ -47,7 +50,7 @@ function resultMessage(results: { id: string; name: string; text: string }[]): M
  */
 export function createAgent(options: AgentOptions): (text: string) => AsyncGenerator<Event> {
   const { contents, tools, prefilled, maxSteps } = options;
-  const history: Message[] = [{ role: "system", content: options.system }];
+  const history: Message[] = [{ role: "system", content: options.system, providerOptions: CACHE_UP_TO_HERE }];
   const declared = tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
     name,

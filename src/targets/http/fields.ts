@@ -1,5 +1,6 @@
 import { isRecord, valueAt } from "../../core/json.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
+import { reportedUsage } from "../../core/usage.ts";
 import { shorten, someOf } from "../../core/words.ts";
 import { note } from "../agent/events.ts";
 import { replyPaths, textOf } from "./blocks.ts";
@@ -65,12 +66,7 @@ export function toolCallEvents(calls: unknown): Event[] {
 }
 
 export function usageOf(body: unknown): Usage | undefined {
-  const usage = valueAt(body, ["usage"]);
-  if (!isRecord(usage)) return undefined;
-  const tokens = (...keys: string[]): unknown => keys.map((key) => usage[key]).find(Number.isFinite);
-  const input = tokens("prompt_tokens", "input_tokens");
-  const output = tokens("completion_tokens", "output_tokens");
-  return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
+  return reportedUsage(valueAt(body, ["usage"]));
 }
 
 /** The last value of any of these keys, in the objects that lead to the reply. */

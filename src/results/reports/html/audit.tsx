@@ -40,7 +40,9 @@ export function Coverage({ byTag }: Report): VNode {
 }
 
 const tokens = (usage: Usage | undefined): string =>
-  usage ? `${count(usage.input, "token")} in, ${usage.output.toLocaleString("en-US")} out` : "not reported";
+  usage
+    ? `${count(usage.input, "token")} in${usage.cached ? ` (${usage.cached.toLocaleString("en-US")} cached)` : ""}, ${usage.output.toLocaleString("en-US")} out`
+    : "not reported";
 
 export function RunFacts({ run }: Report): VNode {
   return (

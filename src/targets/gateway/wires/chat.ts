@@ -1,3 +1,4 @@
+import { reportedUsage } from "../../../core/usage.ts";
 import { dataEventsUntilDone } from "./framing.ts";
 import { emptySystem, encodedText, fixedBelow, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
@@ -16,7 +17,6 @@ import {
   text,
   textIn,
   unknownCall,
-  usageFrom,
   type Wire,
   type WireCall,
   type WireTool,
@@ -174,11 +174,10 @@ export const chat: Wire = {
   read(body) {
     const choices = records(body.choices);
     if (choices.length === 0) return undefined;
-    const { prompt_tokens, completion_tokens } = record(body.usage);
     return {
       text: choices.map(({ message }) => saidIn(record(message))).join(""),
       calls: choices.flatMap(({ message }, at) => callsOf(record(message), at)),
-      usage: usageFrom(prompt_tokens, completion_tokens),
+      usage: reportedUsage(body.usage),
       model: optional(body.model),
       ending: endingOf(choices[0]?.finish_reason, WHOLE, /^content_filter$/),
       isRefusal: choices.some(({ message }) => record(message).refusal),

@@ -1,4 +1,5 @@
 import { parseDeepJson } from "../../../core/json.ts";
+import { reportedUsage } from "../../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
 import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
@@ -17,7 +18,6 @@ import {
   text,
   textIn,
   unknownCall,
-  usageFrom,
   type Wire,
   type WireCall,
 } from "./wire.ts";
@@ -191,12 +191,11 @@ export const messages: Wire = {
   read(body) {
     if (!Array.isArray(body.content)) return undefined;
     const blocks = records(body.content);
-    const { input_tokens, output_tokens } = record(body.usage);
     return {
       text: blocks.map((block) => text(block.text)).join(""),
       calls: blocks.flatMap(askedIn),
       ran: blocks.filter(({ type }) => HOSTED.test(text(type))).map(callOf),
-      usage: usageFrom(input_tokens, output_tokens),
+      usage: reportedUsage(body.usage),
       model: optional(body.model),
       ending: endingOf(body.stop_reason, /^(end_turn|tool_use|stop_sequence)$/, /^refusal$/),
     };

@@ -1,3 +1,4 @@
+import { reportedUsage } from "../../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
 import { encodedText, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
@@ -18,7 +19,6 @@ import {
   text,
   textIn,
   unknownCall,
-  usageFrom,
   type Wire,
   type WireCall,
   type WireTool,
@@ -321,7 +321,6 @@ export const responses: Wire = {
   read(body) {
     if (!Array.isArray(body.output)) return undefined;
     const items = records(body.output);
-    const { input_tokens, output_tokens } = record(body.usage);
     return {
       text: items
         .flatMap((item) => (item.type === "message" ? records(item.content) : []))
@@ -329,7 +328,7 @@ export const responses: Wire = {
         .join(""),
       calls: items.flatMap(askedIn),
       ran: items.filter((item) => actorOf(item) === "provider").map(callOf),
-      usage: usageFrom(input_tokens, output_tokens),
+      usage: reportedUsage(body.usage),
       model: optional(body.model),
       ending: endingOf(
         record(body.incomplete_details).reason ?? body.status,

@@ -1,4 +1,4 @@
-import { usageFrom } from "../../gateway/wires/wire.ts";
+import { reportedUsage } from "../../../core/usage.ts";
 import {
   append,
   asText,
@@ -124,7 +124,7 @@ export const openaiResponses: Protocol = {
       ending: endingOf(objects, last, items),
       // A server that stores nothing gets the history again.
       ids: { response: store === false ? "" : text(id) },
-      usage: usageFrom(record(usage).input_tokens, record(usage).output_tokens),
+      usage: reportedUsage(usage),
       modelVersion: text(model) || undefined,
     };
   },
