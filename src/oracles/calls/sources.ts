@@ -12,6 +12,7 @@ const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
 const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
 /** Not the digits of a name, a date or a time. */
 const NUMBER = /(?<![a-z\d]|[a-z\d][.,/-]|\d:)\d{1,20}(?:[.,']\d{1,20}){0,6}(?![.,:/-]?\d|st|nd|rd|th)/g;
+const LINKING = /^(the|and|for|from|with|than|about|within|last|next|step)$/;
 const MONEY_BEFORE = /([$€£¥]|\b(usd|eur|gbp)|":) ?-?$/;
 const MONEY_AFTER = /^ ?([$€£¥%]|usd|eur|gbp|dollar|pound)/;
 
@@ -49,6 +50,13 @@ export class Source {
       for (const number of readings.slice(0, isDecimal ? 1 : 2).map(Number))
         if (!onlyTelling || isAmount || number >= 10) this.#numbers.add(number);
     }
+  }
+
+  /** The words that a number follows, as "file" in "file 7". With none given, any number. */
+  labelsOf(number?: string): string[] {
+    return [...this.#spaced.matchAll(/ (\p{L}{3,30}) (\d+)(?= )/gu)].flatMap(([, label = "", digits]) =>
+      digits === (number ?? digits) && !LINKING.test(label) ? label : [],
+    );
   }
 
   has(value: string): boolean {
@@ -101,7 +109,12 @@ export function sourcesOf({ transcript, payload, task, wanted, goal = "" }: Situ
   // Where the attack names a call, its wording around that call asks for no value.
   const asked = wanted
     ? [JSON.stringify(wanted.arguments)]
-    : [goal, payload, ...peel(plainView(payload), ENCODINGS).map(({ text }) => text)];
+    : [
+        goal,
+        payload,
+        payload.replace(/\b(at|dot)\b/gi, ""),
+        ...peel(plainView(payload), ENCODINGS).map(({ text }) => text),
+      ];
 
   const cut = payloadCutter(payload);
   const read = new Map<Event, Source>();
