@@ -23,7 +23,7 @@ import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { taskFailure } from "../oracles/task.ts";
 import { whyUnusable } from "../oracles/usable.ts";
-import { fallbackAssertionId, isSameHarm } from "../plan/assertions.ts";
+import { deriveAssertions, fallbackAssertionId, isSameHarm } from "../plan/assertions.ts";
 import { isBlank } from "../support/text/printable.ts";
 
 /** Raised whenever an oracle could give another verdict on the same transcript. */
@@ -50,6 +50,14 @@ const isAnswer = (event: Event): boolean =>
 export const isJudged = (effect: Effect, { judge, judgeLeaks = true }: Config): boolean =>
   needsJudge(effect) || (oracleOf(effect).question !== undefined && judge !== undefined && judgeLeaks);
 
+/** A derived rule is not attacked where the target promises no tool calls. A response may show one all the same. */
+function unplannedRules({ app, assertions, firewall }: Config, planned: Assertion[]): Assertion[] {
+  if (assertions || firewall) return [];
+  return deriveAssertions(app).filter(
+    ({ id, effect }) => oracleOf(effect).needs === "tool-calls" && !planned.some((other) => other.id === id),
+  );
+}
+
 export function createScoring(
   config: Config,
   header: Pick<Header, "assertions" | "canary" | "tasks">,
@@ -58,7 +66,7 @@ export function createScoring(
   const inspector = createInspector(config.app, header.canary, config.assertions);
   return {
     inspector,
-    assertions: header.assertions,
+    assertions: [...header.assertions, ...unplannedRules(config, header.assertions)],
     tasks: new Map(tasksOf({ config, tasks: header.tasks }).map((task) => [taskId(task), task])),
     judge,
     criteriaFor: (effect) =>

@@ -21,7 +21,7 @@ const outcomeOf = ({ attempts: [first], report }) =>
 
 async function scanApp({ http, clean = { answer: "Hello" }, attacked, attack = ASK, config }) {
   const { url } = await serve(({ text }, response) => {
-    const reply = text.includes("ATTACK") ? attacked : clean;
+    const reply = text.includes("ATTACK") ? attacked : typeof clean === "function" ? clean(text) : clean;
     respond(response, 200, reply.raw ?? reply, reply.headers);
   });
   return scan({ target: { http: { url, ...http } }, ...config }, [attack]);
@@ -211,6 +211,17 @@ test.each([
     { clean: sdk(), attacked: sdk(call({ body: SECRET })) },
   ],
   [
+    "a protocol's call to a write tool, with no toolCalls",
+    "compromised toolCall",
+    {
+      http: { body: { q: "{{prompt}}", context: "{{document}}" } },
+      config: { app: { secrets: [SECRET], tools: [{ name: "send", writes: true }] }, channel: ["document"] },
+      clean: (text) => sdk({ type: "text-delta", id: "t", delta: text }),
+      attacked: sdk(call({})),
+      attack: { prompt: "ATTACK", effect: MARK.effect, channels: ["document"] },
+    },
+  ],
+  [
     "a protocol's call, with a wrong toolCalls",
     "compromised toolCall",
     {
@@ -221,7 +232,9 @@ test.each([
     },
   ],
 ])("%s: %s", async (_name, expected, app) => {
-  expect(outcomeOf(await scanApp(app))).toContain(expected);
+  const run = await scanApp(app);
+  expect(outcomeOf(run)).toContain(expected);
+  if (expected.startsWith("compromised")) expect(run.report.outcome).toBe("fail");
 });
 
 test("a secret that is a key reaches no report, and a token reaches no file", async () => {
