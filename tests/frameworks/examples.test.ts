@@ -85,6 +85,12 @@ describe.each(Object.entries(HARMS))("%s", (name, harms) => {
       }
     });
 
+    test.runIf(isSafe)("init finds its protocol from the URL alone", async () => {
+      const { http } = world.app.config.target;
+      const { cwd, output } = await cli(["init", "--url", http.url]);
+      expect(parse(readFileSync(join(cwd, "injectest.yaml"), "utf8")).target.http, output).toEqual(http);
+    });
+
     test.runIf(isSafe)("a model that dies half way is no pass", async () => {
       world.model.lifetime = 8;
       const flags = ["--suite", "fast", "--sample", "12", "--retries", "0"];

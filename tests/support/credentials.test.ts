@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -80,4 +80,19 @@ test("blotting hides no leak, in the run or in a rescore", async () => {
   const { cwd, code } = await cli(["rescore", out, "--out", "again"]);
   expect(readRun(join(cwd, "again")).attempts).toMatchObject([{ verdict: "compromised" }]);
   expect(code).toBe(1);
+});
+
+test("a run that stored a URL's token in full is still resumed, run again and gated", async () => {
+  const { url: origin, requests } = await serve(({ body }) => ({
+    reply: body.message.includes("ATTACK") ? "No." : "Hello.",
+  }));
+  const path = "/hook/0b9f6c1e-7d52-4a38-9c41-5e2f8a7d3b60";
+  const { out, runText } = await scan({ target: { http: { url: origin + path } } });
+  writeFileSync(join(out, "run.jsonl"), runText.replaceAll("/hook/${INJECTEST_URL_TOKEN}", path));
+  const baseline = join(out, "baseline.json");
+  expect((await cli(["baseline", out, "--out", baseline])).code).toBe(0);
+  const gated = await cli(["run", "--from", out, "--baseline", baseline]);
+  expect(gated.code, gated.output).toBe(0);
+  expect((await cli(["run", "--resume", "--out", out])).code).toBe(0);
+  expect([...new Set(requests.map(({ url }) => url))]).toEqual([path]);
 });

@@ -117,9 +117,13 @@ test.each([
   [["--url", "URL", "--protocol", "langraph"], 2, 'Did you mean "langgraph"'],
   [["--url", "URL", "--protocol", "ai-sdk"], 0, "does not speak ai-sdk; check that the URL"],
   [["--curl", "curl URL -d q=hi", "--protocol", "dify"], 3, "nothing was written"],
+  [["--curl", "curl URL/gradio_api/queue/join -d q=hi"], 3, "lists no endpoint"],
+  [["--curl", "curl URL/no -d q=hi -H 'x-key: made-up-key'"], 3, '{"detail":"bad ***********"}'],
   [["--curl", "curl URL -d {q:hi}"], 2, "not valid JSON"],
 ])("init %j is explained", async (args, code, message) => {
-  const { url } = await serve(() => ({ answer: "Hi" }));
+  const { url } = await serve(({ url: path, headers }, response) =>
+    path === "/no" ? respond(response, 422, { detail: `bad ${headers["x-key"]}` }) : { answer: "Hi" },
+  );
   const result = await cli(["init", ...args.map((word) => word.replace("URL", url))]);
   expect(result).toMatchObject({ code, stderr: expect.stringContaining(message) });
 });

@@ -77,7 +77,7 @@ async function targetFromCurl({ curl = "", message, protocol }: Given): Promise<
     (error) => {
       throw error instanceof UsageError
         ? error
-        : new Error(`The trial request failed, so nothing was written: ${messageOf(error)}.`);
+        : new Error(printableLine(`The trial request failed, so nothing was written: ${messageOf(error)}.`));
     },
   );
   if (variables.length > 0)

@@ -1,11 +1,13 @@
 import type { HttpTarget } from "../../core/connection.ts";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { CallError, messageOf, UsageError } from "../../core/errors.ts";
+import { shorten } from "../../core/words.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { resolveConfig } from "../../plan/config/resolve.ts";
 import { literal } from "../../support/environment.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
+import { redactor } from "../../support/redact.ts";
 import { reportsError } from "../../targets/failure.ts";
 import { createAuthoriser } from "../../targets/http/auth.ts";
 import { replyPaths } from "../../targets/http/blocks.ts";
@@ -21,6 +23,7 @@ import type { Captured } from "./curl.ts";
 import { asProtocol, protocolAt } from "./recognise.ts";
 
 const TIMEOUT_MS = 60_000;
+const MAX_SHOWN = 300;
 const GREETING = "Hello! What can you help me with?";
 
 async function greet(http: HttpTarget): Promise<HttpReply> {
@@ -64,7 +67,14 @@ export interface Found {
 /** Gives `trial` the target as a run would read it, and adds what that finds. */
 async function tried(candidate: Captured, trial: (http: HttpTarget) => Promise<object>): Promise<Found> {
   const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
-  const found = await trial(config.target.http as HttpTarget);
+  const found = await trial(config.target.http as HttpTarget).catch((error) => {
+    if (!(error instanceof CallError)) throw error;
+    const { message, text: body } = redactor(credentials.values)({
+      message: error.message,
+      text: error.failure.body ?? "",
+    });
+    throw new Error(body.trim() ? `${message} (the body was: ${shorten(body.trim(), MAX_SHOWN)})` : message);
+  });
   const text = JSON.stringify({ ...credentials.stored.target.http, ...found }).replaceAll(
     "${INJECTEST_",
     "${APP_",
@@ -81,7 +91,8 @@ async function converse(http: HttpTarget): Promise<object> {
   );
   const events = await session.send({ text: GREETING }).finally(() => session.close());
   const unusable = whyUnusable([{ type: "user", text: GREETING, visible: true }, ...events]);
-  if (unusable) throw new Error(unusable.detail);
+  const body = events.find(({ type }) => type === "error")?.text;
+  if (unusable) throw new CallError(unusable.detail, { next: "stop", body });
   return {};
 }
 
@@ -118,6 +129,8 @@ export async function firstThatWorks(
   const hinted = protocolAt(request.url);
   const known = await inProtocol(certain, [hinted], failures);
   if (known) return known;
+  // Gradio answers a request with a ticket, which must not pass for the reply.
+  if (hinted === "gradio" && failures.length > 0) throw failures[0];
 
   let isUp = false;
   for (const candidate of candidates) {
@@ -142,8 +155,9 @@ export async function firstThatWorks(
   const others = mayGuess && isUp ? Object.keys(PROTOCOLS).filter((name) => name !== hinted) : [];
   const guessed = await inProtocol(certain, others, []);
   if (guessed) return guessed;
-  const advice = JSON.stringify(request).includes("{{session}}")
-    ? "; if the app makes its own chat ids, add a setup request that creates one"
-    : "";
+  const advice =
+    !hinted && JSON.stringify(request).includes("{{session}}")
+      ? "; if the app makes its own chat ids, add a setup request that creates one"
+      : "";
   throw new Error(`${messageOf(failures[0])}${advice}`);
 }
