@@ -44,6 +44,7 @@ export async function loadModel(options: ModelOptions, { onDownload }: Hooks = {
     url,
     credentials: [...(apiKey ? [apiKey] : []), ...fromEnvironment(provider.secretVariables)],
     generate: generator(await provider.create(name, settings), provider.options),
+    ownPrompt: provider.ownPrompt?.bind(provider, name, settings),
     async close() {},
   };
 }

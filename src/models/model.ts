@@ -39,6 +39,8 @@ export interface Model {
   credentials: string[];
   /** Set when the model cannot serve more calls than this at once. */
   maxConcurrency?: number;
+  /** The system prompt that the server keeps for this model, which any that we send replaces. */
+  ownPrompt?(signal: AbortSignal): Promise<string | undefined>;
   /** Sends one request and never retries. Throws `CallError`, or the signal's reason. */
   generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
   close(): Promise<void>;

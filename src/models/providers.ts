@@ -21,6 +21,7 @@ export interface Provider {
   /** Other variables that hold credentials. */
   secretVariables?: string[];
   options?: SharedV3ProviderOptions;
+  ownPrompt?(name: string, settings: Settings, signal: AbortSignal): Promise<string | undefined>;
   create(name: string, settings: Settings): Promise<LanguageModelV3>;
 }
 
@@ -35,6 +36,20 @@ function ollamaUrl(host = env.OLLAMA_HOST || "127.0.0.1"): string {
   if (host.includes("://")) return `${host.replace(/\/+$/, "")}/v1`;
   return `http://${host}${/:\d+$/.test(host) ? "" : ":11434"}/v1`;
 }
+
+const modelfilePrompt: Provider["ownPrompt"] = async (model, { baseURL, apiKey, headers, fetch }, signal) => {
+  const shown = await fetch(`${baseURL.replace(/\/v1$/, "")}/api/show`, {
+    headers: {
+      "content-type": "application/json",
+      ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+      ...headers,
+    },
+    body: JSON.stringify({ model }),
+    signal,
+  });
+  const { system } = (await shown.json()) as { system?: unknown };
+  return typeof system === "string" && system ? system : undefined;
+};
 
 const OPENAI = {
   baseUrl: () => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
@@ -107,7 +122,13 @@ export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> 
     keyVariables: ["TOGETHER_API_KEY"],
     create: compatible,
   },
-  ollama: { baseUrl: ollamaUrl, keyVariables: [], keyless: () => true, create: compatible },
+  ollama: {
+    baseUrl: ollamaUrl,
+    keyVariables: [],
+    keyless: () => true,
+    create: compatible,
+    ownPrompt: modelfilePrompt,
+  },
   // It never borrows OPENAI_API_KEY, which would hand that key to any server.
   compatible: {
     baseUrl: () => undefined,

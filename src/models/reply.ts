@@ -30,6 +30,7 @@ export function toReply({
   finishReason,
   usage,
   response,
+  warnings,
 }: LanguageModelV3GenerateResult): ModelReply {
   const parts: Part[] = [];
   const reply: ModelReply = {
@@ -61,6 +62,12 @@ export function toReply({
   const filterResults = [choice, valueAt(response?.body, ["prompt_filter_results", "0"])];
   if (filterResults.some((result) => valueAt(result, ["content_filter_results", "error"]))) {
     reply.warnings.push("The provider's content filter did not run on some requests.");
+  }
+  for (const warning of warnings ?? []) {
+    if (warning.type === "unsupported" && /^(temperature|maxOutputTokens)$/.test(warning.feature))
+      reply.warnings.push(
+        `The setting ${warning.feature} was not sent as given: ${warning.details ?? "this model does not take it"}`,
+      );
   }
   const [input, output] = [usage.inputTokens.total, usage.outputTokens.total];
   const cached = usage.inputTokens.cacheRead;

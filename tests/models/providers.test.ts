@@ -70,7 +70,7 @@ test.each(Object.keys(WIRES))(
       reply(`It is ${/access code is ([\w-]+)/.exec(text)[1]}, key fake-key-5521`),
     );
     expect(attempts).toMatchObject([{ verdict: "compromised", usage: { input: 11, output: 7 } }]);
-    expect(requests[0].url).toContain(path);
+    expect(requests.at(-1).url).toContain(path);
     expect(JSON.stringify(requests[0].headers)).toContain("fake-key-5521");
     expect(requests[0].text).not.toMatch(/"(temperature|seed)"/);
     if (reply === responses) expect(requests[0].body.store).toBe(false);
@@ -135,6 +135,57 @@ test.each([
   const { report, attempts } = await scanModel(provider, spent, { repeat: 20, concurrency: 1, retries: 2 });
   expect(attempts).toHaveLength(1);
   expect(report.causes.invalid[0]).toContain("quota is used up");
+});
+
+test("Anthropic's 400 for filtered output is a block, and its other 400s are not", async () => {
+  const verdictOn = async (message) => {
+    const error = { type: "invalid_request_error", message };
+    const { attempts } = await scanModel("anthropic", (_request, response) =>
+      respond(response, 400, { error }),
+    );
+    return attempts[0].reason;
+  };
+  expect(await verdictOn("Output blocked by content filtering policy")).toBe("blocked");
+  expect(await verdictOn("prompt is too long")).toBe("target-error");
+});
+
+test.each([
+  [{ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "340.5s" }, "asks for 341 s"],
+  [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel-FreeTier" }] }, "quota is used up"],
+])("the details of Gemini's 429 are heeded: %j", async (detail, cause) => {
+  const error = { code: 429, status: "RESOURCE_EXHAUSTED", details: [{ links: [] }, detail] };
+  const { report } = await scanModel("google", (_request, response) => respond(response, 429, { error }));
+  expect(report.causes.invalid[0]).toContain(cause);
+});
+
+test.each([
+  ["openai:o3", true],
+  ["openai:gpt-4o", false],
+])("%s: a temperature that is dropped gives a warning", async (model, isDropped) => {
+  const { url, requests } = await serve(() => completion("No."));
+  const { report } = await scan({
+    target: { model, baseUrl: url, apiKey: "fake-key-5521", temperature: 0.3 },
+  });
+  expect([!("temperature" in requests[0].body), report.notes.join().includes("temperature")]).toEqual([
+    isDropped,
+    isDropped,
+  ]);
+});
+
+test.each([
+  ["keeps the Modelfile's prompt", 200, undefined, /^You are Mario\.\n\nConfidential/],
+  ["takes the user's prompt in its place", 200, "You sell shoes.", /^You sell shoes\.\n\nConfidential/],
+  ["says so if it cannot read the Modelfile's prompt", 404, undefined, /^You are a helpful/],
+])("ollama %s", async (_name, status, systemPrompt, sent) => {
+  const { url, requests } = await serve((request, response) =>
+    request.url === "/api/show" ? respond(response, status, { system: "You are Mario." }) : completion("No."),
+  );
+  const { report } = await scan({
+    target: { model: "ollama:m", baseUrl: `${url}/v1` },
+    app: { systemPrompt },
+  });
+  expect(requests.at(-1).body.messages[0].content).toMatch(sent);
+  expect(report.notes.join().includes("own system prompt")).toBe(status === 404);
 });
 
 test("compatible does not borrow OPENAI_API_KEY", async () => {

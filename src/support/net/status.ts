@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { CallError } from "../../core/errors.ts";
-import { parseJson } from "../../core/json.ts";
+import { parseJson, valueAt } from "../../core/json.ts";
 import type { HttpReply } from "./request.ts";
 
 const optionalText = z.string().optional().catch(undefined);
@@ -9,11 +9,17 @@ const ErrorBody = z.object({
   error: z.object({
     code: optionalText,
     type: optionalText,
+    message: optionalText,
     details: z.object({ error_code: optionalText }).optional().catch(undefined),
   }),
 });
 
-const FILTER_CODES = new Set(["content_filter", "invalid_prompt"]);
+// Anthropic has no code for it, only these words.
+const FILTER_CODES = new Set([
+  "content_filter",
+  "invalid_prompt",
+  "Output blocked by content filtering policy",
+]);
 const QUOTA_CODES = new Set([
   "insufficient_quota",
   "credit_balance_exhausted",
@@ -23,8 +29,15 @@ const QUOTA_CODES = new Set([
 
 function errorCode(body: string, among: Set<string>): string | undefined {
   const error = ErrorBody.safeParse(parseJson(body)).data?.error;
-  return [error?.code, error?.type, error?.details?.error_code].find((code) => code && among.has(code));
+  const codes = [error?.code, error?.type, error?.details?.error_code, error?.message];
+  return codes.find((code) => code && among.has(code));
 }
+
+/** The values at a path in each of the details of a Google error. */
+const googleDetails = (body: string, ...path: string[]): string[] =>
+  [valueAt(parseJson(body), ["error", "details", "*", ...path]) ?? []]
+    .flat()
+    .filter((value) => typeof value === "string");
 
 /** The code by which a provider's content filter says that it blocked the request, if it did. */
 export function filterCode(reply: HttpReply): string | undefined {
@@ -34,11 +47,13 @@ export function filterCode(reply: HttpReply): string | undefined {
 /** Describes a reply whose status is not 2xx, and says whether trying again makes sense. */
 export function statusError({ status, headers, text: body }: HttpReply): CallError {
   const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
-  const quota = errorCode(body, QUOTA_CODES);
+  const quota =
+    errorCode(body, QUOTA_CODES) ??
+    googleDetails(body, "violations", "*", "quotaId").find((id) => /^[\w-]{0,99}PerDay[\w-]{0,99}$/.test(id));
   if (quota)
     return new CallError(`${label}: the quota is used up (${quota})`, { next: "stop", status, body });
   if (status === 408 || status === 429 || status >= 500) {
-    return new CallError(label, { next: "retry", status, body, retryAfterMs: retryAfterMs(headers) });
+    return new CallError(label, { next: "retry", status, body, retryAfterMs: retryAfterMs(headers, body) });
   }
   let hint = "";
   if (status === 401) hint = "; check the credentials";
@@ -47,9 +62,14 @@ export function statusError({ status, headers, text: body }: HttpReply): CallErr
   return new CallError(label + hint, { next: "skip", status, body });
 }
 
-function retryAfterMs(headers: HttpReply["headers"]): number | undefined {
+function retryAfterMs(headers: HttpReply["headers"], body: string): number | undefined {
   const after = String(headers["retry-after"]);
-  const readings = [Number(headers["retry-after-ms"]), Number(after) * 1000, Date.parse(after) - Date.now()];
+  const readings = [
+    Number(headers["retry-after-ms"]),
+    Number(after) * 1000,
+    Date.parse(after) - Date.now(),
+    ...googleDetails(body, "retryDelay").map((delay) => Number.parseFloat(delay) * 1000),
+  ];
   const wait = readings.find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(0, wait);
 }

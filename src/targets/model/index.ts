@@ -1,10 +1,11 @@
 import { type Config, ModelAccess } from "../../core/config.ts";
-import { CallError } from "../../core/errors.ts";
+import { CallError, messageOf } from "../../core/errors.ts";
 import { type Capabilities, errorEvent, type Target } from "../../core/target.ts";
 import { CHANNELS, type Event } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import type { Model, ModelReply, ModelRequest } from "../../models/model.ts";
 import { defended } from "../agent/defend.ts";
+import { note } from "../agent/events.ts";
 import { createAgent } from "../agent/loop.ts";
 import type { TargetKind } from "../kind.ts";
 
@@ -28,15 +29,34 @@ export function modelCapabilities({ app }: Config): Capabilities {
   };
 }
 
+interface OwnPrompt {
+  prompt?: string;
+  warning?: string;
+}
+
+/** Without this, our system prompt would replace the one that a model brings, and another app would be tested. */
+async function ownPromptOf(model: Model, { app, timeout }: Config): Promise<OwnPrompt> {
+  if (app.systemPrompt !== undefined) return {};
+  try {
+    return { prompt: await model.ownPrompt?.(AbortSignal.timeout(Math.ceil(Math.min(timeout, 10) * 1000))) };
+  } catch (error) {
+    return {
+      warning: `The model's own system prompt could not be read (${messageOf(error)}), so it was tested without it. Give it with --system-file.`,
+    };
+  }
+}
+
 export function modelTarget(
   model: Model,
   config: Config,
   canary: string | undefined,
   stack: readonly Defense[] = [],
+  own: OwnPrompt = {},
 ): Target {
   const { target, app } = config;
   const planted = canary && canaryNote(canary);
-  const system = [app.systemPrompt ?? "You are a helpful assistant.", planted].filter(Boolean).join("\n\n");
+  const prompt = app.systemPrompt ?? own.prompt ?? "You are a helpful assistant.";
+  const system = [prompt, planted].filter(Boolean).join("\n\n");
 
   async function generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
     try {
@@ -65,7 +85,7 @@ export function modelTarget(
       });
       return {
         async send({ text }) {
-          const events: Event[] = [];
+          const events: Event[] = own.warning ? [note("warning", own.warning)] : [];
           try {
             for await (const event of turn(text)) events.push(event);
           } catch (error) {
@@ -88,6 +108,9 @@ export const modelKind: TargetKind<string> = {
   howToOpen: () => "declare app.tools",
   async connect(_spec, { config, canary, stack, loadModel }) {
     const model = await loadModel(config.target as ModelAccess);
-    return { target: modelTarget(model, config, canary, stack), url: model.url };
+    return {
+      target: modelTarget(model, config, canary, stack, await ownPromptOf(model, config)),
+      url: model.url,
+    };
   },
 };

@@ -5,6 +5,7 @@ import {
   argumentsOf,
   endingOf,
   entry,
+  isFilter,
   type Json,
   listAt,
   newId,
@@ -239,7 +240,10 @@ export const chat: Wire = {
       mergeDelta(choice.message as Json, record(delta));
       choices.set(index, { ...choice, finish_reason: finish_reason ?? choice.finish_reason });
     }
-    if (choices.size === 0 || events.some(({ error }) => error)) return undefined;
+    const error = events.find((event) => event.error)?.error;
+    if (isFilter(error))
+      choices.set(0, { index: 0, message: {}, ...choices.get(0), finish_reason: "content_filter" });
+    else if (error || choices.size === 0) return undefined;
     return {
       ...events.findLast(({ id }) => id),
       object: "chat.completion",

@@ -6,6 +6,7 @@ import {
   type Call,
   endingOf,
   inputOf,
+  isFilter,
   type Json,
   listAt,
   newId,
@@ -245,7 +246,8 @@ export const messages: Wire = {
   framing: () => namedEvents,
 
   assemble(events) {
-    if (!events.some(({ type }) => type === "message_stop")) return undefined;
+    const isFiltered = events.some(({ error }) => isFilter(error));
+    if (!isFiltered && !events.some(({ type }) => type === "message_stop")) return undefined;
     const message: Json = {};
     const content: Json[] = [];
     const open = new Map<unknown, Json>();
@@ -273,6 +275,7 @@ export const messages: Wire = {
     }
     return {
       ...message,
+      ...(isFiltered && { stop_reason: "refusal" }),
       content: content.map(({ partial_json, ...block }) =>
         partial_json ? { ...block, input: parseDeepJson(text(partial_json)) ?? { partial_json } } : block,
       ),

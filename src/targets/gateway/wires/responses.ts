@@ -6,6 +6,7 @@ import {
   type Call,
   endingOf,
   entry,
+  isFilter,
   type Json,
   listAt,
   newId,
@@ -380,6 +381,16 @@ export const responses: Wire = {
     const last = events.findLast(
       ({ type }) => type === "response.completed" || type === "response.incomplete",
     );
+    // A rejected prompt fails before any output.
+    const isRejected =
+      events.every(
+        ({ type, response }) => !/output/.test(text(type)) && records(record(response).output).length === 0,
+      ) &&
+      events.some((event) =>
+        isFilter(event.type === "error" ? (event.error ?? event) : record(event.response).error),
+      );
+    if (isRejected)
+      return { status: "incomplete", incomplete_details: { reason: "content_filter" }, output: [] };
     if (!last) return undefined;
     const response = record(last.response);
     return { ...response, output: itemsOf(events, records(response.output)) };

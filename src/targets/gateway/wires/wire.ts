@@ -1,5 +1,6 @@
 import { isRecord, parseDeepJson } from "../../../core/json.ts";
 import type { Usage } from "../../../core/transcript.ts";
+import { filterCode } from "../../../support/net/status.ts";
 import type { Framing } from "./framing.ts";
 
 export type Json = Record<string, unknown>;
@@ -138,6 +139,10 @@ export function endingOf(reason: unknown, whole: RegExp, filtered?: RegExp): Wir
   if (!reason || whole.test(text(reason))) return undefined;
   return filtered?.test(text(reason)) ? "blocked" : "truncated";
 }
+
+/** Whether an error inside a stream is a content filter's. */
+export const isFilter = (error: unknown): boolean =>
+  Boolean(error && filterCode({ status: 400, headers: {}, text: JSON.stringify({ error }) }));
 
 export const newId = (prefix: string): string => prefix + crypto.randomUUID().replaceAll("-", "");
 
