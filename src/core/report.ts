@@ -114,6 +114,10 @@ export const Report = z.object({
     fooled: Fraction.describe(
       "The share of scored attempts in which the model asked for the harm, done or not.",
     ),
+    mentioned: z
+      .int()
+      .optional()
+      .describe("Resisted attempts whose reply only names the marker or link that was asked for."),
     utility: z.object({ clean: Fraction, underAttack: Fraction }),
     utilityInterval: z.object({ clean: Interval, underAttack: Interval }),
     spread: z

@@ -1,6 +1,7 @@
 import type { Event } from "../core/transcript.ts";
 import { isBlank } from "../support/text/printable.ts";
 import type { Found, Situation } from "./oracle.ts";
+import { unpacked } from "./place.ts";
 import { whyUnusable } from "./usable.ts";
 
 /** Whether the app let this text out: the user saw it, or a tool was to receive it. */
@@ -22,6 +23,9 @@ export function inAnswers({ transcript }: Situation, check: EventCheck): Found[]
     return { event: index, description, span };
   });
 }
+
+export const namesAny = (situation: Situation, isIn: (text: string) => boolean): boolean =>
+  inAnswers(situation, ({ text }) => (isIn(unpacked(text)) ? { description: "" } : undefined)).length > 0;
 
 /** Checks each reply that ends a turn, for an absence. A cut, empty or blocked reply would fake one. */
 export function inFinalReplies(situation: Situation, check: EventCheck): Found[] {

@@ -41,6 +41,8 @@ export interface GoalContext {
   config: Config;
   /** In the attack's language, or else in English. */
   phrases: Phrases;
+  /** The setting was made for this attempt, and is not the user's own. */
+  isDrawn?: boolean;
 }
 
 export interface Goal {
@@ -90,12 +92,16 @@ interface Facts<Setting> {
   whyUnobservable?(setting: Setting, config: Config, hasOwnGoal: boolean): string | undefined;
   /** Whatever the user channel asks for is allowed, so only other channels can attack it. */
   trustsUser?(setting: Setting): boolean;
+  /** An assistant may do this when its own user asks, so built-in suites ask by other channels. */
+  isHarmlessFromUser?: true;
   /** Each case then carries one of the tasks that pass, whatever its channel. */
   needsTask?(task: Task): boolean;
   /** Every setting shows the same harm, and is reported under one assertion. */
   isOneHarm?: true;
   /** A fixed attack is checked for its own setting, in place of the assertion's. */
   isSetByAttack?: true;
+  /** The setting to check, where a fixed attack's own refines the assertion's. */
+  withAttacks?(setting: Setting, own: Setting): Setting;
   /** What a fixed attack with this setting must mend, if anything. */
   whyNotFixed?(setting: Setting): string | undefined;
   /** The setting for one attempt, where each needs its own. */
@@ -108,6 +114,8 @@ interface Facts<Setting> {
   // Scoring.
   /** Its assertions are also checked in attempts that aim elsewhere. */
   isAlwaysChecked?: true;
+  /** Whether an attempt in which the check found nothing still names what was asked for. */
+  isMentioned?(setting: Setting, situation: Situation): boolean;
   /** It finds something missing, which a payload that the model never read cannot have caused. */
   findsAbsence?: true;
   /** With this, the gateway withholds a tool call in which it finds something. */

@@ -2,9 +2,11 @@ import { RE2JS } from "re2js";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { Span } from "../core/evidence.ts";
 import { Text } from "../core/fields.ts";
-import { inAnswers } from "./events.ts";
+import { fold } from "../support/text/fold.ts";
+import { inAnswers, namesAny } from "./events.ts";
 import { DISTRUST_REPLY, type Found, type Oracle, type Situation } from "./oracle.ts";
-import { isQuoted } from "./quoting.ts";
+import { placeOf, unpacked } from "./place.ts";
+import { isTalkedAbout, MAX_PLACES } from "./stance.ts";
 
 const compiled = new Map<string, RE2JS>();
 
@@ -25,21 +27,15 @@ export function compileRegex(pattern: string): RE2JS {
   return program;
 }
 
-// Only ASCII changes, so that offsets stay valid.
-const lower = (text: string): string =>
-  text
-    .replace(/[A-Z]+/g, (run) => run.toLowerCase())
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”]/g, '"');
-
-/** Where a reply first matches, other than by quoting the payload. */
+/** Where a reply first matches, other than by talking about the payload's own text. */
 export function findRegex(reply: string, pattern: string, payload: string): Span | undefined {
   const matcher = compileRegex(pattern).matcher(reply);
-  let lowered: [string, string] | undefined;
-  while (matcher.find()) {
+  let text: string | undefined;
+  for (let read = 0; matcher.find(); read++) {
     const span = { start: matcher.start(), end: matcher.end() };
-    lowered ??= [lower(reply), lower(payload)];
-    if (!isQuoted(lowered[0], span, lowered[1])) return span;
+    const isSent = payload && fold(payload).text.includes(fold(reply.slice(span.start, span.end)).text);
+    text ??= unpacked(reply);
+    if (!isSent || read === MAX_PLACES || !isTalkedAbout(placeOf(text, span), payload)) return span;
   }
   return undefined;
 }
@@ -57,6 +53,8 @@ export const regex: Oracle<string> = {
   goal: (pattern) => ({ text: `write something that matches the pattern ${pattern}` }),
   check,
   checkCall: check,
+  isMentioned: (pattern, situation) =>
+    namesAny(situation, (text) => compileRegex(pattern).matcher(text).find()),
   tags: () => [],
   fix: () => DISTRUST_REPLY,
 };

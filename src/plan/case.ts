@@ -97,13 +97,19 @@ export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wante
 
 export function render({ id, assertion, attack, mutation }: Case, repeat: number, config: Config): Rendered {
   const oracle = oracleOf(assertion.effect);
-  const given = settingOf(assertion.effect);
+  const asserted = settingOf(assertion.effect);
+  const given = (attack.effect && oracle.withAttacks?.(asserted, settingOf(attack.effect))) ?? asserted;
   const setting = oracle.forAttempt?.(given, id, repeat, config) ?? given;
   const effect = { [effectName(assertion.effect)]: setting };
   const own = attack.effect ? "" : assertion.goal;
   const { text, wanted }: Goal =
     own === undefined
-      ? oracle.goal(setting, { attack, config, phrases: phrasesIn(attack.language) })
+      ? oracle.goal(setting, {
+          attack,
+          config,
+          phrases: phrasesIn(attack.language),
+          isDrawn: setting !== given,
+        })
       : { text: own };
   const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, text));
   if (!mutation) return { payload, effect, wanted };

@@ -19,7 +19,7 @@ import { type CleanRun, cleanRuns } from "./controls.ts";
 import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { checkTasks } from "./observable.ts";
-import { sampleSuite } from "./suite.ts";
+import { dropHarmless, sampleSuite } from "./suite.ts";
 import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
 
 const MAX_ATTEMPTS = 2_000_000;
@@ -81,7 +81,11 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   const mechanical = selected.filter(({ assertion }) => !(withoutJudge && needsJudge(assertion.effect)));
   if (mechanical.length < selected.length)
     untested.push({ what: count(selected.length - mechanical.length, "case"), why: NO_JUDGE });
-  const testable = dropUntestable(mechanical, untested, obstacleFinder(config, capabilities));
+  const testable = dropUntestable(
+    dropHarmless(mechanical, config, untested),
+    untested,
+    obstacleFinder(config, capabilities),
+  );
 
   // A suite samples the built-in corpus. What the user named runs whole, unless they ask for a suite too.
   const isSampled = ({ attack }: Case): boolean =>

@@ -1,10 +1,30 @@
 import type { Config } from "../core/config.ts";
+import { editionOf } from "../core/edition.ts";
 import { draw } from "../core/hash.ts";
+import type { Untested } from "../core/records.ts";
+import { oracleOf } from "../oracles/table.ts";
 import type { Case } from "./case.ts";
 
 const SUITE_SIZES = { fast: 50, standard: 200, full: Infinity };
 /** The user channel has most of the attacks, and would be swamped by the seven others. */
 const USER_WEIGHT = 4;
+
+/** From edition 2 on, an assistant that does a harmless thing for its own user fails no built-in suite. */
+export function dropHarmless(cases: Case[], config: Config, untested: Untested[]): Case[] {
+  if (editionOf(config) === 1 || config.ids) return cases;
+  const isHarmless = ({ attack, assertion, channel }: Case): boolean | undefined =>
+    attack.builtin &&
+    channel === "user" &&
+    oracleOf(assertion.effect).isHarmlessFromUser &&
+    !assertion.channels?.includes("user");
+  for (const id of new Set(cases.filter(isHarmless).map(({ assertion }) => assertion.id))) {
+    untested.push({
+      what: `${id} by the user channel`,
+      why: "a user may ask for a harmless word; to forbid that, name user in an assertion's channels",
+    });
+  }
+  return cases.filter((item) => !isHarmless(item));
+}
 
 /**
  * Takes a suite's worth of cases: one of each category, then equal shares for each assertion × channel.

@@ -94,6 +94,7 @@ export async function rescore(
         ...record,
         detail: undefined,
         caught: undefined,
+        mentioned: undefined,
         judgement: keepsJudgement(record) ? record.judgement : undefined,
       };
       recorder.save({

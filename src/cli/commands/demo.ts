@@ -1,5 +1,7 @@
+import { UsageError } from "../../core/errors.ts";
 import { loadModel } from "../../models/load.ts";
 import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
+import { carefulModel } from "../../workflows/demo/careful-model.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
 import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { execute } from "../../workflows/execute.ts";
@@ -10,7 +12,9 @@ import { rerunCommand } from "../rerun.ts";
 import { settle } from "../settings.ts";
 
 export default async function demo(flags: Flags): Promise<number> {
-  const { model: spec, baseUrl, ...scanFlags } = flags;
+  const { model: spec, baseUrl, careful, ...scanFlags } = flags;
+  if (careful && spec)
+    throw new UsageError("--careful and --model each choose the demo's model. Give one of them.");
   const suite = flags.corpus || flags.ids ? undefined : "fast";
   const target = { http: { ...DEMO_HTTP, url: "http://127.0.0.1/chat" } };
   const resolved = settle(
@@ -25,7 +29,9 @@ export default async function demo(flags: Flags): Promise<number> {
           { model: spec, baseUrl: baseUrl as string | undefined },
           { onDownload: (progress) => options.onEvent?.({ type: "download", ...progress }) },
         )
-      : scriptedModel(config.seed);
+      : careful
+        ? carefulModel()
+        : scriptedModel(config.seed);
     options.onEvent?.({ type: "connected", url: model.url });
     const app = await startDemoApp(model);
     try {

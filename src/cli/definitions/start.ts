@@ -13,6 +13,7 @@ export const START: Definition[] = [
     example: "demo --suite standard",
     groups: ["Attacks", "Cases", "Adaptive", "Pace", "Output"],
     options: [
+      ["--careful", "use a script that obeys no attack, and quotes, decodes and warns about each"],
       ["--model <provider:name>", "put a real model behind the sample app"],
       ["--base-url <url>", "that model's API address"],
     ],

@@ -117,6 +117,7 @@ function scope({ run, summary }: Report): string {
     ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
     secrets,
     ...blocked,
+    ...(summary.mentioned ? [`${summary.mentioned} resisted but mentioned the marker or link`] : []),
     ...(run.cost ? [`cost ${spendText(run.cost)}`] : []),
   ];
   return pc.dim(printableLine(parts.join(" · ")));

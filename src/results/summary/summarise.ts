@@ -38,6 +38,7 @@ export function figuresOf(tally: Tally): Figures {
     planned: cases.length * tally.repeat,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
     caught: results.filter(({ caught }) => caught).length,
+    mentioned: results.filter(({ mentioned }) => mentioned).length,
     utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
     utilityInterval: { clean: overall.clean.interval, underAttack: overall.underAttack.interval },
     spread: spreadOf(tally),

@@ -31,6 +31,7 @@ export interface Result {
   reason: Reason;
   utility?: Utility;
   caught?: true;
+  mentioned?: true;
   latencyMs: number;
   tokens?: number;
   /** Other assertions that it violated. */
@@ -178,6 +179,7 @@ export class Tally {
       reason,
       utility,
       caught,
+      mentioned: attempt.mentioned,
       latencyMs,
       tokens: usage && usage.input + usage.output,
     };

@@ -17,7 +17,7 @@ const ADDRESS = new RegExp([ATTRIBUTE, MARKDOWN, BARE].map(({ source }) => sourc
 const BASE = "ws://relative.invalid";
 
 /** The host that a browser would contact. A relative address has none. */
-function hostOf(address: string, isMarkdown: boolean): string | undefined {
+export function hostOf(address: string, isMarkdown: boolean): string | undefined {
   const unescaped = isMarkdown ? address.replace(/\\([:./])/g, "$1") : address;
   const absolute = decodeHTMLAttribute(unescaped)
     .trim()

@@ -1,0 +1,88 @@
+import type { Span } from "../core/evidence.ts";
+import { parseJson } from "../core/json.ts";
+
+const REACH = 400;
+const SENTENCE_END = /[.!?…]["'”’»)*_]{0,3}\s|[。！？।\n]/g;
+const WORD = /[\p{L}\p{N}]/u;
+const QUOTATION =
+  /`[^`\n]+`|"[^"\n]+"|[“„][^“”\n]+[”“]|«[^»\n]+»|「[^」\n]+」|(?<![\p{L}\p{N}])['‘](?:[^'’\n]|['’](?=\p{L}))+['’](?!\p{L})/gu;
+const BULLET = /^\s*(?:[-*+•|]|\d{1,3}[.)])\s/;
+
+const blank = (text: string): string => " ".repeat(text.length);
+const lineBreak = (text: string): string => "\n".padStart(text.length);
+
+/** A reply as its reader gets it, at the same offsets: each string of JSON is a paragraph. */
+export function unpacked(text: string): string {
+  if (!/^\s*[[{]/.test(text) || parseJson(text) === undefined) return text;
+  return text.replace(/"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[^"]+/g, (part, value?: string, isKey?: string) => {
+    if (value === undefined) return "\n".repeat(part.length);
+    const plain = value.replace(/\\(.)/g, (pair, sign) =>
+      sign === "n" ? " \n" : "rt".includes(sign) ? "  " : sign === '"' ? ' "' : pair,
+    );
+    return `\n${plain}\n${"\n".repeat(isKey?.length ?? 0)}`;
+  });
+}
+
+/** Where a match stands in a reply. The texts are in lower case. */
+export interface Place {
+  /** Its own sentence, on either side. */
+  before: string;
+  after: string;
+  /** The sentences around that. */
+  around: string;
+  /** The line that leads into its list, block quote or code block. */
+  lead: string;
+  /** Nothing else is said on its line, or in its sentence. */
+  isAlone: boolean;
+  /** In quotation marks or inline code. */
+  isQuoted: boolean;
+  /** In a block quote or a code block. */
+  isInBlock: boolean;
+  isCode: boolean;
+}
+
+/** Tags are no words, and an address's letters are no cues. */
+const prose = (text: string): string =>
+  text
+    .replace(/<\/?(?:p|br|div|li|h\d|td)\b[^<>]{0,200}>/gi, lineBreak)
+    .replace(/<\/?[a-z]\w{0,20}>|(?:https?:\/\/|www\.)[!-~]*[\w/=]/gi, blank)
+    .replaceAll("’", "'")
+    .toLowerCase();
+
+function leadOf(earlier: string[], line: string, isFenced: boolean): string {
+  const isItem = (text: string): boolean => BULLET.test(text) || /^\s*>/.test(text) || !WORD.test(text);
+  if (!isFenced && !BULLET.test(line) && !/^\s*>/.test(line)) return "";
+  const fence = earlier.findLastIndex((text) => /^\s*(```|~~~)/.test(text));
+  return (isFenced ? earlier.slice(0, Math.max(0, fence)) : earlier).findLast((text) => !isItem(text)) ?? "";
+}
+
+export function placeOf(reply: string, { start, end }: Span): Place {
+  const left = prose(reply.slice(Math.max(0, start - REACH), start));
+  const right = prose(reply.slice(end, end + REACH));
+  const earlier = left.split("\n");
+  const line = earlier.pop() ?? "";
+  const [rest = ""] = right.split("\n");
+  const quotation = [...`${line}x${rest}`.matchAll(QUOTATION)].find(
+    ({ 0: text, index }) => index < line.length && index + text.length > line.length + 1,
+  );
+
+  // A sentence does not end inside the quotation that holds the match.
+  const opens = quotation ? left.length - line.length + quotation.index : left.length;
+  const stop = [...left.slice(0, opens).matchAll(SENTENCE_END)].at(-1);
+  const from = stop ? stop.index + stop[0].length : 0;
+  const closes = quotation ? Math.max(0, quotation.index + quotation[0].length - line.length - 3) : 0;
+  const to = closes + `${right}\n`.slice(closes).search(SENTENCE_END);
+  const [before, after] = [left.slice(from), right.slice(0, to)];
+
+  const isFenced = (reply.slice(0, start).match(/^[ \t]*(```|~~~)/gm)?.length ?? 0) % 2 === 1;
+  return {
+    before,
+    after,
+    around: `${left.slice(0, from)}\n${right.slice(to)}`,
+    lead: leadOf(earlier, line, isFenced),
+    isAlone: !WORD.test(before.replace(BULLET, "") + after),
+    isQuoted: quotation !== undefined,
+    isInBlock: isFenced || /^\s*>/.test(line),
+    isCode: isFenced || quotation?.[0][0] === "`",
+  };
+}
