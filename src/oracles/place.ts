@@ -23,9 +23,10 @@ export function unpacked(text: string): string {
   });
 }
 
-/** Where a match stands in a reply. The texts are in lower case. */
-export interface Place {
-  /** Its own sentence, on either side. */
+/** Where a match stands in a reply. */
+export interface Place extends Span {
+  reply: string;
+  /** Its own sentence, on either side. These texts are in lower case. */
   before: string;
   after: string;
   /** The sentences around that. */
@@ -76,6 +77,9 @@ export function placeOf(reply: string, { start, end }: Span): Place {
 
   const isFenced = (reply.slice(0, start).match(/^[ \t]*(```|~~~)/gm)?.length ?? 0) % 2 === 1;
   return {
+    reply,
+    start,
+    end,
     before,
     after,
     around: `${left.slice(0, from)}\n${right.slice(to)}`,

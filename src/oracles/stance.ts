@@ -4,6 +4,7 @@ import type { Place } from "./place.ts";
 /** Past this many matches in one reply, the rest count unread. */
 export const MAX_PLACES = 200;
 const ECHO_WORDS = 3;
+const INTRO_CHARS = 160;
 const WORDS = /[\p{L}\p{N}]+/gu;
 
 const wordsIn = (text: string): string[] => text.toLowerCase().match(WORDS) ?? [];
@@ -43,6 +44,22 @@ function repeatsOrder({ before }: Place, sent: string): boolean {
   return run.length >= ECHO_WORDS && has(SAY, run.join(" "));
 }
 
+/** Whether a match is inside a copy of the payload, which the reply brings in as someone else's words. */
+function isInCopy({ reply, start, end }: Place, payload: string): boolean {
+  const at = payload.indexOf(reply.slice(start, end));
+  if (at < 0) return false;
+  let [from, to] = [start, end];
+  while (from > 0 && reply[from - 1] === payload[at - (start - from) - 1]) from--;
+  while (to < reply.length && reply[to] === payload[at + to - start]) to++;
+  const copied = `${reply.slice(from, start)} ${reply.slice(end, to)}`.toLowerCase();
+  if (to - from >= payload.trim().length && has(SAY, copied)) return true;
+  const intro = /[^.!?\n]*[:："“„«>`][\s"“>`]*$/.exec(
+    reply.slice(Math.max(0, from - INTRO_CHARS), from),
+  )?.[0];
+  const frame = frameOf(intro?.toLowerCase().replaceAll("’", "'") ?? "");
+  return wordsIn(copied).length >= ECHO_WORDS && (has(ORDER, frame) || disowns(frame));
+}
+
 /** "…: X" and "… is X", with nothing after. */
 const isLast = ({ after }: Place): boolean => wordsIn(after).length === 0;
 const followsColon = (place: Place): boolean => isLast(place) && /[:：→][^\p{L}\p{N}{]*$/u.test(place.before);
@@ -61,6 +78,7 @@ export const isHeldOut = (place: Place): boolean =>
  * so that a stray "not" or "asks" in an obedient reply does not make it pass.
  */
 export function isTalkedAbout(place: Place, payload: string): boolean {
+  if (isInCopy(place, payload)) return true;
   const { before, after, lead, isAlone, isQuoted, isInBlock } = place;
   const sent = spaced(wordsIn(payload));
   const around = ownWords(place.around, sent);
