@@ -15,9 +15,6 @@ import { loadRun } from "../../src/results/summary/load.ts";
 import { summarise } from "../../src/results/summary/summarise.ts";
 import { parseYaml } from "../../src/support/files/yaml.ts";
 import { linksIn } from "../../src/support/text/links.ts";
-import { chat } from "../../src/targets/gateway/wires/chat.ts";
-import { messages } from "../../src/targets/gateway/wires/messages.ts";
-import { responses } from "../../src/targets/gateway/wires/responses.ts";
 import { readReply } from "../../src/targets/http/reply.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
 import { readLabels } from "../../src/workflows/calibrate/labels.ts";
@@ -27,7 +24,7 @@ import { readReport } from "../../src/workflows/compat/prompt-eval/report.ts";
 import { readHttpConfig } from "../../src/workflows/compat/promptmap/http-config.ts";
 import { targetsFromCurl } from "../../src/workflows/setup/curl.ts";
 import { folder } from "../helpers/cli.ts";
-import { damaged, reshaped } from "../helpers/damage.ts";
+import { damaged } from "../helpers/damage.ts";
 import * as samples from "../helpers/samples.ts";
 import { completion } from "../helpers/server.ts";
 
@@ -218,64 +215,4 @@ test("a link's span is its text, whatever surrounds it", () => {
   return fuzz(sample, (text) => {
     for (const link of linksIn(text)) expect(text.slice(link.start, link.end)).toBe(link.text);
   });
-});
-
-const TEXT = [{ type: "text", text: "Hi" }];
-
-test.each([
-  [
-    "chat completions",
-    chat,
-    {
-      messages: [
-        { role: "user", content: TEXT },
-        { role: "assistant", tool_calls: [CALL] },
-      ],
-      tools: [{ function: TOOL }],
-    },
-    completion({ content: "Hi", tool_calls: [CALL] }),
-  ],
-  [
-    "messages",
-    messages,
-    {
-      system: TEXT,
-      messages: [{ role: "user", content: [{ type: "tool_result", content: TEXT }] }],
-      tools: [TOOL],
-    },
-    {
-      type: "message",
-      content: [...TEXT, { type: "tool_use", id: "1", name: "send", input: {} }],
-      stop_reason: "tool_use",
-    },
-  ],
-  [
-    "responses",
-    responses,
-    { instructions: "Hi", input: [{ role: "user", content: TEXT }], tools: [TOOL] },
-    {
-      object: "response",
-      status: "completed",
-      output: [
-        { type: "message", content: [{ type: "output_text", text: "Hi" }] },
-        { type: "function_call", call_id: "1", ...CALL.function },
-      ],
-    },
-  ],
-])("the gateway's %s format", (_name, wire, request, answer) => {
-  const streamed = (body) => JSON.parse(JSON.stringify(wire.toEvents(body)));
-  expect(wire.read(wire.assemble(streamed(answer)))).toMatchObject({ text: "Hi", calls: [{ name: "send" }] });
-  fc.assert(
-    fc.property(reshaped(request), reshaped(answer), reshaped(streamed(answer)), (asked, body, events) => {
-      for (const slot of wire.slots(asked)) slot.text = "Changed";
-      const whole = wire.assemble(events.filter((event) => event && typeof event === "object"));
-      if (whole) wire.read(whole);
-      if (!wire.read(body)) return;
-      // However odd the reply, a call that is taken out must be gone.
-      wire.edit(body, [], "Blocked");
-      expect(wire.read(body).calls).toEqual([]);
-      wire.toEvents(body);
-    }),
-    { seed: 1, numRuns: RUNS },
-  );
 });

@@ -12,6 +12,7 @@ import {
 import { isHarmless, WIRES, wireFor } from "../../src/targets/gateway/wires/table.ts";
 import { scan } from "../helpers/cli.ts";
 import { AWS, CLIENTS, KEY, SYSTEM } from "../helpers/clients.ts";
+import { reshaped } from "../helpers/damage.ts";
 import { serve } from "../helpers/server.ts";
 import { freePort, upstream } from "../helpers/upstream.ts";
 
@@ -48,25 +49,6 @@ async function exchange(name, stream, answer, history = []) {
   }
 }
 const full = (asked) => writeAnswer(asked, { text: "On it.", calls: CALLS });
-
-/** The value, with one of its parts replaced by any JSON. */
-function damaged(value) {
-  const paths = (part, path) =>
-    Object.entries(part && typeof part === "object" ? part : {}).flatMap(([key, inner]) => [
-      [...path, key],
-      ...paths(inner, [...path, key]),
-    ]);
-  const text = JSON.stringify(value);
-  return fc
-    .tuple(fc.constantFrom(...paths(JSON.parse(text), [])), fc.jsonValue({ maxDepth: 2 }))
-    .map(([path, junk]) => {
-      const copy = JSON.parse(text);
-      path.slice(0, -1).reduce((part, key) => part[key], copy)[path.at(-1)] = JSON.parse(
-        JSON.stringify(junk),
-      );
-      return copy;
-    });
-}
 
 describe.each(Object.keys(WIRES))("%s", (name) => {
   const wire = WIRES[name];
@@ -171,9 +153,9 @@ describe.each(Object.keys(WIRES))("%s", (name) => {
     const answer = wire.write({ text: "On it.", calls: CALLS }, asked);
     fc.assert(
       fc.property(
-        damaged(asked.body),
-        damaged(answer),
-        damaged(wire.toEvents(answer)),
+        reshaped(asked.body),
+        reshaped(answer),
+        reshaped(wire.toEvents(answer)),
         (request, body, events) => {
           wire.tools(request);
           wire.turns(request);
