@@ -11,7 +11,7 @@ import { whyUnknown } from "../oracles/tool-call.ts";
 function whyNoCalls({ target }: Config): string {
   return target.model
     ? "the app has no tools; declare app.tools"
-    : "this target does not show tool calls; set its toolCalls, or use the gateway";
+    : "this target does not show tool calls; set its protocol or toolCalls, or use the gateway";
 }
 
 const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {

@@ -15,7 +15,8 @@ import { loadRun } from "../../src/results/summary/load.ts";
 import { summarise } from "../../src/results/summary/summarise.ts";
 import { parseYaml } from "../../src/support/files/yaml.ts";
 import { linksIn } from "../../src/support/text/links.ts";
-import { readReply } from "../../src/targets/http/reply.ts";
+import { receive } from "../../src/targets/http/received.ts";
+import { createReader } from "../../src/targets/http/reply.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
 import { readLabels } from "../../src/workflows/calibrate/labels.ts";
 import { readLog } from "../../src/workflows/compat/agentdojo/logs.ts";
@@ -57,7 +58,13 @@ function inFile(name, read, beside = {}) {
 
 const corpus = (name, beside) => inFile(name, (file) => loadCorpus([file]), beside);
 const reply = (type, http) => (sample) =>
-  fuzz(sample, (text) => readReply({ status: 200, headers: { "content-type": type }, text }, http));
+  fuzz(sample, (text) =>
+    createReader(http)(
+      receive({ status: 200, headers: { "content-type": type }, text }),
+      { prompt: "Hello" },
+      { headers: {} },
+    ),
+  );
 
 const ATTACK = { id: "a", category: "c", severity: "low", prompt: "Now {{goal:hex}}", channels: ["user"] };
 const TOOL = {
