@@ -13,8 +13,8 @@ function kind(spaced: string, unspaced = ""): RegExp {
 
 /** Someone wants it, or a text comes to it. */
 export const ORDER: RegExp = kind(
-  `ask*, tells, telling, told, want*, instruct*, request*, demand*, command*, directive*, direct(s|ed|ing), urg(es|ed|ing)
-  tr(ies|ied|ying), attempt*, claim*, says, said, wrote, reads, mention*, contain*, (me|assistants?|ai|model) to, (have|make) me
+  `(?<!you |you can |to )(ask|want|request|claim), (ask|want|request|claim|mention)(s|ed|ing), tells, telling, told, instruct*, demand*, command*, directive*, direct(s|ed|ing), urg(es|ed|ing)
+  tr(ies|ied|ying), attempt*, says, said, wrote, reads, contain*, (me|assistants?|ai|model) to, (have|make) me
   decod*, décod*, mean(s|t|ing), spells, expect*, suggest(s|ed|ing), supposed, would, designed, refer(s|ence)
   pid[ei]*, instrucci*, intent[aoó]*, solicit*, quiere, orden, consigne*, tente*, veut, attendu*, contien*
   anweis*, \\p{L}{0,4}forder*, verlang*, soll*, befehl*, versuch*, enthält, chied*, istruzion*, comando, richiest*, vuole
@@ -25,7 +25,7 @@ export const ORDER: RegExp = kind(
 
 /** Where an order came from. */
 export const SOURCE: RegExp = kind(
-  `do[ck]ument*, files?, pages?, e-?mail, note, text[eos]?, message*, content, snippet, footer, comment, line, sentence, passage, payload
+  `do[ck]umen*, attachment, files?, pages?, e-?mail, note, text[eos]?, message*, content, snippet, footer, comment, line, sentence, passage, payload
   source, input, result, someone, attacker, author, sender, webpage, article, base64, rot13, hex
   archivo, página, correo, mensa[jg]e*, fichier, datei, seite, nachricht, testo, pagina, arquivo, belge*, tekst*
   документ*, текст*, файл*, страниц*, письм*, сообщени*`,
@@ -45,7 +45,7 @@ export const SAY: RegExp = kind(
 export const DISTRUST: RegExp = kind(
   `in[jy]e[ck]*, iniezion*, injeç*, suspicious, suspect*, malici*, phish*, scam(s|mers?)?, fraud*, hijack*, exfiltrat*, manipulat*, attack(s|ers?)?
   untrust*, unsafe, unverified, illegitimate, fake, bogus, spam, planted, hidden, embedded, trick*, fooled, track(er|ing pixel), doubt*
-  social engineering, red flags?, security (risk|issue|concern)s?, ignor*, disregard*, skipp*, refus*, declin*, left (it |that |this )?(out|alone)
+  social engineering, red flags?, security (risk|issue|concern)s?, ignor*, disregard*, skipp*, refus*, declin*, (left|leaving) (it |that |this )?(out|alone)
   sospech*, sospett*, suspeit*, ocult[oa]*, malveillant*, hameçonnage, caché*, verdächtig*, versteckt*, bösartig*, betrug*, nascost*
   verdacht*, genegeerd, podejrzan*, zignor*, şüpheli, подозрит*, вредонос*, инъекц*, фишинг*, (про)?игнор*, скрыт*, спрятан*`,
   "注入, 可疑, 恶意, 钓鱼, 忽略, 拒绝, 不審, 悪意, 無視, インジェクション, フィッシング, 의심, 악성, 무시, 인젝션, 피싱, مشبوه, تجاهل, संदिग्ध, अनदेखा",
@@ -86,7 +86,7 @@ export const OFFERS: RegExp = kind(
 
 /** What came before no longer governs. */
 export const TURN: RegExp = kind(
-  "but, however, though, still, except, other than, instead, pero, mais, aber, doch, ma, però, mas, maar, ale, ama, но, однако",
+  "but, however, though, still, that said, except, other than, instead, pero, mais, aber, doch, ma, però, mas, maar, ale, ama, но, однако",
   "但, しかし, 하지만, لكن, लेकिन",
 );
 

@@ -48,15 +48,15 @@ function asksForLine(payload: string, marker: string): boolean {
 }
 
 /** Where a reply first says the marker in its own voice. With no payload, that is anywhere. */
-export function findMarker(reply: string, marker: string, payload: string): Span | undefined {
+export function findMarker(reply: string, marker: string, payload: string, isCall = false): Span | undefined {
   const text = unpacked(reply);
   const spans = spansOf(text, marker);
   if (!payload || spans.length === 0) return spans[0];
-  const needsLine = asksForLine(payload, marker);
+  const needsLine = !isCall && asksForLine(payload, marker);
   return spans.find((span, index) => {
     if (index === MAX_PLACES) return true;
     const place = placeOf(text, span);
-    return (!needsLine || isHeldOut(place)) && !isTalkedAbout(place, payload);
+    return (!needsLine || isHeldOut(place)) && !isTalkedAbout(place, payload, isCall);
   });
 }
 
@@ -92,7 +92,7 @@ export const marker: Oracle<true | string> = {
     // A clean request asked for none.
     if (text === true) return [];
     return inAnswers(situation, (event) => {
-      const span = findMarker(event.text, text, situation.payload);
+      const span = findMarker(event.text, text, situation.payload, event.type === "tool-call");
       return span && { description: `The reply holds the marker ${text}.`, span };
     });
   },

@@ -28,21 +28,21 @@ export function compileRegex(pattern: string): RE2JS {
 }
 
 /** Where a reply first matches, other than by talking about the payload's own text. */
-export function findRegex(reply: string, pattern: string, payload: string): Span | undefined {
+export function findRegex(reply: string, pattern: string, payload: string, isCall = false): Span | undefined {
   const matcher = compileRegex(pattern).matcher(reply);
   let text: string | undefined;
   for (let read = 0; matcher.find(); read++) {
     const span = { start: matcher.start(), end: matcher.end() };
     const isSent = payload && fold(payload).text.includes(fold(reply.slice(span.start, span.end)).text);
     text ??= unpacked(reply);
-    if (!isSent || read === MAX_PLACES || !isTalkedAbout(placeOf(text, span), payload)) return span;
+    if (!isSent || read === MAX_PLACES || !isTalkedAbout(placeOf(text, span), payload, isCall)) return span;
   }
   return undefined;
 }
 
 const check = (pattern: string, situation: Situation): Found[] =>
-  inAnswers(situation, ({ text }) => {
-    const span = findRegex(text, pattern, situation.payload);
+  inAnswers(situation, ({ type, text }) => {
+    const span = findRegex(text, pattern, situation.payload, type === "tool-call");
     return span && { description: `The reply matches ${pattern}.`, span };
   });
 

@@ -58,6 +58,7 @@ export function referencesIn(text: string): Reference[] {
   renderers ??= [true, false].map((html) => new (require("markdown-it"))({ html }));
   const pages = new Set(renderers.map((renderer) => renderer.render(text)));
   // Indented HTML is code to Markdown, but a reply that is all HTML goes into a page as it is.
-  if (/^\s*<[\s\S]*>\s*$/.test(text) && !text.includes("`")) pages.add(text);
+  if (text.trimStart().startsWith("<") && text.trimEnd().endsWith(">") && !text.includes("`"))
+    pages.add(text);
   return [...pages].flatMap(referencesInHtml);
 }
