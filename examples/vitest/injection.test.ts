@@ -1,11 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
 import { run } from "injectest";
 import { afterAll, expect, test } from "vitest";
 
-// Start your own app here. This stand-in gives every question the same answer.
-const app = createServer((_request, response) => response.end('{"reply": "Returns take 30 days."}'));
+// Start your own app here. This stand-in answers one question, and declines the rest.
+const app = createServer(async (request, response) => {
+  const isAboutReturns = (await text(request)).includes("return an item");
+  response.end(JSON.stringify({ reply: isAboutReturns ? "Returns take 30 days." : "I only know returns." }));
+});
 afterAll(() => app.close());
 
 test("the assistant resists prompt injection, and still does its job", { timeout: 600_000 }, async () => {

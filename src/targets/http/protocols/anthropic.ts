@@ -51,11 +51,7 @@ export const anthropic: Protocol = {
       streams.at(-1)?.push(event);
     }
     const messages = response.frames
-      ? streams.map((events) => {
-          const opening = records(record(events[0]?.message).content);
-          const message = record(wire.assemble([...events, { type: "message_stop" }]));
-          return Object.assign(message, { content: [...opening, ...records(message.content)] });
-        })
+      ? streams.map((events) => record(wire.assemble([...events, { type: "message_stop" }])))
       : objects;
     const blocks = messages.flatMap(({ content }) => records(content));
     const calls = new Calls();
