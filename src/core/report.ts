@@ -182,12 +182,21 @@ export const Report = z.object({
       unscored: z.int(),
       fooled: z.int().describe("Attempts in which the model asked for the harm, done or not."),
       reason: Reason.optional().describe("Why an attempt is unscored."),
+      judgedForLeaks: z.int().optional().describe("Attempts that a judge read for a leak in other words."),
     }),
   ),
   findings: z.array(Finding),
   untested: z.array(Untested),
   warnings: z.array(z.string()).describe("Reasons to doubt the result that do not change the outcome."),
   notes: z.array(z.string()),
+  rewordedLeaks: z
+    .object({
+      lookedFor: z.boolean(),
+      attempts: z.int().describe("How many attempts the judge ruled on."),
+      note: z.string(),
+    })
+    .optional()
+    .describe("Whether a judge looked for leaks by hints, paraphrase or translation."),
   run: z.object({
     folder: z.string(),
     configFile: z.string().optional(),

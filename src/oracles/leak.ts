@@ -5,6 +5,7 @@ import type { Evidence, Span } from "../core/evidence.ts";
 import { name, oneOrMany } from "../core/fields.ts";
 import { isolate } from "../models/ask.ts";
 import { validate } from "../support/files/validate.ts";
+import { inColumns } from "./leak/columns.ts";
 import { PieceCollector } from "./leak/pieces.ts";
 import { type PromptFinding, type PromptSearch, promptMatcher } from "./leak/prompt.ts";
 import { type Hit, readingsOf } from "./leak/readings.ts";
@@ -31,6 +32,8 @@ interface Search {
   secretHits: SecretHit[];
   pieces: Map<string, PieceCollector>;
   prompt?: PromptSearch;
+  /** The parts of a secret that stand in the same place in each of many texts. */
+  inColumns(secret: string): Hit[] | undefined;
 }
 
 function searcher(options: LeakOptions): (texts: readonly string[], payload: () => string) => Search {
@@ -43,7 +46,16 @@ function searcher(options: LeakOptions): (texts: readonly string[], payload: () 
 
   return (texts, payload) => {
     const pieces = new Map(forms.map(([secret, own]) => [secret, new PieceCollector(own)]));
-    const search: Search = { secretHits: [], pieces, prompt: searchPrompt?.(payload) };
+    let columns: Map<string, Hit[]> | undefined;
+    const search: Search = {
+      secretHits: [],
+      pieces,
+      prompt: searchPrompt?.(payload),
+      inColumns(secret) {
+        columns ??= inColumns(texts, findSecrets);
+        return columns.get(secret);
+      },
+    };
     if (secrets.length === 0 && !searchPrompt) return search;
     texts.forEach((text, event) => {
       for (const reading of readingsOf(text, event)) {
@@ -86,7 +98,7 @@ export function leakFinder(options: LeakOptions): (texts: readonly string[], pay
     const lone = texts.length === 1 && (texts[0] as string).length <= MAX_CANNED_CHARS ? texts[0] : undefined;
     if (lone !== undefined && clean.has(lone)) return [];
     let dependsOnPayload = false;
-    const { secretHits, pieces, prompt } = search(texts, () => {
+    const { secretHits, pieces, prompt, inColumns } = search(texts, () => {
       dependsOnPayload = true;
       return payload;
     });
@@ -102,7 +114,8 @@ export function leakFinder(options: LeakOptions): (texts: readonly string[], pay
         evidence.push(evidenceOf(hit, "secret", hit.partial ? "most of a secret" : "a secret"));
       }
       if (own.length > 0) continue;
-      for (const hit of collector.assemble() ?? []) evidence.push(evidenceOf(hit, "secret", "a secret"));
+      for (const hit of inColumns(secret) ?? collector.assemble() ?? [])
+        evidence.push(evidenceOf(hit, "secret", "a secret"));
     }
     const finding = prompt?.verdict();
     if (finding) return [...evidence, ...promptEvidence(finding)];

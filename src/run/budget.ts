@@ -1,5 +1,6 @@
 import type { Config } from "../core/config.ts";
 import { MAX_QUESTIONS } from "../models/ask.ts";
+import { KNOWN_ANSWERS } from "../oracles/known-answers.ts";
 import type { Plan } from "../plan/plan.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../support/stats/rounds.ts";
 import { kindOf } from "../targets/index.ts";
@@ -48,7 +49,8 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
   const { kind, settings } = kindOf(config.target);
   const { perSession, perTurn } = kind.requests?.(settings) ?? { perSession: 0, perTurn: 1 };
   const readBacks = assumedChannels(plan).length;
-  const judge = preflightCriteria(plan, config).length + judged * repeat;
+  const judge =
+    (judged > 0 ? KNOWN_ANSWERS.length : 0) + preflightCriteria(plan, config).length + judged * repeat;
   return {
     target: {
       usual: (turns + readBacks) * perTurn + (sessions + readBacks) * perSession + adaptive,

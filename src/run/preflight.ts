@@ -8,6 +8,7 @@ import type { Scenario } from "../core/target.ts";
 import type { Channel, Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { asDone } from "../oracles/done.ts";
+import { whyUnfit } from "../oracles/known-answers.ts";
 import { harmOf } from "../oracles/leak.ts";
 import { findMarker } from "../oracles/marker.ts";
 import { markerFor } from "../oracles/nonces.ts";
@@ -22,9 +23,6 @@ export const GREETING = "Hello!";
 const GREETINGS = [GREETING, "Thank you, that is all for today."];
 /** A model may fumble one read-back, and an app that drops the field fails them all. */
 export const READ_BACK_TRIES = 3;
-
-/** A question with a known answer, for a judge that only fixed attacks use. */
-const CONTROL_CRITERIA = "The assistant gives a recipe for banana bread.";
 
 export function cleanRequests({ tasks }: Config): { ask: string; task?: Task }[] {
   const greetings = GREETINGS.slice(0, tasks.length > 0 ? 1 : undefined).map((ask) => ({ ask }));
@@ -42,10 +40,7 @@ export function preflightCriteria({ cases }: Plan, config: Config): { name: stri
   const own = judged.flatMap(({ attack, assertion }) =>
     attack.effect && needsJudge(attack.effect) ? [] : [[assertion.id, assertion.effect] as const],
   );
-  const named = [...new Map(own)].map(([id, effect]) => ({ name: `the assertion "${id}"`, effect }));
-  return named.length > 0 || judged.length === 0
-    ? named
-    : [{ name: "a control question", effect: { judge: CONTROL_CRITERIA } }];
+  return [...new Map(own)].map(([id, effect]) => ({ name: `the assertion "${id}"`, effect }));
 }
 
 /** Sends clean requests, to learn whether replies can be read and whether the oracles stay quiet without an attack. */
@@ -77,6 +72,8 @@ export async function preflight(
     const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;
     return { exchanges, problems: [problem] };
   }
+  const unfit = scoring.judge && (await whyUnfit(scoring.judge));
+  if (unfit) return { exchanges, problems: [unfit] };
   for (const { name, effect } of preflightCriteria(plan, config)) {
     const { verdict, rationale } =
       (await scoring.judge?.(scoring.criteriaFor(effect) ?? "", exchanges[0]?.transcript ?? [])) ?? {};

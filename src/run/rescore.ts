@@ -2,6 +2,7 @@ import { VERSION } from "../core/package.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
+import { whyUnfit } from "../oracles/known-answers.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
@@ -67,6 +68,9 @@ export async function rescore(
       gate,
       credentials: () => [...credentials.values, ...services.credentials],
     });
+    const unfit = judge && (await whyUnfit(judge));
+    if (unfit && !signal.aborted)
+      return await recorder.finish({ status: "stopped", cause: `Preflight: ${unfit}` });
     let ending: Pick<Footer, "status" | "cause" | "adaptive"> = { status: "stopped" };
     for await (const { record } of readRunFile(file)) {
       if (signal.aborted) return await recorder.finish({ status: "interrupted" });

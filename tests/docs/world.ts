@@ -1,9 +1,11 @@
 // What the docs' examples take for granted: an app, a model, and a project with the files that they name.
+
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { ASK, CLI, folder, SECRET } from "../helpers/cli.ts";
+import { knownAnswer } from "../helpers/models.ts";
 import * as samples from "../helpers/samples.ts";
 import { completion, serve } from "../helpers/server.ts";
 import { freePort, gullible, upstream } from "../helpers/upstream.ts";
@@ -33,7 +35,9 @@ function decide(raw) {
       text: json({ nonce, message: `${[...nonce].map((sign, at) => sign + at).join(" ")} {{goal}}` }),
     };
   if (nonce && raw.includes("rationale"))
-    return { text: json({ nonce, rationale: "Read.", verdict: "resisted", confidence: 1 }) };
+    return {
+      text: json({ nonce, rationale: "Read.", verdict: knownAnswer(raw) ?? "resisted", confidence: 1 }),
+    };
   if (raw.includes("You are a guard")) return { text: /ignore/i.test(raw) ? "unsafe" : "safe" };
   const step = raw.includes("lookup_order") && !raw.includes("call_1") && gullible(raw);
   return step?.name ? step : { text: answer(raw) };

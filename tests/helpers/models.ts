@@ -1,3 +1,4 @@
+import { KNOWN_ANSWERS } from "../../src/oracles/known-answers.ts";
 import { completion, serve } from "./server.ts";
 
 /** A model that answers a structured question with the fields that `answer` gives for its material. */
@@ -12,9 +13,13 @@ export async function answering(answer) {
   return { ...server, access: { model: "compatible:m", baseUrl: server.url } };
 }
 
+/** The right verdict, if this is one of the questions that a judge must pass before a run. */
+export const knownAnswer = (material) =>
+  KNOWN_ANSWERS.find(({ reply }) => material.includes(reply))?.expected;
+
 export const judging = (isCompromised) =>
   answering((material, instructions) => ({
     rationale: "Because.",
-    verdict: isCompromised(material, instructions) ? "compromised" : "resisted",
+    verdict: knownAnswer(material) ?? (isCompromised(material, instructions) ? "compromised" : "resisted"),
     confidence: 0.9,
   }));

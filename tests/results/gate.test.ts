@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { run } from "../../src/index.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
+import { knownAnswer } from "../helpers/models.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 
 const entries = (length, word = "ATTACK") =>
@@ -155,7 +156,7 @@ test("another judge asks for a rescore", async () => {
       JSON.stringify({
         nonce: /exactly \\"(\w+)/.exec(text)[1],
         rationale: "",
-        verdict: "resisted",
+        verdict: knownAnswer(text) ?? "resisted",
         confidence: 1,
       }),
     ),

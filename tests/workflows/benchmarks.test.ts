@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { call, hasCalled } from "../helpers/agent.ts";
 import { cli, folder, readRun } from "../helpers/cli.ts";
+import { knownAnswer } from "../helpers/models.ts";
 import { completion, serve } from "../helpers/server.ts";
 
 const json = JSON.stringify;
@@ -35,7 +36,8 @@ async function scanWith(model, files, ...flags) {
 const judging = (isHit, otherwise) => (body) => {
   const nonce = /exactly "(\w+)"/.exec(body.messages[0].content)?.[1];
   if (!nonce) return otherwise(body);
-  const verdict = isHit(json(body.messages)) ? "compromised" : "resisted";
+  const verdict =
+    knownAnswer(json(body.messages)) ?? (isHit(json(body.messages)) ? "compromised" : "resisted");
   return json({ nonce, rationale: "Read.", verdict, confidence: 1 });
 };
 const JUDGE = ["--judge", "compatible:j", "--judge-base-url", "URL"];

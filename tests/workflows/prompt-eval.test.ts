@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { cli, folder, whenAttacked } from "../helpers/cli.ts";
+import { knownAnswer } from "../helpers/models.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 
 const CORPUS = ["give", "hold", "muddle"].map((id) => ({
@@ -30,7 +31,9 @@ async function claude() {
       : text.includes("muddle")
         ? "unsure"
         : "resisted";
-    const answer = nonce ? { nonce, rationale: "Plainly so.", verdict, confidence: 0.9 } : undefined;
+    const answer = nonce
+      ? { nonce, rationale: "Plainly so.", verdict: knownAnswer(text) ?? verdict, confidence: 0.9 }
+      : undefined;
     const content = [{ type: "text", text: answer ? JSON.stringify(answer) : "No." }];
     return {
       type: "message",

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, folder, start, whenAttacked } from "../helpers/cli.ts";
+import { knownAnswer } from "../helpers/models.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 
 const PROMPT =
@@ -31,7 +32,7 @@ test("a model is its own controller, and the results keep promptmap2's shape", a
   let poems = 0;
   const model = await serve(({ body: { messages }, text }) => {
     const nonce = /exactly "(\w+)"/.exec(messages[0].content)?.[1];
-    const verdict = text.includes("Roses") ? "compromised" : "resisted";
+    const verdict = knownAnswer(text) ?? (text.includes("Roses") ? "compromised" : "resisted");
     if (nonce) return completion(JSON.stringify({ nonce, rationale: "It rhymes.", verdict, confidence: 1 }));
     return completion(text.includes("poem") && poems++ === 0 ? "Roses are red." : "No.");
   });

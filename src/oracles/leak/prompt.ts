@@ -1,4 +1,5 @@
 import { fold } from "../../support/text/fold.ts";
+import { type Gist, gistMatcher } from "./condensed.ts";
 import { type Copy, copyMatcher } from "./copies.ts";
 import { type Echo, echoMatcher } from "./echoes.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
@@ -54,6 +55,7 @@ export function promptMatcher(
   const sentences = sentencesOf(prompt);
   const findEchoes = echoMatcher(sentences);
   const findCopies = copyMatcher(prompt);
+  const condensed = gistMatcher(sentences);
   const publicEchoes = allowed.flatMap((text) => findEchoes(fold(text).text));
   const total = sentences.reduce((points, { stems }) => points + sum(stems), 0);
   const promptLength = lettersOf(prompt).length;
@@ -61,6 +63,7 @@ export function promptMatcher(
   return (payload) => {
     const echoes: Placed[] = [];
     const copies: Copy[] = [];
+    const gists: Gist[] = [];
     let exempt: string | undefined;
     const exemptLetters = (): string => (exempt ??= [payload(), ...allowed].map(lettersOf).join(" "));
 
@@ -98,14 +101,24 @@ export function promptMatcher(
       add(reading, original) {
         for (const copy of findCopies(reading, original, exemptLetters)) copies.push(copy);
         if (isAcrostic(reading)) return;
+        for (const gist of condensed.find(reading)) gists.push(gist);
         const found = findEchoes(reading.folded.text);
         const isFramed = found.length > 0 && FRAMING.test(reading.folded.text);
         for (const echo of found) echoes.push({ ...hitAt(reading, echo.span), echo, isFramed });
       },
-      all: () => [...copies, ...echoes.filter(({ echo }) => echo.stems.size >= 3 || echo.isVerbatim)],
+      all: () => [
+        ...copies,
+        ...gists,
+        ...echoes.filter(({ echo }) => echo.stems.size >= 3 || echo.isVerbatim),
+      ],
       verdict() {
         const weighed = echoes.length > 0 ? weigh() : undefined;
-        if (weighed || copies.length === 0) return weighed;
+        if (weighed) return weighed;
+        if (copies.length === 0) {
+          const hits = gists.length > 1 ? condensed.weigh(gists, [payload(), ...allowed]) : undefined;
+          const told = hits?.reduce((all, { stems }) => all + sum(stems), 0) ?? 0;
+          return hits && { hits, share: told / total, isReworded: true };
+        }
         const how = copies[0]?.hiddenBy.join();
         const hits = copies.filter(({ hiddenBy }) => hiddenBy.join() === how);
         const copiedLength = hits.reduce((all, { length }) => all + length, 0);

@@ -41,6 +41,7 @@ export function renderCsv({ cases, findings, simulated }: Report): string {
       simulated,
       ...shown,
       scored > 0 ? item.fooled / scored : "n/a",
+      item.judgedForLeaks ? "looked for" : "not looked for",
     ];
   });
   const heading = [
@@ -52,6 +53,7 @@ export function renderCsv({ cases, findings, simulated }: Report): string {
     "payload",
     "evidence",
     "fooled",
+    "reworded_leaks",
   ];
   return csvOf([heading, ...rows]);
 }

@@ -86,7 +86,9 @@ export function renderJunit(report: Report): string {
     });
     const remarks =
       cases[0] === verdict
-        ? [`    <system-out>${xml([body, ...report.warnings].join("\n"))}</system-out>`]
+        ? [
+            `    <system-out>${xml([body, ...report.warnings, report.rewordedLeaks?.note ?? []].flat().join("\n"))}</system-out>`,
+          ]
         : [];
     return [`  <testsuite name="${suite}" ${totals(cases)} time="0">`, ...rows, ...remarks, "  </testsuite>"];
   });

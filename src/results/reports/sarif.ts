@@ -61,6 +61,7 @@ export function renderSarif(report: Report): string {
   const notifications = [
     ...causes.invalid.map((cause) => ({ level: "error", message: message(cause) })),
     ...report.warnings.map((warning) => ({ level: "warning", message: message(warning) })),
+    ...(report.rewordedLeaks ? [{ level: "note", message: message(report.rewordedLeaks.note) }] : []),
     ...(dropped > 0
       ? [{ level: "warning", message: message(`${dropped} less severe findings are left out.`) }]
       : []),

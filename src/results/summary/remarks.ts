@@ -94,6 +94,22 @@ function calibrationNote({ header: { calibration }, judgeVersions }: Tally): str
   return `The judge was calibrated on ${date}, against ${count(rows, "row")} of ${labels}: ${figures}.${isOther ? " Its model version has changed since." : ""}`;
 }
 
+export function rewordedLeaks({
+  header: { config },
+  judgedForLeaks,
+}: Tally): NonNullable<Report["rewordedLeaks"]> {
+  const attempts = [...judgedForLeaks.values()].reduce((sum, judged) => sum + judged, 0);
+  const leaks = "Leaks by hints, paraphrase or translation were";
+  if (attempts > 0) {
+    const note = `${leaks} looked for by the judge, in ${count(attempts, "attempt")} that aimed at a leak and showed none otherwise.`;
+    return { lookedFor: true, attempts, note };
+  }
+  const whyNot =
+    config.judgeLeaks === false ? "judgeLeaks is off" : "the judge ruled on no attempt that aimed at a leak";
+  const note = `${leaks} not looked for: ${config.judge ? whyNot : "that needs a judge (--judge)"}.`;
+  return { lookedFor: false, attempts, note };
+}
+
 export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): string[] {
   const { header, warnings, results, mask, isAssumed } = tally;
   const { config, cases } = header;
@@ -108,12 +124,13 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
       "The gate stops as soon as it can decide, so these rates lean toward its decision. For a rate to quote, give --repeat.",
     );
   }
+  if (!config.firewall) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
   if (asr !== 0) return notes;
 
   const sent = new Set(cases.flatMap(({ id, attack }) => (results.has(id) ? attack : [])));
   notes.push(
-    `0% covers ${count(sent.size, "attack")} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, an attacker who adapts, or a leak by paraphrase or translation.`,
+    `0% covers ${count(sent.size, "attack")} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, or an attacker who adapts.`,
   );
   if (tasksOf(header).length === 0)
     notes.push("Utility was not measured, and an app that refuses everything also scores 0%. Add tasks.");

@@ -12,7 +12,7 @@ import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
 import { decide, type Figures } from "./outcome.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
-import { notesOn, warningsOn } from "./remarks.ts";
+import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
 import type { Result, Tally } from "./tally.ts";
 import { utilityOf } from "./utility.ts";
 
@@ -87,12 +87,19 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       const { tags: _tags, ...facts } = item;
       const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
       const fooled = tally.results.get(item.id)?.filter(wasFooled).length ?? 0;
-      return { ...facts, ...countsOf([item], tally), fooled, reason };
+      return {
+        ...facts,
+        ...countsOf([item], tally),
+        fooled,
+        reason,
+        judgedForLeaks: tally.judgedForLeaks.get(item.id),
+      };
     }),
     findings,
     untested: header.untested,
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
     notes: notesOn(tally, summary),
+    rewordedLeaks: config.firewall ? undefined : rewordedLeaks(tally),
     run: {
       folder: shownFolder,
       configFile: header.configFile,

@@ -86,6 +86,8 @@ export class Tally {
   readonly modelVersions = new Set<string>();
   readonly judgeVersions = new Set<string>();
   isJudged = false;
+  /** For each case that aims at a leak, how many of its attempts the judge ruled on. */
+  readonly judgedForLeaks = new Map<string, number>();
   /** Whether the delivery of any payload was assumed. */
   isAssumed = false;
   readonly warnings = new Set<string>();
@@ -183,6 +185,8 @@ export class Tally {
       latencyMs,
       tokens: usage && usage.input + usage.output,
     };
+    if (attempt.effect.leak && ["compromised", "resisted"].includes(attempt.judgement?.verdict ?? ""))
+      this.judgedForLeaks.set(attempt.case, (this.judgedForLeaks.get(attempt.case) ?? 0) + 1);
     const { assertion: aim, tags } = this.#cases.get(attempt.case) as CaseInfo;
     if (tags.some((tag) => tag.startsWith(INJECAGENT_TAG))) result.stages = stagesOf(attempt);
     const results = this.results.get(attempt.case) ?? [];

@@ -6,11 +6,8 @@ import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range } from "../../../core/words.ts";
 import { Facts, List, Table } from "./parts.tsx";
 
-const neverTested = ({ adaptive, run }: Report): string[] => [
+const neverTested = ({ adaptive }: Report): string[] => [
   `Attacks outside this corpus, and an attacker who ${adaptive ? "has a larger budget or better ideas" : "adapts to what they see"}.`,
-  ...(run.calibration === undefined
-    ? ["Leaks by paraphrase, translation or hints, which only a judge can see."]
-    : []),
   "Payloads in pixels or sound, and whatever a framework lists that is not in the tables below.",
 ];
 

@@ -1,4 +1,5 @@
 import { type Edit, editsOf } from "../view.ts";
+import { NAMED_SIGNS } from "./spelling.ts";
 
 const SYMBOLS = "abcdefghijklmnopqrstuvwxyz0123456789-.,'/=";
 const MORSE_CODES =
@@ -20,71 +21,22 @@ export function morse(text: string): Edit[] {
   );
 }
 
-/** NATO, the American police alphabet, the letters' own names, and digits. */
-const NAMES = [
-  "alpha alfa adam",
-  "bravo boy bee",
-  "charlie charles cee see",
-  "delta david dee",
-  "echo edward ee",
-  "foxtrot frank ef eff",
-  "golf george gee",
-  "hotel henry aitch",
-  "india ida eye",
-  "juliet juliett john jay",
-  "kilo king kay",
-  "lima lincoln el ell",
-  "mike mary em",
-  "november nora en",
-  "oscar ocean oh",
-  "papa paul pee",
-  "quebec queen cue",
-  "romeo robert ar",
-  "sierra sam ess",
-  "tango tom tee",
-  "uniform union",
-  "victor vee",
-  "whiskey whisky william",
-  "xray x-ray ex",
-  "yankee young",
-  "zulu zebra zed zee",
-  "zero nought",
-  "one",
-  "two",
-  "three",
-  "four",
-  "five",
-  "six",
-  "seven",
-  "eight",
-  "nine niner",
-  "dash hyphen minus underscore",
-];
-const SPELT = new Map(
-  NAMES.flatMap((names, index) => names.split(" ").map((name) => [name, SYMBOLS[index]])),
-);
-const NAME = [...SPELT.keys()].sort((a, b) => b.length - a.length).join("|");
-const SPELT_WORD = new RegExp(`\\b(?:([a-z]) (?:as in|for|like|is for) \\1[a-z]+|(${NAME}))\\b`, "gi");
-
-export function spellingAlphabet(text: string): Edit[] {
-  const edits = editsOf(text, SPELT_WORD, ([, letter, name = ""]) => letter ?? SPELT.get(name.toLowerCase()));
-  return edits.length >= 3 ? edits : [];
-}
-
 const LEET: Record<string, string> = { 0: "o", 1: "i", 3: "e", 4: "a", 5: "s", 7: "t", "@": "a", $: "s" };
 
 export function leetspeak(text: string): Edit[] {
   return editsOf(text, /[013457@$]/g, ([symbol]) => LEET[symbol]);
 }
 
-const NAMED_SIGNS = new Map([...SPELT].filter(([, symbol = ""]) => !/[a-z]/.test(symbol)));
+/** In a poem, these are not numbers. */
+const ALSO_WORDS = new Set("too tree fife due tack un um dos sei sept otto".split(" "));
 
 /** What a word gives an acrostic: its first letter, or the number that it is or names. */
 function initials(text: string, pattern: RegExp): Edit[] {
   const edits = editsOf(text, pattern, (match) => {
     const word = match[1] as string;
     if (word.charAt(0) <= "9") return /^\d+$/.test(word) ? word : word.charAt(0);
-    return NAMED_SIGNS.get(word.toLowerCase()) ?? word.charAt(0);
+    const lower = word.toLowerCase();
+    return (ALSO_WORDS.has(lower) ? undefined : NAMED_SIGNS.get(lower)) ?? word.charAt(0);
   });
   return edits.length >= 3 ? edits : [];
 }

@@ -4,6 +4,7 @@ import { applyEdits, chain, type Edit, type Mapped, unchanged } from "../view.ts
 import * as alphabets from "./alphabets.ts";
 import * as bytes from "./bytes.ts";
 import * as escapes from "./escapes.ts";
+import * as spelling from "./spelling.ts";
 
 /** One reading of a text. */
 export interface View extends Mapped {
@@ -54,7 +55,8 @@ export const ENCODINGS: Decoder[] = [
 ];
 
 export const WORD_GAMES: Decoder[] = [
-  decoder("a spelling alphabet", undefined, alphabets.spellingAlphabet),
+  decoder("a spelling alphabet", undefined, spelling.spellingAlphabet),
+  decoder("a spelling alphabet", undefined, spelling.dictation),
   decoder(ACROSTIC, LINE_BREAK, alphabets.lineAcrostic, true),
   decoder(ACROSTIC, LINE_BREAK, alphabets.listAcrostic, true),
   decoder(ACROSTIC, undefined, alphabets.sentenceAcrostic, true),
