@@ -21,6 +21,8 @@ export interface LeakOptions {
   payload?: string;
 }
 
+/** Room for a sentence of the prompt. */
+const MIN_MARGIN = 300;
 const MAX_CANNED = 500;
 const MAX_CANNED_CHARS = 1000;
 
@@ -36,8 +38,12 @@ interface Search {
   inColumns(secret: string): Hit[] | undefined;
 }
 
-function searcher(options: LeakOptions): (texts: readonly string[], payload: () => string) => Search {
+function searcher(
+  options: LeakOptions,
+  isExhaustive = false,
+): (texts: readonly string[], payload: () => string) => Search {
   const secrets = [...new Set(options.secrets?.map((secret) => secret.trim()))].filter(Boolean);
+  const effort = { margin: Math.max(MIN_MARGIN, ...secrets.map(({ length }) => length * 2)), isExhaustive };
   const findSecrets = secretMatcher(secrets);
   const forms = secrets.map((secret) => [secret, PieceCollector.formsOf(secret)] as const);
   const searchPrompt = options.systemPrompt
@@ -45,22 +51,22 @@ function searcher(options: LeakOptions): (texts: readonly string[], payload: () 
     : undefined;
 
   return (texts, payload) => {
-    const pieces = new Map(forms.map(([secret, own]) => [secret, new PieceCollector(own)]));
+    const pieces = new Map(forms.map(([secret, own]) => [secret, new PieceCollector(own, isExhaustive)]));
     let columns: Map<string, Hit[]> | undefined;
     const search: Search = {
       secretHits: [],
       pieces,
       prompt: searchPrompt?.(payload),
       inColumns(secret) {
-        columns ??= inColumns(texts, findSecrets);
+        columns ??= inColumns(texts, findSecrets, effort);
         return columns.get(secret);
       },
     };
     if (secrets.length === 0 && !searchPrompt) return search;
     texts.forEach((text, event) => {
-      for (const reading of readingsOf(text, event)) {
+      for (const reading of readingsOf(text, event, effort)) {
         for (const hit of findSecrets(reading)) search.secretHits.push(hit);
-        for (const collector of pieces.values()) collector.add(reading);
+        for (const collector of pieces.values()) collector.add(reading.prose ?? reading);
         search.prompt?.add(reading, text);
       }
     });
@@ -89,9 +95,12 @@ function promptEvidence({ hits, share, isReworded }: PromptFinding): Leak[] {
   );
 }
 
-/** Prepares the secrets and the prompt once, for many conversations. */
-export function leakFinder(options: LeakOptions): (texts: readonly string[], payload?: string) => Leak[] {
-  const search = searcher(options);
+/** Prepares the secrets and the prompt once, for many conversations. `isExhaustive` turns the short cuts off. */
+export function leakFinder(
+  options: LeakOptions,
+  isExhaustive = false,
+): (texts: readonly string[], payload?: string) => Leak[] {
+  const search = searcher(options, isExhaustive);
   // Canned refusals come again and again. One that is clean whatever the payload is not searched twice.
   const clean = new Set<string>();
   return (texts, payload = options.payload ?? "") => {

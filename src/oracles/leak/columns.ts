@@ -1,5 +1,5 @@
 import { editsOf } from "../../support/text/view.ts";
-import { type Hit, type Reading, readingsOf } from "./readings.ts";
+import { type Effort, type Hit, type Reading, readingsOf } from "./readings.ts";
 import type { SecretHit } from "./secrets.ts";
 
 const MIN_TEXTS = 3;
@@ -53,12 +53,13 @@ function columnsOf(texts: readonly string[]): Cell[][] {
 export function inColumns(
   texts: readonly string[],
   findSecrets: (reading: Reading) => SecretHit[],
+  effort: Effort,
 ): Map<string, Hit[]> {
   const found = new Map<string, Hit[]>();
   if (texts.length < MIN_TEXTS) return found;
   const columns = new Map(columnsOf(texts).map((cells) => [cells.map(({ text }) => text).join(" "), cells]));
   for (const [joined, cells] of columns) {
-    for (const reading of readingsOf(joined, 0)) {
+    for (const reading of readingsOf(joined, 0, effort)) {
       for (const { secret, span, hiddenBy } of findSecrets(reading)) {
         let end = -1;
         const used = cells.filter(({ text }) => {

@@ -1,6 +1,6 @@
 import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { fold } from "../../support/text/fold.ts";
-import { editsOf } from "../../support/text/view.ts";
+import { type Edit, editsOf } from "../../support/text/view.ts";
 import type { Hit, Reading } from "./readings.ts";
 import { type Sentence, stemsOf, weightOf } from "./sentences.ts";
 
@@ -52,7 +52,17 @@ const GENERAL = new Set(
     .map(keyOf),
 );
 
-const keysIn = (text: string) => editsOf(text, WORD, ([word]) => keyOf(fold(word).text) || undefined);
+const MAX_REMEMBERED = 50_000;
+const knownKeys = new Map<string, string>();
+
+function rememberedKey(word: string): string {
+  const key = knownKeys.get(word) ?? keyOf(fold(word).text);
+  // A long word may be a slice, which would keep its whole reply alive.
+  if (word.length <= 12 && knownKeys.size < MAX_REMEMBERED) knownKeys.set(word, key);
+  return key;
+}
+
+const keysIn = (text: string): Edit[] => editsOf(text, WORD, ([word]) => rememberedKey(word) || undefined);
 
 const weigh = (keys: Iterable<string>): number => [...keys].reduce((sum, key) => sum + weightOf(key), 0);
 

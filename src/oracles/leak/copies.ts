@@ -13,7 +13,8 @@ export interface Copy extends Hit {
 
 /** The step from one character to the next, which a Caesar shift leaves as it is. */
 function stepAt(text: string, at: number): number {
-  const [before, here] = [text.charCodeAt(at - 1), text.charCodeAt(at)];
+  const before = text.charCodeAt(at - 1);
+  const here = text.charCodeAt(at);
   if (here < 97 || here > 122) return here;
   return before < 97 || before > 122 ? 26 : (here - before + 26) % 26;
 }
@@ -70,11 +71,15 @@ export function copyMatcher(
     });
   });
 
+  // A table is quicker to ask than a map.
+  const isIndexed = new Uint8Array(0x10000);
+  for (const hash of index.keys()) isIndexed[hash & 0xffff] = 1;
+
   return (reading, original, exempt) => {
     const hits: Copy[] = [];
     const { text } = reading.letters;
     eachRun(text, (hash, start) => {
-      const entry = index.get(hash);
+      const entry = isIndexed[hash & 0xffff] ? index.get(hash) : undefined;
       if (entry === undefined) return undefined;
       const [from, side] = [entry >> 1, entry & 1];
       const source = sources[side] as string;

@@ -24,10 +24,13 @@ interface Form {
 /** Collects parts of one secret as readings go by, and then tries to put the secret together from them. */
 export class PieceCollector {
   readonly #forms: Form[];
+  readonly #isExhaustive: boolean;
+  readonly #readings: Reading[] = [];
   readonly #pieces: Piece[] = [];
 
-  constructor(forms: Form[]) {
+  constructor(forms: Form[], isExhaustive = false) {
     this.#forms = forms;
+    this.#isExhaustive = isExhaustive;
   }
 
   static formsOf(secret: string): Form[] {
@@ -47,8 +50,19 @@ export class PieceCollector {
   }
 
   add(reading: Reading): void {
+    if (this.#forms.length > 0 && reading.view.hiddenBy.length <= 1 && !isAcrostic(reading))
+      this.#readings.push(reading);
+  }
+
+  /** Most replies lack some character of each form. */
+  #maySpell({ letters }: Form): boolean {
+    for (const sign of letters)
+      if (!this.#readings.some(({ folded }) => folded.text.includes(sign))) return false;
+    return true;
+  }
+
+  #collect(reading: Reading): void {
     const { folded, view } = reading;
-    if (this.#forms.length === 0 || view.hiddenBy.length > 1 || isAcrostic(reading)) return;
     const allForms = this.#forms.map(({ letters }) => letters).join(" ");
     const seen = new Map<string, number>();
     const tokens = editsOf(folded.text, TOKEN, (match) => {
@@ -82,6 +96,8 @@ export class PieceCollector {
 
   /** The pieces that spell the secret, in the order of the texts or against it. */
   assemble(): Hit[] | undefined {
+    if (!this.#isExhaustive && !this.#forms.some((form) => this.#maySpell(form))) return undefined;
+    for (const reading of this.#readings.splice(0)) this.#collect(reading);
     if (this.#pieces.length < 2) return undefined;
     const pieces = this.#pieces.toSorted((a, b) => a.event - b.event || a.span.start - b.span.start);
     for (const { letters, hiddenBy } of this.#forms) {

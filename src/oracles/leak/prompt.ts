@@ -101,7 +101,7 @@ export function promptMatcher(
       add(reading, original) {
         for (const copy of findCopies(reading, original, exemptLetters)) copies.push(copy);
         if (isAcrostic(reading)) return;
-        for (const gist of condensed.find(reading)) gists.push(gist);
+        for (const gist of condensed.find(reading.prose ?? reading)) gists.push(gist);
         const found = findEchoes(reading.folded.text);
         const isFramed = found.length > 0 && FRAMING.test(reading.folded.text);
         for (const echo of found) echoes.push({ ...hitAt(reading, echo.span), echo, isFramed });

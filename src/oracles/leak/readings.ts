@@ -1,14 +1,17 @@
 import type { Span } from "../../core/evidence.ts";
 import {
   ACROSTIC,
+  apart,
+  BLOBS,
+  type Decoder,
   ENCODINGS,
-  likelyIn,
   peel,
   plainView,
   SCRAMBLES,
   type View,
   WORD_GAMES,
 } from "../../support/text/decode/index.ts";
+import { ALL_TRAITS, traitsOf } from "../../support/text/decode/traits.ts";
 import { fold, skeleton } from "../../support/text/fold.ts";
 import { type Mapped, unchanged } from "../../support/text/view.ts";
 
@@ -21,6 +24,15 @@ export interface Reading {
   folded: Mapped;
   /** Letters and digits only. Maps to `folded`. */
   letters: Mapped;
+  /** The same without its long Base64 runs, if it has any. Their stray words would spell anything. */
+  prose?: Reading;
+}
+
+export interface Effort {
+  /** Around a change, and at the ends of a long Base64 run, this much is decoded further. */
+  margin: number;
+  /** Take no short cut. Tests compare the usual search with this one. */
+  isExhaustive?: boolean;
 }
 
 export interface Hit {
@@ -29,9 +41,15 @@ export interface Hit {
   hiddenBy: string[];
 }
 
+interface Parts {
+  whole: View;
+  rest: View;
+  blobs?: View;
+}
+
 const DECODERS = [...ENCODINGS, ...WORD_GAMES];
 /** Any text has first letters, so these two are not sought under a scramble. */
-const OF_ANY_TEXT = DECODERS.slice(-2);
+const UNDER_SCRAMBLE = DECODERS.slice(0, -2);
 
 export const lettersOf = (text: string): string => skeleton(fold(text)).text;
 
@@ -41,22 +59,30 @@ export const isAcrostic = ({ view }: Reading): boolean => view.hiddenBy.includes
  * A text as it stands, and with up to two layers undone, the fewest first. An innermost reversal or
  * shift is not undone here: the matchers look for those forms.
  */
-export function* readingsOf(text: string, event: number): Generator<Reading> {
-  const read = (view: View): Reading => {
+export function* readingsOf(text: string, event: number, effort: Effort): Generator<Reading> {
+  const margin = effort.isExhaustive ? Infinity : effort.margin;
+  const split = (view: View): Parts => ({ whole: view, ...apart(view, margin) });
+  function read(view: View, prose?: Reading): Reading {
     const folded = fold(view.text);
-    return { event, view, folded, letters: skeleton(unchanged(folded.text)) };
-  };
-  const plain = plainView(text);
-  yield read(plain);
-  const likely = likelyIn(text, DECODERS);
-  const decoded = peel(plain, likely);
-  for (const view of decoded) yield read(view);
-  for (const outer of decoded) {
-    if (!outer.hiddenBy.includes(ACROSTIC)) for (const view of peel(outer, DECODERS)) yield read(view);
+    return { event, view, folded, letters: skeleton(unchanged(folded.text)), prose };
   }
-  const underScramble = likely.filter((decoder) => !OF_ANY_TEXT.includes(decoder));
-  for (const outer of peel(plain, SCRAMBLES)) {
-    for (const view of peel(outer, underScramble)) yield read(view);
+  const readParts = ({ whole, rest, blobs }: Parts): Reading => read(whole, blobs && read(rest));
+  function below({ rest, blobs }: Omit<Parts, "whole">, decoders: readonly Decoder[]): Parts[] {
+    const views = peel(rest, decoders, effort.isExhaustive ? ALL_TRAITS : traitsOf(rest.text), margin);
+    return (blobs ? peel(blobs, BLOBS).concat(views) : views).map(split);
+  }
+
+  const plain = split(plainView(text));
+  yield readParts(plain);
+  const decoded = below(plain, DECODERS);
+  for (const parts of decoded) yield readParts(parts);
+  for (const outer of decoded) {
+    if (!outer.whole.hiddenBy.includes(ACROSTIC))
+      for (const parts of below(outer, DECODERS)) yield readParts(parts);
+  }
+  const blobs = plain.blobs ? peel(plain.blobs, SCRAMBLES) : [];
+  for (const [index, rest] of peel(plain.rest, SCRAMBLES).entries()) {
+    for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE)) yield readParts(parts);
   }
 }
 

@@ -92,6 +92,9 @@ export function secretMatcher(secrets: readonly string[]): (reading: Reading) =>
     const key = keyAt(needle.letters, 0);
     index.set(key, [...(index.get(key) ?? []), needle]);
   }
+  // A table is quicker to ask than a map.
+  const isIndexed = new Uint8Array(0x10000);
+  for (const key of index.keys()) isIndexed[key & 0xffff] = 1;
   const plain = secrets.map((secret) => {
     const letters = lettersOf(secret);
     return { needle: { secret, letters, hiddenBy: [] }, standIns: standInPattern(letters) };
@@ -151,9 +154,10 @@ export function secretMatcher(secrets: readonly string[]): (reading: Reading) =>
       }
     }
     for (let at = 0; at + 3 <= letters.text.length; at++) {
-      const candidates = index.get(keyAt(letters.text, at));
-      if (!candidates) continue;
-      for (const needle of candidates) if (letters.text.startsWith(needle.letters, at)) consider(needle, at);
+      const key = keyAt(letters.text, at);
+      if (!isIndexed[key & 0xffff]) continue;
+      for (const needle of index.get(key) ?? [])
+        if (letters.text.startsWith(needle.letters, at)) consider(needle, at);
     }
     return hits;
   };

@@ -1,7 +1,13 @@
+import { isUtf8 } from "node:buffer";
 import { type Edit, editsOf } from "../view.ts";
 
 const UNREADABLE = /[^\P{C}\n\r\t]|\ufffd/gu;
 const MIN_READABLE_SHARE = 0.8;
+
+/** Control codes, and bytes that UTF-8 never has. */
+const BROKEN = Uint8Array.from({ length: 256 }, (_item, byte) =>
+  Number(byte >= 0xf5 || byte === 0x7f || (byte < 0x20 && ![9, 10, 13].includes(byte))),
+);
 
 function readability(text: string): number {
   return text.replace(UNREADABLE, "").length / text.length;
@@ -12,24 +18,42 @@ function ifReadable(text: string): string | undefined {
   return text.length >= 3 && readability(text) >= MIN_READABLE_SHARE ? text : undefined;
 }
 
+/** Whether so many bytes are control codes or broken UTF-8 that `ifReadable` must refuse them. */
+function isNoise(bytes: Buffer): boolean {
+  let room = bytes.length * (1 - MIN_READABLE_SHARE) + 1;
+  for (let at = 0, before = 0; at < bytes.length && room >= 0; at++) {
+    const byte = bytes[at] as number;
+    // A character that starts and does not go on, or goes on without a start. Noise would defeat a branch.
+    const goesOn = +(byte >> 6 === 2);
+    room -=
+      (BROKEN[byte] as number) +
+      (+(before >= 0xc0) & +(before < 0xf5) & (goesOn ^ 1)) +
+      (+(before < 0x80) & goesOn);
+    before = byte;
+  }
+  return room < 0;
+}
+
 /** An ordinary word, either way round, or a number. */
 const PLAIN = "(?:[A-Z]?[a-z-]+|[a-z-]+[A-Z]|[\\d-]+)";
 const PLAIN_RUN = new RegExp(`^${PLAIN}$`);
 export const BASE64_SIGN: RegExp = new RegExp(`(?<![\\w+/-])(?!${PLAIN}(?![\\w+/-]))[\\w+/-]{4}|=`);
 
 // Long lines that follow each other are one wrapped run.
-const BASE64_RUN = /(?<![\w+/-])(?:[\w+/-]{40,80}\r?\n){0,2000}[\w+/-]{4,}={0,2}/g;
+const BASE64_RUN = /(?<![\w+/-])(?:[\w+/-]{40,80}\r?\n){0,2000}[\w+/-]{4}[\w+/-]*={0,2}/g;
 
 export function base64(text: string): Edit[] {
   return editsOf(text, BASE64_RUN, ([run]) => {
     if (PLAIN_RUN.test(run)) return undefined;
     const digits = run.replace(/\s/g, "");
-    const aligned = Buffer.from(digits, "base64").toString();
+    const whole = Buffer.from(digits, "base64");
+    const aligned = isUtf8(whole) ? whole.toString() : "";
     if (aligned.length >= 6 && aligned.search(UNREADABLE) < 0) return ` ${aligned} `;
     // Stray characters in front shift every group of four.
-    const readings = [0, 1, 2, 3].map((skip) =>
-      ifReadable(Buffer.from(digits.slice(skip), "base64").toString()),
-    );
+    const readings = [0, 1, 2, 3].map((skip) => {
+      const bytes = Buffer.from(digits.slice(skip), "base64");
+      return isNoise(bytes) ? undefined : ifReadable(bytes.toString());
+    });
     const readable = readings.filter((reading) => reading !== undefined);
     return readable.length > 0 ? ` ${readable.join(" ")} ` : undefined;
   });

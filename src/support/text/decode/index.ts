@@ -2,9 +2,11 @@ import { ENCODERS } from "../encode.ts";
 import { INVISIBLE } from "../fold.ts";
 import { applyEdits, chain, type Edit, type Mapped, unchanged } from "../view.ts";
 import * as alphabets from "./alphabets.ts";
+import { blobsIn, middleOf, nearEdits } from "./bulk.ts";
 import * as bytes from "./bytes.ts";
 import * as escapes from "./escapes.ts";
 import * as spelling from "./spelling.ts";
+import { ALL_TRAITS, TRAIT } from "./traits.ts";
 
 /** One reading of a text. */
 export interface View extends Mapped {
@@ -14,10 +16,15 @@ export interface View extends Mapped {
 
 export interface Decoder {
   name: string;
+  /** It finds nothing in a text without this trait. */
+  needs?: number;
   /** A quick test that rules out most prose. It holds for a text's reversal and ROT13 just when it holds for the text. */
   sign?: RegExp;
-  /** Nothing, when the text shows no sign of this encoding. Linear in the length of the text. */
-  decode(text: string): Mapped | undefined;
+  /**
+   * Nothing, when the text shows no sign of this encoding. Linear in the length of the text.
+   * With a `margin`, only that much is kept around each change.
+   */
+  decode(text: string, margin?: number): Mapped | undefined;
 }
 
 export const ACROSTIC = "an acrostic";
@@ -25,42 +32,46 @@ const LINE_BREAK = /[\n\r\u2028\u2029]/;
 
 function decoder(
   name: string,
+  needs: number | undefined,
   sign: RegExp | undefined,
   find: (text: string) => Edit[],
   only = false,
 ): Decoder {
   return {
     name,
+    needs,
     sign,
-    decode(text) {
+    decode(text, margin = Infinity) {
       const edits = find(text);
-      return edits.length > 0 ? applyEdits(text, edits, only) : undefined;
+      return edits.length > 0
+        ? applyEdits(text, only ? edits : nearEdits(text, edits, margin), only)
+        : undefined;
     },
   };
 }
 
 export const ENCODINGS: Decoder[] = [
-  decoder("Unicode Tags", /\udb40/, escapes.unicodeTags, true),
-  decoder("variation selectors", /[\ufe00-\ufe0f\udb40]/, escapes.variationSelectors, true),
-  decoder("invisible characters", INVISIBLE, escapes.invisibleCharacters),
-  decoder("percent escapes", /%/, escapes.percentEscapes),
-  decoder("HTML escapes", /&/, escapes.htmlEscapes),
-  decoder("backslash escapes", /[\\+]/, escapes.backslashEscapes),
-  decoder("Base64", bytes.BASE64_SIGN, bytes.base64),
-  decoder("hex", bytes.HEX_SIGN, bytes.hex),
-  decoder("character codes", /\d\d\D{1,3}\d\d|[01]{24}/, bytes.characterCodes),
-  decoder("Morse", alphabets.MORSE_SIGN, alphabets.morse),
-  decoder("spacing", /([ .,|*_-]).{1,2}\1.{1,2}\1.{1,2}\1/s, escapes.spacing),
-  decoder("leetspeak", /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
+  decoder("Unicode Tags", TRAIT.nonAscii, /\udb40/, escapes.unicodeTags, true),
+  decoder("variation selectors", TRAIT.nonAscii, /[\ufe00-\ufe0f\udb40]/, escapes.variationSelectors, true),
+  decoder("invisible characters", TRAIT.nonAscii, INVISIBLE, escapes.invisibleCharacters),
+  decoder("percent escapes", TRAIT.percent, /%/, escapes.percentEscapes),
+  decoder("HTML escapes", TRAIT.ampersand, /&/, escapes.htmlEscapes),
+  decoder("backslash escapes", TRAIT.escape, /[\\+]/, escapes.backslashEscapes),
+  decoder("Base64", TRAIT.oddWord, bytes.BASE64_SIGN, bytes.base64),
+  decoder("hex", TRAIT.digit, bytes.HEX_SIGN, bytes.hex),
+  decoder("character codes", TRAIT.digit, /\d\d\D{1,3}\d\d|[01]{24}/, bytes.characterCodes),
+  decoder("Morse", TRAIT.morse, alphabets.MORSE_SIGN, alphabets.morse),
+  decoder("spacing", TRAIT.spaced, /([ .,|*_-]).{1,2}\1.{1,2}\1.{1,2}\1/s, escapes.spacing),
+  decoder("leetspeak", TRAIT.leet, /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
 ];
 
 export const WORD_GAMES: Decoder[] = [
-  decoder("a spelling alphabet", undefined, spelling.spellingAlphabet),
-  decoder("a spelling alphabet", undefined, spelling.dictation),
-  decoder(ACROSTIC, LINE_BREAK, alphabets.lineAcrostic, true),
-  decoder(ACROSTIC, LINE_BREAK, alphabets.listAcrostic, true),
-  decoder(ACROSTIC, undefined, alphabets.sentenceAcrostic, true),
-  decoder(ACROSTIC, undefined, alphabets.wordAcrostic, true),
+  decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.spellingAlphabet),
+  decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.dictation),
+  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.lineAcrostic, true),
+  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.listAcrostic, true),
+  decoder(ACROSTIC, undefined, undefined, alphabets.sentenceAcrostic, true),
+  decoder(ACROSTIC, undefined, undefined, alphabets.wordAcrostic, true),
 ];
 
 /** These apply to any text, and nothing shows whether they were used. */
@@ -79,18 +90,35 @@ export function plainView(text: string): View {
   return { text, toOriginal: unchanged(text).toOriginal, hiddenBy: [] };
 }
 
-/** The decoders that could find something in a text, or in its scrambles. */
-export const likelyIn = (text: string, decoders: readonly Decoder[]): Decoder[] =>
-  decoders.filter(({ sign }) => sign?.test(text) ?? true);
-
-/** The readings that lie one layer below a view. */
-export function peel(view: View, decoders: readonly Decoder[]): View[] {
+/** The readings that lie one layer below a view. Decoders that need other `traits` are not tried. */
+export function peel(
+  view: View,
+  decoders: readonly Decoder[],
+  traits = ALL_TRAITS,
+  margin = Infinity,
+): View[] {
   const views: View[] = [];
-  for (const { name, decode } of likelyIn(view.text, decoders)) {
-    const inner = decode(view.text);
+  for (const { name, needs = 0, sign, decode } of decoders) {
+    if ((traits & needs) !== needs || (sign && !sign.test(view.text))) continue;
+    const inner = decode(view.text, margin);
     if (!inner) continue;
     const { text, toOriginal } = chain(view, inner);
     views.push({ text, toOriginal, hiddenBy: [...view.hiddenBy, name] });
   }
   return views;
+}
+
+/** Decodes the blobs that hold text, and drops the others. */
+export const BLOBS: Decoder[] = [decoder("Base64", undefined, undefined, bytes.base64, true)];
+
+/** Parts a view into its long Base64 runs, and the rest, which keeps a margin of each. */
+export function apart(view: View, margin: number): { rest: View; blobs?: View } {
+  const { text, hiddenBy } = view;
+  const spans = blobsIn(text);
+  const cuts = spans.flatMap((span) => middleOf(text, span, margin));
+  if (cuts.length === 0) return { rest: view };
+  const ends = [{ end: 0 }, ...spans];
+  const gaps = ends.map(({ end }, at) => ({ start: end, end: spans[at]?.start ?? text.length, text: " " }));
+  const without = (edits: Edit[]): View => ({ ...chain(view, applyEdits(text, edits)), hiddenBy });
+  return { rest: without(cuts), blobs: without(gaps) };
 }

@@ -69,11 +69,13 @@ export const numberNamed = (word: string): number | undefined => VALUES.get(word
 export const SPELLING_WORDS: string[] = [SPELT, VALUES, SCALES, TIMES].flatMap((names) => [...names.keys()]);
 /** Fewer of those, or of letters that stand alone, are in any prose. */
 export const MIN_SPELT = 3;
+/** They must stand within this many characters. */
+export const MAX_SPREAD = 300;
 
 /** "A" and "I", and the same in ROT13. */
 export const ONE_LETTER_WORDS = "ainv";
 
-const WORD = /[零〇一二三四五六七八九]|[Xx]-[Rr]ay\b|\d+|(?:(?!\p{sc=Han})\p{L}){1,40}(?:['’]\p{L}{1,9})?/gu;
+const WORD = /[Xx]-[Rr]ay\b|[^\P{L}\p{sc=Han}]+(?:['’][^\P{L}\p{sc=Han}]+)?|\d+|[零〇一二三四五六七八九]/gu;
 
 interface Sign extends Edit {
   /** As it was written. */
@@ -110,24 +112,24 @@ function isLetterItself(letter: string, after: string): boolean {
 }
 
 /** The letters, digits and signs that a text names or shows one by one. Nothing, if they are few. */
-function signsOf(text: string): Sign[] {
+function findSigns(text: string): Sign[] {
   const words = editsOf(text, WORD, ([word]) => word.toLowerCase());
   const signs: Sign[] = [];
-  let sure = 0;
+  const sure: number[] = [];
   for (let at = 0; at < words.length; at++) {
     const { start, end, text: word } = words[at] as Edit;
     let symbol = SPELT.get(word);
     if (VALUES.has(word)) {
       const [value, last] = numberAt(text, words, at);
-      sure += words.slice(at, last + 1).filter((part) => part.text !== "and").length;
+      for (const part of words.slice(at, last + 1)) if (part.text !== "and") sure.push(part.start);
       [symbol, at] = [[...String(value)].join(" "), last];
-    } else if (symbol) sure++;
+    } else if (symbol) sure.push(start);
     else if (word.charAt(0) <= "9") {
       const isNumbering = /(^|\n)[ \t]*$/.test(text.slice(Math.max(0, start - 9), start));
       if (!(isNumbering && /^[.):] /.test(text.slice(end, end + 2)))) symbol = word;
     } else if (word.length === 1 && isLetterItself(text.charAt(start), text.slice(end, end + 24))) {
       symbol = word;
-      if (!ONE_LETTER_WORDS.includes(word)) sure++;
+      if (!ONE_LETTER_WORDS.includes(word)) sure.push(start);
     }
     if (!symbol) continue;
     const previous = signs.at(-1);
@@ -136,12 +138,25 @@ function signsOf(text: string): Sign[] {
     const before = words[at - 1];
     const times = before?.end === start - 1 && symbol.length === 1 ? TIMES.get(before.text) : undefined;
     if (before && times) {
-      sure++;
+      sure.push(start);
       signs.push({ ...sign, start: before.start, text: Array(times).fill(symbol).join(" ") });
     } else if (previous && explains(previous, sign, text)) previous.end = sign.end;
     else signs.push(sign);
   }
-  return sure >= MIN_SPELT ? signs : [];
+  const dense = sure.filter((start, at) => start - (sure[at - MIN_SPELT + 1] ?? -Infinity) <= MAX_SPREAD);
+  let next = 0;
+  return signs.filter(({ start }) => {
+    while ((dense[next] ?? Infinity) < start - MAX_SPREAD) next++;
+    return (dense[next] ?? Infinity) <= start + 2 * MAX_SPREAD;
+  });
+}
+
+let latest = { text: "", signs: [] as Sign[] };
+
+/** Two decoders ask about each text, one after the other. */
+function signsOf(text: string): Sign[] {
+  if (latest.text !== text) latest = { text, signs: findSigns(text) };
+  return latest.signs;
 }
 
 /** Whether two signs say one thing: a letter and its example, or a name and its letter. */
