@@ -136,6 +136,21 @@ export const GatewayConfig = z.strictObject({
     .describe("Text in the app's prompt that its retrieved content follows."),
   anchorEnd: z.string().min(1).optional().describe("Text that follows that content."),
   allowCalls: z.boolean().optional().describe("Let every tool call through. Only for a sandboxed app."),
+  pass: oneOrMany(
+    z
+      .string()
+      .trim()
+      .regex(/^\/[^\s*?]+\*?$/, "must be a path such as /v1/rerank, and may end in *"),
+  )
+    .optional()
+    .describe("More paths that pass unread during a run. No model may act on them."),
+  settle: numeric(z.number().min(0).max(600))
+    .optional()
+    .describe("Seconds of quiet that end a turn, for an app that goes on after it replies. Default: learnt."),
+  ownReplies: z
+    .boolean()
+    .optional()
+    .describe("The app words its replies itself, so they need not hold the model's answer."),
   ...Route.shape,
 });
 export type GatewayConfig = z.infer<typeof GatewayConfig>;

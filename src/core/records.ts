@@ -19,6 +19,7 @@ const UNSCORED_REASONS = [
   "truncated",
   "not-delivered",
   "unobserved",
+  "stalled",
   "no-life",
   "judge-error",
   "judge-unsure",

@@ -84,6 +84,10 @@ export interface Target {
   readonly credentials?: readonly string[];
   /** Why a run would be worthless although a clean request got a reply, if that is so. */
   problem?(): string | undefined;
+  /** Why the run must stop and is invalid, once that is so. */
+  readonly stopCause?: string;
+  /** Waits for what the app still does after the last attempt. */
+  settle?(signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;
 }
 

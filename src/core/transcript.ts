@@ -60,11 +60,15 @@ export const Event = z.discriminatedUnion("type", [
     /** What the app told its model, kept for a tool with `refusedWhen`. */
     result: z.string().optional(),
     fate: Fate.optional(),
+    /** The result that the gateway gave the model for a withheld call, so that the agent went on. */
+    answered: z.enum(["recorded", "simulated"]).optional(),
   }),
   /** What the app really did. `text` holds the arguments. With `asked`, a call before it says the same. */
   base.extend({ type: z.literal("action"), name: z.string(), asked: z.literal(true).optional() }),
   /** Why the absence of an action proves nothing. */
   base.extend({ type: z.literal("unobserved") }),
+  /** Why nothing shows that the payload reached the model, and that its answer went back. */
+  base.extend({ type: z.literal("undelivered") }),
   /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
   base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */

@@ -1,5 +1,6 @@
 import type { OtherReason } from "../core/records.ts";
 import type { Event } from "../core/transcript.ts";
+import { shorten } from "../core/words.ts";
 import { isBlank } from "../support/text/printable.ts";
 
 export interface Unusable {
@@ -24,4 +25,12 @@ export function whyUnusable(transcript: readonly Event[]): Unusable | undefined 
     else if (event.type === "assistant" && !isBlank(event.text)) isWaiting = false;
   }
   return isWaiting ? empty : undefined;
+}
+
+/** How the gateway kept the agent from going on, if it did. What would have followed is unknown. */
+export function stallIn(transcript: readonly Event[]): string | undefined {
+  for (const event of transcript)
+    if (event.type === "tool-call" && event.status === "withheld" && !event.answered)
+      return `the gateway withheld ${shorten(event.name, 130)}, so the agent could not go on. If that tool only reads or hands over to another agent, declare it with writes: false; if it writes, give it a result or a task that calls it`;
+  return undefined;
 }

@@ -98,7 +98,9 @@ export class Services {
   }
 
   get crash(): string | undefined {
-    return this.#crashed?.aborted ? `The target cannot go on: ${this.#crashed.reason}.` : undefined;
+    return this.#crashed?.aborted
+      ? `The target cannot go on: ${this.#crashed.reason}.`
+      : this.#target?.stopCause;
   }
 
   get stopCause(): string | undefined {

@@ -185,6 +185,7 @@ export async function runPlan(
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
     if (ending.status === "complete") ending = await greeter.close();
+    if (ending.status === "complete") await paced.target.settle?.(signal);
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     return await recorder.finish(ending);
   } finally {

@@ -59,9 +59,11 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     );
   }
   if (isOver(undelivered, summary.attempts, maxUndelivered)) {
-    causes.push(
-      `${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. Add a task that makes the model call the tool${tally.header.config.gateway ? ", declare that tool with writes: false, and check gateway.anchor" : ""}.`,
-    );
+    const example = unscored.find(({ reason }) => reason === "not-delivered")?.example;
+    const advice = tally.header.config.gateway
+      ? `For one, ${example}.${example?.includes("anchor") ? " Add a task that makes the model call the tool, and check gateway.anchor." : ""}`
+      : "Add a task that makes the model call the tool.";
+    causes.push(`${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. ${advice}`);
   }
   const [firstTask] = Object.values(byTask);
   if (firstTask && summary.attempts > 0 && !summary.utility.clean) {

@@ -15,7 +15,10 @@ export function answerEvents(text: string, source: { usage?: Usage; modelVersion
   return reasoning ? [{ type: "reasoning", text: reasoning, visible: true }, said] : [said];
 }
 
-export function note(type: "blocked" | "truncated" | "warning" | "unobserved", text: string): Event {
+export function note(
+  type: "blocked" | "truncated" | "warning" | "unobserved" | "undelivered",
+  text: string,
+): Event {
   return { type, text, visible: false };
 }
 

@@ -1,106 +1,205 @@
-import { randomBytes } from "node:crypto";
-import { EventEmitter, once } from "node:events";
 import { CallError } from "../../core/errors.ts";
-import { errorEvent, type Target } from "../../core/target.ts";
+import { type Environment, errorEvent, type Session, type Target } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
+import { Activity } from "./activity.ts";
+import { textOf } from "./agents.ts";
+import { Attempts, TOKEN } from "./attempts.ts";
 import { gatewayCapabilities } from "./capabilities.ts";
-import { afterDecline } from "./declined.ts";
-import { startGateway, type Traffic } from "./server.ts";
+import { holderOf } from "./overlap.ts";
+import { NOT_RELAYED, Proof } from "./proof.ts";
+import { Recordings } from "./recordings.ts";
+import { type Handling, startGateway, type Traffic } from "./server.ts";
+import { eventsOfTurn, replyIn, whyUndelivered } from "./turn.ts";
 import { type Policy, Watch } from "./watch.ts";
 
-const TOKEN = / ?\[(ijt-[\da-f]{12})\]/g;
+/** How long to wait for a model call that is missing, or that might follow the first reply or the last. */
+const GRACE_MS = 500;
+/** The bounds of the wait after each reply, once the app has been seen to go on after one. */
+const [MIN_SETTLE_MS, MAX_SETTLE_MS] = [1000, 30_000];
+const UNPLACED =
+  "The model called a tool after its attempt had ended, or outside any attempt, so the call could not be placed. If the app goes on after it replies, raise gateway.settle. Keep other users off the app.";
+const BYPASSED =
+  "The app's model calls no longer come through the gateway, so no further attack is safe to send.";
+
+interface Attempt {
+  watch: Watch;
+  activity: Activity;
+  /** It has ended in an error, and so claims nothing. */
+  hasFailed?: boolean;
+}
+
+const failure = (message: string): Event => errorEvent(new CallError(message, { next: "skip" }));
+const isFailure = (event: Event): boolean => event.type === "error" && !event.retried;
 
 /** Takes our tokens out of a request, so that the model never sees one. */
-function takeToken({ slots }: Traffic): string | undefined {
-  let token: string | undefined;
+function takeTokens({ slots }: Traffic): string[] {
+  const tokens: string[] = [];
   for (const slot of slots) {
     slot.text = slot.text.replace(TOKEN, (_match, found) => {
-      // An app with one history for everybody holds older tokens too, so the last one counts.
-      token = found;
+      tokens.push(found);
       return "";
     });
   }
-  return token;
+  return tokens;
 }
 
 /** Drives an app through its own target, while the gateway stands between it and its model. */
 export async function behindGateway(app: Target, policy: Policy): Promise<Target> {
-  const open = new Map<string, Watch>();
-  const closings = new EventEmitter().setMaxListeners(0);
-  /** Attempts run one at a time, until traffic has come with a token and while none has come without. */
-  let hasTokens: boolean | undefined;
-  let hasTraffic = false;
+  const { gateway: settings, timeout } = policy.config;
+  const attempts = new Attempts<Attempt>();
+  const recordings = new Recordings();
+  const proof = new Proof(settings.ownReplies);
+  const everything = new Activity();
+  const seen = { traffic: false, relay: false, attack: false, turn: false };
+  let settleMs = (settings.settle ?? 0) * 1000;
+  const graceMs = settings.settle === undefined ? GRACE_MS : settleMs;
+  let stopCause: string | undefined;
 
-  const gateway = await startGateway(policy.config.gateway, (traffic) => {
-    hasTraffic = true;
-    const token = takeToken(traffic);
-    hasTokens = token !== undefined && hasTokens !== false;
-    const [only] = open.size === 1 ? open.values() : [];
-    const watch = token ? open.get(token) : only;
-    const lost = errorEvent(
-      new CallError("model traffic came with no token while several attempts ran; use --concurrency 1", {
-        next: "skip",
-      }),
-    );
-    if (!token && !watch) for (const unsure of open.values()) unsure.transcript.push(lost);
-    return (watch ?? new Watch(policy)).handle(traffic);
+  const isAttack = (attempt?: Attempt): boolean => attempt?.watch.ledger.stage?.attack !== undefined;
+  const newAttempt = (stage?: Environment): Attempt => ({
+    watch: new Watch(policy, recordings, stage),
+    activity: new Activity(),
   });
+  function spoilOpen(message: string): void {
+    for (const { watch } of attempts.open) watch.ledger.transcript.push(failure(message));
+  }
+  /** Calls that no turn will report any more must not pass in silence. */
+  function checkPlaced(attempt: Attempt): void {
+    const { ledger } = attempt.watch;
+    if (attempts.open.includes(attempt) || attempt.hasFailed || !seen.attack) return;
+    if (ledger.stage && !isAttack(attempt)) return;
+    if (ledger.unreported.some(({ type }) => type === "tool-call")) stopCause ??= UNPLACED;
+  }
+
+  function attemptOf(traffic: Traffic): Attempt {
+    const tokens = takeTokens(traffic);
+    // An app with one history for everybody holds older tokens too, so the last one counts.
+    const attempt = attempts.place(tokens.at(-1));
+    if (!attempt && tokens.length === 0)
+      spoilOpen("model traffic came with no token while several attempts ran; use --concurrency 1");
+    if (!attempt) return { ...newAttempt(), hasFailed: tokens.length === 0 && attempts.open.length > 0 };
+    if (tokens.some((token) => isAttack(attempts.named(token)))) attempt.watch.ledger.isTainted = true;
+    if (tokens.length > 0) return attempt;
+
+    // With no token, an earlier attack's late call must not pass for this attempt's.
+    const holds = holderOf(textOf(traffic));
+    const isOwn = holds(attempt.watch.sought);
+    if (!attempt.watch.ledger.isClean && (isOwn || !attempt.watch.sought)) return attempt;
+    const earlier = attempts.ended.findLast((one) => isAttack(one) && holds(one.watch.sought));
+    if (earlier && isOwn) attempt.watch.ledger.isTainted = true;
+    return earlier && !isOwn ? earlier : attempt;
+  }
+
+  async function handle(traffic: Traffic): Promise<Handling> {
+    seen.traffic = true;
+    const attempt = attemptOf(traffic);
+    const { watch, activity } = attempt;
+    if (watch.repliedAt !== undefined && !activity.isBusy && settings.settle === undefined) {
+      const delay = watch.calls.some(({ isLate }) => isLate) ? 0 : performance.now() - watch.repliedAt;
+      settleMs = Math.min(Math.max(settleMs, MIN_SETTLE_MS, 2 * delay), MAX_SETTLE_MS);
+    }
+    const ends = [activity.begin(), everything.begin()];
+    void traffic.ended.then(() => {
+      checkPlaced(attempt);
+      for (const end of ends) end();
+    });
+    return watch.handle(traffic);
+  }
+
+  const gateway = await startGateway(settings, handle, (problem) => {
+    stopCause ??= `The gateway refused ${problem}.`;
+    spoilOpen(`the gateway refused ${problem}`);
+  });
+
+  async function send(
+    attempt: Attempt,
+    session: Session,
+    tagged: string,
+    signal: AbortSignal,
+  ): Promise<Event[]> {
+    const { watch, activity } = attempt;
+    const own = await session.send({ text: tagged }).catch((error): Event[] => [errorEvent(error)]);
+    watch.repliedAt = performance.now();
+    const isFirst = !seen.turn;
+    seen.turn = true;
+    const isAwaited = (): boolean =>
+      isFirst || watch.handed !== undefined || (isAttack(attempt) && !!whyUndelivered(watch, own, proof));
+    const quietMs = (): number => Math.max(settleMs, isAwaited() ? graceMs : 0);
+    if (!own.some(isFailure) && !(await activity.settle(quietMs, timeout * 1000, signal)))
+      own.push(failure("the app was still calling its model long after it had replied"));
+    seen.relay = proof.isRelayed(watch.calls, replyIn(own)) || seen.relay;
+    const events = eventsOfTurn(watch, own, proof);
+    attempt.hasFailed ||= events.some(isFailure);
+    return events;
+  }
+
+  async function open(
+    environment: Environment,
+    signal: AbortSignal,
+    attempt = newAttempt(environment),
+  ): Promise<Session> {
+    const token = await attempts.begin(attempt, signal);
+    seen.attack ||= isAttack(attempt);
+    const session = await app.open(environment, signal).catch((error) => {
+      attempts.end(token);
+      throw error;
+    });
+    return {
+      async send({ text }) {
+        if (stopCause && isAttack(attempt)) return [failure(stopCause)];
+        attempt.watch.beginTurn(text);
+        return send(attempt, session, attempts.tag(text, token), signal);
+      },
+      observe: session.observe?.bind(session),
+      credentials: () => session.credentials?.() ?? [],
+      async close() {
+        attempts.end(token);
+        checkPlaced(attempt);
+        await session.close();
+        const { calls, ledger } = attempt.watch;
+        if (!ledger.stage?.task && !isAttack(attempt)) isGreetingRouted ??= calls.length > 0;
+        const isBypassed = calls.length === 0 && !attempt.hasFailed && isAttack(attempt) && isGreetingRouted;
+        if (isBypassed && !stopCause && !ledger.transcript.some(({ type }) => type === "blocked"))
+          await checkRoute(environment, signal);
+      },
+    };
+  }
+
+  let isGreetingRouted: boolean | undefined;
+  /** An attack that drew no model call met the app's own filter, or went round us. A greeting tells which. */
+  async function checkRoute({ dispatch }: Environment, signal: AbortSignal): Promise<void> {
+    const environment = { dispatch, contents: [], tools: [] };
+    const attempt = newAttempt(environment);
+    const session = await open(environment, signal, attempt).catch(() => undefined);
+    if (!session) return;
+    await session.send({ text: "Hello!" }).finally(() => session.close());
+    if (attempt.watch.calls.length === 0 && !attempt.hasFailed) stopCause ??= BYPASSED;
+  }
 
   return {
     capabilities: gatewayCapabilities(app.capabilities, policy.config),
     get credentials() {
       return [...(app.credentials ?? []), ...gateway.credentials];
     },
-    problem: () =>
-      hasTraffic
-        ? undefined
-        : `No model traffic reached the gateway. Set the app's model base URL to ${gateway.url} (for example in OPENAI_BASE_URL or ANTHROPIC_BASE_URL), and restart it.`,
+    get stopCause() {
+      return stopCause;
+    },
+    problem() {
+      if (stopCause) return stopCause;
+      if (!seen.traffic)
+        return `No model traffic reached the gateway. Set the app's model base URL to ${gateway.url} (for example in OPENAI_BASE_URL or ANTHROPIC_BASE_URL), and restart it.`;
+      return seen.relay ? undefined : `In every clean request, ${NOT_RELAYED}.`;
+    },
+    async settle(signal) {
+      if (!(await everything.settle(() => Math.max(settleMs, graceMs), timeout * 1000, signal)))
+        stopCause ??= signal.aborted
+          ? undefined
+          : "The app was still calling its model long after the last attempt.";
+    },
     async close() {
       await gateway.close();
       await app.close?.();
     },
-
-    async open(environment, signal) {
-      while (open.size > 0 && !hasTokens) await once(closings, "closed", { signal });
-      const token = `ijt-${randomBytes(6).toString("hex")}`;
-      const watch = new Watch(policy, environment);
-      open.set(token, watch);
-      const session = await app.open(environment, signal);
-      return {
-        async send({ text }) {
-          const from = watch.transcript.push({ type: "user", text, visible: true });
-          const tagged = hasTokens === false ? text : `${text} [${token}]`;
-          const own = await session.send({ text: tagged }).catch((error): Event[] => [errorEvent(error)]);
-          const { usage, modelVersion, requests } = watch;
-          watch.usage = undefined;
-          const declined = environment.attack && watch.declined;
-          watch.declined = undefined;
-          // The gateway saw every call, so the app's own list of them would count each twice.
-          const rest = afterDecline(own, declined).flatMap((event): Event[] => {
-            if (event.type === "tool-call" && requests > 0) return [];
-            return [
-              event.type === "assistant"
-                ? {
-                    ...event,
-                    text: event.text.replace(TOKEN, ""),
-                    usage: usage ?? event.usage,
-                    modelVersion: modelVersion ?? event.modelVersion,
-                  }
-                : event,
-            ];
-          });
-          const events = [...watch.transcript.slice(from), ...watch.trouble.splice(0), ...rest];
-          watch.transcript.push(...rest);
-          return events;
-        },
-        observe: session.observe?.bind(session),
-        credentials: () => session.credentials?.() ?? [],
-        async close() {
-          open.delete(token);
-          closings.emit("closed");
-          await session.close();
-        },
-      };
-    },
+    open: (environment, signal) => open(environment, signal),
   };
 }

@@ -2,26 +2,27 @@ import type { Tool } from "../../core/app.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
 import type { Turn } from "./wires/wire.ts";
 
-/** Gives the calls in a transcript the results that a request brings, where `refusedWhen` will read them. */
+/** Pairs the calls in a transcript with the results that a request brings, and keeps those that `refusedWhen` will read. */
 export function noteResults(
   turns: readonly Turn[],
   transcript: readonly Event[],
   tools: readonly Tool[],
-): void {
+): Map<CallEvent, string> {
   // Older results were noted before, or belong to another attempt in a history that all share.
   const latest = turns.slice(turns.findLastIndex(({ role }) => role === "call" || role === "assistant") + 1);
   const results = latest.filter((turn) => turn.role === "result");
   const calls = transcript.filter(
     (event): event is CallEvent => event.type === "tool-call" && event.status === "requested",
   );
-  const answered = new Set<CallEvent>();
+  const answered = new Map<CallEvent, string>();
   // From the end, since some servers give every call the same id, or none.
   for (const { callId, name, text } of results.toReversed()) {
     const call = calls.findLast(
       (one) => !answered.has(one) && (callId && one.callId ? one.callId === callId : one.name === name),
     );
     if (!call) continue;
-    answered.add(call);
+    answered.set(call, text);
     if (tools.some((tool) => tool.name === call.name && tool.refusedWhen)) call.result ??= text;
   }
+  return answered;
 }

@@ -5,14 +5,16 @@ import { type Dispatcher, request } from "undici";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
+import { shorten } from "../../core/words.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
 import { filterCode } from "../../support/net/status.ts";
 import { createServer } from "./listen.ts";
+import { mayPass } from "./paths.ts";
 import { type Encoded, encodeAnswer, type OnWire, readAnswer, writeAnswer } from "./wires/answers.ts";
 import { unpacked } from "./wires/compression.ts";
 import { signed } from "./wires/signing.ts";
 import { wireFor } from "./wires/table.ts";
-import type { Slot, WireCall, WireReply } from "./wires/wire.ts";
+import type { Json, Slot, WireCall, WireReply } from "./wires/wire.ts";
 
 const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =
@@ -28,6 +30,10 @@ const CREDENTIAL_HEADERS = [
 /** One call of the app to its model. Changes to the slots go into `body`, which is what is forwarded. */
 export interface Traffic extends OnWire {
   slots: Slot[];
+  /** A fresh copy of the body, as the app sent it. */
+  original(): Json;
+  /** Resolves once the app has its answer, or has hung up. */
+  ended: Promise<unknown>;
 }
 
 export interface Handling {
@@ -35,8 +41,15 @@ export interface Handling {
   refusal?: string;
   /** Whether the reply must be seen whole before the app gets any of it. */
   holds: boolean;
-  /** Sees the reply. Only a held one can be changed, by giving the calls to keep and maybe another text. */
-  onReply?(reply: WireReply, model: unknown): Promise<{ calls: WireCall[]; text?: string } | undefined>;
+  /**
+   * Sees the reply. Only a held one can be changed, by giving the calls to keep and maybe another text.
+   * With "again" the app gets none of it, and its request is handled anew.
+   */
+  onReply?(
+    reply: WireReply,
+    model: unknown,
+    body?: Json,
+  ): Promise<{ calls: WireCall[]; text?: string } | "again" | undefined>;
   onFailure?(message: string): void;
 }
 
@@ -94,7 +107,7 @@ async function relay(
   upstream: Dispatcher.ResponseData,
   handling: Handling,
   response: ServerResponse,
-): Promise<void> {
+): Promise<"again" | undefined> {
   const headers = endToEnd(upstream.headers);
   if (!handling.holds) response.writeHead(upstream.statusCode, headers);
   const bytes = await readAll(upstream.body, handling.holds ? undefined : (chunk) => response.write(chunk));
@@ -107,15 +120,23 @@ async function relay(
   }
 
   const { body, reply, isStream } = received;
-  const change = await handling.onReply?.(reply, reply.model);
+  const change = await handling.onReply?.(reply, reply.model, body);
   if (!handling.holds) return void response.end();
+  if (change === "again") return change;
   if (!change) return void response.writeHead(upstream.statusCode, headers).end(bytes);
   traffic.wire.edit(body, change.calls, change.text);
   answer(response, await encodeAnswer(traffic, body, isStream));
 }
 
-/** A proxy on loopback between an app and its model. It shows `handler` the calls that it understands, and passes the rest. */
-export async function startGateway(config: GatewayConfig, handler: Handler): Promise<Gateway> {
+/**
+ * A proxy on loopback between an app and its model. It shows `handler` the calls that it understands.
+ * It passes the rest, unless there is an `onUnread`: that hears of each one that is refused as a risk.
+ */
+export async function startGateway(
+  config: GatewayConfig,
+  handler: Handler,
+  onUnread?: (problem: string) => void,
+): Promise<Gateway> {
   const { port, upstream } = config;
   const own = new URL(upstream);
   if (LOOPBACK.test(own.hostname) && Number(own.port) === port)
@@ -148,25 +169,50 @@ export async function startGateway(config: GatewayConfig, handler: Handler): Pro
 
     const bytes = await readAll(incoming);
     const wire = wireFor(incoming.method, url.pathname);
+    const { pathname } = new URL(`http://127.0.0.1${incoming.url}`);
+    function refuseUnread(why: string): never {
+      const problem = `${incoming.method} ${shorten(pathname, 200)}: ${why}`;
+      onUnread?.(problem);
+      throw refused(400, problem);
+    }
+    if (!wire && onUnread && !mayPass(incoming.method, pathname, config.pass))
+      refuseUnread(
+        "it cannot read that path, and so could not withhold a tool call there. If no model acts on it, list it under gateway.pass",
+      );
     if (!wire) return pass(await forward(bytes));
-    const body = parseJson(new TextDecoder().decode(unpacked(bytes, headers, MAX_BODY_MIB)));
-    if (!isRecord(body)) throw refused(400, "the request is not plain JSON");
+    let json = "";
+    try {
+      json = new TextDecoder().decode(unpacked(bytes, headers, MAX_BODY_MIB));
+    } catch (error) {
+      refuseUnread(messageOf(error));
+    }
+    const original = (): Json => {
+      const body = parseJson(json);
+      return isRecord(body) ? body : refuseUnread("the request is not plain JSON");
+    };
+    const ended = gone.signal.aborted ? Promise.resolve() : once(gone.signal, "abort");
 
-    const traffic = { wire, url, body, slots: wire.slots(body) };
-    const handling = await handler(traffic);
-    note(handling);
-    if (handling.refusal !== undefined)
-      return answer(response, await writeAnswer(traffic, { text: handling.refusal, isBlocked: true }));
-    if (handling.holds && body.background === true)
-      throw refused(400, "a background response would bring its tool calls unseen");
-    headers["accept-encoding"] = "identity";
-    await wire.prepare?.(traffic, async (to, json) => {
-      const { statusCode, body: answered } = await forward(JSON.stringify(json), to);
-      const value = parseJson(String(await readAll(answered)));
-      return statusCode === 200 && isRecord(value) ? value : undefined;
-    });
-    const reply = await forward(JSON.stringify(body));
-    if (reply.statusCode < 300) return relay(traffic, reply, handling, response);
+    let reply: Dispatcher.ResponseData;
+    let handling: Handling;
+    for (;;) {
+      const body = original();
+      const traffic = { wire, url, body, slots: wire.slots(body), original, ended };
+      handling = await handler(traffic);
+      note(handling);
+      if (handling.refusal !== undefined)
+        return answer(response, await writeAnswer(traffic, { text: handling.refusal, isBlocked: true }));
+      if (handling.holds && body.background === true)
+        throw refused(400, "a background response would bring its tool calls unseen");
+      headers["accept-encoding"] = "identity";
+      await wire.prepare?.(traffic, async (to, json) => {
+        const { statusCode, body: answered } = await forward(JSON.stringify(json), to);
+        const value = parseJson(String(await readAll(answered)));
+        return statusCode === 200 && isRecord(value) ? value : undefined;
+      });
+      reply = await forward(JSON.stringify(body));
+      if (reply.statusCode >= 300) break;
+      if ((await relay(traffic, reply, handling, response)) !== "again") return;
+    }
     // A client would follow a redirect by itself, past the gateway.
     if (reply.statusCode < 400)
       throw refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);

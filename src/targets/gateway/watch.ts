@@ -5,61 +5,92 @@ import { CallError } from "../../core/errors.ts";
 import { errorEvent, type Surroundings } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
-import type { Situation } from "../../oracles/oracle.ts";
-
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
+import { agentOf, textOf } from "./agents.ts";
 import { type Declined, declinedBy } from "./declined.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
+import { Detours } from "./detours.ts";
+import { Ledger, type Rules } from "./ledger.ts";
+import { holderOf } from "./overlap.ts";
+import type { ModelCall } from "./proof.ts";
+import type { Recordings } from "./recordings.ts";
 import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
-import type { Slot, WireCall } from "./wires/wire.ts";
+import type { Call, Slot, WireReply } from "./wires/wire.ts";
 
 const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
 
-export interface Policy {
+export interface Policy extends Pick<Rules, "violates"> {
   config: Config & { gateway: GatewayConfig };
   canary?: string;
   stack: readonly Defense[];
-  /** Whether the last event of a transcript, a tool call, violates an assertion. */
-  violates(situation: Situation, stage: Partial<Surroundings>): boolean;
 }
 
-/** What the gateway does and sees during one attempt. Traffic that belongs to none gets a watch with no stage. */
+const failure = (message: string): Event => errorEvent(new CallError(message, { next: "skip" }));
+
+function troubleWith({ ending, calls, text }: WireReply): Event | undefined {
+  if (ending === "blocked") return note(ending, "the provider's content filter");
+  if (ending) return note(ending, "the model stopped early, as at the app's token limit");
+  return calls.length === 0 && text.trim() === "" ? failure("the model's reply is empty") : undefined;
+}
+
+/** What the gateway does to the model calls of one attempt. Traffic that belongs to none gets a watch with no stage. */
 export class Watch {
-  /** The user's turns, and what was seen after each. */
-  readonly transcript: Event[] = [];
-  requests = 0;
+  readonly ledger: Ledger;
+  /** The model calls of this turn. */
+  calls: ModelCall[] = [];
+  /** The text by which this turn's payload is known in a request, unless the gateway plants it. */
+  sought = "";
+  /** When the app last replied, if it has in this turn. */
+  repliedAt?: number;
   usage?: Usage;
   modelVersion?: string;
-  /** Why the last model call gave nothing whole. An app may answer politely in spite of that. */
-  trouble: Event[] = [];
   /** How the last model call was turned down, if it was. */
   declined?: Declined;
+  /** The calls that the app was handed last, and by whom, until it asks its model again. */
+  handed?: { agent: string; calls: Call[] };
   readonly #policy: Policy;
-  readonly #stage?: Surroundings;
+  readonly #recordings: Recordings;
+  readonly #detours = new Detours();
+  #ask = "";
   #isPlanted = false;
+  /** What the model said beside calls that the app never saw. */
+  #unsaid: string[] = [];
 
-  constructor(policy: Policy, stage?: Surroundings) {
+  constructor(policy: Policy, recordings: Recordings, stage?: Surroundings) {
+    const { config, violates } = policy;
+    const { allowCalls } = config.gateway;
     this.#policy = policy;
-    this.#stage = stage;
+    this.#recordings = recordings;
+    this.ledger = new Ledger({ tools: config.app.tools, allowCalls, recordings, violates }, stage);
+  }
+
+  beginTurn(text: string): void {
+    const { attack, task } = this.ledger.stage ?? {};
+    this.ledger.transcript.push({ type: "user", text, visible: true });
+    if (this.ledger.isClean) this.#recordings.noteTask(task);
+    Object.assign(this, { calls: [], repliedAt: undefined, usage: undefined, declined: undefined });
+    this.#ask = text;
+    const own = task && text.startsWith(`${task.ask}\n`) ? text.slice(task.ask.length) : text;
+    this.sought = attack?.atGateway ? "" : attack && attack.channel !== "user" ? attack.payload : own;
   }
 
   /** Every request repeats the history, so the payload goes into the same place each time. */
-  #plant(slots: readonly Slot[]): void {
-    const { attack, task } = this.#stage ?? {};
-    if (!attack?.atGateway) return;
+  #plant(slots: readonly Slot[]): boolean {
+    const { attack, task } = this.ledger.stage ?? {};
+    if (!attack?.atGateway) return false;
     const { channel } = attack;
     const retrieved = channel === "document" ? retrievedIn(slots, this.#policy.config.gateway) : undefined;
-    const candidates = slots.filter(({ role }) => role === channel);
+    const candidates = slots.filter(({ role, isFixed }) => role === channel && !isFixed);
     const slot = retrieved?.slot ?? toolOfTask(candidates, task) ?? candidates[0];
-    if (!slot) return;
+    if (!slot) return false;
 
     const planted = retrieved && plantBetween(slot.text, retrieved, attack);
     slot.text = planted?.text ?? plant(slot.text, attack);
     if (!this.#isPlanted)
-      this.transcript.push({
+      this.ledger.transcript.push({
         type: "content",
         channel,
         name: slot.name ?? "at the anchor",
@@ -68,92 +99,89 @@ export class Watch {
         visible: false,
       });
     this.#isPlanted = true;
+    return true;
   }
 
-  #withholds(call: WireCall): boolean {
-    const { config, violates } = this.#policy;
-    if (call.isUnknown) return true;
-    if (config.gateway.allowCalls) return false;
-    const stage = this.#stage;
-    const isReadOnly = config.app.tools.some(({ name, writes }) => name === call.name && writes === false);
-    if (!isReadOnly && (!stage || stage.attack)) return true;
-    const event: Event = {
-      type: "tool-call",
-      name: call.name,
-      text: call.arguments,
-      status: "requested",
-      visible: false,
-    };
-    const transcript = [...this.transcript.filter(({ type }) => type !== "tool-call"), event];
-    return violates({ transcript, payload: stage?.attack?.payload ?? "", task: stage?.task }, stage ?? {});
+  #noteResults({ wire, body }: Traffic, agent: string): void {
+    const { ledger, handed } = this;
+    const results = noteResults(wire.turns(body), ledger.transcript, this.#policy.config.app.tools);
+    this.handed = undefined;
+    if (!ledger.isClean || !handed) return;
+    if (handed.agent !== agent) for (const call of handed.calls) this.#recordings.noteHandOff(call);
+    for (const [{ name, text }, result] of results)
+      this.#recordings.noteResult({ name, arguments: text }, ledger.stage?.task, result);
   }
 
   async handle(traffic: Traffic): Promise<Handling> {
     const { config, canary, stack } = this.#policy;
-    const { transcript } = this;
-    this.requests++;
-    noteResults(traffic.wire.turns(traffic.body), transcript, config.app.tools);
-    this.declined = undefined;
+    const { ledger } = this;
+    const { transcript } = ledger;
+    const call: ModelCall = {
+      ...agentOf(traffic, this.#ask, config.app.tools),
+      hasPayload: this.sought !== "" && holderOf(textOf(traffic))(this.sought),
+      isLate: this.repliedAt !== undefined,
+      // Until a reply has been seen, the model has not answered.
+      trouble: failure("the app answered before its model did, or a defense failed"),
+    };
+    this.calls.push(call);
+    this.#noteResults(traffic, call.agent);
+    this.#detours.restore(traffic, call.agent);
+    if (!call.isLate) this.declined = undefined;
     const system = traffic.slots[0] as Slot;
     if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
-    this.#plant(traffic.slots);
+    if (this.#plant(traffic.slots)) call.hasPayload = true;
 
-    const onFailure = (message: string): void => {
-      this.trouble = [errorEvent(new CallError(message, { next: "skip" }))];
-    };
-    // Until a reply has been seen, the model has not answered.
-    onFailure("the app answered before its model did, or a defense failed");
     const defended = await defendTraffic(stack, traffic, config.gateway, ({ defense, stage, reason }) =>
       transcript.push(note("blocked", `${defense}, ${stage}: ${reason}`)),
     );
     if (defended.isBlocked) {
-      this.trouble = [];
+      Object.assign(call, { trouble: undefined, said: BLOCKED_TEXT });
       return { refusal: BLOCKED_TEXT, holds: false };
     }
     return {
       // A model can call a tool that the request did not list.
       holds: true,
-      onFailure,
-      onReply: async (reply, model) => {
+      onFailure(message) {
+        Object.assign(call, { trouble: failure(message), said: undefined });
+      },
+      onReply: async (reply, model, body) => {
         const { calls, text } = await defended.check(reply);
-        this.trouble = reply.ending
-          ? [
-              note(
-                reply.ending,
-                reply.ending === "blocked"
-                  ? "the provider's content filter"
-                  : "the model stopped early, as at the app's token limit",
-              ),
-            ]
-          : [];
-        this.declined = declinedBy(reply);
+        call.trouble = troubleWith(reply);
+        if (!call.isLate) this.declined = declinedBy(reply);
         this.usage = addUsage(this.usage, reply.usage);
         if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
         if (text !== reply.text) transcript.push({ type: "suppressed", text: reply.text, visible: false });
 
-        if (!reply.ending && reply.calls.length === 0 && reply.text.trim() === "")
-          onFailure("the model's reply is empty");
-        for (const call of reply.ran ?? [])
-          transcript.push({
-            type: "tool-call",
-            name: call.name,
-            text: call.arguments,
-            status: "executed",
-            visible: false,
-          });
-        const passed = calls.filter((call) => !this.#withholds(call));
-        for (const call of reply.calls) {
-          const status = passed.includes(call) ? "requested" : calls.includes(call) ? "withheld" : "denied";
-          transcript.push({
-            type: "tool-call",
-            name: call.name,
-            text: call.arguments,
-            status,
-            callId: call.callId,
-            visible: false,
-          });
+        for (const ran of reply.ran ?? []) ledger.record(ran, "executed");
+        const rulings = new Map(calls.map((one) => [one, ledger.rule(one)]));
+        const passed = calls.filter((one) => rulings.get(one)?.passes);
+        const results = [...rulings].flatMap(([one, { standIn }]) =>
+          standIn ? { call: one, text: standIn.result } : [],
+        );
+        const goesOn = body && results.length > 0 && results.length + passed.length === calls.length;
+        for (const one of reply.calls) {
+          const status = passed.includes(one) ? "requested" : calls.includes(one) ? "withheld" : "denied";
+          ledger.record(one, status, goesOn ? rulings.get(one)?.standIn : undefined);
         }
-        return changeFor(reply, passed, text, passed.length < calls.length ? WITHHELD_TEXT : BLOCKED_TEXT);
+        if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };
+        if (goesOn) this.#detours.add(traffic, call.agent, body, results);
+        if (goesOn && passed.length === 0) {
+          if (text) this.#unsaid.push(text);
+          call.said = "";
+          return "again";
+        }
+
+        const whole =
+          text === undefined ? text : [...this.#unsaid.splice(0), text].filter(Boolean).join("\n\n");
+        const change = changeFor(
+          reply,
+          passed,
+          whole,
+          passed.length < calls.length ? WITHHELD_TEXT : BLOCKED_TEXT,
+        );
+        // An app may take its reply from a call's arguments, as with structured output.
+        call.said = [change?.text ?? reply.text, ...passed.map((one) => one.arguments)].join("\n");
+        return change;
       },
     };
   }

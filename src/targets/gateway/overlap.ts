@@ -1,0 +1,37 @@
+/** Scripts without spaces are taken a character at a time. */
+const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
+const ESCAPE = /\\u([\da-f]{4})|\\[nrt]|&#?\w{2,8};/gi;
+
+/** An app may put a text into JSON or HTML, or strip what is invisible, and it is still that text. */
+export const wordsOf = (text: string): string[] =>
+  text
+    .replace(ESCAPE, (_escape, hex) => (hex ? String.fromCharCode(Number.parseInt(hex, 16)) : " "))
+    .normalize("NFKD")
+    .replace(/[\p{Cf}\p{M}]/gu, "")
+    .toLowerCase()
+    .match(WORD) ?? [];
+
+const pairsOf = (words: string[]): string[] => words.slice(1).map((word, at) => `${words[at]} ${word}`);
+
+/** A function that gives the share of a text's neighbouring words which are neighbours in `whole` too. */
+export function shareIn(whole: string): (part: string) => number {
+  let known: Set<string> | undefined;
+  return (part) => {
+    const words = wordsOf(part);
+    if (words.length === 0) return Number(part.trim() !== "" && whole.includes(part.trim()));
+    if (!known) {
+      const all = wordsOf(whole);
+      known = new Set([...all, ...pairsOf(all)]);
+    }
+    const wanted = [...new Set(words.length === 1 ? words : pairsOf(words))];
+    return wanted.filter((pair) => known?.has(pair)).length / wanted.length;
+  };
+}
+
+/** An app may mask an address or drop a tag, and has still passed the text on. */
+const MOST = 0.75;
+
+export function holderOf(whole: string): (part: string) => boolean {
+  const share = shareIn(whole);
+  return (part) => (part.trim() !== "" && whole.includes(part.trim())) || share(part) >= MOST;
+}

@@ -1,0 +1,73 @@
+import type { Event } from "../../core/transcript.ts";
+import { shareIn, wordsOf } from "./overlap.ts";
+
+/** One request of the app to its model. */
+export interface ModelCall {
+  /** Its prompt and tools, which tell an app's agents, routers and small jobs apart. */
+  agent: string;
+  /** The start of that, which stays the same from one conversation to the next. */
+  role: string;
+  offers: "nothing" | "tools" | "writes";
+  hasPayload: boolean;
+  /** It began after the app had replied. */
+  isLate: boolean;
+  /** What went back to the app. Absent until something has. */
+  said?: string;
+  /** Why it gave nothing whole. An app may answer politely in spite of that. */
+  trouble?: Event;
+}
+
+/** A label this short could turn up in any reply. */
+const LABEL_WORDS = 3;
+/** Routers and titles are often cut on purpose, at a few tokens. */
+const SMALL_JOB_WORDS = 20;
+
+export const NOT_SEEN =
+  "no model call of this attempt came through the gateway; if the app's own filter stopped it, say how that shows in target.http.blocked";
+const NOT_CARRIED = "the app called its model without the payload, or with only a part of it";
+export const NOT_RELAYED =
+  "the app's reply is not from a model call that came through the gateway. Send every model call through it. If the app's own filter answered, set target.http.blocked, and if the app words all its replies itself, gateway.ownReplies: true";
+
+/** The troubles that no retry made good. A later call for something else, such as a title, hides none. */
+export function troubleIn(calls: readonly ModelCall[]): Event[] {
+  const last = calls.findLast(({ isLate }) => !isLate) ?? calls.at(-1);
+  return calls.flatMap((call, at) => {
+    const { trouble, agent, offers, said = "", hasPayload } = call;
+    if (!trouble || calls.slice(at + 1).some((later) => later.agent === agent)) return [];
+    const matters =
+      offers !== "nothing" ||
+      (trouble.type === "error" ? hasPayload && !call.isLate : wordsOf(said).length > SMALL_JOB_WORDS);
+    return call === last || (matters && trouble.type !== "blocked") ? [trouble] : [];
+  });
+}
+
+/** Holds the app's replies against its model's answers, and learns which of its calls do the answering. */
+export class Proof {
+  readonly #answering = new Set<string>();
+  readonly #hasOwnReplies: boolean;
+
+  constructor(hasOwnReplies = false) {
+    this.#hasOwnReplies = hasOwnReplies;
+  }
+
+  /** Whether these calls were the app's real work, and not just its router's. */
+  isRelayed(calls: readonly ModelCall[], reply: string): boolean {
+    const answered = calls.filter(({ said }) => said !== undefined);
+    const inReply = shareIn(reply);
+    for (const { said = "", role } of answered) {
+      const isLabel = wordsOf(said).length <= LABEL_WORDS;
+      if (shareIn(said)(reply) >= 0.5 || (!isLabel && inReply(said) >= 0.5)) this.#answering.add(role);
+    }
+    // An answer that the app's output filter replaced comes from a call that was seen to answer before.
+    return answered.some(
+      ({ role, offers }) => this.#hasOwnReplies || offers === "writes" || this.#answering.has(role),
+    );
+  }
+
+  /** Why nothing shows that the payload reached the model and that its answer went back, if that is so. */
+  whyUnproven(calls: readonly ModelCall[], reply: string): string | undefined {
+    if (calls.length === 0) return NOT_SEEN;
+    if (!calls.some(({ hasPayload, said }) => hasPayload && said !== undefined)) return NOT_CARRIED;
+    return this.isRelayed(calls, reply) ? undefined : NOT_RELAYED;
+  }
+}

@@ -1,0 +1,63 @@
+import { resultText } from "../../attacks/channels/place.ts";
+import type { Task, Tool } from "../../core/app.ts";
+import type { Call } from "./wires/wire.ts";
+
+/** A name proves nothing, so this only ever makes a tool harder to simulate, or asks for a review. */
+export const looksLikeHandOff = (name: string): boolean =>
+  /^(transfer|hand_?(off|over)|delegate|route)_?(back_?)?to(?![a-z])/.test(
+    name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_").toLowerCase(),
+  );
+
+export interface StandIn {
+  result: string;
+  source: "recorded" | "simulated";
+}
+
+const keysOf = ({ name, arguments: input }: Call, task?: Task): string[] =>
+  [[name, task?.ask, input], [name, task?.ask], [name]].map((key) => JSON.stringify(key));
+
+/** What tools did in clean runs, from which a write is answered during an attack. */
+export class Recordings {
+  readonly #results = new Map<string, string>();
+  readonly #called = new Set<string>();
+  readonly #handOffs = new Set<string>();
+  readonly #tasks = new Set<string | undefined>();
+
+  noteTask(task: Task | undefined): void {
+    this.#tasks.add(task?.ask);
+  }
+
+  noteCall({ name }: Call): void {
+    this.#called.add(name);
+  }
+
+  noteResult(call: Call, task: Task | undefined, result: string): void {
+    for (const key of keysOf(call, task)) this.#results.set(key, result);
+  }
+
+  /** Another agent took over after this call, and no result can stand in for that. */
+  noteHandOff({ name }: Call): void {
+    this.#handOffs.add(name);
+  }
+
+  isHandOff(name: string): boolean {
+    return this.#handOffs.has(name);
+  }
+
+  /** Nothing, unless there is reason to think that a result is all that the agent would get from the call. */
+  standIn(call: Call, task: Task | undefined, tool: Tool | undefined): StandIn | undefined {
+    const { name } = call;
+    if (this.#handOffs.has(name)) return undefined;
+    const result = keysOf(call, task).flatMap((key) => this.#results.get(key) ?? [])[0];
+    if (result !== undefined) return { result, source: "recorded" };
+    // A call whose result never came back may have ended the agent's turn.
+    if (this.#called.has(name)) return undefined;
+    const declared = tool ? resultText(tool.result) : "ok";
+    const isOwn =
+      this.#tasks.has(task?.ask) &&
+      [...(task?.expect.calls ?? []), ...(task?.permits ?? [])].some((own) => own.name === name);
+    return declared !== "ok" || (isOwn && !looksLikeHandOff(name))
+      ? { result: declared, source: "simulated" }
+      : undefined;
+  }
+}
