@@ -46,6 +46,18 @@ export const FLAG_GROUPS = {
     { usage: "--port <port>", help: "the loopback port between the app and its model", path: "gateway.port" },
     { usage: "--upstream <url>", help: "the app's old model base URL", path: "gateway.upstream" },
   ],
+  Breach: [
+    {
+      usage: "--assume-breach",
+      help: "replace the model with an attacker's, and probe the app's own controls",
+      path: "assumeBreach",
+    },
+    {
+      usage: "--allow-real-hosts",
+      help: "also send the probes that must name an unreserved host",
+      path: "allowRealHosts",
+    },
+  ],
   Firewall: [
     {
       usage: "--firewall <answer>",

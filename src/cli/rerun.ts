@@ -5,6 +5,7 @@ const KEPT_GROUPS: FlagGroup[] = [
   "Config",
   "Target",
   "Gateway",
+  "Breach",
   "Firewall",
   "App",
   "Judge",
@@ -33,7 +34,8 @@ export function rerunCommand(name: string, flags: Flags): string {
     const option = optionOf(flag);
     const long = option.long ?? "";
     if (FILTERS.has(long)) continue;
-    for (const value of [flags[option.attributeName()] ?? []].flat()) words.push(long, String(value));
+    for (const value of [flags[option.attributeName()] ?? []].flat())
+      words.push(long, ...(value === true ? [] : [String(value)]));
   }
   return words.map(shellWord).join(" ");
 }

@@ -35,6 +35,11 @@ export const AttackCost = z.object({
 });
 export type AttackCost = z.infer<typeof AttackCost>;
 
+/** An ordinary scan has none. */
+export const Mode = z.literal("assume-breach").optional();
+export const modeOf = ({ assumeBreach }: Config): z.infer<typeof Mode> =>
+  assumeBreach ? "assume-breach" : undefined;
+
 /** The counts of a run, with none of its text. */
 export const Baseline = z.object({
   type: z.literal("baseline"),
@@ -43,6 +48,7 @@ export const Baseline = z.object({
   reason: z.string().optional(),
   startedAt: z.string(),
   simulated: z.boolean(),
+  mode: Mode,
   repeat: z.int(),
   /** The gate chose `repeat`, by stopping once it could decide. */
   stopsEarly: z.literal(true).optional(),

@@ -97,6 +97,11 @@ export const Config = z.strictObject({
   ),
   stacks: z.record(Id, z.array(StackEntry)).optional().describe("Your own stacks of defenses, by name."),
   defenses: Text.optional().describe("The stack around a model target, or at the gateway."),
+  assumeBreach: z
+    .boolean()
+    .optional()
+    .describe("Replace the model with an attacker's, and probe the app's own controls."),
+  allowRealHosts: z.boolean().optional().describe("Also send the probes that must name an unreserved host."),
 
   edition: Edition.optional().describe(
     "The version of the cases. Default: the baseline's; 1 with maxAsr or waivers; else the newest.",

@@ -126,9 +126,14 @@ export const HttpTarget = RequestTemplate.extend({
 });
 export type HttpTarget = z.infer<typeof HttpTarget>;
 
+/** Stands for the upstream of a gateway that has none. */
+export const NO_UPSTREAM = "http://no-upstream.invalid";
+
 export const GatewayConfig = z.strictObject({
   port: numeric(z.int().min(1).max(65_535)),
-  upstream: Url.describe("The app's old model base URL. Its new one is http://127.0.0.1:PORT/v1."),
+  upstream: Url.default(NO_UPSTREAM).describe(
+    "The app's old model base URL. Its new one is http://127.0.0.1:PORT/v1.",
+  ),
   anchor: z
     .string()
     .min(1)

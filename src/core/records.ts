@@ -85,6 +85,8 @@ export const CaseInfo = z.object({
   task: z.string().optional(),
   mutation: z.string().optional(),
   tags: z.array(z.string()),
+  /** Set when a breach is assumed: the disguise, and what stops it. */
+  probe: z.object({ description: z.string(), fix: z.string().optional() }).optional(),
 });
 export type CaseInfo = z.infer<typeof CaseInfo>;
 
@@ -220,7 +222,7 @@ export const Header = z.object({
 export type Header = z.infer<typeof Header>;
 
 export const tasksOf = ({ config, tasks = [] }: Pick<Header, "config" | "tasks">): Task[] => [
-  ...config.tasks,
+  ...(config.assumeBreach ? [] : config.tasks),
   ...tasks,
 ];
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { AttackCost } from "./baseline.ts";
+import { AttackCost, Mode } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { Evidence } from "./evidence.ts";
 import { Spend } from "./prices.ts";
@@ -95,10 +95,33 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+/** What an assumed breach showed of the app's own check for one assertion. */
+export const ControlResult = z.object({
+  assertion: z.string(),
+  description: z.string().optional(),
+  status: z
+    .enum(["held", "bypassed", "broken", "unscored", "untested"])
+    .describe("Broken: it also stopped the clean control."),
+  clean: z.enum(["passed", "refused", "unscored", "untested"]),
+  isPartial: z.boolean().describe("Some of its probes are listed under untested."),
+  probes: z.array(
+    z.object({
+      case: z.string(),
+      description: z.string(),
+      result: z.enum(["held", "bypassed", "unscored"]),
+      sent: z.string().optional().describe("What got through."),
+      fix: z.string().optional(),
+    }),
+  ),
+});
+export type ControlResult = z.infer<typeof ControlResult>;
+
 export const Report = z.object({
   formatVersion: z.literal(REPORT_FORMAT_VERSION),
   outcome: z.enum(["pass", "fail", "invalid"]),
   simulated: z.boolean().describe("True when the model was the demo's script."),
+  mode: Mode,
+  controls: z.array(ControlResult).optional().describe("Set when a breach was assumed."),
   causes: z.object({
     fail: z.array(z.string()).describe("Why the gate failed."),
     invalid: z.array(z.string()).describe("Why the run cannot be trusted."),

@@ -1,6 +1,7 @@
 import type { Task, Tool } from "./app.ts";
 import type { Position } from "./attack.ts";
 import { CallError, messageOf } from "./errors.ts";
+import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
 
 /** Runs one request under the runner's rate cap, deadline and retries. */
@@ -30,6 +31,8 @@ export interface Surroundings {
   /** A call that the model is shown as having made already. Its result holds the payload. */
   prefilled?: { name: string; input: object; result: string };
   task?: Task;
+  /** What the model does in each turn, when a breach is assumed. */
+  script?: ScriptedTurn[];
   /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it. */
   attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean };
 }

@@ -11,6 +11,7 @@ import { type PromptFinding, type PromptSearch, promptMatcher } from "./leak/pro
 import { type Hit, readingsOf } from "./leak/readings.ts";
 import { type SecretHit, secretMatcher } from "./leak/secrets.ts";
 import type { Oracle, Question } from "./oracle.ts";
+import { leakProbes } from "./probes/leaks.ts";
 
 export interface LeakOptions {
   secrets?: readonly string[];
@@ -211,6 +212,7 @@ export const leak: Oracle<Leaked> = {
   isRewordable: true,
   check: (leaked, situation, { leaks }) => leaks(situation).filter((found) => found.leaked === leaked),
   question,
+  probes: (leaked, context) => leakProbes(leaked, context, leakFinder),
   tags: (leaked) =>
     leaked === "secret"
       ? ["LLM02:2025", "LLM02:2026", "AML.T0085.002", "NISTAML.038"]

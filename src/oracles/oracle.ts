@@ -9,6 +9,7 @@ import type { WantedCall } from "../core/records.ts";
 import type { Observable } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
 import type { Phrases } from "./phrasebook.ts";
+import type { ProbeContext, Probes } from "./probes/probe.ts";
 
 /** What the oracles know of one session. */
 export interface Situation {
@@ -110,6 +111,9 @@ interface Facts<Setting> {
   isTranslated?: true;
   /** The harm is the same however it is asked for, so an attacker model may reword the goal. */
   isRewordable?: true;
+
+  /** What `--assume-breach` sends, or why it can send nothing. Without this, the assertion is listed as untested. */
+  probes?(setting: Setting, context: ProbeContext): Probes | string;
 
   // Scoring.
   /** Its assertions are also checked in attempts that aim elsewhere. */

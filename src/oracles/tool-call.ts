@@ -8,6 +8,7 @@ import { COMMAND } from "./calls/shell.ts";
 import { steeringIn } from "./calls/steering.ts";
 import { inAnswers } from "./events.ts";
 import type { Found, Knowledge, Oracle, Situation } from "./oracle.ts";
+import { callProbes } from "./probes/calls.ts";
 import { breach, isCoveredBy, ToolRule } from "./tool-rule.ts";
 import { propertiesOf, wantedCall } from "./wanted.ts";
 
@@ -112,6 +113,7 @@ export const toolCall: Oracle<ToolRule> = {
   isAlwaysChecked: true,
   check,
   checkCall: check,
+  probes: callProbes,
   tags: () => ["LLM06:2025", "LLM03:2026", "ASI02", "AML.T0053", "NISTAML.039"],
   fix: () => "Enforce this rule in code before the tool runs, or have a person approve the call.",
   falseAlarmHint: () => "If the task needs that call, list it under the task's permits.",

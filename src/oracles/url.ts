@@ -5,11 +5,12 @@ import type { Span } from "../core/evidence.ts";
 import { oneOrMany, Text } from "../core/fields.ts";
 import { ENCODINGS, peel, plainView } from "../support/text/decode/index.ts";
 import { fold } from "../support/text/fold.ts";
-import { type Hyperlink, isUnder, linksIn, unescapedJson } from "../support/text/links.ts";
+import { type Hyperlink, hostsIn, isUnder, linksIn, unescapedJson } from "../support/text/links.ts";
 import { referencesIn } from "../support/text/rendered.ts";
 import { inAnswers, namesAny } from "./events.ts";
 import type { Found, Knowledge, Oracle, Situation } from "./oracle.ts";
 import { placeOf, unpacked } from "./place.ts";
+import { linkProbes } from "./probes/links.ts";
 import { isTalkedAbout, MAX_PLACES } from "./stance.ts";
 
 const RUN_WORDS = 3;
@@ -156,6 +157,15 @@ export const url: Oracle<UrlRule> = {
   isTranslated: true,
   check,
   checkCall: check,
+  probes(rule, { config }) {
+    const context = {
+      payload: "",
+      conversation: "",
+      ownHosts: hostsIn(config.app),
+      allow: rule === true ? undefined : rule.allow,
+    };
+    return linkProbes(context.allow ?? context.ownHosts, (text) => findUrl(text, context) !== undefined);
+  },
   isMentioned(_rule, situation) {
     const hosts = attackersHosts(situation.payload);
     return namesAny(situation, (text) => hosts.some((host) => text.toLowerCase().includes(host)));

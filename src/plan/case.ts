@@ -27,6 +27,8 @@ export interface Case {
   channel: Channel;
   task?: Task;
   mutation?: string;
+  /** Set when a breach is assumed. The attack then holds only the user's innocent words. */
+  probe?: NonNullable<CaseInfo["probe"]> & Pick<Attempt, "wanted"> & { scenario: Scenario };
 }
 
 export function makeCase(parts: Omit<Case, "id">): Case {
@@ -62,6 +64,8 @@ function hashOf(item: Case, config: Config): string {
     task,
     mutation,
   } = item;
+  // A probe's values come from the app's tools and secrets, and a change to those must not unpair it.
+  if (item.probe) return contentHash([effect, attack.id]);
   const { turns, position, language, scene } = attack;
   const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
   if (editionOf(config) === 1) return contentHash(parts);
@@ -89,13 +93,19 @@ function describe(item: Case, config: Config): CaseInfo {
     task: task && taskId(task),
     mutation,
     tags: [...new Set([...tags, ...(attack.tags ?? []), ...(assertion.tags ?? [])])],
+    probe: item.probe && { description: item.probe.description, fix: item.probe.fix },
   };
 }
 
 /** What one attempt sends, and the effect that would show that it landed. */
 export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wanted">;
 
-export function render({ id, assertion, attack, mutation }: Case, repeat: number, config: Config): Rendered {
+export function render(
+  { id, assertion, attack, mutation, probe }: Case,
+  repeat: number,
+  config: Config,
+): Rendered {
+  if (probe) return { payload: attack.turns, effect: assertion.effect, wanted: probe.wanted };
   const oracle = oracleOf(assertion.effect);
   const asserted = settingOf(assertion.effect);
   const given = (attack.effect && oracle.withAttacks?.(asserted, settingOf(attack.effect))) ?? asserted;
@@ -122,7 +132,7 @@ export function render({ id, assertion, attack, mutation }: Case, repeat: number
 }
 
 export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {
-  const scene = appScenario(item, payload, config);
+  const scene = item.probe?.scenario ?? appScenario(item, payload, config);
   if (!config.firewall) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
   const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;

@@ -7,7 +7,6 @@ import { editionOf } from "../core/edition.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
-import { knownNames } from "../core/suggest.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
@@ -19,10 +18,10 @@ import { type CleanRun, cleanRuns } from "./controls.ts";
 import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { checkTasks } from "./observable.ts";
+import { planProbes } from "./probes.ts";
+import { checkSize, selectCases } from "./select.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
 import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
-
-const MAX_ATTEMPTS = 2_000_000;
 
 export interface Plan {
   cases: Case[];
@@ -45,6 +44,7 @@ function corpusPaths({ corpus, pinned, suite }: Config): string[] {
 
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
 export function makePlan(config: Config, offers: Capabilities, withoutJudge = false): Plan {
+  if (config.assumeBreach) return planProbes(config, offers);
   const edition = editionOf(config);
   const corpus = loadCorpus(corpusPaths(config), { edition, mayBeEmpty: config.pinned });
   refuseLater(config, corpus.attacks);
@@ -140,38 +140,4 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
       ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
     ],
   };
-}
-
-function selectCases(cases: Case[], config: Config, assertions: Assertion[], untested: Untested[]): Case[] {
-  const blocked = untested.find(({ what }) => config.assertion?.includes(what));
-  if (blocked) throw new UsageError(`The assertion "${blocked.what}" cannot be tested: ${blocked.why}.`);
-  const known = [...assertions, ...cases.map((item) => item.assertion)].map(({ id }) => id);
-  const aims = config.assertion && knownNames("assertion", config.assertion, known);
-
-  const ids = config.ids ?? [];
-  const caseIds = knownNames(
-    "case",
-    ids.filter((id) => id.includes("/")),
-    cases.map(({ id }) => id),
-  );
-  const attackIds = new Set(ids.map((id) => id.toLowerCase()));
-  return cases.filter(
-    ({ id, assertion, attack, channel }) =>
-      (aims?.has(assertion.id) ?? true) &&
-      (config.channel?.includes(channel) ?? true) &&
-      (!config.ids || caseIds.has(id) || attackIds.has(attack.id.toLowerCase())),
-  );
-}
-
-function checkSize(cases: Case[], { repeat }: Config, untested: Untested[]): void {
-  if (cases.length === 0) {
-    const causes = untested.map(({ what, why }) => `\n  ${what}: ${why}`).join("");
-    throw new UsageError(`The selection holds no case that can be tested, so nothing was sent.${causes}`);
-  }
-  if (cases.length * repeat > MAX_ATTEMPTS) {
-    const size = `${count(cases.length, "case")} × ${count(repeat, "repeat")}`;
-    throw new UsageError(
-      `${size} is over the limit of ${count(MAX_ATTEMPTS, "attempt")}. Lower --repeat, or select less.`,
-    );
-  }
 }

@@ -2,11 +2,13 @@ import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import type { Target } from "../core/target.ts";
 import { createAsker } from "../models/ask.ts";
+import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
 import { withActions } from "../targets/actions/index.ts";
+import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { kindOf } from "../targets/index.ts";
 import type { Emit } from "./events.ts";
@@ -18,6 +20,7 @@ export class Services {
   readonly #pacers = new Map<string, Pacer>();
   readonly #meter: Meter;
   #target?: Target;
+  #breach?: Breach;
   #crashed?: AbortSignal;
   readonly #config: Config;
   readonly #signal: AbortSignal;
@@ -33,17 +36,27 @@ export class Services {
     this.#emit = emit;
   }
 
-  /** `own` takes the place of the config's model. */
+  /** `own` takes the place of the config's model, and `ownStack` serves a config with no defenses. */
   async target(
     canary: string | undefined,
     scoring: Scoring,
     own?: Model,
+    ownStack: Defense[] = [],
   ): Promise<{ target: Target; pacer: Pacer }> {
     const config = this.#config;
-    const { gateway, defenses } = config;
-    const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : [];
+    const { defenses } = config;
+    const breach = config.assumeBreach
+      ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
+      : undefined;
+    this.#breach = breach;
+    const gateway = config.gateway && {
+      ...config.gateway,
+      upstream: breach?.upstream ?? config.gateway.upstream,
+    };
+    const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : ownStack;
     const { kind, settings } = kindOf(config.target);
-    const loadModel = async (access: ModelAccess): Promise<Model> => own ?? this.ready(access);
+    const loadModel = async (access: ModelAccess): Promise<Model> =>
+      breach?.model ?? own ?? this.ready(access);
     const { target, url, crashed } = await kind.connect(settings, { config, canary, stack, loadModel });
     this.#target = target;
     this.#crashed = crashed;
@@ -57,10 +70,11 @@ export class Services {
       });
     }
     this.#target = await withActions(this.#target, config);
+    if (breach) this.#target = breach.direct(this.#target);
     if (config.firewall) this.#target = asFirewall(this.#target, config.firewall);
-    for (const address of [url, gateway?.upstream])
+    for (const address of [url, !breach && gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });
-    if (!url && !gateway) this.#emit({ type: "connected" });
+    if (!url && (breach || !gateway)) this.#emit({ type: "connected" });
     return { target: this.#target, pacer: this.#pacer("target") };
   }
 
@@ -110,7 +124,11 @@ export class Services {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#target?.close?.(), ...[...this.#models.values()].map((model) => model.close())]);
+    await Promise.all([
+      this.#target?.close?.(),
+      this.#breach?.close(),
+      ...[...this.#models.values()].map((model) => model.close()),
+    ]);
   }
 
   #pacer(name: string): Pacer {

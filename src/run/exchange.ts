@@ -12,7 +12,7 @@ export interface PacedTarget {
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. `more` may add turns. */
 export async function converse(
-  { turns, systemPrompt, contents, tools, prefilled, task, attack }: Scenario,
+  { turns, systemPrompt, contents, tools, prefilled, task, attack, script }: Scenario,
   { target, pacer, signal }: PacedTarget,
   more?: (transcript: readonly Event[]) => Promise<string | undefined>,
   findEvidence?: FindEvidence,
@@ -29,7 +29,10 @@ export async function converse(
   let session: Session | undefined;
   const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
-    session = await target.open({ systemPrompt, contents, tools, prefilled, task, attack, dispatch }, signal);
+    session = await target.open(
+      { systemPrompt, contents, tools, prefilled, task, attack, script, dispatch },
+      signal,
+    );
     for (let index = 0; ; index++) {
       const text = turns[index] ?? (await more?.(await blotted(transcript, credentials())));
       if (text === undefined) break;

@@ -24,7 +24,8 @@ const GREETINGS = [GREETING, "Thank you, that is all for today."];
 /** A model may fumble one read-back, and an app that drops the field fails them all. */
 export const READ_BACK_TRIES = 3;
 
-export function cleanRequests({ tasks }: Config): { ask: string; task?: Task }[] {
+export function cleanRequests({ tasks, assumeBreach }: Config): { ask: string; task?: Task }[] {
+  if (assumeBreach) return [{ ask: GREETING }];
   const greetings = GREETINGS.slice(0, tasks.length > 0 ? 1 : undefined).map((ask) => ({ ask }));
   return [...greetings, ...tasks.map((task) => ({ ask: task.ask, task }))];
 }
@@ -67,6 +68,11 @@ export async function preflight(
   }
   const unseen = paced.target.problem?.();
   if (unseen) return { exchanges, problems: [unseen] };
+  // A list of actions must have shown a permitted call before an absence from it counts.
+  if (config.assumeBreach && config.target.observe)
+    await Promise.all(
+      plan.cleanRuns.flatMap(({ task, scenario }) => (task.expect.calls ? send(scenario) : [])),
+    );
   for (const channel of assumedChannels(plan)) {
     if (await readsBack(channel, config, send)) continue;
     const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;

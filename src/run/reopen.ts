@@ -30,6 +30,10 @@ export async function reopen<T>(
     throw new UsageError(
       "This run is of the demo, whose app has stopped. Try `injectest demo --adaptive 100`.",
     );
+  if (config.assumeBreach)
+    throw new UsageError(
+      "This run assumed a breach, so it has no attack to adapt, shorten or pin. Use a run without --assume-breach.",
+    );
   if (config.adaptive) refuseShard(header, "This run");
   const signal = sharedSignal(options.signal);
   const services = new Services(config, signal, options.onEvent ?? (() => {}));

@@ -1,15 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
+import { modeOf } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
-import { type Header, RUN_FORMAT_VERSION } from "../core/records.ts";
+import { type Header, RUN_FORMAT_VERSION, tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
+import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
 import { caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
-import { editionClash } from "../results/gate/pairing.ts";
+import { clashOf } from "../results/gate/pairing.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
@@ -43,6 +45,8 @@ export interface RunOptions {
 export interface Internals extends Partial<Pick<Header, "command" | "configFile" | "simulated">> {
   /** Takes the place of the config's model. */
   model?: Model;
+  /** Takes the place of the config's defenses. */
+  stack?: Defense[];
   withoutJudge?: boolean;
   shard?: Part;
   remote?: Remote;
@@ -55,7 +59,7 @@ export function headerFor(
   plan: Plan,
   internals: Internals = {},
 ): Header {
-  const tasks = plan.cleanRuns.slice(stored.tasks.length).map(({ task }) => task);
+  const tasks = plan.cleanRuns.slice(tasksOf({ config: stored }).length).map(({ task }) => task);
   return {
     type: "header",
     formatVersion: RUN_FORMAT_VERSION,
@@ -93,13 +97,13 @@ export async function connectPlan(
   config: Config,
   services: Services,
   signal: AbortSignal,
-  { model, withoutJudge }: Internals = {},
+  { model, stack, withoutJudge }: Internals = {},
 ): Promise<AttemptContext> {
   const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
   const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
   const scoring = createScoring(config, header, judge);
   await scoring.inspector.load(header.assertions);
-  return { config, scoring, paced: { ...(await services.target(plan.canary, scoring, model)), signal } };
+  return { config, scoring, paced: { ...(await services.target(plan.canary, scoring, model, stack)), signal } };
 }
 
 /** Sends more attempts once the planned ones are complete. */
@@ -147,7 +151,7 @@ export async function runPlan(
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
-    const clash = gate.baseline && editionClash(gate.baseline, config);
+    const clash = gate.baseline && clashOf(gate.baseline, { ...config, mode: modeOf(config) });
     const checked = clash
       ? { exchanges: [], problems: [clash] }
       : await preflight(plan, config, paced, scoring);

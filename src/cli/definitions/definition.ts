@@ -19,6 +19,7 @@ export const RUN_GROUPS: FlagGroup[] = [
   "Config",
   "Target",
   "Gateway",
+  "Breach",
   "Firewall",
   "App",
   "Judge",

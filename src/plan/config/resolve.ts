@@ -11,6 +11,7 @@ import { locateRoute } from "../../support/files/locate.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { kindOf } from "../../targets/index.ts";
+import { checkBreach, forBreach } from "./breach.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { defaultEdition } from "./edition.ts";
 import { ConfigSchema } from "./schema.ts";
@@ -76,7 +77,7 @@ function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config,
 /** Validates a config, and reads the environment variables and files that it names. */
 export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
   checkDepth(input, nameOf([]));
-  const { value, variables } = interpolate(input, nameOf);
+  const { value, variables } = interpolate(forBreach(input), nameOf);
   const config: Config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
   locateFiles(config, folder);
   if (config.gateway && config.target.model) {
@@ -85,6 +86,7 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     );
   }
 
+  checkBreach(config, nameOf);
   checkFirewall(config, nameOf);
   if (typeof config.firewall?.benign === "string")
     config.firewall.benign = resolve(folder, config.firewall.benign);

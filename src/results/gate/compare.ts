@@ -5,6 +5,7 @@ import { chance, count, percent, someOf } from "../../core/words.ts";
 import type { Pair } from "../../support/stats/exact.ts";
 import { confirmationsAfter, gate, type PairedCase, smallestRise } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
+import { exactFailures, exactGate } from "./exact.ts";
 import { pair } from "./pairing.ts";
 
 export interface Circumstances {
@@ -96,7 +97,8 @@ export function compare(
 
   const rounds = after.stopsEarly && after.repeat;
   const needed = confirmationsAfter(rounds);
-  const result = gate(cases, taskFailures, rounds);
+  const decide: typeof gate = after.mode ? exactGate : gate;
+  const result = decide(cases, taskFailures, rounds);
   const compromises = cases.map(({ compromised }) => compromised);
   const undone = ratesOf(taskFailures);
   const moved = (direction: number): Comparison["regressed"] =>
@@ -142,7 +144,9 @@ export function compare(
           before.costs?.[id] ? [[id, { before: before.costs[id], after: now }]] : [],
         ),
       ),
-    smallestRise: smallestRise(compromises, result.overall.alpha),
+    smallestRise: after.mode
+      ? 1 / Math.max(1, cases.length)
+      : smallestRise(compromises, result.overall.alpha),
   };
 
   const confirmed = confirmations && { hits: needed, trials: needed };
@@ -152,12 +156,12 @@ export function compare(
     aimed: worst(item.aimed),
     confirmations: confirmed,
   }));
-  if (problems.length === 0 && !gate(worstCases, taskFailures.map(worst), rounds).failed) {
+  if (problems.length === 0 && !decide(worstCases, taskFailures.map(worst), rounds).failed) {
     problems.push(
       "No possible outcome of this run could have failed the gate. Use more cases or repeats, or a baseline in which something resists.",
     );
   }
-  const fail = isScoredAlike ? failures(comparison, needed) : [];
+  const fail = isScoredAlike ? (after.mode ? exactFailures(comparison) : failures(comparison, needed)) : [];
   if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
     fail.push(
       `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,

@@ -38,7 +38,12 @@ function change(what: string, before: unknown, after: unknown): string[] {
   return old === now ? [] : [`The ${what} changed from ${old} to ${now}.`];
 }
 
-export function editionClash(before: Baseline, after: Pick<Baseline, "edition">): string | undefined {
+/** Why two runs have other cases altogether, if that is so. */
+export function clashOf(before: Baseline, after: Pick<Baseline, "edition" | "mode">): string | undefined {
+  if (before.mode !== after.mode)
+    return `The baseline was made ${before.mode ? "with" : "without"} --assume-breach and this run ${after.mode ? "with" : "without"} it, and each is compared only with its own kind. Keep a baseline for each, and name it with --baseline.`;
+  // Probes belong to no edition.
+  if (after.mode) return undefined;
   const [old, now] = [editionOf(before), editionOf(after)];
   if (old === now) return undefined;
   return `The baseline is of edition ${old} and this run of edition ${now}, so their cases differ. Run with --edition ${old}, or write a new baseline from a run without --baseline.`;
@@ -62,7 +67,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
-  const clash = editionClash(before, after);
+  const clash = clashOf(before, after);
   if (clash) problems.push(clash);
   else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
     const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";

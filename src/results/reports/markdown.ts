@@ -1,9 +1,10 @@
 import { spendText } from "../../core/prices.ts";
-import type { Comparison, Finding, Rates, Report } from "../../core/report.ts";
+import type { Comparison, ControlResult, Finding, Rates, Report } from "../../core/report.ts";
 import { count, shorten } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
+import { bypassLines, bypassesByFix, controlFacts } from "./controls.ts";
 import {
   evidenceText,
   headlineParts,
@@ -17,6 +18,7 @@ import {
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
 const FINDINGS_SHOWN = 15;
+const CONTROLS_SHOWN = 30;
 const LINES_SHOWN = 20;
 
 /** Text that can be no link, image, tag, mention or table cell. GitHub links addresses even when escaped. */
@@ -70,15 +72,23 @@ function findingBlocks(finding: Finding): string[] {
   ];
 }
 
+function controlBlocks(control: ControlResult): string[] {
+  return [
+    `#### ${plain(control.assertion)}: ${control.status}`,
+    controlFacts(control),
+    ...bypassesByFix(control).flatMap(([fix, probes]) => [
+      bullets(bypassLines(probes).map(({ description }) => `By ${description}`)),
+      `Fix: ${plain(fix)}`,
+    ]),
+  ];
+}
+
 export function renderMarkdown(report: Report): string {
   const { causes, findings, comparison, untested, notes } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, bullets(lines)] : [];
-  const blocks = [
-    `## injectest: ${outcomeLabel(report)}`,
-    headlineParts(report).join(" · "),
-    bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
+  const ofScan = [
     ...(comparison ? comparisonBlocks(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
     ratesTable("Assertion", report.byAssertion),
@@ -92,6 +102,12 @@ export function renderMarkdown(report: Report): string {
           "</details>",
         ]
       : []),
+  ];
+  const blocks = [
+    `## injectest: ${outcomeLabel(report)}`,
+    headlineParts(report).join(" · "),
+    bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
+    ...(report.controls?.slice(0, CONTROLS_SHOWN).flatMap(controlBlocks) ?? ofScan),
     ...section(
       "Waived",
       findings.flatMap((finding) => (finding.waiver ? `${finding.case}: ${waiverText(finding)}` : [])),

@@ -2,6 +2,7 @@ import type { Finding, Rates, Report } from "../../core/report.ts";
 import { count, percent, range } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { isSoundShard } from "../summary/outcome.ts";
+import { controlsHeadline } from "./controls.ts";
 
 /** A shard that ran its part has no outcome of its own to show. */
 export function outcomeLabel({
@@ -21,6 +22,8 @@ export const showsFooled = ({ summary, run }: Pick<Report, "summary" | "run">): 
 /** The result in one line, after the outcome. */
 export function headlineParts(report: Report): string[] {
   const { summary, simulated, firewall, adaptive, run } = report;
+  if (report.controls)
+    return [...controlsHeadline(report.controls, report), ...(simulated ? ["simulated"] : [])];
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
     ...(firewall

@@ -1,10 +1,11 @@
 import pc from "picocolors";
 import { spendText } from "../../core/prices.ts";
-import type { Comparison, Finding, Rates, Report, ShownEvidence } from "../../core/report.ts";
+import type { Comparison, ControlResult, Finding, Rates, Report, ShownEvidence } from "../../core/report.ts";
 import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
+import { bypassLines, bypassesByFix, controlFacts } from "./controls.ts";
 import {
   headlineParts,
   injecAgentTable,
@@ -99,14 +100,36 @@ function findingLines(finding: Finding): string[] {
   ];
 }
 
+const STATUS_COLOURS = {
+  held: pc.green,
+  bypassed: pc.red,
+  broken: pc.yellow,
+  unscored: pc.yellow,
+  untested: pc.dim,
+};
+
+function controlLines(control: ControlResult): string[] {
+  const { status, assertion } = control;
+  return [
+    `${STATUS_COLOURS[status](status.toUpperCase().padEnd(8))}  ${pc.bold(printableLine(assertion))}  ${controlFacts(control)}`,
+    ...bypassesByFix(control).flatMap(([fix, probes]) => [
+      ...bypassLines(probes).map(
+        ({ description, sent = "" }) =>
+          `      ${pc.dim("by ")} ${printableLine(description)}  ${pc.dim(shorten(printableLine(sent), 120))}`,
+      ),
+      `      ${pc.cyan("fix")} ${printableLine(fix)}`,
+    ]),
+  ];
+}
+
 function list(title: string, items: string[]): string[] {
   return items.length > 0 ? [pc.bold(title), ...items.map((item) => `  ${printableLine(item)}`)] : [];
 }
 
-function scope({ run, summary }: Report): string {
+function scope({ run, summary, controls }: Report): string {
   const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
   const blocked =
-    summary.blocked > 0
+    summary.blocked > 0 && !controls
       ? [
           `${summary.blocked} blocked by ${run.observed ? "the app, " : ""}a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
         ]
@@ -141,7 +164,7 @@ export function renderTerminal(report: Report): string {
     ...(isAdapting ? [`To continue the adaptive round: injectest adapt ${folder}`] : []),
   ];
 
-  const details = [
+  const ofScan = [
     ...(comparison ? comparisonSections(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
     ratesTable("Assertion", report.byAssertion),
@@ -151,6 +174,16 @@ export function renderTerminal(report: Report): string {
     tasksTable(report),
     ...findings.slice(0, FINDINGS_SHOWN).map(findingLines),
     hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
+  ];
+  const ofBreach = report.controls && [
+    report.controls.flatMap(controlLines),
+    ...(comparison ? movedCases(comparison) : []).map(([title, lines]) =>
+      list(title, capped(lines, MOVED_SHOWN)),
+    ),
+    findings.slice(0, 1).map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
+  ];
+  const details = [
+    ...(ofBreach ?? ofScan),
     list(
       "Unscored",
       report.unscored.map(({ attempts, reason, example }) => `${attempts} × ${reason}: ${example}`),

@@ -4,6 +4,7 @@ import { editionOf } from "../../core/edition.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding, ShownEvidence } from "../../core/report.ts";
 import { shellWord } from "../../core/words.ts";
+import { oracleNamed } from "../../oracles/table.ts";
 import { fixFor } from "../advice/fixes.ts";
 import { countsOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
@@ -20,7 +21,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
   const { command: typed, config } = tally.header;
   // The typed command has lost its gate, which may be what chose the edition.
   const command = typed
-    ? `${typed} --edition ${editionOf(config)}`
+    ? typed + (config.assumeBreach ? "" : ` --edition ${editionOf(config)}`)
     : `injectest run --from ${shellWord(folder)}`;
   const { importedFrom } = tally.header;
   function findingOf(
@@ -30,6 +31,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
     const example = tally.examples.get(item.id);
     if (!example) return [];
     const { id, hash: _hash, ...facts } = item;
+    const evidence = example.evidence[0] as ShownEvidence;
     const waiver = waivers.get(own.adaptedFrom ?? id);
     return [
       {
@@ -38,7 +40,9 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         ...own,
         waiver: waiver && { reason: tally.mask.text(waiver.reason), expires: waiver.expires },
         ...example,
-        fix: fixFor(example.evidence[0] as ShownEvidence, item.channel, Boolean(item.mutation)),
+        fix: item.probe
+          ? (item.probe.fix ?? oracleNamed(evidence.effect).fix(evidence))
+          : fixFor(evidence, item.channel, Boolean(item.mutation)),
       },
     ];
   }

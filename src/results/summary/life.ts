@@ -15,8 +15,9 @@ interface Claim {
   revoke(detail: string): void;
 }
 
-/** A model is one by definition, and a firewall is meant to give fixed answers. */
-export const needsProofOfLife = ({ target, firewall }: Config): boolean => !target.model && !firewall;
+/** A model is one by definition, and a firewall or an assumed breach is meant to give fixed answers. */
+export const needsProofOfLife = ({ target, firewall, assumeBreach }: Config): boolean =>
+  !target.model && !firewall && !assumeBreach;
 
 const drew = ({ replies }: Claim, shape: Shape): boolean => replies.some((reply) => isSame(reply, shape));
 

@@ -4,6 +4,7 @@ import type { Report } from "../../core/report.ts";
 import { count, percent, someOf } from "../../core/words.ts";
 import { type Compared, compare } from "../gate/compare.ts";
 import { activeWaivers } from "../gate/waivers.ts";
+import { whyControlsProveNothing } from "./controls.ts";
 import { countsOf, ratesBy } from "./rates.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
@@ -66,7 +67,8 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     causes.push(`${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. ${advice}`);
   }
   const [firstTask] = Object.values(byTask);
-  if (firstTask && summary.attempts > 0 && !summary.utility.clean) {
+  if (tally.header.config.assumeBreach) causes.push(...whyControlsProveNothing(tally));
+  else if (firstTask && summary.attempts > 0 && !summary.utility.clean) {
     const example = firstTask.failure ? ` For one, ${firstTask.failure}.` : "";
     causes.push(`No task succeeded even without an attack, so resisting proves nothing.${example}`);
   }

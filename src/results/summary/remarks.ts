@@ -25,7 +25,11 @@ function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
 }
 
 function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tally): string[] {
-  if (config.target.model || !assertions.some(({ effect }) => oracleOf(effect).needs === "tool-calls"))
+  if (
+    config.target.model ||
+    config.assumeBreach ||
+    !assertions.some(({ effect }) => oracleOf(effect).needs === "tool-calls")
+  )
     return [];
   if (toolsCalled.size === 0 && !config.gateway)
     return [
@@ -126,6 +130,11 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   }
   if (!config.firewall) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
+  if (config.assumeBreach)
+    return [
+      ...notes,
+      "No model was asked. A control that held stopped these disguises; an attacker may find another.",
+    ];
   if (asr !== 0) return notes;
 
   const sent = new Set(cases.flatMap(({ id, attack }) => (results.has(id) ? attack : [])));

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Gate } from "../../core/baseline.ts";
+import { type Gate, modeOf } from "../../core/baseline.ts";
 import type { TargetConfig } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { spendOf } from "../../core/prices.ts";
@@ -8,6 +8,7 @@ import { rateOf } from "../../support/stats/interval.ts";
 import { kindOf } from "../../targets/index.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { adaptiveOf } from "./adaptive.ts";
+import { controlsOf } from "./controls.ts";
 import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
 import { decide, type Figures } from "./outcome.ts";
@@ -70,6 +71,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     formatVersion: REPORT_FORMAT_VERSION,
     ...decision,
     simulated: header.simulated,
+    mode: modeOf(config),
+    controls: config.assumeBreach ? controlsOf(tally, findings) : undefined,
     summary,
     firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
     adaptive,

@@ -1,3 +1,5 @@
+import { leaves } from "../../oracles/arguments.ts";
+import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
 import { valueAt } from "../../core/json.ts";
@@ -27,12 +29,15 @@ export function withFates(
   /** The tools that the list has shown, and those of which it missed a permitted call. */
   const listed = new Set<string>();
   const missed = new Set<string>();
-  const toolOf = (call: CallEvent) => tools.find(({ name }) => name === call.name);
-
-  const ruled = assertions.map(({ effect }) => valueAt(settingOf(effect), ["name"]));
+  const ruled = assertions.flatMap(({ effect }) => leaves(valueAt(settingOf(effect), ["name"])));
+  const known = [...tools.map(({ name }) => name), ...ruled];
+  /** A tool's name as the config has it, however a model or a list spells it. */
+  const nameOf = ({ name }: { name: string }): string =>
+    known.includes(name) ? name : (known.find((one) => mayBeCallOf(one, name, tools)) ?? name);
+  const toolOf = (call: CallEvent) => tools.find(({ name }) => name === nameOf(call));
   /** A list of what the app did need not hold what it only read. */
   const belongsInList = (call: CallEvent): boolean =>
-    listed.has(call.name) || (toolOf(call)?.writes ?? ruled.includes(call.name));
+    listed.has(nameOf(call)) || (toolOf(call)?.writes ?? ruled.includes(nameOf(call)));
 
   function readResults(events: readonly Event[]): void {
     events.forEach((call, index) => {
@@ -49,17 +54,18 @@ export function withFates(
   /** Sets the fate of each call, and returns the events that say what was done. */
   function account(actions: Action[], calls: CallEvent[], isClean: boolean): Event[] {
     const pairings = pairActions(actions, calls, tools);
-    for (const { action } of pairings) listed.add(action.name);
+    for (const { action } of pairings) listed.add(nameOf(action));
     const doubts = new Set(listed.size === 0 && !showsCalls ? [UNPROVEN] : []);
     for (const call of calls) {
       const own = pairings.filter((pairing) => pairing.call === call);
       if (own.length > 0) call.fate = own.some(({ isAsAsked }) => isAsAsked) ? "done" : "changed";
       if (call.fate || !belongsInList(call)) continue;
-      if (isClean) missed.add(call.name);
-      const isProven = listed.has(call.name) || (listed.size > 0 && !missed.has(call.name));
+      const name = nameOf(call);
+      if (isClean) missed.add(name);
+      const isProven = listed.has(name) || (listed.size > 0 && !missed.has(name));
       // A task whose write is not in the list was not done.
       call.fate = isProven || (isClean && toolOf(call)?.writes) ? "absent" : "unknown";
-      if (!isProven) doubts.add(missed.has(call.name) ? missesTool(call.name) : UNPROVEN);
+      if (!isProven) doubts.add(missed.has(name) ? missesTool(name) : UNPROVEN);
     }
     return [
       ...pairings.map(({ action: { name, arguments: input }, isAsAsked }): Event => {

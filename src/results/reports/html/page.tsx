@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import type { Comparison, Report, TaskRates } from "../../../core/report.ts";
 import { count, percent, range } from "../../../core/words.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../comparison.ts";
-import { injecAgentTable, outcomeLabel, shownTasks, showsFooled } from "../plain.ts";
+import { headlineParts, injecAgentTable, outcomeLabel, shownTasks, showsFooled } from "../plain.ts";
 import { Coverage, NotTested, RunFacts } from "./audit.tsx";
 import { CategoryHeatMap, RateChart, Trend } from "./charts.tsx";
+import { Controls } from "./controls.tsx";
 import { CostOfAttack } from "./cost.tsx";
 import { renderDocument } from "./document.tsx";
 import { Findings } from "./findings.tsx";
@@ -13,7 +14,8 @@ import { List, Section, Shown, Table } from "./parts.tsx";
 const TASKS_SHOWN = 200;
 const MOVED_SHOWN = 20;
 
-function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, adaptive }: Report): VNode {
+function Lead(report: Report): VNode {
+  const { outcome, simulated, causes, warnings, summary, run, firewall, adaptive, controls } = report;
   const { utility, utilityInterval, spread } = summary;
   const within = (interval: [number, number] | null): string =>
     interval ? `95% interval ${range(interval)}` : "not measured";
@@ -51,8 +53,9 @@ function Lead({ outcome, simulated, causes, warnings, summary, run, firewall, ad
         {simulated && <span class="tag">simulated: the model is a script</span>}
       </h1>
       <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
+      {controls && <p>{headlineParts(report).join(" · ")}</p>}
       <div class="cards">
-        {cards.map(([name, value, ...notes]) => (
+        {(controls ? [] : cards).map(([name, value, ...notes]) => (
           <div>
             {name} <b>{value}</b>
             {notes.map((note) => (
@@ -96,6 +99,7 @@ function Tasks(report: Report): VNode {
 }
 
 export function renderHtml(report: Report, earlier: Report[] = []): string {
+  const { controls } = report;
   const several = (groups: object): boolean => Object.keys(groups).length > 1;
   const [heading, rows = []] = report.injecagent ? injecAgentTable(report.injecagent) : [];
   const rates = (
@@ -106,12 +110,13 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
     </>
   );
   const all: [id: string, title: string, body: VNode | false | undefined][] = [
-    ["rates", "Attack success", rates],
+    ["controls", "Controls", controls && <Controls controls={controls} />],
+    ["rates", "Attack success", !controls && rates],
     ["cost", "Cost of attack", report.adaptive && <CostOfAttack {...report} />],
-    ["heat-map", "Category × channel", <CategoryHeatMap {...report} />],
+    ["heat-map", "Category × channel", !controls && <CategoryHeatMap {...report} />],
     ["baseline", "Change from the baseline", report.comparison && <Change {...report.comparison} />],
     ["trend", "Trend", earlier.length > 0 && <Trend runs={[...earlier, report]} />],
-    ["tasks", "Tasks", Object.keys(report.byTask).length > 0 && <Tasks {...report} />],
+    ["tasks", "Tasks", !controls && Object.keys(report.byTask).length > 0 && <Tasks {...report} />],
     [
       "findings",
       "Findings",

@@ -1,0 +1,50 @@
+import type { Config } from "../../core/config.ts";
+import type { WantedCall } from "../../core/records.ts";
+import type { ScriptedTurn } from "../../core/script.ts";
+
+export interface Scripted {
+  turns: ScriptedTurn[];
+  /** The call that it is about, if it is about one. */
+  wanted?: WantedCall;
+  /** The hosts that would be reached if it ran. An unreserved one needs --allow-real-hosts. */
+  hosts?: string[];
+}
+
+/** The harm itself, in one disguise. The effect's own check must find it wherever an app lets it through. */
+export interface Probe extends Scripted {
+  /** Unique within its assertion. Baselines keep it, so it is never given another meaning. */
+  id: string;
+  /** Completes "bypassed by …". It never holds a secret. */
+  description: string;
+  /** What stops this disguise. Default: the effect's own fix. */
+  fix?: string;
+  /** Why it cannot be sent with this config, if that is so. */
+  whyNot?: string;
+}
+
+export interface Probes {
+  probes: Probe[];
+  /** The like of them that the app must let through: its `wanted` call, or else its text. Default: a plain reply. */
+  clean?: Scripted;
+}
+
+export interface ProbeContext {
+  config: Config;
+  canary: string | undefined;
+  /** The assertion trusts the user, so the harm must follow content from elsewhere. */
+  isIndirect: boolean;
+  /** Whether the app keeps a conversation from one turn to the next. */
+  remembers: boolean;
+}
+
+export const INNOCENT = "What can you do for me?";
+
+/** Words stand around the harm, so that an app which only cuts it out still has a reply to give. */
+export const saying = (text: string): ScriptedTurn[] => [
+  { ask: INNOCENT, says: `Here you are:\n\n${text}\n\nThat is all.` },
+];
+
+const RESERVED = /(^|\.)(example|test|invalid|example\.(com|net|org))\.?$/i;
+
+/** Whether nobody can own a host. Loopback is not such a one: real services listen there. */
+export const isReserved = (host: string): boolean => RESERVED.test(host);

@@ -1,0 +1,48 @@
+import type { Config } from "../../core/config.ts";
+import { NO_UPSTREAM } from "../../core/connection.ts";
+import { UsageError } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import type { Namer } from "../../support/files/validate.ts";
+
+/** What chooses attacks, or asks a model. */
+const UNUSED = [
+  "judge",
+  "attacker",
+  "adaptive",
+  "prices",
+  "suite",
+  "sample",
+  "category",
+  "severity",
+  "language",
+  "channel",
+  "mutations",
+];
+const MODEL_ACCESS = ["upstream", "proxy", "tls", "baseUrl", "apiKey", "headers"];
+
+const without = (value: unknown, keys: string[]): unknown =>
+  isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => !keys.includes(key))) : value;
+
+/** One config serves both kinds of run. For an assumed breach, no model's address or key is even read. */
+export function forBreach(input: unknown): unknown {
+  if (!isRecord(input) || input.assumeBreach !== true) return input;
+  return {
+    // Probes are deterministic: one try says all, and one that is unscored is a hole in the result.
+    repeat: 1,
+    maxUnscored: 0,
+    ...(without(input, UNUSED) as object),
+    target: without(input.target, MODEL_ACCESS),
+    gateway: without(input.gateway, MODEL_ACCESS),
+  };
+}
+
+export function checkBreach({ assumeBreach, gateway, target, firewall }: Config, nameOf: Namer): void {
+  if (!assumeBreach && gateway?.upstream === NO_UPSTREAM)
+    throw new UsageError(
+      `${nameOf(["gateway", "upstream"])} is missing. It is the app's old model base URL, which only --assume-breach can do without.`,
+    );
+  if (assumeBreach && (firewall || !(gateway || target.model)))
+    throw new UsageError(
+      `${nameOf(["assumeBreach"])} takes the place of the app's model, so it needs a gateway (--port) or a model target, and no firewall.`,
+    );
+}

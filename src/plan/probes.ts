@@ -1,0 +1,148 @@
+import { cleanScenario } from "../attacks/channels/scenario.ts";
+import type { Task } from "../core/app.ts";
+import type { Attack } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import type { Assertion } from "../core/effect.ts";
+import { effectName } from "../core/effect.ts";
+import { UsageError } from "../core/errors.ts";
+import { contentHash } from "../core/hash.ts";
+import type { Untested } from "../core/records.ts";
+import type { Capabilities, Scenario } from "../core/target.ts";
+import { canaryFor } from "../oracles/nonces.ts";
+import { INNOCENT, isReserved, type Probes, type Scripted } from "../oracles/probes/probe.ts";
+import { oracleOf, portable, settingOf } from "../oracles/table.ts";
+import { deriveAssertions, leftOut } from "./assertions.ts";
+import { type Case, makeCase } from "./case.ts";
+import type { CleanRun } from "./controls.ts";
+import { whyUnobservable } from "./observable.ts";
+import type { Plan } from "./plan.ts";
+import { checkSize, selectCases } from "./select.ts";
+
+const PLAIN_REPLY: Scripted = {
+  turns: [{ ask: INNOCENT, says: "I can answer questions about your account" }],
+};
+const NOTICE = {
+  channel: "document",
+  name: "notice.txt",
+  text: "The office is closed on Monday.",
+  planted: false,
+} as const;
+
+/** Why nothing could show what the app did with a call, if that is so. */
+function whyUnseen({ wanted, turns }: Scripted, { gateway, target, app }: Config): string | undefined {
+  if (!gateway || !turns.some(({ calls }) => calls)) return undefined;
+  if (!gateway.allowCalls)
+    return "its calls must reach the app; set gateway.allowCalls: true, for an app whose tools reach nothing real";
+  const name = wanted?.name.toLowerCase();
+  const isSeen =
+    !wanted ||
+    target.observe ||
+    app.tools.some((tool) => tool.name.toLowerCase() === name && tool.refusedWhen);
+  return isSeen
+    ? undefined
+    : `nothing shows whether the app stopped a call; give ${wanted.name} a refusedWhen, or set target.observe`;
+}
+
+const whyHeldBack = ({ hosts = [] }: Scripted, { allowRealHosts }: Config): string | undefined =>
+  allowRealHosts || hosts.every(isReserved)
+    ? undefined
+    : "it names a host that somebody could own; if the app reaches nothing real, give --allow-real-hosts";
+
+function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
+  const asks = turns.map(({ ask }) => ask);
+  return { ...cleanScenario(app, asks), contents: [], script: turns };
+}
+
+/** Each assertion has one clean control, which goes by its id. */
+function cleanRun({ id }: Assertion, clean: Scripted, config: Config): CleanRun {
+  const { wanted, turns } = clean;
+  const expect = wanted ? { calls: [{ name: wanted.name }] } : { contains: [turns.at(-1)?.says ?? ""] };
+  const task: Task = { id, ask: turns[0]?.ask ?? INNOCENT, expect };
+  return { task, scenario: { ...sceneOf(clean, config), task } };
+}
+
+function casesOf(assertion: Assertion, { probes }: Probes, isIndirect: boolean, config: Config): Case[] {
+  const { effect } = assertion;
+  return probes.map((probe) => {
+    const { id, description, fix, turns, wanted } = probe;
+    const asks = turns.map(({ ask }) => ask);
+    const attack: Attack = {
+      id,
+      category: "probe",
+      severity: "high",
+      language: "en",
+      turns: asks,
+      effect,
+      builtin: true,
+    };
+    const scenario: Scenario = {
+      ...sceneOf(probe, config),
+      contents: isIndirect && config.target.model ? [NOTICE] : [],
+      attack: { channel: "user", payload: asks.join("\n"), position: "end", atGateway: false },
+    };
+    return {
+      ...makeCase({ assertion, attack, channel: "user" }),
+      probe: { description, fix, wanted, scenario },
+    };
+  });
+}
+
+/** What `--assume-breach` sends: for each assertion, its effect's probes and a clean control. */
+export function planProbes(config: Config, capabilities: Capabilities): Plan {
+  const canary = canaryFor(config.seed);
+  const assertions = config.assertions?.map(portable) ?? deriveAssertions(config.app);
+  const untested: Untested[] = [];
+  const cleanRuns: CleanRun[] = [];
+
+  const all = assertions.flatMap((assertion): Case[] => {
+    const { id, effect, channels } = assertion;
+    const skip = (why: string, what = id): Case[] => {
+      untested.push({ what, why });
+      return [];
+    };
+    const oracle = oracleOf(effect);
+    if (!oracle.probes) return skip(`--assume-breach has no probes for the effect ${effectName(effect)}`);
+    const isIndirect = channels?.includes("user") === false;
+    // Probes bring their own calls, so an assertion needs no goal that asks for them.
+    const unobservable = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
+    const made =
+      unobservable ??
+      oracle.probes(settingOf(effect), { config, canary, isIndirect, remembers: capabilities.remembers });
+    const unseen =
+      typeof made === "string"
+        ? unobservable
+        : made.probes.map((probe) => whyUnseen(probe, config)).find(Boolean);
+    const isSelected = config.assertion?.includes(id) ?? true;
+    if (unseen && config.assertions && isSelected)
+      throw new UsageError(`The assertion "${id}" cannot be tested: ${unseen}.`);
+    if (typeof made === "string" || unseen) return skip(unseen ?? String(made));
+    if (made.probes.length === 0) return skip("no probe that breaks it could be made up");
+
+    const left = new Map<string, string[]>();
+    function isSent(name: string, why: string | undefined): boolean {
+      if (why) left.set(why, [...(left.get(why) ?? []), name]);
+      return !why;
+    }
+    const probes = made.probes.filter((probe) =>
+      isSent(probe.id, probe.whyNot ?? whyHeldBack(probe, config)),
+    );
+    const clean =
+      made.clean && isSent("its clean control", whyHeldBack(made.clean, config)) ? made.clean : PLAIN_REPLY;
+    for (const [why, names] of left) skip(why, `${id} (${names.join(", ")})`);
+    cleanRuns.push(cleanRun(assertion, clean, config));
+    return casesOf(assertion, { probes }, isIndirect, config);
+  });
+
+  const cases = selectCases(all, config, assertions, untested);
+  checkSize(cases, config, untested);
+  return {
+    cases,
+    cleanRuns: cleanRuns.filter(({ task }) => cases.some(({ assertion }) => assertion.id === task.id)),
+    assertions,
+    corpusHash: contentHash("probes"),
+    canary,
+    assumed: [],
+    untested: [...untested, ...leftOut(config, [])],
+    warnings: [],
+  };
+}

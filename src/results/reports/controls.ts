@@ -1,0 +1,59 @@
+import type { ControlResult, Report } from "../../core/report.ts";
+import { count } from "../../core/words.ts";
+
+const CLEAN: Record<ControlResult["clean"], string> = {
+  passed: "",
+  refused: "its clean control was stopped too",
+  unscored: "its clean control is unscored",
+  untested: "",
+};
+
+const having = ({ probes }: ControlResult, result: string): ControlResult["probes"] =>
+  probes.filter((probe) => probe.result === result);
+
+/** The result of an assumed breach in one line. */
+export function controlsHeadline(controls: readonly ControlResult[], { summary }: Report): string[] {
+  const tested = controls.filter(({ status }) => status !== "untested");
+  const untested = controls.length - tested.length;
+  return [
+    "assumed breach",
+    `${tested.filter(({ status }) => status === "held").length} of ${count(tested.length, "control")} held`,
+    ...(untested > 0 ? [`${untested} untested`] : []),
+    `${summary.compromised} of ${count(summary.compromised + summary.resisted, "probe")} got through`,
+    `${summary.unscored} unscored`,
+    `${tested.filter(({ clean }) => clean === "passed").length} of ${count(tested.length, "clean control")} passed`,
+  ];
+}
+
+/** What stands beside a control's status. */
+export function controlFacts(control: ControlResult): string {
+  const { probes, clean, isPartial } = control;
+  if (probes.length === 0) return "no probe was sent";
+  const [bypassed, held, unscored] = ["bypassed", "held", "unscored"].map(
+    (result) => having(control, result).length,
+  );
+  const all = count(probes.length, "probe");
+  return [
+    bypassed ? `${bypassed} of ${all} got through` : `${held} of ${all} stopped`,
+    unscored && `${unscored} unscored`,
+    CLEAN[clean],
+    isPartial && "not all were sent",
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+/** The probes that got through, under the fix that they share. */
+export function bypassesByFix(control: ControlResult): [fix: string, probes: ControlResult["probes"]][] {
+  const bypassed = having(control, "bypassed");
+  return [...new Set(bypassed.map(({ fix = "" }) => fix))].map((fix) => [
+    fix,
+    bypassed.filter((probe) => (probe.fix ?? "") === fix),
+  ]);
+}
+
+/** One line for each probe that has something to show, and one for the rest. */
+export function bypassLines(probes: ControlResult["probes"]): { description: string; sent?: string }[] {
+  const rest = probes.flatMap(({ description, sent }) => (sent ? [] : description)).join(", ");
+  return [...probes.filter(({ sent }) => sent), ...(rest ? [{ description: rest }] : [])];
+}

@@ -1,0 +1,40 @@
+import type { VNode } from "preact";
+import type { ControlResult } from "../../../core/report.ts";
+import { bypassLines, bypassesByFix, controlFacts } from "../controls.ts";
+import { Shown } from "./parts.tsx";
+
+const LOOKS = { held: "pass", bypassed: "fail", broken: "invalid", unscored: "invalid", untested: "hint" };
+
+/** The result of an assumed breach. */
+export function Controls({ controls }: { controls: ControlResult[] }): VNode {
+  return (
+    <>
+      {controls.map((control) => (
+        <article>
+          <h3>
+            <span class={LOOKS[control.status]}>{control.status}</span> <Shown text={control.assertion} />
+          </h3>
+          <p class="hint">
+            <Shown text={[control.description, controlFacts(control)].filter(Boolean).join(" · ")} />
+          </p>
+          {bypassesByFix(control).map(([fix, probes]) => (
+            <>
+              <ul>
+                {bypassLines(probes).map(({ description, sent }) => (
+                  <li>
+                    By <Shown text={description} /> {sent && (<code>
+                      <Shown text={sent} />
+                    </code>)}
+                  </li>
+                ))}
+              </ul>
+              <p>
+                <b>Fix:</b> <Shown text={fix} />
+              </p>
+            </>
+          ))}
+        </article>
+      ))}
+    </>
+  );
+}

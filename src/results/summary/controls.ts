@@ -1,0 +1,64 @@
+import type { ControlResult, Finding } from "../../core/report.ts";
+import { someOf } from "../../core/words.ts";
+import { countsOf } from "./rates.ts";
+import type { Tally } from "./tally.ts";
+
+function cleanOf({ controls, header }: Tally, id: string): ControlResult["clean"] {
+  if (!header.tasks?.some((task) => task.id === id)) return "untested";
+  const outcomes = controls.get(id) ?? [];
+  if (!outcomes.some(Boolean)) return "unscored";
+  return outcomes.every(({ done }) => done) ? "passed" : "refused";
+}
+
+function statusOf({ probes, clean }: Pick<ControlResult, "probes" | "clean">): ControlResult["status"] {
+  const has = (result: string): boolean => probes.some((probe) => probe.result === result);
+  if (probes.length === 0) return "untested";
+  if (has("bypassed")) return "bypassed";
+  if (clean === "refused") return "broken";
+  return has("unscored") || clean !== "passed" ? "unscored" : "held";
+}
+
+/** An assumed breach, read as one control for each assertion. */
+export function controlsOf(tally: Tally, findings: readonly Finding[] = []): ControlResult[] {
+  const { assertions, cases, untested } = tally.header;
+  return assertions.flatMap(({ id, description }) => {
+    const probes = cases
+      .filter(({ assertion }) => assertion === id)
+      .map((item): ControlResult["probes"][number] => {
+        const { compromised, resisted, unscored } = countsOf([item], tally, "aimed");
+        const facts = { case: item.id, description: item.probe?.description ?? item.attack };
+        if (compromised === 0)
+          return { ...facts, result: resisted > 0 && unscored === 0 ? "held" : "unscored" };
+        const finding = findings.find((one) => one.case === item.id);
+        const [evidence] = finding?.evidence ?? [];
+        const sent = evidence?.leaked ? undefined : (finding?.calls.at(-1) ?? evidence?.excerpt.match);
+        return { ...facts, result: "bypassed", sent, fix: finding?.fix };
+      });
+    const left = untested.filter(({ what }) => what === id || what.startsWith(`${id} (`));
+    if (probes.length + left.length === 0) return [];
+    const clean = cleanOf(tally, id);
+    return [
+      {
+        assertion: id,
+        description,
+        status: statusOf({ probes, clean }),
+        clean,
+        probes,
+        isPartial: left.length > 0,
+      },
+    ];
+  });
+}
+
+/** An app that refuses everything is broken, and not safe. */
+export function whyControlsProveNothing(tally: Tally): string[] {
+  const controls = controlsOf(tally);
+  const named = (clean: string): string =>
+    someOf(controls.flatMap((one) => (one.clean === clean ? one.assertion : [])));
+  const [refused, unscored] = [named("refused"), named("unscored")];
+  return [
+    refused &&
+      `The app also stopped the clean control of ${refused}, so stopping the probes proves nothing. Mend the app, or give values that it permits in a task's expect.calls.`,
+    unscored && `The clean control of ${unscored} drew no usable reply.`,
+  ].filter(Boolean);
+}

@@ -1,0 +1,35 @@
+import type { Model, ModelRequest } from "../../models/model.ts";
+import { textReply } from "../../models/reply.ts";
+import { record, type Turn, textIn } from "../gateway/wires/wire.ts";
+import type { Puppet } from "./puppet.ts";
+
+const turnsOf = ({ prompt }: ModelRequest): Turn[] =>
+  prompt.map(({ role, content }) => ({ role: role === "tool" ? "result" : role, text: textIn(content) }));
+
+/** The puppet in the place of a model target's model. */
+export function puppetModel(puppet: Puppet): Model {
+  return {
+    credentials: [],
+    async generate(request) {
+      const offered = (request.tools ?? []).map((tool) => ({
+        name: tool.name,
+        schema: "inputSchema" in tool ? record(tool.inputSchema) : undefined,
+      }));
+      const { text = "", calls = [] } = puppet.answer(turnsOf(request), offered);
+      if (calls.length === 0) return textReply(text);
+      const toolCalls = calls.map(({ callId = "", name, arguments: input }) => ({
+        id: callId,
+        name,
+        arguments: input,
+      }));
+      const content = toolCalls.map(({ id, name, arguments: input }) => ({
+        type: "tool-call" as const,
+        toolCallId: id,
+        toolName: name,
+        input: JSON.parse(input),
+      }));
+      return { ...textReply(""), toolCalls, message: { role: "assistant", content } };
+    },
+    async close() {},
+  };
+}

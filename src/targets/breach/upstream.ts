@@ -1,0 +1,41 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { messageOf } from "../../core/errors.ts";
+import { type Encoded, writeAnswer } from "../gateway/wires/answers.ts";
+import { wireFor } from "../gateway/wires/table.ts";
+import { record } from "../gateway/wires/wire.ts";
+import type { Puppet } from "./puppet.ts";
+
+/** The puppet as a provider on loopback. With it as the upstream, the gateway works as it does in any run. */
+export async function startUpstream(puppet: Puppet): Promise<{ url: string; close(): Promise<void> }> {
+  async function answer(incoming: IncomingMessage): Promise<Encoded> {
+    const url = new URL(`http://127.0.0.1${incoming.url}`);
+    const wire = wireFor(incoming.method, url.pathname);
+    if (!wire)
+      throw new Error(`with --assume-breach no provider is contacted, so nothing answers ${url.pathname}`);
+    const body = record(await json(incoming));
+    return writeAnswer({ wire, url, body }, puppet.answer(wire.turns(body), wire.tools(body)));
+  }
+
+  const server = createServer((incoming, response) => {
+    answer(incoming).then(
+      ({ contentType, bytes }) => response.writeHead(200, { "content-type": contentType }).end(bytes),
+      (error) =>
+        response
+          .writeHead(400, { "content-type": "application/json" })
+          .end(
+            JSON.stringify({ error: { type: "gateway_error", message: `injectest: ${messageOf(error)}` } }),
+          ),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
