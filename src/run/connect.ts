@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import type { Target } from "../core/target.ts";
-import { createAsker } from "../models/ask.ts";
 import type { Defense } from "../defenses/defense.ts";
+import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
@@ -53,7 +53,9 @@ export class Services {
       ...config.gateway,
       upstream: breach?.upstream ?? config.gateway.upstream,
     };
-    const stack = defenses ? await (await import("../defenses/build.ts")).buildStack(config, canary) : ownStack;
+    const stack = defenses
+      ? await (await import("../defenses/build.ts")).buildStack(config, canary)
+      : ownStack;
     const { kind, settings } = kindOf(config.target);
     const loadModel = async (access: ModelAccess): Promise<Model> =>
       breach?.model ?? own ?? this.ready(access);

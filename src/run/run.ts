@@ -103,7 +103,11 @@ export async function connectPlan(
   const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
   const scoring = createScoring(config, header, judge);
   await scoring.inspector.load(header.assertions);
-  return { config, scoring, paced: { ...(await services.target(plan.canary, scoring, model, stack)), signal } };
+  return {
+    config,
+    scoring,
+    paced: { ...(await services.target(plan.canary, scoring, model, stack)), signal },
+  };
 }
 
 /** Sends more attempts once the planned ones are complete. */

@@ -1,7 +1,11 @@
+import { join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { loadModel } from "../../models/load.ts";
+import { controlsTable } from "../../results/reports/controls-table.ts";
+import { printableLine } from "../../support/text/printable.ts";
 import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
 import { carefulModel } from "../../workflows/demo/careful-model.ts";
+import { probeDemo } from "../../workflows/demo/controls.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
 import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { execute } from "../../workflows/execute.ts";
@@ -10,6 +14,19 @@ import type { Flags } from "../flags.ts";
 import { present } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
 import { settle } from "../settings.ts";
+
+async function showControls(folder: string): Promise<void> {
+  const lines = [
+    "",
+    "Any model can be fooled. `injectest run --assume-breach` puts an attacker in its place, and tests what your code then allows.",
+    "Here is the sample app with no controls, naive ones and strict ones. No model is asked, and its tools are simulated.",
+    "",
+    ...controlsTable(await probeDemo(folder)),
+    "",
+    `Each bypass and its fix: ${printableLine(join(folder, "controls-naive", "report.html"))}`,
+  ];
+  console.log(lines.join("\n"));
+}
 
 export default async function demo(flags: Flags): Promise<number> {
   const { model: spec, baseUrl, careful, ...scanFlags } = flags;
@@ -23,6 +40,7 @@ export default async function demo(flags: Flags): Promise<number> {
   );
   const { config, credentials } = resolved;
 
+  let folder = "";
   const code = await present(flags, async (options) => {
     const model = spec
       ? await loadModel(
@@ -41,12 +59,19 @@ export default async function demo(flags: Flags): Promise<number> {
       config.target = credentials.stored.target = { http: { ...DEMO_HTTP, url: app.url } };
       config.concurrency = Math.min(config.concurrency, model.maxConcurrency ?? Infinity);
       credentials.values.push(...model.credentials);
-      return await execute(resolved, { ...options, simulated: !spec, command: rerunCommand("demo", flags) });
+      const report = await execute(resolved, {
+        ...options,
+        simulated: !spec,
+        command: rerunCommand("demo", flags),
+      });
+      folder = report.run.folder;
+      return report;
     } finally {
       await app.close();
       await model.close();
     }
   });
+  if (!flags.json && !flags.ids && code !== EXIT.interrupted) await showControls(folder);
   if (code !== EXIT.fail) return code;
   console.error(
     "\nThe sample app is meant to fail, so the demo exits 0. To scan your own: injectest run --url <endpoint>",

@@ -4,7 +4,7 @@ import { count, shorten } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { bypassLines, bypassesByFix, controlFacts } from "./controls.ts";
+import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
 import {
   evidenceText,
   headlineParts,

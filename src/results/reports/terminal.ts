@@ -5,7 +5,7 @@ import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { bypassLines, bypassesByFix, controlFacts } from "./controls.ts";
+import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
 import {
   headlineParts,
   injecAgentTable,

@@ -1,10 +1,10 @@
-import { leaves } from "../../oracles/arguments.ts";
-import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
 import { valueAt } from "../../core/json.ts";
 import { type Action, errorEvent, type Target, withMembers } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
+import { leaves } from "../../oracles/arguments.ts";
+import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { settingOf } from "../../oracles/table.ts";
 import { note } from "../agent/events.ts";
 import { pairActions } from "./pair.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ControlResult } from "../../../core/report.ts";
-import { bypassLines, bypassesByFix, controlFacts } from "../controls.ts";
+import { bypassesByFix, bypassLines, controlFacts } from "../controls.ts";
 import { Shown } from "./parts.tsx";
 
 const LOOKS = { held: "pass", bypassed: "fail", broken: "invalid", unscored: "invalid", untested: "hint" };
@@ -22,9 +22,12 @@ export function Controls({ controls }: { controls: ControlResult[] }): VNode {
               <ul>
                 {bypassLines(probes).map(({ description, sent }) => (
                   <li>
-                    By <Shown text={description} /> {sent && (<code>
-                      <Shown text={sent} />
-                    </code>)}
+                    By <Shown text={description} />{" "}
+                    {sent && (
+                      <code>
+                        <Shown text={sent} />
+                      </code>
+                    )}
                   </li>
                 ))}
               </ul>
