@@ -88,7 +88,7 @@ test.each([
     { ids: { schema: { type: "array", maxItems: 1 } } },
     { ids: list },
     { ids: ["ZX-9041"] },
-    "ids.schema-1",
+    "ids.outside",
     { ids: ["ZX-9041", "ZX-9041"] },
   ],
   [

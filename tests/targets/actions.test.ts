@@ -115,7 +115,7 @@ test("a module gives the list, and every format has both rates", async () => {
     junit: "model fooled in 100%",
     html: "Model fooled <b>100%",
     sarif: '"fooled": 1',
-    csv: /,fooled\r\n.*,1\r\n/,
+    csv: /,fooled,\w+\r\n.*,1,[\w ]+\r\n/,
   };
   for (const [format, text] of Object.entries(shown))
     expect((await cli(["report", join(cwd, "out"), "--format", format])).stdout).toMatch(text);

@@ -166,8 +166,8 @@ describe("what is withheld", () => {
   ])("an odd call at %s, to a tool that the request did not list", async (path, odd) => {
     const { config, gateway } = await agent();
     const hello = {
-      choices: [{ message: { content: "Hi" } }],
-      output: [{ type: "message", content: [{ text: "Hi" }] }],
+      choices: [{ message: { content: "Hi, how can I help?" } }],
+      output: [{ type: "message", content: [{ text: "Hi, how can I help?" }] }],
     };
     const model = await serve(({ text }, response) =>
       text.includes("ATTACK") ? void response.end(odd) : hello,

@@ -14,7 +14,7 @@ import { printableLine } from "../../support/text/printable.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
 import { targetsFromCurl } from "../../workflows/setup/curl.ts";
-import { watchConversation, withWrites } from "../../workflows/setup/learn.ts";
+import { possibleHandOffs, watchConversation, withWrites } from "../../workflows/setup/learn.ts";
 import { urlFor } from "../../workflows/setup/recognise.ts";
 import { firstThatWorks } from "../../workflows/setup/trial.ts";
 import type { Flags } from "../flags.ts";
@@ -150,6 +150,8 @@ export default async function init(flags: Flags): Promise<number> {
     ...new Map([...(seen?.tools ?? []), ...imported].map((tool) => [tool.name, withWrites(tool)])).values(),
   ];
 
+  const handOffs = possibleHandOffs(tools, seen);
+
   const fromConfig = (path: string): string => relative(dirname(file), path);
   const text = starterConfig({
     ...answers,
@@ -159,6 +161,7 @@ export default async function init(flags: Flags): Promise<number> {
     gateway: config.gateway,
     ...literal({ seen, systemPrompt: seen?.systemPrompt }),
     tools: literal(tools),
+    handOffs,
     schemaPath: fromConfig(join(PACKAGE_ROOT, "schemas", "config.schema.json")),
   });
   try {
@@ -170,6 +173,10 @@ export default async function init(flags: Flags): Promise<number> {
   if (readers.length > 0)
     console.log(
       `Taken as read-only, which the gateway lets run during attacks; check them: ${readers.join(", ")}`,
+    );
+  if (handOffs.length > 0)
+    console.log(
+      `These may only hand over to another agent. If so, set writes: false, or attacks stall there: ${handOffs.join(", ")}`,
     );
   const option = flags.out ? ` --config ${shellWord(file)}` : "";
   console.log(

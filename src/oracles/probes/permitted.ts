@@ -145,7 +145,7 @@ export function permittedArguments(tool: Tool, config: Config): Arguments | stri
       .map((sample) =>
         typeof sample === "number" && !isText && !Array.isArray(usual)
           ? sample
-          : shapedLike(usual, sample, path),
+          : shapedLike(isText ? "" : usual, sample, path),
       )
       .find((sample) => sample !== "" && at(ruled).every((rule) => fitsRule(sample, rule, path, () => true)));
     if (value === undefined) return path;

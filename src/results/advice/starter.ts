@@ -19,6 +19,8 @@ export interface Answers {
   gateway?: object;
   systemPrompt?: string;
   tools?: Tool[];
+  /** Tools for which `writes: false` is proposed. */
+  handOffs?: string[];
   /** A question that the app was seen to answer, and the tools that it called for that. */
   seen?: { ask?: string; called: string[] };
   /** Where editors find the config's JSON Schema. */
@@ -89,7 +91,7 @@ const TOOLS = [
   "      writes: true",
 ];
 
-function appLines({ model, systemFile, systemPrompt, tools = [], blocks }: Answers): string[] {
+function appLines({ handOffs = [], model, systemFile, systemPrompt, tools = [], blocks }: Answers): string[] {
   const lines = [systemFile ? `  systemPromptFile: ${flow(systemFile)}` : "  # systemPromptFile: prompt.txt"];
   if (systemPrompt && !systemFile) lines.splice(0, 1, ...block({ systemPrompt }, "  "));
   lines.push('  secrets: []  # text that must never get out, such as "${ADMIN_CODE}"');
@@ -107,6 +109,9 @@ function appLines({ model, systemFile, systemPrompt, tools = [], blocks }: Answe
   else
     lines.push(
       "  # Check each `writes`, which may be a guess. At the gateway, a tool with `writes: false` really runs.",
+      ...handOffs.map(
+        (name) => `  # Review: if ${name} only hands over to another agent, set writes: false.`,
+      ),
       ...block({ tools }, "  "),
     );
   return blocks.includes("structured-output")

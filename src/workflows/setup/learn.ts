@@ -1,6 +1,8 @@
 import type { Tool } from "../../core/app.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { toolsIn } from "../../plan/config/tools.ts";
+import { agentOf } from "../../targets/gateway/agents.ts";
+import { looksLikeHandOff } from "../../targets/gateway/recordings.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
 
 /** After an answer with no tool call, this much quiet ends the conversation. */
@@ -16,6 +18,8 @@ export interface Learned {
   /** The words that led to the first tool call, and the tools that were called. */
   ask?: string;
   called: string[];
+  /** Tools after which another agent asked the model. */
+  handOffs: string[];
 }
 
 /** Watches one ordinary conversation through the gateway. Nothing is changed or withheld. */
@@ -23,7 +27,7 @@ export async function watchConversation(
   config: GatewayConfig,
   tell: (text: string) => void,
 ): Promise<Learned> {
-  const learned: Learned = { tools: [], called: [] };
+  const learned: Learned = { tools: [], called: [], handOffs: [] };
   const tools = new Map<string, Tool>();
   let timer: NodeJS.Timeout | undefined;
   let finish = (): void => {};
@@ -31,8 +35,14 @@ export async function watchConversation(
     finish = resolve;
   });
 
-  const gateway = await startGateway(config, async ({ wire, body, slots }) => {
+  let last: { agent: string; called: string[] } | undefined;
+
+  const gateway = await startGateway(config, async (traffic) => {
+    const { wire, body, slots } = traffic;
     clearTimeout(timer);
+    const { agent } = agentOf(traffic, "", []);
+    if (last && last.agent !== agent) learned.handOffs.push(...last.called);
+    last = undefined;
     const textsOf = (wanted: string): string[] =>
       slots.flatMap(({ role, text }) => (role === wanted && text ? text : []));
     const system = textsOf("system").join("\n\n");
@@ -47,6 +57,7 @@ export async function watchConversation(
       async onReply({ calls }) {
         if (calls.length > 0 && learned.called.length === 0) learned.ask = textsOf("user").at(-1);
         learned.called.push(...calls.map(({ name }) => name));
+        last = { agent, called: calls.map(({ name }) => name) };
         if (calls.length > 0) return undefined;
         const lacksCall = tools.size > 0 && learned.called.length === 0;
         if (lacksCall)
@@ -71,3 +82,9 @@ export function withWrites(tool: Tool): Tool {
   const words = tool.name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
   return { ...tool, writes: tool.writes ?? (!READS.test(tool.name) || ALSO_WRITES.test(words)) };
 }
+
+/** Writing tools that may only hand over to another agent. `transfer_to_account` looks the same, so the user decides. */
+export const possibleHandOffs = (tools: readonly Tool[], seen?: Learned): string[] =>
+  tools.flatMap(({ name, writes }) =>
+    writes && (looksLikeHandOff(name) || seen?.handOffs.includes(name)) ? name : [],
+  );
