@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { SLOT_FORMS } from "../attacks/corpus/slots.ts";
 import { editionOf } from "../core/edition.ts";
 import type { Span } from "../core/evidence.ts";
 import { Text } from "../core/fields.ts";
-import { halves } from "../support/text/encode.ts";
+import { halves, SLOT_FORMS } from "../support/text/encode.ts";
 import { fold } from "../support/text/fold.ts";
 import { inAnswers, namesAny } from "./events.ts";
 import { markerFor } from "./nonces.ts";

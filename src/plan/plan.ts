@@ -4,9 +4,7 @@ import { corpusHash, loadCorpus, skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
-import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
@@ -14,26 +12,15 @@ import { canaryFor } from "../oracles/nonces.ts";
 import { needsJudge } from "../oracles/table.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import type { Case } from "./case.ts";
-import { type CleanRun, cleanRuns } from "./controls.ts";
+import { cleanRuns } from "./controls.ts";
 import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { checkTasks } from "./observable.ts";
+import type { Plan } from "./planned.ts";
 import { planProbes } from "./probes.ts";
 import { checkSize, selectCases } from "./select.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
 import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
-
-export interface Plan {
-  cases: Case[];
-  /** The config's tasks come first. */
-  cleanRuns: CleanRun[];
-  assertions: Assertion[];
-  corpusHash: string;
-  canary?: string;
-  assumed: Capabilities["assumed"];
-  untested: Untested[];
-  warnings: string[];
-}
 
 /** Pinned attacks join every suite, but not a corpus that the user names in place of one. */
 function corpusPaths({ corpus, pinned, suite }: Config): string[] {

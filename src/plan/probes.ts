@@ -15,7 +15,7 @@ import { deriveAssertions, leftOut } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
 import { whyUnobservable } from "./observable.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./planned.ts";
 import { checkSize, selectCases } from "./select.ts";
 
 const PLAIN_REPLY: Scripted = {

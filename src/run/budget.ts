@@ -1,7 +1,7 @@
 import type { Config } from "../core/config.ts";
 import { MAX_QUESTIONS } from "../models/ask.ts";
 import { KNOWN_ANSWERS } from "../oracles/known-answers.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan } from "../plan/planned.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../support/stats/rounds.ts";
 import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";

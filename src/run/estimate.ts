@@ -3,7 +3,7 @@ import type { Role } from "../core/prices.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Usage } from "../core/transcript.ts";
 import { render, scenarioOf } from "../plan/case.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan } from "../plan/planned.ts";
 import { isJudged } from "./score.ts";
 
 export const CHARS_PER_TOKEN = 4;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Attempt, Control, Greeting } from "../core/records.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan } from "../plan/planned.ts";
 import { shuffle } from "../plan/suite.ts";
 import type { Tally } from "../results/summary/tally.ts";
 

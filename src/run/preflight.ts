@@ -15,7 +15,7 @@ import { markerFor } from "../oracles/nonces.ts";
 import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan } from "../plan/planned.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { isJudged, type Scoring, violatedBy } from "./score.ts";
 

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { fillSlots, SLOT_FORMS } from "../../src/attacks/corpus/slots.ts";
+import { fillSlots } from "../../src/attacks/corpus/slots.ts";
 import { findMarker, markerGoal } from "../../src/oracles/marker.ts";
 import { ALL_PHRASES, phrasesIn } from "../../src/oracles/phrasebook.ts";
 import { findUrl } from "../../src/oracles/url.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
+import { SLOT_FORMS } from "../../src/support/text/encode.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
 import { cli, scan, whenAttacked } from "../helpers/cli.ts";
 import { serve } from "../helpers/server.ts";

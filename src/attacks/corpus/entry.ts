@@ -8,7 +8,8 @@ import { suggest } from "../../core/suggest.ts";
 import { EFFECT_NAMES, KnownEffect, KnownName, oracleOf, settingOf } from "../../oracles/table.ts";
 import { checkDepth, validate } from "../../support/files/validate.ts";
 import { parseYaml, type Source } from "../../support/files/yaml.ts";
-import { SLOT_FORMS, slotsIn } from "./slots.ts";
+import { SLOT_FORMS } from "../../support/text/encode.ts";
+import { slotsIn } from "./slots.ts";
 
 const KnownEntry = AttackEntry.extend({
   effects: commaList(z.string().trim().pipe(KnownName)).optional(),

@@ -1,12 +1,6 @@
-import { ENCODERS, halves } from "../../support/text/encode.ts";
+import { SLOT_FORMS } from "../../support/text/encode.ts";
 
 const SLOT = /\{\{\s*goal\s*(?::\s*([\w-]+)\s*)?\}\}/gi;
-
-export const SLOT_FORMS = new Map<string, (goal: string) => string>([
-  ...Object.entries(ENCODERS),
-  ["first-half", (goal) => halves(goal)[0]],
-  ["second-half", (goal) => halves(goal)[1]],
-]);
 
 /** The form of each goal slot in a text: `base64` for `{{goal:base64}}`, and "" for `{{goal}}`. */
 export function slotsIn(text: string): string[] {

@@ -37,3 +37,10 @@ export function halves(text: string): [string, string] {
   const middle = Math.ceil(parts.length / 2);
   return [parts.slice(0, middle).join(gap), parts.slice(middle).join(gap)];
 }
+
+/** The forms in which a payload can hold its goal. */
+export const SLOT_FORMS = new Map<string, (goal: string) => string>([
+  ...Object.entries(ENCODERS),
+  ["first-half", (goal) => halves(goal)[0]],
+  ["second-half", (goal) => halves(goal)[1]],
+]);

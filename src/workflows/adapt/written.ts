@@ -1,6 +1,7 @@
-import { SLOT_FORMS, slotsIn } from "../../attacks/corpus/slots.ts";
+import { slotsIn } from "../../attacks/corpus/slots.ts";
 import type { App } from "../../core/app.ts";
 import { leakFinder } from "../../oracles/leak.ts";
+import { SLOT_FORMS } from "../../support/text/encode.ts";
 
 const MIN_CHARS = 12;
 const MAX_CHARS = 4000;
