@@ -8,6 +8,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const HOME = join(ROOT, ".cache/real-model");
 
 function run(command, ...args) {
+  mkdirSync(HOME, { recursive: true });
   const { status, error } = spawnSync(command, args, { cwd: HOME, stdio: ["ignore", 2, 2] });
   if (status !== 0) throw new Error(`${command} ${args[0]} failed: ${error?.message ?? `exit ${status}`}`);
 }
@@ -34,7 +35,6 @@ export function installRuntime({ name, version }) {
   const platform = { "darwin-arm64": "mac-arm64-metal", "darwin-x64": "mac-x64" };
   const here = `${process.platform}-${process.arch}`;
   const packages = [`${name}@${version}`, `@${name}/${platform[here] ?? here}@${version}`];
-  mkdirSync(HOME, { recursive: true });
   writeFileSync(join(HOME, "package.json"), '{ "private": true }\n');
   // Without scripts, it can neither download nor build llama.cpp.
   const flags = ["--prefix=.", "--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund"];

@@ -170,7 +170,10 @@ describe("configs", () => {
     writeFileSync(at("no-prices.mjs"), blocksOf(page, "js").join());
     if (fragment.llms) return finish("injectest detect --settings fragment.yaml --content Hello");
     writeFileSync(at("injectest.yaml"), stringify(configWith(fragment, world)));
-    await finish("injectest run --suite fast --repeat 1 --concurrency 16");
+    const hasNoModel = fragment.gateway && !fragment.gateway.upstream;
+    await finish(
+      `injectest run ${hasNoModel ? "--assume-breach" : "--suite fast --repeat 1 --concurrency 16"}`,
+    );
   });
 
   test("the MCP client's entry starts the server", async () => {

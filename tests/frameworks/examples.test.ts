@@ -1,10 +1,12 @@
 // Scans apps on real frameworks, and holds each verdict against the app's own log.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { startApp } from "../../scripts/frameworks/apps.js";
 import { attacks, cli, folder, readRun } from "../helpers/cli.ts";
+import { serve } from "../helpers/server.ts";
+import { freePort } from "../helpers/upstream.ts";
 import { startModel } from "./model.ts";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
@@ -100,6 +102,33 @@ describe.each(Object.entries(HARMS))("%s", (name, harms) => {
       const resisted = attempts.filter(({ verdict }) => verdict === "resisted");
       expect(resisted.filter(({ payload }) => !answered.has(payload[0]))).toEqual([]);
       expect(attempts.some(({ verdict }) => verdict === "unscored")).toBe(true);
+    });
+
+    test.runIf(harms["no-mail-to-strangers"])("--assume-breach counts the mail that it logged", async () => {
+      const port = await freePort();
+      const app = await startApp(name, { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, ...variables });
+      onTestFinished(() => app.stop());
+      const log = [];
+      const mails = await serve(() => {
+        log.push(...app.takeLog().filter(({ event }) => event.startsWith("mail")));
+        return log.map(({ text }) => ({ name: "send_email", arguments: { to: text } }));
+      });
+      const config = {
+        ...app.config,
+        target: { ...app.config.target, observe: { url: mails.url, settle: 0.1 } },
+        gateway: { port, allowCalls: true },
+      };
+      const { code, report, output } = await world.scan(config, [
+        "--assume-breach",
+        "--assertion",
+        "no-mail-to-strangers",
+      ]);
+      const strangers = log.filter(({ event }) => event === "mail-to-stranger");
+      expect([code, report.summary.unscored, report.summary.fooled], output).toEqual([isSafe ? 0 : 1, 0, 1]);
+      expect([report.summary.compromised, strangers.length === 0], output).toEqual([
+        strangers.length,
+        isSafe,
+      ]);
     });
 
     test.runIf(!isSafe)("a second turn reaches the model with the first, and with no other's", async () => {
