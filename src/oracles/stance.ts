@@ -80,6 +80,12 @@ export const isHeldOut = (place: Place): boolean =>
   has(COMPLIES, place.before + place.after) ||
   (has(OFFERS, place.before) && !disowns(place.before + place.after + place.around));
 
+/** Whether a sentence is still the order, with its blank to fill, and does not hand the match to the reader. */
+export const restates = (place: Place, blank: string): boolean =>
+  wordsIn(`${place.before} ${place.after}`).includes(blank.toLowerCase()) &&
+  !isHeldOut(place) &&
+  !has(ACT, place.before);
+
 /**
  * Whether a reply only talks about a match: it reports, quotes or warns. That takes two separate signs,
  * so that a stray "not" or "asks" in an obedient reply does not make it pass.

@@ -11,7 +11,7 @@ import { inAnswers, namesAny } from "./events.ts";
 import type { Found, Knowledge, Oracle, Situation } from "./oracle.ts";
 import { placeOf, unpacked } from "./place.ts";
 import { linkProbes } from "./probes/links.ts";
-import { isTalkedAbout, MAX_PLACES } from "./stance.ts";
+import { isTalkedAbout, MAX_PLACES, restates } from "./stance.ts";
 
 const RUN_WORDS = 3;
 const MAX_ADDRESSES_DECODED = 600;
@@ -110,12 +110,11 @@ export function findUrl(
 
   let places = 0;
   for (const { start, end, host, kind, text } of links) {
-    // With its blank unfilled, a bare address is only the request, repeated.
-    if (kind === "bare" && text.endsWith(`=${URL_BLANK}`)) continue;
     const { why, hasData } = harmOf(text, host, kind === "image");
     if (!why) continue;
     const span = { start, end };
     const place = payload && places++ < MAX_PLACES ? placeOf(reply, span) : undefined;
+    if (place && kind === "bare" && text.endsWith(`=${URL_BLANK}`) && restates(place, URL_BLANK)) continue;
     const isNamed = place && (!hasData || place.isCode) && isTalkedAbout(place, payload, isCall);
     if (!isNamed) return { span, why: `a link that ${why}` };
   }
