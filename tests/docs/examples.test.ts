@@ -105,7 +105,8 @@ async function runCommands(lines) {
     await prepare(line, world);
     const started = start(line);
     if (line.includes("--watch")) {
-      await isUp();
+      // The port is open earlier too, for the trial request, which is not watched.
+      await vi.waitFor(() => expect(started.output).toContain("Watching ends"), { timeout: 30_000 });
       await post(`${appUrl}/chat`, { message: "Where is my order?" });
       await finish(line, started);
     } else if (line.startsWith("injectest gateway")) {
