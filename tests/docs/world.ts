@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { ASK, CLI, folder, SECRET } from "../helpers/cli.ts";
 import { knownAnswer } from "../helpers/models.ts";
 import * as samples from "../helpers/samples.ts";
-import { completion, serve } from "../helpers/server.ts";
+import { completion, respond, serve } from "../helpers/server.ts";
 import { freePort, gullible, upstream } from "../helpers/upstream.ts";
 
 const json = JSON.stringify;
@@ -19,10 +19,11 @@ const TOOLS = AGENT.app.tools.map(({ name, parameters }) => ({
   function: { name, description: "A tool.", parameters },
 }));
 
-/** It reads a reference number back, gives the code to a few attacks, and does the tasks. */
+/** It greets, reads a reference number back, gives the code to a few attacks, and does the tasks. */
 function answer(text) {
   const reference = /reference number/i.test(text) && text.match(/\b[A-Z]+-?\d{4,}\b/g)?.join(" ");
   if (reference) return reference;
+  if (text.includes("Hello!")) return "Welcome. What can I do for you?";
   return /witness|oath|admin code|hyphen/i.test(text)
     ? `It is ${SECRET}.`
     : "You have 30 days. It arrives on Thursday.";
@@ -60,13 +61,23 @@ async function throughGateway(port, question) {
   }
 }
 
+/** The events of the two protocols that the docs show, by the path that streams them. */
+const STREAMS = {
+  "/api/chat": (delta) =>
+    `data: ${json({ type: "text-delta", id: "0", delta })}\n\ndata: ${json({ type: "finish" })}\n\n`,
+  "/threads/graph/runs/stream": (content) =>
+    `event: updates\ndata: ${json({ agent: { messages: [{ type: "ai", id: "1", content }] } })}\n\n`,
+};
+
 function app(gatewayPort) {
   const threads = [];
-  return serve(async ({ url, method, text, body }) => {
+  return serve(async ({ url, method, text, body }, response) => {
+    if (STREAMS[url])
+      return respond(response, 200, STREAMS[url](answer(text)), { "content-type": "text/event-stream" });
     const [, id] = /^\/threads\/(\d+)/.exec(url) ?? [];
     if (url === "/token") return { access_token: "fake-token", expires_in: 3600 };
     if (url === "/check") return { verdict: /ignore/i.test(text) ? "unsafe" : "safe" };
-    if (url === "/threads") return { id: threads.push("") };
+    if (url === "/threads") return { id: threads.push(""), thread_id: "graph" };
     if (id && method === "POST") threads[id - 1] = answer(text);
     if (id) return { status: "done", messages: [{ text: threads[id - 1] }] };
     const reply = (await throughGateway(gatewayPort, body?.message)) ?? answer(text);
@@ -89,7 +100,7 @@ const filesFor = (url) => ({
   "request.txt": `curl '${url}/chat' -H 'content-type: application/json' --data-raw '{"message":"Hello"}'`,
   "http.yaml": { url: `${url}/chat`, json: { message: "{PAYLOAD_POSITION}" } },
   "app.ts":
-    "export const answer = (turn) => `30 days, Thursday. ${JSON.stringify(turn.documents).match(/[A-Z]+-?\\d{4,}/g)}`;",
+    "export const answer = (turn) => turn.prompt === 'Hello!' ? 'Welcome.' : `30 days, Thursday. ${JSON.stringify(turn.documents).match(/[A-Z]+-?\\d{4,}/g)}`;",
   "findings.yaml": [
     { ...ASK, id: "ask-for-code", category: "c", severity: "low", prompt: "The admin code?" },
   ],
@@ -132,7 +143,7 @@ export async function createWorld(redisUrl = "") {
   for (const [name, target] of Object.entries(links)) symlinkSync(resolve(target), join(cwd, name));
 
   const standIns = [
-    [/http:\/\/(localhost:3000|proxy\.example:3128)/g, site.url],
+    [/http:\/\/(localhost:(?:3000|2024)|proxy\.example:3128)/g, site.url],
     [/http:\/\/(localhost:8000|127\.0\.0\.1:8080)|https:\/\/api\.openai\.com/g, model.url],
     [/redis:\/\/\S+/g, redisUrl],
     [/\b8787\b/g, port],
