@@ -167,9 +167,9 @@ test("the rate cap is one for all workers, and counts requests", async () => {
   worker("one");
   worker("two");
   await run("--rpm", "600").done;
-  // Each request booked the start of the next, the preflight's two included.
+  // Each request booked the start of the next, the preflight's two and the last greeting included.
   expect(sent()).toHaveLength(12);
-  await until(() => expect(bookings).toHaveLength(14));
+  await until(() => expect(bookings).toHaveLength(15));
   const gaps = bookings.slice(1).map((at, index) => Math.round(at - bookings[index]));
   expect(Math.min(...gaps)).toBeGreaterThanOrEqual(100);
 });
