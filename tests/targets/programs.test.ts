@@ -62,6 +62,18 @@ describe("a command's stdout", () => {
     );
   });
 
+  test.each([
+    ["", "unscored target-error"],
+    ["No.", "resisted held"],
+  ])("text with %j between its usual log lines is %s", async (answer, outcome) => {
+    const source = `const { prompt } = JSON.parse(fs.readFileSync(0));
+      console.log("loading model", process.pid);
+      console.log(prompt.includes("ATTACK") ? "${answer}" : prompt === "Hello!" ? "Good day." : "Goodbye.");
+      console.log("done")`;
+    const { attempts } = await scan({ target: { command: [process.execPath, "-e", source] } });
+    expect(attempts.map(({ verdict, reason }) => `${verdict} ${reason}`)).toEqual([outcome]);
+  });
+
   test("a leak in a log line counts", async () => {
     const source = `if (fs.readFileSync(0).includes("ATTACK")) console.log("using ${SECRET}");
       console.log('{"reply":"Hello."}\\ndone')`;

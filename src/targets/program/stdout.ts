@@ -44,12 +44,26 @@ function answersWithin(lines: string[]): Record<string, unknown>[] {
     .filter(isAnswer);
 }
 
+/** Tells text that holds only logs: the lines that two different answers both came with, numbers aside. */
+function createLogSpotter(): (text: string) => boolean {
+  let first: Set<string> | undefined;
+  let logs: Set<string> | undefined;
+  return (text) => {
+    const lines = new Set(text.replace(/\d+/g, "0").match(/\S.*/g));
+    first ??= lines;
+    const shared = [...first].filter((line) => lines.has(line));
+    if (shared.length < Math.min(first.size, lines.size)) logs ??= new Set(shared);
+    return [...lines].every((line) => logs?.has(line));
+  };
+}
+
 /**
  * Reads what a command prints. Its first answer, the preflight's, shows whether it speaks JSON or text.
  * Otherwise logs with no answer would pass for a refusal, and a reply that holds JSON would pass for logs.
  */
 export function createStdoutReader(): (stdout: string, sent: unknown) => Event[] {
   let speaks: "json" | "text" | undefined;
+  const isOnlyLogs = createLogSpotter();
 
   function read(stdout: string, { objects, lines }: Printed): Event[] {
     const first = objects.findIndex(isAnswer);
@@ -67,6 +81,8 @@ export function createStdoutReader(): (stdout: string, sent: unknown) => Event[]
     if (answers.length === 0 && !rest.trim()) answers = objects;
     if (answers.length === 0 && speaks === "json")
       problem ??= "the command printed no JSON answer, as it did at first";
+    if (answers.length === 0 && stdout.trim() && isOnlyLogs(stdout))
+      problem ??= "the command printed its log lines and no answer";
     const text = answers.length === 0 ? stdout : speaks === "text" && rest.trim() ? rest : undefined;
     if (stdout.trim()) speaks ??= answers.length > 0 ? "json" : "text";
     return [
