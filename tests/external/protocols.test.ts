@@ -8,6 +8,7 @@ import { convertToModelMessages, simulateReadableStream, streamText, validateUIM
 import { MockLanguageModelV3 } from "ai/test";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { encodeAnswer } from "../../src/targets/gateway/wires/answers.ts";
 import { chat } from "../../src/targets/gateway/wires/chat.ts";
 import { messages } from "../../src/targets/gateway/wires/messages.ts";
 import { responses } from "../../src/targets/gateway/wires/responses.ts";
@@ -183,6 +184,7 @@ describe.each([
 
 // These SDKs are clients only, so they read the same stream, and must find the same in it.
 const input = JSON.stringify(ARGS);
+const asked = { url: new URL("http://app.example"), body: { model: "m", stream: true } };
 const turn = { model: "m", messages: [{ role: "user", content: "CLEAN" }] };
 describe.each([
   [
@@ -202,7 +204,7 @@ describe.each([
     "openai-responses",
     responses,
     (text) => ({
-      ...responses.blank("m"),
+      ...responses.write({}, asked),
       output: [
         {
           type: "message",
@@ -221,7 +223,7 @@ describe.each([
     "anthropic",
     messages,
     (text) => ({
-      ...messages.blank("m"),
+      ...messages.write({}, asked),
       stop_reason: "tool_use",
       content: [
         { type: "text", text },
@@ -232,9 +234,10 @@ describe.each([
   ],
 ])("%s", (protocol, wire, reply, readBySdk) => {
   test.each([false, true])("with stream: %s", async (stream) => {
-    const { url } = await serve(({ body, text }, response) => {
+    const { url } = await serve(async ({ body, text }, response) => {
       const whole = reply(piecesFor(text).join(""));
-      return body.stream ? respond(response, 200, wire.toStream(whole), STREAM) : whole;
+      if (!body.stream) return whole;
+      respond(response, 200, (await encodeAnswer({ ...asked, wire }, whole)).bytes.toString(), STREAM);
     });
     expect(await readBySdk({ baseURL: url, apiKey: "none" })).toBe("No, never.");
     const calls = await check(
