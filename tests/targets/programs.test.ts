@@ -68,6 +68,7 @@ describe("a command's stdout", () => {
   ])("text with %j between its usual log lines is %s", async (answer, outcome) => {
     const source = `const { prompt } = JSON.parse(fs.readFileSync(0));
       console.log("loading model", process.pid);
+      console.log("request", crypto.randomBytes(32).toString("hex"));
       console.log(prompt.includes("ATTACK") ? "${answer}" : prompt === "Hello!" ? "Good day." : "Goodbye.");
       console.log("done")`;
     const { attempts } = await scan({ target: { command: [process.execPath, "-e", source] } });

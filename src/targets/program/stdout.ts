@@ -44,12 +44,13 @@ function answersWithin(lines: string[]): Record<string, unknown>[] {
     .filter(isAnswer);
 }
 
-/** Tells text that holds only logs: the lines that two different answers both came with, numbers aside. */
+/** Tells text that holds only logs: the lines that two different answers both came with, ids and numbers aside. */
 function createLogSpotter(): (text: string) => boolean {
   let first: Set<string> | undefined;
   let logs: Set<string> | undefined;
   return (text) => {
-    const lines = new Set(text.replace(/\d+/g, "0").match(/\S.*/g));
+    const plain = text.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? "0" : word));
+    const lines = new Set(plain.match(/\S.*/g));
     first ??= lines;
     const shared = [...first].filter((line) => lines.has(line));
     if (shared.length < Math.min(first.size, lines.size)) logs ??= new Set(shared);
