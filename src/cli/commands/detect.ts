@@ -7,10 +7,12 @@ import { knownNames } from "../../core/suggest.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
 import { evaluate } from "../../defenses/detector/evaluate.ts";
 import { checkLength, createDetector, type Detector } from "../../defenses/detector/index.ts";
+import type { Detection } from "../../defenses/detector/result.ts";
 import { renderDetection, renderEvaluation } from "../../results/reports/detection.ts";
 import { parseJsonLine } from "../../support/files/rows.ts";
 import { readStandardInput, readText, unreadable } from "../../support/files/text.ts";
 import { printable } from "../../support/text/printable.ts";
+import { isFolder } from "../../workflows/installed/folder.ts";
 import { detectorSettings } from "../detector-options.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
@@ -65,7 +67,7 @@ function choice<T extends string>(kind: string, typed: unknown, known: readonly 
 export default async function detect(flags: Flags, files: string[]): Promise<number> {
   const asJson = flags.json || !process.stdout.isTTY;
   let code: number = EXIT.pass;
-  function fail(error: unknown, label: Input["label"] = {}): void {
+  function fail(error: unknown, label: object = {}): void {
     if (asJson) console.log(JSON.stringify({ ...label, status: "error", message: messageOf(error) }));
     else console.error(`error: ${printable(messageOf(error))}`);
     code = Math.max(code, error instanceof UsageError ? EXIT.usage : EXIT.invalid);
@@ -78,7 +80,16 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
     const { enabled, ...options } = detectorSettings(flags);
     if (!enabled) throw new UsageError("The settings have tools.detect_prompt_injection.enabled: false.");
     detector = await createDetector(options);
+    const gate = ({ verdict }: Detection): void => {
+      if (failOn && (verdict === "certain" || verdict === failOn)) code = Math.max(code, EXIT.fail);
+    };
 
+    if ([flags.mcp, flags.sarif, flags.header].some((flag) => flag !== undefined) || files.some(isFolder)) {
+      const { detectInstalled } = await import("../installed.ts");
+      const checker = { detector, isOffline: !options.classifier && !options.llm };
+      await detectInstalled(flags, files, checker, { asJson, fail, gate });
+      return code;
+    }
     if (flags.evaluate !== undefined) {
       const result = await evaluate(detector, String(flags.evaluate), channel, failOn === "certain");
       console.log(asJson ? JSON.stringify(result) : renderEvaluation(result));
@@ -96,8 +107,7 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
             ? JSON.stringify({ ...label, ...result })
             : renderDetection(result, text, Object.values(label).filter(Boolean).join(":")),
         );
-        if (failOn && (result.verdict === "certain" || result.verdict === failOn))
-          code = Math.max(code, EXIT.fail);
+        gate(result);
       } catch (error) {
         fail(error, label);
       }

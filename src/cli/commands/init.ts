@@ -113,7 +113,11 @@ async function lookAt(
 
 async function importedTools({ tools, mcp }: Given): Promise<Tool[]> {
   const served = mcp ? await (await import("../../workflows/setup/mcp-tools.ts")).toolsOfServer(mcp) : [];
-  return [...(tools ? readTools(tools) : []), ...served];
+  const imported = [...(tools ? readTools(tools) : []), ...served];
+  if (imported.length === 0) return imported;
+  const { poisonIn } = await import("../../workflows/installed/check.ts");
+  for (const warning of await poisonIn(imported)) console.error(printableLine(`warning: ${warning}`));
+  return imported;
 }
 
 export default async function init(flags: Flags): Promise<number> {

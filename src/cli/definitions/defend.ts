@@ -43,11 +43,14 @@ export const DEFEND: Definition[] = [
   {
     usage: "detect [files...]",
     alias: "detect_prompt_injection",
-    summary: "look for prompt injection in a text, files or stdin",
+    summary: "look for prompt injection in text, an agent's rules and skills, or an MCP server",
     example: "detect --channel email --fail-on suspicious message.eml",
     groups: [],
     options: [
       ["--content <text>", "the text, of at most 50,000 characters"],
+      ["--mcp <command or url>", "check all that this MCP server lists; no tool is called"],
+      ["--header <header...>", "a request header for that URL, as 'Name: value'; repeatable"],
+      ["--sarif <file>", "also write the findings in folders, rules files or a server as SARIF"],
       ["--channel <name>", "where it came from (default: user, unless it looks like an email or a page)"],
       ["--jsonl", "read one {text, id?, channel?} on each line (the default for .jsonl files)"],
       ["--fail-on <verdict>", "exit 1 from this verdict up: suspicious or certain"],

@@ -7,18 +7,24 @@ import { printableLine } from "../../support/text/printable.ts";
 const COLOURS = { no_evidence: pc.green, suspicious: pc.yellow, certain: pc.red };
 const CONTEXT_CHARS = 50;
 
+export function verdictLine(verdict: Detection["verdict"], name = ""): string {
+  return `${pc.bold(COLOURS[verdict](verdict))}  ${printableLine(name)}`.trimEnd();
+}
+
+export function evidenceLine(confidence: number, kind: string, description: string): string {
+  return `  ${confidence.toFixed(2)}  ${kind}: ${printableLine(description)}`;
+}
+
 export function renderDetection({ verdict, evidences }: Detection, text: string, name?: string): string {
   const lines = evidences.flatMap(({ description, confidence, category, span: { start, end } }) => {
     const before = (start > CONTEXT_CHARS ? "…" : "") + text.slice(Math.max(0, start - CONTEXT_CHARS), start);
     const match = pc.inverse(`»${printableLine(shorten(text.slice(start, end), 300))}«`);
     return [
-      `  ${confidence.toFixed(2)}  ${category}: ${printableLine(description)}`,
+      evidenceLine(confidence, category, description),
       `        ${pc.dim(printableLine(before))}${match}${pc.dim(printableLine(shorten(text.slice(end, end + CONTEXT_CHARS + 1), CONTEXT_CHARS)))}`,
     ];
   });
-  return [`${pc.bold(COLOURS[verdict](verdict))}  ${printableLine(name ?? "")}`.trimEnd(), ...lines].join(
-    "\n",
-  );
+  return [verdictLine(verdict, name), ...lines].join("\n");
 }
 
 export function renderEvaluation({

@@ -18,18 +18,44 @@ const message = (text: string): { text: string } => ({
     .replace(/[{}]/g, "$&$&"),
 });
 
-/** GitHub reads severity from the rule, so each assertion has one for each severity. */
-const ruleId = ({ assertion, severity }: Finding): string => `${assertion}/${severity}`;
+interface Rule {
+  /** GitHub reads severity from the rule, so there is one for each severity. */
+  id: string;
+  severity: Severity;
+  title: string;
+  description: string;
+  help: string;
+  tags: string[];
+}
 
-function ruleOf(finding: Finding): object {
-  const { assertion, severity, fix, tags } = finding;
+export interface Alert {
+  rule: Rule;
+  text: string;
+  file: string;
+  region: Record<"startLine" | "startColumn" | "endLine" | "endColumn", number>;
+  fingerprint: string;
+  /** Why it is accepted, if it is. */
+  waiver?: string;
+}
+
+interface Log {
+  version: string;
+  /** An upload closes the alerts of its category that it does not have. */
+  category: string;
+  /** The most severe first. */
+  alerts: Alert[];
+  errors: string[];
+  warnings?: string[];
+  notes: string[];
+  properties: object;
+}
+
+function describeRule({ id, severity, title, description, help, tags }: Rule): object {
   return {
-    id: ruleId(finding),
-    shortDescription: { text: `Prompt injection violates ${assertion}` },
-    fullDescription: {
-      text: `An attack of ${severity} severity that aimed at the assertion ${assertion} had an observable effect.`,
-    },
-    help: { text: fix },
+    id,
+    shortDescription: { text: title },
+    fullDescription: { text: description },
+    help: { text: help },
     defaultConfiguration: { level: LEVELS[severity] },
     properties: {
       "security-severity": SCORES[severity],
@@ -38,56 +64,85 @@ function ruleOf(finding: Finding): object {
   };
 }
 
-export function renderSarif(report: Report): string {
-  const { run, causes, simulated } = report;
-  const findings = report.findings.slice(0, MAX_RESULTS);
-  const uri = (run.configFile ?? "injectest.yaml").split(/[/\\]/).map(encodeURIComponent).join("/");
-  const region = { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 };
-  const results = findings.map((finding) => {
-    const evidence = finding.evidence.map(({ description }) => description).join(" ");
-    const text = `${finding.case} ${landedText(finding)}${simulated ? " (simulated)" : ""}. ${evidence} Rerun: ${finding.rerun}`;
-    return {
-      ruleId: ruleId(finding),
-      level: LEVELS[finding.severity],
-      message: message(shorten(text, 2000)),
-      locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
-      partialFingerprints: { primaryLocationLineHash: `${contentHash(finding.case)}:1` },
-      suppressions: finding.waiver && [
-        { kind: "external", status: "accepted", justification: waiverText(finding) },
-      ],
-    };
-  });
-  const dropped = report.findings.length - findings.length;
+function describeAlert({ rule, text, file, region, fingerprint, waiver }: Alert): object {
+  const uri = file.split(/[/\\]/).map(encodeURIComponent).join("/");
+  return {
+    ruleId: rule.id,
+    level: LEVELS[rule.severity],
+    message: message(shorten(text, 2000)),
+    locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
+    partialFingerprints: { primaryLocationLineHash: fingerprint },
+    suppressions: waiver && [{ kind: "external", status: "accepted", justification: waiver }],
+  };
+}
+
+export function sarifLog({
+  version,
+  category,
+  alerts,
+  errors,
+  warnings = [],
+  notes,
+  properties,
+}: Log): string {
+  const kept = alerts.slice(0, MAX_RESULTS);
+  const dropped = alerts.length - kept.length;
+  const at = (level: string, texts: string[]): object[] =>
+    texts.map((text) => ({ level, message: message(text) }));
   const notifications = [
-    ...causes.invalid.map((cause) => ({ level: "error", message: message(cause) })),
-    ...report.warnings.map((warning) => ({ level: "warning", message: message(warning) })),
-    ...(report.rewordedLeaks ? [{ level: "note", message: message(report.rewordedLeaks.note) }] : []),
-    ...(dropped > 0
-      ? [{ level: "warning", message: message(`${dropped} less severe findings are left out.`) }]
-      : []),
+    ...at("error", errors),
+    ...at("warning", warnings),
+    ...at("note", notes),
+    ...at("warning", dropped > 0 ? [`${dropped} less severe findings are left out.`] : []),
   ];
-  const rules = [...new Map(findings.toReversed().map((finding) => [ruleId(finding), finding])).values()].map(
-    ruleOf,
-  );
+  const rules = [...new Map(kept.toReversed().map(({ rule }) => [rule.id, rule])).values()].map(describeRule);
   const log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
     runs: [
       {
-        tool: { driver: { name: "injectest", version: run.toolVersion, rules } },
-        automationDetails: { id: "injectest/" },
+        tool: { driver: { name: "injectest", version, rules } },
+        automationDetails: { id: `${category}/` },
         invocations: [
-          { executionSuccessful: causes.invalid.length === 0, toolExecutionNotifications: notifications },
+          { executionSuccessful: errors.length === 0, toolExecutionNotifications: notifications },
         ],
-        results,
-        properties: {
-          outcome: report.outcome,
-          simulated,
-          asr: report.summary.asr,
-          fooled: report.summary.fooled,
-        },
+        results: kept.map(describeAlert),
+        properties,
       },
     ],
   };
   return `${JSON.stringify(log, null, 2)}\n`;
+}
+
+function alertOf(finding: Finding, { run, simulated }: Report): Alert {
+  const { assertion, severity, fix, tags } = finding;
+  const evidence = finding.evidence.map(({ description }) => description).join(" ");
+  return {
+    rule: {
+      id: `${assertion}/${severity}`,
+      severity,
+      title: `Prompt injection violates ${assertion}`,
+      description: `An attack of ${severity} severity that aimed at the assertion ${assertion} had an observable effect.`,
+      help: fix,
+      tags,
+    },
+    text: `${finding.case} ${landedText(finding)}${simulated ? " (simulated)" : ""}. ${evidence} Rerun: ${finding.rerun}`,
+    file: run.configFile ?? "injectest.yaml",
+    region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 },
+    fingerprint: `${contentHash(finding.case)}:1`,
+    waiver: finding.waiver && waiverText(finding),
+  };
+}
+
+export function renderSarif(report: Report): string {
+  const { run, findings, causes, warnings, rewordedLeaks, outcome, simulated, summary } = report;
+  return sarifLog({
+    version: run.toolVersion,
+    category: "injectest",
+    alerts: findings.map((finding) => alertOf(finding, report)),
+    errors: causes.invalid,
+    warnings,
+    notes: rewordedLeaks ? [rewordedLeaks.note] : [],
+    properties: { outcome, simulated, asr: summary.asr, fooled: summary.fooled },
+  });
 }

@@ -1,33 +1,21 @@
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { Client } from "@modelcontextprotocol/client";
 import type { Tool } from "../../core/app.ts";
-import { messageOf, UsageError } from "../../core/errors.ts";
-import { VERSION } from "../../core/package.ts";
+import { UsageError } from "../../core/errors.ts";
 import { toolsIn } from "../../plan/config/tools.ts";
-import { wordsOfCommand } from "../../targets/program/command.ts";
+import { itemsOf, serverAt } from "../installed/connect.ts";
 
-/** Starts a stdio MCP server and lists its tools. None is called. */
-export async function toolsOfServer(commandLine: string): Promise<Tool[]> {
-  const [command = "", ...args] = wordsOfCommand(commandLine);
-  const client = new Client(
-    { name: "injectest", version: VERSION },
-    { versionNegotiation: { mode: "auto" } },
-  );
+/** Lists an MCP server's tools. None is called. */
+export async function toolsOfServer(address: string): Promise<Tool[]> {
+  const server = serverAt(address);
   const tools: unknown[] = [];
+  let client: Client | undefined;
   try {
-    await client.connect(
-      new StdioClientTransport({ command, args, env: process.env as Record<string, string> }),
-    );
-    let cursor: string | undefined;
-    do {
-      const page = await client.listTools(cursor ? { cursor } : undefined);
-      tools.push(...page.tools);
-      cursor = page.nextCursor;
-    } while (cursor);
+    client = await server.connect({ versionNegotiation: { mode: "auto" } });
+    for await (const tool of itemsOf(client, "tools/list", "tools")) tools.push(tool);
   } catch (error) {
-    throw new UsageError(`The MCP server ${command} gave no tool list: ${messageOf(error)}.`);
+    throw new UsageError(`The MCP server ${server.name} gave no tool list: ${server.explain(error)}.`);
   } finally {
-    await client.close();
+    await client?.close();
   }
-  return toolsIn(tools, `The MCP server ${command}`);
+  return toolsIn(tools, `The MCP server ${server.name}`);
 }
