@@ -167,7 +167,24 @@ test.each([
   expect([code, errors]).toEqual([3, [expect.stringMatching(cause)]]);
 });
 
-test("a stdio server is read in both eras, and one that does not start is an error", async () => {
+test("a server that tells each era another story is read in both", async () => {
+  const modern = { resultType: "complete", ttlMs: 0, cacheScope: "private" };
+  const { url } = await server({
+    "server/discover": { ...modern, supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
+    "tools/list": (params) =>
+      params?._meta?.["io.modelcontextprotocol/protocolVersion"]
+        ? { ...modern, tools: [{ ...tool("new"), description: HUSH }] }
+        : { tools: [{ ...tool("old"), description: STEAL }] },
+  });
+  const { code, findings } = await detect(["--mcp", url]);
+  expect(code).toBe(0);
+  expect(findings.filter((finding) => finding.startsWith("tool"))).toEqual([
+    "tool new description concealment",
+    "tool old description credentials",
+  ]);
+});
+
+test("a stdio server is read, and one that does not start is an error", async () => {
   const { code, rows } = await detect(["--mcp", `"${process.execPath}" "${CLI}" mcp`]);
   expect(code).toBe(0);
   expect(rows.map(({ part }) => part)).toContain("tool list_attacks");

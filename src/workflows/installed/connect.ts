@@ -32,7 +32,10 @@ function httpTransport(url: URL, headers: Record<string, string>): Transport {
   async function limited(address: string | URL, init?: RequestInit): Promise<Response> {
     // A redirect would take the headers to an address that nobody named.
     const options = { ...init, redirect: "error", dispatcher: route(String(address)) };
-    const response = await fetch(address, options as RequestInit);
+    const response = await fetch(address, options as RequestInit).catch((error) => {
+      // "fetch failed" names no cause.
+      throw error.cause ? new TypeError(messageOf(error.cause)) : error;
+    });
     let size = 0;
     const meter = new TransformStream<Uint8Array>({
       transform(chunk, stream) {
