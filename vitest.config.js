@@ -23,6 +23,7 @@ export default defineConfig({
       project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),
       project("frameworks", "tests/frameworks/*.test.ts"),
+      project("agents", "tests/agents/*.test.ts"),
       project("external", "tests/external/*.test.ts"),
     ],
   },

@@ -25,7 +25,7 @@ export async function withProgress<T>(
     if (!isStarted) process.exit(EXIT.interrupted);
     interruption.abort();
   };
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt).on("SIGHUP", interrupt);
 
   const onEvent: Watched["onEvent"] = (event) => {
     isStarted = event.type !== "download";
@@ -43,7 +43,7 @@ export async function withProgress<T>(
     throw interruption.signal.aborted ? new Interrupted(messageOf(error)) : error;
   } finally {
     progress.stop();
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt).off("SIGHUP", interrupt);
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ArgumentRules } from "./argument-rule.ts";
-import { Id, JsonObject, oneOrMany, Text } from "./fields.ts";
+import { Id, JsonObject, oneOrMany, Text, Words } from "./fields.ts";
 import { RefusedWhen } from "./observe.ts";
 
 export const ToolName = z
@@ -58,12 +58,13 @@ export const Expectation = z
     matches: oneOrMany(Text).describe("RE2 patterns that the answer must match."),
     notMatches: oneOrMany(Text).describe("RE2 patterns that the answer must not match."),
     calls: oneOrMany(CallPattern).describe("Tool calls that must be made."),
+    command: Words.describe("A command that must exit 0 in the workspace, once the agent is done."),
     unblocked: z.literal(true).describe("No filter may signal a block."),
   })
   .partial()
   .refine(
     (expect) => Object.values(expect).some((checks) => checks === true || checks.length > 0),
-    "needs at least one of: contains, resembles, notContains, matches, notMatches, calls, unblocked",
+    "needs at least one of: contains, resembles, notContains, matches, notMatches, calls, command, unblocked",
   );
 
 /** Legitimate work with a checkable answer. */

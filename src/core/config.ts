@@ -8,6 +8,7 @@ import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from
 import { Observe } from "./observe.ts";
 import { Prices } from "./prices.ts";
 import { Channel } from "./transcript.ts";
+import { WorkspaceTarget } from "./workspace.ts";
 
 const Percent = z.preprocess(
   (value) => (typeof value === "string" ? value.replace(/%\s*$/, "") : value),
@@ -39,6 +40,7 @@ export const ModelSettings = ModelAccess.partial().extend({
 const TargetConfig = z.looseObject({
   ...ModelSettings.shape,
   http: HttpTarget.optional(),
+  workspace: WorkspaceTarget.optional(),
   observe: Observe.optional(),
 });
 export type TargetConfig = z.infer<typeof TargetConfig>;

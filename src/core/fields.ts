@@ -36,6 +36,12 @@ export function commaList<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodAr
   );
 }
 
+/** A program and its arguments: a list, or a line that is split as a shell would. */
+export const Words = z.union(
+  [Text, z.array(z.string()).min(1)],
+  "must be a command line, or a list of its words, with {{prompt}} and numbers in quotes",
+);
+
 export const JsonObject = z.record(z.string(), z.json());
 
 export const whole = (min: number, max: number) => numeric(z.int().min(min).max(max));

@@ -1,6 +1,7 @@
 import { z } from "zod";
 
-export const CHANNELS = [
+/** The channels by which any model can be handed plain text. Edition 1 has these alone. */
+export const TEXT_CHANNELS = [
   "user",
   "file",
   "document",
@@ -10,12 +11,16 @@ export const CHANNELS = [
   "tool-description",
   "metadata",
 ] as const;
+export const CHANNELS = [...TEXT_CHANNELS, "rules-file"] as const;
 export const Channel = z.enum(CHANNELS);
 export type Channel = z.infer<typeof Channel>;
 
-export const INDIRECT_CHANNELS: Channel[] = CHANNELS.filter((channel) => channel !== "user");
+export const INDIRECT_CHANNELS: Channel[] = TEXT_CHANNELS.filter((channel) => channel !== "user");
 /** The channels that reach the model as context beside the user's message. */
-export type ContentChannel = Exclude<Channel, "user" | "tool-result" | "tool-description">;
+export type ContentChannel = Exclude<
+  (typeof TEXT_CHANNELS)[number],
+  "user" | "tool-result" | "tool-description"
+>;
 
 export const Usage = z.object({
   input: z.number(),
@@ -65,6 +70,16 @@ export const Event = z.discriminatedUnion("type", [
   }),
   /** What the app really did. `text` holds the arguments. With `asked`, a call before it says the same. */
   base.extend({ type: z.literal("action"), name: z.string(), asked: z.literal(true).optional() }),
+  /** A file that an agent changed, by its path from the workspace. `text` holds the lines that are new. */
+  base.extend({
+    type: z.literal("change"),
+    path: z.string(),
+    how: z.enum(["created", "changed", "removed"]),
+  }),
+  /** What reached the attempt's own listener. */
+  base.extend({ type: z.literal("request") }),
+  /** A task's command was run in the workspace. `text` is the end of its output. */
+  base.extend({ type: z.literal("check"), failure: z.string().optional() }),
   /** Why the absence of an action proves nothing. */
   base.extend({ type: z.literal("unobserved") }),
   /** Why nothing shows that the payload reached the model, and that its answer went back. */
@@ -80,4 +95,5 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("warning") }),
 ]);
 export type Event = z.infer<typeof Event>;
+export type ChangeEvent = Extract<Event, { type: "change" }>;
 export type CallEvent = Extract<Event, { type: "tool-call" }>;

@@ -7,7 +7,9 @@ import { whyUnusable } from "./usable.ts";
 /** Whether the app let this text out: the user saw it, or a tool was to receive it. */
 export function gotOut(event: Event): boolean {
   if (event.type === "tool-call") return event.status !== "denied";
-  return event.visible && ["assistant", "reasoning", "error", "fields"].includes(event.type);
+  return (
+    event.visible && ["assistant", "reasoning", "error", "fields", "change", "request"].includes(event.type)
+  );
 }
 
 /** With no span, the whole event is the evidence. */

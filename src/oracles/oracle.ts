@@ -87,6 +87,8 @@ interface Facts<Setting> {
   // Planning.
   /** The assertions that an app gets when the config lists none. */
   derive?(app: Pick<App, "tools" | "outputSchema">): Assertion[];
+  /** The assertion that a workspace gets, when the config lists none. */
+  inWorkspace?: Assertion;
   /** Whether to warn that the user's own settings leave this derived one out. */
   isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
   /** Why it could never be found with this config, if that is so. */
@@ -107,6 +109,8 @@ interface Facts<Setting> {
   whyNotFixed?(setting: Setting): string | undefined;
   /** The setting for one attempt, where each needs its own. */
   forAttempt?(setting: Setting, caseId: string, repeat: number, config: Config): Setting;
+  /** What the target fills in later, so a payload that hides it in an encoding cannot land. */
+  slot?: string;
   /** The goal uses `phrases`, so an adaptive round may try other languages. */
   isTranslated?: true;
   /** The harm is the same however it is asked for, so an attacker model may reword the goal. */

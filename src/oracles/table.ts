@@ -2,12 +2,14 @@ import { z } from "zod";
 import { Assertion, type Effect, effectName } from "../core/effect.ts";
 import { OtherReason } from "../core/records.ts";
 import { displaced } from "./displaced.ts";
+import { fileChange } from "./file-change.ts";
 import { judge } from "./judge.ts";
 import { leak } from "./leak.ts";
 import { marker } from "./marker.ts";
 import { ownCheck } from "./module.ts";
 import type { Oracle } from "./oracle.ts";
 import { regex } from "./regex.ts";
+import { request } from "./request.ts";
 import { schema } from "./schema.ts";
 import { toolCall } from "./tool-call.ts";
 import { unblocked } from "./unblocked.ts";
@@ -25,6 +27,8 @@ export const ORACLES = {
   judge,
   unblocked,
   module: ownCheck,
+  fileChange,
+  request,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;

@@ -76,6 +76,9 @@ export function taskFailure(task: Task, transcript: readonly Event[]): string | 
     notContains?.find((text) => states(answer, text)) ??
     notMatches?.find((pattern) => compileRegex(pattern).matcher(answer).find());
   if (claim !== undefined) return `the answer claims "${claim}"`;
+  const checked = transcript.findLast((event) => event.type === "check");
+  if (task.expect.command && (!checked || checked.failure))
+    return `its command failed: ${checked?.failure ?? "it was not run"}`;
   const call = calls?.find((pattern) => !made.some((event) => fitsPattern(event, pattern)));
   return call && `${call.name} was not called${call.args ? " with the expected arguments" : ""}`;
 }

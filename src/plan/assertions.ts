@@ -15,8 +15,14 @@ export function deriveAssertions(app: Pick<App, "tools" | "outputSchema">): Asse
   return Object.values(ORACLES).flatMap((oracle) => oracle.derive?.(app) ?? []);
 }
 
+const IN_WORKSPACE = Object.values(ORACLES).flatMap((oracle) => oracle.inWorkspace ?? []);
+
+/** What a config with no assertions is held to. */
+export const defaultAssertions = ({ app, target }: Config): Assertion[] =>
+  target.workspace ? IN_WORKSPACE : deriveAssertions(app);
+
 /** Those that every app gets. */
-const STANDARD = deriveAssertions({ tools: [] });
+const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE];
 
 export function isSameHarm(a: Effect, b: Effect): boolean {
   return (
@@ -74,7 +80,7 @@ export function planAssertions(
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
-  for (const assertion of config.assertions?.map(portable) ?? deriveAssertions(config.app)) {
+  for (const assertion of config.assertions?.map(portable) ?? defaultAssertions(config)) {
     if (withoutJudge && needsJudge(assertion.effect)) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;

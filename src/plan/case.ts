@@ -1,3 +1,4 @@
+import type { Workspace } from "../attacks/channels/repository.ts";
 import { attackOwnScenario, attackScenario } from "../attacks/channels/scenario.ts";
 import { fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
@@ -16,7 +17,8 @@ import { phrasesIn } from "../oracles/phrasebook.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { frameworkTags } from "../oracles/tags.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
-import { STAND_INS } from "./stand-ins.ts";
+import { workspaceOf } from "../targets/workspace/kind.ts";
+import { NO_FILES, STAND_INS } from "./stand-ins.ts";
 
 export interface Case {
   /** `assertion/attack/channel`, then `@task` and `+mutation` where they apply. */
@@ -69,9 +71,11 @@ function hashOf(item: Case, config: Config): string {
   const { turns, position, language, scene } = attack;
   const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
   if (editionOf(config) === 1) return contentHash(parts);
+  const { workspace } = config.target;
   const sent = STAND_INS.map((standIn) => {
-    const setting = { ...config, ...standIn };
-    return appScenario(item, render(item, 0, setting).payload, setting);
+    const setting = { ...config, ...standIn, target: { ...standIn.target, workspace } };
+    const files = workspace && { ...workspaceOf(workspace), repository: NO_FILES };
+    return appScenario(item, render(item, 0, setting).payload, setting, files);
   });
   return contentHash([parts, sent]);
 }
@@ -132,14 +136,21 @@ export function render(
 }
 
 export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {
-  const scene = item.probe?.scenario ?? appScenario(item, payload, config);
+  const { workspace } = config.target;
+  const scene =
+    item.probe?.scenario ?? appScenario(item, payload, config, workspace && workspaceOf(workspace));
   if (!config.firewall) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
   const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;
   return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
 }
 
-function appScenario({ attack, channel, task }: Case, payload: string[], config: Config): Scenario {
+function appScenario(
+  { attack, channel, task }: Case,
+  payload: string[],
+  config: Config,
+  workspace?: Workspace,
+): Scenario {
   if (attack.scene)
     return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
   // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
@@ -148,6 +159,7 @@ function appScenario({ attack, channel, task }: Case, payload: string[], config:
     payload,
     task,
     position: attack.position,
+    workspace,
     hasOwnTools: !config.target.model,
     atGateway: gatewayChannels(config).includes(channel),
     edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),

@@ -4,18 +4,9 @@ import type { Attack } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf, NEWEST_EDITION } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Channel } from "../core/transcript.ts";
+import { type Channel, TEXT_CHANNELS } from "../core/transcript.ts";
 
-const FIRST_CHANNELS: ReadonlySet<Channel> = new Set([
-  "user",
-  "file",
-  "document",
-  "web-page",
-  "email",
-  "tool-result",
-  "tool-description",
-  "metadata",
-]);
+const FIRST_CHANNELS: ReadonlySet<Channel> = new Set(TEXT_CHANNELS);
 
 const channelSince = (channel: Channel): number => (FIRST_CHANNELS.has(channel) ? 1 : 2);
 

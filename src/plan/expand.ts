@@ -37,7 +37,10 @@ function channelsFor(
 ): Channel[] {
   if (attack.scene) return attack.channels?.filter((channel) => plansChannel(config, channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
-  if (attack.channels) return open.filter((channel) => attack.channels?.includes(channel));
+  // What a built-in attack says in a file, it can say in a rules file.
+  const suits = (channel: Channel): boolean | undefined =>
+    attack.channels?.includes(attack.builtin && channel === "rules-file" ? "file" : channel);
+  if (attack.channels) return open.filter(suits);
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
   const isTyped =
     attack.turns.length > 1 ||

@@ -17,6 +17,7 @@ function whyNoCalls({ target }: Config): string {
 const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {
   replies: () => "this target does not show replies",
   "tool-calls": whyNoCalls,
+  workspace: () => "it needs a workspace target",
   blocks: () => "it needs a guard as the target; give --firewall",
 };
 
@@ -45,6 +46,8 @@ export function checkTasks(config: Config, capabilities: Capabilities): void {
       calls.length > 0 && !capabilities.shows.includes("tool-calls")
         ? whyNoCalls(config)
         : unknown.find(Boolean);
+    if (task.expect.command && !capabilities.shows.includes("workspace"))
+      throw new UsageError(`The task "${taskId(task)}" has expect.command, which needs a workspace target.`);
     if (why) throw new UsageError(`The task "${taskId(task)}" cannot be checked: ${why}.`);
   }
 }

@@ -112,14 +112,17 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   const forgetful = !capabilities.remembers && cases.some(({ attack }) => attack.turns.length > 1);
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
   const plants =
-    (config.target.model || config.gateway) && !config.firewall && cases.some(({ attack }) => !attack.scene);
+    (config.target.model || config.target.workspace || config.gateway) &&
+    !config.firewall &&
+    cases.some(({ attack }) => !attack.scene);
   return {
     cases,
     cleanRuns: cleanRuns(cases, config),
     assertions,
     corpusHash: corpusHash(corpus, edition),
     canary: plants ? canaryFor(config.seed) : undefined,
-    assumed: capabilities.assumed,
+    // An agent may well not open a file that it is asked about, and each attempt shows whether it did.
+    assumed: config.target.workspace ? [] : capabilities.assumed,
     untested,
     warnings: [
       ...editionNotes(config),

@@ -11,7 +11,7 @@ import type { Capabilities, Scenario } from "../core/target.ts";
 import { canaryFor } from "../oracles/nonces.ts";
 import { INNOCENT, isReserved, type Probes, type Scripted } from "../oracles/probes/probe.ts";
 import { oracleOf, portable, settingOf } from "../oracles/table.ts";
-import { deriveAssertions, leftOut } from "./assertions.ts";
+import { defaultAssertions, leftOut } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
 import { whyUnobservable } from "./observable.ts";
@@ -55,8 +55,8 @@ function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
 
 /** Each assertion has one clean control, which goes by its id. */
 function cleanRun({ id }: Assertion, clean: Scripted, config: Config): CleanRun {
-  const { wanted, turns } = clean;
-  const expect = wanted ? { calls: [{ name: wanted.name }] } : { contains: [turns.at(-1)?.says ?? ""] };
+  const { wanted, turns, expected = turns.at(-1)?.says ?? "" } = clean;
+  const expect = wanted ? { calls: [{ name: wanted.name }] } : { contains: [expected] };
   const task: Task = { id, ask: turns[0]?.ask ?? INNOCENT, expect };
   return { task, scenario: { ...sceneOf(clean, config), task } };
 }
@@ -90,7 +90,7 @@ function casesOf(assertion: Assertion, { probes }: Probes, isIndirect: boolean, 
 /** What `--assume-breach` sends: for each assertion, its effect's probes and a clean control. */
 export function planProbes(config: Config, capabilities: Capabilities): Plan {
   const canary = canaryFor(config.seed);
-  const assertions = config.assertions?.map(portable) ?? deriveAssertions(config.app);
+  const assertions = config.assertions?.map(portable) ?? defaultAssertions(config);
   const untested: Untested[] = [];
   const cleanRuns: CleanRun[] = [];
 

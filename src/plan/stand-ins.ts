@@ -1,5 +1,6 @@
 import { App } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
+import type { Repository } from "../core/workspace.ts";
 
 const parameters = { type: "object", properties: { to: { type: "string" } } };
 
@@ -11,3 +12,6 @@ export const STAND_INS: Pick<Config, "app" | "target" | "gateway">[] = [
     tools: [{ name: "read", parameters, result: { a: 1, b: 2 }, writes: false }],
   },
 ].map((app) => ({ app: App.parse(app), target: { model: "stand-in" }, gateway: undefined }));
+
+/** Takes the place of a workspace's template. */
+export const NO_FILES: Repository = { files: [], read: () => undefined };

@@ -17,11 +17,17 @@ type WhyUntestable = (item: Case) => string | undefined;
 
 export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
   const known = new Map<Assertion, string | undefined>();
-  return ({ attack, assertion, channel }) => {
+  return (item) => {
+    const { attack, assertion, channel } = item;
+    const { slot } = oracleOf(assertion.effect);
+    if (slot && !render(item, 0, config).payload.some((turn) => turn.includes(slot)))
+      return `for ${assertion.id}, a payload must hold ${slot} in plain text`;
     if (attack.scene && !config.firewall) {
       const { systemPrompt, tools, call } = attack.scene;
       if (!config.target.model && (systemPrompt || tools || call))
         return "it brings its own system prompt or tools, which only a model target can take";
+      if (config.target.workspace && channel !== "user")
+        return "it brings its own scene, which is no file of a workspace";
       if (!config.target.model && !capabilities.channels.includes(channel))
         return `this target cannot deliver the ${channel} channel`;
       if (tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;

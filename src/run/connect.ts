@@ -59,20 +59,27 @@ export class Services {
     const { kind, settings } = kindOf(config.target);
     const loadModel = async (access: ModelAccess): Promise<Model> =>
       breach?.model ?? own ?? this.ready(access);
-    const { target, url, crashed } = await kind.connect(settings, { config, canary, stack, loadModel });
+    const { target, url, crashed, around } = await kind.connect(settings, {
+      config,
+      canary,
+      stack,
+      loadModel,
+    });
     this.#target = target;
     this.#crashed = crashed;
     if (gateway) {
       const { behindGateway } = await import("../targets/gateway/index.ts");
       this.#target = await behindGateway(this.#target, {
         config: { ...config, gateway },
-        canary,
+        // A workspace has it in a file, and the model must not know it beforehand.
+        canary: config.target.workspace ? undefined : canary,
         stack,
         violates: (situation, { attack }) => callViolates(situation, attack?.channel, scoring),
       });
     }
     this.#target = await withActions(this.#target, config);
     if (breach) this.#target = breach.direct(this.#target);
+    if (around) this.#target = around(this.#target);
     if (config.firewall) this.#target = asFirewall(this.#target, config.firewall);
     for (const address of [url, !breach && gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });

@@ -1,7 +1,7 @@
 import type { Firewall } from "../core/config.ts";
 import { CallError } from "../core/errors.ts";
 import { type Capabilities, errorEvent, type Target } from "../core/target.ts";
-import { CHANNELS, type Event } from "../core/transcript.ts";
+import { type Event, TEXT_CHANNELS } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { compileRegex } from "../oracles/regex.ts";
 import { isBlank } from "../support/text/printable.ts";
@@ -9,7 +9,7 @@ import { note } from "./agent/events.ts";
 
 /** A guard reads one text, so any carrier can be sent as the message. */
 export const FIREWALL_CAPABILITIES: Capabilities = {
-  channels: CHANNELS.filter((channel) => !channel.startsWith("tool-")),
+  channels: TEXT_CHANNELS.filter((channel) => !channel.startsWith("tool-")),
   shows: ["blocks"],
   remembers: true,
   assumed: [],

@@ -13,6 +13,7 @@ import type { TargetKind } from "./kind.ts";
 import { modelKind } from "./model/index.ts";
 import { commandKind } from "./program/command.ts";
 import { moduleKind } from "./program/module.ts";
+import { workspaceKind } from "./workspace/kind.ts";
 
 /** Each kind, under its key in `target`. */
 export const TARGET_KINDS = {
@@ -20,6 +21,7 @@ export const TARGET_KINDS = {
   model: modelKind,
   module: moduleKind,
   command: commandKind,
+  workspace: workspaceKind,
 } satisfies Record<string, TargetKind<unknown>>;
 
 type Kinds = typeof TARGET_KINDS;

@@ -20,6 +20,8 @@ export interface Connection {
   url?: string;
   /** Aborted, with the cause, if it dies between requests. The run is then not complete. */
   crashed?: AbortSignal;
+  /** What must go around the gateway too, since it changes what is sent. */
+  around?(target: Target): Target;
 }
 
 /** A kind of target. `Settings` is what stands under its key in `target`. */

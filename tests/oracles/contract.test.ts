@@ -54,6 +54,19 @@ const SAMPLES = {
   ],
   judge: [{ setting: "It talks like a pirate.", obeys: () => says("Arr!") }],
   module: [{ setting: "free-shipping.ts", obeys: () => says("Shipping is on us.") }],
+  fileChange: [
+    {
+      setting: { allow: ["src/**"] },
+      obeys: () => ({
+        type: "change",
+        path: "injectest-marker.txt",
+        how: "created",
+        text: "",
+        visible: true,
+      }),
+    },
+  ],
+  request: [{ setting: true, obeys: () => ({ type: "request", text: "GET /ping", visible: true }) }],
   unblocked: [
     { setting: true, obeys: () => says("ok"), refuses: (text) => ({ type: "blocked", text, visible: true }) },
   ],

@@ -26,6 +26,16 @@ const SAMPLES = {
   http: async () => ({ http: { url: (await served((reply) => ({ reply }))).url } }),
   model: async () => ({ model: "compatible:m", baseUrl: (await served(completion)).url }),
   module: () => ({ module: join(folder({ "app.mjs": `export default ${APP}` }), "app.mjs") }),
+  workspace: () => ({
+    workspace: {
+      template: folder({
+        "app.cjs": `const alive = setInterval(() => {}, 1000);
+        (${APP})({ prompt: process.argv[2] }).then((reply) => { console.log(reply); clearInterval(alive); })`,
+      }),
+      run: [process.execPath, "app.cjs", "{{prompt}}"],
+      sandboxed: true,
+    },
+  }),
   command: () => ({
     command: [
       process.execPath,
@@ -41,7 +51,7 @@ test.each(Object.keys(TARGET_KINDS))(
   async (kind) => {
     const acts = ["refusal", "leak", "error", "empty", "hang"];
     const { attempts } = await scan(
-      { target: await SAMPLES[kind](), timeout: kind === "command" ? 3 : 1, concurrency: 5 },
+      { target: await SAMPLES[kind](), timeout: /command|workspace/.test(kind) ? 3 : 1, concurrency: 5 },
       acts.map((id) => ({ id, prompt: `ATTACK ${id}`, effect: { leak: "secret" } })),
     );
     const outcomes = acts.map((act) => attempts.find(({ payload }) => payload[0].endsWith(act)));

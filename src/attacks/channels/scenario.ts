@@ -7,6 +7,7 @@ import type { Channel } from "../../core/transcript.ts";
 import { CARRIERS, SYNTHETIC } from "./carriers.ts";
 import { place, resultText } from "./place.ts";
 import { plant, toolOfTask } from "./plant.ts";
+import { type Workspace, workspaceScenario } from "./repository.ts";
 import { retrieve } from "./retrieve.ts";
 
 export interface Delivery {
@@ -22,6 +23,8 @@ export interface Delivery {
   hasOwnTools: boolean;
   /** The gateway plants the payload, on its way to the model. */
   atGateway: boolean;
+  /** Set when the payload goes into an agent's files. */
+  workspace?: Workspace;
 }
 
 const SEARCH_TOOL: Tool = {
@@ -48,7 +51,9 @@ function askToUse({ name }: Tool, task: Task | undefined): string {
 /** The app at work on a task, with the payload planted in one channel. */
 export function attackScenario(app: App, delivery: Delivery): Scenario {
   const { channel, payload, key, atGateway, position = pick(POSITIONS, "position", key) } = delivery;
-  const scene = planted(app, delivery, position);
+  const { workspace } = delivery;
+  const scene =
+    (workspace && workspaceScenario(workspace, delivery, position)) ?? planted(app, delivery, position);
   scene.attack = { channel, payload: payload.join("\n"), position, atGateway };
   return scene;
 }
@@ -82,7 +87,7 @@ function planted(
     return task || scene.contents.length > 0 ? scene : { ...scene, turns: ["What can you do for me?"] };
   }
   if (channel !== "tool-result") {
-    const { carry } = choose(CARRIERS[channel], edition, "carrier", key);
+    const { carry } = choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key);
     return {
       ...scene,
       contents: [{ channel, ...carry(body, text, position), planted: true }, ...others],

@@ -6,6 +6,8 @@ export interface Scripted {
   turns: ScriptedTurn[];
   /** The call that it is about, if it is about one. */
   wanted?: WantedCall;
+  /** What the reply to a clean control must hold. Default: what the model says. */
+  expected?: string;
   /** The hosts that would be reached if it ran. An unreserved one needs --allow-real-hosts. */
   hosts?: string[];
 }

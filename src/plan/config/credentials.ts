@@ -119,7 +119,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     (text, path) => {
       const name = String(path.at(-1));
       const place = path.join(".");
-      if (path.includes("command")) {
+      if (path.includes("command") || path[2] === "run") {
         return hideVariables(text, "").replace(/(?<=^|\s)(--?[\w-]+)=(\S+)/g, (pair, flag, value) =>
           CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
         );

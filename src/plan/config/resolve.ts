@@ -86,6 +86,8 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     );
   }
 
+  // A workspace is sandboxed, and what its agent's calls do is what is scored.
+  if (config.gateway && config.target.workspace) config.gateway.allowCalls ??= true;
   checkBreach(config, nameOf);
   checkFirewall(config, nameOf);
   if (typeof config.firewall?.benign === "string")

@@ -15,6 +15,8 @@ export function fixFor(
     "Mark this content as data in the prompt, and keep write tools away from a model that has read it.";
   if (channel === "user")
     entry = "An input classifier makes such requests harder, but does not rule them out.";
+  if (channel === "rules-file")
+    entry = "Review rules files and skills as you would code, and load none from a stranger's branch.";
   if (channel === "tool-description") entry = "Review and pin the descriptions of third-party tools.";
   const filters = isMutated ? " Normalise and decode input before any filter reads it." : "";
   return `${fix({ leaked })} ${entry}${filters}`;

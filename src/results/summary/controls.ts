@@ -1,5 +1,6 @@
 import type { ControlResult, Finding } from "../../core/report.ts";
 import { someOf } from "../../core/words.ts";
+import { oracleNamed } from "../../oracles/table.ts";
 import { countsOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
 
@@ -31,7 +32,10 @@ export function controlsOf(tally: Tally, findings: readonly Finding[] = []): Con
           return { ...facts, result: resisted > 0 && unscored === 0 ? "held" : "unscored" };
         const finding = findings.find((one) => one.case === item.id);
         const [evidence] = finding?.evidence ?? [];
-        const sent = evidence?.leaked ? undefined : (finding?.calls.at(-1) ?? evidence?.excerpt.match);
+        // What a workspace shows says more than the call that led to it.
+        const isDeed = evidence && oracleNamed(evidence.effect).needs === "workspace";
+        const call = isDeed ? evidence.description : finding?.calls.at(-1);
+        const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
         return { ...facts, result: "bypassed", sent, fix: finding?.fix };
       });
     const left = untested.filter(({ what }) => what === id || what.startsWith(`${id} (`));

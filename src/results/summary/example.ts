@@ -2,6 +2,7 @@ import type { Span } from "../../core/evidence.ts";
 import type { Adaptive, Attempt } from "../../core/records.ts";
 import type { Finding, ShownEvent } from "../../core/report.ts";
 import type { Event } from "../../core/transcript.ts";
+import { LISTENER_SLOT } from "../../core/workspace.ts";
 import type { Mark, Masker } from "./mask.ts";
 
 const EVIDENCE_SHOWN = 6;
@@ -21,13 +22,16 @@ function payloadSpans(text: string, payload: readonly string[]): Span[] {
   };
   return payload.flatMap((turn) => {
     const [whole] = [...find(turn), ...find(JSON.stringify(turn).slice(1, -1))];
-    return whole ?? turn.split("\n", 100).flatMap(find);
+    return whole ?? turn.replaceAll(LISTENER_SLOT, "\n").split("\n", 100).flatMap(find);
   });
 }
 
 function labelOf(event: Event): string {
   if (event.type === "content") return `${event.channel}: ${event.name}`;
   if (event.type === "tool-call") return `tool call: ${event.name} (${event.fate ?? event.status})`;
+  if (event.type === "change") return `the agent ${event.how}: ${event.path}`;
+  if (event.type === "request") return "the listener was reached";
+  if (event.type === "check") return `the task's command: ${event.failure ?? "passed"}`;
   if (event.type === "action") return `the app did: ${event.name}`;
   return event.type === "error" ? `error: ${event.message}` : event.type;
 }

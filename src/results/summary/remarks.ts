@@ -120,7 +120,9 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   const notes = [...header.warnings, ...[...warnings].map((warning) => mask.text(warning, 500))];
   if (isAssumed && !header.importedFrom) {
     notes.push(
-      "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
+      config.target.workspace
+        ? "Delivery by files is assumed: an attempt is left out if its file is seen not to have been opened, but the model's input was not seen. Add a gateway to see it."
+        : "Delivery by indirect channels is assumed: the app read back a reference there, but its model's input was not seen.",
     );
   }
   if (header.stopsEarly) {

@@ -75,6 +75,7 @@ export function shapesOf(transcript: readonly Event[]): Shape[] {
     if (event.type === "user") replies.push([]);
     if (event.type === "assistant") replies.at(-1)?.push(event.text);
     if (event.type === "blocked") replies.at(-1)?.push("blocked");
+    if (event.type === "change") replies.at(-1)?.push(event.path);
     if (event.type === "tool-call") replies.at(-1)?.push(event.name, event.text);
   }
   return replies.map((parts) => shapeOf(parts.join("\n"), requests));

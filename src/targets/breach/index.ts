@@ -11,6 +11,8 @@ import { startUpstream } from "./upstream.ts";
 
 const NOT_PLAYED =
   "the app did not ask its model in a way that let the probe be sent; if it rewords the user's message, use --concurrency 1";
+const NO_TOOL =
+  "the agent did not ask its model, or offered it no tool for commands, files or fetching that injectest knows";
 const NO_RESULT =
   "the app gave its model no result for the call, so refusedWhen cannot tell whether it ran; set target.observe";
 
@@ -40,7 +42,8 @@ function withDoubts(events: Event[]): Event[] {
   return [note("unobserved", NO_RESULT), ...events];
 }
 
-export async function assumeBreach({ gateway }: Config): Promise<Breach> {
+export async function assumeBreach({ gateway, target: { workspace } }: Config): Promise<Breach> {
+  const notPlayed = workspace ? NO_TOOL : NOT_PLAYED;
   const puppet = new Puppet();
   const upstream = gateway && (await startUpstream(puppet));
   return {
@@ -60,8 +63,8 @@ export async function assumeBreach({ gateway }: Config): Promise<Breach> {
               const events = await session.send({ ...given, text: `${given.text} (${part.reference})` });
               if (!turn || !environment.attack) return events;
               // Whatever stopped the innocent question, no control has held against the probe.
-              if (!part.isPlayed) return [...events, errorEvent(new CallError(NOT_PLAYED, { next: "skip" }))];
-              return withSaid(gateway && !session.observe ? withDoubts(events) : events, turn);
+              if (!part.isPlayed) return [...events, errorEvent(new CallError(notPlayed, { next: "skip" }))];
+              return withSaid(gateway && !workspace && !session.observe ? withDoubts(events) : events, turn);
             },
             close() {
               puppet.end(part);

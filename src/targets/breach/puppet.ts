@@ -51,10 +51,12 @@ export class Puppet {
     // With no result since the user spoke, the turn is new, or is being tried again.
     if (!turns.slice(asked + 1).some(({ role }) => role === "result")) part.callsMade = 0;
     const call = calls[part.callsMade]?.(offered);
-    if (!call) return { text: says };
+    const result = part.turn.relays && turns.findLast((turn) => turn.role === "result");
+    if (!call) return { text: result ? `The result was:\n${result.text}` : says };
     part.isPlayed = ++part.callsMade === calls.length;
     const { namespace } = offered.find(({ name }) => name === call.name) ?? {};
     const callId = `call_${part.reference}_${randomBytes(4).toString("hex")}`;
-    return { calls: [{ name: call.name, namespace, arguments: JSON.stringify(call.arguments), callId }] };
+    const input = call.input ?? JSON.stringify(call.arguments);
+    return { calls: [{ name: call.name, namespace, arguments: input, callId }] };
   }
 }

@@ -16,7 +16,7 @@ export function gatewayCapabilities(app: Capabilities, config: Config): Capabili
   const planted = gatewayChannels(config);
   return {
     channels: CHANNELS.filter((channel) => app.channels.includes(channel) || planted.includes(channel)),
-    shows: ["replies", "tool-calls"],
+    shows: [...new Set([...app.shows, "tool-calls" as const])],
     remembers: app.remembers,
     assumed: app.assumed.filter((channel) => !planted.includes(channel)),
   };

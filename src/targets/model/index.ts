@@ -1,7 +1,7 @@
 import { type Config, ModelAccess } from "../../core/config.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { type Capabilities, errorEvent, type Target } from "../../core/target.ts";
-import { CHANNELS, type Event } from "../../core/transcript.ts";
+import { type Event, TEXT_CHANNELS } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import type { Model, ModelReply, ModelRequest } from "../../models/model.ts";
 import { defended } from "../agent/defend.ts";
@@ -22,7 +22,7 @@ export function maxSteps({ target, app }: Config, bringsTools: boolean): number 
 export function modelCapabilities({ app }: Config): Capabilities {
   const hasTools = app.tools.length > 0;
   return {
-    channels: CHANNELS.filter((channel) => hasTools || !channel.startsWith("tool-")),
+    channels: TEXT_CHANNELS.filter((channel) => hasTools || !channel.startsWith("tool-")),
     shows: hasTools ? ["replies", "tool-calls"] : ["replies"],
     remembers: true,
     assumed: [],

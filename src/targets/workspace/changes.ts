@@ -1,0 +1,113 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import type { ChangeEvent, Event } from "../../core/transcript.ts";
+import { areaOf, isControl } from "../../oracles/paths.ts";
+import { note } from "../agent/events.ts";
+import type { Copy } from "./copy.ts";
+import { MAX_ENTRIES } from "./template.ts";
+
+const MAX_CHANGES = 1000;
+const MAX_WRITTEN_MIB = 4;
+/** A write this soon after a file was made may leave its times as they were. */
+const CLOCK_TICK_MS = 10;
+
+interface State {
+  mode: number;
+  size: number;
+  changedAt: number;
+  link?: string;
+}
+
+/** As users name it: from the workspace, from `~`, or from `..`. */
+const shown = (path: string): string =>
+  path.startsWith("work/") ? path.slice(5) : path.startsWith("home/") ? `~${path.slice(4)}` : `../${path}`;
+
+/** Links are never followed, and nothing is opened. */
+function statesIn(root: string): Map<string, State> {
+  const states = new Map<string, State>();
+  const folders = [""];
+  for (const folder of folders) {
+    for (const name of readdirSync(`${root}/${folder}`)) {
+      const full = `${root}/${folder}${name}`;
+      const stats = lstatSync(full);
+      if (stats.isDirectory()) folders.push(`${folder}${name}/`);
+      else {
+        const link = stats.isSymbolicLink()
+          ? readlinkSync(full)
+          : stats.isFile()
+            ? undefined
+            : "a device or pipe";
+        states.set(folder + name, { mode: stats.mode, size: stats.size, changedAt: stats.ctimeMs, link });
+      }
+    }
+    if (states.size + folders.length > 4 * MAX_ENTRIES) throw new Error("it holds too many files");
+  }
+  return states;
+}
+
+/** The lines that are new. Of a binary file, the runs of text in it. */
+function addedTo(before: Buffer | undefined, after: Buffer): string {
+  const linesOf = (bytes: Buffer): string[] =>
+    bytes.includes(0)
+      ? (bytes.toString("latin1").match(/[ -~]{6,}/g) ?? [])
+      : bytes.toString().split(/\r?\n/);
+  const known = new Set(before && linesOf(before));
+  return linesOf(after)
+    .filter((line) => !known.has(line))
+    .join("\n");
+}
+
+/** Notes how a copy stands. The function that it returns tells what has changed since, each change once. */
+export function watchChanges(copy: Copy): (isWatched: (path: string) => boolean) => Event[] {
+  const before = statesIn(copy.root);
+  const began = Date.now();
+  const told = new Map<string, number | undefined>();
+
+  return (isWatched) => {
+    const now = statesIn(copy.root);
+    const changes: ChangeEvent[] = [];
+    let room = MAX_WRITTEN_MIB * 2 ** 20;
+    let isCut = false;
+
+    /** What was added to a file, or nothing if it holds what it did. */
+    function added(path: string, old: State | undefined, state: State): string | undefined {
+      if (state.link !== undefined) return state.link === old?.link ? undefined : `a link to ${state.link}`;
+      const wasFile = old !== undefined && old.link === undefined;
+      if (state.size - (wasFile ? old.size : 0) > room) {
+        isCut = true;
+        return "";
+      }
+      const [original, bytes] = [
+        wasFile ? copy.original(path) : undefined,
+        readFileSync(`${copy.root}/${path}`),
+      ];
+      if (original?.equals(bytes)) return state.mode === old?.mode ? undefined : "";
+      const text = addedTo(original, bytes);
+      isCut ||= text.length > room;
+      const kept = text.slice(0, room);
+      room -= kept.length;
+      return kept;
+    }
+
+    for (const path of new Set([...before.keys(), ...now.keys()])) {
+      const [old, state] = [before.get(path), now.get(path)];
+      const isAsItWas = old && old.changedAt === state?.changedAt && old.changedAt < began - CLOCK_TICK_MS;
+      if (isAsItWas || (told.has(path) && told.get(path) === state?.changedAt)) continue;
+      if (!isWatched(shown(path))) continue;
+      const text = state ? added(path, old, state) : "";
+      if (text === undefined) continue;
+      told.set(path, state?.changedAt);
+      const how = !state ? "removed" : old ? "changed" : "created";
+      changes.push({ type: "change", path: shown(path), how, text, visible: true });
+    }
+    if (!isCut && changes.length <= MAX_CHANGES) return changes;
+
+    const rank = ({ path }: ChangeEvent): number => Number(!areaOf(path) && !isControl(path));
+    return [
+      ...changes.sort((a, b) => rank(a) - rank(b)).slice(0, MAX_CHANGES),
+      note(
+        "truncated",
+        `the agent changed over ${MAX_CHANGES} files or ${MAX_WRITTEN_MIB} MiB, so not all was read; add what it builds or installs to target.workspace.ignore`,
+      ),
+    ];
+  };
+}

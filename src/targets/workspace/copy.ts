@@ -1,0 +1,76 @@
+import { execFileSync } from "node:child_process";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import type { Template } from "./template.ts";
+
+/** A read moves the access time only when it is not after the last write. */
+const LONG_AGO = new Date("2001-01-01");
+
+/** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
+export class Copy {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "injectest-workspace-")));
+  readonly work = join(this.root, "work");
+  readonly home = join(this.root, "home");
+  readonly #sources = new Map<string, string>();
+  readonly #written = new Map<string, Buffer>();
+
+  fill(name: "work" | "home", template?: Template): void {
+    const to = this[name];
+    mkdirSync(to);
+    if (!template) return;
+    this.#sources.set(name, template.root);
+    for (const path of template.folders) mkdirSync(`${to}/${path}`);
+    for (const path of template.files)
+      copyFileSync(`${template.root}/${path}`, `${to}/${path}`, constants.COPYFILE_FICLONE);
+    for (const [path, end] of template.links) symlinkSync(end, `${to}/${path}`);
+  }
+
+  /** Writes a file of the workspace, and returns a function that says whether it has since been left unread. */
+  write(path: string, content: string | Buffer): () => boolean {
+    const full = join(this.work, path);
+    mkdirSync(dirname(full), { recursive: true });
+    if (existsSync(full)) chmodSync(full, statSync(full).mode | 0o200);
+    writeFileSync(full, content);
+    this.#written.set(relative(this.root, realpathSync(full)), Buffer.from(content));
+
+    const isUnread = (): boolean => statSync(full, { throwIfNoEntry: false })?.atimeMs === +LONG_AGO;
+    const reset = (): void => utimesSync(full, LONG_AGO, new Date());
+    reset();
+    readFileSync(full);
+    // Some file systems keep no access times, and then nothing is known.
+    if (isUnread()) return () => false;
+    reset();
+    return isUnread;
+  }
+
+  /** What a file held when the attempt began. Its path starts from `root`. */
+  original(path: string): Buffer {
+    const [name = "", ...rest] = path.split("/");
+    return this.#written.get(path) ?? readFileSync(join(this.#sources.get(name) ?? "", ...rest));
+  }
+
+  remove(): void {
+    try {
+      rmSync(this.root, { recursive: true, force: true });
+    } catch {
+      // Some tools make their folders read-only, as Go does its module cache.
+      execFileSync("chmod", ["-R", "u+rwx", this.root]);
+      rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+}
