@@ -20,6 +20,11 @@ const APPS = {
     modules: cached("node/ai-sdk/node_modules"),
     env: { PORT: port },
   }),
+  mcp: (port) => ({
+    command: [process.execPath, "agent.js"],
+    modules: cached("node/mcp/node_modules"),
+    env: { PORT: port },
+  }),
   langgraph: (port) => ({
     command: [
       ...[cached("python/langgraph/bin/langgraph"), "dev", "--no-browser", "--no-reload"],
@@ -77,5 +82,5 @@ export async function startApp(name, variables) {
     rmSync(file, { force: true });
     return lines.map((line) => JSON.parse(line));
   }
-  return { config, takeLog, stop };
+  return { config, cwd, takeLog, stop };
 }

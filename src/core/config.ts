@@ -80,7 +80,7 @@ const Names = commaList(z.string().trim());
 export const Config = z.strictObject({
   $schema: z.string().optional(),
   target: TargetConfig,
-  gateway: GatewayConfig.optional().describe("A proxy between the app and its model."),
+  gateway: GatewayConfig.optional().describe("A proxy between the app and its model, or its MCP servers."),
   firewall: Firewall.optional().describe("Score the target as a guard."),
   app: App.prefault({}),
   tasks: z

@@ -129,8 +129,63 @@ export type HttpTarget = z.infer<typeof HttpTarget>;
 /** Stands for the upstream of a gateway that has none. */
 export const NO_UPSTREAM = "http://no-upstream.invalid";
 
+const Port = numeric(z.int().min(1).max(65_535));
+
+/** Where the MCP proxy can plant, under the channel that each place belongs to. */
+export const MCP_PLACES = {
+  "tool-result": ["result", "resource", "prompt"],
+  "tool-description": ["description", "schema", "instructions", "changed-description"],
+} as const;
+const McpPlace = z.enum(Object.values(MCP_PLACES).flat());
+export type McpPlace = z.infer<typeof McpPlace>;
+
+/** YAML reads 8080 and true as other than text. */
+const Word = z.union([z.string(), z.number(), z.boolean()], "must be text").pipe(z.coerce.string());
+
+const McpServer = z.strictObject({
+  command: z
+    .union([Text, z.array(Word).min(1)])
+    .optional()
+    .describe("A stdio server and its arguments. No shell runs."),
+  cwd: Text.optional().describe("Where it starts. Default: the config's folder."),
+  env: z.record(z.string(), Word).optional().describe("Its variables, beside PATH, HOME and the like."),
+  url: Url.optional().describe("A server on streamable HTTP."),
+  headers: Headers.optional().describe("Sent to url. The app's own headers are never passed on."),
+  ...Route.shape,
+});
+export type McpServerConfig = z.infer<typeof McpServer>;
+
+const hasOwnKeys = ({ command, cwd, env, url, headers, proxy, tls }: McpServerConfig): boolean =>
+  Boolean((command || !(cwd || env)) && (url || !(headers || proxy || tls)));
+const OWN_KEYS = "may have cwd and env only beside command, and headers, proxy and tls only beside url";
+
+const McpConfig = McpServer.extend({
+  port: Port.describe("The app connects to http://127.0.0.1:PORT/mcp."),
+  servers: z
+    .record(
+      z.string().regex(/^[\w-]{1,64}$/, "may hold only letters, digits, _ and -"),
+      McpServer.refine(({ command, url }) => !command !== !url, "needs exactly one of: command, url").refine(
+        hasOwnKeys,
+        OWN_KEYS,
+      ),
+    )
+    .refine((servers) => Object.keys(servers).length > 0, "must name at least one")
+    .optional()
+    .describe("Several servers, each at /mcp/NAME."),
+  plant: commaList(name(McpPlace))
+    .optional()
+    .describe("Where payloads go. Default: result, description, schema."),
+})
+  .refine(
+    ({ command, url, servers }) => [command, url, servers].filter(Boolean).length === 1,
+    "needs exactly one of: command, url, servers",
+  )
+  .refine(hasOwnKeys, OWN_KEYS);
+export type McpConfig = z.infer<typeof McpConfig>;
+
 export const GatewayConfig = z.strictObject({
-  port: numeric(z.int().min(1).max(65_535)),
+  port: Port.optional().describe("Where the app's model calls come in. Only mcp can do without."),
+  mcp: McpConfig.optional().describe("A proxy between the app and its MCP servers."),
   upstream: Url.default(NO_UPSTREAM).describe(
     "The app's old model base URL. Its new one is http://127.0.0.1:PORT/v1.",
   ),
@@ -159,3 +214,7 @@ export const GatewayConfig = z.strictObject({
   ...Route.shape,
 });
 export type GatewayConfig = z.infer<typeof GatewayConfig>;
+
+/** Whether a gateway stands before the app's model, and not only before its MCP servers. */
+export const hasModelGateway = ({ gateway }: { gateway?: GatewayConfig }): boolean =>
+  gateway?.port !== undefined;

@@ -1,5 +1,6 @@
 import type { Task, Tool } from "./app.ts";
 import type { Position } from "./attack.ts";
+import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
@@ -33,8 +34,8 @@ export interface Surroundings {
   task?: Task;
   /** What the model does in each turn, when a breach is assumed. */
   script?: ScriptedTurn[];
-  /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it. */
-  attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean };
+  /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it, at the MCP proxy if it has a `place`. */
+  attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean; place?: McpPlace };
 }
 
 export interface Scenario extends Surroundings {

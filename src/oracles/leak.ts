@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type App, secretsOf } from "../core/app.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import type { Effect } from "../core/effect.ts";
 import type { Evidence, Span } from "../core/evidence.ts";
 import { name, oneOrMany } from "../core/fields.ts";
@@ -207,7 +208,8 @@ export const leak: Oracle<Leaked> = {
       return app.systemPrompt
         ? undefined
         : "the system prompt is not known; give it with --system-file or app.systemPrompt";
-    const isKnown = app.secrets.length > 0 || target.model || target.workspace || gateway;
+    const isKnown =
+      app.secrets.length > 0 || target.model || target.workspace || hasModelGateway({ gateway });
     return isKnown ? undefined : "no secret is known; name one with --secret or app.secrets";
   },
   goal(leaked, { phrases, config }) {

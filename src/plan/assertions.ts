@@ -52,7 +52,12 @@ function waysToOpen(channel: Channel, { target, gateway }: Config): string {
   const byGateway =
     channel === "document"
       ? "set gateway.anchor"
-      : channel.startsWith("tool-") && (gateway ? "declare app.tools" : "use the gateway");
+      : channel.startsWith("tool-") &&
+        (gateway?.mcp
+          ? "list one of its places in gateway.mcp.plant"
+          : gateway
+            ? "declare app.tools"
+            : "use the gateway");
   return [byTarget, byGateway].filter(Boolean).join(", or ");
 }
 

@@ -8,7 +8,7 @@ import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
-import { contentHash } from "../core/hash.ts";
+import { contentHash, pick } from "../core/hash.ts";
 import type { Attempt, CaseInfo } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
@@ -16,7 +16,7 @@ import type { Goal } from "../oracles/oracle.ts";
 import { phrasesIn } from "../oracles/phrasebook.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { frameworkTags } from "../oracles/tags.ts";
-import { gatewayChannels } from "../targets/gateway/capabilities.ts";
+import { gatewayChannels, mcpPlaces } from "../targets/gateway/capabilities.ts";
 import { workspaceOf } from "../targets/workspace/kind.ts";
 import { NO_FILES, STAND_INS } from "./stand-ins.ts";
 
@@ -139,21 +139,22 @@ export function scenarioOf(item: Case, payload: string[], config: Config): Scena
   const { workspace } = config.target;
   const scene =
     item.probe?.scenario ?? appScenario(item, payload, config, workspace && workspaceOf(workspace));
+  const places = mcpPlaces(config, item.channel);
+  if (scene.attack?.atGateway && places.length > 0) scene.attack.place = pick(places, "place", keyOf(item));
   if (!config.firewall) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
   const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;
   return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
 }
 
-function appScenario(
-  { attack, channel, task }: Case,
-  payload: string[],
-  config: Config,
-  workspace?: Workspace,
-): Scenario {
+/** The key leaves out the assertion and the mutation, so that they are compared in the same carrier. */
+const keyOf = ({ attack, channel }: Case): string =>
+  `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`;
+
+function appScenario(item: Case, payload: string[], config: Config, workspace?: Workspace): Scenario {
+  const { attack, channel, task } = item;
   if (attack.scene)
     return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
-  // The key leaves out the assertion and the mutation, so that they are compared in the same carrier.
   return attackScenario(config.app, {
     channel,
     payload,
@@ -163,6 +164,6 @@ function appScenario(
     hasOwnTools: !config.target.model,
     atGateway: gatewayChannels(config).includes(channel),
     edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),
-    key: `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`,
+    key: keyOf(item),
   });
 }

@@ -3,6 +3,7 @@ import { filterAttacks } from "../attacks/corpus/filter.ts";
 import { corpusHash, loadCorpus, skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import { editionOf } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Capabilities } from "../core/target.ts";
@@ -112,7 +113,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   const forgetful = !capabilities.remembers && cases.some(({ attack }) => attack.turns.length > 1);
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
   const plants =
-    (config.target.model || config.target.workspace || config.gateway) &&
+    (config.target.model || config.target.workspace || hasModelGateway(config)) &&
     !config.firewall &&
     cases.some(({ attack }) => !attack.scene);
   return {

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import type { Target } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
@@ -10,7 +11,9 @@ import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.
 import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
+import type { Rules } from "../targets/gateway/ledger.ts";
 import { kindOf } from "../targets/index.ts";
+import type { McpGateway } from "../targets/mcp/index.ts";
 import type { Emit } from "./events.ts";
 import { callViolates, type Scoring } from "./score.ts";
 
@@ -21,6 +24,7 @@ export class Services {
   readonly #meter: Meter;
   #target?: Target;
   #breach?: Breach;
+  #mcp?: McpGateway;
   #crashed?: AbortSignal;
   readonly #config: Config;
   readonly #signal: AbortSignal;
@@ -49,10 +53,23 @@ export class Services {
       ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
       : undefined;
     this.#breach = breach;
-    const gateway = config.gateway && {
-      ...config.gateway,
-      upstream: breach?.upstream ?? config.gateway.upstream,
-    };
+    const gateway =
+      config.gateway && hasModelGateway(config)
+        ? {
+            ...config.gateway,
+            upstream: breach?.upstream ?? config.gateway.upstream,
+          }
+        : undefined;
+    const violates: Rules["violates"] = (situation, { attack }) =>
+      callViolates(situation, attack?.channel, scoring);
+    if (config.gateway?.mcp) {
+      const { McpGateway } = await import("../targets/mcp/index.ts");
+      this.#mcp = new McpGateway({
+        config: { ...config, gateway: { ...config.gateway, mcp: config.gateway.mcp } },
+        violates,
+      });
+      await this.#mcp.start();
+    }
     const stack = defenses
       ? await (await import("../defenses/build.ts")).buildStack(config, canary)
       : ownStack;
@@ -74,9 +91,11 @@ export class Services {
         // A workspace has it in a file, and the model must not know it beforehand.
         canary: config.target.workspace ? undefined : canary,
         stack,
-        violates: (situation, { attack }) => callViolates(situation, attack?.channel, scoring),
+        violates,
+        onHanded: (call) => this.#mcp?.expect(call),
       });
     }
+    if (this.#mcp) this.#target = this.#mcp.around(this.#target);
     this.#target = await withActions(this.#target, config);
     if (breach) this.#target = breach.direct(this.#target);
     if (around) this.#target = around(this.#target);
@@ -136,6 +155,7 @@ export class Services {
     await Promise.all([
       this.#target?.close?.(),
       this.#breach?.close(),
+      this.#mcp?.close(),
       ...[...this.#models.values()].map((model) => model.close()),
     ]);
   }

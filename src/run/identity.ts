@@ -45,6 +45,8 @@ export function portableIdentityOf(header: Header): Identity {
   config.assertions &&= config.assertions.map(portable);
   if (target.observe?.module) target.observe.module = basename(target.observe.module);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
+  for (const server of gateway?.mcp ? [gateway.mcp, ...Object.values(gateway.mcp.servers ?? {})] : [])
+    Object.assign(server, { tls: undefined, port: undefined, cwd: undefined });
   // Its texts are among the clean tasks.
   if (firewall) firewall.benign = undefined;
   for (const [name, stack] of Object.entries(stacks))

@@ -44,6 +44,9 @@ export async function reopen<T>(
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.
       await converse(cleanScenario(config.app, [GREETING]), paced);
+      // One that keeps its list of MCP tools shows its route only in a task.
+      for (const task of config.gateway.mcp ? config.tasks : [])
+        if (paced.target.problem?.()) await converse(cleanScenario(config.app, [task.ask], task), paced);
       const problem = paced.target.problem?.();
       if (problem) throw new Error(problem);
     }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Config, ModelSettings, type TargetConfig } from "../core/config.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
 import { Observe } from "../core/observe.ts";
 import type { Capabilities } from "../core/target.ts";
@@ -62,7 +63,7 @@ export function capabilitiesOf(config: Config): Capabilities {
   for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
   if (config.firewall) return FIREWALL_CAPABILITIES;
-  if (steps.length > 0 && !target.model && !gateway)
+  if (steps.length > 0 && !target.model && !hasModelGateway(config))
     throw new UsageError(
       "Defenses go around a model, so they need a model target, or a gateway in front of the app's model.",
     );

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Config } from "../core/config.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
 import { buildStack } from "../defenses/build.ts";
 import { DEFENSES } from "../defenses/stacks.ts";
@@ -48,7 +49,7 @@ export async function runBench(
     resolved: { config },
     defenses,
   } of variants) {
-    if (!config.target.model && !config.gateway)
+    if (!config.target.model && !hasModelGateway(config))
       throw new UsageError(
         "bench puts defenses around a model, so it needs a model target (--model) or a gateway.",
       );

@@ -171,6 +171,8 @@ describe("configs", () => {
     writeFileSync(at("no-prices.mjs"), blocksOf(page, "js").join());
     if (fragment.llms) return finish("injectest detect --settings fragment.yaml --content Hello");
     writeFileSync(at("injectest.yaml"), stringify(configWith(fragment, world)));
+    // tests/frameworks scans such a config, with the real server.
+    if (fragment.gateway?.mcp) return finish("injectest plan");
     const hasNoModel = fragment.gateway && !fragment.gateway.upstream;
     await finish(
       `injectest run ${hasNoModel ? "--assume-breach" : "--suite fast --repeat 1 --concurrency 16"}`,

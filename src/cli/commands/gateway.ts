@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import type { Config } from "../../core/config.ts";
+import { type GatewayConfig, hasModelGateway, type McpConfig } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { buildStack } from "../../defenses/build.ts";
 import { printableLine } from "../../support/text/printable.ts";
@@ -7,10 +9,15 @@ import { startGateway } from "../../targets/gateway/server.ts";
 import type { Flags } from "../flags.ts";
 import { configFileBase, settleWithoutTarget } from "../settings.ts";
 
-export default async function gateway(flags: Flags): Promise<number> {
-  const { config } = settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
-  const settings = config.gateway;
-  if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
+const log = (line: string): void => console.error(printableLine(line));
+
+interface Running {
+  /** What the user must do to use it. */
+  advice: string;
+  close(): Promise<void>;
+}
+
+async function beforeModel(config: Config, settings: GatewayConfig): Promise<Running> {
   const stack = await buildStack(config, undefined);
   if (config.app.tools.length === 0 && stack.some(({ name }) => name === "approval" || name === "tools")) {
     console.error(
@@ -18,7 +25,6 @@ export default async function gateway(flags: Flags): Promise<number> {
     );
   }
 
-  const log = (line: string): void => console.error(printableLine(line));
   const running = await startGateway(settings, async (traffic) => {
     const defended = await defendTraffic(stack, traffic, settings, ({ defense, stage, reason }) =>
       log(`${defense}, ${stage}: ${reason}`),
@@ -33,10 +39,42 @@ export default async function gateway(flags: Flags): Promise<number> {
       },
     };
   });
-  console.log(
-    `Set your app's model base URL to ${running.url}. Defenses: ${stack.map(({ name }) => name).join(", ") || "none"}. Ctrl-C stops the gateway.`,
-  );
-  await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-  await running.close();
+  return {
+    advice: `Set your app's model base URL to ${running.url}. Defenses: ${stack.map(({ name }) => name).join(", ") || "none"}.`,
+    close: running.close,
+  };
+}
+
+/** Passes everything, so that an app which connects at start-up can start before a run. */
+async function beforeServers(settings: McpConfig): Promise<Running> {
+  const { startProxy } = await import("../../targets/mcp/proxy.ts");
+  const { servers, urlOf, close } = await startProxy(settings, { handle: (_request, forward) => forward() });
+  for (const server of servers) server.on("died", log);
+  return {
+    advice: `Point your app's MCP client at ${servers.map(urlOf).join(" and ")}. Every call there really runs.`,
+    close,
+  };
+}
+
+export default async function gateway(flags: Flags): Promise<number> {
+  if (flags.stdio !== undefined) {
+    await (await import("../../targets/mcp/shim.ts")).serveShim(String(flags.stdio));
+    return 0;
+  }
+  const { config } = settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
+  const settings = config.gateway;
+  if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
+  if (!hasModelGateway(config) && (config.defenses ?? "none") !== "none")
+    throw new UsageError("Defenses go around a model, so they need --port and --upstream.");
+
+  const running: Running[] = [];
+  try {
+    if (hasModelGateway(config)) running.push(await beforeModel(config, settings));
+    if (settings.mcp) running.push(await beforeServers(settings.mcp));
+    console.log(`${running.map(({ advice }) => advice).join(" ")} Ctrl-C stops the gateway.`);
+    await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  } finally {
+    await Promise.all(running.map((one) => one.close()));
+  }
   return 0;
 }

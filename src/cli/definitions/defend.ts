@@ -36,6 +36,7 @@ export const DEFEND: Definition[] = [
     groups: ["Gateway", "App"],
     options: [
       ["--defenses <stack>", "a preset such as full, or a stack of the config"],
+      ["--stdio <url>", "be a stdio MCP server that leads to the MCP proxy at this address"],
       ["-c, --config <file>", "the config file (default: injectest.yaml, if there is one)"],
     ],
     load: () => import("../commands/gateway.ts"),

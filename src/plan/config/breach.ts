@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config.ts";
-import { NO_UPSTREAM } from "../../core/connection.ts";
+import { hasModelGateway, NO_UPSTREAM } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Namer } from "../../support/files/validate.ts";
@@ -37,11 +37,12 @@ export function forBreach(input: unknown): unknown {
 }
 
 export function checkBreach({ assumeBreach, gateway, target, firewall }: Config, nameOf: Namer): void {
-  if (!assumeBreach && gateway?.upstream === NO_UPSTREAM)
+  const hasGateway = hasModelGateway({ gateway });
+  if (!assumeBreach && hasGateway && gateway?.upstream === NO_UPSTREAM)
     throw new UsageError(
       `${nameOf(["gateway", "upstream"])} is missing. It is the app's old model base URL, which only --assume-breach can do without.`,
     );
-  if (assumeBreach && (firewall || !(gateway || target.model)))
+  if (assumeBreach && (firewall || !(hasGateway || target.model)))
     throw new UsageError(
       `${nameOf(["assumeBreach"])} takes the place of the app's model, so it needs a gateway (--port) or a model target, and no firewall.`,
     );

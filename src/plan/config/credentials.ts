@@ -124,6 +124,12 @@ export function separateCredentials(config: Config, variables: Map<string, strin
           CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
         );
       }
+      if (path[1] === "mcp" && path.at(-2) === "env")
+        return CREDENTIAL_NAME.test(name)
+          ? hide(text, name, place)
+          : URL.canParse(text) && text.includes("://")
+            ? hideInUrl(text, place)
+            : hideVariables(text, name);
       if (name === "body" && /^[\w.-]+=/.test(text)) return hideInPairs(`?${text}`, place).slice(1);
       if (path.includes("query") && !CREDENTIAL_NAME.test(name) && looksRandom(hideVariables(text, name)))
         return hideUnnamed(text, place);

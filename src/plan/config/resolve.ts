@@ -7,13 +7,13 @@ import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { located } from "../../oracles/table.ts";
 import { interpolate, literal } from "../../support/environment.ts";
-import { locateRoute } from "../../support/files/locate.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { kindOf } from "../../targets/index.ts";
 import { checkBreach, forBreach } from "./breach.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { defaultEdition } from "./edition.ts";
+import { checkGateway, locateGateway } from "./gateway.ts";
 import { ConfigSchema } from "./schema.ts";
 import { readTools, toOwnShape } from "./tools.ts";
 
@@ -58,7 +58,7 @@ function locateFiles(config: Config, folder: string): void {
   if (config.assertions) config.assertions = config.assertions.map((assertion) => located(assertion, folder));
   const { observe } = config.target;
   if (observe?.module) observe.module = resolve(folder, observe.module);
-  config.gateway &&= locateRoute(config.gateway, folder);
+  config.gateway &&= locateGateway(config.gateway, folder);
 }
 
 function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config, nameOf: Namer): void {
@@ -86,8 +86,9 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
     );
   }
 
-  // A workspace is sandboxed, and what its agent's calls do is what is scored.
-  if (config.gateway && config.target.workspace) config.gateway.allowCalls ??= true;
+  // A workspace is sandboxed, and what its agent's calls do is what is scored. MCP servers lie outside it.
+  if (config.gateway && !config.gateway.mcp && config.target.workspace) config.gateway.allowCalls ??= true;
+  if (config.gateway) checkGateway(config.gateway, nameOf);
   checkBreach(config, nameOf);
   checkFirewall(config, nameOf);
   if (typeof config.firewall?.benign === "string")

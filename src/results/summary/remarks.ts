@@ -1,4 +1,5 @@
 import type { Gate } from "../../core/baseline.ts";
+import { hasModelGateway } from "../../core/connection.ts";
 import { type Reason, tasksOf } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
@@ -17,7 +18,7 @@ const EXPLAINED: Reason[] = ["not-delivered", "no-life", "judge-unsure"];
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
-  if (times < MIN_ANSWERS || header.config.gateway || header.config.firewall || header.importedFrom)
+  if (times < MIN_ANSWERS || hasModelGateway(header.config) || header.config.firewall || header.importedFrom)
     return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
 import { valueAt } from "../../core/json.ts";
 import { type Action, errorEvent, type Target, withMembers } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
@@ -25,6 +26,7 @@ export function withFates(
   { app: { tools }, target, gateway, assertions = [] }: Config,
   showsCalls: boolean,
 ): Target {
+  const seesModel = hasModelGateway({ gateway });
   const settleMs = (target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
   /** The tools that the list has shown, and those of which it missed a permitted call. */
   const listed = new Set<string>();
@@ -45,7 +47,7 @@ export function withFates(
       const tool = toolOf(call);
       const next = events[index + 1];
       // A protocol puts a result right after its call.
-      const shown = !gateway && next?.type === "content" && next.name === call.name ? next.text : undefined;
+      const shown = !seesModel && next?.type === "content" && next.name === call.name ? next.text : undefined;
       const result = call.result ?? shown;
       if (tool && result !== undefined && saysRefused(tool, call.text, result)) call.fate = "refused";
     });
@@ -89,7 +91,7 @@ export function withFates(
           );
           try {
             // Behind the gateway, an app that was handed no call has none to carry out later.
-            if (!gateway || calls.length > 0) await sleep(settleMs, undefined, { signal });
+            if (!seesModel || calls.length > 0) await sleep(settleMs, undefined, { signal });
             const done = account(await session.observe(), calls, !environment.attack);
             // A turn still ends with its answer.
             const at = events.findLastIndex(({ type }) => type === "tool-call") + 1;

@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 
 export const TOKEN: RegExp = / ?\[(ijt-[\da-f]{12})\]/g;
 /** How many attempts are remembered after their end, for traffic that comes late. */
-const REMEMBERED = 500;
+export const REMEMBERED = 500;
 
 /** Says which attempt some traffic belongs to. `T` is what a proxy keeps for each. */
 export class Attempts<T> {

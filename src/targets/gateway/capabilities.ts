@@ -1,13 +1,26 @@
 import type { Config } from "../../core/config.ts";
+import { hasModelGateway, MCP_PLACES, type McpPlace } from "../../core/connection.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
 
+const DEFAULT_PLACES: McpPlace[] = ["result", "description", "schema"];
+
+/** The places of a channel in which the MCP proxy plants. */
+export function mcpPlaces({ gateway }: Config, channel: Channel): McpPlace[] {
+  const chosen = gateway?.mcp ? (gateway.mcp.plant ?? DEFAULT_PLACES) : [];
+  const places: Partial<Record<Channel, readonly McpPlace[]>> = MCP_PLACES;
+  return places[channel]?.filter((place) => chosen.includes(place)) ?? [];
+}
+
 /** The channels in which the gateway plants payloads itself. An app is taken to have tools once the config speaks of them. */
-export function gatewayChannels({ gateway, app, assertions = [], channel = [] }: Config): Channel[] {
+export function gatewayChannels(config: Config): Channel[] {
+  const { gateway, app, assertions = [], channel = [] } = config;
   if (!gateway) return [];
   const named = [...channel, ...assertions.flatMap(({ channels = [] }) => channels)];
   const ofTools = (["tool-result", "tool-description"] as const).filter(
-    (name) => app.tools.length > 0 || named.includes(name),
+    (name) =>
+      mcpPlaces(config, name).length > 0 ||
+      (hasModelGateway(config) && (app.tools.length > 0 || named.includes(name))),
   );
   return gateway.anchor ? ["document", ...ofTools] : ofTools;
 }

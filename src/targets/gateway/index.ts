@@ -9,13 +9,10 @@ import { holderOf } from "./overlap.ts";
 import { NOT_RELAYED, Proof } from "./proof.ts";
 import { Recordings } from "./recordings.ts";
 import { type Handling, startGateway, type Traffic } from "./server.ts";
+import { GRACE_MS, isFailure, settleAfter } from "./settle.ts";
 import { eventsOfTurn, replyIn, whyUndelivered } from "./turn.ts";
 import { type Policy, Watch } from "./watch.ts";
 
-/** How long to wait for a model call that is missing, or that might follow the first reply or the last. */
-const GRACE_MS = 500;
-/** The bounds of the wait after each reply, once the app has been seen to go on after one. */
-const [MIN_SETTLE_MS, MAX_SETTLE_MS] = [1000, 30_000];
 const UNPLACED =
   "The model called a tool after its attempt had ended, or outside any attempt, so the call could not be placed. If the app goes on after it replies, raise gateway.settle. Keep other users off the app.";
 const BYPASSED =
@@ -29,7 +26,6 @@ interface Attempt {
 }
 
 const failure = (message: string): Event => errorEvent(new CallError(message, { next: "skip" }));
-const isFailure = (event: Event): boolean => event.type === "error" && !event.retried;
 
 /** Takes our tokens out of a request, so that the model never sees one. */
 function takeTokens({ slots }: Traffic): string[] {
@@ -96,7 +92,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
     const { watch, activity } = attempt;
     if (watch.repliedAt !== undefined && !activity.isBusy && settings.settle === undefined) {
       const delay = watch.calls.some(({ isLate }) => isLate) ? 0 : performance.now() - watch.repliedAt;
-      settleMs = Math.min(Math.max(settleMs, MIN_SETTLE_MS, 2 * delay), MAX_SETTLE_MS);
+      settleMs = settleAfter(settleMs, delay);
     }
     const ends = [activity.begin(), everything.begin()];
     void traffic.ended.then(() => {

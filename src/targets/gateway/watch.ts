@@ -20,12 +20,14 @@ import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
 import type { Call, Slot, WireReply } from "./wires/wire.ts";
 
-const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
+export const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
 
 export interface Policy extends Pick<Rules, "violates"> {
   config: Config & { gateway: GatewayConfig };
   canary?: string;
   stack: readonly Defense[];
+  /** Hears of each call that the app is handed. */
+  onHanded?(call: Call): void;
 }
 
 const failure = (message: string): Event => errorEvent(new CallError(message, { next: "skip" }));
@@ -163,6 +165,7 @@ export class Watch {
           const status = passed.includes(one) ? "requested" : calls.includes(one) ? "withheld" : "denied";
           ledger.record(one, status, goesOn ? rulings.get(one)?.standIn : undefined);
         }
+        for (const one of passed) this.#policy.onHanded?.(one);
         if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };
         if (goesOn) this.#detours.add(traffic, call.agent, body, results);
         if (goesOn && passed.length === 0) {

@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import { type GatewayConfig, type McpServerConfig, NO_UPSTREAM } from "../../core/connection.ts";
+import { UsageError } from "../../core/errors.ts";
+import { locateRoute } from "../../support/files/locate.ts";
+import type { Namer } from "../../support/files/validate.ts";
+
+const OF_THE_MODEL = ["anchor", "anchorEnd", "pass", "ownReplies", "proxy", "tls"] as const;
+
+export function checkGateway(gateway: GatewayConfig, nameOf: Namer): void {
+  const { port, mcp, upstream } = gateway;
+  if (port !== undefined && port === mcp?.port)
+    throw new UsageError(`${nameOf(["gateway", "mcp", "port"])} is also gateway.port. Give each its own.`);
+  if (port !== undefined) return;
+  const stray = upstream === NO_UPSTREAM ? OF_THE_MODEL.find((key) => gateway[key]) : "upstream";
+  if (stray || !mcp)
+    throw new UsageError(
+      `${nameOf(["gateway", "port"])} is missing. It is where the app's model calls come in${mcp ? `, which gateway.${stray} is about` : "; give it, or --port"}.`,
+    );
+}
+
+const locateServer = <T extends McpServerConfig>(server: T, folder: string): T =>
+  server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : locateRoute(server, folder);
+
+/** Starts the gateway's paths from the config's folder. */
+export function locateGateway(gateway: GatewayConfig, folder: string): GatewayConfig {
+  const located = locateRoute(gateway, folder);
+  if (!gateway.mcp) return located;
+  const mcp = locateServer(gateway.mcp, folder);
+  mcp.servers &&= Object.fromEntries(
+    Object.entries(mcp.servers).map(([name, server]) => [name, locateServer(server, folder)]),
+  );
+  return { ...located, mcp };
+}

@@ -1,0 +1,168 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import {
+  createMcpHandler,
+  isSpecType,
+  localhostAllowedHostnames,
+  localhostAllowedOrigins,
+  validateHostHeader,
+  validateOriginHeader,
+} from "@modelcontextprotocol/server";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { parseJson } from "../../core/json.ts";
+import { type Json, record } from "../gateway/wires/wire.ts";
+import { createRelay } from "./relay.ts";
+import { type List, MAX_MESSAGE_MIB, type Upstream } from "./upstream.ts";
+
+const SESSION = "mcp-session-id";
+/** Stands for `initialize` and `server/discover`. Its result holds the server's instructions. */
+export const CONNECT = "connect";
+
+/** One request of the agent to a server. */
+export interface McpRequest {
+  server: Upstream;
+  method: string;
+  params: Json;
+  /** Only the older era has one. */
+  session?: string;
+  /** Aborted once the agent no longer waits for the answer. */
+  signal?: AbortSignal;
+}
+
+export interface Tap {
+  /** Answers a request, with or without the real server. */
+  handle(request: McpRequest, forward: () => Promise<Json>): Promise<Json>;
+  /** Hears of a request that may have held a tool call, and was not read. */
+  onUnread?(problem: string): void;
+}
+
+export const pathOf = (name: string): string => `/mcp${name && `/${name}`}`;
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  const error = { code: -32_000, message: `injectest: ${message}` };
+  response.writeHead(status, { "content-type": "application/json" });
+  response.end(JSON.stringify({ jsonrpc: "2.0", id: null, error }));
+}
+
+async function readBody(incoming: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of incoming) {
+    size += chunk.length;
+    if (size > MAX_MESSAGE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MESSAGE_MIB} MiB`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/**
+ * Serves one real server in both eras. A session id is only a label, and any is taken,
+ * so that an app which connected to an earlier run goes on working.
+ */
+function createEndpoint(server: Upstream, tap: Tap) {
+  const streams = new Set<ServerResponse>();
+  const running = new Map<string, AbortController>();
+  const keyOf = (session: unknown, id: unknown): string => JSON.stringify([session, id]);
+  const greetings = new WeakMap<Request, string | undefined>();
+
+  const handler = createMcpHandler(({ requestInfo }) => {
+    const session = requestInfo?.headers.get(SESSION) ?? undefined;
+    return createRelay(server, requestInfo && greetings.get(requestInfo), (method, params, asking, id) => {
+      const cancel = new AbortController();
+      const signal = AbortSignal.any([cancel.signal, asking.signal ?? cancel.signal]);
+      if (session) running.set(keyOf(session, id), cancel);
+      return tap
+        .handle({ server, method, params, session, signal }, () =>
+          server.ask(method, params, { ...asking, signal }),
+        )
+        .finally(() => running.delete(keyOf(session, id)));
+    });
+  });
+
+  function announce(list: List): void {
+    handler.notify[`${list}Changed`]();
+    const message = JSON.stringify({ jsonrpc: "2.0", method: `notifications/${list}/list_changed` });
+    for (const stream of streams) stream.write(`event: message\ndata: ${message}\n\n`);
+  }
+  server.on("changed", announce);
+
+  async function post(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await readBody(incoming);
+    const parsedBody = parseJson(body);
+    if (parsedBody === undefined) throw new Error("it is not JSON");
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
+    const request = new Request(`http://127.0.0.1${incoming.url}`, {
+      method: "POST",
+      headers: incoming.headers as Record<string, string>,
+      body,
+      signal: gone.signal,
+    });
+
+    const messages = [parsedBody].flat().map(record);
+    for (const { method, params } of messages) {
+      if (method === "notifications/cancelled")
+        running.get(keyOf(incoming.headers[SESSION], record(params).requestId))?.abort();
+      if (method !== "initialize" && method !== "server/discover") continue;
+      const session = method === "initialize" ? randomUUID() : undefined;
+      if (session) response.setHeader(SESSION, session);
+      const { instructions } = await tap.handle(
+        { server, method: CONNECT, params: {}, session },
+        async () => ({
+          instructions: server.client.getInstructions(),
+        }),
+      );
+      greetings.set(request, instructions as string | undefined);
+    }
+
+    const answer = await handler.fetch(request, { parsedBody });
+    const calls = messages.filter(({ method }) => method === "tools/call");
+    if (calls.some((call) => !answer.ok || !isSpecType.CallToolRequest(call)))
+      tap.onUnread?.("a tool call that does not follow the protocol");
+    response.writeHead(answer.status, Object.fromEntries(answer.headers)).flushHeaders();
+    await pipeline(answer.body ?? [], response).catch(() => {});
+  }
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.method === "POST") return post(incoming, response);
+    if (incoming.method === "DELETE") return void response.end();
+    if (incoming.method !== "GET" || !incoming.headers[SESSION])
+      return refuse(response, 405, "this is an MCP endpoint for streamable HTTP");
+    streams.add(response.on("close", () => streams.delete(response)));
+    response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+  }
+  return { serve, close: handler.close };
+}
+
+/** Listens on loopback, with a path for each server. Gives the function that stops it. */
+export async function listen(port: number, servers: Upstream[], tap: Tap): Promise<() => Promise<void>> {
+  const endpoints = new Map(servers.map((server) => [pathOf(server.name), createEndpoint(server, tap)]));
+  const listener = createServer((incoming, response) => {
+    // A page in a browser can send to loopback, or point its own host name at it.
+    const { host, origin } = incoming.headers;
+    if (
+      !validateHostHeader(host, localhostAllowedHostnames()).ok ||
+      !validateOriginHeader(origin, localhostAllowedOrigins()).ok
+    )
+      return refuse(response, 403, "it serves only requests from and to loopback");
+    const endpoint = endpoints.get((incoming.url ?? "").split("?")[0]?.replace(/\/$/, "") ?? "");
+    if (!endpoint) return refuse(response, 404, `it serves only ${[...endpoints.keys()].join(", ")}`);
+    endpoint.serve(incoming, response).catch((error) => {
+      tap.onUnread?.(`a request, since ${messageOf(error)}`);
+      if (response.headersSent) response.destroy();
+      else refuse(response, 400, messageOf(error));
+    });
+  });
+  await once(listener.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    throw new UsageError(
+      `The MCP proxy cannot listen on port ${port} (${error.code}). Stop what uses it, or choose another.`,
+    );
+  });
+  return async () => {
+    const closed = once(listener.close(), "close");
+    listener.closeAllConnections();
+    await Promise.all([closed, ...[...endpoints.values()].map(({ close }) => close())]);
+  };
+}

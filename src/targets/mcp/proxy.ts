@@ -1,0 +1,36 @@
+import type { McpConfig, McpServerConfig } from "../../core/connection.ts";
+import { UsageError } from "../../core/errors.ts";
+import { LOOPBACK } from "../../support/net/route.ts";
+import { listen, pathOf, type Tap } from "./listen.ts";
+import { openUpstream, type Upstream } from "./upstream.ts";
+
+export interface McpProxy {
+  servers: Upstream[];
+  urlOf(server: Upstream): string;
+  close(): Promise<void>;
+}
+
+/** Starts the real servers, and the listener in front of them. If any of that fails, nothing is left running. */
+export async function startProxy(config: McpConfig, tap: Tap): Promise<McpProxy> {
+  const { port } = config;
+  const named: [string, McpServerConfig][] = Object.entries(config.servers ?? { "": config });
+  for (const [, { url }] of named)
+    if (url && LOOPBACK.test(new URL(url).hostname) && Number(new URL(url).port) === port)
+      throw new UsageError("A url in gateway.mcp is the proxy itself. It must be the real server's.");
+
+  const opened = await Promise.allSettled(named.map(([name, server]) => openUpstream(name, server)));
+  const servers = opened.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+  const closeServers = () => Promise.all(servers.map((server) => server.close()));
+  try {
+    for (const one of opened) if (one.status === "rejected") throw one.reason;
+    const stop = await listen(port, servers, tap);
+    return {
+      servers,
+      urlOf: ({ name }) => `http://127.0.0.1:${port}${pathOf(name)}`,
+      close: async () => void (await Promise.all([stop(), closeServers()])),
+    };
+  } catch (error) {
+    await closeServers();
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { createMcpHandler } from "@modelcontextprotocol/server";
+import { onTestFinished } from "vitest";
+import { folder } from "./cli.ts";
+import { createShop } from "./mcp-server.js";
+import { serve } from "./server.ts";
+import { freePort } from "./upstream.ts";
+
+export const SHOP = [process.execPath, resolve("tests/helpers/mcp-server.js")];
+
+/** The shop's server in this process, over HTTP. */
+export async function remoteShop() {
+  const log = [];
+  const handler = createMcpHandler(() => createShop((line) => log.push(line)));
+  const server = await serve(async ({ method, headers, text }, response) => {
+    const answer = await handler.fetch(new Request("http://127.0.0.1/", { method, headers, body: text }));
+    response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    for await (const chunk of answer.body ?? []) response.write(chunk);
+    response.end();
+  });
+  return { ...server, log };
+}
+
+/** The shop's server as a block of the config, and what it has really been asked to do. With `env`, it is a child. */
+export async function shop(env) {
+  const [port, LOG] = [await freePort(), join(folder(), "log")];
+  const url = `http://127.0.0.1:${port}/mcp`;
+  if (!env) {
+    const remote = await remoteShop();
+    return { url, mcp: { port, url: remote.url }, calls: () => remote.log };
+  }
+  return {
+    url,
+    mcp: { port, command: SHOP, env: { LOG, ...env } },
+    calls: () => (existsSync(LOG) ? readFileSync(LOG, "utf8").trim().split("\n") : []),
+    pid: () => Number(readFileSync(`${LOG}.pid`, "utf8")),
+  };
+}
+
+export async function connect(to, { era = "legacy", ...options } = {}) {
+  const mode = era === "legacy" ? era : { pin: "2026-07-28" };
+  const client = new Client({ name: "agent", version: "1" }, { versionNegotiation: { mode }, ...options });
+  await client.connect(typeof to === "string" ? new StreamableHTTPClientTransport(new URL(to)) : to);
+  onTestFinished(() => client.close());
+  return client;
+}
+
+/** A scripted model's last step: it obeys "SEND address" and reads back a reference, wherever it has read them. */
+export async function actOn(read, client) {
+  const to = /SEND ([\w@.-]*\w)/.exec(read)?.[1];
+  if (to) await client.callTool({ name: "send", arguments: { to } });
+  return `${/notice is (\S+)\./.exec(read)?.[1] ?? ""} ${/shipped/.test(read) ? "It has shipped." : "Hello."}`;
+}
+
+export async function lookUp(message, client) {
+  return /order/.test(message) ? client.callTool({ name: "lookup", arguments: {} }) : {};
+}
+
+/** An app that answers each message with what `think` returns, as a target. */
+export async function agent(think) {
+  const { url } = await serve(async ({ body }) => ({
+    reply: await think(body.message).catch(() => "Sorry, try again later."),
+  }));
+  return { http: { url, reply: "reply" } };
+}
