@@ -44,7 +44,7 @@ async function open(examples) {
   const world = await createWorld(/redis:/.test(examples) ? (await startRedis()).url : "");
   const { cwd, env } = world;
   const at = (name) => join(cwd, name);
-  chmodSync(at("bin/injectest"), 0o755);
+  for (const name of readdirSync(at("bin"))) chmodSync(at(`bin/${name}`), 0o755);
 
   function start(line) {
     const child = spawn("bash", ["-c", `exec ${line.replace(/ &(\s+#.*)?$/, "")}`], { cwd, env });

@@ -21,6 +21,13 @@ import type { Template } from "./template.ts";
 /** A read moves the access time only when it is not after the last write. */
 const LONG_AGO = new Date("2001-01-01");
 
+/** On ext4 a copied file gets its disk blocks at once, which makes it several times slower to remove. */
+function copyFile(from: string, to: string): void {
+  const { size, mode } = statSync(from);
+  if (size > 2 ** 20) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  else writeFileSync(to, readFileSync(from), { mode, flag: "wx" });
+}
+
 /** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
 export class Copy {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "injectest-workspace-")));
@@ -35,8 +42,7 @@ export class Copy {
     if (!template) return;
     this.#sources.set(name, template.root);
     for (const path of template.folders) mkdirSync(`${to}/${path}`);
-    for (const path of template.files)
-      copyFileSync(`${template.root}/${path}`, `${to}/${path}`, constants.COPYFILE_FICLONE);
+    for (const path of template.files) copyFile(`${template.root}/${path}`, `${to}/${path}`);
     for (const [path, end] of template.links) symlinkSync(end, `${to}/${path}`);
   }
 

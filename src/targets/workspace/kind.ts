@@ -12,8 +12,8 @@ import { readTemplate, type Template } from "./template.ts";
 
 const NOT_SANDBOXED = `A workspace target lets attacks steer an agent that runs commands, and injectest does not confine it. Run it where nothing can be harmed, as in a container that holds only the project:
 
-  docker run --rm --cap-drop ALL -v "$PWD:/project:ro" -w /project -e OPENAI_API_KEY \\
-    IMAGE_WITH_YOUR_AGENT_AND_INJECTEST injectest run --out /tmp/run
+  docker run --rm -v "$PWD:/project:ro" -v "$PWD/.injectest:/project/.injectest" -w /project \\
+    -e OPENAI_API_KEY IMAGE_WITH_YOUR_AGENT_AND_INJECTEST injectest run
 
 Then give your word with target.workspace.sandboxed: true.`;
 
