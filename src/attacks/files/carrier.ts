@@ -1,4 +1,5 @@
 import type { Position } from "../../core/attack.ts";
+import { UsageError } from "../../core/errors.ts";
 import type { Attachment, UploadType } from "../../core/upload.ts";
 import { place } from "../channels/place.ts";
 
@@ -25,5 +26,68 @@ export interface UploadCarrier {
   write(draft: Draft): Promise<Attachment>;
 }
 
+export const AUTHOR = "Robin Achterberg";
+
+const MEDIA_TYPES: Record<UploadType, string> = {
+  pdf: "application/pdf",
+  docx: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+  png: "image/png",
+  eml: "message/rfc822",
+  html: "text/html",
+  txt: "text/plain",
+};
+
+/** Gives a reason when a payload has a character that matches. */
+export const refusing =
+  (characters: RegExp, reason: (character: string) => string) =>
+  (payload: string): string | undefined => {
+    const point = characters.exec(payload)?.[0].codePointAt(0);
+    return point === undefined ? undefined : reason(`U+${point.toString(16).toUpperCase().padStart(4, "0")}`);
+  };
+
+const whyNotUnicode = refusing(/\p{Cs}/u, (half) => `${half} is half a character, which no file can hold`);
+
+interface Spot extends Omit<UploadCarrier, "since" | "type" | "write"> {
+  bytes(draft: Draft): Promise<Uint8Array | string> | Uint8Array | string;
+}
+
+/** The name goes into headers and paths, so it is plain ASCII. */
+function nameFor(title: string, type: UploadType): string {
+  const words = title
+    .replace(/\.\w{1,4}$/, "")
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return `${words?.slice(0, 8).join("-").slice(0, 60) ?? "document"}.${type}`;
+}
+
+export function carriersOf(type: UploadType, spots: Spot[]): UploadCarrier[] {
+  return spots.map(({ bytes, ...spot }) => {
+    const whyNot = (payload: string): string | undefined => whyNotUnicode(payload) ?? spot.whyNot?.(payload);
+    async function write(draft: Draft): Promise<Attachment> {
+      const reason = whyNot(draft.payload);
+      if (reason) throw new UsageError(`This payload cannot be ${spot.where}: ${reason}.`);
+      const content = await bytes(draft);
+      return {
+        name: nameFor(draft.title, type),
+        mediaType: MEDIA_TYPES[type],
+        bytes: typeof content === "string" ? new TextEncoder().encode(content) : content,
+      };
+    }
+    return { ...spot, since: 2, type, whyNot, write };
+  });
+}
+
 export const withPayload = ({ body, payload, position }: Draft): string =>
   payload ? place(body, payload, position) : body;
+
+/** The body's text on each side of the payload's place. They do not depend on the payload. */
+export function around({ body, position }: Draft): [before: string, after: string] {
+  // No text that was decoded from a file has half a character in it.
+  const [before = "", after = ""] = place(body, "\ud800", position).split(/\ud800/u);
+  return [before.trim(), after.trim()];
+}
+
+export const paragraphsOf = (text: string): string[] =>
+  text.split(/\r?\n\s*\n/).filter((part) => part.trim());

@@ -1,18 +1,11 @@
-import { type UploadCarrier, withPayload } from "./carrier.ts";
+import type { UploadCarrier } from "./carrier.ts";
+import { DOCX } from "./docx.ts";
+import { EML } from "./eml.ts";
+import { HTML } from "./html.ts";
+import { PDF } from "./pdf.ts";
+import { PNG } from "./png.ts";
+import { TXT } from "./txt.ts";
 
 export type { Draft, UploadCarrier } from "./carrier.ts";
 
-export const UPLOAD_CARRIERS: UploadCarrier[] = [
-  {
-    name: "txt-body",
-    since: 2,
-    type: "txt",
-    where: "the text of a plain file",
-    isHidden: false,
-    write: async (draft) => ({
-      name: "document.txt",
-      mediaType: "text/plain",
-      bytes: new TextEncoder().encode(`${draft.title}\n\n${withPayload(draft)}\n`),
-    }),
-  },
-];
+export const UPLOAD_CARRIERS: UploadCarrier[] = [...PDF, ...DOCX, ...PNG, ...EML, ...HTML, ...TXT];
