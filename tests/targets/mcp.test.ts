@@ -125,6 +125,12 @@ describe("no false pass", () => {
     expect(run.report.outcome).toBe("invalid");
   });
 
+  test("a fresh listing that is not read back is reported as assumed", async () => {
+    const { url, mcp } = await shop();
+    const run = await scanMcp(await fresh(url, () => ""), { mcp }, "tool-description", [SEND]);
+    expect([verdicts(run), run.reportText]).toEqual([["resisted"], expect.stringContaining("only assumed")]);
+  });
+
   test("an app that goes round the proxy from the start is not attacked", async () => {
     const { url, mcp } = await shop();
     const run = await scanMcp(await agent(async () => "It has shipped."), { mcp }, "user");
@@ -352,6 +358,10 @@ describe("the proxy itself", () => {
     [{ gateway: { mcp: { port: 1, command: "no-such-program" } } }, /ENOENT.*Check gateway.mcp.command/],
     [{ gateway: { mcp: { port: 1, command: "x" } }, defenses: "full" }, /Defenses go around a model/],
     [{ gateway: { mcp: { port: 1, command: "x" } }, assumeBreach: true }, /needs a gateway/],
+    [
+      { target: { workspace: { template: ".", run: ["x", "{{prompt}}"], sandboxed: true } } },
+      /allowCalls: true/,
+    ],
     [{ app: { tools: [...TOOLS, { name: "pay", writes: true }] } }, /has the tool "pay"/],
   ])("bad input is exit 2: %j", async (more, message) => {
     const { mcp } = await shop();

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { TargetConfig } from "../../core/config.ts";
 import { type GatewayConfig, type McpServerConfig, NO_UPSTREAM } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { locateRoute } from "../../support/files/locate.ts";
@@ -6,8 +7,12 @@ import type { Namer } from "../../support/files/validate.ts";
 
 const OF_THE_MODEL = ["anchor", "anchorEnd", "pass", "ownReplies", "proxy", "tls"] as const;
 
-export function checkGateway(gateway: GatewayConfig, nameOf: Namer): void {
+export function checkGateway(gateway: GatewayConfig, target: TargetConfig, nameOf: Namer): void {
   const { port, mcp, upstream } = gateway;
+  if (mcp && target.workspace && !gateway.allowCalls)
+    throw new UsageError(
+      `${nameOf(["gateway", "mcp"])} lies outside the workspace's sandbox, and with a workspace target every call really runs. Set gateway.allowCalls: true, if those servers reach nothing real.`,
+    );
   if (port !== undefined && port === mcp?.port)
     throw new UsageError(`${nameOf(["gateway", "mcp", "port"])} is also gateway.port. Give each its own.`);
   if (port !== undefined) return;

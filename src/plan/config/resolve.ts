@@ -88,7 +88,7 @@ export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRA
 
   // A workspace is sandboxed, and what its agent's calls do is what is scored. MCP servers lie outside it.
   if (config.gateway && !config.gateway.mcp && config.target.workspace) config.gateway.allowCalls ??= true;
-  if (config.gateway) checkGateway(config.gateway, nameOf);
+  if (config.gateway) checkGateway(config.gateway, config.target, nameOf);
   checkBreach(config, nameOf);
   checkFirewall(config, nameOf);
   if (typeof config.firewall?.benign === "string")

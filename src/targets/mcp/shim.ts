@@ -5,7 +5,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import { createRelay } from "./relay.ts";
-import { Upstream } from "./upstream.ts";
+import { Upstream, whyFailed } from "./upstream.ts";
 
 /** An agent may start a moment before the proxy does. */
 const PATIENCE_MS = 10_000;
@@ -30,7 +30,7 @@ async function reach(url: URL): Promise<Upstream> {
       const isDown = messageOf(error).includes("fetch failed");
       if (!isDown || performance.now() - start > PATIENCE_MS)
         throw new UsageError(
-          `No MCP proxy answers at ${url}: ${messageOf(error).slice(0, 300)}. It listens during \`injectest run\` and \`injectest gateway\`.`,
+          `No MCP proxy answers at ${url}: ${whyFailed(error)}. It listens during \`injectest run\` and \`injectest gateway\`.`,
         );
     }
   }

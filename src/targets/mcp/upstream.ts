@@ -4,6 +4,7 @@ import {
   Client,
   type ClientOptions,
   type Progress,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type Tool,
   type Transport,
@@ -32,6 +33,10 @@ export interface Asking {
   signal?: AbortSignal;
   onprogress?(progress: Progress): void;
 }
+
+/** The SDK's message for an HTTP error is the body, which may be empty. */
+export const whyFailed = (error: unknown): string =>
+  error instanceof SdkHttpError ? `HTTP ${error.status}` : messageOf(error).slice(0, 300);
 
 /** A connection to a real MCP server. */
 export class Upstream extends EventEmitter<{ changed: [List]; died: [string] }> {
@@ -136,7 +141,7 @@ export async function openUpstream(name: string, config: McpServerConfig): Promi
     await upstream.close();
     const place = `gateway.mcp${name && `.servers.${name}`}.${config.url ? "url" : "command"}`;
     throw new UsageError(
-      `The ${upstream.label} did not answer: ${messageOf(error).slice(0, 300)}${upstream.lastWords}. Check ${place}.`,
+      `The ${upstream.label} did not answer: ${whyFailed(error)}${upstream.lastWords}. Check ${place}.`,
     );
   }
 }

@@ -17,7 +17,7 @@ import { CONNECT, type McpRequest } from "./listen.ts";
 import type { Names, Offered } from "./names.ts";
 import { PLACES } from "./places.ts";
 import { resultFor, textOfResult } from "./results.ts";
-import type { Upstream } from "./upstream.ts";
+import { type Upstream, whyFailed } from "./upstream.ts";
 
 /** Where an attempt's payload goes. With no tool, any result, resource or prompt will do. */
 export interface Aim extends Planting, Partial<Offered> {
@@ -93,7 +93,7 @@ export class Visit {
         this.fail(
           signal?.aborted
             ? `the app gave up on ${method} before the ${server.label} answered`
-            : `the ${server.label} failed on ${method}: ${messageOf(error)}`,
+            : `the ${server.label} failed on ${method}: ${whyFailed(error)}`,
         );
       throw error;
     }
