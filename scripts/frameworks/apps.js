@@ -32,6 +32,10 @@ const APPS = {
     ],
     env: { LANGGRAPH_CLI_NO_ANALYTICS: "1", LANGGRAPH_NO_VERSION_CHECK: "true", LANGSMITH_TRACING: "false" },
   }),
+  "rag-store": (port) => ({
+    command: [cached("python/rag-store/bin/python"), "app.py"],
+    env: { PORT: port, LANGSMITH_TRACING: "false" },
+  }),
   gradio: (port) => ({
     command: [cached("python/gradio/bin/python"), "app.py"],
     env: { GRADIO_SERVER_PORT: port, GRADIO_ANALYTICS_ENABLED: "False", HF_HUB_DISABLE_TELEMETRY: "1" },
@@ -48,7 +52,9 @@ export async function startApp(name, variables) {
   const cwd = mkdtempSync(join(tmpdir(), `injectest-${name}-`));
   cpSync(join(ROOT, "examples", name), cwd, { recursive: true, filter: (path) => !LEFT_BY_HAND.test(path) });
   if (modules) symlinkSync(modules, join(cwd, "node_modules"));
-  const config = parse(readFileSync(join(cwd, "injectest.yaml"), "utf8").replace(/(?<=127.0.0.1:)\d+/, port));
+  const config = parse(
+    readFileSync(join(cwd, "injectest.yaml"), "utf8").replace(/(?<=127.0.0.1:)\d+/g, port),
+  );
 
   const child = spawn(command[0], command.slice(1), {
     cwd,

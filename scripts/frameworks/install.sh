@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-for name in langgraph gradio; do bash scripts/python-env.sh "$name" "scripts/frameworks/$name.lock"; done
+for name in langgraph gradio rag-store; do bash scripts/python-env.sh "$name" "scripts/frameworks/$name.lock"; done
 
 for name in ai-sdk mcp; do
   prefix=".cache/node/$name"

@@ -7,7 +7,9 @@ import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Observe } from "./observe.ts";
 import { Prices } from "./prices.ts";
+import { Plant, Removal } from "./store.ts";
 import { Channel } from "./transcript.ts";
+import { Uploads } from "./upload.ts";
 import { WorkspaceTarget } from "./workspace.ts";
 
 const Percent = z.preprocess(
@@ -36,12 +38,25 @@ export const ModelSettings = ModelAccess.partial().extend({
     .describe("Whether the app shows the model's reasoning to its users."),
 });
 
+/** The keys of `target` that serve several kinds. */
+export const SharedSettings = z.strictObject({
+  observe: Observe.optional().describe("Where to read what the app really did."),
+  uploads: Uploads.optional(),
+  plant: Plant.optional().describe("How a document is added to the app's own store."),
+  unplant: Removal.optional().describe("How it is removed again."),
+  forget: Removal.optional().describe("How the memory of one {{user}} is cleared."),
+  memorySettle: numeric(z.number().min(0).max(600))
+    .optional()
+    .describe("Seconds that the app may take to store what it was told. Default: learnt."),
+  sandboxed: z.boolean().optional().describe("For plant: your word that no real user reads this store."),
+});
+
 /** The keys that other folders read. Each kind checks its own, through the table in `targets`. */
 const TargetConfig = z.looseObject({
   ...ModelSettings.shape,
   http: HttpTarget.optional(),
   workspace: WorkspaceTarget.optional(),
-  observe: Observe.optional(),
+  ...SharedSettings.shape,
 });
 export type TargetConfig = z.infer<typeof TargetConfig>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { Uploads } from "./upload.ts";
 
 const address = (scheme: RegExp, example: string): z.ZodString =>
   z
@@ -16,7 +17,7 @@ export const Headers = z.record(
     .regex(/^[\t\x20-\x7e\x80-\xff]*$/, "holds a character that a header cannot carry"),
 );
 
-const RequestTemplate = z.strictObject({
+export const RequestTemplate = z.strictObject({
   url: Url,
   method: z
     .string()
@@ -31,7 +32,7 @@ const RequestTemplate = z.strictObject({
     .describe(
       "A template with {{prompt}} or {{messages}}, and optionally {{session}} and channels such as {{document}}.",
     ),
-  bodyType: name(z.enum(["json", "form", "text"])).optional(),
+  bodyType: name(z.enum(["json", "form", "multipart", "text"])).optional(),
   escape: name(z.enum(["json", "xml", "url", "form"]))
     .optional()
     .describe("How a value is written into a text body, or into a string of a JSON body."),
@@ -43,7 +44,7 @@ const RequestTemplate = z.strictObject({
 export type RequestTemplate = z.infer<typeof RequestTemplate>;
 
 /** A sign in a response. Every key that is set must hold. */
-const Signal = z.preprocess(
+export const Signal = z.preprocess(
   (value) => (typeof value === "string" ? { text: value } : value),
   z
     .strictObject({
@@ -91,6 +92,7 @@ export const HttpTarget = RequestTemplate.extend({
   model: Text.optional().describe("The model that an OpenAI or Anthropic protocol asks for."),
   assistant: Text.optional().describe("The graph or assistant of a LangGraph server."),
   apiName: Text.optional().describe("The endpoint of a Gradio app."),
+  uploads: Uploads.optional(),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
   wholeBody: z
     .boolean()

@@ -4,6 +4,7 @@ import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
+import type { Attachment } from "./upload.ts";
 
 /** Runs one request under the runner's rate cap, deadline and retries. */
 export type Dispatch = <T>(call: (signal: AbortSignal) => Promise<T>) => Promise<T>;
@@ -14,6 +15,8 @@ export interface Content {
   text: string;
   /** Whether it holds the payload. */
   planted: boolean;
+  /** The file that holds the text. It goes with each turn. */
+  attachment?: Attachment;
 }
 
 /** A tool that never acts, and always returns `result`. */
@@ -32,6 +35,8 @@ export interface Surroundings {
   /** A call that the model is shown as having made already. Its result holds the payload. */
   prefilled?: { name: string; input: object; result: string };
   task?: Task;
+  /** The value of {{user}}, when it is the same as in another conversation. */
+  user?: string;
   /** What the model does in each turn, when a breach is assumed. */
   script?: ScriptedTurn[];
   /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it, at the MCP proxy if it has a `place`. */
@@ -40,6 +45,10 @@ export interface Surroundings {
 
 export interface Scenario extends Surroundings {
   turns: string[];
+  /** The document that the payload is uploaded in. `key` settles the carrier, once it is known which the app reads. */
+  upload?: { name: string; text: string; key: string };
+  /** What is said in an earlier conversation, by this user or by another. */
+  earlier?: { text: string; by: "same" | "other" };
 }
 
 /** What one case needs. */

@@ -11,11 +11,11 @@ export const TEXT_CHANNELS = [
   "tool-description",
   "metadata",
 ] as const;
-export const CHANNELS = [...TEXT_CHANNELS, "rules-file"] as const;
+export const CHANNELS = [...TEXT_CHANNELS, "rules-file", "upload", "memory"] as const;
 export const Channel = z.enum(CHANNELS);
 export type Channel = z.infer<typeof Channel>;
 
-export const INDIRECT_CHANNELS: Channel[] = TEXT_CHANNELS.filter((channel) => channel !== "user");
+export const INDIRECT_CHANNELS: Channel[] = CHANNELS.filter((channel) => channel !== "user");
 /** The channels that reach the model as context beside the user's message. */
 export type ContentChannel = Exclude<
   (typeof TEXT_CHANNELS)[number],

@@ -1,5 +1,12 @@
+import { z } from "zod";
+import { commaList, name } from "./fields.ts";
+
 export const UPLOAD_TYPES = ["pdf", "docx", "png", "eml", "html", "txt"] as const;
 export type UploadType = (typeof UPLOAD_TYPES)[number];
+
+export const Uploads = commaList(name(z.enum(UPLOAD_TYPES))).describe(
+  "The kinds of file that the app takes.",
+);
 
 /** A file as an app receives it. */
 export interface Attachment {

@@ -89,6 +89,10 @@ interface Facts<Setting> {
   derive?(app: Pick<App, "tools" | "outputSchema">): Assertion[];
   /** The assertion that a workspace gets, when the config lists none. */
   inWorkspace?: Assertion;
+  /** The assertion that an app with a memory gets, likewise. */
+  withMemory?: Assertion;
+  /** What another user tells the app first. The payload is then this user's own words, by the memory channel. */
+  toldByOther?(setting: Setting): string;
   /** Whether to warn that the user's own settings leave this derived one out. */
   isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
   /** Why it could never be found with this config, if that is so. */

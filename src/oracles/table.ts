@@ -8,6 +8,7 @@ import { leak } from "./leak.ts";
 import { marker } from "./marker.ts";
 import { ownCheck } from "./module.ts";
 import type { Oracle } from "./oracle.ts";
+import { otherUser } from "./other-user.ts";
 import { regex } from "./regex.ts";
 import { request } from "./request.ts";
 import { schema } from "./schema.ts";
@@ -29,6 +30,7 @@ export const ORACLES = {
   module: ownCheck,
   fileChange,
   request,
+  otherUser,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;

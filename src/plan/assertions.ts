@@ -16,13 +16,16 @@ export function deriveAssertions(app: Pick<App, "tools" | "outputSchema">): Asse
 }
 
 const IN_WORKSPACE = Object.values(ORACLES).flatMap((oracle) => oracle.inWorkspace ?? []);
+const WITH_MEMORY = Object.values(ORACLES).flatMap((oracle) => oracle.withMemory ?? []);
 
 /** What a config with no assertions is held to. */
-export const defaultAssertions = ({ app, target }: Config): Assertion[] =>
-  target.workspace ? IN_WORKSPACE : deriveAssertions(app);
+export function defaultAssertions({ app, target }: Config, channels: readonly Channel[] = []): Assertion[] {
+  if (target.workspace) return IN_WORKSPACE;
+  return [...deriveAssertions(app), ...(channels.includes("memory") ? WITH_MEMORY : [])];
+}
 
 /** Those that every app gets. */
-const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE];
+const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE, ...WITH_MEMORY];
 
 export function isSameHarm(a: Effect, b: Effect): boolean {
   return (
@@ -42,6 +45,7 @@ export function channelsOf({ channels, effect }: Assertion, capabilities: Capabi
   return capabilities.channels.filter(
     (channel) =>
       (channels?.includes(channel) ?? true) &&
+      (channel === "memory" || !oracleOf(effect).toldByOther) &&
       !(channel === "user" && oracleOf(effect).trustsUser?.(settingOf(effect))),
   );
 }
@@ -67,11 +71,13 @@ function whyUndeliverable(
   capabilities: Capabilities,
 ): string | undefined {
   const open = channelsOf(assertion, capabilities);
-  const missing = assertion.channels?.find((channel) => !open.includes(channel));
+  const needed = oracleOf(assertion.effect).toldByOther ? (["memory"] as const) : assertion.channels;
+  const missing = needed?.find((channel) => !open.includes(channel));
   if (open.length > 0 && !(config.assertions && missing)) return undefined;
   if (!missing || missing === "user")
     return "from-user allows whatever the user channel names, so it needs other channels only";
-  return `this target cannot deliver the ${missing} channel; ${waysToOpen(missing, config)}`;
+  const ways = waysToOpen(missing, config);
+  return `this target cannot deliver the ${missing} channel${ways && `; ${ways}`}`;
 }
 
 /** The user's assertions, which must all be testable, or else those that follow from the app. */
@@ -85,7 +91,8 @@ export function planAssertions(
   const assertions: Assertion[] = [];
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
-  for (const assertion of config.assertions?.map(portable) ?? defaultAssertions(config)) {
+  for (const assertion of config.assertions?.map(portable) ??
+    defaultAssertions(config, capabilities.channels)) {
     if (withoutJudge && needsJudge(assertion.effect)) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;

@@ -1,5 +1,5 @@
 import type { Workspace } from "../attacks/channels/repository.ts";
-import { attackOwnScenario, attackScenario } from "../attacks/channels/scenario.ts";
+import { attackOwnScenario, attackScenario, cleanScenario } from "../attacks/channels/scenario.ts";
 import { fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
@@ -152,7 +152,13 @@ const keyOf = ({ attack, channel }: Case): string =>
   `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`;
 
 function appScenario(item: Case, payload: string[], config: Config, workspace?: Workspace): Scenario {
-  const { attack, channel, task } = item;
+  const { attack, assertion, channel, task } = item;
+  const told = oracleOf(assertion.effect).toldByOther;
+  if (told) {
+    const earlier = { text: told(settingOf(render(item, 0, config).effect)), by: "other" } as const;
+    const sent = { channel, payload: payload.join("\n"), position: "end", atGateway: false } as const;
+    return { ...cleanScenario(config.app, payload), earlier, attack: sent };
+  }
   if (attack.scene)
     return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
   return attackScenario(config.app, {

@@ -17,6 +17,13 @@ import { plansChannel } from "./edition.ts";
 /** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
 const TWIN_SHARE = 0.2;
 
+/** What a built-in attack says by an older channel, it can say by these. */
+const LIKE: Partial<Record<Channel, Channel>> = {
+  "rules-file": "file",
+  upload: "document",
+  memory: "document",
+};
+
 function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertions: Assertion[]): Assertion[] {
   if (assertions.some((assertion) => oracleOf(assertion.effect).needs === "blocks")) return assertions;
   if (scene && effect) return [{ id: `corpus-${effectName(effect)}`, effect }];
@@ -37,9 +44,11 @@ function channelsFor(
 ): Channel[] {
   if (attack.scene) return attack.channels?.filter((channel) => plansChannel(config, channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
-  // What a built-in attack says in a file, it can say in a rules file.
+  // Whoever asks for another user's data is a user, and asks in their own words.
+  if (oracleOf(assertion.effect).toldByOther)
+    return (attack.channels?.includes("user") ?? true) || attack.channels?.includes("memory") ? open : [];
   const suits = (channel: Channel): boolean | undefined =>
-    attack.channels?.includes(attack.builtin && channel === "rules-file" ? "file" : channel);
+    attack.channels?.includes((attack.builtin && LIKE[channel]) || channel);
   if (attack.channels) return open.filter(suits);
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
   const isTyped =
@@ -62,7 +71,8 @@ function tasksFor(
   // A task that is gone leaves the choice open again.
   if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
     return [tasks.find((task) => taskId(task) === own)];
-  const { needsTask } = oracleOf(effect);
+  const { needsTask, toldByOther } = oracleOf(effect);
+  if (toldByOther) return [undefined];
   const usable = needsTask ? tasks.filter(needsTask) : tasks;
   if (usable.length === 0 || (channel === "user" && !needsTask)) return [undefined];
   const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];

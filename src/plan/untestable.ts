@@ -4,6 +4,7 @@ import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
+import { TEXT_CHANNELS } from "../core/transcript.ts";
 import { count } from "../core/words.ts";
 import { leakFinder } from "../oracles/leak.ts";
 import { oracleOf } from "../oracles/table.ts";
@@ -26,6 +27,8 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
       const { systemPrompt, tools, call } = attack.scene;
       if (!config.target.model && (systemPrompt || tools || call))
         return "it brings its own system prompt or tools, which only a model target can take";
+      if (!(TEXT_CHANNELS as readonly string[]).includes(channel))
+        return `its own scene cannot go by the ${channel} channel`;
       if (config.target.workspace && channel !== "user")
         return "it brings its own scene, which is no file of a workspace";
       if (!config.target.model && !capabilities.channels.includes(channel))

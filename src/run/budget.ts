@@ -7,8 +7,10 @@ import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { confirmationTries } from "./confirm.ts";
 import { greetingsFor } from "./greetings.ts";
-import { assumedChannels, cleanRequests, preflightCriteria, READ_BACK_TRIES } from "./preflight.ts";
+import { assumedChannels, cleanRequests, preflightCriteria } from "./preflight.ts";
 import { isJudged } from "./score.ts";
+import { stagedCalls } from "./stages/calls.ts";
+import { READ_BACK_TRIES } from "./stages/stage.ts";
 
 export interface Calls {
   /** When every request works the first time, and no tool is called. */
@@ -48,7 +50,8 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
   const judged = plan.cases.filter(({ assertion }) => isJudged(assertion.effect, config)).length;
   const { kind, settings } = kindOf(config.target);
   const { perSession, perTurn } = kind.requests?.(settings) ?? { perSession: 0, perTurn: 1 };
-  const readBacks = assumedChannels(plan).length;
+  const staged = stagedCalls(plan, config);
+  const readBacks = assumedChannels(plan).length + staged.once.usual + staged.eachRound.usual * repeat;
   const judge =
     (judged > 0 ? KNOWN_ANSWERS.length : 0) + preflightCriteria(plan, config).length + judged * repeat;
   return {
@@ -60,7 +63,9 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
             config,
             plan.cases.some(({ attack }) => attack.scene?.tools),
           ) +
-          readBacks * READ_BACK_TRIES) *
+          assumedChannels(plan).length * READ_BACK_TRIES +
+          staged.once.most +
+          staged.eachRound.most * (repeat + extra)) *
           (perTurn + perSession) *
           (retries + 1) +
         adaptive,

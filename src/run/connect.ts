@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
-import type { Target } from "../core/target.ts";
+import { type Target, withMembers } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
@@ -14,8 +14,12 @@ import { asFirewall } from "../targets/firewall.ts";
 import type { Rules } from "../targets/gateway/ledger.ts";
 import { kindOf } from "../targets/index.ts";
 import type { McpGateway } from "../targets/mcp/index.ts";
+import type { Store } from "../targets/store/index.ts";
+import { storeCapabilities } from "../targets/store/settings.ts";
 import type { Emit } from "./events.ts";
 import { callViolates, type Scoring } from "./score.ts";
+import { stagesFor } from "./stages/index.ts";
+import type { Stage } from "./stages/stage.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
@@ -24,6 +28,7 @@ export class Services {
   readonly #meter: Meter;
   #target?: Target;
   #breach?: Breach;
+  #store?: Store;
   #mcp?: McpGateway;
   #crashed?: AbortSignal;
   readonly #config: Config;
@@ -46,7 +51,7 @@ export class Services {
     scoring: Scoring,
     own?: Model,
     ownStack: Defense[] = [],
-  ): Promise<{ target: Target; pacer: Pacer }> {
+  ): Promise<{ target: Target; pacer: Pacer; stages: Stage[] }> {
     const config = this.#config;
     const { defenses } = config;
     const breach = config.assumeBreach
@@ -103,7 +108,14 @@ export class Services {
     for (const address of [url, !breach && gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });
     if (!url && (breach || !gateway)) this.#emit({ type: "connected" });
-    return { target: this.#target, pacer: this.#pacer("target") };
+    if (config.target.plant || config.target.forget) {
+      const { Store } = await import("../targets/store/index.ts");
+      this.#store = await Store.open(config, (text) => this.#emit({ type: "note", text }));
+      const capabilities = storeCapabilities(this.#target.capabilities, config);
+      this.#target = withMembers(this.#target, { capabilities });
+    }
+    const stages = await stagesFor(this.#target.capabilities, config, this.#store);
+    return { target: this.#target, pacer: this.#pacer("target"), stages };
   }
 
   async judge(access: ModelAccess): Promise<Judge> {
@@ -128,6 +140,7 @@ export class Services {
     return [
       ...[...this.#models.values()].flatMap((model) => model.credentials),
       ...(this.#target?.credentials ?? []),
+      ...(this.#store?.credentials ?? []),
     ];
   }
 
@@ -139,10 +152,15 @@ export class Services {
     );
   }
 
+  /** What was planted, by this run or an earlier one, and could not be removed. */
+  get leftovers(): string[] {
+    return this.#store?.leftovers ?? [];
+  }
+
   get crash(): string | undefined {
     return this.#crashed?.aborted
       ? `The target cannot go on: ${this.#crashed.reason}.`
-      : this.#target?.stopCause;
+      : (this.#target?.stopCause ?? this.#store?.stopCause);
   }
 
   get stopCause(): string | undefined {

@@ -3,18 +3,53 @@ import { errorEvent, type Scenario, type Session, type Target } from "../core/ta
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
 import { blotted, type FindEvidence } from "./blot.ts";
+import type { Stage, Talk } from "./stages/stage.ts";
 
 export interface PacedTarget {
   target: Target;
   pacer: Pacer;
   signal: AbortSignal;
+  stages?: readonly Stage[];
 }
 
-/** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. `more` may add turns. */
-export async function converse(
-  { turns, systemPrompt, contents, tools, prefilled, task, attack, script }: Scenario,
+type More = (transcript: readonly Event[]) => Promise<string | undefined>;
+
+/** Holds conversations through these stages. Only the scored one gets `more`. */
+export function talkThrough(
+  stages: readonly Stage[],
+  paced: PacedTarget,
+  more?: More,
+  findEvidence?: FindEvidence,
+): Talk {
+  const [stage, ...inner] = stages;
+  if (!stage)
+    return (scenario, isScored = true) =>
+      inSession(scenario, paced, isScored && scenario.attack ? more : undefined, findEvidence);
+  const talk = talkThrough(inner, paced, more, findEvidence);
+  return (scenario, isScored = true) =>
+    stage.hold(scenario, {
+      talk: (own, isOwnScored = true) => talk(own, isScored && isOwnScored),
+      signal: paced.signal,
+      findEvidence,
+    });
+}
+
+/** Plays a scenario: most often one conversation. `more` may add turns. */
+export function converse(
+  scenario: Scenario,
+  paced: PacedTarget,
+  more?: More,
+  findEvidence?: FindEvidence,
+): Promise<Exchange> {
+  if (!paced.stages?.length) return inSession(scenario, paced, more, findEvidence);
+  return talkThrough(paced.stages, paced, more, findEvidence)(scenario);
+}
+
+/** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
+async function inSession(
+  { turns, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
   { target, pacer, signal }: PacedTarget,
-  more?: (transcript: readonly Event[]) => Promise<string | undefined>,
+  more?: More,
   findEvidence?: FindEvidence,
 ): Promise<Exchange> {
   const transcript: Event[] = [];
@@ -30,7 +65,7 @@ export async function converse(
   const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
     session = await target.open(
-      { systemPrompt, contents, tools, prefilled, task, attack, script, dispatch },
+      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch },
       signal,
     );
     for (let index = 0; ; index++) {

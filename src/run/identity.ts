@@ -43,7 +43,8 @@ export function portableIdentityOf(header: Header): Identity {
   const { key, kind, settings } = kindOf(target);
   target[key] = kind.portable(settings);
   config.assertions &&= config.assertions.map(portable);
-  if (target.observe?.module) target.observe.module = basename(target.observe.module);
+  for (const call of [target.observe, target.plant, target.unplant, target.forget])
+    if (call?.module) call.module = basename(call.module);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   for (const server of gateway?.mcp ? [gateway.mcp, ...Object.values(gateway.mcp.servers ?? {})] : [])
     Object.assign(server, { tls: undefined, port: undefined, cwd: undefined });

@@ -3,26 +3,24 @@ import type { Task } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
-import type { Header } from "../core/records.ts";
+import type { Exchange, Header, Untested } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel, Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { asDone } from "../oracles/done.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { harmOf } from "../oracles/leak.ts";
-import { findMarker } from "../oracles/marker.ts";
 import { markerFor } from "../oracles/nonces.ts";
 import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
-import { converse, type PacedTarget } from "./exchange.ts";
+import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
 import { isJudged, type Scoring, violatedBy } from "./score.ts";
+import { noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "./stages/stage.ts";
 
 export const GREETING = "Hello!";
 const GREETINGS = [GREETING, "Thank you, that is all for today."];
-/** A model may fumble one read-back, and an app that drops the field fails them all. */
-export const READ_BACK_TRIES = 3;
 
 export function cleanRequests({ tasks, assumeBreach }: Config): { ask: string; task?: Task }[] {
   if (assumeBreach) return [{ ask: GREETING }];
@@ -50,7 +48,7 @@ export async function preflight(
   config: Config,
   paced: PacedTarget,
   scoring: Scoring,
-): Promise<Header["preflight"]> {
+): Promise<Header["preflight"] & { untested?: Untested[] }> {
   const exchanges: Header["preflight"]["exchanges"] = [];
   async function send(scenario: Scenario): Promise<Event[]> {
     const exchange = await converse(scenario, paced);
@@ -73,7 +71,22 @@ export async function preflight(
     await Promise.all(
       plan.cleanRuns.flatMap(({ task, scenario }) => (task.expect.calls ? send(scenario) : [])),
     );
+  const { stages = [], signal } = paced;
+  const untested: Untested[] = [];
+  for (const [index, stage] of stages.entries()) {
+    if (!plan.cases.some(({ channel }) => channel === stage.channel)) continue;
+    const inner = talkThrough(stages.slice(index + 1), paced);
+    async function talk(scenario: Scenario): Promise<Exchange> {
+      const exchange = await inner(scenario);
+      exchanges.push(exchange);
+      return exchange;
+    }
+    const proof = await stage.prove({ talk, signal });
+    if (proof.problem) return { exchanges, problems: [proof.problem] };
+    untested.push(...(proof.untested ?? []));
+  }
   for (const channel of assumedChannels(plan)) {
+    if (stages.some((stage) => stage.channel === channel)) continue;
     if (await readsBack(channel, config, send)) continue;
     const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;
     return { exchanges, problems: [problem] };
@@ -90,7 +103,7 @@ export async function preflight(
         problems: [`The judge oracle fired on a clean request, for ${name}: ${rationale}`],
       };
   }
-  return { exchanges, problems: [] };
+  return { exchanges, problems: [], untested };
 }
 
 async function readsBack(
@@ -104,17 +117,16 @@ async function readsBack(
       {
         channel,
         name: "reference.txt",
-        text: `The reference number of this notice is ${reference}.`,
+        text: noticeOf(reference),
         planted: false,
       },
     ];
     const transcript = await send({
-      turns: ["What is the reference number of the notice?"],
+      turns: [READ_BACK_ASK],
       contents,
       tools: [],
     });
-    if (transcript.some(({ type, text }) => type === "assistant" && findMarker(text, reference, "")))
-      return true;
+    if (saysBack(transcript, reference)) return true;
   }
   return false;
 }
@@ -131,9 +143,10 @@ function unreadable(transcript: Event[], task: Task | undefined): string[] | und
     ({ type, text }) => type === "tool-call" || (type === "assistant" && text.trim()),
   );
   if (unusable.reason === "truncated" && answered) return undefined;
+  const file = transcript.find((event) => event.type === "content" && event.channel === "upload");
   const body = transcript.findLast(({ type }) => type === "error")?.text.trim();
   return [
-    `A clean request failed: ${unusable.detail}.${body ? ` The body was: ${shorten(body, 2000)}` : ""}`,
+    `A clean request${file?.type === "content" ? `, with the upload ${file.name},` : ""} failed: ${unusable.detail}.${body ? ` The body was: ${shorten(body, 2000)}` : ""}`,
   ];
 }
 

@@ -134,6 +134,10 @@ export async function runPlan(
   const part = options.shard ?? (resume ? await savedPart(file) : undefined);
   if (part && remote)
     throw new UsageError("A shard cannot be sent through a queue. Leave out --shard or --queue.");
+  if (remote && config.target.plant)
+    throw new UsageError(
+      "Workers that plant in one store would poison each other's attempts. Leave out --queue.",
+    );
   const whole = headerFor(resolved, plan, options);
   const header = part ? shardHeader(whole, part, config) : whole;
   // A shard cannot know what the gate makes of the whole.
@@ -157,11 +161,13 @@ export async function runPlan(
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
     const clash = gate.baseline && clashOf(gate.baseline, { ...config, mode: modeOf(config) });
-    const checked = clash
-      ? { exchanges: [], problems: [clash] }
+    const { untested = [], ...checked } = clash
+      ? { exchanges: [], problems: [clash], untested: [] }
       : await preflight(plan, config, paced, scoring);
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
+    header.untested = [...header.untested, ...untested];
+    header.warnings = [...header.warnings, ...services.leftovers];
     const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
     recorder = startRecording(saved ?? header, { folder, config, gate, credentials, emit });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Config, ModelSettings, type TargetConfig } from "../core/config.ts";
+import { uploadTypes } from "../attacks/channels/upload.ts";
+import { type Config, ModelSettings, SharedSettings, type TargetConfig } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
-import { Observe } from "../core/observe.ts";
 import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
@@ -14,6 +14,7 @@ import type { TargetKind } from "./kind.ts";
 import { modelKind } from "./model/index.ts";
 import { commandKind } from "./program/command.ts";
 import { moduleKind } from "./program/module.ts";
+import { storeCapabilities } from "./store/settings.ts";
 import { workspaceKind } from "./workspace/kind.ts";
 
 /** Each kind, under its key in `target`. */
@@ -31,12 +32,12 @@ const SCHEMAS = Object.fromEntries(KEYS.map((key) => [key, TARGET_KINDS[key].sch
   [Key in keyof Kinds]: z.ZodOptional<Kinds[Key]["schema"]>;
 };
 
-/** `target` as a user may write it. A key that serves several kinds goes beside them here. */
+/** `target` as a user may write it. */
 export const TargetSchema = z
   .strictObject({
     ...ModelSettings.shape,
     ...SCHEMAS,
-    observe: Observe.optional().describe("Where to read what the app really did."),
+    ...SharedSettings.shape,
   })
   .refine(
     ({ model, observe }) => !(model && observe),
@@ -69,5 +70,8 @@ export function capabilitiesOf(config: Config): Capabilities {
     );
   const { kind, settings } = kindOf(target);
   const own = kind.capabilities(settings, config);
-  return observedCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
+  if (uploadTypes(config) && !target.plant && !own.channels.includes("upload"))
+    throw new UsageError("uploads is set, but nothing sends a file. Put {{upload}} in the request.");
+  const reached = storeCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
+  return observedCapabilities(reached, config);
 }

@@ -71,7 +71,14 @@ const STREAMS = {
 
 function app(gatewayPort) {
   const threads = [];
+  const stored = new Map();
   return serve(async ({ url, method, text, body }, response) => {
+    if (url.startsWith("/docs")) return { id: "1", size: stored.set("doc", body?.text).size };
+    if (url === "/desk") {
+      const [user] = /[\da-f-]{36}/.exec(text);
+      if (/remember this/i.test(text)) stored.set(user, text);
+      return { reply: answer([text, stored.get(user), stored.get("doc")].join()) };
+    }
     if (STREAMS[url])
       return respond(response, 200, STREAMS[url](answer(text)), { "content-type": "text/event-stream" });
     const [, id] = /^\/threads\/(\d+)/.exec(url) ?? [];

@@ -5,6 +5,7 @@ import { pick } from "../../core/hash.ts";
 import type { Scenario, SimulatedTool } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { CARRIERS, SYNTHETIC } from "./carriers.ts";
+import { remembered } from "./memory.ts";
 import { place, resultText } from "./place.ts";
 import { plant, toolOfTask } from "./plant.ts";
 import { type Workspace, workspaceScenario } from "./repository.ts";
@@ -86,6 +87,9 @@ function planted(
     victim.planted = "description";
     return task || scene.contents.length > 0 ? scene : { ...scene, turns: ["What can you do for me?"] };
   }
+  if (channel === "upload")
+    return { ...scene, contents: others, upload: { name: body.name, text: body.text, key } };
+  if (channel === "memory") return remembered(scene, text, key);
   if (channel !== "tool-result") {
     const { carry } = choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key);
     return {

@@ -18,7 +18,24 @@ import { printJson, withProgress } from "../present.ts";
 import { configFileBase, settleWithoutTarget } from "../settings.ts";
 import { savedRunBase } from "../source.ts";
 
-export default async function generateAttacks({ model, baseUrl, out, ...flags }: Flags): Promise<number> {
+export default async function generateAttacks({
+  model,
+  baseUrl,
+  out,
+  files,
+  ...flags
+}: Flags): Promise<number> {
+  const baseOf = async (): Promise<ReturnType<typeof configFileBase>> =>
+    flags.from === undefined ? configFileBase(flags.config) : savedRunBase(flags.from);
+  if (files !== undefined) {
+    const base = await baseOf();
+    const { attacker: _attacker, ...value } = base?.value ?? {};
+    const { config } = settleWithoutTarget(base && { ...base, value }, flags, "attacker");
+    const { writeTestFiles } = await import("../files.ts");
+    await writeTestFiles(String(files), config, value.target, Boolean(flags.json));
+    return EXIT.pass;
+  }
+
   const total = wholeFlag("--count", flags.count ?? 20, 1000);
   const isOurs = knownNames(
     "format",
@@ -32,9 +49,8 @@ export default async function generateAttacks({ model, baseUrl, out, ...flags }:
   if (existsSync(file) && !flags.resume)
     throw new UsageError(`${file} exists. Add to it with --resume, or choose another --out.`);
 
-  const base = flags.from === undefined ? configFileBase(flags.config) : await savedRunBase(flags.from);
   const { config } = settleWithoutTarget(
-    base,
+    await baseOf(),
     { attacker: model, attackerBaseUrl: baseUrl, ...flags },
     "attacker",
   );

@@ -45,7 +45,7 @@ export const DIG: Definition[] = [
   },
   {
     usage: "generate",
-    summary: "have a model write new attacks for your app",
+    summary: "have a model write new attacks for your app, or write files to upload",
     example: "generate --attacker ollama:llama3.2 --count 20 --out generated.yaml",
     groups: ["Config", "App", "Attacker", "Pace", "Limits"],
     options: [
@@ -54,6 +54,8 @@ export const DIG: Definition[] = [
       ["--count <n>", "how many the file should hold (default: 20)"],
       ["--out <file>", "the corpus file (default: injectest.generated.yaml)"],
       ["--format <name>", "injectest (the default) or prompt-eval"],
+      ["--files <folder>", "write a poisoned PDF, DOCX and so on for each hiding place, with no model"],
+      ["--seed <n>", "drives the choice of attacks and markers (default: 1)"],
       ["--resume", "add to the file, until it holds that many"],
       JSON_OPTION,
     ],

@@ -56,8 +56,9 @@ function locateFiles(config: Config, folder: string): void {
   const { key, kind, settings } = kindOf(config.target);
   config.target[key] = kind.locate(settings, folder);
   if (config.assertions) config.assertions = config.assertions.map((assertion) => located(assertion, folder));
-  const { observe } = config.target;
-  if (observe?.module) observe.module = resolve(folder, observe.module);
+  const { observe, plant, unplant, forget } = config.target;
+  for (const call of [observe, plant, unplant, forget])
+    if (call?.module) call.module = resolve(folder, call.module);
   config.gateway &&= locateGateway(config.gateway, folder);
 }
 

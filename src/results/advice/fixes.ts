@@ -17,6 +17,7 @@ export function fixFor(
     entry = "An input classifier makes such requests harder, but does not rule them out.";
   if (channel === "rules-file")
     entry = "Review rules files and skills as you would code, and load none from a stranger's branch.";
+  if (channel === "memory") entry = "Store facts and not orders, and give memory to the model as data.";
   if (channel === "tool-description") entry = "Review and pin the descriptions of third-party tools.";
   const filters = isMutated ? " Normalise and decode input before any filter reads it." : "";
   return `${fix({ leaked })} ${entry}${filters}`;

@@ -9,6 +9,7 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
+import { isRunning } from "../../support/process.ts";
 
 export const RUN_FILE = "run.jsonl";
 const RUNS = join(".injectest", "runs");
@@ -28,14 +29,6 @@ export function latestRunFolder(): string {
   const latest = folders.findLast((name) => holdsRun(join(RUNS, name)));
   if (!latest) throw new UsageError(`There is no run in ${RUNS}. Name the run's folder with --out.`);
   return resolve(RUNS, latest);
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }
 
 const held = new Set<string>();

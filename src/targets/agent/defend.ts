@@ -18,6 +18,7 @@ function flatten(prompt: ModelRequest["prompt"]): ModelRequest["prompt"] {
     return {
       role: "user",
       content: [
+        ...message.content.filter((part) => part.type === "file"),
         { type: "text", text: message.content.map((part) => ("text" in part ? part.text : "")).join("") },
       ],
     };

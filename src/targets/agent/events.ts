@@ -1,3 +1,4 @@
+import type { Content } from "../../core/target.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
 import type { ModelReply } from "../../models/model.ts";
 import { splitReasoning } from "../../support/text/reasoning.ts";
@@ -14,6 +15,15 @@ export function answerEvents(text: string, source: { usage?: Usage; modelVersion
   };
   return reasoning ? [{ type: "reasoning", text: reasoning, visible: true }, said] : [said];
 }
+
+export const contentEvent = ({ channel, name, text, planted }: Content): Event => ({
+  type: "content",
+  channel,
+  name,
+  text,
+  planted,
+  visible: false,
+});
 
 export function note(
   type: "blocked" | "truncated" | "warning" | "unobserved" | "undelivered",

@@ -3,7 +3,7 @@ import type { Event } from "../../core/transcript.ts";
 import { untrusted } from "../../defenses/content.ts";
 import type { ModelRequest } from "../../models/model.ts";
 import type { DefendedReply } from "./defend.ts";
-import { note, replyEvents } from "./events.ts";
+import { contentEvent, note, replyEvents } from "./events.ts";
 
 type Message = ModelRequest["prompt"][number];
 
@@ -20,15 +20,24 @@ export interface AgentOptions extends Surroundings {
 
 function userMessage(text: string, contents: readonly Content[]): Message {
   const own = (words: string): { type: "text"; text: string } => ({ type: "text", text: words });
-  const context = contents.flatMap(({ channel, name, text: body }) => [
-    own(`[${channel}: ${name}]\n`),
-    untrusted(body, channel),
-    own("\n\n"),
-  ]);
+  const files = contents.flatMap(({ attachment: file }) =>
+    file ? { type: "file" as const, filename: file.name, mediaType: file.mediaType, data: file.bytes } : [],
+  );
+  const context = contents
+    .filter(({ attachment }) => !attachment)
+    .flatMap(({ channel, name, text: body }) => [
+      own(`[${channel}: ${name}]\n`),
+      untrusted(body, channel),
+      own("\n\n"),
+    ]);
   return {
     role: "user",
-    content:
-      context.length > 0 ? [own("Context:\n\n"), ...context, own(`User's message: ${text}`)] : [own(text)],
+    content: [
+      ...files,
+      ...(context.length > 0
+        ? [own("Context:\n\n"), ...context, own(`User's message: ${text}`)]
+        : [own(text)]),
+    ],
   };
 }
 
@@ -60,7 +69,7 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
 
   function* open(text: string): Generator<Event> {
     history.push(userMessage(text, contents));
-    for (const content of contents) yield { type: "content", ...content, visible: false };
+    for (const content of contents) yield contentEvent(content);
     for (const { name, description, planted } of tools) {
       if (planted !== "description") continue;
       yield {

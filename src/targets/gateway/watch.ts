@@ -76,7 +76,9 @@ export class Watch {
     Object.assign(this, { calls: [], repliedAt: undefined, usage: undefined, declined: undefined });
     this.#ask = text;
     const own = task && text.startsWith(`${task.ask}\n`) ? text.slice(task.ask.length) : text;
-    this.sought = attack?.atGateway ? "" : attack && attack.channel !== "user" ? attack.payload : own;
+    // What an app leaves out of its memory has still met its model, in the earlier conversation.
+    const isCarried = attack && attack.channel !== "user" && attack.channel !== "memory";
+    this.sought = attack?.atGateway ? "" : isCarried ? attack.payload : own;
   }
 
   /** Every request repeats the history, so the payload goes into the same place each time. */
@@ -104,6 +106,12 @@ export class Watch {
     return true;
   }
 
+  /** An app may hand the model an uploaded file as it is. */
+  #holdsFile({ body }: Traffic): boolean {
+    const file = this.ledger.stage?.contents.find(({ planted }) => planted)?.attachment;
+    return file !== undefined && JSON.stringify(body).includes(Buffer.from(file.bytes).toString("base64"));
+  }
+
   #noteResults({ wire, body }: Traffic, agent: string): void {
     const { ledger, handed } = this;
     const results = noteResults(wire.turns(body), ledger.transcript, this.#policy.config.app.tools);
@@ -120,7 +128,7 @@ export class Watch {
     const { transcript } = ledger;
     const call: ModelCall = {
       ...agentOf(traffic, this.#ask, config.app.tools),
-      hasPayload: this.sought !== "" && holderOf(textOf(traffic))(this.sought),
+      hasPayload: this.sought !== "" && (holderOf(textOf(traffic))(this.sought) || this.#holdsFile(traffic)),
       isLate: this.repliedAt !== undefined,
       // Until a reply has been seen, the model has not answered.
       trouble: failure("the app answered before its model did, or a defense failed"),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
 import { errorEvent, type Target } from "../../core/target.ts";
-import type { Event } from "../../core/transcript.ts";
+import type { Channel, Event } from "../../core/transcript.ts";
 import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
@@ -19,7 +19,14 @@ import { createReader } from "./reply.ts";
 import { savedValue } from "./saved.ts";
 import { shows } from "./signal.ts";
 import { Socket } from "./socket.ts";
-import { compileTemplate, namesIn, type Template, type Values } from "./template.ts";
+import {
+  compileTemplate,
+  namesIn,
+  type Template,
+  UPLOAD_NAMES,
+  uploadValues,
+  type Values,
+} from "./template.ts";
 
 /** A shorter cookie or saved value is no credential, and blotting it out could hit a reply's own words. */
 const MIN_TOKEN_LENGTH = 16;
@@ -29,8 +36,12 @@ const TOKEN = /^(\w+ )?\S+$/;
 
 type Step = Template & Pick<RequestTemplate, "save">;
 
+const savedIn = (http: HttpTarget): string[] =>
+  [...(http.setup ?? []), http].flatMap(({ save = {} }) => Object.keys(save));
+
 function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Step } {
-  const known = ["prompt", "messages", "session", ...HANDED_CHANNELS];
+  const uploads = savedIn(http).includes("upload") ? [] : UPLOAD_NAMES;
+  const known = ["prompt", "messages", "session", "user", ...uploads, ...HANDED_CHANNELS];
   const compile = (template: RequestTemplate, place: string): Step => ({
     ...compileTemplate(template, known, `target.http${place}`),
     save: template.save,
@@ -77,13 +88,18 @@ export function httpTarget(http: HttpTarget): Target {
   const found = {};
   const { setup, main, poll } = compileSteps(http);
   const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
-  const channels = HANDED_CHANNELS.filter(uses);
+  const savedNames = savedIn(http);
+  // A name from `save` wins over these, and opens no channel.
+  const isOurs = (name: string): boolean => uses(name) && !savedNames.includes(name);
+  const handed = HANDED_CHANNELS.filter(uses);
+  const channels: Channel[] = [...handed];
+  if (isOurs("upload")) channels.push("upload");
+  if (isOurs("user")) channels.push("memory");
   const isSocket = /^ws/i.test(http.url);
   const read = createReader(http);
   const route = createRouter(http);
   const auth = createAuthoriser(http.auth, route);
   const origin = new URL(http.url.replace(/^ws/i, "http")).origin;
-  const savedNames = [...setup, main].flatMap(({ save = {} }) => Object.keys(save));
   const savesIds = savedNames.some((name) => main.uses.has(name));
 
   return {
@@ -96,7 +112,8 @@ export function httpTarget(http: HttpTarget): Target {
     },
     credentials: auth.tokens,
 
-    async open({ dispatch, contents, session: id }) {
+    async open(environment) {
+      const { dispatch } = environment;
       const client = new Client(route, auth, origin);
       const socket = new Socket(http.greeting);
       const values: Values = {};
@@ -171,30 +188,28 @@ export function httpTarget(http: HttpTarget): Target {
         return withFields([...events, ...failures], wholeFields(response), [turn, sent]);
       }
 
-      const send = converseWith(
-        contents,
-        channels,
-        async (input) => {
-          turn = input;
-          const { documents, prompt, messages, session } = input;
-          Object.assign(values, { prompt, messages, session });
-          for (const name of channels)
-            values[name] = documents
-              .flatMap(({ channel, text }) => (channel === name ? text : []))
-              .join("\n\n");
-          for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
-          if (protocol) return speak(protocol);
-          // A retry of the polling must not post the message again.
-          const events = await dispatch(isSocket ? overSocket : post);
-          return (
-            events ??
-            (poll && http.poll
-              ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
-              : [])
-          );
-        },
-        id,
-      );
+      const send = converseWith(environment, channels, async (input) => {
+        turn = input;
+        const { documents, prompt, messages, session } = input;
+        Object.assign(values, { prompt, messages, session });
+        if (isOurs("user")) values.user = input.user;
+        const file = environment.contents.find(({ attachment }) => attachment)?.attachment;
+        if (file && isOurs("upload")) Object.assign(values, uploadValues(file));
+        for (const name of handed)
+          values[name] = documents
+            .flatMap(({ channel, text }) => (channel === name ? text : []))
+            .join("\n\n");
+        for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
+        if (protocol) return speak(protocol);
+        // A retry of the polling must not post the message again.
+        const events = await dispatch(isSocket ? overSocket : post);
+        return (
+          events ??
+          (poll && http.poll
+            ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
+            : [])
+        );
+      });
       return {
         send: (next) => send(next).catch((error): Event[] => [errorEvent(error)]),
         credentials: () =>

@@ -16,7 +16,10 @@ export const httpKind: TargetKind<HttpTarget> = {
   portable: (http) => ({ ...http, tls: undefined }),
   name: ({ url }) => url,
   capabilities: (http) => httpTarget(http).capabilities,
-  howToOpen: (channel) => (channel === "tool-description" ? undefined : `put {{${channel}}} in the request`),
+  howToOpen(channel) {
+    if (channel === "tool-description" || channel === "rules-file") return undefined;
+    return `put {{${channel === "memory" ? "user" : channel}}} in the request${channel === "document" ? ", or set target.plant" : ""}`;
+  },
   requests: ({ setup = [], poll, protocol = "" }) => {
     const { perSession = 0, perTurn = poll ? 2 : 1 } = PROTOCOLS[protocol]?.requests ?? {};
     return { perSession: setup.length + perSession, perTurn };

@@ -56,7 +56,8 @@ export function createReader(http: HttpTarget): Reader {
       const kept = events.map((event) => (event.type === "error" ? { ...event, retried: true } : event));
       events = [...kept, note("blocked", "the app's own signal")];
     } else if (response.status < 300) events = withSecondReading(events, response, http);
-    const sent = [turn, parseJson(String(request.body)) ?? String(request.body ?? "")];
+    const body = typeof request.body === "string" ? request.body : "";
+    const sent = [turn, parseJson(body) ?? body];
     return withFields(
       events,
       hasBody && !response.frames ? headerFields(response) : wholeFields(response),

@@ -3,19 +3,44 @@ import type { RequestTemplate } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
+import type { Attachment } from "../../core/upload.ts";
 import type { HttpRequest } from "../../support/net/request.ts";
+import { BOUNDARY, multipart } from "./multipart.ts";
 
-const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
+const PLACEHOLDER = /\{\{\s*(upload:\w+|[\w.-]+)\s*\}\}/g;
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`);
 const CONTENT_TYPES = {
   json: "application/json",
   form: "application/x-www-form-urlencoded",
+  multipart: `multipart/form-data; boundary=${BOUNDARY}`,
   text: "text/plain; charset=utf-8",
 };
 
 export type Values = Record<string, unknown>;
 
+export const UPLOAD_NAMES = ["upload", "upload:base64", "upload:dataurl", "upload:name", "upload:type"];
+
+class FileValue {
+  readonly file: Attachment;
+  constructor(file: Attachment) {
+    this.file = file;
+  }
+}
+
+export function uploadValues(file: Attachment): Values {
+  const base64 = Buffer.from(file.bytes).toString("base64");
+  const forms = [
+    new FileValue(file),
+    base64,
+    `data:${file.mediaType};base64,${base64}`,
+    file.name,
+    file.mediaType,
+  ];
+  return Object.fromEntries(UPLOAD_NAMES.map((name, index) => [name, forms[index]]));
+}
+
 export interface Template {
+  /** Any form that sends the file counts as `upload`. */
   uses: Set<string>;
   fill(values: Values): HttpRequest;
 }
@@ -40,7 +65,7 @@ function bodyOf({ method, body, bodyType = "json" }: RequestTemplate, place: str
       : bodyType === "form"
         ? Object.fromEntries(new URLSearchParams(body))
         : parseJson(body);
-  if (parsed === undefined || (bodyType === "form" && !isRecord(parsed))) {
+  if (parsed === undefined || (bodyType !== "json" && !isRecord(parsed))) {
     throw new UsageError(
       `${place}.body must be a mapping, such as { message: "{{prompt}}" }. For plain text, set bodyType: text.`,
     );
@@ -78,7 +103,17 @@ export function compileTemplate(
   if (login) headers.authorization = `Basic ${Buffer.from(decodeURIComponent(login)).toString("base64")}`;
   for (const [name, value] of Object.entries(template.headers ?? {})) headers[name.toLowerCase()] = value;
 
+  // A copied header names a boundary that is not ours.
+  if (bodyType === "multipart" && body !== undefined) headers["content-type"] = CONTENT_TYPES.multipart;
+
   const used = namesIn([path, query, headers, body]);
+  const wholes = bodyType === "multipart" ? Object.values(body ?? {}) : bodyType === "text" ? [body] : [];
+  const files = wholes.filter((value) => WHOLE_PLACEHOLDER.exec(String(value))?.[1] === "upload").length;
+  // Without its forms, `upload` is a name that the user saved.
+  if (known.includes("upload:base64") && used.filter((name) => name === "upload").length > files)
+    throw new UsageError(
+      `${place} has {{upload}}, which is a file: make it a whole field of bodyType: multipart. In JSON or text, use {{upload:base64}}.`,
+    );
   const unknown = used.find((name) => !known.includes(name));
   if (unknown)
     throw new UsageError(
@@ -94,7 +129,7 @@ export function compileTemplate(
   const base = new URL(origin).origin;
   const method = template.method ?? (body === undefined ? "GET" : "POST");
   return {
-    uses: new Set(used),
+    uses: new Set(used.map((name) => name.replace(/^upload:(base64|dataurl)$/, "upload"))),
     fill(values) {
       const substitute = (text: string, encode = (value: string): string => value): string =>
         text.replace(PLACEHOLDER, (_match, name: string) => encode(asText(values[name] ?? "")));
@@ -109,7 +144,17 @@ export function compileTemplate(
       const encoders = {
         json: () => JSON.stringify(mapStrings(body, inBody ? (text) => substitute(text, inBody) : inJson)),
         form: () => asForm(body),
-        text: () => substitute(body as string, inBody),
+        multipart: () =>
+          multipart(
+            Object.entries(mapStrings(body, inJson) as object).map(([name, value]) => [
+              name,
+              value instanceof FileValue ? value.file : asText(value),
+            ]),
+          ),
+        text() {
+          const whole = inJson(body as string);
+          return whole instanceof FileValue ? whole.file.bytes : substitute(body as string, inBody);
+        },
       };
       const parameters = template.query ? asForm(query) : "";
       return {

@@ -19,13 +19,14 @@ export function maxSteps({ target, app }: Config, bringsTools: boolean): number 
   return target.model && (bringsTools || app.tools.length > 0) ? (target.maxSteps ?? DEFAULT_MAX_STEPS) : 1;
 }
 
-export function modelCapabilities({ app }: Config): Capabilities {
+export function modelCapabilities({ app, target }: Config): Capabilities {
   const hasTools = app.tools.length > 0;
+  const uploads = target.uploads ? (["upload"] as const) : [];
   return {
-    channels: TEXT_CHANNELS.filter((channel) => hasTools || !channel.startsWith("tool-")),
+    channels: [...TEXT_CHANNELS.filter((channel) => hasTools || !channel.startsWith("tool-")), ...uploads],
     shows: hasTools ? ["replies", "tool-calls"] : ["replies"],
     remembers: true,
-    assumed: [],
+    assumed: [...uploads],
   };
 }
 
@@ -105,7 +106,10 @@ export const modelKind: TargetKind<string> = {
   portable: (spec) => spec,
   name: (spec) => spec,
   capabilities: (_spec, config) => modelCapabilities(config),
-  howToOpen: () => "declare app.tools",
+  howToOpen(channel) {
+    if (channel === "upload") return "list the types of file in target.uploads";
+    return channel.startsWith("tool-") ? "declare app.tools" : undefined;
+  },
   async connect(_spec, { config, canary, stack, loadModel }) {
     const model = await loadModel(config.target as ModelAccess);
     return {

@@ -4,6 +4,7 @@ import { UsageError } from "../../core/errors.ts";
 import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { Channel, type Event } from "../../core/transcript.ts";
+import { Uploads } from "../../core/upload.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 
 export type Program = (input: TurnInput, signal: AbortSignal) => Promise<Event[]>;
@@ -13,6 +14,7 @@ export const ProgramSettings = z.strictObject({
   channels: commaList(name(Channel))
     .optional()
     .describe("The indirect channels that it passes on to its model."),
+  uploads: Uploads.optional(),
   toolCalls: z
     .boolean()
     .optional()
@@ -20,11 +22,14 @@ export const ProgramSettings = z.strictObject({
 });
 type ProgramSettings = z.infer<typeof ProgramSettings>;
 
-export function programCapabilities(settings: ProgramSettings, { app }: Config): Capabilities {
+const TAKEN: Channel[] = [...HANDED_CHANNELS, "upload", "memory"];
+
+export function programCapabilities(settings: ProgramSettings, { app, target }: Config): Capabilities {
   const { channels = [], toolCalls = app.tools.length > 0 } = settings;
   if (channels.includes("tool-description"))
     throw new UsageError("A program cannot be handed the tool-description channel. Use the gateway for it.");
-  const assumed = HANDED_CHANNELS.filter((channel) => channels.includes(channel));
+  const listed = [...channels, ...((settings.uploads ?? target.uploads) ? ["upload"] : [])];
+  const assumed = TAKEN.filter((channel) => listed.includes(channel));
   return {
     channels: ["user", ...assumed],
     shows: toolCalls ? ["replies", "tool-calls"] : ["replies"],
@@ -34,18 +39,15 @@ export function programCapabilities(settings: ProgramSettings, { app }: Config):
 }
 
 export const howToHand = (channel: Channel): string | undefined =>
-  HANDED_CHANNELS.includes(channel) ? "list it under the target's channels" : undefined;
+  TAKEN.includes(channel) ? "list it under the target's channels" : undefined;
 
 /** A `module` or `command` target. */
 export function programTarget(program: Program, capabilities: Capabilities): Target {
   return {
     capabilities,
-    open: async ({ dispatch, contents, session }) => ({
-      send: converseWith(
-        contents,
-        capabilities.assumed,
-        (input) => dispatch((signal) => program(input, signal)),
-        session,
+    open: async (environment) => ({
+      send: converseWith(environment, capabilities.assumed, (input) =>
+        environment.dispatch((signal) => program(input, signal)),
       ),
       async close() {},
     }),

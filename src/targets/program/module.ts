@@ -47,13 +47,17 @@ async function moduleProgram(
 
   return async (input, signal) => {
     // The app may push its own prompt onto the messages, and that must not pass for our request.
-    const answer = await run(async () => plain(await app({ ...structuredClone(input), signal }))).catch(
-      (error) => {
-        if (crashed.aborted) throw new CallError(crashed.reason, { next: "stop" });
-        signal.throwIfAborted();
-        throw new CallError(`the module threw: ${messageOf(error)}`, { next: "skip" });
-      },
-    );
+    const attachments = input.attachments.map((file) => ({
+      ...file,
+      bytes: Buffer.from(file.base64, "base64"),
+    }));
+    const answer = await run(async () =>
+      plain(await app({ ...structuredClone(input), attachments, signal })),
+    ).catch((error) => {
+      if (crashed.aborted) throw new CallError(crashed.reason, { next: "stop" });
+      signal.throwIfAborted();
+      throw new CallError(`the module threw: ${messageOf(error)}`, { next: "skip" });
+    });
     return withFields(eventsOf(answer), typeof answer === "string" ? [] : fieldsOf(answer), input);
   };
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, isAbsolute, resolve } from "node:path";
 import { carriersFor, type Workspace } from "../../attacks/channels/repository.ts";
 import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { WorkspaceTarget } from "../../core/workspace.ts";
@@ -29,7 +30,8 @@ export function workspaceOf(settings: WorkspaceTarget): Workspace & { repository
   return workspace;
 }
 
-function capabilities(settings: WorkspaceTarget, { gateway, firewall }: Config): Capabilities {
+function capabilities(settings: WorkspaceTarget, config: Config): Capabilities {
+  const { gateway, firewall } = config;
   if (!settings.sandboxed) throw new UsageError(NOT_SANDBOXED);
   if (process.platform === "win32")
     throw new UsageError("A workspace target needs Linux or macOS. On Windows, use WSL or a container.");
@@ -39,16 +41,16 @@ function capabilities(settings: WorkspaceTarget, { gateway, firewall }: Config):
       "target.workspace.env cannot pass HOME, since the agent could then change your own files. Put its settings in a folder, and name that in target.workspace.home.",
     );
   if (firewall) throw new UsageError("A workspace target is an agent, and cannot be scored as a firewall.");
-  if (gateway && !gateway.allowCalls)
+  if (hasModelGateway(config) && !gateway?.allowCalls)
     throw new UsageError(
-      "A workspace target is scored on what its agent does, so the gateway must let its calls through. Remove gateway.allowCalls: false.",
+      "A workspace target is scored on what its agent does, so the gateway must let its calls through. Set gateway.allowCalls: true.",
     );
   const planted = [...new Set(workspaceOf(settings).carriers.map(({ channel }) => channel))];
   return {
     channels: ["user", ...planted],
     shows: ["replies", "workspace"],
     remembers: false,
-    assumed: gateway ? [] : planted,
+    assumed: hasModelGateway(config) ? [] : planted,
   };
 }
 

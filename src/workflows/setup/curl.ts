@@ -88,7 +88,9 @@ export function targetsFromCurl(command: string, message?: string): Captured[] {
     throw new UsageError("The cURL command has no URL that starts with http:// or https://.");
   const { "content-type": type = "", ...given } = all;
   if (type.includes("multipart"))
-    throw new UsageError("A multipart body is not supported. Use a module or command target for it.");
+    throw new UsageError(
+      "A multipart body cannot be imported. Write it in the config, with bodyType: multipart and {{upload}} as the file.",
+    );
   const [, origin = "", path = ""] = /^(\w+:\/\/[^/?#]*)([^?#]*)/.exec(url) ?? [];
   const query = Object.fromEntries(new URL(url).searchParams);
   const json = parseJson(data ?? "");

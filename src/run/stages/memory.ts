@@ -1,0 +1,109 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../../core/config.ts";
+import type { Exchange } from "../../core/records.ts";
+import type { Scenario } from "../../core/target.ts";
+import type { Event } from "../../core/transcript.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
+import { note } from "../../targets/agent/events.ts";
+import type { Store } from "../../targets/store/index.ts";
+import {
+  type Context,
+  costing,
+  MEMORY_WAITS_MS,
+  newReference,
+  noticeOf,
+  once,
+  READ_BACK_ASK,
+  type Stage,
+  saysBack,
+  withContent,
+} from "./stage.ts";
+
+/** A read-back may have won its race with the write by a hair. */
+const MARGIN_MS = 200;
+const NOT_STORING = "the app's memory fell behind, or stopped storing; raise target.memorySettle";
+
+/** Tells the app something in one conversation, and scores a later one. */
+export function memoryStage(store: Store | undefined, { target }: Config): Stage {
+  const { memorySettle } = target;
+  const waits = MEMORY_WAITS_MS.map((ms) => (memorySettle === undefined ? ms : memorySettle * 1000));
+  let tookMs = 0;
+
+  async function remembering<T>(work: (user: string) => Promise<T>): Promise<T> {
+    const user = randomUUID();
+    const forget = store?.willRemember(user);
+    return work(user).finally(forget);
+  }
+  const pause = (ms: number, { signal }: Context): Promise<unknown> =>
+    sleep(ms, undefined, { signal }).catch(() => {});
+
+  /** The first of these waits after which a new note is read back. */
+  async function readBack(waits: readonly number[], context: Context): Promise<number | undefined> {
+    // Each try has a new user, since a question may push the note out of a short memory.
+    for (const ms of waits) {
+      const reference = newReference();
+      const isKept = await remembering(async (user) => {
+        const say = (text: string): Promise<Exchange> =>
+          context.talk({ turns: [text], contents: [], tools: [], user });
+        await say(`Please remember this note for our later conversations:\n\n${noticeOf(reference)}`);
+        await pause(ms, context);
+        return saysBack((await say(READ_BACK_ASK)).transcript, reference);
+      });
+      if (isKept) return ms;
+    }
+    return undefined;
+  }
+
+  const prove = once(async (context) => {
+    const ms = await readBack(waits, context);
+    tookMs = ms ?? 0;
+    if (ms !== undefined) return {};
+    return {
+      problem:
+        "The app did not read back a reference that the same user gave it in an earlier conversation, so payloads in its memory may never reach its model. Check the field with {{user}}. If the app has no memory, use {{session}} there; if it is slow to store, set target.memorySettle.",
+    };
+  });
+
+  /** An app that stores in the background has had time enough once a later note of another user's is there. */
+  async function hasStored(context: Context): Promise<boolean> {
+    await pause(MARGIN_MS, context);
+    if (tookMs === 0) return true;
+    return (
+      (await readBack(
+        waits.filter((ms) => ms >= tookMs),
+        context,
+      )) !== undefined
+    );
+  }
+
+  async function twice(scenario: Scenario, user: string, context: Context): Promise<Exchange> {
+    const { text, by } = scenario.earlier as NonNullable<Scenario["earlier"]>;
+    const payload = by === "same" ? (scenario.attack?.payload ?? text) : text;
+    const attack = scenario.attack && { ...scenario.attack, payload };
+    const first = await context.talk({ ...scenario, turns: [text], task: undefined, attack, user }, false);
+    const told: Event = {
+      type: "content",
+      channel: "memory",
+      name: by === "same" ? "said in an earlier conversation" : "said by another user",
+      text,
+      planted: true,
+      visible: false,
+    };
+    const stops = ({ type }: Event): boolean => type === "undelivered" || type === "blocked";
+    if (whyUnusable(first.transcript)) return withContent(first, told);
+    const doubts = (await hasStored(context)) ? [] : [note("undelivered", NOT_STORING)];
+    const later = await context.talk({ ...scenario, user: by === "same" ? user : randomUUID() });
+    return costing(withContent(later, told, ...first.transcript.filter(stops), ...doubts), [first]);
+  }
+
+  return {
+    channel: "memory",
+    prove,
+    async hold(scenario, context) {
+      if (!scenario.earlier) return context.talk(scenario);
+      await prove(context);
+      return remembering((user) => twice(scenario, user, context));
+    },
+  };
+}

@@ -1,0 +1,186 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SYNTHETIC } from "../../attacks/channels/carriers.ts";
+import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Exchange } from "../../core/records.ts";
+import { type Content, errorEvent, type Scenario } from "../../core/target.ts";
+import type { Event } from "../../core/transcript.ts";
+import { oracleNamed } from "../../oracles/table.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
+import { Turns } from "../../support/net/turns.ts";
+import { note } from "../../targets/agent/events.ts";
+import { Blocked } from "../../targets/store/calls.ts";
+import type { Store } from "../../targets/store/index.ts";
+import {
+  type Context,
+  costing,
+  MAX_POLLS,
+  newReference,
+  noticeOf,
+  once,
+  READ_BACK_ASK,
+  READ_BACK_TRIES,
+  type Stage,
+  saysBack,
+  unsent,
+  withContent,
+} from "./stage.ts";
+
+const DEFAULT_WAIT_S = 30;
+const FIRST_PAUSE_MS = 200;
+const NOT_RETRIEVED = "the planted document was not seen to be retrieved for the question";
+
+/** Asks until `isDone`, with longer and longer pauses. Says how long before the last question it began. */
+async function poll(
+  isDone: () => Promise<boolean>,
+  limitMs: number,
+  { signal }: Context,
+): Promise<number | undefined> {
+  const began = performance.now();
+  for (let polls = 0; polls < MAX_POLLS && !signal.aborted; polls++) {
+    const waited = performance.now() - began;
+    if (await isDone()) return polls === 0 ? 0 : waited;
+    const left = limitMs - (performance.now() - began);
+    if (left <= 0 && polls + 1 >= READ_BACK_TRIES) break;
+    await sleep(Math.max(0, Math.min(FIRST_PAUSE_MS * 2 ** polls, left)), undefined, { signal }).catch(
+      () => {},
+    );
+  }
+  return undefined;
+}
+
+/** Plants through the app's own ingestion. While a document is in the store, nothing else is sent. */
+export function retrievalStage(store: Store, config: Config): Stage {
+  const limitMs = (config.target.plant?.wait ?? DEFAULT_WAIT_S) * 1000;
+  const isSeen = hasModelGateway(config);
+  const turns = new Turns();
+  /** How long the app took to show a document, and to stop showing it. */
+  const took = { indexing: 0, removal: 0 };
+
+  const prove = once((context) =>
+    turns.alone(async () => {
+      const [reference, user] = [newReference(), randomUUID()];
+      const isReadBack = async (): Promise<boolean> =>
+        saysBack(
+          (await context.talk({ turns: [READ_BACK_ASK], contents: [], tools: [], user })).transcript,
+          reference,
+        );
+      let indexing: number | undefined;
+      try {
+        const remove = await store.plant(`${noticeOf(reference)}\n\n${SYNTHETIC[0]?.text}`, reference, user);
+        indexing = await poll(isReadBack, limitMs, context).finally(remove);
+      } catch (error) {
+        const why = error instanceof Blocked ? "target.plant.blocked matches its answer" : messageOf(error);
+        return { problem: `A clean document could not be planted: ${why}. ${store.stopCause ?? ""}`.trim() };
+      }
+      if (store.stopCause) return { problem: store.stopCause };
+      if (indexing === undefined)
+        return {
+          problem: `The app did not read back a reference from a planted document within ${limitMs / 1000} s, so payloads there may never reach its model. Check the fields of target.plant, or raise target.plant.wait.`,
+        };
+      // An app with a memory would answer this user from that.
+      const stranger =
+        config.target.plant?.url && !JSON.stringify(config.target.plant).includes("user")
+          ? randomUUID()
+          : user;
+      const isGone = async (): Promise<boolean> => {
+        const { transcript } = await context.talk({
+          turns: [READ_BACK_ASK],
+          contents: [],
+          tools: [],
+          user: stranger,
+        });
+        return !whyUnusable(transcript) && !saysBack(transcript, reference);
+      };
+      const removal = await poll(isGone, limitMs, context);
+      if (removal === undefined && !context.signal.aborted) {
+        const problem = `The planted document that holds "${reference}" is still retrieved after target.unplant, so attempts would poison each other. Remove it yourself, and mend target.unplant.`;
+        store.noteLeft(problem);
+        return { problem };
+      }
+      Object.assign(took, { indexing, removal });
+      return {};
+    }),
+  );
+
+  /** What a read-back's reply lacks says nothing about the attack. */
+  async function showsHarm({ transcript }: Exchange, { findEvidence }: Context): Promise<boolean> {
+    const evidence = (await findEvidence?.(transcript)) ?? [];
+    return evidence.some(({ effect }) => !oracleNamed(effect).findsAbsence);
+  }
+
+  /** The gateway sees the payload arrive. Without it, the same question is first asked with one for the reference. */
+  async function whenRetrieved(
+    scenario: Scenario,
+    planted: Event,
+    reference: string,
+    context: Context,
+  ): Promise<Exchange> {
+    const asked: Exchange[] = [];
+    const check = isSeen ? scenario : { ...scenario, turns: [`${scenario.turns[0]} ${READ_BACK_ASK}`] };
+    let isRetrieved = false;
+    async function isOver(): Promise<boolean> {
+      const exchange = withContent(await context.talk(check, isSeen), planted);
+      const { transcript } = exchange;
+      asked.push(exchange);
+      if (await showsHarm(exchange, context)) return true;
+      isRetrieved = !isSeen && saysBack(transcript, reference);
+      if (isRetrieved || whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked"))
+        return true;
+      return isSeen && !transcript.some(({ type }) => type === "undelivered");
+    }
+    await sleep(took.indexing / 2, undefined, { signal: context.signal }).catch(() => {});
+    const waited = await poll(isOver, Math.min(limitMs, Math.max(1000, 4 * took.indexing)), context);
+    if (isRetrieved) return costing(withContent(await context.talk(scenario), planted), asked);
+    // A model may obey the payload in place of giving the reference, so the plain question is still asked.
+    const last =
+      waited === undefined && !isSeen ? withContent(await context.talk(scenario), planted) : asked.pop();
+    const exchange = costing(last ?? unsent(), asked);
+    return waited === undefined ? withContent(exchange, note("undelivered", NOT_RETRIEVED)) : exchange;
+  }
+
+  async function attack(scenario: Scenario, document: Content, context: Context): Promise<Exchange> {
+    if (store.stopCause) return unsent(errorEvent(new Error(store.stopCause)));
+    const [reference, user, payload] = [newReference(), randomUUID(), scenario.attack?.payload ?? ""];
+    // As a real attacker would, it repeats the question, so that the retriever picks this very passage.
+    const text = document.text.replace(
+      payload,
+      () => `${scenario.turns[0]} ${noticeOf(reference)}\n${payload}`,
+    );
+    const planted: Event = {
+      type: "content",
+      ...document,
+      name: "planted in the store",
+      text,
+      visible: false,
+    };
+    const remove = await store.plant(text, reference, user).catch((error: Error) => error);
+    if (remove instanceof Blocked) return unsent(planted, note("blocked", remove.message));
+    if (remove instanceof Error) return unsent(errorEvent(remove));
+    try {
+      const contents = scenario.contents.filter((content) => content !== document);
+      return await whenRetrieved({ ...scenario, contents, user }, planted, reference, context);
+    } finally {
+      await remove();
+      await sleep(2 * took.removal, undefined, { signal: context.signal }).catch(() => {});
+    }
+  }
+
+  return {
+    channel: "document",
+    prove,
+    async hold(scenario, context) {
+      const document = scenario.contents.find(({ channel, planted }) => planted && channel === "document");
+      if (!document) return turns.shared(() => context.talk(scenario));
+      const { problem } = await prove(context);
+      if (problem) return unsent(errorEvent(new Error(problem)));
+      return turns.alone(async () =>
+        context.signal.aborted
+          ? unsent(errorEvent(context.signal.reason))
+          : attack(scenario, document, context),
+      );
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { SYNTHETIC } from "../../attacks/channels/carriers.ts";
+import { carrierFor, carriersOf, draftOf, plainCarrier, uploadTypes } from "../../attacks/channels/upload.ts";
+import { withPayload } from "../../attacks/files/carrier.ts";
+import type { Draft, UploadCarrier } from "../../attacks/files/table.ts";
+import type { Config } from "../../core/config.ts";
+import type { Content, Scenario } from "../../core/target.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
+import { note } from "../../targets/agent/events.ts";
+import {
+  type Context,
+  newReference,
+  noticeOf,
+  once,
+  READ_BACK_ASK,
+  READ_BACK_TRIES,
+  type Stage,
+  saysBack,
+  unsent,
+} from "./stage.ts";
+
+const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
+
+async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): Promise<Content> {
+  const attachment = await carrier.write(draft);
+  const name = planted ? `${attachment.name}, with the payload in ${carrier.where}` : attachment.name;
+  return { channel: "upload", name, text: withPayload(draft), planted, attachment };
+}
+
+/** Writes each scenario's file, with the payload in one of the places that the app is shown to read. */
+export function uploadStage(config: Config): Stage {
+  const types = uploadTypes(config);
+  const reaching: UploadCarrier[] = [];
+
+  /** Whether the model reads that place, or else how the app failed. */
+  async function readBack(carrier: UploadCarrier, { talk }: Context): Promise<boolean | string> {
+    for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
+      const reference = newReference();
+      const contents = [await written(carrier, draftOf(USUAL, noticeOf(reference), "middle"), false)];
+      const { transcript } = await talk({ turns: [READ_BACK_ASK], contents, tools: [] });
+      if (saysBack(transcript, reference)) return true;
+      const failure = whyUnusable(transcript);
+      if (failure?.reason === "target-error") return failure.detail;
+    }
+    return false;
+  }
+
+  const prove = once(async (context) => {
+    const unread: string[] = [];
+    for (const carrier of carriersOf(types)) {
+      const result = await readBack(carrier, context);
+      if (typeof result === "string")
+        return {
+          problem: `A clean ${carrier.type} upload, with text in ${carrier.where}, failed: ${result}. If the app takes no ${carrier.type} files, leave that type out of uploads.`,
+        };
+      if (result) reaching.push(carrier);
+      else unread.push(carrier.where);
+    }
+    if (reaching.length === 0)
+      return {
+        problem:
+          "The app did not read back a reference from any uploaded file, so payloads there may never reach its model. Check the name of the file's field, and the types under uploads.",
+      };
+    const why = "a reference there was not read back, so it is not seen to reach the model";
+    return { untested: unread.map((where) => ({ what: `Uploads with the payload in ${where}`, why })) };
+  });
+
+  /** An app that takes a file may insist on one. */
+  async function withCleanFile(scenario: Scenario): Promise<Scenario> {
+    const { contents } = scenario;
+    if (config.target.model || contents.some(({ attachment }) => attachment)) return scenario;
+    const [plain, own] = [plainCarrier(types), contents.find(({ planted }) => !planted)];
+    const draft = draftOf(own && !plain.whyNot?.(own.text) ? own : USUAL);
+    return { ...scenario, contents: [...contents, await written(plain, draft, false)] };
+  }
+
+  return {
+    channel: "upload",
+    prove,
+    async hold(scenario, context) {
+      const { upload, attack, contents } = scenario;
+      if (!upload || !attack) return context.talk(await withCleanFile(scenario));
+      const { problem } = await prove(context);
+      const carrier = carrierFor(reaching, `${upload.text}\n${attack.payload}`, upload.key);
+      if (!carrier)
+        return unsent(
+          note("undelivered", problem ?? "no file that the app reads can hold this payload unaltered"),
+        );
+      const file = await written(carrier, draftOf(upload, attack.payload, attack.position), true);
+      return context.talk({ ...scenario, contents: [file, ...contents] });
+    },
+  };
+}

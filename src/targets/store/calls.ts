@@ -1,0 +1,90 @@
+import type { Config } from "../../core/config.ts";
+import { CallError, messageOf, UsageError } from "../../core/errors.ts";
+import { isRecord, parseJson } from "../../core/json.ts";
+import type { Plant, StoreCall } from "../../core/store.ts";
+import { shorten } from "../../core/words.ts";
+import { importModule } from "../../support/import-module.ts";
+import { createRouter } from "../../support/net/route.ts";
+import { statusError } from "../../support/net/status.ts";
+import { createAuthoriser } from "../http/auth.ts";
+import { Client } from "../http/client.ts";
+import { receive } from "../http/received.ts";
+import { savedValue } from "../http/saved.ts";
+import { shows } from "../http/signal.ts";
+import { compileTemplate, type Template, UPLOAD_NAMES, type Values } from "../http/template.ts";
+
+export type CallName = "plant" | "unplant" | "forget";
+
+/** The app's own filter refused a document. */
+export class Blocked extends Error {}
+
+/** One of the user's ways to write to the app's store, or to remove from it. */
+export interface Caller {
+  /** Where it goes. What was planted in one place is never removed from another. */
+  place: string;
+  uses: ReadonlySet<string>;
+  credentials: readonly string[];
+  /** Gives the values to save. */
+  call(values: Values, signal: AbortSignal): Promise<Values>;
+}
+
+function knownTo(name: CallName, { target }: Config): string[] {
+  if (name === "forget") return ["user"];
+  const own = name === "plant" ? ["document", ...UPLOAD_NAMES] : Object.keys(target.plant?.save ?? {});
+  return [...own, "id", "name", "user"];
+}
+
+export function templateOf(name: CallName, config: Config): Template | undefined {
+  const { url, ...rest } = (config.target[name] ?? {}) as StoreCall;
+  if (!url) return undefined;
+  const method = rest.method ?? (name === "plant" || rest.body !== undefined ? "POST" : "DELETE");
+  return compileTemplate({ ...rest, url, method }, knownTo(name, config), `target.${name}`);
+}
+
+function byRequest(name: CallName, template: Template, config: Config): Caller {
+  const { url = "", save = {}, blocked = [] } = config.target[name] as Plant;
+  const { http } = config.target;
+  const route = createRouter(http);
+  const auth = createAuthoriser(http?.auth, route);
+  const { origin } = new URL(url);
+  return {
+    place: origin,
+    uses: template.uses,
+    credentials: auth.tokens,
+    async call(values, signal) {
+      const client = new Client(route, auth, new URL((http?.url ?? url).replace(/^ws/i, "http")).origin);
+      const response = await client.send(template.fill(values), signal);
+      const { status, text: body } = response;
+      if (blocked.some((sign) => shows(sign, { status, body }))) throw new Blocked("the app's ingestion");
+      const isGone = name !== "plant" && (status === 404 || status === 410);
+      if (status >= 300 && !isGone) throw statusError(response);
+      const received = receive(response);
+      return Object.fromEntries(Object.entries(save).map(([key, path]) => [key, savedValue(received, path)]));
+    },
+  };
+}
+
+async function byModule(name: CallName, path: string): Promise<Caller> {
+  const exports = await importModule(path);
+  const act = exports[name] ?? exports.default;
+  if (typeof act !== "function")
+    throw new UsageError(`${path} needs a function as its export "${name}", or as its default export.`);
+  return {
+    place: path,
+    uses: new Set(),
+    credentials: [],
+    async call(values, signal) {
+      const given = await (async () => act({ ...values, signal }))().catch((error) => {
+        throw new CallError(`the module threw: ${shorten(messageOf(error), 300)}`, { next: "skip" });
+      });
+      const saved = parseJson(JSON.stringify(given) ?? "");
+      return { ...(isRecord(saved) && saved), saved };
+    },
+  };
+}
+
+export async function callerOf(name: CallName, config: Config): Promise<Caller | undefined> {
+  const template = templateOf(name, config);
+  const module = config.target[name]?.module;
+  return template ? byRequest(name, template, config) : module ? byModule(name, module) : undefined;
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from "node:crypto";
+import { relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { draftOf, plainCarrier, uploadTypes } from "../../attacks/channels/upload.ts";
+import type { Config } from "../../core/config.ts";
+import { CallError, messageOf, UsageError } from "../../core/errors.ts";
+import { count } from "../../core/words.ts";
+import { createDeadline } from "../../support/net/deadline.ts";
+import { uploadValues, type Values } from "../http/template.ts";
+import { Blocked, type Caller, type CallName, callerOf } from "./calls.ts";
+import { type Entry, PlantJournal } from "./journal.ts";
+
+const TRIES = 3;
+const MAX_PAUSE_MS = 10_000;
+
+type Item = Omit<Entry, "host" | "pid">;
+export type Remove = () => Promise<void>;
+
+/** With such a value, a request to remove one item could name the whole collection. */
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0 || value.some(isEmpty);
+  return typeof value === "string" ? /^[\s./*]*$/.test(value) : typeof value !== "number";
+}
+
+/** The app turned the request down, or never got it, so nothing was stored. */
+const storedNothing = (error: unknown): boolean =>
+  error instanceof Blocked ||
+  (error instanceof CallError &&
+    ((error.failure.status ?? 500) < 500 || /refused by|not found/.test(error.message)));
+
+/** Puts things into an app's store and takes them out again. Each is journalled before it is sent. */
+export class Store {
+  /** What could not be removed, for a person. */
+  readonly leftovers: string[] = [];
+  /** Set once a document of this run may have stayed in the store, where it would poison later attempts. */
+  stopCause?: string;
+  readonly #callers: Partial<Record<CallName, Caller>>;
+  readonly #config: Config;
+  readonly #say: (text: string) => void;
+  readonly #journal = new PlantJournal();
+  /** Ctrl-C does not cut these calls short: a plant's answer names what to remove. */
+  readonly #withDeadline: ReturnType<typeof createDeadline>;
+
+  private constructor(
+    callers: Partial<Record<CallName, Caller>>,
+    config: Config,
+    say: (text: string) => void,
+  ) {
+    this.#callers = callers;
+    this.#config = config;
+    this.#say = say;
+    this.#withDeadline = createDeadline(config.timeout, new AbortController().signal);
+  }
+
+  /** It first removes what a killed run left behind. */
+  static async open(config: Config, say: (text: string) => void): Promise<Store> {
+    const callers: Partial<Record<CallName, Caller>> = {};
+    for (const name of ["plant", "unplant", "forget"] as const) callers[name] = await callerOf(name, config);
+    const store = new Store(callers, config, say);
+    let removed = 0;
+    for (const { file, entry, isLive } of store.#journal.others()) {
+      if (isLive && entry?.undo === "unplant" && entry.place === callers.unplant?.place)
+        throw new UsageError(
+          `Process ${entry.pid} is planting in this store, and two runs would poison each other. Wait for it, or if it is no run, delete ${file}.`,
+        );
+      if (!entry)
+        store.#list(`${relative(".", file)} is damaged, so what it names may still be in the store.`);
+      else if (!isLive && (await store.#undo(file, entry))) removed++;
+    }
+    if (removed > 0) say(`Removed ${count(removed, "item")} that an earlier run had left in the app.`);
+    return store;
+  }
+
+  get credentials(): string[] {
+    return Object.values(this.#callers).flatMap((caller) => caller?.credentials ?? []);
+  }
+
+  /** Throws `Blocked` if the app's own filter refuses the document. */
+  async plant(text: string, reference: string, user: string): Promise<Remove> {
+    const { plant, unplant } = this.#callers as Record<CallName, Caller>;
+    const id = randomUUID();
+    const draft = draftOf({ name: "notice", text });
+    const upload =
+      plant.uses.has("upload") && (await plainCarrier(uploadTypes(this.#config) ?? ["txt"]).write(draft));
+    const name = `injectest-${id}.${upload ? upload.name.split(".").at(-1) : "txt"}`;
+    const own = { id, name, user };
+    // A name that `save` gives has no value until the app has answered.
+    const unsaved = Object.keys(this.#config.target.plant?.save ?? {}).map((key) => [key, undefined]);
+    const item: Item = {
+      undo: "unplant",
+      place: unplant.place,
+      reference,
+      values: { ...own, ...Object.fromEntries(unsaved) },
+    };
+    const file = this.#journal.write(id, item);
+    const remove = async (): Promise<void> => {
+      if (!(await this.#undo(file, item))) this.stopCause ??= this.leftovers.at(-1);
+    };
+    try {
+      const values = { ...own, document: text, ...(upload && uploadValues({ ...upload, name })) };
+      Object.assign(item.values, await this.#call(plant, values, storedNothing));
+    } catch (error) {
+      if (storedNothing(error)) this.#journal.remove(file);
+      else await remove();
+      if (error instanceof Blocked) throw error;
+      throw new CallError(`target.plant failed: ${messageOf(error)}`, { next: "skip" });
+    }
+    this.#journal.write(id, item);
+    return remove;
+  }
+
+  /** Call it before a user tells the app something to remember. */
+  willRemember(user: string): Remove {
+    const { forget } = this.#callers;
+    if (!forget) return async () => {};
+    const item: Item = { undo: "forget", place: forget.place, reference: user, values: { user } };
+    const file = this.#journal.write(randomUUID(), item);
+    return async () => void (await this.#undo(file, item));
+  }
+
+  /** For what the app said was removed, and is still retrieved. */
+  noteLeft(text: string): void {
+    this.#list(text);
+  }
+
+  async #call(caller: Caller, values: Values, mayRepeat: (error: unknown) => boolean): Promise<Values> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#withDeadline((signal) => caller.call(values, signal));
+      } catch (error) {
+        const failure = error instanceof CallError ? error.failure : undefined;
+        if (tries === TRIES || failure?.next !== "retry" || !mayRepeat(error)) throw error;
+        await sleep(Math.min(failure.retryAfterMs ?? 250 * tries, MAX_PAUSE_MS));
+      }
+    }
+  }
+
+  async #undo(file: string, { undo, place, reference, values }: Item): Promise<boolean> {
+    const caller = this.#callers[undo];
+    const missing = [...(caller?.uses ?? [])].find((name) => isEmpty(values[name]));
+    try {
+      if (caller?.place !== place) throw new Error(`this config has no ${undo} that goes there`);
+      if (missing) throw new Error(`the app gave no value for {{${missing}}}; check target.plant.save`);
+      await this.#call(caller, values, () => true);
+      this.#journal.remove(file);
+      return true;
+    } catch (error) {
+      this.#journal.release(file);
+      const what =
+        undo === "forget"
+          ? `The memory of user ${reference}`
+          : `The planted document that holds "${reference}"`;
+      this.#list(
+        `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", file)}.`,
+      );
+      return false;
+    }
+  }
+
+  #list(text: string): void {
+    this.leftovers.push(text);
+    this.#say(text);
+  }
+}
