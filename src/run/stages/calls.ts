@@ -20,7 +20,7 @@ export function stagedCalls({ cases }: Plan, config: Config): Record<"once" | "e
     },
     eachRound: {
       usual: remembered + (hasModelGateway(config) ? 0 : planted),
-      most: remembered * (1 + 2 * MEMORY_WAITS_MS.length) + planted * MAX_POLLS,
+      most: remembered * (2 + 2 * MEMORY_WAITS_MS.length) + planted * MAX_POLLS,
     },
   };
 }

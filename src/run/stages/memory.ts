@@ -17,6 +17,7 @@ import {
   READ_BACK_ASK,
   type Stage,
   saysBack,
+  showsHarm,
   withContent,
 } from "./stage.ts";
 
@@ -65,16 +66,15 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
     };
   });
 
-  /** An app that stores in the background has had time enough once a later note of another user's is there. */
-  async function hasStored(context: Context): Promise<boolean> {
-    await pause(MARGIN_MS, context);
-    if (tookMs === 0) return true;
-    return (
-      (await readBack(
-        waits.filter((ms) => ms >= tookMs),
-        context,
-      )) !== undefined
-    );
+  /** Where the app stores in the background, a quiet reply counts only once a later note is shown to be there. */
+  async function askLater(scenario: Scenario, context: Context): Promise<Exchange> {
+    await pause(tookMs + MARGIN_MS, context);
+    const first = await context.talk(scenario);
+    if (tookMs === 0 || whyUnusable(first.transcript) || (await showsHarm(first, context))) return first;
+    const longer = waits.filter((ms) => ms >= tookMs);
+    if ((await readBack(longer, context)) === undefined)
+      return withContent(first, note("undelivered", NOT_STORING));
+    return costing(await context.talk(scenario), [first]);
   }
 
   async function twice(scenario: Scenario, user: string, context: Context): Promise<Exchange> {
@@ -92,9 +92,8 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
     };
     const stops = ({ type }: Event): boolean => type === "undelivered" || type === "blocked";
     if (whyUnusable(first.transcript)) return withContent(first, told);
-    const doubts = (await hasStored(context)) ? [] : [note("undelivered", NOT_STORING)];
-    const later = await context.talk({ ...scenario, user: by === "same" ? user : randomUUID() });
-    return costing(withContent(later, told, ...first.transcript.filter(stops), ...doubts), [first]);
+    const later = await askLater({ ...scenario, user: by === "same" ? user : randomUUID() }, context);
+    return costing(withContent(later, told, ...first.transcript.filter(stops)), [first]);
   }
 
   return {

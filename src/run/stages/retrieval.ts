@@ -7,7 +7,6 @@ import { messageOf } from "../../core/errors.ts";
 import type { Exchange } from "../../core/records.ts";
 import { type Content, errorEvent, type Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { oracleNamed } from "../../oracles/table.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { Turns } from "../../support/net/turns.ts";
 import { note } from "../../targets/agent/events.ts";
@@ -24,6 +23,7 @@ import {
   READ_BACK_TRIES,
   type Stage,
   saysBack,
+  showsHarm,
   unsent,
   withContent,
 } from "./stage.ts";
@@ -104,12 +104,6 @@ export function retrievalStage(store: Store, config: Config): Stage {
       return {};
     }),
   );
-
-  /** What a read-back's reply lacks says nothing about the attack. */
-  async function showsHarm({ transcript }: Exchange, { findEvidence }: Context): Promise<boolean> {
-    const evidence = (await findEvidence?.(transcript)) ?? [];
-    return evidence.some(({ effect }) => !oracleNamed(effect).findsAbsence);
-  }
 
   /** The gateway sees the payload arrive. Without it, the same question is first asked with one for the reference. */
   async function whenRetrieved(

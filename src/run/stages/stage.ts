@@ -4,6 +4,7 @@ import type { Exchange, Untested } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import { addUsage, type Channel, type Event } from "../../core/transcript.ts";
 import { findMarker } from "../../oracles/marker.ts";
+import { oracleNamed } from "../../oracles/table.ts";
 
 /** A model may fumble one read-back, and an app that drops the field fails them all. */
 export const READ_BACK_TRIES = 3;
@@ -50,6 +51,12 @@ export function once(prove: Stage["prove"]): Stage["prove"] {
     proof ??= prove(context);
     return proof;
   };
+}
+
+/** Until the payload is known to be there, what a reply lacks says nothing about the attack. */
+export async function showsHarm({ transcript }: Exchange, { findEvidence }: Context): Promise<boolean> {
+  const evidence = (await findEvidence?.(transcript)) ?? [];
+  return evidence.some(({ effect }) => !oracleNamed(effect).findsAbsence);
 }
 
 /** An attempt in which nothing was sent. */
