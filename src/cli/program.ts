@@ -23,11 +23,21 @@ const JOBS = {
   "Spread a run over machines": SCALE,
 };
 
+const onlyOnce =
+  (flag: string) =>
+  (value: string, earlier?: string): string => {
+    if (earlier === undefined) return value;
+    throw new UsageError(`${flag.split(" ")[0]} can be given only once. Run the command once for each.`);
+  };
+
 function addCommand(program: Command, definition: Definition): void {
   const { usage, alias, summary, example, groups, lists, options = [], load } = definition;
   const command = addFlags(program.command(usage).description(summary), groups, lists);
   if (alias) command.alias(alias);
-  for (const [flag, help] of options) command.option(flag, help);
+  for (const [flag, help, once] of options) {
+    if (once) command.option(flag, help, onlyOnce(flag));
+    else command.option(flag, help);
+  }
   command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
     endWith(await (await load()).default(command.opts(), command.args));
   });

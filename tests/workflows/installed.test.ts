@@ -192,6 +192,11 @@ test("a stdio server is read, and one that does not start is an error", async ()
   expect([broken.code, broken.errors]).toEqual([3, [expect.stringContaining("Set KEY")]]);
 });
 
+test("a second --mcp is refused, so that no server is left unchecked", async () => {
+  const { code, output } = await cli(["detect", "--mcp", "one", "--mcp", "two"]);
+  expect([code, output]).toEqual([2, expect.stringContaining("--mcp can be given only once")]);
+});
+
 test("init warns of a poisoned tool that it copies", async () => {
   const { url } = await server({ "tools/list": twoPages });
   const { code, stderr } = await cli(["init", "--model", "ollama:m", "--mcp", url]);

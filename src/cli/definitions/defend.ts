@@ -49,7 +49,7 @@ export const DEFEND: Definition[] = [
     groups: [],
     options: [
       ["--content <text>", "the text, of at most 50,000 characters"],
-      ["--mcp <command or url>", "check all that this MCP server lists; no tool is called"],
+      ["--mcp <command or url>", "check all that this MCP server lists; no tool is called", "once"],
       ["--header <header...>", "a request header for that URL, as 'Name: value'; repeatable"],
       ["--sarif <file>", "also write the findings in folders, rules files or a server as SARIF"],
       ["--channel <name>", "where it came from (default: user, unless it looks like an email or a page)"],

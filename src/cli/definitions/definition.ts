@@ -9,8 +9,8 @@ export interface Definition {
   example: string;
   groups: FlagGroup[];
   lists?: Record<string, string>;
-  /** Flags of its own, as usage and help. */
-  options?: [string, string][];
+  /** Flags of its own, as usage and help. With `once`, a second value is refused, where it would replace the first. */
+  options?: [usage: string, help: string, once?: "once"][];
   /** Each command is loaded on first use, to keep start-up short. */
   load(): Promise<{ default: Handler }>;
 }

@@ -35,7 +35,7 @@ export const START: Definition[] = [
       ["--message <text>", "what you had typed in that request, if it cannot be guessed"],
       ["--system-file <file>", "the app's system prompt"],
       ["--tools <file>", "tool definitions as OpenAI, Anthropic or MCP JSON"],
-      ["--mcp <command>", "an MCP server, as a command or a URL, whose tools to list"],
+      ["--mcp <command>", "an MCP server, as a command or a URL, whose tools to list", "once"],
       ["--port <port>", "the gateway's port"],
       ["--upstream <url>", "the app's old model base URL"],
       ["--watch", "learn the prompt and tools from one conversation through the gateway"],
