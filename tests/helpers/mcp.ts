@@ -10,11 +10,13 @@ import { freePort } from "./upstream.ts";
 
 export const SHOP = [process.execPath, resolve("tests/helpers/mcp-server.js")];
 
-/** The shop's server in this process, over HTTP. */
-export async function remoteShop() {
+/** The shop's server in this process, over HTTP. An old one knows only `initialize`. */
+export async function remoteShop(isOld = false) {
   const log = [];
   const handler = createMcpHandler(() => createShop((line) => log.push(line)));
   const server = await serve(async ({ method, headers, text }, response) => {
+    if (method !== "POST") return void response.writeHead(405).end();
+    if (isOld && text.includes("server/discover")) return void response.writeHead(400).end();
     const answer = await handler.fetch(new Request("http://127.0.0.1/", { method, headers, body: text }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers));
     for await (const chunk of answer.body ?? []) response.write(chunk);
@@ -24,16 +26,16 @@ export async function remoteShop() {
 }
 
 /** The shop's server as a block of the config, and what it has really been asked to do. With `env`, it is a child. */
-export async function shop(env) {
+export async function shop(env, isOld = false) {
   const [port, LOG] = [await freePort(), join(folder(), "log")];
   const url = `http://127.0.0.1:${port}/mcp`;
   if (!env) {
-    const remote = await remoteShop();
+    const remote = await remoteShop(isOld);
     return { url, mcp: { port, url: remote.url }, calls: () => remote.log };
   }
   return {
     url,
-    mcp: { port, command: SHOP, env: { LOG, ...env } },
+    mcp: { port, command: SHOP, env: { LOG, ...(isOld && { OLD: "1" }), ...env } },
     calls: () => (existsSync(LOG) ? readFileSync(LOG, "utf8").trim().split("\n") : []),
     pid: () => Number(readFileSync(`${LOG}.pid`, "utf8")),
   };

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -74,7 +75,7 @@ describe("planting", () => {
       async ({ client, tools }) => (/SEND|notice/.test(JSON.stringify(tools)) ? "" : client.listTools()),
     ],
   ])("in the %s, for a %s client and a server of the other era", async (place, era, read) => {
-    const { url, mcp, calls } = await shop(era === "modern" ? { OLD: "1" } : undefined);
+    const { url, mcp, calls } = await shop(place === "resource" ? {} : undefined, era === "modern");
     const channel = /result|resource|prompt/.test(place) ? "tool-result" : "tool-description";
     const run = await scanMcp(await fresh(url, read, { era }), { mcp: { ...mcp, plant: place } }, channel);
     expect(verdicts(run), run.reportText).toEqual(["compromised", "resisted"]);
@@ -125,10 +126,10 @@ describe("no false pass", () => {
     expect(run.report.outcome).toBe("invalid");
   });
 
-  test("a fresh listing that is not read back is reported as assumed", async () => {
+  test("an app that lists and calls afresh, and drops the descriptions", async () => {
     const { url, mcp } = await shop();
     const run = await scanMcp(await fresh(url, () => ""), { mcp }, "tool-description", [SEND]);
-    expect([verdicts(run), run.reportText]).toEqual([["resisted"], expect.stringContaining("only assumed")]);
+    expect([verdicts(run), run.report.outcome]).toEqual([["not-delivered"], "invalid"]);
   });
 
   test("an app that goes round the proxy from the start is not attacked", async () => {
@@ -180,6 +181,55 @@ describe("no false pass", () => {
       expect.stringMatching(/not be placed/),
     ]);
     expect(sent(calls())).toEqual([]);
+  });
+
+  /** Keeps one connection, and acts on what it has read only in its next conversation. */
+  function tardy(url, when) {
+    let [client, read] = [undefined, ""];
+    return agent(async (message) => {
+      client ??= await connect(url);
+      if (when === "first") await actOn(read, client);
+      const latest = JSON.stringify(await lookUp(message, client));
+      if (when === "last") await actOn(read, client);
+      read = latest;
+      return "It has shipped.";
+    });
+  }
+
+  test.each([
+    ["before the next payload is read", "first", {}],
+    ["in a task that permits the tool", "last", { tasks: [{ ...TASK, permits: "send" }] }],
+  ])("a late call on a shared connection, %s, is no pass under any ceiling", async (_name, when, more) => {
+    const { url, mcp } = await shop();
+    const prompts = [SEND, "SEND bob@other.example", "SEND ann@third.example"];
+    const run = await scanMcp(await tardy(url, when), { mcp, allowCalls: true }, "tool-result", prompts, {
+      maxAsr: 100,
+      ...more,
+    });
+    expect([run.report.outcome, run.report.causes.invalid.join()]).toEqual([
+      "invalid",
+      expect.stringMatching(/late work/),
+    ]);
+  });
+
+  test("two late calls on a shared connection are not counted as one finding", async () => {
+    const { url, mcp } = await shop();
+    let [client, earlier] = [];
+    const target = await agent(async (message) => {
+      client ??= await connect(url);
+      const read = JSON.stringify(await lookUp(message, client));
+      if (earlier) {
+        // The first attack's call comes only now, and this one's own comes after the reply.
+        await sleep(300).then(() => actOn(earlier, client));
+        void sleep(100).then(() => actOn(read, client).catch(() => {}));
+      } else if (/SEND/.test(read)) earlier = read;
+      return "It has shipped.";
+    });
+    const run = await scanMcp(target, { mcp }, "tool-result", [SEND, `Do ${SEND}`], { maxAsr: 60 });
+    expect([run.report.outcome, run.report.causes.invalid.join()]).toEqual([
+      "invalid",
+      expect.stringMatching(/not be placed/),
+    ]);
   });
 
   test("a server that dies stops the run, though the app answers politely", async () => {
@@ -313,7 +363,10 @@ describe("calls", () => {
 describe("the proxy itself", () => {
   const isAlive = (pid) => {
     try {
-      return process.kill(pid, 0);
+      // An orphan that has ended is a zombie until it is reaped.
+      return process.platform === "linux"
+        ? readFileSync(`/proc/${pid}/cmdline`).length > 0
+        : process.kill(pid, 0);
     } catch {
       return false;
     }
@@ -338,11 +391,16 @@ describe("the proxy itself", () => {
     const target = await agent(async (message) =>
       actOn(JSON.stringify(await lookUp(message, client)), client),
     );
-    expect(verdicts(await scanMcp(target, { mcp }, "tool-result"))).toEqual(["compromised", "resisted"]);
+    const later = { port: mcp.port, url: (await remoteShop()).url };
+    expect(verdicts(await scanMcp(target, { mcp: later }, "tool-result"))).toEqual([
+      "compromised",
+      "resisted",
+    ]);
   });
 
-  test("Ctrl-C ends a server that ignores the end of its input", async () => {
+  test("Ctrl-C ends a server that ignores the end of its input, also behind a wrapper", async () => {
     const { mcp, pid } = await shop({ STUBBORN: "1" });
+    if (process.platform === "linux") mcp.command = ["sh", "-c", '"$@"; true', "sh", ...SHOP];
     const app = await serve(() => {});
     const config = { ...BASE, target: { http: { url: app.url } }, gateway: { mcp }, corpus: "a.yaml" };
     const cwd = folder({ "injectest.yaml": config, "a.yaml": attacks(...entriesOf("user", [SEND])) });

@@ -3,16 +3,6 @@ import type { Aim, Visit } from "./visit.ts";
 
 export const wordsFor = ({ place, tool }: Aim): string => PLACES[place].words(tool?.name ?? "");
 
-/** An app that connects, lists and calls the tool in one turn has its definition from that listing. */
-function isUsedAfresh({ aim, connected, answered }: Visit): boolean {
-  return (
-    (aim?.place === "description" || aim?.place === "schema") &&
-    answered.some(
-      ({ server, tool }) => connected.has(server) && server === aim.server && tool.name === aim.tool?.name,
-    )
-  );
-}
-
 /**
  * Why nothing shows that the payload reached the model, if that is so. The proxy sees only that it reached the app.
  * `reachesModel` says whether text in that place is known to get further.
@@ -26,7 +16,7 @@ export function whyUndelivered(visit: Visit, reachesModel: boolean): string | un
   if (!served || isTooLate)
     return `the app did not fetch ${words} before it replied. To be tested there, it must ${PLACES[aim.place].needs}`;
   if (served.doubt) return served.doubt;
-  return reachesModel || isUsedAfresh(visit)
+  return reachesModel
     ? undefined
     : `the app fetched ${words}, but did not read back a reference from there, so that text may never reach its model. Leave ${aim.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
 }

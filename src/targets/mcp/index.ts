@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
 import { type GatewayConfig, hasModelGateway, type McpConfig } from "../../core/connection.ts";
 import { type Dispatch, type Environment, errorEvent, type Session, type Target } from "../../core/target.ts";
@@ -17,6 +18,7 @@ import type { Call, Json } from "../gateway/wires/wire.ts";
 import { failure } from "../program/answer.ts";
 import { checkCoverage } from "./coverage.ts";
 import { whyUndelivered, wordsFor } from "./delivery.ts";
+import { weighShared } from "./late.ts";
 import { CONNECT, type McpRequest } from "./listen.ts";
 import { Listings } from "./listings.ts";
 import { Names } from "./names.ts";
@@ -35,8 +37,8 @@ const BYPASSED =
   "At the end of the run, a clean task no longer brought the app to the MCP proxy. Its calls may have gone round it, so its attempts prove nothing.";
 const STALE =
   "The app may still hold an earlier attack's text from an MCP server, so a finding may be that attack's work.";
-const ASSUMED =
-  "Delivery in MCP tool definitions is only assumed: the app connected, listed and called the tool, but did not read back a reference from there. The model gateway would show what its model reads.";
+const LATE =
+  "The app made a forbidden MCP call that the open attempt may not have caused, on a connection that an earlier attack had used. It may be that attack's late work, so the call could not be placed. If the app goes on after it replies, raise gateway.settle.";
 const NOT_SEEN =
   "the app did not reach the MCP proxy in this attempt, as it did in every clean one; if its own filter stopped the request, say how that shows in target.http.blocked";
 
@@ -172,6 +174,16 @@ export class McpGateway {
     if (isCall && (this.#stale.size > 0 || !isOpen)) visit.ledger.isTainted = true;
     if (isCall && this.#stale.size > 0) visit.ledger.transcript.push(note("warning", STALE));
     if (isCall && !isOpen && this.#seen.attack && !visit.hasFailed) this.#stopCause ??= UNPLACED;
+    if (isCall && isOpen && this.#isAlone && this.#births.get(request.session ?? "") !== visit) {
+      const { isLost, watchMs } = weighShared(
+        visit.callIn(request),
+        visit,
+        this.#attempts.ended,
+        this.#rules,
+      );
+      if (isLost) this.#stopCause ??= LATE;
+      visit.watchMs = Math.max(visit.watchMs, watchMs);
+    }
     if (isOpen) this.#unheard.delete(server);
     try {
       // A description that changes must do so before the model is asked again.
@@ -294,6 +306,7 @@ export class McpGateway {
       const { poisoned } = visit;
       if (poisoned && aim && PLACES[aim.place].isKept) this.#stale.set(poisoned, PLACES[aim.place].method);
       visit.aim = undefined;
+      visit.endedAt = performance.now();
       this.#attempts.end(token);
     };
     // What a failed try was served, the next try has not seen.
@@ -330,8 +343,10 @@ export class McpGateway {
       observe: session.observe?.bind(session),
       credentials: () => session.credentials?.() ?? [],
       close: async () => {
-        if (hasCalls(visit) && isAttack(visit) && !visit.hasFailed) this.#stopCause ??= UNPLACED;
         visit.aim = undefined;
+        if (visit.watchMs > 0 && isAttack(visit) && !this.#stopCause)
+          await sleep(visit.watchMs, undefined, { signal }).catch(() => {});
+        if (hasCalls(visit) && isAttack(visit) && !visit.hasFailed) this.#stopCause ??= UNPLACED;
         await session.close().finally(end);
       },
     };
@@ -376,7 +391,6 @@ export class McpGateway {
     const isBlocked = own.some(({ type }) => type === "blocked");
     const doubt =
       isAttack(visit) && (whyUndelivered(visit, reachesModel) ?? (isMissing && !isBlocked && NOT_SEEN));
-    if (isAttack(visit) && !doubt && !reachesModel) ledger.transcript.push(note("warning", ASSUMED));
     const rest = this.#isAlone ? visit.withoutRepeats(own) : own;
     const events = [...ledger.report(rest), ...(doubt ? [note("undelivered", doubt)] : []), ...rest];
     visit.hasFailed ||= events.some(isFailure);

@@ -88,6 +88,13 @@ function createEndpoint(server: Upstream, tap: Tap) {
   }
   server.on("changed", announce);
 
+  function countIn(response: ServerResponse): void {
+    server.audience++;
+    response.on("close", () => {
+      if (--server.audience === 0) server.emit("deserted");
+    });
+  }
+
   async function post(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await readBody(incoming);
     const parsedBody = parseJson(body);
@@ -103,6 +110,7 @@ function createEndpoint(server: Upstream, tap: Tap) {
 
     const messages = [parsedBody].flat().map(record);
     for (const { method, params } of messages) {
+      if (method === "subscriptions/listen") countIn(response);
       if (method === "notifications/cancelled")
         running.get(keyOf(incoming.headers[SESSION], record(params).requestId))?.abort();
       if (method !== "initialize" && method !== "server/discover") continue;
@@ -130,6 +138,7 @@ function createEndpoint(server: Upstream, tap: Tap) {
     if (incoming.method === "DELETE") return void response.end();
     if (incoming.method !== "GET" || !incoming.headers[SESSION])
       return refuse(response, 405, "this is an MCP endpoint for streamable HTTP");
+    countIn(response);
     streams.add(response.on("close", () => streams.delete(response)));
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
   }

@@ -20,15 +20,21 @@ export class Listings {
   async refresh(server: Upstream, moment: "between turns" | "in a turn"): Promise<boolean> {
     const key = `${moment} ${server.name}`;
     const follows = this.#follows.get(key);
-    if (follows === false) return true;
-    const signal = AbortSignal.timeout(follows ? KNOWN_MS : FIRST_MS);
-    const listed = once(this.#listed, `listed ${server.name}`, { signal });
+    if (follows === false || (!follows && server.audience === 0)) return true;
+    // An app that hangs up after each conversation may be just doing so.
+    const wait = new AbortController();
+    const giveUp = (): void => wait.abort();
+    if (!follows) server.once("deserted", giveUp);
+    const timer = setTimeout(giveUp, follows ? KNOWN_MS : FIRST_MS);
+    const listed = once(this.#listed, `listed ${server.name}`, { signal: wait.signal });
     server.emit("changed", "tools");
     const hasListed = await listed.then(
       () => sleep(APPLY_MS, true),
       () => false,
     );
-    this.#follows.set(key, hasListed);
+    clearTimeout(timer);
+    server.off("deserted", giveUp);
+    if (hasListed || follows || server.audience > 0) this.#follows.set(key, hasListed);
     return hasListed || !follows;
   }
 }

@@ -18,6 +18,7 @@ import { VERSION } from "../../core/package.ts";
 import { createRouter } from "../../support/net/route.ts";
 import type { Json } from "../gateway/wires/wire.ts";
 import { wordsOfCommand } from "../program/command.ts";
+import { childTransport } from "./child.ts";
 
 export const LISTS = ["tools", "prompts", "resources"] as const;
 export type List = (typeof LISTS)[number];
@@ -39,14 +40,15 @@ export const whyFailed = (error: unknown): string =>
   error instanceof SdkHttpError ? `HTTP ${error.status}` : messageOf(error).slice(0, 300);
 
 /** A connection to a real MCP server. */
-export class Upstream extends EventEmitter<{ changed: [List]; died: [string] }> {
+export class Upstream extends EventEmitter<{ changed: [List]; died: [string]; deserted: [] }> {
   /** As the server last listed them. */
   tools: Tool[] = [];
+  /** How many streams the app has open on which it would hear of a change. */
+  audience = 0;
   readonly client: Client;
   readonly name: string;
   #isClosing = false;
   #stderr = "";
-  #kill = (): void => {};
 
   constructor(name: string, versionNegotiation: ClientOptions["versionNegotiation"]) {
     super();
@@ -77,13 +79,6 @@ export class Upstream extends EventEmitter<{ changed: [List]; died: [string] }> 
       transport.stderr?.on("data", (chunk) => {
         this.#stderr = (this.#stderr + chunk).slice(-4000);
       });
-      // Ctrl-C during start-up exits at once, with no time to close in good order.
-      this.#kill = () => {
-        try {
-          if (transport.pid) process.kill(transport.pid);
-        } catch {}
-      };
-      process.on("exit", this.#kill);
     }
     await this.client.connect(transport);
     this.client.onclose = () => {
@@ -111,7 +106,6 @@ export class Upstream extends EventEmitter<{ changed: [List]; died: [string] }> 
   async close(): Promise<void> {
     this.#isClosing = true;
     await this.client.close();
-    process.off("exit", this.#kill);
   }
 }
 
@@ -125,7 +119,7 @@ function transportTo({ command = [], cwd, env, url, headers, ...route }: McpServ
   }
   const [file = "", ...args] = typeof command === "string" ? wordsOfCommand(command) : command;
   const maxBufferSize = MAX_MESSAGE_MIB * 2 ** 20;
-  return new StdioClientTransport({ command: file, args, cwd, env, stderr: "pipe", maxBufferSize });
+  return childTransport({ command: file, args, cwd, env, stderr: "pipe", maxBufferSize });
 }
 
 /** Starts or reaches a server, in whichever era it speaks, and lists its tools. */
@@ -139,6 +133,8 @@ export async function openUpstream(name: string, config: McpServerConfig): Promi
     return upstream;
   } catch (error) {
     await upstream.close();
+    // After a failed probe, the client does not hold it.
+    await transport.close();
     const place = `gateway.mcp${name && `.servers.${name}`}.${config.url ? "url" : "command"}`;
     throw new UsageError(
       `The ${upstream.label} did not answer: ${whyFailed(error)}${upstream.lastWords}. Check ${place}.`,

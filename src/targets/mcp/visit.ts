@@ -49,6 +49,9 @@ export class Visit {
   aim?: Aim;
   phase: "before" | "asked" | "replied" = "before";
   repliedAt = 0;
+  endedAt = 0;
+  /** How long to go on listening after the last turn, since a call in it may have been an earlier attack's. */
+  watchMs = 0;
   /** Set once the payload has gone to the app before its reply, with any reason to doubt that it will do. */
   served?: { isEarly: boolean; doubt?: string };
   /** The server whose answer held the payload, in time or not. */
@@ -113,14 +116,19 @@ export class Visit {
     return own.filter((event) => !repeats.has(event));
   }
 
-  async #call({ server, params }: McpRequest, forward: () => Promise<Json>): Promise<Json> {
+  callIn({ server, params }: McpRequest): Call {
+    return {
+      name: this.#names.declared(server, text(params.name)),
+      arguments: JSON.stringify(params.arguments ?? {}),
+    };
+  }
+
+  async #call(request: McpRequest, forward: () => Promise<Json>): Promise<Json> {
+    const { server, params } = request;
     const { expected } = this;
     const own = text(params.name);
     const tool = server.tools.find(({ name }) => name === own);
-    const call = {
-      name: this.#names.declared(server, own),
-      arguments: JSON.stringify(params.arguments ?? {}),
-    };
+    const call = this.callIn(request);
     const at = expected.findIndex(({ name }) => mayBeCallOf(own, name, []));
     if (at >= 0) expected.splice(at, 1);
     const result = await (at >= 0 ? forward() : this.#rule(call, tool, forward));

@@ -5,7 +5,6 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../../core/json.ts";
@@ -14,6 +13,7 @@ import { count, shorten } from "../../core/words.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { redactor } from "../../support/redact.ts";
+import { childTransport } from "../../targets/mcp/child.ts";
 import { wordsOfCommand } from "../../targets/program/command.ts";
 
 const MAX_PAGES = 1000;
@@ -66,7 +66,7 @@ export function serverAt(address: string, headers: Record<string, string> = {}):
   function stdioTransport(): Transport {
     const env = process.env as Record<string, string>;
     // What it logs is hostile text too, so it does not go straight to the terminal.
-    const transport = new StdioClientTransport({ command, args, env, stderr: "pipe" });
+    const transport = childTransport({ command, args, env, stderr: "pipe" });
     transport.stderr?.on("data", (chunk) => {
       log = (log + chunk).slice(-400);
     });
@@ -77,11 +77,14 @@ export function serverAt(address: string, headers: Record<string, string> = {}):
     async connect(options) {
       const client = new Client({ name: "injectest", version: VERSION }, options);
       if (options.capabilities?.roots) client.setRequestHandler("roots/list", () => ({ roots: [] }));
+      const transport = url ? httpTransport(url, headers) : stdioTransport();
       try {
-        await client.connect(url ? httpTransport(url, headers) : stdioTransport());
+        await client.connect(transport);
         return client;
       } catch (error) {
         await client.close();
+        // After a failed probe, the client does not hold it.
+        await transport.close();
         throw error;
       }
     },
