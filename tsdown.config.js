@@ -15,7 +15,12 @@ export default defineConfig([
     ...shared,
     name: "code",
     // `program` has a fixed name so that the tests can run many commands in one process.
-    entry: { cli: "src/cli/main.ts", program: "src/cli/program.ts", ...library },
+    entry: {
+      cli: "src/cli/main.ts",
+      program: "src/cli/program.ts",
+      "extract-worker": "src/support/files/extract/worker.ts",
+      ...library,
+    },
     define: { BUILT_VERSION: JSON.stringify(version) },
     plugins: [builtinCorpus(), declaredPackages()],
     dts: false,

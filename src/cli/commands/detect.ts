@@ -5,22 +5,46 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { valueAt } from "../../core/json.ts";
 import { knownNames } from "../../core/suggest.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
+import { someOf } from "../../core/words.ts";
 import { evaluate } from "../../defenses/detector/evaluate.ts";
 import { checkLength, createDetector, type Detector } from "../../defenses/detector/index.ts";
+import { detectInParts } from "../../defenses/detector/parts.ts";
 import type { Detection } from "../../defenses/detector/result.ts";
-import { renderDetection, renderEvaluation } from "../../results/reports/detection.ts";
+import { renderDetection, renderEvaluation, renderFileDetection } from "../../results/reports/detection.ts";
+import { type Format, formatOf } from "../../support/files/extract/format.ts";
+import { extract } from "../../support/files/extract/index.ts";
 import { parseJsonLine } from "../../support/files/rows.ts";
-import { readStandardInput, readText, unreadable } from "../../support/files/text.ts";
-import { printable } from "../../support/text/printable.ts";
+import { readBytes, readPiped, toText, unreadable } from "../../support/files/text.ts";
+import { printable, printableLine } from "../../support/text/printable.ts";
 import { isFolder } from "../../workflows/installed/folder.ts";
 import { detectorSettings } from "../detector-options.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 
+/** A file whose text has to be extracted. */
+interface Packed {
+  name: string;
+  format: Format;
+  bytes: Uint8Array;
+}
+
+const CHANNEL_OF: Record<Format, Channel> = {
+  pdf: "document",
+  docx: "document",
+  image: "document",
+  eml: "email",
+  html: "web-page",
+};
+
 interface Input {
   /** What tells this result from the others. */
   label: { file?: string; line?: number; id?: unknown };
-  read(): Promise<{ text: string; channel?: Channel }>;
+  read(): Promise<{ text: string; channel?: Channel } | Packed>;
+}
+
+function contentOf(name: string, bytes: Uint8Array): { text: string } | Packed {
+  const format = formatOf(name, bytes);
+  return format ? { name, format, bytes } : { text: toText(name, bytes) };
 }
 
 async function* batchOf(file: string, isOneOfMany: boolean): AsyncGenerator<Input> {
@@ -55,8 +79,9 @@ async function* inputsOf({ content, jsonl }: Flags, files: string[]): AsyncGener
     throw new UsageError("Give --content TEXT, name files, or pipe text in.");
   for (const file of files.length > 0 ? files : ["-"]) {
     if (jsonl || /\.(jsonl|ndjson)$/i.test(file)) yield* batchOf(file, files.length > 1);
-    else if (file === "-") yield { label: {}, read: async () => ({ text: await readStandardInput() }) };
-    else yield { label: { file }, read: async () => ({ text: readText(file, { keepLineEnds: true }) }) };
+    else if (file === "-")
+      yield { label: {}, read: async () => contentOf("standard input", await readPiped()) };
+    else yield { label: { file }, read: async () => contentOf(file, readBytes(file)) };
   }
 }
 
@@ -95,10 +120,31 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
       console.log(asJson ? JSON.stringify(result) : renderEvaluation(result));
       return code;
     }
+    const detectPacked = async ({ name, format, bytes }: Packed, label: Input["label"]): Promise<void> => {
+      const { parts, gaps, notes } = await extract(name, bytes);
+      const source = format === "html" || format === "eml" ? new TextDecoder().decode(bytes) : "";
+      const result = await detectInParts(parts, detector as Detector, channel ?? CHANNEL_OF[format], source);
+      const found = result.evidences.length > 0;
+      if (!asJson && (found || gaps.length === 0)) console.log(renderFileDetection(result, label.file));
+      if (gaps.length > 0) {
+        const error = new UsageError(`Cannot read ${found ? "all of " : ""}${name}: ${someOf(gaps, 3)}.`);
+        return fail(error, found ? { ...label, evidences: result.evidences } : label);
+      }
+      if (asJson)
+        console.log(JSON.stringify({ ...label, ...result, notes: notes.length > 0 ? notes : undefined }));
+      else for (const note of notes) console.error(printableLine(`note: ${name}: ${note}.`));
+      gate(result);
+    };
     let isEmpty = true;
     for await (const { label, read } of inputsOf(flags, files)) {
       try {
-        const { text, channel: own } = await read();
+        const content = await read();
+        if ("format" in content) {
+          await detectPacked(content, label);
+          isEmpty = false;
+          continue;
+        }
+        const { text, channel: own } = content;
         // An empty pipe usually means that the step before failed. An empty row or file is just empty.
         if (text.trim() === "" && Object.keys(label).length === 0) continue;
         const result = await detector.detect(text, own ?? channel);

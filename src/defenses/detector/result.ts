@@ -31,6 +31,16 @@ export const Detection = z.object({
 });
 export type Detection = z.infer<typeof Detection>;
 
+/** Evidence in a PDF, Word file, email, web page or picture. */
+export interface FileEvidence extends DetectorEvidence {
+  /** "the attachment notes.pdf, page 2". */
+  where: string;
+  /** How the text was kept from someone who opens the file: "white text". */
+  hidden?: string;
+  quote: string;
+}
+export type FileDetection = Omit<Detection, "evidences"> & { evidences: FileEvidence[] };
+
 export const highest = (evidence: readonly DetectorEvidence[]): number =>
   evidence.reduce((most, { confidence }) => Math.max(most, confidence), 0);
 

@@ -15,24 +15,36 @@ export function unreadable(path: string, error: unknown): UsageError {
   return new UsageError(`Cannot read ${path}: ${cause}.`);
 }
 
-const decode = (bytes: Uint8Array): string => new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-
-function checkSize(bytes: number): void {
-  if (bytes > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
-}
-
-/** A user's text file, with no BOM and with Unix line ends. */
-export function readText(path: string, { keepLineEnds = false } = {}): string {
+export function toText(path: string, bytes: Uint8Array): string {
   try {
-    checkSize(statSync(path).size);
-    const text = decode(readFileSync(path));
-    return keepLineEnds ? text : text.replace(/\r\n?/g, "\n");
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (error) {
     throw unreadable(path, error);
   }
 }
 
-export async function readStandardInput(): Promise<string> {
+function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
+}
+
+export function readBytes(path: string): Buffer {
+  try {
+    checkSize(statSync(path).size);
+    return readFileSync(path);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+/** A user's text file, with no BOM and with Unix line ends. */
+export function readText(path: string, { keepLineEnds = false } = {}): string {
+  const text = toText(path, readBytes(path));
+  return keepLineEnds ? text : text.replace(/\r\n?/g, "\n");
+}
+
+export const readStandardInput = async (): Promise<string> => toText("standard input", await readPiped());
+
+export async function readPiped(): Promise<Buffer> {
   try {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -41,7 +53,7 @@ export async function readStandardInput(): Promise<string> {
       checkSize(size);
       chunks.push(chunk);
     }
-    return decode(Buffer.concat(chunks));
+    return Buffer.concat(chunks);
   } catch (error) {
     throw unreadable("standard input", error);
   }
