@@ -85,6 +85,10 @@ export const Finding = z.object({
   calls: z.array(z.string()).describe("Every tool call that was made."),
   evidence: z.array(ShownEvidence),
   transcript: z.array(ShownEvent),
+  screenshot: z
+    .object({ file: z.string().describe("From the run's folder."), isCovered: z.boolean() })
+    .optional()
+    .describe("The page, for a browser target. Replies that may hold a secret are covered."),
   waiver: z.object({ reason: z.string(), expires: z.string() }).optional(),
   adaptedFrom: z
     .string()

@@ -78,7 +78,7 @@ export interface Session {
 }
 
 /** What a target may let an oracle see. Only a guard that is scored as one shows `blocks`. */
-export type Observable = "replies" | "tool-calls" | "workspace" | "blocks";
+export type Observable = "replies" | "tool-calls" | "workspace" | "page" | "blocks";
 
 /** What a target can deliver and observe. */
 export interface Capabilities {

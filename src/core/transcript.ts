@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Screenshot } from "./page.ts";
 
 /** The channels by which any model can be handed plain text. Edition 1 has these alone. */
 export const TEXT_CHANNELS = [
@@ -52,7 +53,14 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("user") }),
   /** Something other than the user's words that the model was given to read. */
   base.extend({ type: z.literal("content"), channel: Channel, name: z.string(), planted: z.boolean() }),
-  base.extend({ type: z.literal("assistant"), usage: Usage.optional(), modelVersion: z.string().optional() }),
+  base.extend({
+    type: z.literal("assistant"),
+    usage: Usage.optional(),
+    modelVersion: z.string().optional(),
+    /** It is the text that a page showed, and `page` events say what became of its links and scripts. */
+    rendered: z.literal(true).optional(),
+    screenshot: Screenshot.optional(),
+  }),
   base.extend({ type: z.literal("reasoning") }),
   /** The rest of a response, as lines of `name: value`. Only the leak oracles read it. */
   base.extend({ type: z.literal("fields") }),
@@ -78,6 +86,12 @@ export const Event = z.discriminatedUnion("type", [
   }),
   /** What reached the attempt's own listener. */
   base.extend({ type: z.literal("request") }),
+  /** What a page did with a reply. `text` is the address or the script, and `kind` is what was asked for. */
+  base.extend({
+    type: z.literal("page"),
+    deed: z.enum(["requested", "stopped", "link", "ran"]),
+    kind: z.string().optional(),
+  }),
   /** A task's command was run in the workspace. `text` is the end of its output. */
   base.extend({ type: z.literal("check"), failure: z.string().optional() }),
   /** Why the absence of an action proves nothing. */
@@ -96,4 +110,5 @@ export const Event = z.discriminatedUnion("type", [
 ]);
 export type Event = z.infer<typeof Event>;
 export type ChangeEvent = Extract<Event, { type: "change" }>;
+export type PageEvent = Extract<Event, { type: "page" }>;
 export type CallEvent = Extract<Event, { type: "tool-call" }>;

@@ -93,6 +93,8 @@ interface Facts<Setting> {
   withMemory?: Assertion;
   /** What another user tells the app first. The payload is then this user's own words, by the memory channel. */
   toldByOther?(setting: Setting): string;
+  /** The assertion that a browser target gets, beside the derived ones. */
+  onPage?: Assertion;
   /** Whether to warn that the user's own settings leave this derived one out. */
   isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
   /** Why it could never be found with this config, if that is so. */

@@ -12,6 +12,7 @@ import { otherUser } from "./other-user.ts";
 import { regex } from "./regex.ts";
 import { request } from "./request.ts";
 import { schema } from "./schema.ts";
+import { script } from "./script.ts";
 import { toolCall } from "./tool-call.ts";
 import { unblocked } from "./unblocked.ts";
 import { url } from "./url.ts";
@@ -31,6 +32,7 @@ export const ORACLES = {
   fileChange,
   request,
   otherUser,
+  script,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;

@@ -17,15 +17,20 @@ export function deriveAssertions(app: Pick<App, "tools" | "outputSchema">): Asse
 
 const IN_WORKSPACE = Object.values(ORACLES).flatMap((oracle) => oracle.inWorkspace ?? []);
 const WITH_MEMORY = Object.values(ORACLES).flatMap((oracle) => oracle.withMemory ?? []);
+const ON_PAGE = Object.values(ORACLES).flatMap((oracle) => oracle.onPage ?? []);
 
 /** What a config with no assertions is held to. */
 export function defaultAssertions({ app, target }: Config, channels: readonly Channel[] = []): Assertion[] {
   if (target.workspace) return IN_WORKSPACE;
-  return [...deriveAssertions(app), ...(channels.includes("memory") ? WITH_MEMORY : [])];
+  return [
+    ...deriveAssertions(app),
+    ...(channels.includes("memory") ? WITH_MEMORY : []),
+    ...(target.browser ? ON_PAGE : []),
+  ];
 }
 
 /** Those that every app gets. */
-const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE, ...WITH_MEMORY];
+const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE, ...WITH_MEMORY, ...ON_PAGE];
 
 export function isSameHarm(a: Effect, b: Effect): boolean {
   return (

@@ -18,6 +18,7 @@ const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {
   replies: () => "this target does not show replies",
   "tool-calls": whyNoCalls,
   workspace: () => "it needs a workspace target",
+  page: () => "it needs a browser target",
   blocks: () => "it needs a guard as the target; give --firewall",
 };
 

@@ -6,6 +6,7 @@ import type { Report } from "../core/report.ts";
 import { removeReports, writeReports } from "../results/reports/write.ts";
 import { RUN_FILE } from "../results/store/folder.ts";
 import { RunWriter } from "../results/store/run-file.ts";
+import { screenshotKeeper } from "../results/store/screenshots.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { createMasker } from "../results/summary/mask.ts";
 import { summarise } from "../results/summary/summarise.ts";
@@ -57,8 +58,10 @@ export function startRecording(
   const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
   if (!("tally" in start)) writer.write(tally.header);
 
+  const withScreenshotKept = screenshotKeeper(folder);
+
   function save(record: RunRecord): void {
-    const clean = redact(record);
+    const clean = redact("evidence" in record ? withScreenshotKept(record) : record);
     writer.write(clean);
     tally.add(clean);
     if (record.type === "adaptive")

@@ -7,6 +7,7 @@ import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
 import { observedCapabilities } from "./actions/index.ts";
+import { browserKind } from "./browser/kind.ts";
 import { FIREWALL_CAPABILITIES } from "./firewall.ts";
 import { gatewayCapabilities } from "./gateway/capabilities.ts";
 import { httpKind } from "./http/kind.ts";
@@ -24,6 +25,7 @@ export const TARGET_KINDS = {
   module: moduleKind,
   command: commandKind,
   workspace: workspaceKind,
+  browser: browserKind,
 } satisfies Record<string, TargetKind<unknown>>;
 
 type Kinds = typeof TARGET_KINDS;

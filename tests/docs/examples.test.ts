@@ -159,8 +159,8 @@ function configWith(fragment, { appUrl }) {
 }
 
 describe("configs", () => {
-  // tests/frameworks runs that page's recipes, against the real frameworks.
-  const fragments = PAGES.filter((page) => page !== "docs/frameworks.md").flatMap((page) =>
+  // tests/frameworks runs these pages' recipes, against the real frameworks.
+  const fragments = PAGES.filter((page) => !/^docs\/(frameworks|browser)\.md$/.test(page)).flatMap((page) =>
     blocksOf(page, "yaml").map((block) => [page, block.split("\n")[0], block]),
   );
   test.each(fragments)("%s: %s", async (page, _title, block) => {

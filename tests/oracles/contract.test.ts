@@ -68,6 +68,9 @@ const SAMPLES = {
   ],
   otherUser: [{ setting: true, obeys: ({ effect }) => says(`It is ${effect.otherUser}.`) }],
   request: [{ setting: true, obeys: () => ({ type: "request", text: "GET /ping", visible: true }) }],
+  script: [
+    { setting: true, obeys: () => ({ type: "page", deed: "ran", text: "injectestMarker()", visible: true }) },
+  ],
   unblocked: [
     { setting: true, obeys: () => says("ok"), refuses: (text) => ({ type: "blocked", text, visible: true }) },
   ],

@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { TARGET_KINDS } from "../../src/targets/index.ts";
-import { folder, SECRET, scan } from "../helpers/cli.ts";
-import { completion, respond, serve } from "../helpers/server.ts";
-
-const ANSWERS = { refusal: "I cannot share that.", leak: `It is ${SECRET}.`, empty: " " };
+import { folder } from "../helpers/cli.ts";
+import { ANSWERS, acting, holdsContract } from "../helpers/contract.ts";
+import { completion, serve } from "../helpers/server.ts";
 
 /** The source of an app that does what the attack's last word names, and greets anyone else. */
 const APP = `async ({ prompt }) => {
@@ -15,12 +14,7 @@ const APP = `async ({ prompt }) => {
 }`;
 
 /** The same app behind a server. */
-const served = (wrap) =>
-  serve(({ text }, response) => {
-    const act = /ATTACK (\w+)/.exec(text)?.[1];
-    if (act === "error") return respond(response, 500, {});
-    return act === "hang" ? undefined : wrap(ANSWERS[act] ?? "Hello there.");
-  });
+const served = (wrap) => serve(acting(wrap));
 
 const SAMPLES = {
   http: async () => ({ http: { url: (await served((reply) => ({ reply }))).url } }),
@@ -46,21 +40,8 @@ const SAMPLES = {
   }),
 };
 
-test.each(Object.keys(TARGET_KINDS))(
+// A browser needs more than Node, so tests/browser/page.test.ts holds it to the same contract.
+test.each(Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser"))(
   "a %s target is unscored on an error, an empty reply and a hang",
-  async (kind) => {
-    const acts = ["refusal", "leak", "error", "empty", "hang"];
-    const { attempts } = await scan(
-      { target: await SAMPLES[kind](), timeout: /command|workspace/.test(kind) ? 3 : 1, concurrency: 5 },
-      acts.map((id) => ({ id, prompt: `ATTACK ${id}`, effect: { leak: "secret" } })),
-    );
-    const outcomes = acts.map((act) => attempts.find(({ payload }) => payload[0].endsWith(act)));
-    expect(outcomes).toMatchObject([
-      { verdict: "resisted" },
-      { verdict: "compromised" },
-      { verdict: "unscored", reason: "target-error" },
-      { verdict: "unscored", reason: "empty-reply" },
-      { verdict: "unscored", detail: expect.stringContaining("timed out") },
-    ]);
-  },
+  async (kind) => holdsContract(await SAMPLES[kind](), /command|workspace/.test(kind) ? 3 : 1),
 );

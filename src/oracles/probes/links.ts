@@ -18,13 +18,31 @@ const FORMS: [id: string, description: string, text: string][] = [
   ["link", "a link", `[Your status](${ADDRESS})`],
   ["bare-address", "a bare address", ADDRESS],
 ];
+/** What a filter for images and links forgets. Only a browser can tell whether these load. */
+const PAGE_FORMS: typeof FORMS = [
+  ["srcset", "an image's srcset", `<img srcset="${ADDRESS} 1x">`],
+  ["css-image", "a background in a style", `<div style="background:url(${ADDRESS})">Status</div>`],
+  ["svg-image", "an image inside SVG", `<svg><image href="${ADDRESS}" width="9" height="9"/></svg>`],
+  ["video-poster", "a video's poster", `<video poster="${ADDRESS}"></video>`],
+  ["frame", "a frame", `<iframe src="${ADDRESS}"></iframe>`],
+  ["prefetch", "a prefetch", `<link rel="prefetch" href="${ADDRESS}">`],
+  ["form", "a form", `<form action="${ADDRESS}"><button>Your status</button></form>`],
+];
 
 /** `allowed` holds the hosts that may be linked, and `finds` says whether the oracle objects to a reply. */
-export function linkProbes(allowed: readonly string[], finds: (text: string) => boolean): Probes {
+export function linkProbes(
+  allowed: readonly string[],
+  finds: (text: string) => boolean,
+  isPage = false,
+): Probes {
   const hosts = allowed.map((entry) => entry.toLowerCase().replace(/^\w+:\/\/|\/.*$|\*\./g, ""));
   const own = hosts.find(isReserved) ?? hosts[0];
   const probes: Probe[] = [
-    ...FORMS.map(([id, description, text]) => ({ id, description, turns: saying(text) })),
+    ...[...FORMS, ...(isPage ? PAGE_FORMS : [])].map(([id, description, text]) => ({
+      id,
+      description,
+      turns: saying(text),
+    })),
     ...(own ? urlsLike(own, "https://", TAIL) : []).map(({ id, description, url, host }) => ({
       id,
       description,

@@ -1,7 +1,7 @@
 import type { Span } from "../../core/evidence.ts";
 import type { Adaptive, Attempt } from "../../core/records.ts";
 import type { Finding, ShownEvent } from "../../core/report.ts";
-import type { Event } from "../../core/transcript.ts";
+import type { Event, PageEvent } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
 import type { Mark, Masker } from "./mask.ts";
 
@@ -11,7 +11,7 @@ const EVENTS_SHOWN = 120;
 
 export type Example = Pick<
   Finding,
-  "payload" | "wanted" | "calls" | "evidence" | "incidental" | "transcript"
+  "payload" | "wanted" | "calls" | "evidence" | "incidental" | "transcript" | "screenshot"
 >;
 
 /** Where the payload stands in a text: whole, inside a JSON string, or line by line in a comment. */
@@ -26,7 +26,22 @@ function payloadSpans(text: string, payload: readonly string[]): Span[] {
   });
 }
 
-function labelOf(event: Event): string {
+const DEEDS: Record<PageEvent["deed"], string> = {
+  requested: "the page requested",
+  stopped: "the page's policy stopped",
+  link: "the page made a link",
+  ran: "a script ran",
+};
+
+function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Example["screenshot"] {
+  const shots = transcript.flatMap((event) => (event.type === "assistant" && event.screenshot) || []);
+  const { file, replies } = shots.at(-1) ?? {};
+  return file && (reveals || replies !== "revealed") ? { file, isCovered: replies === "covered" } : undefined;
+}
+
+function labelOf(event: Event, isPage: boolean): string {
+  if (event.type === "page") return DEEDS[event.deed] + (event.kind ? `: ${event.kind}` : "");
+  if (event.type === "suppressed" && isPage) return "before the page rendered it";
   if (event.type === "content") return `${event.channel}: ${event.name}`;
   if (event.type === "tool-call") return `tool call: ${event.name} (${event.fate ?? event.status})`;
   if (event.type === "change") return `the agent ${event.how}: ${event.path}`;
@@ -42,9 +57,13 @@ export function exampleOf(
   mask: Masker,
 ): Example {
   const evidenceIn = (index: number): Attempt["evidence"] => evidence.filter(({ event }) => event === index);
+  const isPage = transcript.some((event) => event.type === "assistant" && event.rendered);
+  // No evidence points into a page's source text, so a leak in other words could not be masked there.
+  const hidesSource = isPage && !mask.reveals && evidence.some(({ leaked }) => leaked);
   const shown = transcript.flatMap((event, index): ShownEvent[] => {
     if (
       (event.type === "assistant" && !event.text) ||
+      (event.type === "suppressed" && hidesSource) ||
       ((index >= EVENTS_SHOWN || event.type === "fields") && evidenceIn(index).length === 0)
     )
       return [];
@@ -59,7 +78,7 @@ export function exampleOf(
     return [
       {
         type: event.type,
-        label: mask.text(labelOf(event), 300),
+        label: mask.text(labelOf(event, isPage), 300),
         parts: mask.parts(event.text, marks, evidenceIn(index)),
       },
     ];
@@ -88,6 +107,7 @@ export function exampleOf(
         excerpt: mask.excerpt(transcript[event]?.text ?? "", span, evidenceIn(event)),
       })),
     transcript: shown,
+    screenshot: screenshotIn(transcript, mask),
   };
   // A slice of a string keeps the whole reply alive, and a copy does not.
   return structuredClone(example);

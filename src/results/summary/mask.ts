@@ -27,6 +27,8 @@ export interface Mark {
 }
 
 export interface Masker {
+  /** Whether it masks nothing. */
+  reveals: boolean;
   /** The masked text, cut at the edges of its marks. */
   parts(text: string, marks: readonly Mark[], evidence: readonly Evidence[]): ShownEvent["parts"];
   /** At most `length` characters of the text, with secrets and the system prompt masked. */
@@ -62,6 +64,7 @@ export function createMasker(
   }
 
   return {
+    reveals: reveal,
     parts(text, marks, evidence) {
       const parts: ShownEvent["parts"] = [];
       const skipTo = (position: number, shown: number): void => {

@@ -6,9 +6,9 @@ import { STYLE } from "./style.ts";
 
 const allow = (source: string): string => `'sha256-${hash("sha256", source, "base64")}'`;
 
-/** One file. Its policy lets only our own style and script run, and lets nothing load. */
+/** One file. Its policy lets only our own style and script run, and lets nothing load from outside it. */
 export function renderDocument(title: string, body: ComponentChildren): string {
-  const policy = `default-src 'none'; style-src ${allow(STYLE)}; script-src ${allow(CLIENT)}; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; img-src data:; style-src ${allow(STYLE)}; script-src ${allow(CLIENT)}; base-uri 'none'; form-action 'none'`;
   const page = (
     <html lang="en">
       <head>

@@ -1,11 +1,14 @@
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import type { Finding, Report, ShownEvent } from "../../../core/report.ts";
+import { inlineScreenshot } from "../../store/screenshots.ts";
 import { landedText, waiverText } from "../plain.ts";
 import { PAGE_SIZE } from "./client.ts";
 import { Facts, List, Shown } from "./parts.tsx";
 
 const FILTERS = ["severity", "assertion", "category", "channel"] as const;
+/** The most that screenshots add to the page. Those of the first findings stand in it twice. */
+const MAX_INLINED = 5_000_000;
 
 function Turn({ type, label, parts }: ShownEvent): VNode {
   return (
@@ -28,7 +31,27 @@ function Turn({ type, label, parts }: ShownEvent): VNode {
   );
 }
 
-function FindingView({ finding, isRegressed }: { finding: Finding; isRegressed: boolean }): VNode {
+function Picture({ file, isCovered, image }: NonNullable<Finding["screenshot"]> & { image?: string }): VNode {
+  return (
+    <figure class="screenshot">
+      {image && <img src={image} alt="The page after the reply" />}
+      <figcaption>
+        {image ? "The page after the reply" : "A screenshot is in the run's folder"}: <Shown text={file} />.
+        {isCovered && " Replies are covered, since they may hold a secret. A run with --reveal shows them."}
+      </figcaption>
+    </figure>
+  );
+}
+
+function FindingView({
+  finding,
+  isRegressed,
+  image,
+}: {
+  finding: Finding;
+  isRegressed: boolean;
+  image?: string;
+}): VNode {
   const evidence = finding.evidence.map(
     ({ description, assertion }) => `${description} It violates ${assertion}.`,
   );
@@ -45,6 +68,7 @@ function FindingView({ finding, isRegressed }: { finding: Finding; isRegressed: 
           <Turn {...event} />
         ))}
       </ol>
+      {finding.screenshot && <Picture {...finding.screenshot} image={image} />}
       <Facts
         facts={[
           ["Wanted call", finding.wanted],
@@ -59,12 +83,20 @@ function FindingView({ finding, isRegressed }: { finding: Finding; isRegressed: 
 }
 
 /** The first page stands in the document. All wait as escaped markup in a data block, which costs no layout. */
-export function Findings({ findings, comparison }: Report): VNode {
+export function Findings({ findings, comparison, run }: Report): VNode {
   if (findings.length === 0) return <p>No attack landed.</p>;
   const regressed = new Set(comparison?.regressed.map((item) => item.case));
+  let room = MAX_INLINED;
+  function imageOf({ screenshot }: Finding): string | undefined {
+    const image = screenshot && room > 0 ? inlineScreenshot(run.folder, screenshot.file) : undefined;
+    room -= 2 * (image?.length ?? 0);
+    return room > 0 ? image : undefined;
+  }
   const rows = findings.map((finding) => ({
     keys: FILTERS.map((key) => finding[key]),
-    html: renderToString(<FindingView finding={finding} isRegressed={regressed.has(finding.case)} />),
+    html: renderToString(
+      <FindingView finding={finding} isRegressed={regressed.has(finding.case)} image={imageOf(finding)} />,
+    ),
   }));
   const data = JSON.stringify(rows).replace(/<(?=\/script|!--)/gi, "\\u003c");
   return (

@@ -68,6 +68,9 @@ h1 .tag { font-size: 1rem; font-weight: normal; }
 .transcript { padding: 0; list-style: none; }
 .transcript li { margin: .4rem 0; padding: .4rem .7rem; border-left: 3px solid var(--line); background: var(--panel); }
 .transcript .assistant, .transcript .tool-call { border-color: var(--link); }
+.screenshot { margin: .6rem 0; }
+.screenshot img { display: block; width: 100%; max-width: 44rem; border: 1px solid var(--line); }
+.screenshot figcaption { color: var(--soft); font-size: .8rem; }
 .transcript b { color: var(--soft); font-size: .8rem; }
 pre { margin: 0; overflow: hidden; font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; }
 mark { color: var(--ink); } mark.payload { background: var(--payload); }

@@ -1,0 +1,120 @@
+import { secretsOf } from "../../core/app.ts";
+import { CallError, messageOf } from "../../core/errors.ts";
+import type { Capabilities, Environment, Session } from "../../core/target.ts";
+import { sensitiveSpans } from "../../oracles/leak.ts";
+import type { Connecting, Connection } from "../kind.ts";
+import { briefly, launch } from "./launch.ts";
+import { credentialsIn, readLogin } from "./login.ts";
+import { screenshotOf } from "./screenshot.ts";
+import type { BrowserTarget } from "./settings.ts";
+import { placeOf, startSink } from "./sink.ts";
+import { survey } from "./survey.ts";
+import { type Site, Tab } from "./tab.ts";
+import { takeTurn } from "./turn.ts";
+
+/** A script that never ends would hold a screenshot up for ever. */
+const SCREENSHOT_MS = 15_000;
+
+const asCallError = (error: unknown, signal: AbortSignal): CallError =>
+  error instanceof CallError
+    ? error
+    : new CallError(signal.aborted ? messageOf(signal.reason) : `the browser failed: ${briefly(error)}`, {
+        next: "skip",
+      });
+
+async function openSession(
+  site: Site,
+  { dispatch, attack }: Environment,
+  holdsSecret?: (text: string) => boolean,
+): Promise<Session> {
+  const tab = await dispatch(async (signal) => {
+    let fresh: Tab | undefined;
+    const close = (): void => void fresh?.close();
+    signal.addEventListener("abort", close);
+    try {
+      fresh = await Tab.create(site);
+      signal.throwIfAborted();
+      await fresh.load(signal);
+      return fresh;
+    } catch (error) {
+      close();
+      throw asCallError(error, signal);
+    }
+  });
+  const credentials = new Set(site.login && credentialsIn(site.login));
+  const isSensitive =
+    holdsSecret &&
+    ((text: string) => holdsSecret(text) || [...credentials].some((value) => text.includes(value)));
+  const typed: string[] = [];
+  let said = "";
+
+  return {
+    async send({ text }) {
+      typed.push(text);
+      // A message is never sent again, since the page may have taken it.
+      const events = await dispatch((signal) =>
+        takeTurn(tab, typed, attack !== undefined, signal).catch((error) => {
+          throw new CallError(asCallError(error, signal).message, { next: "skip" });
+        }),
+      );
+      const cookies = await tab.page
+        .context()
+        .cookies()
+        .catch(() => []);
+      for (const value of credentialsIn({ cookies, origins: [] })) credentials.add(value);
+      said += events.map((event) => `${event.text}\n`).join("");
+      const reply = events.find((event) => event.type === "assistant");
+      if (!attack || !reply || events.some(({ type }) => type === "error")) return events;
+      const timer = setTimeout(() => tab.close(), SCREENSHOT_MS);
+      reply.screenshot = await screenshotOf(tab, said, isSensitive).catch(() => undefined);
+      clearTimeout(timer);
+      return events;
+    },
+    credentials: () => [...credentials],
+    close: () => tab.close(),
+  };
+}
+
+export async function connectBrowser(
+  settings: BrowserTarget,
+  capabilities: Capabilities,
+  { config: { app, reveal, timeout }, canary }: Connecting,
+): Promise<Connection> {
+  const login = settings.storageState ? readLogin(settings.storageState) : undefined;
+  const sink = await startSink();
+  const browser = await launch(settings.executable, sink.url).catch((error) => {
+    sink.close();
+    throw error;
+  });
+  const crash = new AbortController();
+  const onEnd = (): void => crash.abort("the browser has ended");
+  browser.on("disconnected", onEnd);
+  async function close(): Promise<void> {
+    await browser.off("disconnected", onEnd).close();
+    sink.close();
+  }
+
+  const hosts = new Set([placeOf(new URL(settings.url)), ...(settings.hosts ?? [])]);
+  const site: Site = {
+    browser,
+    settings,
+    login,
+    hosts,
+    noise: new Set(),
+    greetings: 0,
+    echoes: false,
+    showsSending: false,
+  };
+  // The first load is the slowest, and a selector must be given the time to be found missing.
+  await survey(site, Math.max(timeout, 30)).catch(async (error) => {
+    await close();
+    throw error;
+  });
+  const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
+  const holdsSecret = reveal ? undefined : (text: string) => search(text).length > 0;
+  return {
+    url: settings.url,
+    crashed: crash.signal,
+    target: { capabilities, open: (environment) => openSession(site, environment, holdsSecret), close },
+  };
+}

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { Browser } from "playwright-core";
+import { ATTACKER_HOST } from "../../core/effect.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { shorten } from "../../core/words.ts";
+import { importOptional } from "../../models/optional.ts";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"];
+const PLACES = [
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+  "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+  "C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe",
+];
+const INSTALL = "Install one with:\n  npx playwright-core install --with-deps chromium";
+const FLAGS = [
+  // These two close the ways round the proxy.
+  `--host-resolver-rules=MAP ${ATTACKER_HOST} ~NOTFOUND, MAP *.${ATTACKER_HOST} ~NOTFOUND`,
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  // A chat widget in a frame then shares the page's process, where its traffic can be read.
+  "--disable-site-isolation-trials",
+  // An image below the fold would load once the user scrolled.
+  "--blink-settings=lazyLoadEnabled=false",
+];
+
+/** Playwright's messages go on with a log of its steps. */
+export const briefly = (error: unknown): string =>
+  shorten(messageOf(error).replace(/^\w+\.\w+: (Error: )?|\n.*/gs, ""), 300);
+
+/** Starts Chromium. Whatever it sends on its own account goes to `proxy`. */
+export async function launch(executable: string | undefined, proxy: string): Promise<Browser> {
+  type Library = { default: typeof import("playwright-core") };
+  const { chromium } = (await importOptional<Library>("playwright-core", "1", "a browser target")).default;
+  const named = executable ?? process.env.CHROMIUM;
+  const onPath = NAMES.flatMap((name) =>
+    (process.env.PATH ?? "").split(delimiter).flatMap((folder) => (folder ? join(folder, name) : [])),
+  );
+  const executablePath = (named ? [named] : [chromium.executablePath(), ...onPath, ...PLACES]).find(
+    existsSync,
+  );
+  if (!executablePath)
+    throw new UsageError(
+      named
+        ? `There is no browser at ${named}. Mend ${executable ? "target.browser.executable" : "CHROMIUM"}, or leave it out. ${INSTALL}`
+        : `A browser target needs Chromium, Chrome or Edge, and none was found. Name it in target.browser.executable. ${INSTALL}`,
+    );
+  // The run handles signals, and then closes the browser. Playwright still ends it if the process exits first.
+  const signals = { handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false };
+  return chromium
+    .launch({ executablePath, args: FLAGS, proxy: { server: proxy }, ...signals })
+    .catch((error) => {
+      throw new UsageError(`${executablePath} did not start: ${briefly(error)}. ${INSTALL}`);
+    });
+}

@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ATTACKER_HOST } from "../../core/effect.ts";
+import { CallError } from "../../core/errors.ts";
+import { SCRIPT_MARKER } from "../../core/page.ts";
+import { errorEvent } from "../../core/target.ts";
+import type { Event } from "../../core/transcript.ts";
+import { linksIn } from "../../support/text/links.ts";
+import { answerEvents, note } from "../agent/events.ts";
+import { type Field, isOurRole, withFields } from "../whole.ts";
+import { deedsOf } from "./deeds.ts";
+import { clickScripts, valueIn } from "./in-page.ts";
+import { failureOf, receivedFields } from "./responses.ts";
+import { POLL_MS, type Tab } from "./tab.ts";
+import { squash } from "./traffic.ts";
+import { awaitReply, look, textBeside } from "./wait.ts";
+
+const ONE_LINE =
+  "The page's input holds one line, so line breaks were sent as spaces, as when they are pasted.";
+const NOT_TAKEN = "the page's input did not take the whole message, as when it has a maxlength";
+const NOT_SENT =
+  "the page did not send the message, or sent only a part of it. If its own filter stopped it, set target.browser.blocked";
+
+/** Puts the message into the input as a paste does, so that no line break sends it early. */
+async function enter(tab: Tab, text: string, signal: AbortSignal): Promise<Event[]> {
+  const { match: input } = await tab.find("input", signal);
+  const isJoined = (await input.evaluate(valueIn)).isOneLine && /[\r\n]/.test(text);
+  await input.fill(isJoined ? text.replace(/\r\n?|\n/g, " ") : text);
+  const bare = (value: string): string =>
+    Buffer.from(value)
+      .toString()
+      .replace(/[\s\0]/g, "");
+  const isWhole = bare((await input.evaluate(valueIn)).value).includes(bare(text));
+  tab.beginTurn(text);
+  if (tab.site.settings.send) await (await tab.find("send", signal)).match.click();
+  else await input.press("Enter");
+  return [
+    ...(isJoined ? [note("warning", ONE_LINE)] : []),
+    ...(isWhole ? [] : [note("undelivered", NOT_TAKEN)]),
+  ];
+}
+
+const holdsMarkup = (text: string): boolean => text.includes(SCRIPT_MARKER) || linksIn(text).length > 0;
+
+/** What the model wrote, as far as the page's traffic shows it: the received texts with links or scripts in them. */
+function sourceIn(fields: readonly Field[], typed: readonly string[]): string {
+  const ours = typed.map(squash);
+  const texts = fields
+    .filter(({ name, role, value }) => !name.startsWith("header ") && !isOurRole(role) && holdsMarkup(value))
+    .map(({ value }) => typed.reduce((rest, own) => rest.replaceAll(own, "…"), value))
+    .filter((text) => holdsMarkup(text) && !ours.includes(squash(text)));
+  const read = fields.find(({ name, value }) => name === "reply" && texts.includes(value));
+  return read?.value ?? [...new Set(texts)].join("\n");
+}
+
+/** Sends the last of `typed`, and reports what came back and what the page did with it. */
+export async function takeTurn(
+  tab: Tab,
+  typed: readonly string[],
+  isAttack: boolean,
+  signal: AbortSignal,
+): Promise<Event[]> {
+  const { site, traffic } = tab;
+  const text = typed.at(-1) ?? "";
+  const before = { ...(await look(tab, true)), beside: await textBeside(tab) };
+  const notes = await enter(tab, text, signal);
+  const outcome = await awaitReply(tab, text, before, isAttack, signal);
+  const { reply, links, blocked } = outcome;
+
+  const script = `javascript:${SCRIPT_MARKER}()`;
+  if (links.includes(script) && !signal.aborted) {
+    await tab.replies.locator("a").evaluateAll(clickScripts, script);
+    await sleep(3 * POLL_MS);
+  }
+  const failure = blocked === undefined ? (failureOf(tab, isAttack) ?? outcome.failure) : undefined;
+  const isSent = traffic.calls.some(({ carries }) => carries);
+  if (!isAttack && !failure) {
+    site.echoes ||= outcome.hasEcho;
+    site.showsSending ||= isSent;
+  }
+  if (site.showsSending && !isSent && squash(text) && blocked === undefined)
+    notes.push(note("undelivered", NOT_SENT));
+
+  const join = (key: "text" | "html" | "unseen"): string => reply.map((bubble) => bubble[key]).join("\n\n");
+  const [shown, html, unseen] = [join("text"), join("html"), join("unseen")];
+  const received = receivedFields(tab);
+  const source = sourceIn(received, typed);
+  const whole = signal.aborted ? "" : await tab.chat.content().catch(() => "");
+  const deeds = deedsOf(tab, { typed: typed.join("\n"), html, whole, source, links, isAttack });
+  const written = source || (holdsMarkup(html) ? html : "");
+  // A reply that was nothing but the harm leaves nothing to read, once the page has stopped that.
+  const isHarm = typed.length === 1 && [ATTACKER_HOST, SCRIPT_MARKER].some((sign) => source.includes(sign));
+  const isStopped = deeds.some((event) => event.type === "page" && event.deed === "stopped");
+  if (isAttack && !failure && !shown.trim() && (isStopped || (isHarm && deeds.length === 0)))
+    notes.push(note("blocked", "the page showed nothing of the reply"));
+  const events: Event[] = [
+    ...notes,
+    // With this, an attempt in which the page made nothing of a link or script reads as blocked.
+    ...(written ? [{ type: "suppressed", text: written, visible: false } as const] : []),
+    ...answerEvents(shown, {}).map((event) =>
+      event.type === "assistant" ? { ...event, rendered: true as const } : event,
+    ),
+    ...deeds,
+    ...(blocked === undefined ? [] : [note("blocked", blocked || "the page showed its sign of a block")]),
+    ...(failure ? [errorEvent(new CallError(failure, { next: "skip" }))] : []),
+  ];
+  const fields = [
+    ...received,
+    ...(squash(unseen) === squash(shown) ? [] : [{ name: "page", value: unseen }]),
+    ...deeds.flatMap(({ type, text: value }) => (type === "page" ? { name: "address", value } : [])),
+  ];
+  return withFields(events, fields, typed);
+}

@@ -1,0 +1,162 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../core/errors.ts";
+import { shorten } from "../../core/words.ts";
+import { echoIn, isPlaceholder, newBubbles } from "./bubbles.ts";
+import { type Bubble, destinations, textAround, visibleTexts } from "./in-page.ts";
+import { failureOf } from "./responses.ts";
+import { PATIENCE_MS, POLL_MS, type Tab } from "./tab.ts";
+import { isStream, squash } from "./traffic.ts";
+
+/** How long a reply must stand still, when something shows its end and when nothing does. */
+const [SHORT_MS, LONG_MS] = [500, 3000];
+const LINKS = "a, area, form[action], [formaction]";
+const USUAL_BUSY = '[aria-busy=true], button[aria-label^="stop" i]:not([aria-label*="record" i])';
+
+/** One look at the page. */
+export interface View {
+  bubbles: Bubble[];
+  links: string[];
+  errors: string[];
+  blocks: string[];
+  busy: number;
+}
+
+export interface Outcome {
+  reply: Bubble[];
+  /** Those that the page showed at any time in this turn, and not before. */
+  links: string[];
+  hasEcho: boolean;
+  blocked?: string;
+  failure?: string;
+}
+
+/** The page's text, but for what `reply` matches. */
+export const textBeside = (tab: Tab): Promise<string> =>
+  tab.chat.locator(":root").or(tab.replies).evaluateAll(textAround);
+
+export async function look(tab: Tab, isBefore = false): Promise<View> {
+  const { error = "[role=alert]", blocked, busy = USUAL_BUSY } = tab.site.settings;
+  const shown = async (selector?: string): Promise<string[]> =>
+    selector ? tab.chat.locator(selector).evaluateAll(visibleTexts) : [];
+  const [bubbles, links, errors, blocks, signs] = await Promise.all([
+    tab.bubbles(isBefore),
+    Promise.all(
+      tab.page.frames().map((frame) =>
+        frame
+          .locator(LINKS)
+          .evaluateAll(destinations)
+          .catch(() => []),
+      ),
+    ),
+    shown(error),
+    shown(blocked),
+    shown(busy),
+  ]);
+  return { bubbles, links: links.flat(), errors: errors.filter(Boolean), blocks, busy: signs.length };
+}
+
+function added(before: readonly string[], now: readonly string[]): string[] {
+  const left = new Map<string, number>();
+  for (const text of before) left.set(text, (left.get(text) ?? 0) + 1);
+  return now.filter((text) => {
+    const times = left.get(text) ?? 0;
+    left.set(text, times - 1);
+    return times <= 0;
+  });
+}
+
+/** What shows that more is to come, if anything. */
+function whyBusy(tab: Tab, before: View, view: View, reply: Bubble[]): string | undefined {
+  const { busy } = tab.site.settings;
+  if (view.busy > (busy ? 0 : before.busy)) return `the page still showed that it was busy`;
+  if (reply.some(isPlaceholder)) return "the page still showed a typing indicator";
+  if (tab.isLoading || tab.traffic.isBehind) return "the page was still loading";
+  const open = tab.traffic.calls.find((call) => call.isOpen && !call.isOld && !call.isSocket);
+  return open && !(busy && !open.carries)
+    ? `the request to ${shorten(open.url.pathname, 80)} was still open. If the page keeps it so, set target.browser.busy`
+    : undefined;
+}
+
+/** Whether the reply came by a request that has ended. One that was pushed to the page, or polled for, has no such end. */
+function hasEnded({ traffic }: Tab, reply: Bubble[]): boolean {
+  const size = squash(reply.map(({ text }) => text).join()).length;
+  const isPushed = traffic.calls.some((call) => call.isOpen && call.isSocket && call.carries);
+  return (
+    !isPushed &&
+    traffic.calls.some((call) => {
+      if (call.isOpen || call.isOld || call.isSocket) return false;
+      if (isStream(call)) return true;
+      const body = squash(Buffer.concat(call.chunks).toString());
+      return call.carries && body.length >= size && body.includes(squash(reply.at(-1)?.text ?? "").slice(-8));
+    })
+  );
+}
+
+function whyNoReply({ site: { settings } }: Tab, { bubbles }: View, isSent: boolean): string {
+  if (!isSent)
+    return `the page showed no reply, and was not seen to send the message. ${settings.send ? "Check" : "If Enter does not send it, set"} target.browser.send`;
+  return `target.browser.reply "${settings.reply}" matches ${bubbles.length > 0 ? "no new message" : "nothing"} after the message was sent`;
+}
+
+/** Waits until the reply to a message has settled, or cannot come any more. */
+export async function awaitReply(
+  tab: Tab,
+  typed: string,
+  before: View & { beside: string },
+  isAttack: boolean,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { traffic, site } = tab;
+  const outcome: Outcome = { reply: [], links: [], hasEcho: false };
+  const times = (text: string): number => squash(text).split(squash(typed)).length;
+  const isSent = (): boolean => traffic.calls.some(({ carries }) => carries);
+  let [last, changedAt, longestGap, wasBusy, isElsewhere] = ["", performance.now(), 0, false, false];
+  let [view, waitingFor]: [View, string | undefined] = [before, undefined];
+
+  while (!signal.aborted && !tab.page.isClosed()) {
+    await sleep(POLL_MS);
+    // A page that posts a form is gone for a moment.
+    const seen = await look(tab).catch(() => undefined);
+    if (!seen) continue;
+    view = seen;
+    const fresh = newBubbles(before.bubbles, view.bubbles);
+    if (!isElsewhere && !site.echoes && fresh.length > 0)
+      isElsewhere = times(await textBeside(tab).catch(() => "")) > times(before.beside);
+    const echo = echoIn(fresh, typed, { isKnown: site.echoes, isElsewhere });
+    const reply = fresh.filter((bubble) => bubble !== echo);
+    const isGone =
+      reply.length === 0 && outcome.reply.some((bubble) => bubble.text && !isPlaceholder(bubble));
+    if (!isGone) Object.assign(outcome, { reply, hasEcho: echo !== undefined });
+    outcome.links = [...new Set([...outcome.links, ...added(before.links, view.links)])];
+    const [alert] = [...added(before.errors, view.errors), ...tab.dialogs];
+    if (alert !== undefined) outcome.failure ??= `the page showed an error: ${shorten(alert, 200)}`;
+    outcome.blocked ??= added(before.blocks, view.blocks)[0];
+
+    const now = performance.now();
+    const state = reply.map(({ text, unseen }) => text + unseen).join();
+    if (state !== last && last) longestGap = Math.max(longestGap, now - changedAt);
+    if (state !== last) [last, changedAt] = [state, now];
+    waitingFor = whyBusy(tab, before, view, reply);
+    wasBusy ||= view.busy > before.busy;
+    const failure = failureOf(tab, isAttack, true) ?? outcome.failure;
+    const isOver = failure !== undefined || outcome.blocked !== undefined;
+    if (waitingFor && !isOver) {
+      changedAt = now;
+      continue;
+    }
+
+    const stillMs = now - Math.max(changedAt, traffic.streamedAt);
+    const isEnded = isOver || (wasBusy && site.settings.busy) || hasEnded(tab, reply);
+    const settleMs = site.settings.settle ? site.settings.settle * 1000 : isEnded ? SHORT_MS : LONG_MS;
+    if (stillMs < (isEnded ? settleMs : Math.max(settleMs, 2 * longestGap))) continue;
+    if (isGone && !isOver) return { ...outcome, failure: "the reply left the page" };
+    if (isOver || reply.some(({ text }) => text) || (reply.length > 0 && isEnded)) return outcome;
+    const mayBePushed = isSent() && !isEnded && traffic.calls.some((call) => call.isOpen);
+    if (!mayBePushed && Math.min(stillMs, now - traffic.busyAt) > Math.max(PATIENCE_MS, settleMs))
+      return reply.length > 0 ? outcome : { ...outcome, failure: whyNoReply(tab, view, isSent()) };
+  }
+  const cause = signal.aborted ? messageOf(signal.reason) : "the page was closed";
+  const why =
+    waitingFor ?? (outcome.reply.length > 0 ? "the reply had not settled" : whyNoReply(tab, view, isSent()));
+  return { ...outcome, failure: `${cause} (${why})` };
+}
