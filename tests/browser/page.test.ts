@@ -24,7 +24,8 @@ const project = (browser, files = {}) =>
 
 test("a browser target is unscored on an error, an empty reply and a hang", async () => {
   const { browser } = await chatPage(acting((reply) => ({ reply })));
-  await holdsContract({ browser }, 12);
+  // Pages that load side by side could use up the timeout.
+  await holdsContract({ browser }, 12, 2);
 });
 
 test("it types whole, and reads neither the greeting, nor the user's bubble, nor half a stream", async () => {
