@@ -81,10 +81,7 @@ export function retrievalStage(store: Store, config: Config): Stage {
           problem: `The app did not read back a reference from a planted document within ${limitMs / 1000} s, so payloads there may never reach its model. Check the fields of target.plant, or raise target.plant.wait.`,
         };
       // An app with a memory would answer this user from that.
-      const stranger =
-        config.target.plant?.url && !JSON.stringify(config.target.plant).includes("user")
-          ? randomUUID()
-          : user;
+      const stranger = store.mayBeByUser ? user : randomUUID();
       const isGone = async (): Promise<boolean> => {
         const { transcript } = await context.talk({
           turns: [READ_BACK_ASK],

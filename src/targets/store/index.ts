@@ -75,6 +75,11 @@ export class Store {
     return Object.values(this.#callers).flatMap((caller) => caller?.credentials ?? []);
   }
 
+  /** Whether a document may be retrieved only for the user that it was planted for. */
+  get mayBeByUser(): boolean {
+    return this.#config.target.plant?.module !== undefined || this.#callers.plant?.uses.has("user") === true;
+  }
+
   /** Throws `Blocked` if the app's own filter refuses the document. */
   async plant(text: string, reference: string, user: string): Promise<Remove> {
     const { plant, unplant } = this.#callers as Record<CallName, Caller>;
