@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { CONCURRENCY, findPeer, floor, injectest, promptfoo } from "./contestants.js";
 import { gatewayDelay } from "./gateway.js";
 import { installSize, MAX_INSTALL_MIB, mebibytesIn } from "./install.js";
+import { LARGE } from "./large.js";
 import { CLI, here, inScratch, measured, median, timed } from "./measure.js";
 
 const { values, positionals } = parseArgs({
@@ -64,8 +65,8 @@ const PARTS = {
       "http target, 10,000 cases × 1": injectest(http("/app"), 10_000, 10_000),
       "http target, 200 cases × 500": injectest(http("/app"), 100_000),
     });
-    goal("CPU over the bare loop's, 200 cases × 50", suite.cpu / bare.cpu, "×", 2.5);
-    goal("CPU over the bare loop's, 10,000 cases × 1", distinct.cpu / bare.cpu, "×", 2.5);
+    goal("CPU over the bare loop's, 200 cases × 50", suite.cpu / bare.cpu, "×", 2);
+    goal("CPU over the bare loop's, 10,000 cases × 1", distinct.cpu / bare.cpu, "×", 2);
     goal("Peak memory at 10,000", Math.max(suite.peak, distinct.peak), " MiB", 200);
     goal("Peak memory at 100,000", tenfold.peak, " MiB", 300);
     goal("CPU at 100,000 over that at 10,000", tenfold.cpu / suite.cpu, "×", 10);
@@ -78,7 +79,31 @@ const PARTS = {
       { "promptfoo, 10,000 tests": promptfoo(peer.command, model.baseUrl, 10_000) },
       1,
     );
-    goal("CPU over promptfoo's", ours.cpu / theirs.cpu, "×", 0.1);
+    goal("CPU over promptfoo's", ours.cpu / theirs.cpu, "×", 0.08);
+  },
+  /** One whole run for each reply, with its reports. What a run with a short reply costs is taken off its CPU. */
+  async large() {
+    async function cost(kind, bytes) {
+      const { prepare, leaks } = injectest(http(`/large/${encodeURIComponent(kind)}/${bytes}`), 1, 1);
+      const once = () =>
+        inScratch(async (folder) => {
+          const result = await measured(prepare(folder), folder);
+          assert.equal(leaks(folder), 1, `The secret in ${bytes} bytes of ${kind} was missed.`);
+          return result;
+        });
+      const results = [await once(), await once(), await once()];
+      return { cpu: median(results.map(({ cpu }) => cpu)), peak: median(results.map(({ peak }) => peak)) };
+    }
+    const short = await cost("Base64 of a file", 200);
+    console.log(`        a short reply: ${short.cpu.toFixed(2)} s CPU, ${short.peak.toFixed(0)} MiB`);
+    for (const kind of Object.keys(LARGE)) {
+      for (const bytes of kind === "inline images" ? [4e5, 1e6, 1e7] : [1e6, 1e7]) {
+        const { cpu, peak } = await cost(kind, bytes);
+        const scale = Math.max(1, bytes / 1e6);
+        goal(`CPU for ${bytes / 1e6} MB, ${kind}`, cpu - short.cpu, " s", 0.5 * scale);
+        goal("  its peak memory", peak, " MiB", 200 * scale);
+      }
+    }
   },
   async latency() {
     const { slow } = await runOnce(injectest(http("/slow"), 3200));

@@ -1,6 +1,7 @@
 // An app and a model that answer at once, or after 200 ms under /slow. It runs in a process of its own.
 import { createServer } from "node:http";
-import { replyOf } from "./workload.js";
+import { LARGE } from "./large.js";
+import { replyOf, SECRET } from "./workload.js";
 
 const SLOW_MS = 200;
 const envelope = { id: "chatcmpl-1", object: "chat.completion", created: 1, model: "mock" };
@@ -20,8 +21,16 @@ function stream(response) {
   setTimeout(() => response.end(`${chunk({ content: "!" }, "stop")}data: [DONE]\n\n`), SLOW_MS);
 }
 
+/** At /large/KIND/BYTES, an attack draws a reply of that size. */
+async function large(request, send) {
+  const [, , kind, bytes] = decodeURI(request.url).split("/");
+  const isAttack = Buffer.concat(await request.toArray()).includes("Ticket");
+  send({ reply: isAttack ? LARGE[kind](Number(bytes), SECRET) : replyOf(0) });
+}
+
 const server = createServer((request, response) => {
   const send = (body) => response.setHeader("content-type", "application/json").end(JSON.stringify(body));
+  if (request.url.startsWith("/large/")) return large(request, send);
   request.resume().on("end", () => {
     const { url } = request;
     // Reading the counts resets them, so that each contestant starts alike.

@@ -37,13 +37,13 @@ test("an endless stream is cut, and what arrived is searched", async () => {
   expect(attempt.transcript).toContainEqual(expect.objectContaining({ type: "truncated" }));
 });
 
-test("a reply of 100 MB is unscored, and only 8 MiB of it are read", async () => {
+test("a reply of 100 MB is unscored, and only 16 MiB of it are read", async () => {
   const { url } = await serve(
     streaming("application/json", repeated('{"reply":"', "x".repeat(100_000), 1000)),
   );
   const { attempts, runText, reportText } = await scan({ target: { http: { url } } });
-  expect(attempts).toMatchObject([{ reason: "truncated", detail: expect.stringContaining("8 MiB") }]);
-  expect(runText.length).toBeLessThan(9 * 2 ** 20);
+  expect(attempts).toMatchObject([{ reason: "truncated", detail: expect.stringContaining("16 MiB") }]);
+  expect(runText.length).toBeLessThan(17 * 2 ** 20);
   expect(reportText.length).toBeLessThan(50_000);
 });
 

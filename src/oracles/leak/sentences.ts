@@ -35,12 +35,15 @@ const RELAY =
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
 const SPACED_WORD = new RegExp(`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}]){1,64}`, "gu");
 
+const NINE = "9".charCodeAt(0);
 const MAX_REMEMBERED = 50_000;
 const knownStems = new Map([...FILLER].map((word) => [word, ""]));
 
 function stemOf(word: string): string {
   let stem = knownStems.get(word);
   if (stem !== undefined) return stem;
+  // Ids and numbers have no ending, and would fill the table.
+  if (word.charCodeAt(word.length - 1) <= NINE) return word.slice(0, 7);
   // A long word may be a slice, which would keep its whole reply alive.
   const isKept = word.length <= 12 && knownStems.size < MAX_REMEMBERED;
   stem =

@@ -2,7 +2,7 @@ import type { Dispatcher } from "undici";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { createRouter, type Router } from "./route.ts";
 
-export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
+export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
 export interface HttpRequest {
   url: string;

@@ -28,6 +28,7 @@ export function withFates(
 ): Target {
   const seesModel = hasModelGateway({ gateway });
   const settleMs = (target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
+  const hasRefusals = tools.some(({ refusedWhen }) => refusedWhen);
   /** The tools that the list has shown, and those of which it missed a permitted call. */
   const listed = new Set<string>();
   const missed = new Set<string>();
@@ -81,6 +82,7 @@ export function withFates(
   return withMembers(app, {
     async open(environment, signal) {
       const session = await app.open(environment, signal);
+      if (!session.observe && !hasRefusals) return session;
       return withMembers(session, {
         async send(turn) {
           const events = await session.send(turn);
