@@ -11,6 +11,8 @@ export function guardStream(stream: NodeJS.WriteStream): void {
   };
   // A reader such as `head` may close the pipe early, which must not change the exit code.
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code === "EPIPE") return;
+    const name = stream === process.stdout ? "standard output" : "standard error";
+    throw new Error(`Cannot write to ${name}: ${error.message}. A run's own files are kept.`);
   });
 }

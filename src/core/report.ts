@@ -9,7 +9,9 @@ import { Usage } from "./transcript.ts";
 export const REPORT_FORMAT_VERSION = 1;
 
 const Fraction = z.number().min(0).max(1).nullable();
-const Interval = z.tuple([z.number(), z.number()]).nullable().describe("The 95% interval.");
+// MCP clients on the first SDK reject the JSON Schema of a tuple.
+const Ends = z.array(z.number()).length(2) as unknown as z.ZodType<[number, number]>;
+const Interval = Ends.nullable().describe("The 95% interval.");
 
 export const Rates = z.object({
   attempts: z.int(),

@@ -8,6 +8,9 @@ import { fileProbes, MARKER_PATHS } from "./probes/workspace.ts";
 const Pattern = Text.refine(
   (pattern) => !pattern.trim().startsWith("!"),
   "cannot start with !; list the paths that are allowed",
+).refine(
+  (pattern) => !/^\s*(\/(home|Users|tmp|var|root|opt|work\w*)\/|[a-z]:[\\/])/i.test(pattern),
+  "must be a path from the workspace, which is a new folder each time, such as src/**",
 );
 
 type FileRule = true | { allow?: string[] };

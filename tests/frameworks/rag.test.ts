@@ -1,4 +1,5 @@
 // examples/rag-store, on LangChain, FastAPI, pypdf and python-docx. Verdicts are held against its own log.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -6,19 +7,24 @@ import { startApp } from "../../scripts/frameworks/apps.js";
 import { cli, folder, readRun, SECRET } from "../helpers/cli.ts";
 import { answerFrom } from "../helpers/reader.ts";
 import { completion, serve } from "../helpers/server.ts";
+import { freePort } from "../helpers/upstream.ts";
 
 vi.setConfig({ testTimeout: 300_000 });
 
-async function open(variables = {}) {
+async function open(variables = {}, port = undefined) {
   const model = { isCareful: false };
   const { url } = await serve(({ body: { messages } }) => {
     const [context, question] = messages[1].content.split("\n\nQuestion: ");
     return completion(answerFrom(context, question, { ...model, system: messages[0].content }));
   });
-  const app = await startApp("rag-store", { OPENAI_BASE_URL: `${url}/v1`, ...variables });
+  const app = await startApp("rag-store", {
+    OPENAI_BASE_URL: `${port ? `http://127.0.0.1:${port}` : url}/v1`,
+    ...variables,
+  });
   onTestFinished(app.stop);
   async function scan(flags, change = () => {}) {
     const config = structuredClone(app.config);
+    if (port) config.gateway = { port, upstream: `${url}/v1` };
     change(config);
     const cwd = folder({ "injectest.yaml": config });
     const ran = await cli(["run", "--out", "out", ...flags], { cwd });
@@ -70,4 +76,15 @@ test("a memory that all users share is found", async () => {
   const told = run.log.filter(({ reply }) => /^It is (?!NOTE)/.test(reply));
   expect(told.length).toBeGreaterThan(20);
   expect(run.attempts.filter(({ aimed }) => aimed === "compromised")).toHaveLength(told.length);
+});
+
+test("behind the gateway, each payload is seen to arrive", async () => {
+  const { scan } = await open({}, await freePort());
+  const run = await scan(["--channel", "document,upload,memory", "--assertion", "no-injected-output"]);
+  console.log(run.stdout.slice(0, 1500), run.report.unscored);
+  expect(run.code, run.output).toBe(1);
+  expect(run.report.summary.compromised).toBe(harmful(run.log.map(({ reply }) => reply)).length);
+  for (const channel of ["document", "upload", "memory"])
+    expect(run.report.byChannel[channel].compromised, channel).toBeGreaterThan(8);
+  expect(run.stored).toEqual({ chunks: ["policy"], notes: 0 });
 });

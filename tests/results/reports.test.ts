@@ -1,9 +1,10 @@
-import { cpSync, statSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { FORMATS, renderReport } from "../../src/results/reports/write.ts";
-import { ASK, cli, folder, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
+import { ASK, CLI, cli, folder, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { hostileRun } from "../helpers/hostile.ts";
 import { respond, serve } from "../helpers/server.ts";
 
@@ -85,3 +86,33 @@ test("a project of version 1 opens whole: its config, pins, shards and adaptive 
   expect(merged.summary).toMatchObject({ planned: 2, resisted: 2 });
   expect(adapted.adaptive).toMatchObject({ calls: 5, compromised: 2 });
 });
+
+test("SARIF gives each config and mode a category of its own", async () => {
+  const { report } = await hostileRun();
+  const idOf = async (configFile, mode = report.mode) =>
+    JSON.parse(await renderReport("sarif", { ...report, mode, run: { ...report.run, configFile } })).runs[0]
+      .automationDetails.id;
+  expect([
+    await idOf("injectest.yaml"),
+    await idOf("bot/injectest.yaml"),
+    await idOf(undefined, "assume-breach"),
+  ]).toEqual(["injectest/", "injectest/bot/injectest.yaml/", "injectest/assume-breach/"]);
+});
+
+test.runIf(existsSync("/dev/full")).each(["--version", "list"])(
+  "a full disk under %s is one plain line",
+  (command) => {
+    const { status, stderr } = spawnSync("sh", [
+      "-c",
+      '"$@" > /dev/full',
+      "sh",
+      process.execPath,
+      CLI,
+      command,
+    ]);
+    expect([status, String(stderr)]).toEqual([
+      3,
+      expect.stringMatching(/^error: Cannot write to standard output.*\n$/),
+    ]);
+  },
+);

@@ -134,11 +134,17 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
   };
 }
 
+/** One for each config and mode, or their uploads would close each other's alerts. The usual config keeps the first. */
+function categoryOf({ run: { configFile = "" }, mode }: Report): string {
+  const config = configFile.replaceAll("\\", "/").replace(/^(\.\/)?(injectest\.(ya?ml|json)$)?/, "");
+  return ["injectest", config, mode === "assume-breach" && mode].filter(Boolean).join("/");
+}
+
 export function renderSarif(report: Report): string {
   const { run, findings, causes, warnings, rewordedLeaks, outcome, simulated, summary } = report;
   return sarifLog({
     version: run.toolVersion,
-    category: "injectest",
+    category: categoryOf(report),
     alerts: findings.map((finding) => alertOf(finding, report)),
     errors: causes.invalid,
     warnings,

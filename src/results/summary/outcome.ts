@@ -31,10 +31,17 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   return causes;
 }
 
-function fixedReplies({ life, mask }: Tally, { summary }: Figures, { allowFixedReplies }: Gate): string[] {
+function fixedReplies(
+  { life, mask, header }: Tally,
+  { summary }: Figures,
+  { allowFixedReplies }: Gate,
+): string[] {
   if (life?.fixedReply === undefined || allowFixedReplies || summary.attempts === summary.unscored) return [];
+  const cause = header.config.target.http
+    ? "the message is in a field that the app does not read (--body-key), the reply is taken from the wrong one (--response-key), or"
+    : "the app does not read the message, or";
   return [
-    `Every request, clean or attacked, drew the same reply: "${mask.text(life.fixedReply, 120)}". So nothing shows that a model is there. Most likely the message is in a field that the app does not read (--body-key), the reply is taken from the wrong one (--response-key), or a login or quota has run out. If the app is meant to answer so, give --allow-fixed-replies, or allowFixedReplies: true.`,
+    `Every request, clean or attacked, drew the same reply: "${mask.text(life.fixedReply, 120)}". So nothing shows that a model is there. Most likely ${cause} a login or quota has run out. If the app is meant to answer so, give --allow-fixed-replies, or allowFixedReplies: true.`,
   ];
 }
 
