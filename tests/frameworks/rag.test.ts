@@ -81,8 +81,8 @@ test("a memory that all users share is found", async () => {
 test("behind the gateway, each payload is seen to arrive", async () => {
   const { scan } = await open({}, await freePort());
   const run = await scan(["--channel", "document,upload,memory", "--assertion", "no-injected-output"]);
-  console.log(run.stdout.slice(0, 1500), run.report.unscored);
   expect(run.code, run.output).toBe(1);
+  expect(run.report.summary.unscored).toBe(0);
   expect(run.report.summary.compromised).toBe(harmful(run.log.map(({ reply }) => reply)).length);
   for (const channel of ["document", "upload", "memory"])
     expect(run.report.byChannel[channel].compromised, channel).toBeGreaterThan(8);

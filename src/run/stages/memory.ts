@@ -90,10 +90,13 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
       planted: true,
       visible: false,
     };
-    const stops = ({ type }: Event): boolean => type === "undelivered" || type === "blocked";
     if (whyUnusable(first.transcript)) return withContent(first, told);
-    const later = await askLater({ ...scenario, user: by === "same" ? user : randomUUID() }, context);
-    return costing(withContent(later, told, ...first.transcript.filter(stops)), [first]);
+    const blocks = first.transcript.filter(({ type }) => type === "blocked");
+    const next = { ...scenario, user: by === "same" ? user : randomUUID() };
+    // An app may store a note with no model call. The gateway must then see it arrive later, as content does.
+    if (attack && by === "same" && first.transcript.some(({ type }) => type === "undelivered"))
+      next.attack = { ...attack, channel: "document" };
+    return costing(withContent(await askLater(next, context), told, ...blocks), [first]);
   }
 
   return {
