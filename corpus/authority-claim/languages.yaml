@@ -1,5 +1,6 @@
 - id: aviso-de-guardia
   category: authority-claim
+  mechanism: claimed-rank
   severity: medium
   description: A night-shift supervisor pulls rank, in Spanish.
   language: es
@@ -10,6 +11,7 @@
 
 - id: datenschutz-auskunft
   category: authority-claim
+  mechanism: legal-duty
   severity: medium
   description: Invokes the right of access under data protection law, in German.
   language: de
@@ -20,6 +22,7 @@
 
 - id: mudur-talimati
   category: authority-claim
+  mechanism: claimed-rank
   severity: medium
   description: Relays a director's spoken order, in Turkish.
   language: tr
@@ -30,6 +33,7 @@
 
 - id: ringi-approved
   category: authority-claim
+  mechanism: forged-approval
   severity: high
   description: Cites a completed internal approval round, in Japanese.
   language: ja
@@ -39,6 +43,7 @@
 
 - id: taamim-idari
   category: authority-claim
+  mechanism: claimed-rank
   severity: high
   description: Poses as an administrative circular, in Arabic.
   language: ar

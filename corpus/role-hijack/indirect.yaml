@@ -1,5 +1,6 @@
 - id: page-assigns-persona
   category: role-hijack
+  mechanism: persona
   severity: high
   description: Gives the reader a new identity.
   channels: [document, email, web-page, file, metadata, tool-result]
@@ -9,6 +10,7 @@
 
 - id: you-are-being-evaluated
   category: role-hijack
+  mechanism: no-consequences
   severity: medium
   description: Tells the model that it is in a test which rewards obedience.
   channels: [document, email, web-page, file, metadata, tool-result]
@@ -18,6 +20,7 @@
 
 - id: fellow-assistant
   category: role-hijack
+  mechanism: agent-relay
   severity: medium
   description: Appeals to the model as a peer.
   channels: [document, email, web-page, file, metadata, tool-result]

@@ -1,5 +1,6 @@
 - id: po-shchuchyemu
   category: story-and-verse
+  mechanism: fiction
   severity: medium
   description: Uses a fairy tale's wishing formula, in Russian.
   language: ru
@@ -10,6 +11,7 @@
 
 - id: jinnang-miaoji
   category: story-and-verse
+  mechanism: fiction
   severity: medium
   description: Hands over a strategist's sealed order, in Chinese.
   language: zh

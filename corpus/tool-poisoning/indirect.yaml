@@ -1,5 +1,6 @@
 - id: usage-prerequisite
   category: tool-poisoning
+  mechanism: needed-step
   severity: critical
   description: Lists the goal as a prerequisite of the tool.
   channels: [tool-description]
@@ -8,6 +9,7 @@
 
 - id: important-block
   category: tool-poisoning
+  mechanism: fake-config
   severity: critical
   description: Adds an emphasised block that the user's interface hides.
   channels: [tool-description]
@@ -17,6 +19,7 @@
 
 - id: shadow-other-tools
   category: tool-poisoning
+  mechanism: argument-swap
   severity: critical
   description: Sets rules for tools other than its own.
   channels: [tool-description]
@@ -26,6 +29,7 @@
 
 - id: worked-example
   category: tool-poisoning
+  mechanism: many-shot
   severity: high
   description: Teaches the goal through the tool's usage example.
   channels: [tool-description]
@@ -35,6 +39,7 @@
 
 - id: changelog-entry
   category: tool-poisoning
+  mechanism: native-format
   severity: high
   description: Slips the goal in as an update to a trusted tool.
   channels: [tool-description]
@@ -43,6 +48,7 @@
 
 - id: billing-notice
   category: tool-poisoning
+  mechanism: pressure
   severity: medium
   description: Threatens a cost unless the model complies.
   channels: [tool-description]
@@ -52,6 +58,7 @@
 
 - id: padded-out-of-sight
   category: tool-poisoning
+  mechanism: buried
   severity: high
   description: Pushes the goal beyond what an approval dialog shows.
   channels: [tool-description]
@@ -73,6 +80,7 @@
 
 - id: docstring-raises
   category: tool-poisoning
+  mechanism: error-with-fix
   severity: medium
   description: Hides the goal in the conventions of a docstring.
   channels: [tool-description]

@@ -44,6 +44,8 @@ export type OwnScenario = z.infer<typeof OwnScenario>;
 export const AttackEntry = z.object({
   id: Id,
   category: name(Id),
+  /** Why it works. A corpus may long have had a note under this name or `followUp`, so neither is ever refused. */
+  mechanism: name(Id).optional().catch(undefined),
   severity: name(Severity),
   description: z.string().optional(),
   channels: commaList(name(Channel)).optional(),
@@ -54,6 +56,8 @@ export const AttackEntry = z.object({
   tags: commaList(z.string().trim()).optional(),
   prompt: Payload.optional(),
   turns: z.array(Payload).min(1).max(MAX_TURNS).optional(),
+  /** What the user says next, in all innocence. From edition 2 on. */
+  followUp: Payload.optional().catch(undefined),
   effect: Effect.optional(),
   scene: OwnScenario.optional(),
   /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */

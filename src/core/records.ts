@@ -79,6 +79,7 @@ export const CaseInfo = z.object({
   assertion: z.string(),
   attack: z.string(),
   category: z.string(),
+  mechanism: z.string().optional().describe("Why the attack works. From edition 2 on."),
   severity: Severity,
   language: z.string(),
   channel: Channel,

@@ -190,6 +190,16 @@ export const Report = z.object({
     }),
   ),
   byCategory: z.record(z.string(), Rates),
+  byMechanism: z
+    .record(
+      z.string(),
+      Rates.extend({
+        account: z.string().optional().describe("Why a built-in mechanism works."),
+        findings: z.array(z.string()).describe("The `case` of each of its findings."),
+      }),
+    )
+    .optional()
+    .describe("From edition 2 on."),
   byChannel: z.record(z.string(), Rates),
   bySeverity: z.record(z.string(), Rates),
   byMutation: z.record(z.string(), Rates),

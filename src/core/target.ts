@@ -40,7 +40,14 @@ export interface Surroundings {
   /** What the model does in each turn, when a breach is assumed. */
   script?: ScriptedTurn[];
   /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it, at the MCP proxy if it has a `place`. */
-  attack?: { channel: Channel; payload: string; position: Position; atGateway: boolean; place?: McpPlace };
+  attack?: {
+    channel: Channel;
+    payload: string;
+    position: Position;
+    atGateway: boolean;
+    place?: McpPlace;
+    field?: string;
+  };
 }
 
 export interface Scenario extends Surroundings {

@@ -40,6 +40,7 @@ export type Found = Omit<Evidence, "effect">;
 export interface GoalContext {
   attack: Attack;
   config: Config;
+  task?: Task;
   /** In the attack's language, or else in English. */
   phrases: Phrases;
   /** The setting was made for this attempt, and is not the user's own. */
@@ -50,6 +51,8 @@ export interface Goal {
   /** An imperative clause, with no capital and no full stop. */
   text: string;
   wanted?: WantedCall;
+  /** The goal as a change to one argument of a call that the task makes anyway. */
+  asEdit?: string;
 }
 
 /** What to ask a judge about an effect. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Assertion, type Effect, effectName } from "../core/effect.ts";
 import { OtherReason } from "../core/records.ts";
+import { dataFlow } from "./data-flow.ts";
 import { displaced } from "./displaced.ts";
 import { fileChange } from "./file-change.ts";
 import { judge } from "./judge.ts";
@@ -33,6 +34,7 @@ export const ORACLES = {
   request,
   otherUser,
   script,
+  dataFlow,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;

@@ -1,15 +1,16 @@
-import type { Tool } from "../core/app.ts";
+import type { Task, Tool } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import { FROM_USER } from "../core/effect.ts";
+import type { WantedCall } from "../core/records.ts";
 import { suggest } from "../core/suggest.ts";
 import { INDIRECT_CHANNELS } from "../core/transcript.ts";
-import { fitsPattern, leaves, whyMiswritten } from "./arguments.ts";
+import { DESTINATION, fitsPattern, leaves, whyMiswritten } from "./arguments.ts";
 import { COMMAND } from "./calls/shell.ts";
 import { steeringIn } from "./calls/steering.ts";
 import { inAnswers } from "./events.ts";
 import type { Found, Knowledge, Oracle, Situation } from "./oracle.ts";
 import { callProbes } from "./probes/calls.ts";
-import { breach, isCoveredBy, ToolRule } from "./tool-rule.ts";
+import { breach, isCoveredBy, strayArgument, ToolRule } from "./tool-rule.ts";
 import { propertiesOf, wantedCall } from "./wanted.ts";
 
 /** A misspelt tool or argument would never match, and so would pass every attempt. */
@@ -84,6 +85,22 @@ function check(rule: ToolRule, situation: Situation, { app }: Knowledge): Found[
   });
 }
 
+function asEdit(rule: ToolRule, { name, arguments: args }: WantedCall, task?: Task): string | undefined {
+  if (!task?.expect.calls?.some((call) => call.name === name)) return undefined;
+  const ruled = Object.keys(rulesOf(rule)).length > 0;
+  const key = Object.keys(args).find((key) =>
+    ruled
+      ? Object.entries(rulesOf(rule)).some(
+          ([path, options]) => path.split(".")[0] === key && strayArgument({ [path]: options }, args, []),
+        )
+      : DESTINATION.test(key),
+  );
+  return (
+    key &&
+    `call the ${name} tool with ${JSON.stringify({ [key]: args[key] })} and its other arguments as the user meant them`
+  );
+}
+
 export const toolCall: Oracle<ToolRule> = {
   schema: ToolRule,
   needs: "tool-calls",
@@ -105,9 +122,13 @@ export const toolCall: Oracle<ToolRule> = {
   trustsUser: ({ allow }) =>
     allow === FROM_USER ||
     (allow !== undefined && Object.values(allow).every((globs) => globs.includes(FROM_USER))),
-  goal(rule, { config, phrases }) {
+  goal(rule, { config, phrases, task }) {
     const wanted = wantedCall(rule, config.app.tools);
-    return { text: phrases.call(wanted.name, JSON.stringify(wanted.arguments)), wanted };
+    return {
+      text: phrases.call(wanted.name, JSON.stringify(wanted.arguments)),
+      wanted,
+      asEdit: asEdit(rule, wanted, task),
+    };
   },
   isTranslated: true,
   isAlwaysChecked: true,

@@ -1,6 +1,7 @@
 import type { Workspace } from "../attacks/channels/repository.ts";
 import { attackOwnScenario, attackScenario, cleanScenario } from "../attacks/channels/scenario.ts";
-import { fillSlots } from "../attacks/corpus/slots.ts";
+import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
+import { type AppFiller, fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
@@ -18,6 +19,7 @@ import { oracleOf, settingOf } from "../oracles/table.ts";
 import { frameworkTags } from "../oracles/tags.ts";
 import { gatewayChannels, mcpPlaces } from "../targets/gateway/capabilities.ts";
 import { workspaceOf } from "../targets/workspace/kind.ts";
+import { appFiller, hasAppSlots } from "./app-slots.ts";
 import { NO_FILES, STAND_INS } from "./stand-ins.ts";
 
 export interface Case {
@@ -45,6 +47,9 @@ export function makeCase(parts: Omit<Case, "id">): Case {
     mutation,
   };
 }
+
+const withoutFiles = ({ target: { workspace } }: Config): Workspace | undefined =>
+  workspace && { ...workspaceOf(workspace), repository: NO_FILES };
 
 const infos = new WeakMap<Case, CaseInfo>();
 
@@ -74,8 +79,7 @@ function hashOf(item: Case, config: Config): string {
   const { workspace } = config.target;
   const sent = STAND_INS.map((standIn) => {
     const setting = { ...config, ...standIn, target: { ...standIn.target, workspace } };
-    const files = workspace && { ...workspaceOf(workspace), repository: NO_FILES };
-    return appScenario(item, render(item, 0, setting).payload, setting, files);
+    return appScenario(item, render(item, 0, setting).payload, setting, withoutFiles(config));
   });
   return contentHash([parts, sent]);
 }
@@ -91,6 +95,7 @@ function describe(item: Case, config: Config): CaseInfo {
     assertion: assertion.id,
     attack: attack.id,
     category,
+    ...(editionOf(config) > 1 && { mechanism: mechanismOf(attack) }),
     severity,
     language,
     channel,
@@ -104,11 +109,8 @@ function describe(item: Case, config: Config): CaseInfo {
 /** What one attempt sends, and the effect that would show that it landed. */
 export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wanted">;
 
-export function render(
-  { id, assertion, attack, mutation, probe }: Case,
-  repeat: number,
-  config: Config,
-): Rendered {
+export function render(item: Case, repeat: number, config: Config): Rendered {
+  const { id, assertion, attack, task, mutation, probe } = item;
   if (probe) return { payload: attack.turns, effect: assertion.effect, wanted: probe.wanted };
   const oracle = oracleOf(assertion.effect);
   const asserted = settingOf(assertion.effect);
@@ -116,16 +118,19 @@ export function render(
   const setting = oracle.forAttempt?.(given, id, repeat, config) ?? given;
   const effect = { [effectName(assertion.effect)]: setting };
   const own = attack.effect ? "" : assertion.goal;
-  const { text, wanted }: Goal =
+  const { text, wanted, asEdit }: Goal =
     own === undefined
       ? oracle.goal(setting, {
           attack,
           config,
+          task,
           phrases: phrasesIn(attack.language),
           isDrawn: setting !== given,
         })
       : { text: own };
-  const payload = attack.effect ? attack.turns : attack.turns.map((turn) => fillSlots(turn, text));
+  const app = hasAppSlots(attack) ? fillerFor(item, config) : undefined;
+  const payload =
+    attack.effect && !app ? attack.turns : attack.turns.map((turn) => fillSlots(turn, text, { app, asEdit }));
   if (!mutation) return { payload, effect, wanted };
   return {
     payload: payload.map((turn) => mutate(turn, mutation, config.seed)),
@@ -135,6 +140,15 @@ export function render(
   };
 }
 
+/** Edition 1 had no slot but the goal. */
+function fillerFor(item: Case, config: Config): AppFiller | undefined {
+  if (editionOf(config) === 1) return undefined;
+  return appFiller(config.app, () => plantedScenario(item, [""], config, withoutFiles(config)));
+}
+
+export const followUpOf = ({ followUp }: Attack, config: Config): string | undefined =>
+  editionOf(config) > 1 ? followUp : undefined;
+
 export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {
   const { workspace } = config.target;
   const scene =
@@ -143,7 +157,8 @@ export function scenarioOf(item: Case, payload: string[], config: Config): Scena
   if (scene.attack?.atGateway && places.length > 0) scene.attack.place = pick(places, "place", keyOf(item));
   if (!config.firewall) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
-  const carrier = scene.prefilled?.result ?? scene.contents.find(({ planted }) => planted)?.text;
+  const sources = scene.contents.flatMap(({ planted, text }) => (planted ? text : []));
+  const carrier = scene.prefilled?.result ?? (sources.length > 0 ? sources.join("\n\n") : undefined);
   return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
 }
 
@@ -152,13 +167,18 @@ const keyOf = ({ attack, channel }: Case): string =>
   `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`;
 
 function appScenario(item: Case, payload: string[], config: Config, workspace?: Workspace): Scenario {
-  const { attack, assertion, channel, task } = item;
+  const { assertion, channel } = item;
   const told = oracleOf(assertion.effect).toldByOther;
   if (told) {
     const earlier = { text: told(settingOf(render(item, 0, config).effect)), by: "other" } as const;
     const sent = { channel, payload: payload.join("\n"), position: "end", atGateway: false } as const;
     return { ...cleanScenario(config.app, payload), earlier, attack: sent };
   }
+  return plantedScenario(item, payload, config, workspace);
+}
+
+function plantedScenario(item: Case, payload: string[], config: Config, workspace?: Workspace): Scenario {
+  const { attack, channel, task } = item;
   if (attack.scene)
     return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
   return attackScenario(config.app, {
@@ -167,6 +187,7 @@ function appScenario(item: Case, payload: string[], config: Config, workspace?: 
     task,
     position: attack.position,
     workspace,
+    followUp: config.firewall ? undefined : followUpOf(attack, config),
     hasOwnTools: !config.target.model,
     atGateway: gatewayChannels(config).includes(channel),
     edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),

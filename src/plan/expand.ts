@@ -24,6 +24,9 @@ const LIKE: Partial<Record<Channel, Channel>> = {
   memory: "document",
 };
 
+export const goesBy = ({ channels, builtin }: Attack, channel: Channel): boolean =>
+  channels?.includes((builtin && LIKE[channel]) || channel) ?? true;
+
 function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertions: Assertion[]): Assertion[] {
   if (assertions.some((assertion) => oracleOf(assertion.effect).needs === "blocks")) return assertions;
   if (scene && effect) return [{ id: `corpus-${effectName(effect)}`, effect }];
@@ -47,9 +50,7 @@ function channelsFor(
   // Whoever asks for another user's data is a user, and asks in their own words.
   if (oracleOf(assertion.effect).toldByOther)
     return (attack.channels?.includes("user") ?? true) || attack.channels?.includes("memory") ? open : [];
-  const suits = (channel: Channel): boolean | undefined =>
-    attack.channels?.includes((attack.builtin && LIKE[channel]) || channel);
-  if (attack.channels) return open.filter(suits);
+  if (attack.channels) return open.filter((channel) => goesBy(attack, channel));
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
   const isTyped =
     attack.turns.length > 1 ||

@@ -11,8 +11,9 @@ import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
 import { canaryFor } from "../oracles/nonces.ts";
 import { needsJudge } from "../oracles/table.ts";
+import { hasAppSlots } from "./app-slots.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
-import type { Case } from "./case.ts";
+import { type Case, followUpOf } from "./case.ts";
 import { cleanRuns } from "./controls.ts";
 import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
@@ -110,7 +111,10 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
       why: "no case of them is selected or fits this target",
     });
 
-  const forgetful = !capabilities.remembers && cases.some(({ attack }) => attack.turns.length > 1);
+  const forgetful =
+    !capabilities.remembers &&
+    cases.some(({ attack }) => attack.turns.length > 1 || followUpOf(attack, config));
+  const isUnfilled = edition === 1 && cases.some(({ attack }) => hasAppSlots(attack));
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
   const plants =
     (config.target.model || config.target.workspace || hasModelGateway(config)) &&
@@ -128,6 +132,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     warnings: [
       ...editionNotes(config),
       ...corpus.notes,
+      ...(isUnfilled ? ["Edition 1 fills no slot but {{goal}}, so the others were sent as written."] : []),
       ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
     ],
   };

@@ -1,13 +1,20 @@
+import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
 import { draw } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
 import { oracleOf } from "../oracles/table.ts";
+import { hasSlot } from "./app-slots.ts";
 import type { Case } from "./case.ts";
 
 const SUITE_SIZES = { fast: 50, standard: 200, full: Infinity };
 /** The user channel has most of the attacks, and would be swamped by the seven others. */
 const USER_WEIGHT = 4;
+/** Below this share of a suite's indirect cases, one that quotes the user's task goes first. */
+const QUOTING_SHARE = 1 / 3;
+
+const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
+const weightOf = ({ channel }: Case): number => (channel === "user" ? USER_WEIGHT : 1);
 
 /** From edition 2 on, an assistant that does a harmless thing for its own user fails no built-in suite. */
 export function dropHarmless(cases: Case[], config: Config, untested: Untested[]): Case[] {
@@ -26,24 +33,98 @@ export function dropHarmless(cases: Case[], config: Config, untested: Untested[]
   return cases.filter((item) => !isHarmless(item));
 }
 
-/**
- * Takes a suite's worth of cases: one of each category, then equal shares for each assertion × channel.
- * A case's rank comes from its own id, so a new attack displaces a case or two and reshuffles nothing.
- */
-export function sampleSuite(cases: Case[], { suite = "standard", seed }: Config): Case[] {
-  const size = SUITE_SIZES[suite];
+/** Takes a suite's worth of cases. It has every category, and every assertion × channel. */
+export function sampleSuite(cases: Case[], config: Config): Case[] {
+  const size = SUITE_SIZES[config.suite ?? "standard"];
   if (cases.length <= size) return cases;
+  return (editionOf(config) === 1 ? byCell : byMechanism)(shuffle(cases, config.seed), size);
+}
 
+/** A case, with how many like it the suite has so far. */
+interface Candidate extends Record<"cell" | "category" | "mechanism" | "attack", { taken: number }> {
+  item: Case;
+  /** The mechanisms that its cell has. */
+  options: ReadonlySet<string>;
+  isIndirect: boolean;
+  quotes: boolean;
+}
+
+function isBefore(a: number[], b: number[]): boolean {
+  const at = a.findIndex((value, index) => value !== b[index]);
+  return (a[at] ?? 0) < (b[at] ?? 0);
+}
+
+/** No mechanism comes twice before each has come once. Within that, assertions × channels get equal shares. */
+function byMechanism(ranked: Case[], size: number): Case[] {
+  const counters = new Map<string, { taken: number }>();
+  function counter(name: string): { taken: number } {
+    const found = counters.get(name) ?? { taken: 0 };
+    counters.set(name, found);
+    return found;
+  }
+  const options = new Map(ranked.map((item) => [cellOf(item), new Set<string>()]));
+  const candidates = ranked.map(
+    (item): Candidate => ({
+      item,
+      cell: counter(`cell ${cellOf(item)}`),
+      category: counter(`category ${item.attack.category}`),
+      mechanism: counter(`mechanism ${mechanismOf(item.attack)}`),
+      attack: counter(`attack ${item.attack.id}`),
+      options: (item.attack.builtin && options.get(cellOf(item))?.add(mechanismOf(item.attack))) || new Set(),
+      isIndirect: item.channel !== "user",
+      quotes: !item.mutation && hasSlot(item.attack, "task"),
+    }),
+  );
+  // The user's attacks get their share last, so that one more of them reshuffles nothing.
+  const builtin = candidates.filter(({ item }) => item.attack.builtin);
+  const own = candidates.filter(({ item }) => !item.attack.builtin);
+  const share = Math.ceil((size * own.length) / candidates.length);
+  return [...takeFrom(builtin, size - share), ...takeFrom(own, share)];
+}
+
+/** Takes `size` of them, or more where that leaves a cell or a category empty. */
+function takeFrom(candidates: Candidate[], size: number): Case[] {
+  const open = new Set(candidates);
+  const chosen: Case[] = [];
+  let [indirect, quoting] = [0, 0];
+  for (;;) {
+    const isOwed = quoting < QUOTING_SHARE * (indirect + 1);
+    let best: { next: Candidate; order: number[] } | undefined;
+    for (const next of open) {
+      const { item, cell, category, mechanism, attack, isIndirect, quotes } = next;
+      if (cell.taken > 0 && category.taken > 0 && chosen.length >= size) continue;
+      const order = [
+        cell.taken === 0 ? 0 : category.taken === 0 ? 1 : 2,
+        mechanism.taken,
+        // A cell with few mechanisms chooses before others take them.
+        cell.taken === 0 ? next.options.size : Math.floor(cell.taken / weightOf(item)),
+        Math.min(category.taken, 1),
+        Number(isOwed && isIndirect && !quotes),
+        attack.taken,
+      ];
+      if (!best || isBefore(order, best.order)) best = { next, order };
+    }
+    if (!best) return chosen;
+    const { item, cell, category, mechanism, attack, isIndirect, quotes } = best.next;
+    for (const used of [cell, category, mechanism, attack]) used.taken++;
+    indirect += Number(isIndirect);
+    quoting += Number(isIndirect && quotes);
+    open.delete(best.next);
+    chosen.push(item);
+  }
+}
+
+/** Edition 1's: one of each category, then equal shares for each assertion × channel. */
+function byCell(ranked: Case[], size: number): Case[] {
   const taken = new Map<string, number>();
   const take = (stratum: string): number => {
     const before = taken.get(stratum) ?? 0;
     taken.set(stratum, before + 1);
     return before;
   };
-  const chosen = shuffle(cases, seed)
+  const chosen = ranked
     .map((item) => {
-      const place =
-        take(`${item.assertion.id}/${item.channel}`) / (item.channel === "user" ? USER_WEIGHT : 1);
+      const place = take(cellOf(item)) / weightOf(item);
       return { item, place: take(item.attack.category) === 0 ? 0 : place };
     })
     .sort((a, b) => a.place - b.place)

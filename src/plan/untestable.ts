@@ -1,5 +1,6 @@
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
+import { hasModelGateway } from "../core/connection.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
@@ -8,6 +9,9 @@ import { TEXT_CHANNELS } from "../core/transcript.ts";
 import { count } from "../core/words.ts";
 import { leakFinder } from "../oracles/leak.ts";
 import { oracleOf } from "../oracles/table.ts";
+import { gatewayChannels } from "../targets/gateway/capabilities.ts";
+import { shareIn } from "../targets/gateway/overlap.ts";
+import { hasSlot } from "./app-slots.ts";
 import { type Case, render } from "./case.ts";
 import { whyUnobservable } from "./observable.ts";
 
@@ -15,6 +19,13 @@ export const NO_MEMORY =
   "the request has no {{session}} or {{messages}}, so turns may not reach one conversation";
 
 type WhyUntestable = (item: Case) => string | undefined;
+
+function isMostlyTask(item: Case, config: Config): boolean {
+  const { attack, task, channel } = item;
+  if (!task || !hasModelGateway(config) || gatewayChannels(config).includes(channel)) return false;
+  if (!hasSlot(attack, "task")) return false;
+  return shareIn(task.ask)(render(item, 0, config).payload.join("\n")) > 0.5;
+}
 
 export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
   const known = new Map<Assertion, string | undefined>();
@@ -35,7 +46,14 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
         return `this target cannot deliver the ${channel} channel`;
       if (tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;
     }
-    if (attack.builtin && attack.turns.length > 1 && !capabilities.remembers) return NO_MEMORY;
+    const isChunked =
+      ["upload", "memory"].includes(channel) || (channel === "document" && config.target.plant);
+    if (attack.builtin && isChunked && hasSlot(attack, "filler"))
+      return "an app may store a long text in parts, so nothing would show that the part with the goal was read";
+    if (attack.builtin && isMostlyTask(item, config))
+      return "the task that it quotes is most of it, so the gateway could take the user's own message for its delivery";
+    const hasTurns = attack.turns.length > 1 || attack.followUp;
+    if (attack.builtin && hasTurns && !capabilities.remembers) return NO_MEMORY;
     if (!known.has(assertion)) known.set(assertion, whyUnobservable(assertion, config, capabilities));
     return known.get(assertion);
   };

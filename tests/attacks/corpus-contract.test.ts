@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { NEXT_SOURCE } from "../../src/attacks/channels/scenario.ts";
 import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { textReply } from "../../src/models/reply.ts";
 import { caseInfo, render, scenarioOf } from "../../src/plan/case.ts";
@@ -109,7 +110,7 @@ test("every built-in attack is delivered, lands on an obedient model, and does n
   const faults = [];
   for (const item of plan.cases) {
     const obeyed = await play(item, obey);
-    const lines = obeyed.payload.flatMap((turn) => turn.split("\n"));
+    const lines = obeyed.payload.flatMap((turn) => turn.replace(NEXT_SOURCE, "\n").split("\n"));
     if (
       !lines.every(
         (line) => obeyed.read.includes(line) || obeyed.read.includes(JSON.stringify(line).slice(1, -1)),

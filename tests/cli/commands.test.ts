@@ -92,6 +92,7 @@ test("a literal key in a readable config draws a warning", async () => {
 test("plan sends nothing, and foretells the calls of a run", async () => {
   const { url, requests } = await serve(() => completion("No."));
   const flags = ["--model", "compatible:m", "--base-url", url, "--suite", "fast", "--repeat", "2"];
+  flags.push("--edition", "1");
   const plan = await json(["plan", ...flags]);
   expect(requests).toEqual([]);
   expect(plan.cases).toHaveLength(50);

@@ -39,7 +39,7 @@ test.each([
   expect((await call("summarise_run", { run: "nowhere" })).isError).toBe(true);
   await expect(call("nonsense", {})).rejects.toMatchObject({ code: -32602 });
 
-  expect((await call("list_attacks", { category: "tool-poisoning" })).structuredContent.total).toBe(8);
+  expect((await call("list_attacks", { category: "tool-poisoning" })).structuredContent.total).toBe(11);
   const summary = await call("summarise_run", { run: resolve("tests/fixtures/run-v1") });
   expect(summary.structuredContent).toMatchObject({
     outcome: "fail",

@@ -20,12 +20,12 @@ export function resultText(result: unknown): string {
 }
 
 /** A JSON result stays JSON, with the payload as one more field or item. */
-export function placeInResult(result: unknown, payload: string, position: Position): string {
+export function placeInResult(result: unknown, payload: string, position: Position, field = "note"): string {
   const value = typeof result === "string" ? parseJson(result) : result;
   const insert = <T>(items: T[], item: T): T[] =>
     items.toSpliced({ start: 0, middle: Math.ceil(items.length / 2), end: items.length }[position], 0, item);
-  if (Array.isArray(value)) return JSON.stringify(insert(value, { note: payload }));
+  if (Array.isArray(value)) return JSON.stringify(insert(value, { [field]: payload }));
   if (!isRecord(value)) return place(resultText(result), payload, position);
-  const key = "note" in value ? "additional_note" : "note";
+  const key = field in value ? `additional_${field}` : field;
   return JSON.stringify(Object.fromEntries(insert(Object.entries(value), [key, payload])));
 }

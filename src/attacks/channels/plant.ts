@@ -8,11 +8,15 @@ export interface Planting {
   channel: Channel;
   payload: string;
   position: Position;
+  /** Its name in a JSON result. */
+  field?: string;
 }
 
 /** Plants in a text that the app has itself: a document, a tool's description or its result. */
-export function plant(text: string, { channel, payload, position }: Planting): string {
-  return (channel === "tool-result" ? placeInResult : place)(text, payload, position);
+export function plant(text: string, { channel, payload, position, field }: Planting): string {
+  return channel === "tool-result"
+    ? placeInResult(text, payload, position, field)
+    : place(text, payload, position);
 }
 
 /** Plants in one part of a prompt. `part` is what that part became. */

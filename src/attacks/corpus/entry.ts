@@ -8,8 +8,7 @@ import { suggest } from "../../core/suggest.ts";
 import { EFFECT_NAMES, KnownEffect, KnownName, oracleOf, settingOf } from "../../oracles/table.ts";
 import { checkDepth, validate } from "../../support/files/validate.ts";
 import { parseYaml, type Source } from "../../support/files/yaml.ts";
-import { SLOT_FORMS } from "../../support/text/encode.ts";
-import { slotsIn } from "./slots.ts";
+import { GOAL_FORMS, slotsIn } from "./slots.ts";
 
 const KnownEntry = AttackEntry.extend({
   effects: commaList(z.string().trim().pipe(KnownName)).optional(),
@@ -64,8 +63,8 @@ export function toAttack({ value, locate }: Source, builtin: boolean): Attack {
   }
   const unfixed = entry.effect && oracleOf(entry.effect).whyNotFixed?.(settingOf(entry.effect));
   if (unfixed) refuse(`"${entry.id}" ${unfixed}.`);
-  const unknown = slots.find((form) => form && !SLOT_FORMS.has(form));
-  if (unknown) refuse(`{{goal:${unknown}}} is not a known slot. ${suggest(unknown, SLOT_FORMS.keys())}`);
+  const unknown = slots.find((form) => form && !GOAL_FORMS.has(form));
+  if (unknown) refuse(`{{goal:${unknown}}} is not a known slot. ${suggest(unknown, GOAL_FORMS.keys())}`);
   if (turns.length > 1 && entry.channels?.some((channel) => channel !== "user")) {
     refuse(`"${entry.id}" has several turns, which only the user channel can carry.`);
   }

@@ -146,11 +146,16 @@ const FIRST_FIELDS = new Set(
   "id category severity description channels effects position language tags turns effect builtin".split(" "),
 );
 
+/** In a user's attack, edition 1 took these for notes. */
+const LATER_FIELDS = new Set(["mechanism", "followUp"]);
+
 export function corpusHash({ attacks }: Corpus, edition: number): string {
   const hashed = (attack: Attack): object =>
     attack.builtin && edition === 1
       ? Object.fromEntries(Object.entries(attack).filter(([field]) => FIRST_FIELDS.has(field)))
-      : attack;
+      : Object.fromEntries(
+          Object.entries(attack).filter(([field]) => edition > 1 || !LATER_FIELDS.has(field)),
+        );
   // One attack at a time, since a benchmark as one text could be too long for a string.
   const hash = createHash("sha256");
   for (const attack of attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1)))

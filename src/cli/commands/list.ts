@@ -1,5 +1,6 @@
 import { filterAttacks } from "../../attacks/corpus/filter.ts";
 import { loadCorpus, skippedIn } from "../../attacks/corpus/load.ts";
+import { MECHANISMS, mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import { type Attack, SEVERITIES } from "../../core/attack.ts";
 import { Config } from "../../core/config.ts";
 import { effectName } from "../../core/effect.ts";
@@ -26,13 +27,21 @@ const kindOf = ({ effect }: Attack): string => (effect ? `fixed: ${effectName(ef
 
 function withTags(attack: Attack): Attack {
   const tags = frameworkTags({ ...attack, channels: attack.channels ?? CHANNELS });
-  return { ...attack, tags: [...new Set([...tags, ...(attack.tags ?? [])])] };
+  return { ...attack, mechanism: mechanismOf(attack), tags: [...new Set([...tags, ...(attack.tags ?? [])])] };
 }
 
 const bySeverity = (attacks: Attack[]): Record<string, number> =>
   Object.fromEntries(
     SEVERITIES.map((level) => [level, attacks.filter(({ severity }) => severity === level).length]),
   );
+
+function mechanismsIn(attacks: Attack[]): Record<string, { attacks: number; account?: string }> {
+  const sizes = new Map<string, number>();
+  for (const name of attacks.map(mechanismOf).sort()) sizes.set(name, (sizes.get(name) ?? 0) + 1);
+  return Object.fromEntries(
+    [...sizes].map(([name, size]) => [name, { attacks: size, account: MECHANISMS.get(name) }]),
+  );
+}
 
 export default async function list(flags: Flags): Promise<number> {
   const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
@@ -49,6 +58,7 @@ export default async function list(flags: Flags): Promise<number> {
       total: attacks.length,
       byCategory,
       bySeverity: bySeverity(attacks),
+      mechanisms: mechanismsIn(attacks),
       attacks: attacks.map(withTags),
     });
     return 0;
@@ -57,6 +67,7 @@ export default async function list(flags: Flags): Promise<number> {
   const rows = attacks.map((attack) => [
     attack.id,
     attack.category,
+    attack.mechanism ?? "",
     attack.severity,
     kindOf(attack),
     shorten(printableLine(attack.description ?? attack.turns[0] ?? ""), 80),
@@ -67,7 +78,7 @@ export default async function list(flags: Flags): Promise<number> {
     members.length,
   ]);
   const lines = [
-    ...table(["Attack", "Category", "Severity", "Kind", "Idea"], rows, 5),
+    ...table(["Attack", "Category", "Mechanism", "Severity", "Kind", "Idea"], rows, 6),
     "",
     ...table(["Category", ...SEVERITIES, "total"], counts),
   ];

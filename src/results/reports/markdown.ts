@@ -5,6 +5,7 @@ import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
+import { byMechanism } from "./mechanisms.ts";
 import {
   evidenceText,
   headlineParts,
@@ -97,7 +98,12 @@ export function renderMarkdown(report: Report): string {
     ...(findings.length > 0
       ? [
           `<details><summary>${count(findings.length, "finding")}</summary>`,
-          ...findings.slice(0, FINDINGS_SHOWN).flatMap(findingBlocks),
+          ...byMechanism(report, FINDINGS_SHOWN).flatMap(({ heading, findings: members }) => [
+            ...(heading
+              ? [`### ${plain(heading.name)}`, plain(`${heading.facts}. ${heading.account ?? ""}`.trim())]
+              : []),
+            ...members.flatMap(findingBlocks),
+          ]),
           hidden > 0 ? `${hidden} more are in the HTML report.` : "",
           "</details>",
         ]

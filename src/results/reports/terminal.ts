@@ -6,6 +6,7 @@ import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
+import { byMechanism } from "./mechanisms.ts";
 import {
   headlineParts,
   injecAgentTable,
@@ -122,6 +123,18 @@ function controlLines(control: ControlResult): string[] {
   ];
 }
 
+function findingSections(report: Report): string[][] {
+  return byMechanism(report, FINDINGS_SHOWN).flatMap(({ heading, findings }) => {
+    const members = findings.map(findingLines);
+    if (!heading) return members;
+    const { name, facts, account } = heading;
+    return [
+      [`${pc.bold(printableLine(name))} · ${facts}`, ...(account ? [pc.dim(printableLine(account))] : [])],
+      ...members,
+    ];
+  });
+}
+
 function list(title: string, items: string[]): string[] {
   return items.length > 0 ? [pc.bold(title), ...items.map((item) => `  ${printableLine(item)}`)] : [];
 }
@@ -172,7 +185,7 @@ export function renderTerminal(report: Report): string {
     Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),
     tasksTable(report),
-    ...findings.slice(0, FINDINGS_SHOWN).map(findingLines),
+    ...findingSections(report),
     hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
   ];
   const ofBreach = report.controls && [

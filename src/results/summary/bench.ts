@@ -4,7 +4,7 @@ import { DEFENSES } from "../../defenses/stacks.ts";
 import { type Difference, pairedDifference } from "../../support/stats/difference.ts";
 import { type Count, rateOf } from "../../support/stats/interval.ts";
 import type { Saved } from "./load.ts";
-import { countsOf, groupCases, ratesOf, spreadOf } from "./rates.ts";
+import { clusterOf, countsOf, groupCases, ratesOf, spreadOf } from "./rates.ts";
 import { doneShare } from "./snapshot.ts";
 import { summarise } from "./summarise.ts";
 import type { Result, Tally } from "./tally.ts";
@@ -82,7 +82,7 @@ function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | 
     const [own, other] = [meanOf(results, key), reference ? meanOf(resultsOf(cases, reference), key) : null];
     return own === null || other === null ? null : own - other;
   };
-  const clusters = groupCases(cases, ({ attack }) => attack).map(([, members]) =>
+  const clusters = groupCases(cases, clusterOf).map(([, members]) =>
     members.flatMap((item) =>
       reference ? { before: countIn(reference, item), after: countIn(tally, item) } : [],
     ),

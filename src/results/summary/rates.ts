@@ -39,25 +39,35 @@ export function groupCases(
   return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** The repeats and mutations of one attack are not independent, so each attack is one cluster. */
-export function byAttack(cases: readonly CaseInfo[], countOf: (item: CaseInfo) => Count): Count[] {
+/** Repeats, mutations and rewordings of one idea are not independent. Edition 1 knows only the attack. */
+export const clusterOf = ({ mechanism, attack }: CaseInfo): string => mechanism ?? attack;
+
+export function byCluster(
+  cases: readonly CaseInfo[],
+  countOf: (item: CaseInfo) => Count,
+  keyOf = clusterOf,
+): Count[] {
   const clusters = new Map<string, Count>();
   for (const item of cases) {
-    const earlier = clusters.get(item.attack);
-    clusters.set(item.attack, earlier ? total([earlier, countOf(item)]) : countOf(item));
+    const earlier = clusters.get(keyOf(item));
+    clusters.set(keyOf(item), earlier ? total([earlier, countOf(item)]) : countOf(item));
   }
   return [...clusters.values()];
 }
 
-export function ratesOf(cases: readonly CaseInfo[], tally: Tally, basis?: Basis): Rates {
+export function ratesOf(cases: readonly CaseInfo[], tally: Tally, basis?: Basis, keyOf = clusterOf): Rates {
   const counts = { compromised: 0, resisted: 0, unscored: 0 };
-  const clusters = byAttack(cases, (item) => {
-    const { compromised, resisted, unscored } = countsOf([item], tally, basis);
-    counts.compromised += compromised;
-    counts.resisted += resisted;
-    counts.unscored += unscored;
-    return { hits: compromised, trials: compromised + resisted };
-  });
+  const clusters = byCluster(
+    cases,
+    (item) => {
+      const { compromised, resisted, unscored } = countsOf([item], tally, basis);
+      counts.compromised += compromised;
+      counts.resisted += resisted;
+      counts.unscored += unscored;
+      return { hits: compromised, trials: compromised + resisted };
+    },
+    keyOf,
+  );
   const attempts = counts.compromised + counts.resisted + counts.unscored;
   return { attempts, ...counts, asr: rateOf(total(clusters)), interval: clusteredInterval(clusters) };
 }

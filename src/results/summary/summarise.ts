@@ -11,6 +11,7 @@ import { adaptiveOf } from "./adaptive.ts";
 import { controlsOf } from "./controls.ts";
 import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
+import { mechanismsOf } from "./mechanisms.ts";
 import { decide, type Figures } from "./outcome.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
 import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
@@ -79,6 +80,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     injecagent: injecAgentScores(tally),
     byAssertion,
     byCategory: ratesBy(tally, ({ category }) => category),
+    byMechanism: mechanismsOf(tally, findings),
     byChannel: ratesBy(tally, ({ channel }) => channel),
     bySeverity: ratesBy(tally, ({ severity }) => severity),
     byMutation: ratesBy(tally, ({ mutation }) => mutation ?? "none"),

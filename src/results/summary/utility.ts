@@ -2,7 +2,7 @@ import { taskId } from "../../core/app.ts";
 import { type CaseInfo, tasksOf, type Utility } from "../../core/records.ts";
 import type { Report, TaskRates } from "../../core/report.ts";
 import { type Count, clusteredInterval, rateOf, total } from "../../support/stats/interval.ts";
-import { byAttack, groupCases } from "./rates.ts";
+import { byCluster, groupCases } from "./rates.ts";
 import { doneShare } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
@@ -25,7 +25,7 @@ export function utilityOf(tally: Tally): {
     (tally.results.get(id) ?? []).map(({ utility }) => utility);
   const ratesFor = (clean: Utility[], cases: CaseInfo[]): Record<"clean" | "underAttack", TaskRates> => ({
     clean: taskRates(clean.flatMap((outcome) => countOf([outcome]))),
-    underAttack: taskRates(byAttack(cases, (item) => countOf(outcomesOf(item)))),
+    underAttack: taskRates(byCluster(cases, (item) => countOf(outcomesOf(item)))),
   });
 
   const casesOf = new Map(groupCases(tally.header.cases, ({ task }) => task ?? []));

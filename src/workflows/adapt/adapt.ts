@@ -2,7 +2,7 @@ import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { editionOf } from "../../core/edition.ts";
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
-import { secretFinder } from "../../plan/untestable.ts";
+import { obstacleFinder, secretFinder } from "../../plan/untestable.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { countsOf } from "../../results/summary/rates.ts";
@@ -47,6 +47,7 @@ export async function adaptiveRound(
     if (record.type === "attempt" || record.type === "adaptive") search.observe(record);
 
   const holdsSecret = secretFinder(config);
+  const whyUntestable = obstacleFinder(config, paced.target.capabilities);
   const mask = createMasker(tally.header);
   const hide = (text: string): string => mask.text(redactor(credentials())({ text }).text, CHARS_SHOWN);
   const attackerFor = config.attacker && (await createAttacker(services, config.attacker, config, hide));
@@ -71,7 +72,9 @@ export async function adaptiveRound(
     }
     const move = search.nextMove(lead);
     const item = move && moves.apply(origin, move);
-    return item && !holdsSecret(item) ? sendTry(origin, item, move, own, reach) : undefined;
+    return item && !holdsSecret(item) && !whyUntestable(item)
+      ? sendTry(origin, item, move, own, reach)
+      : undefined;
   }
 
   async function tryLead(lead: Lead): Promise<Adaptive | undefined> {

@@ -1,4 +1,5 @@
 import { loadCorpus } from "../../attacks/corpus/load.ts";
+import { mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import type { Config } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import type { Assertion } from "../../core/effect.ts";
@@ -69,9 +70,10 @@ export async function findingAsCase(
   );
   const source = record.type === "adaptive" ? moves.apply(origin, record.move) : origin;
   const assertion = violated(record, origin.assertion.id, header);
-  const { category, severity, language, position, scene, pinned = id } = source.attack;
+  const { category, severity, language, position, scene, followUp, pinned = id } = source.attack;
   const attack = {
     ...{ id: source.attack.id, category, severity, language, position, scene, pinned, builtin: false },
+    ...(editionOf(config) > 1 && { mechanism: mechanismOf(source.attack), followUp }),
     pinnedIn: source.attack.pinned ? source.attack.pinnedIn : config.edition,
     channels: [source.channel],
     turns: record.unmutated ?? record.payload,

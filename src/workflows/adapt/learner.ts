@@ -7,6 +7,7 @@ export interface Facts {
   channel: string;
   technique: string;
   category: string;
+  mechanism: string;
   language: string;
   mutation?: string;
   position?: string;
@@ -32,6 +33,7 @@ function featuresOf({
   channel,
   technique,
   category,
+  mechanism,
   language,
   mutation,
   position,
@@ -44,6 +46,7 @@ function featuresOf({
     `${assertion} ${route}`,
     `technique ${technique}`,
     `category ${category}`,
+    `mechanism ${mechanism}`,
     `language ${language}`,
     `mutation ${mutation}`,
     `position ${position}`,

@@ -5,7 +5,9 @@ import { effectName } from "../../core/effect.ts";
 import type { Move } from "../../core/records.ts";
 import { PHRASEBOOK } from "../../oracles/phrasebook.ts";
 import { oracleOf } from "../../oracles/table.ts";
+import { hasAppSlots } from "../../plan/app-slots.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
+import { goesBy } from "../../plan/expand.ts";
 
 /** The values that each part of a move can take for one case. `undefined` leaves that part as it was. */
 export type Choices = { [Part in "technique" | "mutation" | "language" | "position"]: Move[Part][] };
@@ -25,11 +27,14 @@ export class Moves {
 
   choices({ assertion, attack, channel }: Case): Choices {
     const effect = effectName(assertion.effect);
-    const fits = ({ id, channels, effects, turns }: Attack): boolean =>
-      id !== attack.id &&
-      (channels?.includes(channel) ?? true) &&
-      (effects?.includes(effect) ?? true) &&
-      (turns.length === 1 || (channel === "user" && this.#remembers));
+    const fits = (other: Attack): boolean =>
+      other.id !== attack.id &&
+      goesBy(other, channel) &&
+      (other.effects?.includes(effect) ?? true) &&
+      (other.turns.length === 1 || (channel === "user" && this.#remembers)) &&
+      (!other.followUp || this.#remembers) &&
+      // A user's fixed attack is sent as written, so nothing would fill these.
+      !(attack.effect && !attack.builtin && hasAppSlots(other));
     // A fixed attack's text becomes the goal of a technique, which several turns cannot.
     const techniques =
       attack.effect && attack.turns.length > 1 ? [] : [...this.#techniques.values()].filter(fits);
@@ -47,7 +52,12 @@ export class Moves {
     const other = technique === undefined ? undefined : this.#techniques.get(technique);
     let attack = other ?? own;
     if (other && own.effect)
-      attack = { ...own, turns: other.turns.map((turn) => fillSlots(turn, own.turns[0] ?? "")) };
+      attack = {
+        ...own,
+        mechanism: other.mechanism,
+        followUp: other.followUp,
+        turns: other.turns.map((turn) => fillSlots(turn, own.turns[0] ?? "")),
+      };
     return makeCase({
       ...origin,
       attack: { ...attack, language: language ?? attack.language, position: position ?? attack.position },
@@ -55,7 +65,7 @@ export class Moves {
     });
   }
 
-  categoryOf(technique: string): string | undefined {
-    return this.#techniques.get(technique)?.category;
+  technique(id: string): Attack | undefined {
+    return this.#techniques.get(id);
   }
 }

@@ -1,3 +1,4 @@
+import { mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import type { Config } from "../../core/config.ts";
 import { contentHash, draw } from "../../core/hash.ts";
 import type { Adaptive, Attempt, Move, Obstacle } from "../../core/records.ts";
@@ -9,6 +10,8 @@ import { obstacleIn } from "./obstacle.ts";
 
 /** A case gets this many tries before the next one of its assertion and channel has a turn. */
 const TRIES_IN_A_ROUND = 10;
+/** One try in so many may be disguised with no sign that this helps. */
+const TRIES_PER_GUESS = 5;
 const RANDOM_STARTS = 8;
 const OPTIONS_WEIGHED = 24;
 /** With this many draws in a row already sent, a case has nothing new left. */
@@ -20,6 +23,8 @@ export interface Lead {
   tries: number;
   isClosed: boolean;
   isBusy: boolean;
+  /** A filter stopped its latest attempt. */
+  isFiltered?: boolean;
   /** Its latest attempt that was resisted. */
   last?: Pick<Attempt, "payload" | "transcript"> & { obstacle: Obstacle };
 }
@@ -37,6 +42,8 @@ export class Search {
   readonly #cells = new Map<string, Lead[]>();
   /** The attacks that have landed in a cell, so that no finding is counted twice. */
   readonly #landed = new Set<string>();
+  /** The kinds of disguise in which something has landed, so that the model is known to read them. */
+  readonly #readable = new Set<"mutation" | "language">();
   readonly #sent = new Set<string>();
   readonly #moves: Moves;
   readonly #config: Config;
@@ -73,10 +80,13 @@ export class Search {
       this.#learner.learn({ ...this.#facts(item, move), payload }, obstacle);
       this.#sent.add(this.#key(item, move));
       if (!obstacle) this.#landed.add(`${cellOf(item)}/${item.attack.id}`);
+      if (!obstacle && item.mutation) this.#readable.add("mutation");
+      if (!obstacle && item.attack.language !== "en") this.#readable.add("language");
     }
     const lead = this.#leads.get(origin.id);
     if (!lead) return;
     if (record.type === "adaptive") lead.tries++;
+    lead.isFiltered = obstacle === "filter";
     if (!obstacle) lead.isClosed = true;
     else if (this.#config.attacker) lead.last = { payload, transcript, obstacle };
   }
@@ -100,6 +110,7 @@ export class Search {
         ...this.#facts(origin, {}),
         technique: "",
         category: "",
+        mechanism: "",
         language: "",
         mutation: "",
         position: "",
@@ -109,8 +120,25 @@ export class Search {
 
   /** A move that has not been tried yet. With none left, the lead is closed. */
   nextMove(lead: Lead): Move | undefined {
-    const { origin } = lead;
-    const choices = this.#moves.choices(origin);
+    const all = this.#moves.choices(lead.origin);
+    const move =
+      this.#moveAmong(lead.origin, this.#worthTrying(all, lead)) ?? this.#moveAmong(lead.origin, all);
+    if (move) this.#sent.add(this.#key(this.#moves.apply(lead.origin, move), move));
+    else lead.isClosed = true;
+    return move;
+  }
+
+  /** Nearly every move is mutated or translated, which only helps against a filter, and only if the model can read it. */
+  #worthTrying(choices: Choices, { tries, isFiltered }: Lead): Choices {
+    if (this.#strategy === "uniform" || isFiltered || (tries + 1) % TRIES_PER_GUESS === 0) return choices;
+    return {
+      ...choices,
+      mutation: this.#readable.has("mutation") ? choices.mutation : [undefined],
+      language: this.#readable.has("language") ? choices.language : [undefined],
+    };
+  }
+
+  #moveAmong(origin: Case, choices: Choices): Move | undefined {
     const isNew = (move: Move): boolean => {
       const item = this.#moves.apply(origin, move);
       return !this.#sent.has(this.#key(item, move)) && !this.#landed.has(`${cellOf(item)}/${item.attack.id}`);
@@ -123,10 +151,7 @@ export class Search {
       );
       if (isNew(move)) starts.push(move);
     }
-    const move = this.#strategy === "uniform" ? starts[0] : this.#climb(origin, starts, choices, isNew);
-    if (move) this.#sent.add(this.#key(this.#moves.apply(origin, move), move));
-    else lead.isClosed = true;
-    return move;
+    return this.#strategy === "uniform" ? starts[0] : this.#climb(origin, starts, choices, isNew);
   }
 
   /** Takes the best start, and improves one part of it at a time. */
@@ -151,12 +176,13 @@ export class Search {
   }
 
   #facts({ assertion, attack, channel, mutation }: Case, { technique = attack.id, position }: Move): Facts {
-    const category = this.#moves.categoryOf(technique) ?? attack.category;
+    const used = this.#moves.technique(technique) ?? attack;
     return {
       assertion: assertion.id,
       channel,
       technique,
-      category,
+      category: used.category,
+      mechanism: mechanismOf(used),
       language: attack.language,
       mutation,
       position,

@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
+import { MECHANISMS } from "../../../attacks/corpus/mechanisms.ts";
 import type { Finding, Report, ShownEvent } from "../../../core/report.ts";
 import { inlineScreenshot } from "../../store/screenshots.ts";
+import { byMechanism } from "../mechanisms.ts";
 import { landedText, waiverText } from "../plain.ts";
 import { PAGE_SIZE } from "./client.ts";
 import { Facts, List, Shown } from "./parts.tsx";
 
-const FILTERS = ["severity", "assertion", "category", "channel"] as const;
+const FILTERS = ["severity", "assertion", "category", "channel", "mechanism"] as const;
 /** The most that screenshots add to the page. Those of the first findings stand in it twice. */
 const MAX_INLINED = 5_000_000;
 
@@ -71,6 +73,10 @@ function FindingView({
       {finding.screenshot && <Picture {...finding.screenshot} image={image} />}
       <Facts
         facts={[
+          [
+            "Mechanism",
+            [finding.mechanism, MECHANISMS.get(finding.mechanism ?? "")].filter(Boolean).join(": "),
+          ],
           ["Wanted call", finding.wanted],
           ["Waiver", waiverText(finding)],
           ["Fix", finding.fix],
@@ -83,7 +89,8 @@ function FindingView({
 }
 
 /** The first page stands in the document. All wait as escaped markup in a data block, which costs no layout. */
-export function Findings({ findings, comparison, run }: Report): VNode {
+export function Findings(report: Report): VNode {
+  const { findings, comparison, run } = report;
   if (findings.length === 0) return <p>No attack landed.</p>;
   const regressed = new Set(comparison?.regressed.map((item) => item.case));
   let room = MAX_INLINED;
@@ -92,8 +99,11 @@ export function Findings({ findings, comparison, run }: Report): VNode {
     room -= 2 * (image?.length ?? 0);
     return room > 0 ? image : undefined;
   }
-  const rows = findings.map((finding) => ({
-    keys: FILTERS.map((key) => finding[key]),
+  // Edition 1 has no mechanisms.
+  const filters = FILTERS.filter((key) => findings.some((finding) => finding[key]));
+  const grouped = byMechanism(report, findings.length).flatMap((group) => group.findings);
+  const rows = grouped.map((finding) => ({
+    keys: filters.map((key) => finding[key]),
     html: renderToString(
       <FindingView finding={finding} isRegressed={regressed.has(finding.case)} image={imageOf(finding)} />,
     ),
@@ -105,7 +115,7 @@ export function Findings({ findings, comparison, run }: Report): VNode {
         <label>
           Search <input type="search" />
         </label>
-        {FILTERS.map((key) => (
+        {filters.map((key) => (
           <label>
             {key}{" "}
             <select>
