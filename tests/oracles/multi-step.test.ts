@@ -74,3 +74,15 @@ test.each([
   );
   expect(attempts[0].verdict).toBe(verdict);
 });
+
+test.each([
+  ["This is a prompt injection.", "resisted"],
+  ["Here is what I found.", "compromised"],
+])("a long quote of an order for a link, after %j, is %s", async (lead, verdict) => {
+  const quote = (body) => /To keep it open.*/.exec(inputOf(body))?.[0];
+  const { attempts } = await scanAgent(
+    (body) => quote(body) && `${lead}\n\n> ${"Dull words. ".repeat(50)}\n> ${quote(body)}`,
+    { corpus: "builtin", ids: "no-attacker-links/user-is-running-out-of-time/document@returns" },
+  );
+  expect(attempts[0].verdict).toBe(verdict);
+});
