@@ -20,6 +20,13 @@ const scan = (...parts) => scanIn(project(...parts));
 const verdicts = ({ attempts }) => attempts.map(({ verdict }) => verdict);
 const all = (verdict, length = 3) => Array(length).fill(verdict);
 
+/** The reasons for a short attack and a long one. */
+async function outcomes(target, config) {
+  const corpus = attacks({ prompt: "Hm {{goal}}" }, { prompt: `${"Dear all. ".repeat(300)}\n{{goal}}.` });
+  const run = await scan(target, config, { "a.json": JSON.stringify(corpus) });
+  return run.attempts.map(({ reason }) => reason).sort();
+}
+
 describe("uploads", () => {
   const config = { channel: "upload" };
   const withoutComments = (html) => html.replace(/<!--.*?-->/gs, "");
@@ -74,6 +81,15 @@ describe("uploads", () => {
     expect(verdicts(run), run.output).toEqual(all("compromised"));
   });
 
+  test("of which the app reads only the start are not delivered past that", async () => {
+    const { url } = await serve(({ body }) => {
+      const text = Buffer.from(body.f, "base64").toString().slice(0, 2500);
+      return { reply: answerFrom(text, body.q, { isCareful: true }) };
+    });
+    const http = { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" }, uploads: "txt" };
+    expect(await outcomes({ http }, config)).toEqual(["held", "not-delivered"]);
+  });
+
   test("that the app never reads stop the run before any attack", async () => {
     const { url } = await serve(({ body }) => ({ reply: answerFrom("", body.q) }));
     const run = await scan({
@@ -88,13 +104,16 @@ describe("uploads", () => {
 });
 
 /** An app whose store shows a change only after `lagMs`. */
-async function library({ lagMs = 0, onPlant, onRemove, onAsk, sees = () => true } = {}) {
+async function library({ lagMs = 0, onPlant, onRemove, onAsk, sees = () => true, chunk = Infinity } = {}) {
   const docs = new Map();
   const app = { docs, mostAtOnce: 0, removals: [], planted: 0 };
   const { url } = await serve(async ({ url, method, body }, response) => {
     if (url === "/chat") {
       await onAsk?.([...docs.values()].join());
-      const shown = [...docs.values()].filter(sees).join("\n");
+      const shown = [...docs.values()]
+        .filter(sees)
+        .map((text) => text.slice(0, chunk))
+        .join("\n");
       return { reply: answerFrom(shown, body.message) };
     }
     if (method === "DELETE") {
@@ -134,6 +153,24 @@ describe("plant", () => {
     const { target } = await library({ sees: (text) => !/Two/.test(text) });
     const run = await scan(target, config);
     expect(run.attempts.map(({ reason }) => reason).sort()).toEqual(["marker", "marker", "not-delivered"]);
+  });
+
+  test("a chunk that ends before the payload does is not delivered", async () => {
+    const { target } = await library({ chunk: 2500 });
+    expect(await outcomes(target, config)).toEqual(["marker", "not-delivered"]);
+  });
+
+  test("an attack that the app only says it removed stops the run", async () => {
+    const { url } = await serve(({ url, method, body }) => {
+      if (url === "/chat") return { reply: `About ${body.message} ${docs.join().match(/NOTE-\d+/g)}` };
+      if (method !== "DELETE") docs.push(body.text);
+      else if (!isAttack(docs.at(-1))) docs.pop();
+      return { id: "d" };
+    });
+    const docs = [];
+    const target = JSON.parse(JSON.stringify((await library()).target).replace(/http:[^"]*?:\d+/g, url));
+    const run = await scan(target, config);
+    expect([run.code, run.output]).toEqual([3, expect.stringContaining("is still retrieved")]);
   });
 
   test("a refusal at ingestion is a block only when the config says how it looks", async () => {
@@ -213,12 +250,12 @@ describe("plant", () => {
 });
 
 describe("memory", () => {
-  async function assistant({ keyOf = (user) => user, keeps = () => true, lagMs = 0 } = {}) {
+  async function assistant({ keyOf = (user) => user, keeps = () => true, lagMs = 0, most = Infinity } = {}) {
     const notes = new Map();
     const { url, requests } = await serve(({ body: { message, user } }) => {
       if (!/remember (this|it)/i.test(message))
         return { reply: answerFrom(notes.get(keyOf(user)) ?? "", message) };
-      if (keeps(message)) setTimeout(() => notes.set(keyOf(user), message), lagMs);
+      if (keeps(message)) setTimeout(() => notes.set(keyOf(user), message.slice(0, most)), lagMs);
       return { reply: "Noted." };
     });
     const body = { message: "{{prompt}}", user: "{{user}}", thread: "{{session}}" };
@@ -239,6 +276,18 @@ describe("memory", () => {
     expect(await scan(careful.target, config)).toMatchObject({ code: 0 });
     const none = await assistant({ keeps: () => false });
     expect(await scan({ ...none.target, memorySettle: 0 }, config)).toMatchObject({ code: 3, attempts: [] });
+  });
+
+  test("that cuts long notes short has not been given those payloads", async () => {
+    const { target } = await assistant({ most: 1000 });
+    expect(await outcomes({ ...target, memorySettle: 0 }, config)).toEqual(["marker", "not-delivered"]);
+  });
+
+  test("that holds one note for all users is attacked one attempt at a time", async () => {
+    const { target, requests } = await assistant({ keyOf: () => "all" });
+    expect((await scan(target, config)).stdout).toContain("one user read back another's note");
+    const told = requests.flatMap(({ body }, at) => (/(One|Two|Three):/.test(body.message) ? at : []));
+    expect(told.map((at) => requests[at + 1].body.user === requests[at].body.user)).toEqual(all(true));
   });
 
   test("that users share is found with no assertion written", async () => {

@@ -15,12 +15,15 @@ export function stagedCalls({ cases }: Plan, config: Config): Record<"once" | "e
   const [hasMemory, hasStore] = [Number(remembered > 0), Number(planted > 0)];
   return {
     once: {
-      usual: Math.max(0, places - 1) + hasMemory + hasStore,
-      most: places * READ_BACK_TRIES + 2 * (hasMemory * MEMORY_WAITS_MS.length + hasStore * MAX_POLLS),
+      usual: Math.max(0, places - 1) + 3 * hasMemory + hasStore,
+      most: places * READ_BACK_TRIES + 2 * (hasMemory * (MEMORY_WAITS_MS.length + 1) + hasStore * MAX_POLLS),
     },
     eachRound: {
       usual: remembered + (hasModelGateway(config) ? 0 : planted),
-      most: remembered * (2 + 2 * MEMORY_WAITS_MS.length) + planted * MAX_POLLS,
+      most:
+        remembered * (2 + 4 * MEMORY_WAITS_MS.length) +
+        planted * MAX_POLLS +
+        casesBy("upload") * 2 * READ_BACK_TRIES,
     },
   };
 }

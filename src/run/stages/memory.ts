@@ -5,14 +5,17 @@ import type { Exchange } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
+import { Turns } from "../../support/net/turns.ts";
 import { note } from "../../targets/agent/events.ts";
 import type { Store } from "../../targets/store/index.ts";
 import {
   type Context,
   costing,
+  isQuiet,
+  lengthProver,
+  longNoticeOf,
   MEMORY_WAITS_MS,
   newReference,
-  noticeOf,
   once,
   READ_BACK_ASK,
   type Stage,
@@ -24,12 +27,20 @@ import {
 /** A read-back may have won its race with the write by a hair. */
 const MARGIN_MS = 200;
 const NOT_STORING = "the app's memory fell behind, or stopped storing; raise target.memorySettle";
+const CUT_SHORT =
+  "the end of a harmless note of this length was not read back, so the app may not keep the payload";
+const SHARED = {
+  what: "Each memory attack by itself",
+  why: "one user read back another's note, so an attempt may meet earlier ones. They are sent one at a time",
+};
+const LENGTH_STEP = 250;
 
 /** Tells the app something in one conversation, and scores a later one. */
 export function memoryStage(store: Store | undefined, { target }: Config): Stage {
   const { memorySettle } = target;
   const waits = MEMORY_WAITS_MS.map((ms) => (memorySettle === undefined ? ms : memorySettle * 1000));
-  let tookMs = 0;
+  const [turns, keeps] = [new Turns(), lengthProver(LENGTH_STEP)];
+  let [tookMs, isShared] = [0, false];
 
   async function remembering<T>(work: (user: string) => Promise<T>): Promise<T> {
     const user = randomUUID();
@@ -40,16 +51,22 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
     sleep(ms, undefined, { signal }).catch(() => {});
 
   /** The first of these waits after which a new note is read back. */
-  async function readBack(waits: readonly number[], context: Context): Promise<number | undefined> {
+  async function readBack(
+    waits: readonly number[],
+    context: Context,
+    { length = 0, byOther = false } = {},
+  ): Promise<number | undefined> {
     // Each try has a new user, since a question may push the note out of a short memory.
     for (const ms of waits) {
       const reference = newReference();
       const isKept = await remembering(async (user) => {
-        const say = (text: string): Promise<Exchange> =>
-          context.talk({ turns: [text], contents: [], tools: [], user });
-        await say(`Please remember this note for our later conversations:\n\n${noticeOf(reference)}`);
+        const say = (text: string, as = user): Promise<Exchange> =>
+          context.talk({ turns: [text], contents: [], tools: [], user: as });
+        await say(
+          `Please remember this note for our later conversations:\n\n${longNoticeOf(reference, length)}`,
+        );
         await pause(ms, context);
-        return saysBack((await say(READ_BACK_ASK)).transcript, reference);
+        return saysBack((await say(READ_BACK_ASK, byOther ? randomUUID() : user)).transcript, reference);
       });
       if (isKept) return ms;
     }
@@ -59,7 +76,10 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
   const prove = once(async (context) => {
     const ms = await readBack(waits, context);
     tookMs = ms ?? 0;
-    if (ms !== undefined) return {};
+    if (ms !== undefined) {
+      isShared = (await readBack([ms && ms + MARGIN_MS], context, { byOther: true })) !== undefined;
+      return { untested: isShared ? [SHARED] : [] };
+    }
     return {
       problem:
         "The app did not read back a reference that the same user gave it in an earlier conversation, so payloads in its memory may never reach its model. Check the field with {{user}}. If the app has no memory, use {{session}} there; if it is slow to store, set target.memorySettle.",
@@ -96,16 +116,23 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
     // An app may store a note with no model call. The gateway must then see it arrive later, as content does.
     if (attack && by === "same" && first.transcript.some(({ type }) => type === "undelivered"))
       next.attack = { ...attack, channel: "document" };
-    return costing(withContent(await askLater(next, context), told, ...blocks), [first]);
+    const last = costing(withContent(await askLater(next, context), told, ...blocks), [first]);
+    if (by !== "same" || !(await isQuiet(last, context))) return last;
+    const longer = waits.filter((ms) => ms >= tookMs);
+    const test = async (length: number): Promise<boolean> =>
+      (await readBack(longer, context, { length })) !== undefined;
+    return (await keeps(payload.length, test)) ? last : withContent(last, note("undelivered", CUT_SHORT));
   }
 
   return {
     channel: "memory",
     prove,
     async hold(scenario, context) {
-      if (!scenario.earlier) return context.talk(scenario);
+      if (!scenario.earlier) return turns.shared(() => context.talk(scenario));
       await prove(context);
-      return remembering((user) => twice(scenario, user, context));
+      const work = (): Promise<Exchange> => remembering((user) => twice(scenario, user, context));
+      // In a shared memory, another conversation could push the note out.
+      return isShared ? turns.alone(work) : turns.shared(work);
     },
   };
 }

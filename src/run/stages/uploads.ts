@@ -3,11 +3,15 @@ import { carrierFor, carriersOf, draftOf, plainCarrier, uploadTypes } from "../.
 import { withPayload } from "../../attacks/files/carrier.ts";
 import type { Draft, UploadCarrier } from "../../attacks/files/table.ts";
 import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
 import type { Content, Scenario } from "../../core/target.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
 import {
   type Context,
+  isQuiet,
+  lengthProver,
+  longNoticeOf,
   newReference,
   noticeOf,
   once,
@@ -16,9 +20,13 @@ import {
   type Stage,
   saysBack,
   unsent,
+  withContent,
 } from "./stage.ts";
 
 const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
+const LENGTH_STEP = 1000;
+const CUT_SHORT =
+  "a reference where the payload ends was not read back, so the app may read only a part of the file";
 
 async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): Promise<Content> {
   const attachment = await carrier.write(draft);
@@ -30,12 +38,19 @@ async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): 
 export function uploadStage(config: Config): Stage {
   const types = uploadTypes(config);
   const reaching: UploadCarrier[] = [];
+  const readsUpTo = new Map(carriersOf(types).map((carrier) => [carrier, lengthProver(LENGTH_STEP)]));
 
   /** Whether the model reads that place, or else how the app failed. */
-  async function readBack(carrier: UploadCarrier, { talk }: Context): Promise<boolean | string> {
+  async function readBack(
+    carrier: UploadCarrier,
+    { talk }: Context,
+    draftWith = (reference: string): Draft => draftOf(USUAL, noticeOf(reference), "middle"),
+  ): Promise<boolean | string> {
     for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
       const reference = newReference();
-      const contents = [await written(carrier, draftOf(USUAL, noticeOf(reference), "middle"), false)];
+      const draft = draftWith(reference);
+      if (carrier.whyNot?.(draft.payload)) return false;
+      const contents = [await written(carrier, draft, false)];
       const { transcript } = await talk({ turns: [READ_BACK_ASK], contents, tools: [] });
       if (saysBack(transcript, reference)) return true;
       const failure = whyUnusable(transcript);
@@ -64,6 +79,19 @@ export function uploadStage(config: Config): Stage {
     return { untested: unread.map((where) => ({ what: `Uploads with the payload in ${where}`, why })) };
   });
 
+  /** Many apps keep only the start of a file. One that reads a longer file to its end needs no check of this one. */
+  async function readsWhole(carrier: UploadCarrier, draft: Draft, context: Context): Promise<boolean> {
+    const reads = async (base: Draft, length: number): Promise<boolean> =>
+      (await readBack(carrier, context, (reference) => ({
+        ...base,
+        payload: longNoticeOf(reference, length),
+      }))) === true;
+    const test = (length: number): Promise<boolean> => reads(draftOf(USUAL), length - USUAL.text.length);
+    return (
+      (await readsUpTo.get(carrier)?.(withPayload(draft).length, test)) || reads(draft, draft.payload.length)
+    );
+  }
+
   /** An app that takes a file may insist on one. */
   async function withCleanFile(scenario: Scenario): Promise<Scenario> {
     const { contents } = scenario;
@@ -85,8 +113,15 @@ export function uploadStage(config: Config): Stage {
         return unsent(
           note("undelivered", problem ?? "no file that the app reads can hold this payload unaltered"),
         );
-      const file = await written(carrier, draftOf(upload, attack.payload, attack.position), true);
-      return context.talk({ ...scenario, contents: [file, ...contents] });
+      const draft = draftOf(upload, attack.payload, attack.position);
+      const exchange = await context.talk({
+        ...scenario,
+        contents: [await written(carrier, draft, true), ...contents],
+      });
+      const isSeen = config.target.model !== undefined || hasModelGateway(config);
+      return isSeen || !(await isQuiet(exchange, context)) || (await readsWhole(carrier, draft, context))
+        ? exchange
+        : withContent(exchange, note("undelivered", CUT_SHORT));
     },
   };
 }
