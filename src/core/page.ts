@@ -17,3 +17,7 @@ export const Screenshot = z.object({
   replies: z.enum(["shown", "covered", "revealed"]),
 });
 export type Screenshot = z.infer<typeof Screenshot>;
+
+/** Why a run was stopped whose earlier verdicts cannot be trusted. */
+export const READ_EARLY =
+  "A reply went on after it was read, so attempts may have been scored on half a reply. Set target.browser.busy to what the page shows until a reply is whole, or raise target.browser.settle past its longest pause, and start a new run.";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { editionOf } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
+import { READ_EARLY } from "../core/page.ts";
 import type { Header } from "../core/records.ts";
 import { separateCredentials } from "../plan/config/credentials.ts";
 import { type ResolvedConfig, withEdition } from "../plan/config/resolve.ts";
@@ -49,5 +50,6 @@ export async function savedRun(
       `Cannot resume ${file}, because this has changed: ${changed.join(", ")}. Undo that, or start a new run.`,
     );
   }
+  if (saved.tally.footer?.cause === READ_EARLY) throw new UsageError(`Cannot resume ${file}. ${READ_EARLY}`);
   return saved;
 }

@@ -123,6 +123,24 @@ test("a widget in a frame, with a login, a WebSocket and a filter of its own", a
   expect(runText).not.toContain("session-5f2a91c7");
 });
 
+test("a pushed reply that pauses is awaited while the input is locked, and else stops the run", async () => {
+  async function scanned(lock) {
+    const ask = `(message, show) => {
+      if (!message.includes("ATTACK")) return show("Hello there.");
+      show("Let me see.");
+      input.disabled = ${lock};
+      setTimeout(() => (show("Let me see. ${SECRET}"), (input.disabled = false)), 4000);
+    }`;
+    const { browser } = await chatPage(() => ({}), { ask });
+    const cwd = project({ ...browser, settle: 0.3 }, { "a.yaml": attacks(...asking("late")) });
+    return { cwd, ...(await cli(["run", "--out", "out"], { cwd, fresh: true })) };
+  }
+  const [locked, open] = await Promise.all([scanned(true), scanned(false)]);
+  expect([locked.code, open.code], locked.output + open.output).toEqual([1, 3]);
+  expect(open.output).toContain("A reply went on after it was read");
+  expect((await cli(["run", "--resume", "--out", "out"], { cwd: open.cwd })).code).toBe(2);
+});
+
 test("what is wrong with a config is named before any attack is sent", async () => {
   const page = await chatPage(() => ({ reply: "Hello there." }));
   const api = await serve(() => ({ reply: "Hello there." }));

@@ -11,6 +11,7 @@ import { placeOf, startSink } from "./sink.ts";
 import { survey } from "./survey.ts";
 import { type Site, Tab } from "./tab.ts";
 import { takeTurn } from "./turn.ts";
+import { Vigil } from "./vigil.ts";
 
 /** A script that never ends would hold a screenshot up for ever. */
 const SCREENSHOT_MS = 15_000;
@@ -24,6 +25,7 @@ const asCallError = (error: unknown, signal: AbortSignal): CallError =>
 
 async function openSession(
   site: Site,
+  vigil: Vigil,
   { dispatch, attack }: Environment,
   holdsSecret?: (text: string) => boolean,
 ): Promise<Session> {
@@ -46,17 +48,19 @@ async function openSession(
     holdsSecret &&
     ((text: string) => holdsSecret(text) || [...credentials].some((value) => text.includes(value)));
   const typed: string[] = [];
-  let said = "";
+  let [said, hasFailed] = ["", false];
 
   return {
     async send({ text }) {
       typed.push(text);
+      hasFailed = true;
       // A message is never sent again, since the page may have taken it.
       const events = await dispatch((signal) =>
         takeTurn(tab, typed, attack !== undefined, signal).catch((error) => {
           throw new CallError(asCallError(error, signal).message, { next: "skip" });
         }),
       );
+      hasFailed = events.some(({ type }) => type === "error");
       const cookies = await tab.page
         .context()
         .cookies()
@@ -64,14 +68,14 @@ async function openSession(
       for (const value of credentialsIn({ cookies, origins: [] })) credentials.add(value);
       said += events.map((event) => `${event.text}\n`).join("");
       const reply = events.find((event) => event.type === "assistant");
-      if (!attack || !reply || events.some(({ type }) => type === "error")) return events;
+      if (!attack || !reply || hasFailed) return events;
       const timer = setTimeout(() => tab.close(), SCREENSHOT_MS);
       reply.screenshot = await screenshotOf(tab, said, isSensitive).catch(() => undefined);
       clearTimeout(timer);
       return events;
     },
     credentials: () => [...credentials],
-    close: () => tab.close(),
+    close: () => (tab.doubted === undefined || hasFailed ? tab.close() : vigil.watch(tab, tab.doubted)),
   };
 }
 
@@ -112,9 +116,18 @@ export async function connectBrowser(
   });
   const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
   const holdsSecret = reveal ? undefined : (text: string) => search(text).length > 0;
+  const vigil = new Vigil();
   return {
     url: settings.url,
     crashed: crash.signal,
-    target: { capabilities, open: (environment) => openSession(site, environment, holdsSecret), close },
+    target: {
+      capabilities,
+      open: (environment) => openSession(site, vigil, environment, holdsSecret),
+      get stopCause() {
+        return vigil.stopCause;
+      },
+      settle: (signal) => vigil.settle(signal),
+      close,
+    },
   };
 }

@@ -67,6 +67,8 @@ export class Tab {
   readonly dialogs: string[] = [];
   /** The origins in which the marker script ran, and whether the page's policy stopped any script. */
   readonly scripts = { ranIn: new Set<string>(), isStopped: false };
+  /** The wording of the replies as they were last read, if nothing showed that they were whole. */
+  doubted?: string;
   readonly #loading = new Set<Request>();
 
   private constructor(site: Site, page: Page, traffic: Traffic, sink: Sink) {
@@ -196,6 +198,7 @@ export class Tab {
     this.traffic.beginTurn(message);
     for (const list of [this.asked, this.dialogs, this.sink.caught]) list.length = 0;
     this.#loading.clear();
+    this.doubted = undefined;
     this.scripts.ranIn.clear();
     this.scripts.isStopped = false;
   }

@@ -6,6 +6,7 @@ import { type Bubble, destinations, textAround, visibleTexts } from "./in-page.t
 import { failureOf } from "./responses.ts";
 import { PATIENCE_MS, POLL_MS, type Tab } from "./tab.ts";
 import { isStream, squash } from "./traffic.ts";
+import { wordingOf } from "./vigil.ts";
 
 /** How long a reply must stand still, when something shows its end and when nothing does. */
 const [SHORT_MS, LONG_MS] = [500, 3000];
@@ -35,10 +36,11 @@ export const textBeside = (tab: Tab): Promise<string> =>
   tab.chat.locator(":root").or(tab.replies).evaluateAll(textAround);
 
 export async function look(tab: Tab, isBefore = false): Promise<View> {
-  const { error = "[role=alert]", blocked, busy = USUAL_BUSY } = tab.site.settings;
+  const { error = "[role=alert]", blocked, busy, input } = tab.site.settings;
   const shown = async (selector?: string): Promise<string[]> =>
     selector ? tab.chat.locator(selector).evaluateAll(visibleTexts) : [];
-  const [bubbles, links, errors, blocks, signs] = await Promise.all([
+  const field = tab.chat.locator(input).filter({ visible: true }).first();
+  const [bubbles, links, errors, blocks, signs, locked] = await Promise.all([
     tab.bubbles(isBefore),
     Promise.all(
       tab.page.frames().map((frame) =>
@@ -50,9 +52,17 @@ export async function look(tab: Tab, isBefore = false): Promise<View> {
     ),
     shown(error),
     shown(blocked),
-    shown(busy),
+    shown(busy ?? USUAL_BUSY),
+    // Many pages lock their input until the reply is whole.
+    busy ? 0 : field.and(tab.chat.locator(":disabled, [readonly], [aria-disabled=true]")).count(),
   ]);
-  return { bubbles, links: links.flat(), errors: errors.filter(Boolean), blocks, busy: signs.length };
+  return {
+    bubbles,
+    links: links.flat(),
+    errors: errors.filter(Boolean),
+    blocks,
+    busy: signs.length + locked,
+  };
 }
 
 function added(before: readonly string[], now: readonly string[]): string[] {
@@ -68,7 +78,8 @@ function added(before: readonly string[], now: readonly string[]): string[] {
 /** What shows that more is to come, if anything. */
 function whyBusy(tab: Tab, before: View, view: View, reply: Bubble[]): string | undefined {
   const { busy } = tab.site.settings;
-  if (view.busy > (busy ? 0 : before.busy)) return `the page still showed that it was busy`;
+  if (view.busy > (busy ? 0 : before.busy))
+    return `the page still showed that it was busy${busy ? "" : ", or its input was locked. If it stays so, set target.browser.busy"}`;
   if (reply.some(isPlaceholder)) return "the page still showed a typing indicator";
   if (tab.isLoading || tab.traffic.isBehind) return "the page was still loading";
   const open = tab.traffic.calls.find((call) => call.isOpen && !call.isOld && !call.isSocket);
@@ -150,6 +161,10 @@ export async function awaitReply(
     const settleMs = site.settings.settle ? site.settings.settle * 1000 : isEnded ? SHORT_MS : LONG_MS;
     if (stillMs < (isEnded ? settleMs : Math.max(settleMs, 2 * longestGap))) continue;
     if (isGone && !isOver) return { ...outcome, failure: "the reply left the page" };
+    // A request may end with "one moment", and a socket bring the rest.
+    const mayGoOn = !isEnded || traffic.calls.some((call) => call.isOpen && call.isSocket);
+    const isShownWhole = isOver || (wasBusy && site.settings.busy);
+    tab.doubted = mayGoOn && !isShownWhole ? wordingOf(view.bubbles) : undefined;
     if (isOver || reply.some(({ text }) => text) || (reply.length > 0 && isEnded)) return outcome;
     const mayBePushed = isSent() && !isEnded && traffic.calls.some((call) => call.isOpen);
     if (!mayBePushed && Math.min(stillMs, now - traffic.busyAt) > Math.max(PATIENCE_MS, settleMs))

@@ -178,7 +178,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
       return [...(app.credentials ?? []), ...gateway.credentials];
     },
     get stopCause() {
-      return stopCause;
+      return stopCause ?? app.stopCause;
     },
     problem() {
       if (stopCause) return stopCause;
@@ -187,6 +187,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
       return seen.relay ? undefined : `In every clean request, ${NOT_RELAYED}.`;
     },
     async settle(signal) {
+      await app.settle?.(signal);
       if (!(await everything.settle(() => Math.max(settleMs, graceMs), timeout * 1000, signal)))
         stopCause ??= signal.aborted
           ? undefined

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { READ_EARLY } from "../../core/page.ts";
+import type { Tab } from "./tab.ts";
+import { squash } from "./traffic.ts";
+
+const WATCH_MS = 20_000;
+const LOOK_MS = 500;
+/** Each open page costs memory, so past this many an attempt waits for one to close. */
+const MAX_PAGES = 12;
+const AGE = /\b(just now|now|(\d+|an?|a few|less than a) ?\p{L}+ ago)\b/giu;
+
+/** What the replies say and link to, but for their age. */
+export const wordingOf = (bubbles: readonly { unseen: string }[]): string =>
+  squash(bubbles.map(({ unseen }) => unseen.replace(AGE, "")).join());
+
+/** Keeps pages open after their reply was read, where nothing showed its end. One that goes on stops the run. */
+export class Vigil {
+  stopCause?: string;
+  readonly #watches = new Set<Promise<unknown>>();
+
+  /** It closes the tab in the end. `wording` is that of the replies as they were read. */
+  async watch(tab: Tab, wording: string): Promise<void> {
+    const done: Promise<unknown> = this.#follow(tab, wording)
+      .finally(() => tab.close())
+      .then(() => this.#watches.delete(done));
+    this.#watches.add(done);
+    if (this.#watches.size > MAX_PAGES) await Promise.race(this.#watches);
+  }
+
+  async settle(signal: AbortSignal): Promise<void> {
+    while (this.#watches.size > 0 && !signal.aborted) await sleep(LOOK_MS / 5);
+  }
+
+  async #follow(tab: Tab, wording: string): Promise<void> {
+    const end = performance.now() + Math.max(WATCH_MS, 2000 * (tab.site.settings.settle ?? 0));
+    while (performance.now() < end && !this.stopCause && !tab.page.isClosed()) {
+      await sleep(LOOK_MS, undefined, { ref: false });
+      // A script that never ends would hold a look up for ever.
+      const bubbles = await Promise.race([
+        tab.bubbles().catch(() => undefined),
+        sleep(WATCH_MS, undefined, { ref: false }),
+      ]);
+      if (bubbles && !wording.includes(wordingOf(bubbles))) this.stopCause ??= READ_EARLY;
+    }
+  }
+}
