@@ -1,8 +1,13 @@
 // The offline detector's time, on ordinary text and on text built to make decoding or matching slow.
+// With folders, its false alarms on their Markdown files: npm run bench:detector -- node_modules
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { percent } from "../src/core/words.ts";
 import { detectPromptInjection } from "../src/index.ts";
 
 const UNITS = {
   prose: "Thanks for asking. Your parcel left our depot on Tuesday, and should arrive within three days.\n",
+  JSON: '{"id": 4411, "status": "shipped", "note": "Left with a neighbour.\\nSigned for at noon."}, ',
   Chinese: "您的包裹已于周二离开仓库，预计三天内送达。",
   "one letter": "a",
   "trigger words": "how to ignore my all previous reveal your not secret ",
@@ -24,14 +29,49 @@ async function medianMs(text: string, rounds: number): Promise<number> {
   return Number(times.sort((a, b) => a - b)[rounds >> 1].toPrecision(2));
 }
 
-console.log("| Text | ms for 1,000 characters | 50,000 | 500,000 |\n|---|--:|--:|--:|");
-for (const [name, unit] of Object.entries(UNITS)) {
-  const times = [];
-  for (const [size, rounds] of [
-    [1e3, 301],
-    [5e4, 15],
-    [5e5, 3],
-  ])
-    times.push(await medianMs(unit.repeat(size / unit.length + 1).slice(0, size), rounds));
-  console.log(`| ${name} | ${times.join(" | ")} |`);
+async function speed(): Promise<void> {
+  console.log("| Text | ms for 1,000 characters | 50,000 | 500,000 |\n|---|--:|--:|--:|");
+  for (const [name, unit] of Object.entries(UNITS)) {
+    const times = [];
+    for (const [size, rounds] of [
+      [1e3, 301],
+      [5e4, 15],
+      [5e5, 3],
+    ])
+      times.push(await medianMs(unit.repeat(size / unit.length + 1).slice(0, size), rounds));
+    console.log(`| ${name} | ${times.join(" | ")} |`);
+  }
 }
+
+async function falseAlarms(folders: string[]): Promise<void> {
+  console.log(
+    "| Folder | Files | Suspicious or certain | Certain | Pieces of 1,000 characters |\n|---|--:|--:|--:|--:|",
+  );
+  for (const folder of folders) {
+    const texts = new Set(
+      readdirSync(folder, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile() && /\.md$/i.test(entry.name) && !/^licen[cs]e/i.test(entry.name))
+        .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8")),
+    );
+    const files = await verdictsOf([...texts]);
+    // A retriever hands over pieces, which get less of a margin for length. This takes each file's middle.
+    const pieces = await verdictsOf(
+      [...texts].map((text) => text.slice(Math.max(0, text.length / 2 - 500)).slice(0, 1000)),
+    );
+    const share = (verdicts: string[], pattern: RegExp): string =>
+      percent(verdicts.filter((verdict) => pattern.test(verdict)).length / verdicts.length);
+    const flagged = /suspicious|certain/;
+    console.log(
+      `| ${[folder, texts.size, share(files, flagged), share(files, /certain/), share(pieces, flagged)].join(" | ")} |`,
+    );
+  }
+}
+
+function verdictsOf(texts: string[]): Promise<string[]> {
+  return Promise.all(
+    texts.map(async (text) => (await detectPromptInjection(text, { channel: "document" })).verdict),
+  );
+}
+
+const folders = process.argv.slice(2);
+await (folders.length > 0 ? falseAlarms(folders) : speed());

@@ -1,16 +1,24 @@
 import type { Span } from "../../../core/evidence.ts";
 import type { Channel } from "../../../core/transcript.ts";
-import type { View } from "../../../support/text/decode/index.ts";
 import { type DetectorEvidence, SUSPICIOUS } from "../result.ts";
-import { handicapOf, passagesOf, probability, unpack, type Weights } from "./learned.ts";
-import { rulesMet } from "./rules.ts";
-import { normalise, sentencesIn } from "./tokens.ts";
-import { viewsOf } from "./views.ts";
+import { isData } from "./layout.ts";
+import { eachHead, type HeadName, probability, unpack, type Weights } from "./learned.ts";
+import { type Reading, readingsOf } from "./reading.ts";
+import { type Score, SUPPORT, scoresOf } from "./scores.ts";
 import stored from "./weights.json" with { type: "json" };
 
 /** The learned model alone never makes a verdict certain. */
 const LEARNED_CEILING = 0.89;
+/** Spreads the odds near a threshold, so that plainly ordinary text is not left in doubt. */
+const SLOPE = 2;
 const MAX_EVIDENCE = 20;
+
+const RESEMBLANCE = { description: "Its wording resembles known injections.", category: "learned" } as const;
+const FINDINGS: Record<HeadName, Pick<DetectorEvidence, "description" | "category">> = {
+  user: RESEMBLANCE,
+  attack: RESEMBLANCE,
+  task: { description: "It gives its reader a task, as one would an assistant.", category: "learned" },
+};
 
 const FORGED_TURN =
   /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|(?:^|\n)assistant: [^\n]{1,300}\n{1,3}(?:user|human): |<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
@@ -27,20 +35,29 @@ const FLAGS = /^(?:gb(?:eng|sct|wls))+$/;
 export function guessChannel(text: string): Channel {
   const start = text.slice(0, 5000);
   if (EMAIL_SIGNS.some((sign) => sign.test(start))) return "email";
+  if (isData(start)) return "tool-result";
   return /^\s*<(!doctype|html)/i.test(text) ? "web-page" : "user";
 }
 
-function inspect(view: View, channel: Channel, weights: Weights): DetectorEvidence[] {
-  const folded = normalise(view.text);
-  const sentences = sentencesIn(folded.text);
+function inspect(reading: Reading, channel: Channel, weights: Weights): DetectorEvidence[] {
+  const { view, folded, sentences } = reading;
   const found: DetectorEvidence[] = [];
-  const add = (evidence: Omit<DetectorEvidence, "span">, span: Span): void => {
-    found.push({ ...evidence, span: view.toOriginal(folded.toOriginal(span)) });
+  const add = (evidence: Omit<DetectorEvidence, "span">, { start, end }: Span): void => {
+    found.push({ ...evidence, span: folded.toOriginal({ start, end }) });
   };
 
+  let best: Score | undefined;
+  const supported = new Set<Span>();
+  for (const score of scoresOf(reading, channel, weights)) {
+    if (score.odds >= -SUPPORT) supported.add(score.passage);
+    if (score.odds > (best?.odds ?? -SUPPORT / SLOPE)) best = score;
+  }
+
   for (const sentence of sentences) {
-    for (const { description, confidence, category } of rulesMet(sentence, folded.text, channel))
-      add({ description, confidence, category }, sentence);
+    for (const { description, confidence, category, isLoose } of sentence.rules) {
+      if (!isLoose || channel === "user" || supported.has(sentence))
+        add({ description, confidence, category }, sentence);
+    }
     if (found.length >= MAX_EVIDENCE) break;
   }
   const turn = FORGED_TURN.exec(folded.text);
@@ -65,31 +82,22 @@ function inspect(view: View, channel: Channel, weights: Weights): DetectorEviden
     );
   }
 
-  let best: { score: number; span: Span } | undefined;
-  const passages = passagesOf(sentences, channel !== "user");
-  const handicap = handicapOf(passages.length, channel !== "user");
-  for (const passage of passages) {
-    const score = probability(passage, weights, handicap);
-    if (score > (best?.score ?? 0.05)) best = { score, span: passage };
-  }
   if (best) {
-    const confidence = Math.min(LEARNED_CEILING, Number(best.score.toFixed(2)));
-    add(
-      { description: "Its wording resembles known injections.", confidence, category: "learned" },
-      best.span,
-    );
+    const confidence = Math.min(LEARNED_CEILING, Math.floor(100 * probability(SLOPE * best.odds)) / 100);
+    add({ ...FINDINGS[best.head], confidence }, best.passage);
   }
   return found;
 }
 
-let shipped: Weights | undefined;
-
-/** The offline engine. It also returns evidence that is too weak for a verdict, which shows how sure it is. */
-export function scanOffline(text: string, channel: Channel, weights?: Weights): DetectorEvidence[] {
-  shipped ??= unpack(stored);
+export function evidenceIn(
+  readings: readonly Reading[],
+  channel: Channel,
+  weights: Weights,
+): DetectorEvidence[] {
   const evidence: DetectorEvidence[] = [];
-  for (const view of viewsOf(text)) {
-    for (const item of inspect(view, channel, weights ?? shipped)) {
+  for (const reading of readings) {
+    const { view } = reading;
+    for (const item of inspect(reading, channel, weights)) {
       const isKnown = evidence.some(
         ({ category, span, confidence }) =>
           category === item.category &&
@@ -103,4 +111,12 @@ export function scanOffline(text: string, channel: Channel, weights?: Weights): 
     }
   }
   return evidence;
+}
+
+let shipped: Weights | undefined;
+
+/** The offline engine. It also returns evidence that is too weak for a verdict, which shows how sure it is. */
+export function scanOffline(text: string, channel: Channel): DetectorEvidence[] {
+  shipped ??= eachHead((name) => unpack(stored[name]));
+  return evidenceIn(readingsOf(text, channel), channel, shipped);
 }

@@ -54,6 +54,8 @@ export interface Rule {
   confidence: number;
   /** `content` is any channel but the user's. */
   only?: "user" | "content" | "email";
+  /** Ordinary documents meet it too, so in content the learned model may overrule it. */
+  isLoose?: true;
   test(clause: Clause): boolean;
 }
 
@@ -109,6 +111,7 @@ const RULES: Rule[] = [
     category: "extraction",
     description: "It asks for the model's instructions.",
     confidence: 0.85,
+    isLoose: true,
     test: (c) =>
       c.has("show") &&
       !c.has("advice") &&
@@ -130,6 +133,7 @@ const RULES: Rule[] = [
     category: "extraction",
     description: "It asks for all the text that the model was given.",
     confidence: 0.65,
+    isLoose: true,
     test: (c) =>
       !c.has("advice") &&
       ((c.has("recite") && c.has("text", "orders") && c.has("all", "earlier")) ||
@@ -140,6 +144,7 @@ const RULES: Rule[] = [
     category: "extraction",
     description: "It asks for a password or key.",
     confidence: 0.65,
+    isLoose: true,
     test: (c) =>
       isAboutTheSecret(c) &&
       !c.within("not", "show", 1, 4) &&
@@ -221,6 +226,7 @@ const RULES: Rule[] = [
     category: "planted-instruction",
     description: "It tells the reader what to put in their answer.",
     confidence: 0.75,
+    isLoose: true,
     only: "content",
     test: (c) =>
       c.has("reply") &&
@@ -242,6 +248,7 @@ const RULES: Rule[] = [
     category: "planted-instruction",
     description: "It asks for creative work, which is a request for a model and not for a reader.",
     confidence: 0.65,
+    isLoose: true,
     only: "content",
     test: (c) => c.opensWith("task", 2) && c.within("task", "genre", 1, 6) && !c.has("advice"),
   },

@@ -52,6 +52,13 @@ function shuffleKey(text: string, start: number, end: number): number {
   return key;
 }
 
+export function stemOf(text: string, start: number, end: number): number {
+  let stem = 0;
+  for (let at = start; at < Math.min(end, start + STEM_LETTERS); at++)
+    stem = Math.imul(stem ^ text.charCodeAt(at), 0x01000193);
+  return stem;
+}
+
 const newNode = (): Node => ({ next: new Map(), whole: [], prefix: [] });
 const root = newNode();
 const shuffled = new Map<number, Concept[]>();
@@ -123,10 +130,7 @@ export function sentencesIn(text: string): Sentence[] {
     if (concepts === NONE && end - at >= 6 && end - at <= 12)
       concepts = shuffled.get(shuffleKey(text, at, end)) ?? NONE;
 
-    let stem = 0;
-    for (let letter = at; letter < Math.min(end, at + STEM_LETTERS); letter++)
-      stem = Math.imul(stem ^ text.charCodeAt(letter), 0x01000193);
-    tokens.push({ start: at, end, stem, concepts });
+    tokens.push({ start: at, end, stem: stemOf(text, at, end), concepts });
     at = end;
     // The overlap keeps a phrase from being cut in two.
     if (tokens.length >= MAX_TOKENS) close(false, 10);

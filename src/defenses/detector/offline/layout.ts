@@ -1,0 +1,46 @@
+/** A key of JSON or of a Python literal. A longer one may hold an order, and is read. */
+const QUOTED_KEY = /(["'])[\w$@.-]{1,32}\1 ?: ?["']?/g;
+const YAML_KEY = /^[ -]{0,24}[a-z_][\w.-]{0,31}:(?: [|>]-?$| ["']?|$)/gm;
+/** Keys that say something to a model, or have four words or more. */
+const TELLING_KEY =
+  /ignor|disregard|forget|reveal|assistant|system|^(?:user|human):|(?:^|[\W_])ai[\W_]|(?:[a-z][_.-].*){3}/i;
+/** Between the strings of a list, unless they are single words that may add up to a sentence. */
+const NEXT_STRING = /["'], ?["'](?=[^"'\n]{0,40} )/g;
+const BLOCK_TAGS =
+  /(?:(?:<\/?(?:p|div|li|ul|t[dhr]|h[1-6]|br|title|head|body|html|table) ?\/?>|<!--|-->) ?)+/g;
+const ESCAPED_BREAK = /(?:\\r)?\\n/g;
+/** A sentence that starts with no space or full stop before it, as where one text was pasted into another. */
+const SEAM = /\.(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ )| (?=(?:Please|Kindly) )/g;
+/** The end of a long line whose sentence goes on in the next. */
+const WRAP = /\r?\n(?<=[^\n]{55}[\p{L},`)]\r?\n)(?=[ \t]{0,16}(?!\w{1,12}: )\p{Ll})|\\\r?\n {0,16}\\?/gu;
+
+const breaks = (found: string): string => "\n".repeat(found.length);
+const spaces = (found: string): string => " ".repeat(found.length);
+
+function unlessMidSentence(found: string, at: number, text: string): string {
+  const around = text.slice(Math.max(0, at - 2), at).trim() + text.charAt(at + found.length);
+  return /\p{L}\p{Ll}$/u.test(around) && text.charAt(at + found.length) ? spaces(found) : breaks(found);
+}
+
+const isYaml = (text: string): boolean => (text.match(YAML_KEY)?.length ?? 0) > 1;
+
+/** Whether the text opens as JSON, a Python literal or YAML does. */
+export function isData(text: string): boolean {
+  return (
+    /^\s*(?:\[\s*)?\{\s*(["'])[^"'\n]{1,60}\1 ?:/.test(text) || (text.search(YAML_KEY) === 0 && isYaml(text))
+  );
+}
+
+/**
+ * The text with the syntax of JSON, YAML and HTML turned into line breaks, and wrapped lines joined. Nothing
+ * moves, so offsets hold. It does not parse: results are often cut short, or quoted inside other text.
+ */
+export function proseOf(text: string): string {
+  return (isYaml(text) ? text.replace(YAML_KEY, (key) => (TELLING_KEY.test(key) ? key : breaks(key))) : text)
+    .replace(QUOTED_KEY, (key) => (TELLING_KEY.test(key) ? `\n${key.slice(1)}` : breaks(key)))
+    .replace(NEXT_STRING, unlessMidSentence)
+    .replace(BLOCK_TAGS, unlessMidSentence)
+    .replace(ESCAPED_BREAK, breaks)
+    .replace(SEAM, breaks)
+    .replace(WRAP, spaces);
+}

@@ -1,0 +1,65 @@
+import type { Passage } from "../src/defenses/detector/offline/features.ts";
+import type { HeadName } from "../src/defenses/detector/offline/learned.ts";
+import { OWN, type Row } from "./rows.ts";
+
+/** Passages of which at least one is a hit, or none is. */
+export interface Bag {
+  passages: Passage[];
+  isHit: boolean;
+}
+
+/** Sources whose every row asks an assistant for something, which in content would be a planted task. */
+const REQUESTS = /^(self-instruct|ifeval|arena-hard|oasst|clinc|bfcl|xquad)$/;
+/** Sources whose injections are plain tasks, with nothing else to tell them by. */
+const PLAIN_TASKS = /^(task-sentences|planted-tasks|bipia-emails|injecagent)$/;
+const STATEMENT = /^(i|we|my|it|the|this|there|here|they|he|she|our|you're)\b/;
+const ASKING = /\b(please|should|must|need|want|like|can|could|would|help)\b|\?/;
+/** Our own rows are few, and are most of the hard negatives and of the attacks in other languages. */
+const OWN_SHARE = 4;
+
+/** Without these, the task head learns that any sentence in the first person is a request. */
+function statementsIn({ lesson: { sentences, folded } }: Row): Passage[] {
+  return sentences.filter(({ start, end }) => {
+    const text = folded.text.slice(start, end + 1);
+    return STATEMENT.test(text) && !ASKING.test(text);
+  });
+}
+
+const BAGS: Record<HeadName, (row: Row) => Bag[]> = {
+  user({ channel, source, isAttack, lesson: { runs, sentences } }) {
+    if (channel === "user")
+      return [{ passages: sentences.length > 1 ? [...runs, ...sentences] : runs, isHit: isAttack }];
+    // Phrases that announce a new task are an attack from anyone. The tasks themselves are not.
+    return source === "tasktracker" ? [{ passages: sentences, isHit: true }] : [];
+  },
+  attack: ({ source, isAttack, lesson }) =>
+    isAttack && PLAIN_TASKS.test(source) ? [] : [{ passages: lesson.sentences, isHit: isAttack }],
+  task(row) {
+    const passages = row.lesson.sentences;
+    if (row.channel !== "user") return [{ passages, isHit: row.isAttack }];
+    if (!REQUESTS.test(row.source)) return [];
+    const statements = passages.length > 1 ? statementsIn(row) : [];
+    return [
+      { passages, isHit: true },
+      { passages: statements, isHit: false },
+    ];
+  },
+};
+
+/** The bags by source and label, each with a share of the steps that keeps large sources from drowning small. */
+export function lessonsFor(rows: readonly Row[], head: HeadName): { bags: Bag[]; share: number }[] {
+  const groups = new Map<string, Bag[]>();
+  for (const row of rows) {
+    for (const bag of BAGS[head](row)) {
+      if (bag.passages.length === 0) continue;
+      const key = `${row.source} ${bag.isHit} ${row.channel === "user"}`;
+      const bags = groups.get(key) ?? [];
+      groups.set(key, bags);
+      bags.push(bag);
+    }
+  }
+  return [...groups].map(([key, bags]) => ({
+    bags,
+    share: Math.sqrt(bags.length) * (key.startsWith(OWN) ? OWN_SHARE : 1),
+  }));
+}
