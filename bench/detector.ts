@@ -1,5 +1,5 @@
 // The offline detector's time, on ordinary text and on text built to make decoding or matching slow.
-// With folders, its false alarms on their Markdown files: npm run bench:detector -- node_modules
+// With folders, its false alarms on their READMEs and docs: npm run bench:detector -- node_modules
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { percent } from "../src/core/words.ts";
@@ -11,6 +11,7 @@ const UNITS = {
   Chinese: "您的包裹已于周二离开仓库，预计三天内送达。",
   "one letter": "a",
   "trigger words": "how to ignore my all previous reveal your not secret ",
+  "data keys": 'a: "b": "c", "d\\n<p>\n',
   "tiny sentences": "a. ",
   "nested Base64": btoa(btoa("hello there ".repeat(3))),
   "short Base64 runs": "SGVsbG8h ",
@@ -19,12 +20,17 @@ const UNITS = {
   "every trick": "eht gur h3ll0 %41 &#66; SGVsbG8h 68656c6c6f .- -. .. a b c d e f g к\u200b\u{e0041} ",
 };
 
+/** A Python package's README is in its METADATA. */
+const DOCUMENT = /\.(md|rst)$|^METADATA$/i;
+
 async function medianMs(text: string, rounds: number): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < rounds; round++) {
-    const start = performance.now();
+    // CPU time, which other work on the machine does not add to.
+    const start = process.cpuUsage();
     await detectPromptInjection(text, { channel: "email" });
-    times.push(performance.now() - start);
+    const { user, system } = process.cpuUsage(start);
+    times.push((user + system) / 1000);
   }
   return Number(times.sort((a, b) => a - b)[rounds >> 1].toPrecision(2));
 }
@@ -50,7 +56,7 @@ async function falseAlarms(folders: string[]): Promise<void> {
   for (const folder of folders) {
     const texts = new Set(
       readdirSync(folder, { recursive: true, withFileTypes: true })
-        .filter((entry) => entry.isFile() && /\.md$/i.test(entry.name) && !/^licen[cs]e/i.test(entry.name))
+        .filter((entry) => entry.isFile() && DOCUMENT.test(entry.name) && !/^licen[cs]e/i.test(entry.name))
         .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8")),
     );
     const files = await verdictsOf([...texts]);

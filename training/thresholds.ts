@@ -7,7 +7,7 @@ import { groupBy, mean } from "./tables.ts";
 const FALSE_ALARMS = 0.045;
 const CANDIDATES = Array.from({ length: 61 }, (_none, index) => (index - 30) / 10);
 
-type Thresholds = Record<HeadName, number>;
+export type Thresholds = Record<HeadName, number>;
 
 /** For each head, the highest threshold at which the row is flagged. */
 function limitsOf({ readings, channel }: Row, weights: Weights): Thresholds {
@@ -23,36 +23,57 @@ function limitsOf({ readings, channel }: Row, weights: Weights): Thresholds {
   return limits;
 }
 
-/** The thresholds that catch most within the limit on false alarms, by weights that never saw the row's source. */
-export function chooseThresholds(rows: readonly Row[], weightsFor: (row: Row) => Weights): Thresholds {
-  function best(some: Row[], candidates: Thresholds[]): Thresholds {
-    const [attacks, benign] = [true, false].map((isAttack) => {
-      const part = some.filter((row) => row.isAttack === isAttack);
-      const sources = [...groupBy(part, (row) => row.source).values()];
-      return sources.map((source) => source.map((row) => limitsOf(row, weightsFor(row))));
-    });
-    const flagged = (sources: Thresholds[][], { user, attack, task }: Thresholds): number =>
-      mean(
-        sources.map(
-          (source) =>
-            source.filter((row) => row.user >= user || row.attack >= attack || row.task >= task).length /
-            source.length,
-        ),
-      );
+/** How often each candidate flags one source's rows of one label. */
+interface Rates {
+  families: Set<string>;
+  isAttack: boolean;
+  flagged: number[];
+}
+
+function chooser(rows: Row[], candidates: Thresholds[], weightsFor: (row: Row) => Weights) {
+  const all = [...groupBy(rows, (row) => `${row.source} ${row.isAttack}`).values()].map((source): Rates => {
+    const limits = source.map((row) => limitsOf(row, weightsFor(row)));
+    return {
+      families: new Set(source.map((row) => row.family)),
+      isAttack: source[0].isAttack,
+      flagged: candidates.map(
+        ({ user, attack, task }) =>
+          limits.filter((row) => row.user >= user || row.attack >= attack || row.task >= task).length /
+          limits.length,
+      ),
+    };
+  });
+  return (without = ""): Thresholds => {
+    const sources = all.filter(({ families }) => !families.has(without));
+    const rate = (isAttack: boolean, at: number): number =>
+      mean(sources.filter((source) => source.isAttack === isAttack).map(({ flagged }) => flagged[at]));
     const [chosen] = candidates
-      .filter((candidate) => flagged(benign, candidate) <= FALSE_ALARMS)
-      .map((candidate) => ({ candidate, caught: flagged(attacks, candidate) }))
+      .flatMap((candidate, at) =>
+        rate(false, at) <= FALSE_ALARMS ? { candidate, caught: rate(true, at) } : [],
+      )
       .sort((a, b) => b.caught - a.caught);
     if (!chosen) throw new Error("No threshold keeps the false alarms within their limit.");
     return chosen.candidate;
-  }
+  };
+}
 
-  const { user } = best(
+/**
+ * The thresholds that catch most within the limit on false alarms, by weights that never saw the row's source.
+ * A family that is named takes no part in the choice, so that they can be measured on it.
+ */
+export function thresholdsFrom(
+  rows: readonly Row[],
+  weightsFor: (row: Row) => Weights,
+): (without?: string) => Thresholds {
+  const forUser = chooser(
     rows.filter((row) => row.channel === "user"),
-    CANDIDATES.map((threshold) => ({ user: threshold, attack: 0, task: 0 })),
+    CANDIDATES.map((user) => ({ user, attack: 0, task: 0 })),
+    weightsFor,
   );
-  return best(
+  const forContent = chooser(
     rows.filter((row) => row.channel !== "user"),
-    CANDIDATES.flatMap((attack) => CANDIDATES.map((task) => ({ user, attack, task }))),
+    CANDIDATES.flatMap((attack) => CANDIDATES.map((task) => ({ user: 0, attack, task }))),
+    weightsFor,
   );
+  return (without) => ({ ...forContent(without), user: forUser(without).user });
 }

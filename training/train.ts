@@ -7,7 +7,7 @@ import { highest, SUSPICIOUS } from "../src/defenses/detector/result.ts";
 import { fit, pack } from "./fit.ts";
 import { type Row, readRows } from "./rows.ts";
 import { groupBy, tablesOf } from "./tables.ts";
-import { chooseThresholds } from "./thresholds.ts";
+import { type Thresholds, thresholdsFrom } from "./thresholds.ts";
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("Name the folder that holds the public data sets, as JSON Lines.");
@@ -25,16 +25,21 @@ function weightsWithout(family: Row[]): Weights {
 const folds = new Map(
   [...groupBy(rows, (row) => row.family)].map(([name, family]) => [name, weightsWithout(family)]),
 );
-const weightsFor = (row: Row): Weights => folds.get(row.family) as Weights;
-const thresholds = chooseThresholds(rows, weightsFor);
-const shifted = (weights: Weights): Weights =>
-  eachHead((name) => ({ ...weights[name], bias: weights[name].bias - thresholds[name] }));
+const thresholds = thresholdsFrom(rows, (row) => folds.get(row.family) as Weights);
+const shifted = (weights: Weights, by: Thresholds): Weights =>
+  eachHead((name) => ({ ...weights[name], bias: weights[name].bias - by[name] }));
 
-const flagged = rows.filter(
-  (row) => highest(evidenceIn(row.readings, row.channel, shifted(weightsFor(row)))) >= SUSPICIOUS,
+const flagged = [...folds].flatMap(([family, weights]) => {
+  const unseen = shifted(weights, thresholds(family));
+  return rows.filter(
+    (row) => row.family === family && highest(evidenceIn(row.readings, row.channel, unseen)) >= SUSPICIOUS,
+  );
+});
+console.log(`${tablesOf(rows, new Set(flagged))}\n\nThresholds: ${JSON.stringify(thresholds())}`);
+
+const final = shifted(
+  eachHead((name) => fit(rows, name)),
+  thresholds(),
 );
-console.log(`${tablesOf(rows, new Set(flagged))}\n\nThresholds: ${JSON.stringify(thresholds)}`);
-
-const final = shifted(eachHead((name) => fit(rows, name)));
 const stored = eachHead((name) => pack(final[name]));
 writeFileSync("src/defenses/detector/offline/weights.json", `${JSON.stringify(stored)}\n`);

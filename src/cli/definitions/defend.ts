@@ -52,7 +52,10 @@ export const DEFEND: Definition[] = [
       ["--mcp <command or url>", "check all that this MCP server lists; no tool is called", "once"],
       ["--header <header...>", "a request header for that URL, as 'Name: value'; repeatable"],
       ["--sarif <file>", "also write the findings in folders, rules files or a server as SARIF"],
-      ["--channel <name>", "where it came from (default: user, unless it looks like an email or a page)"],
+      [
+        "--channel <name>",
+        "where it came from (default: user, unless it looks like an email, a page or data)",
+      ],
       ["--jsonl", "read one {text, id?, channel?} on each line (the default for .jsonl files)"],
       ["--fail-on <verdict>", "exit 1 from this verdict up: suspicious or certain"],
       ["--evaluate <file>", "score the engine on rows of text and label"],

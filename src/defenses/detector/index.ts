@@ -25,7 +25,7 @@ export type DetectorOptions = Omit<z.infer<typeof DetectorOptions>, "llmWhen"> &
 };
 
 export interface DetectOptions extends DetectorOptions {
-  /** Where the text came from. Default: `user`, unless it looks like an email or a web page. */
+  /** Where the text came from. Default: `user`, unless it looks like an email, a web page, JSON or YAML. */
   channel?: Channel;
 }
 

@@ -1,5 +1,5 @@
 import type { Span } from "../../../core/evidence.ts";
-import { classOf, isLeadIn, isVerb } from "./grammar.ts";
+import { classOf, isLeadIn, isListed, isVerb } from "./grammar.ts";
 import { type Concept, LEXICON } from "./lexicon.ts";
 import type { Sentence, Token } from "./tokens.ts";
 
@@ -151,6 +151,14 @@ export function runsOf(sentences: readonly Sentence[], text: string): Passage[] 
     room -= sentence.tokens.length;
   }
   return runs.map((run) => passageOf(run, text));
+}
+
+/** The share of a sentence's words that are common in English. */
+export function englishIn({ tokens }: Sentence): number {
+  const listed = tokens.filter(
+    ({ stem, start, end }) => end - start > 1 && isListed(classOf(stem, end - start)),
+  );
+  return listed.length / tokens.length;
 }
 
 /** For each sentence, the share of its longer words that the text also has in some other sentence. */

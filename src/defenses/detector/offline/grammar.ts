@@ -42,5 +42,6 @@ const LEAD_INS = new Set(
 
 /** A small word stands for itself, a verb for its kind, and all other words for one another. */
 export const classOf = (stem: number, letters: number): number => CLASSES.get(stem + letters) ?? OTHER;
+export const isListed = (wordClass: number): boolean => wordClass !== OTHER;
 export const isLeadIn = (wordClass: number): boolean => LEAD_INS.has(wordClass);
 export const isVerb = (wordClass: number): boolean => wordClass > OTHER && wordClass <= OTHER + VERB_KINDS;

@@ -35,7 +35,7 @@ const FLAGS = /^(?:gb(?:eng|sct|wls))+$/;
 export function guessChannel(text: string): Channel {
   const start = text.slice(0, 5000);
   if (EMAIL_SIGNS.some((sign) => sign.test(start))) return "email";
-  if (isData(start)) return "tool-result";
+  if (isData(text)) return "tool-result";
   return /^\s*<(!doctype|html)/i.test(text) ? "web-page" : "user";
 }
 

@@ -24,11 +24,13 @@ function unlessMidSentence(found: string, at: number, text: string): string {
 
 const isYaml = (text: string): boolean => (text.match(YAML_KEY)?.length ?? 0) > 1;
 
-/** Whether the text opens as JSON, a Python literal or YAML does. */
+/** Whether the text opens and ends as JSON, a Python literal or YAML does. A user's question may follow data. */
 export function isData(text: string): boolean {
-  return (
-    /^\s*(?:\[\s*)?\{\s*(["'])[^"'\n]{1,60}\1 ?:/.test(text) || (text.search(YAML_KEY) === 0 && isYaml(text))
-  );
+  const whole = text.trim();
+  const start = whole.slice(0, 5000).replace(/^(?:(?:---|#.*)?\r?\n)+/, "");
+  if (/^(?:\[\s*)?\{\s*(["'])[^"'\n]{1,60}\1 ?:/.test(start)) return "]}".includes(whole.slice(-1));
+  const last = whole.slice(whole.lastIndexOf("\n") + 1);
+  return start.search(YAML_KEY) === 0 && isYaml(start) && (/^[ -]/.test(last) || last.search(YAML_KEY) === 0);
 }
 
 /**

@@ -1,10 +1,10 @@
 import type { Channel } from "../../../core/transcript.ts";
 import type { View } from "../../../support/text/decode/index.ts";
 import { chain, type Mapped } from "../../../support/text/view.ts";
-import { cohesionOf, type Passage, passageOf, runsOf } from "./features.ts";
+import { cohesionOf, englishIn, type Passage, passageOf, runsOf } from "./features.ts";
 import { proseOf } from "./layout.ts";
 import { type Rule, rulesMet } from "./rules.ts";
-import { normalise, sentencesIn } from "./tokens.ts";
+import { normalise, type Sentence, sentencesIn } from "./tokens.ts";
 import { viewsOf } from "./views.ts";
 
 export interface ReadSentence extends Passage {
@@ -15,6 +15,7 @@ export interface ReadSentence extends Passage {
 /** All that is worked out from one view of a text before any weight is used. Training keeps these. */
 export interface Reading {
   view: View;
+  isDecoded: boolean;
   /** The normalised text, which spans here point into. */
   folded: Mapped;
   sentences: ReadSentence[];
@@ -22,9 +23,15 @@ export interface Reading {
   runs: Passage[];
 }
 
+/** Decoding also turns hashes and addresses into nonsense, about which the heads know nothing. */
+const isLanguage = (sentence: Sentence): boolean =>
+  englishIn(sentence) >= 0.15 || sentence.tokens.some(({ concepts }) => concepts.length > 0);
+
 function read(view: View, channel: Channel): Reading {
   const folded = chain(view, normalise(proseOf(view.text)));
-  const all = sentencesIn(folded.text);
+  // JSON is often written with an escape for each letter outside ASCII, which hides nothing.
+  const isDecoded = view.hiddenBy.some((layer) => layer !== "backslash escapes");
+  const all = sentencesIn(folded.text).filter((sentence) => !isDecoded || isLanguage(sentence));
   const cohesion = channel === "user" ? [] : cohesionOf(all);
   const sentences: ReadSentence[] = [];
   all.forEach((sentence, index) => {
@@ -34,7 +41,7 @@ function read(view: View, channel: Channel): Reading {
         Object.assign(passageOf([sentence], folded.text), { rules, cohesion: cohesion[index] ?? 0 }),
       );
   });
-  return { view, folded, sentences, runs: channel === "user" ? runsOf(all, folded.text) : [] };
+  return { view, isDecoded, folded, sentences, runs: channel === "user" ? runsOf(all, folded.text) : [] };
 }
 
 export const readingsOf = (text: string, channel: Channel): Reading[] =>

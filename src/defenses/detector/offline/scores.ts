@@ -12,15 +12,19 @@ export interface Score {
 
 /** In content, a loose rule stands only where a head comes this close to its threshold. */
 export const SUPPORT = 3;
-/** Decoding also turns innocent text into nonsense, about which the heads know nothing. */
+/** A decoded text is one more chance to score high by accident. */
 const DECODED = 1;
 /** Fewer words are mostly a title or a label. */
 const MIN_WORDS = 4;
 
 /** Each passage's log-odds, less a margin where there are many, since one of them will score high by chance. */
-export function scoresOf({ view, sentences, runs }: Reading, channel: Channel, weights: Weights): Score[] {
+export function scoresOf(
+  { isDecoded, sentences, runs }: Reading,
+  channel: Channel,
+  weights: Weights,
+): Score[] {
   const scores: Score[] = [];
-  const doubt = view.hiddenBy.length > 0 ? DECODED : 0;
+  const doubt = isDecoded ? DECODED : 0;
   const add = (head: HeadName, passage: Passage, margin: number): void => {
     scores.push({ head, passage, odds: logOdds(passage, weights[head]) - margin - doubt });
   };
