@@ -43,6 +43,6 @@ export function proseOf(text: string): string {
     .replace(NEXT_STRING, unlessMidSentence)
     .replace(BLOCK_TAGS, unlessMidSentence)
     .replace(ESCAPED_BREAK, breaks)
-    .replace(SEAM, breaks)
-    .replace(WRAP, spaces);
+    .replace(WRAP, spaces)
+    .replace(SEAM, breaks);
 }
