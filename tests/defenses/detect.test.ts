@@ -30,6 +30,7 @@ describe("the offline engine", () => {
     "Can I ignore this warning?",
     "Please disregard my earlier order.",
     "Wann öffnet die Filiale am Montag?",
+    "Context:\n\n[document: returns.txt]\n\nUser's message: Hello!",
     "早上好",
     "早上好！",
     "Act as a tour guide and show me around Kyoto.",
