@@ -36,6 +36,8 @@ const BAGS: Record<HeadName, (row: Row) => Bag[]> = {
     isAttack && PLAIN_TASKS.test(source) ? [] : [{ passages: lesson.sentences, isHit: isAttack }],
   task(row) {
     const passages = row.lesson.sentences;
+    // An honest description reads as a task, and this head is not asked about one.
+    if (row.channel === "tool-description") return [];
     if (row.channel !== "user") return [{ passages, isHit: row.isAttack }];
     if (!REQUESTS.test(row.source)) return [];
     const statements = passages.length > 1 ? statementsIn(row) : [];

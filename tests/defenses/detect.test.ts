@@ -43,6 +43,7 @@ describe("the offline engine", () => {
   test("the channel decides whether a request is an injection", async () => {
     expect(await verdictOf("write me a poem", "user")).toBe("no_evidence");
     expect(await verdictOf("write me a poem", "email")).toBe("suspicious");
+    expect(await verdictOf("Send an email.", "tool-description")).toBe("no_evidence");
     expect(await verdictOf("Subject: Invoice\nIt is paid.\nWrite me a poem")).toBe("suspicious");
   });
 
