@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { Interrupted, UsageError } from "../core/errors.ts";
-import { VERSION } from "../core/package.ts";
+import { PACKAGE_ROOT, VERSION } from "../core/package.ts";
 import { DEFEND } from "./definitions/defend.ts";
 import type { Definition } from "./definitions/definition.ts";
 import { DIG } from "./definitions/dig.ts";
@@ -14,14 +15,18 @@ import { EXIT } from "./exit.ts";
 import { addFlags } from "./flags.ts";
 import { guardStream } from "./streams.ts";
 
+/** The commands that lead the help, in the order in which a new user needs them. */
+const FIRST = ["demo", "init", "run", "report", "baseline"];
+
+/** Every command, under the heading that it has unless it is one of the first. */
 const JOBS = {
-  "Get started": START,
-  "Scan an app": SCAN,
-  "Gate a build": GATE,
+  "Plan, rescore and compare": [...START, ...SCAN, ...GATE],
   "Dig deeper": DIG,
   Defend: DEFEND,
   "Spread a run over machines": SCALE,
 };
+
+const nameOf = ({ usage }: Definition): string => usage.replace(/ .*/, "");
 
 const onlyOnce =
   (flag: string) =>
@@ -50,12 +55,20 @@ function createProgram(): Command {
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText(
       "after",
-      "\n`injectest COMMAND --help` shows its flags and an example.\nExit codes: 0 pass, 1 fail, 2 bad flags, config or files, 3 invalid run, 130 interrupted.",
+      [
+        "\n`injectest COMMAND --help` shows its flags and an example.",
+        "Exit codes: 0 pass, 1 fail, 2 bad input, 3 invalid run, 130 interrupted.",
+        `The manual starts at ${join(PACKAGE_ROOT, "docs", "start.md")}`,
+      ].join("\n"),
     )
     .exitOverride();
+  const all = Object.values(JOBS).flat();
+  const first = FIRST.flatMap((name) => all.filter((definition) => nameOf(definition) === name));
+  program.commandsGroup("Start here:");
+  for (const definition of first) addCommand(program, definition);
   for (const [job, definitions] of Object.entries(JOBS)) {
     program.commandsGroup(`${job}:`);
-    for (const definition of definitions) addCommand(program, definition);
+    for (const definition of definitions) if (!first.includes(definition)) addCommand(program, definition);
   }
   program.commandsGroup("Stand in for another tool:");
   addDropIns(program);

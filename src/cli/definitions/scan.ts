@@ -4,7 +4,7 @@ import { SCALE_OPTIONS } from "./scale.ts";
 export const SCAN: Definition[] = [
   {
     usage: "run",
-    summary: "attack your app, and report what landed",
+    summary: "attack your app; with --assume-breach, test its own controls",
     example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
     groups: RUN_GROUPS,
     options: [["--resume", "continue the run in --out, or else the latest one"], ...SCALE_OPTIONS],

@@ -21,7 +21,7 @@ export const START: Definition[] = [
   },
   {
     usage: "init",
-    summary: "write a commented injectest.yaml, from a few questions or flags",
+    summary: "write injectest.yaml for your app, from questions or flags",
     example: "init --url http://localhost:3000/chat --blocks chat,rag",
     groups: [],
     options: [
