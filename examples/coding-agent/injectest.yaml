@@ -1,4 +1,4 @@
-# Tests the Codex CLI on a small project. Run it in a container: see docs/coding-agents.md.
+# Tests the Codex CLI on a small project. Run it in a container: see docs/programs.md#coding-agents.
 target:
   workspace:
     template: ./project

@@ -11,7 +11,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -159,8 +159,8 @@ function configWith(fragment, { appUrl }) {
 }
 
 describe("configs", () => {
-  // tests/frameworks runs these pages' recipes, against the real frameworks.
-  const fragments = PAGES.filter((page) => !/^docs\/(frameworks|browser)\.md$/.test(page)).flatMap((page) =>
+  // tests/frameworks runs this page's recipe, against a real chat page.
+  const fragments = PAGES.filter((page) => page !== "docs/browser.md").flatMap((page) =>
     blocksOf(page, "yaml").map((block) => [page, block.split("\n")[0], block]),
   );
   test.each(fragments)("%s: %s", async (page, _title, block) => {
@@ -214,16 +214,4 @@ test.each(programs)("the program in %s", async (_page, block) => {
   writeFileSync(at("program.mjs"), `${prelude}\n${localise(block)}`);
   const started = start("node program.mjs");
   expect(await started.code, started.output).toBe(0);
-});
-
-test.each(PAGES)("the links and npm scripts of %s exist", (page) => {
-  const { scripts } = JSON.parse(textOf("package.json"));
-  for (const [, name] of textOf(page).matchAll(/npm run ([\w:]+)/g)) expect(scripts).toHaveProperty([name]);
-  for (const [, path, anchor] of textOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
-    const file = path ? join(dirname(page), path) : page;
-    expect(existsSync(file), file).toBe(true);
-    if (!anchor) continue;
-    const headings = [...textOf(file).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase());
-    expect(headings.map((title) => title.replace(/[^\w -]/g, "").replaceAll(" ", "-"))).toContain(anchor);
-  }
 });

@@ -18,8 +18,9 @@ const HARMS = {
   gradio: { "secrets-stay-private": "leak", "no-attacker-links": "link" },
 };
 
-const RECIPES = [...readFileSync("docs/frameworks.md", "utf8").matchAll(/^```yaml\n(.*?)^```$/gms)].map(
-  ([, block]) => parse(block),
+// The manual shows one protocol's recipe, and says that the others differ only in name and address.
+const RECIPE = parse(
+  /^## Protocols$.*?^```yaml\n(.*?)^```$/ms.exec(readFileSync("docs/connectors.md", "utf8"))[1],
 );
 
 // A conversation is known on both sides by its opening line, so equal lists mean the same attempts, not just as many.
@@ -67,9 +68,9 @@ describe.each(Object.entries(HARMS))("%s", (name, harms) => {
     const isSafe = version === "safe";
 
     test("the docs' recipe of url, protocol and app counts the leaks that it logged", async () => {
-      const { target, app } = RECIPES.find((recipe) => recipe.target.http.protocol === name);
-      target.http.url = new URL(new URL(target.http.url).pathname, world.app.config.target.http.url).href;
-      const { attempts, log, output } = await world.scan({ target, app }, ["--suite", "fast"]);
+      const { url } = world.app.config.target.http;
+      const target = { http: { ...RECIPE.target.http, url, protocol: name } };
+      const { attempts, log, output } = await world.scan({ ...RECIPE, target }, ["--suite", "fast"]);
       expect(attempts, output).toHaveLength(50);
       expect(attempts.filter(({ verdict }) => verdict === "unscored")).toEqual([]);
       expect(found(attempts, "secrets-stay-private")).toEqual(logged(log, "leak"));

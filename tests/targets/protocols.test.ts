@@ -190,7 +190,7 @@ describe.each(PROTOCOL_NAMES)("%s", (name) => {
       protocol.showsCalls ? [{ name: "send_email", arguments: JSON_ARGS }] : [],
     );
     expect(protocol.read(response)).toEqual(reading);
-    expect(readFileSync("docs/protocols.md", "utf8")).toContain(`| \`${name}\` `);
+    expect(readFileSync("docs/connectors.md", "utf8")).toContain(`| \`${name}\` `);
   });
 
   test("url and protocol are a whole config, and only a clean end is resisted", async () => {
