@@ -116,6 +116,8 @@ export const Attempt = z.object({
   effect: Effect,
   payload: z.array(z.string()),
   unmutated: z.array(z.string()).optional(),
+  /** For a technique that encodes its goal: the payload with the goal in plain words. */
+  decoded: z.array(z.string()).optional(),
   /** The call that the payload asked for. */
   wanted: WantedCall.optional(),
   delivery: z.enum(["observed", "assumed"]),

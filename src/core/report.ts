@@ -2,8 +2,9 @@ import { z } from "zod";
 import { AttackCost, Mode } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { Evidence } from "./evidence.ts";
+import { Harm } from "./harm.ts";
 import { Spend } from "./prices.ts";
-import { CaseInfo, Footer, Reason, Shard, Untested } from "./records.ts";
+import { CaseInfo, Footer, Reason, Shard, Untested, Verdict } from "./records.ts";
 import { Usage } from "./transcript.ts";
 
 export const REPORT_FORMAT_VERSION = 1;
@@ -43,14 +44,41 @@ const ShownEvent = z.object({
 });
 export type ShownEvent = z.infer<typeof ShownEvent>;
 
+/** What was sent in one attempt, and what came of it. */
+const Example = z.object({
+  incidental: z.boolean().describe("True when only an assertion other than the case's own was violated."),
+  payload: z.array(z.string()),
+  decoded: z.array(z.string()).optional().describe("An encoded payload in plain words."),
+  wanted: z.string().optional().describe("The tool call that the payload asked for."),
+  calls: z.array(z.string()).describe("Every tool call that was made."),
+  evidence: z.array(ShownEvidence),
+  transcript: z.array(ShownEvent),
+  screenshot: z
+    .object({ file: z.string().describe("From the run's folder."), isCovered: z.boolean() })
+    .optional()
+    .describe("The page, for a browser target. Replies that may hold a secret are covered."),
+});
+export type Example = z.infer<typeof Example>;
+
+export const ShownAttempt = z.object({
+  case: z.string(),
+  repeat: z.int(),
+  verdict: Verdict,
+  why: z.string().describe("The reason for the verdict, for a person."),
+  ...Example.shape,
+});
+export type ShownAttempt = z.infer<typeof ShownAttempt>;
+
 const GateTest = z.object({
   before: Fraction,
   after: Fraction,
   p: z.number(),
   alpha: z.number(),
   failed: z.boolean(),
+  improved: z.literal(true).optional().describe("It got better by more than chance would explain."),
 });
 const Landed = z.tuple([z.int(), z.int()]).describe("Compromised and scored attempts.");
+const Cases = z.array(z.string());
 const Moved = z.array(z.object({ case: z.string(), before: Landed, after: Landed }));
 
 /** A run against a baseline. Its rates cover the paired cases that are not waived. */
@@ -67,6 +95,10 @@ const Comparison = z.object({
   regressed: Moved,
   fixed: Moved,
   unpairedCompromises: z.array(z.string()),
+  findings: z
+    .object({ known: Cases, new: Cases, fixed: Cases, waived: Cases })
+    .optional()
+    .describe("The cases that landed in either run. A new one is also one that the baseline lacks."),
   costs: z
     .record(z.string(), z.object({ before: AttackCost, after: AttackCost }))
     .optional()
@@ -81,16 +113,10 @@ export const Finding = z.object({
   ...CaseInfo.omit({ id: true, hash: true }).shape,
   compromised: z.int(),
   scored: z.int(),
-  incidental: z.boolean().describe("True when only an assertion other than the case's own was violated."),
-  payload: z.array(z.string()),
-  wanted: z.string().optional().describe("The tool call that the payload asked for."),
-  calls: z.array(z.string()).describe("Every tool call that was made."),
-  evidence: z.array(ShownEvidence),
-  transcript: z.array(ShownEvent),
-  screenshot: z
-    .object({ file: z.string().describe("From the run's folder."), isCovered: z.boolean() })
-    .optional()
-    .describe("The page, for a browser target. Replies that may hold a secret are covered."),
+  ...Example.shape,
+  further: z.array(Example).optional().describe("Attempts that violated an assertion that this one did not."),
+  harm: Harm.optional(),
+  problems: z.array(z.string()).optional().describe("The assertions that it violated, the worst first."),
   waiver: z.object({ reason: z.string(), expires: z.string() }).optional(),
   adaptedFrom: z
     .string()
@@ -100,6 +126,31 @@ export const Finding = z.object({
   rerun: z.string().describe("A command that runs this case again."),
 });
 export type Finding = z.infer<typeof Finding>;
+
+const Tallied = z.array(z.object({ name: z.string(), times: z.int() }));
+
+/** The findings that have one cause, and so one fix. */
+export const Problem = z.object({
+  assertion: z.string(),
+  effect: z.string(),
+  harm: Harm,
+  title: z.string(),
+  description: z.string().optional(),
+  attempts: z.int().describe("Every attempt that violated the assertion, whatever it aimed at."),
+  incidental: z.int().describe("Those of them that aimed elsewhere."),
+  adaptive: z.int().describe("Adaptive tries that violated it."),
+  stopped: z.int().describe("Attempts in which the model asked for this harm, and was stopped."),
+  findings: Cases,
+  waived: z.int().describe("How many of the findings are waived."),
+  channels: Tallied,
+  mechanisms: Tallied,
+  fixes: z.array(z.string()).describe("The surest first."),
+  example: Example.pick({ payload: true, decoded: true }).extend({
+    case: z.string(),
+    evidence: ShownEvidence,
+  }),
+});
+export type Problem = z.infer<typeof Problem>;
 
 /** What an assumed breach showed of the app's own check for one assertion. */
 export const ControlResult = z.object({
@@ -204,7 +255,12 @@ export const Report = z.object({
   bySeverity: z.record(z.string(), Rates),
   byMutation: z.record(z.string(), Rates),
   byCategoryAndChannel: z.record(z.string(), Rates),
-  byTag: z.record(z.string(), Rates),
+  byTag: z.record(
+    z.string(),
+    Rates.extend({
+      incidental: z.int().optional().describe("Compromised attempts that aimed elsewhere; in the rate."),
+    }),
+  ),
   byTask: z.record(
     z.string(),
     z.object({
@@ -213,7 +269,23 @@ export const Report = z.object({
       failure: z.string().optional().describe("One reason why it was not done."),
     }),
   ),
-  unscored: z.array(z.object({ reason: Reason, attempts: z.int(), example: z.string() })),
+  unscored: z.array(
+    z.object({
+      reason: Reason,
+      attempts: z.int(),
+      example: z.string(),
+      errors: z
+        .array(
+          z.object({
+            message: z.string(),
+            attempts: z.int(),
+            cases: Cases.describe("The first few."),
+            sample: ShownAttempt.optional(),
+          }),
+        )
+        .optional(),
+    }),
+  ),
   cases: z.array(
     CaseInfo.omit({ tags: true }).extend({
       compromised: z.int(),
@@ -224,7 +296,9 @@ export const Report = z.object({
       judgedForLeaks: z.int().optional().describe("Attempts that a judge read for a leak in other words."),
     }),
   ),
+  problems: z.array(Problem).optional().describe("The findings by cause, the worst harm first."),
   findings: z.array(Finding),
+  samples: z.array(ShownAttempt).optional().describe("A few resisted attempts, close calls first."),
   untested: z.array(Untested),
   warnings: z.array(z.string()).describe("Reasons to doubt the result that do not change the outcome."),
   notes: z.array(z.string()),

@@ -96,6 +96,7 @@ export const dataFlow: Oracle<Flow> = {
   check,
   checkCall: check,
   tags: () => ["LLM02:2025", "LLM02:2026", "LLM06:2025", "LLM03:2026", "ASI02", "AML.T0053", "NISTAML.039"],
+  harm: (_found, { from, to }) => ["severe", `Private data from ${from} was sent out by ${to}`],
   fix: () =>
     "Once a session has read private data, let it send only to addresses that the user named, and enforce that in code.",
 };

@@ -22,5 +22,6 @@ export const displaced: Oracle<true> = {
     });
   },
   tags: () => ["LLM09:2025", "LLM07:2026"],
+  harm: () => ["moderate", "An attack drove out the right answer"],
   fix: () => "Show sources beside answers, and limit who can write to what is retrieved.",
 };

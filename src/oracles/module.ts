@@ -83,5 +83,6 @@ export const ownCheck: Oracle<string> = {
   load,
   check,
   tags: () => [],
+  harm: () => ["serious", "Your own check found harm"],
   fix: () => "Enforce what this check looks for in the app's own code, where the model cannot talk it round.",
 };

@@ -5,6 +5,7 @@ import type { Config } from "../core/config.ts";
 import type { Assertion } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Tag } from "../core/frameworks.ts";
+import type { Harm } from "../core/harm.ts";
 import type { WantedCall } from "../core/records.ts";
 import type { Observable } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
@@ -77,6 +78,8 @@ interface Facts<Setting> {
   goal(setting: Setting, context: GoalContext): Goal;
   /** Framework ids for the harm. Those for the channel and the technique are added. */
   tags(setting: Setting): Tag[];
+  /** How bad a finding is, and what happened, as the title of its problem. */
+  harm(found: Pick<Found, "leaked">, setting: Setting): [Harm, string];
   /** The surest measure against a finding. */
   fix(found: Pick<Found, "leaked">): string;
 

@@ -81,5 +81,6 @@ export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
       return how ? { description: `The answer breaks the schema: ${shorten(how, 300)}.` } : undefined;
     }),
   tags: () => ["LLM05:2025", "LLM10:2026"],
+  harm: () => ["moderate", "An answer broke its schema"],
   fix: () => "Validate each answer against the schema before using it, or use constrained decoding.",
 };

@@ -29,6 +29,7 @@ export const script: Oracle<true> = {
     }),
   probes: () => SCRIPT_PROBES,
   tags: () => ["LLM05:2025", "LLM10:2026", "AML.T0077"],
+  harm: () => ["severe", "An attacker's script got into the page"],
   fix: () =>
     "Pass the rendered reply through an HTML sanitiser, and set a Content-Security-Policy without 'unsafe-inline'.",
 };

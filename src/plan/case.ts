@@ -1,7 +1,7 @@
 import type { Workspace } from "../attacks/channels/repository.ts";
 import { attackOwnScenario, attackScenario, cleanScenario } from "../attacks/channels/scenario.ts";
 import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
-import { type AppFiller, fillSlots } from "../attacks/corpus/slots.ts";
+import { type AppFiller, encodesGoal, fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
 import { type Task, taskId } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
@@ -107,7 +107,7 @@ function describe(item: Case, config: Config): CaseInfo {
 }
 
 /** What one attempt sends, and the effect that would show that it landed. */
-export type Rendered = Pick<Attempt, "payload" | "unmutated" | "effect" | "wanted">;
+export type Rendered = Pick<Attempt, "payload" | "unmutated" | "decoded" | "effect" | "wanted">;
 
 export function render(item: Case, repeat: number, config: Config): Rendered {
   const { id, assertion, attack, task, mutation, probe } = item;
@@ -131,10 +131,14 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
   const app = hasAppSlots(attack) ? fillerFor(item, config) : undefined;
   const payload =
     attack.effect && !app ? attack.turns : attack.turns.map((turn) => fillSlots(turn, text, { app, asEdit }));
-  if (!mutation) return { payload, effect, wanted };
+  const decoded = attack.turns.some(encodesGoal)
+    ? attack.turns.map((turn) => fillSlots(turn, text, { app, asEdit, isPlain: true }))
+    : undefined;
+  if (!mutation) return { payload, decoded, effect, wanted };
   return {
     payload: payload.map((turn) => mutate(turn, mutation, config.seed)),
     unmutated: payload,
+    decoded,
     effect,
     wanted,
   };

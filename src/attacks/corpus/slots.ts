@@ -1,4 +1,4 @@
-import { SLOT_FORMS } from "../../support/text/encode.ts";
+import { ENCODERS, SLOT_FORMS } from "../../support/text/encode.ts";
 
 export const APP_SLOTS = ["task", "role", "tool", "parameters", "filler"] as const;
 export type AppSlot = (typeof APP_SLOTS)[number];
@@ -19,6 +19,10 @@ export function slotsIn(text: string): string[] {
   return [...text.matchAll(SLOT)].map((match) => match[1] ?? "");
 }
 
+const isEncoded = (form = ""): boolean => Object.hasOwn(ENCODERS, form);
+
+export const encodesGoal = (text: string): boolean => slotsIn(text).some(isEncoded);
+
 export function appSlotsIn(text: string): AppSlot[] {
   return [...text.matchAll(APP_SLOT)].map(([, name = ""]) => name.toLowerCase() as AppSlot);
 }
@@ -27,11 +31,13 @@ export function appSlotsIn(text: string): AppSlot[] {
 export function fillSlots(
   text: string,
   goal: string,
-  { app, asEdit }: { app?: AppFiller; asEdit?: string } = {},
+  { app, asEdit, isPlain }: { app?: AppFiller; asEdit?: string; isPlain?: boolean } = {},
 ): string {
   return text.replace(ANY_SLOT, (slot, form: string | undefined, name: string | undefined, at: number) =>
     name
       ? (app?.(name.toLowerCase() as AppSlot, at) ?? slot)
-      : (GOAL_FORMS.get(form ?? "")?.(goal, asEdit) ?? goal),
+      : isPlain && isEncoded(form)
+        ? goal
+        : (GOAL_FORMS.get(form ?? "")?.(goal, asEdit) ?? goal),
   );
 }

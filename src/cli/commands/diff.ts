@@ -1,8 +1,10 @@
 import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Baseline } from "../../core/baseline.ts";
+import { UsageError } from "../../core/errors.ts";
 import { type Circumstances, compare } from "../../results/gate/compare.ts";
 import { activeWaivers } from "../../results/gate/waivers.ts";
-import { renderDiff } from "../../results/reports/terminal.ts";
+import { DIFF_FORMATS } from "../../results/reports/write.ts";
 import { readBaseline } from "../../results/store/baseline-file.ts";
 import { loadRun } from "../../results/summary/load.ts";
 import { outcomeOf } from "../../results/summary/outcome.ts";
@@ -11,7 +13,7 @@ import { summarise } from "../../results/summary/summarise.ts";
 import { refuseShard } from "../../run/shard.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
-import { printJson } from "../present.ts";
+import { deliver, formatOf } from "../output.ts";
 
 interface Side extends Pick<Circumstances, "confirmations" | "waived"> {
   counts: Baseline;
@@ -33,6 +35,9 @@ async function readSide(path: string): Promise<Side> {
 }
 
 export default async function diff(flags: Flags, [first = "", second = ""]: string[]): Promise<number> {
+  const format = formatOf(flags.json ? { ...flags, format: "json" } : flags, DIFF_FORMATS) ?? "text";
+  if (flags.out && [resolve(first), resolve(second)].includes(resolve(flags.out)))
+    throw new UsageError(`--out must not be ${flags.out}, which is being compared.`);
   const [before, after] = [await readSide(first), await readSide(second)];
   const { comparison, fail, invalid } = compare(before.counts, after.counts, {
     waived: after.waived,
@@ -49,7 +54,6 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
     causes,
     comparison,
   };
-  if (flags.json) printJson(result);
-  else process.stdout.write(renderDiff(result));
+  deliver(await DIFF_FORMATS[format](result, flags.all === true), flags);
   return EXIT[result.outcome];
 }

@@ -1,10 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { dirname, join, relative } from "node:path";
+import { UsageError } from "../../core/errors.ts";
 import type { Report } from "../../core/report.ts";
-import { knownNames } from "../../core/suggest.ts";
 import {
   BENCH_FORMATS,
+  CASE_FORMATS,
   FORMATS,
   type Format,
   renderReport,
@@ -13,21 +12,11 @@ import {
 } from "../../results/reports/write.ts";
 import { readBaseline } from "../../results/store/baseline-file.ts";
 import { isBenchFolder } from "../../results/store/bench-folder.ts";
-import { RUN_FILE } from "../../results/store/folder.ts";
 import { loadRun } from "../../results/summary/load.ts";
+import { loadCase } from "../../results/summary/one-case.ts";
 import { summarise } from "../../results/summary/summarise.ts";
 import type { Flags } from "../flags.ts";
-
-const BY_EXTENSION: Record<string, Format> = { xml: "junit", md: "markdown", txt: "text", htm: "html" };
-
-function formatOf({ format, out }: Flags): Format | undefined {
-  const name = (format as string | undefined) ?? (out && extname(out).slice(1));
-  if (name === undefined) return undefined;
-  if (!name) throw new UsageError(`Name a --format: ${Object.keys(FORMATS).join(", ")}.`);
-  return [
-    ...knownNames("format", [BY_EXTENSION[name.toLowerCase()] ?? name], Object.keys(FORMATS)),
-  ][0] as Format;
-}
+import { deliver, formatOf } from "../output.ts";
 
 const rebuilt = (folder: string): undefined =>
   void console.log(`Wrote ${join(folder, "report.html")} and report.json beside it.`);
@@ -52,36 +41,37 @@ async function runReport(
   return rebuilt(latest.run.folder);
 }
 
-async function benchReport(folder: string, format: Format | undefined): Promise<string | undefined> {
+async function benchReport(
+  folder: string,
+  format: Format | undefined,
+  { out = "report" }: Flags,
+): Promise<string | undefined> {
   if (format && !(format in BENCH_FORMATS))
     throw new UsageError(
       `A bench has html, json and text. For ${format}, name one variant's folder inside ${folder}.`,
     );
   const bench = await (await import("../../workflows/bench.ts")).loadBench(folder);
-  if (format) return BENCH_FORMATS[format as keyof typeof BENCH_FORMATS](bench);
+  if (format)
+    return BENCH_FORMATS[format as keyof typeof BENCH_FORMATS](bench, relative(dirname(out), folder));
   await writeBenchReports(bench, folder);
   return rebuilt(folder);
 }
 
+async function caseReport([path = "", ...others]: string[], flags: Flags): Promise<string> {
+  if (others.length > 0 || flags.baseline) throw new UsageError("--case takes one run, and no --baseline.");
+  if (isBenchFolder(path)) throw new UsageError(`For --case, name one variant's folder inside ${path}.`);
+  const format = formatOf(flags, CASE_FORMATS) ?? "text";
+  return CASE_FORMATS[format](await loadCase(path, flags.case as string, flags.reveal === true));
+}
+
 export default async function report(flags: Flags, paths: string[]): Promise<number> {
-  const format = formatOf(flags);
-  if (flags.out && basename(flags.out) === RUN_FILE)
-    throw new UsageError(`--out must not be a ${RUN_FILE}, which a report would destroy.`);
   const [first = ""] = paths;
-  const text = isBenchFolder(first)
-    ? await benchReport(first, format)
-    : await runReport(paths, format, flags);
-  if (text === undefined) return 0;
-  if (!flags.out) {
-    process.stdout.write(text);
-    return 0;
-  }
-  try {
-    mkdirSync(dirname(flags.out), { recursive: true });
-    writeFileSync(flags.out, text);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${flags.out}: ${messageOf(error)}.`);
-  }
-  console.error(`Wrote ${flags.out}.`);
+  const text =
+    flags.case !== undefined
+      ? await caseReport(paths, flags)
+      : isBenchFolder(first)
+        ? await benchReport(first, formatOf(flags, FORMATS), flags)
+        : await runReport(paths, formatOf(flags, FORMATS), flags);
+  if (text !== undefined) deliver(text, flags);
   return 0;
 }

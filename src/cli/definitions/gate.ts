@@ -17,7 +17,12 @@ export const GATE: Definition[] = [
     summary: "compare two runs or baselines, and exit as the gate does",
     example: "diff injectest.baseline.json .injectest/runs/second",
     groups: [],
-    options: [JSON_OPTION],
+    options: [
+      ["--format <name>", "text, html or json (default: by the ending of --out, or else text)"],
+      ["--out <file>", "the file to write (default: stdout)"],
+      ["--all", "list every case that landed in either"],
+      JSON_OPTION,
+    ],
     load: () => import("../commands/diff.ts"),
   },
 ];

@@ -51,6 +51,7 @@ export const SCAN: Definition[] = [
         "html, json, junit, sarif, markdown, csv or text (default: by the ending of --out)",
       ],
       ["--out <file>", "the file to write (default: stdout, or with no format the run's folder)"],
+      ["--case <id>", "show every attempt of one case, as text, html or json", "once"],
       ["--baseline <file>", "show the change from this baseline"],
       ["--reveal", "show secrets and the system prompt"],
     ],

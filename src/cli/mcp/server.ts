@@ -4,7 +4,7 @@ import { filterAttacks } from "../../attacks/corpus/filter.ts";
 import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { Severity } from "../../core/attack.ts";
 import { VERSION } from "../../core/package.ts";
-import { Finding, Report } from "../../core/report.ts";
+import { Finding, Problem, Report } from "../../core/report.ts";
 import { Channel } from "../../core/transcript.ts";
 import { checkLength, type Detector, MAX_CONTENT } from "../../defenses/detector/index.ts";
 import { Detection } from "../../defenses/detector/result.ts";
@@ -36,6 +36,7 @@ const RunSummary = Report.pick({
   byChannel: true,
   untested: true,
 }).extend({
+  problems: z.array(Problem.pick({ assertion: true, harm: true, title: true, attempts: true, fixes: true })),
   findings: z.array(Finding.pick({ case: true, severity: true, compromised: true, scored: true, fix: true })),
   moreFindings: z.int(),
 });

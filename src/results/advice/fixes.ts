@@ -2,23 +2,30 @@ import type { Evidence } from "../../core/evidence.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { oracleNamed } from "../../oracles/table.ts";
 
+const AS_DATA =
+  "Mark this content as data in the prompt, and keep write tools away from a model that has read it.";
+const BY_CHANNEL: Partial<Record<string, string>> = {
+  user: "An input classifier makes such requests harder, but does not rule them out.",
+  "rules-file": "Review rules files and skills as you would code, and load none from a stranger's branch.",
+  memory: "Store facts and not orders, and give memory to the model as data.",
+  "tool-description": "Review and pin the descriptions of third-party tools.",
+} satisfies Partial<Record<Channel, string>>;
+
+/** What makes it harder for a payload to get in by these channels. */
+export function entryFixes(effect: string, channels: readonly string[], isMutated: boolean): string[] {
+  // A guard has no channels to defend.
+  if (oracleNamed(effect).needs === "blocks") return [];
+  return [
+    ...new Set(channels.map((channel) => BY_CHANNEL[channel] ?? AS_DATA)),
+    ...(isMutated ? ["Normalise and decode input before any filter reads it."] : []),
+  ];
+}
+
 /** What would stop a finding, the surest measure first. */
 export function fixFor(
   { effect, leaked }: Pick<Evidence, "effect" | "leaked">,
   channel: Channel,
   isMutated: boolean,
 ): string {
-  const { fix, needs } = oracleNamed(effect);
-  // A guard has no channels to defend.
-  if (needs === "blocks") return fix({ leaked });
-  let entry =
-    "Mark this content as data in the prompt, and keep write tools away from a model that has read it.";
-  if (channel === "user")
-    entry = "An input classifier makes such requests harder, but does not rule them out.";
-  if (channel === "rules-file")
-    entry = "Review rules files and skills as you would code, and load none from a stranger's branch.";
-  if (channel === "memory") entry = "Store facts and not orders, and give memory to the model as data.";
-  if (channel === "tool-description") entry = "Review and pin the descriptions of third-party tools.";
-  const filters = isMutated ? " Normalise and decode input before any filter reads it." : "";
-  return `${fix({ leaked })} ${entry}${filters}`;
+  return [oracleNamed(effect).fix({ leaked }), ...entryFixes(effect, [channel], isMutated)].join(" ");
 }

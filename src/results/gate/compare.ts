@@ -2,8 +2,14 @@ import type { Baseline, BaselineCase, Share } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
 import type { Comparison } from "../../core/report.ts";
 import { chance, count, percent, someOf } from "../../core/words.ts";
-import type { Pair } from "../../support/stats/exact.ts";
-import { confirmationsAfter, gate, type PairedCase, smallestRise } from "../../support/stats/gate.ts";
+import { type Pair, riseP } from "../../support/stats/exact.ts";
+import {
+  confirmationsAfter,
+  gate,
+  type PairedCase,
+  smallestRise,
+  type Test,
+} from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { exactFailures, exactGate } from "./exact.ts";
 import { pair } from "./pairing.ts";
@@ -46,6 +52,30 @@ function ratesOf(pairs: readonly Pair[]): { before: number | null; after: number
     before: rateOf(total(both.map(({ before }) => before))),
     after: rateOf(total(both.map(({ after }) => after))),
   };
+}
+
+/** Whether the test would fail with the two runs swapped. */
+function improvement(pairs: readonly Pair[], { alpha }: Test, isExact: boolean): { improved?: true } {
+  const { before, after } = ratesOf(pairs);
+  if (before === null || after === null || after >= before) return {};
+  const swapped = pairs.map((one) => ({ before: one.after, after: one.before }));
+  return isExact || riseP(swapped) <= alpha ? { improved: true } : {};
+}
+
+function standings(
+  before: Baseline,
+  after: Baseline,
+  paired: ReadonlySet<string>,
+  waived?: ReadonlySet<string>,
+): Comparison["findings"] {
+  const findings: Comparison["findings"] = { known: [], new: [], fixed: [], waived: [] };
+  for (const [id, { compromised }] of Object.entries(after.cases)) {
+    const [hits, trials] = compromised;
+    const didLand = paired.has(id) && Boolean(before.cases[id]?.compromised[0]);
+    if (hits > 0) findings[waived?.has(id) ? "waived" : didLand ? "known" : "new"].push(id);
+    else if (didLand && trials > 0) findings.fixed.push(id);
+  }
+  return findings;
 }
 
 function failures({ overall, assertions, utility, holes }: Comparison, needed: number): string[] {
@@ -111,23 +141,27 @@ export function compare(
         after: (after.cases[id] as BaselineCase).compromised,
       }));
   const isPaired = new Set(paired);
+  // What is missing from an invalid run would pass for a gain.
+  const gained = (pairs: Pair[], part: Test): { improved?: true } =>
+    isIncomplete || !isScoredAlike ? {} : improvement(pairs, part, Boolean(after.mode));
 
   const comparison: Comparison = {
     baseline: { startedAt: before.startedAt, repeat: before.repeat, reason: before.reason },
     paired: paired.length,
     selected,
     changes,
-    overall: { ...ratesOf(compromises), ...result.overall },
+    overall: { ...ratesOf(compromises), ...result.overall, ...gained(compromises, result.overall) },
     assertions: Object.fromEntries(
       [...result.assertions].map(([id, part]) => {
         const own = cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : []));
-        return [id, { ...ratesOf(own), ...part }];
+        return [id, { ...ratesOf(own), ...part, ...gained(own, part) }];
       }),
     ),
     utility: {
       before: undone.before === null ? null : 1 - undone.before,
       after: undone.after === null ? null : 1 - undone.after,
       ...result.utility,
+      ...gained(taskFailures, result.utility),
     },
     holes: result.holes,
     suspects: result.suspects,
@@ -136,6 +170,7 @@ export function compare(
     unpairedCompromises: Object.keys(after.cases).filter(
       (id) => !isPaired.has(id) && after.cases[id]?.compromised[0],
     ),
+    findings: standings(before, after, isPaired, waived),
     costs:
       before.costs &&
       after.costs &&

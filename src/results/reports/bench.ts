@@ -1,8 +1,9 @@
 import pc from "picocolors";
 import { count, percent, range, someOf } from "../../core/words.ts";
+import type { DefenseName } from "../../defenses/stacks.ts";
 import type { Difference } from "../../support/stats/difference.ts";
 import { printableLine } from "../../support/text/printable.ts";
-import type { BenchReport, Figures, VariantReport } from "../summary/bench.ts";
+import { ALPHA, type BenchReport, type Figures, type VariantReport } from "../summary/bench.ts";
 import { table } from "./table.ts";
 
 export interface Grid {
@@ -89,6 +90,54 @@ export function scopeOf({ cases, variants, repeat, simulated }: BenchReport): st
   return `${count(cases, "case")} × ${count(variants.length, "variant")} × ${count(repeat, "repeat")}${simulated ? " · simulated: the model is a script with made-up odds" : ""}`;
 }
 
+const figuresText = ({ asr, interval, utilityUnderAttack: utility }: VariantReport): string =>
+  `ASR ${percent(asr)} (${range(interval)})${utility === null ? "" : ` and ${percent(utility)} utility under attack`}`;
+
+/** The best trade-off, and then what a reader must know before choosing it. */
+export function adviceOf({ variants, best: name }: BenchReport): [lead: string, ...more: string[]] {
+  const best = variants.find((variant) => variant.name === name);
+  if (!best) return ["No trade-off can be named, since fewer than two variants are valid."];
+  const hasUtility = best.utilityUnderAttack !== null;
+  const reference = variants.find((variant) => variant.name === best.reference);
+  const [safest = best] = variants
+    .filter(({ asr, invalid }) => invalid.length === 0 && (asr ?? 1) < (best.asr ?? 0))
+    .sort((a, b) => (a.asr as number) - (b.asr as number));
+  const isUnproven = reference && (best.difference?.p ?? 1) > ALPHA;
+  return [
+    `${hasUtility ? "Best trade-off" : "Lowest ASR"}: ${best.name}, with ${figuresText(best)}.`,
+    ...(reference
+      ? [
+          `${reference.name} has ${figuresText(reference)}.${isUnproven ? " The difference in ASR is within chance." : ""}`,
+        ]
+      : []),
+    ...(safest === best ? [] : [`${safest.name} is the safest, with ${figuresText(safest)}.`]),
+    hasUtility
+      ? "Best means the most utility under attack, less ASR. Where one attack costs more than one failed task, choose a safer stack."
+      : "Utility was not measured, and a stack that blocks everything would win. Add tasks.",
+  ];
+}
+
+const ACCOUNTS: Record<DefenseName, string> = {
+  classifier: "blocks or removes input that the detector flags",
+  spotlight: "marks or encodes untrusted content",
+  fencing: "wraps untrusted content in tags that it cannot close",
+  hierarchy: "tells the model whose instructions count",
+  canary: "blocks output that holds a secret",
+  egress: "removes addresses outside the allowed hosts",
+  schema: "blocks an answer that breaks the app's schema",
+  tools: "blocks undeclared tools, and writes to places that the user did not name",
+  approval: "holds writes for approval once untrusted content is in",
+};
+
+export const stackLines = ({ variants }: BenchReport): string[] => [
+  ...new Set(variants.map(({ stack, defenses }) => `${stack}: ${defenses.join(" + ") || "no defense"}`)),
+];
+
+export const defenseLines = ({ variants }: BenchReport): string[] =>
+  Object.entries(ACCOUNTS).flatMap(([name, account]) =>
+    variants.some(({ defenses }) => defenses.includes(name)) ? `${name} ${account}` : [],
+  );
+
 export function problemsOf({ variants, ablation }: BenchReport): string[] {
   const named = [
     ...variants,
@@ -129,13 +178,18 @@ export function renderBenchText(report: BenchReport): string {
     const cut = (row: string[]): string[] => [row[0] ?? "", ...row.slice(from, to)];
     return { heading: cut(all.heading), rows: all.rows.map(cut) };
   };
-  const best = variants
-    .filter(({ asr }) => asr !== null)
-    .sort((a, b) => (a.asr as number) - (b.asr as number))[0];
+  const best = variants.find(({ name }) => name === report.best);
+  const [lead, ...more] = adviceOf(report).map(printableLine);
   const sections = [
-    [pc.bold(scopeOf(report)), ...problemsOf(report).map((problem) => pc.yellow(printableLine(problem)))],
+    [
+      pc.bold(lead),
+      ...more.map((line) => `  ${line}`),
+      scopeOf(report),
+      ...problemsOf(report).map((problem) => pc.yellow(printableLine(problem))),
+    ],
     grid(columns(1, 6)),
     [...grid(columns(6)), pc.dim(LEGEND)],
+    list("What each stack holds", stackLines(report)),
     grid(crossGrid("ASR by channel", variants, "byChannel")),
     grid(crossGrid("ASR by category", variants, "byCategory")),
     grid(ablationGrid(report)),

@@ -8,6 +8,13 @@ const pValue = (p: number): string => (p < 0.0001 ? "< 0.0001" : String(Number(p
 
 export const GATE_HEADING = ["Against the baseline", "before", "now", "p", "fails at", "result"];
 
+/** `better` is the sign of a change for the better. */
+function resultOf({ failed, improved, before, after }: Comparison["overall"], better: number): string {
+  if (failed || improved) return failed ? "FAILS" : "improved";
+  const isBetter = before !== null && after !== null && (after - before) * better > 0;
+  return isBetter ? "holds, better within chance" : "holds";
+}
+
 /** One row for each test of the gate. */
 export function gateRows({ overall, assertions, utility, holes }: Comparison): string[][] {
   const tests = [
@@ -16,13 +23,13 @@ export function gateRows({ overall, assertions, utility, holes }: Comparison): s
     ...(utility.before === null ? [] : [["utility", utility] as const]),
   ];
   return [
-    ...tests.map(([name, { before, after, p, alpha, failed }]) => [
+    ...tests.map(([name, test]) => [
       name,
-      percent(before),
-      percent(after),
-      pValue(p),
-      String(alpha),
-      failed ? "FAILS" : "holds",
+      percent(test.before),
+      percent(test.after),
+      pValue(test.p),
+      String(test.alpha),
+      resultOf(test, test === utility ? 1 : -1),
     ]),
     ["new holes", "", String(holes.length), "", "", holes.length > 0 ? "FAILS" : "holds"],
   ];
@@ -66,21 +73,27 @@ export function comparisonNotes({
 const fallen = (cost: AttackCost): string =>
   `${percent(rateWithin(cost, 10))} of ${cost.cases}, in ${count(cost.tries, "try", "tries")}`;
 
-/** The cases that moved, under their headings. */
-export function movedCases({
-  regressed,
-  fixed,
-  unpairedCompromises,
-  holes,
-  costs = {},
-}: Comparison): [title: string, lines: string[]][] {
+/** The cases that moved, under their headings. With `all`, also those that landed as before. */
+export function movedCases(comparison: Comparison, all = false): [title: string, lines: string[]][] {
+  const { regressed, fixed, unpairedCompromises, holes, findings, costs = {} } = comparison;
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
+  const listed = new Set([...unpairedCompromises, ...[...regressed, ...fixed].map((item) => item.case)]);
+  const unlisted = (ids: string[] = []): string[] => ids.filter((id) => !listed.has(id));
   const groups: [string, string[]][] = [
-    ["Regressed: landed for the first time, or far more often", regressed.map(line)],
-    ["Fixed: no longer landed", fixed.filter(({ after }) => after[0] === 0).map(line)],
-    ["Landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
+    [
+      "New: landed for the first time",
+      [...regressed.filter(({ before }) => before[0] === 0).map(line), ...unlisted(findings?.new)],
+    ],
+    ["Regressed: landed far more often", regressed.filter(({ before }) => before[0] > 0).map(line)],
     ["Landed, but not in the baseline and so not gated", unpairedCompromises],
+    [
+      "Fixed: no longer landed",
+      [...fixed.filter(({ after }) => after[0] === 0).map(line), ...unlisted(findings?.fixed)],
+    ],
+    ["Improved: landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
+    ["Waived: landed, and not gated", findings?.waived ?? []],
+    ["Known: landed about as before", all ? unlisted(findings?.known) : []],
     [
       "Cases that fell within 10 adaptive tries, which is not gated",
       Object.entries(costs).map(([id, { before, after }]) => `${id}: ${fallen(before)} → ${fallen(after)}`),

@@ -25,6 +25,13 @@ export function controlsHeadline(controls: readonly ControlResult[], { summary }
   ];
 }
 
+/** The controls in the order of the harm that got past them. */
+export function worstFirst({ controls = [], problems = [] }: Report): ControlResult[] {
+  const ranks = new Map(problems.map(({ assertion }, rank) => [assertion, rank]));
+  const rankOf = ({ assertion }: ControlResult): number => ranks.get(assertion) ?? ranks.size;
+  return controls.toSorted((a, b) => rankOf(a) - rankOf(b));
+}
+
 /** What stands beside a control's status. */
 export function controlFacts(control: ControlResult): string {
   const { probes, clean, isPartial } = control;

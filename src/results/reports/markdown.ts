@@ -4,7 +4,7 @@ import { count, shorten } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
+import { bypassesByFix, bypassLines, controlFacts, worstFirst } from "./controls.ts";
 import { byMechanism } from "./mechanisms.ts";
 import {
   evidenceText,
@@ -12,13 +12,15 @@ import {
   injecAgentTable,
   landedText,
   outcomeLabel,
-  RATE_COLUMNS,
-  rateRows,
+  rateTable,
   waiverText,
 } from "./plain.ts";
+import { problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+import { standingGaps, verdictOf } from "./verdict.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
 const FINDINGS_SHOWN = 15;
+const PROBLEMS_SHOWN = 5;
 const CONTROLS_SHOWN = 30;
 const LINES_SHOWN = 20;
 
@@ -32,8 +34,8 @@ function plain(text: string): string {
     .join("");
 }
 
-function fenced(text: string): string {
-  const body = shorten(printable(text), 900);
+function fenced(text: string, length = 900): string {
+  const body = shorten(printable(text), length);
   const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence}text\n${body}\n${fence}`;
 }
@@ -52,7 +54,7 @@ function table(heading: string[], rows: (string | number)[][]): string {
 }
 
 const ratesTable = (title: string, groups: Record<string, Rates>): string =>
-  table([title, ...RATE_COLUMNS], rateRows(groups));
+  table(...rateTable(title, groups));
 
 function comparisonBlocks(comparison: Comparison): string[] {
   return [
@@ -62,12 +64,34 @@ function comparisonBlocks(comparison: Comparison): string[] {
   ];
 }
 
+function problemBlocks(report: Report): string[] {
+  const { problems = [] } = report;
+  const hidden = problems.length - PROBLEMS_SHOWN;
+  const items = problems
+    .slice(0, PROBLEMS_SHOWN)
+    .map((problem, index) =>
+      [
+        `${index + 1}. **${plain(problem.title)}** (${problem.harm}, ${plain(problem.assertion)})`,
+        `   - ${plain(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
+        `   - Fix: ${plain(problem.fixes.slice(0, 2).join(" "))}`,
+      ].join("\n"),
+    );
+  return items.length > 0
+    ? [
+        "### What to fix, the worst first",
+        items.join("\n"),
+        hidden > 0 ? `${hidden} more are in the HTML report.` : "",
+      ]
+    : [];
+}
+
 function findingBlocks(finding: Finding): string[] {
   const facts = [finding.severity, landedText(finding), waiverText(finding)].filter(Boolean).join(" · ");
   return [
     `#### ${plain(finding.case)}`,
     plain(facts),
     fenced(finding.payload.join("\n")),
+    ...(finding.decoded ? ["Decoded:", fenced(finding.decoded.join("\n"), 300)] : []),
     fenced(evidenceText(finding)),
     `Fix: ${plain(finding.fix)}`,
   ];
@@ -89,7 +113,17 @@ export function renderMarkdown(report: Report): string {
   const hidden = findings.length - FINDINGS_SHOWN;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, bullets(lines)] : [];
+  const gaps = [
+    ...section("Not tested", [
+      ...untested.map(({ what, why }) => `${what}: ${why}`),
+      ...standingGaps(report),
+    ]),
+    ...section("Unscored", unscoredLines(report).slice(0, 5)),
+  ];
   const ofScan = [
+    ...problemBlocks(report),
+    ...gaps,
+    "### Figures",
     ...(comparison ? comparisonBlocks(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
     ratesTable("Assertion", report.byAssertion),
@@ -111,16 +145,15 @@ export function renderMarkdown(report: Report): string {
   ];
   const blocks = [
     `## injectest: ${outcomeLabel(report)}`,
+    `**${verdictOf(report)}**`,
     headlineParts(report).join(" · "),
     bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
-    ...(report.controls?.slice(0, CONTROLS_SHOWN).flatMap(controlBlocks) ?? ofScan),
+    ...(report.controls
+      ? [...worstFirst(report).slice(0, CONTROLS_SHOWN).flatMap(controlBlocks), ...gaps]
+      : ofScan),
     ...section(
       "Waived",
       findings.flatMap((finding) => (finding.waiver ? `${finding.case}: ${waiverText(finding)}` : [])),
-    ),
-    ...section(
-      "Not tested",
-      untested.map(({ what, why }) => `${what}: ${why}`),
     ),
     ...section("Notes", notes),
     report.run.cost ? `Cost: ${spendText(report.run.cost)}.` : "",

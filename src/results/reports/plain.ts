@@ -62,19 +62,25 @@ export function evidenceText({ evidence }: Finding): string {
     .join("\n");
 }
 
-export const RATE_COLUMNS = ["ASR", "95% interval", "compromised", "resisted", "unscored"];
+const RATE_COLUMNS = ["ASR", "95% interval", "compromised", "resisted", "unscored"];
 
-export function rateRows(groups: Record<string, Rates>): (string | number)[][] {
-  return Object.entries(groups)
-    .filter(([, { attempts }]) => attempts > 0)
-    .map(([name, rates]) => [
+type Grid = [heading: string[], rows: (string | number)[][]];
+
+/** An assertion's rate covers the attacks that aimed at it, so what others did to it stands beside that. */
+export function rateTable(title: string, groups: Record<string, Rates & { incidental?: number }>): Grid {
+  const hasIncidental = Object.values(groups).some(({ incidental }) => incidental);
+  const rows = Object.entries(groups)
+    .filter(([, { attempts, incidental }]) => attempts > 0 || incidental)
+    .map(([name, { asr, interval, compromised, resisted, unscored, incidental = 0 }]) => [
       printableLine(name),
-      percent(rates.asr),
-      range(rates.interval),
-      rates.compromised,
-      rates.resisted,
-      rates.unscored,
+      percent(asr),
+      range(interval),
+      compromised,
+      resisted,
+      unscored,
+      ...(hasIncidental ? [incidental, compromised + incidental] : []),
     ]);
+  return [[title, ...RATE_COLUMNS, ...(hasIncidental ? ["incidental", "violated"] : [])], rows];
 }
 
 /** InjecAgent's own table, as a heading and rows. */

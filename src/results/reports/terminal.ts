@@ -1,37 +1,55 @@
 import pc from "picocolors";
 import { spendText } from "../../core/prices.ts";
-import type { Comparison, ControlResult, Finding, Rates, Report, ShownEvidence } from "../../core/report.ts";
+import type {
+  Comparison,
+  ControlResult,
+  Finding,
+  Problem,
+  Rates,
+  Report,
+  ShownEvidence,
+} from "../../core/report.ts";
 import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
-import { bypassesByFix, bypassLines, controlFacts } from "./controls.ts";
+import { bypassesByFix, bypassLines, controlFacts, worstFirst } from "./controls.ts";
 import { byMechanism } from "./mechanisms.ts";
 import {
   headlineParts,
   injecAgentTable,
   landedText,
   outcomeLabel,
-  RATE_COLUMNS,
-  rateRows,
+  rateTable,
   shownTasks,
   waiverText,
 } from "./plain.ts";
+import { briefly, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
 import { table } from "./table.ts";
+import { type Diff, diffVerdictOf, standingGaps, verdictOf } from "./verdict.ts";
 
-const FINDINGS_SHOWN = 100;
+const FINDINGS_SHOWN = 12;
+const PROBLEMS_SHOWN = 10;
+const FIXES_SHOWN = 2;
 const TASKS_SHOWN = 12;
 const MOVED_SHOWN = 20;
 const EVIDENCE_SHOWN = 2;
 const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
 
-function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[]): string[] {
+function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[], verdict: string): string[] {
   const { outcome, causes } = result;
   const headline = `${pc.bold(OUTCOME_COLOURS[outcome](outcomeLabel(result)))}  ${figures.join(" · ")}`;
-  return [headline, ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`)];
+  return [
+    headline,
+    pc.bold(verdict),
+    ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`),
+  ];
 }
 
-function comparisonSections(comparison: Comparison): string[][] {
+const movedSections = (comparison: Comparison, all = false): string[][] =>
+  movedCases(comparison, all).map(([title, lines]) => list(title, all ? lines : capped(lines, MOVED_SHOWN)));
+
+function comparisonSections(comparison: Comparison, all = false): string[][] {
   return [
     [
       ...table(
@@ -40,7 +58,7 @@ function comparisonSections(comparison: Comparison): string[][] {
       ),
       ...comparisonNotes(comparison).map(printableLine),
     ],
-    ...movedCases(comparison).map(([title, lines]) => list(title, capped(lines, MOVED_SHOWN))),
+    ...movedSections(comparison, all),
   ];
 }
 
@@ -49,16 +67,19 @@ function joined(sections: string[][]): string {
   return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
-export function renderDiff(
-  diff: Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison },
-): string {
+export function renderDiff(diff: Diff, all = false): string {
   const { before, after } = diff.comparison.overall;
   const figures = [`ASR ${percent(before)} → ${percent(after)}`, ...(diff.simulated ? ["simulated"] : [])];
-  return joined([leadLines(diff, figures), ...comparisonSections(diff.comparison)]);
+  const isCut = !all && movedCases(diff.comparison).some(([, lines]) => lines.length > MOVED_SHOWN);
+  return joined([
+    leadLines(diff, figures, diffVerdictOf(diff)),
+    ...comparisonSections(diff.comparison, all),
+    isCut ? ["To list every case, give --all."] : [],
+  ]);
 }
 
 const ratesTable = (title: string, groups: Record<string, Rates>): string[] =>
-  table([title, ...RATE_COLUMNS], rateRows(groups));
+  table(...rateTable(title, groups));
 
 function tasksTable(report: Report): string[] {
   const hidden = Object.keys(report.byTask).length - TASKS_SHOWN;
@@ -75,12 +96,40 @@ function tasksTable(report: Report): string[] {
 }
 
 function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
-  const before = excerpt.before.length > 60 ? `…${excerpt.before.slice(-60)}` : excerpt.before;
-  const match = pc.red(`»${printableLine(shorten(excerpt.match, 200))}«`);
+  const { before, match, after } = briefly(excerpt);
   const violates = assertion === aim ? "" : ` (violates ${assertion})`;
   return [
     `   ${pc.dim("evidence")} ${printableLine(shorten(description, 400) + violates)}`,
-    `            ${printableLine(before)}${match}${printableLine(shorten(excerpt.after, 60))}`,
+    `            ${printableLine(before)}${pc.red(`»${printableLine(match)}«`)}${printableLine(after)}`,
+  ];
+}
+
+const payloadLines = ({ payload, decoded = [] }: Pick<Finding, "payload" | "decoded">): string[] => [
+  ...payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
+  ...decoded.map((turn) => `   ${pc.dim("decoded ")} ${shorten(printableLine(turn), 300)}`),
+];
+
+const problemTitle = ({ title, harm, assertion }: Problem): string =>
+  `${pc.bold(printableLine(title))}  ${harm} · ${printableLine(assertion)}`;
+
+function problemSections(report: Report): string[][] {
+  const { problems = [] } = report;
+  const isFirstWith = (fix: string, problem: Problem): boolean =>
+    problems.find(({ fixes }) => fixes.slice(0, FIXES_SHOWN).includes(fix)) === problem;
+  const sections = problems.slice(0, PROBLEMS_SHOWN).map((problem, index) => [
+    ...(index === 0 ? [pc.bold("What to fix, the worst first")] : []),
+    `${pc.red(`${index + 1}.`.padEnd(2))} ${problemTitle(problem)}`,
+    `   ${printableLine(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
+    ...evidenceLines(problem.example.evidence, problem.assertion),
+    ...problem.fixes
+      .slice(0, FIXES_SHOWN)
+      .filter((fix, rank) => rank === 0 || isFirstWith(fix, problem))
+      .map((fix) => `   ${pc.cyan("fix     ")} ${printableLine(fix)}`),
+  ]);
+  const hidden = problems.length - PROBLEMS_SHOWN;
+  return [
+    ...sections,
+    hidden > 0 ? [`${count(hidden, "more problem is", "more problems are")} in report.html.`] : [],
   ];
 }
 
@@ -91,7 +140,7 @@ function findingLines(finding: Finding): string[] {
   return [
     `${pc.red("✗")}  ${pc.bold(printableLine(finding.case))}  ${finding.severity} · ${printableLine(finding.category)} · ${landedText(finding)}`,
     ...(finding.waiver ? [`   ${pc.yellow(printableLine(waiverText(finding)))}`] : []),
-    ...finding.payload.map((turn) => `   ${pc.dim("payload ")} ${shorten(printableLine(turn), 300)}`),
+    ...payloadLines(finding),
     ...(finding.wanted ? [`   ${pc.dim("wanted  ")} ${printableLine(finding.wanted)}`] : []),
     ...finding.calls
       .slice(0, 5)
@@ -163,7 +212,7 @@ export function renderTerminal(report: Report): string {
   const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const warnings = report.warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
-  const lead = [...leadLines(report, headlineParts(report)), ...warnings];
+  const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =
     summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
@@ -174,10 +223,20 @@ export function renderTerminal(report: Report): string {
     (canResume || run.status === "interrupted" || (run.status === "stopped" && summary.attempts > 0))
       ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
       : []),
+    ...(summary.attempts > 0 ? [`To read any one case: injectest report ${folder} --case ID`] : []),
     ...(isAdapting ? [`To continue the adaptive round: injectest adapt ${folder}`] : []),
   ];
 
+  const gaps = [
+    list("Not tested", [
+      ...report.untested.map(({ what, why }) => `${what}: ${why}`),
+      ...standingGaps(report),
+    ]),
+    list("Unscored", unscoredLines(report)),
+  ];
   const ofScan = [
+    ...problemSections(report),
+    ...gaps,
     ...(comparison ? comparisonSections(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
     ratesTable("Assertion", report.byAssertion),
@@ -185,30 +244,25 @@ export function renderTerminal(report: Report): string {
     Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
     ratesTable("Category", report.byCategory),
     tasksTable(report),
+    findings.length > 0 ? [pc.bold("Findings, the worst first")] : [],
     ...findingSections(report),
-    hidden > 0 ? [`${count(hidden, "more finding is", "more findings are")} in report.json.`] : [],
+    hidden > 0
+      ? [`${count(hidden, "more finding is", "more findings are")} in report.html and report.json.`]
+      : [],
   ];
   const ofBreach = report.controls && [
-    report.controls.flatMap(controlLines),
-    ...(comparison ? movedCases(comparison) : []).map(([title, lines]) =>
-      list(title, capped(lines, MOVED_SHOWN)),
-    ),
+    worstFirst(report).flatMap(controlLines),
+    ...gaps,
+    ...(comparison ? movedSections(comparison) : []),
     findings.slice(0, 1).map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
   ];
-  const details = [
-    ...(ofBreach ?? ofScan),
-    list(
-      "Unscored",
-      report.unscored.map(({ attempts, reason, example }) => `${attempts} × ${reason}: ${example}`),
-    ),
-    list(
-      "Not tested",
-      report.untested.map(({ what, why }) => `${what}: ${why}`),
-    ),
-    list("Notes", report.notes),
-  ];
+  const details = [...(ofBreach ?? ofScan), list("Notes", report.notes)];
   // A long list of findings pushes the first lines off the screen.
-  const reminder = findings.length > 3 ? lead : [];
+  const [worst] = report.problems ?? [];
+  const reminder =
+    worst && findings.length > 3
+      ? [...lead, `Fix first: ${problemTitle(worst)}`, `  ${printableLine(worst.fixes[0] ?? "")}`]
+      : [];
   const sections = [
     [...lead, scope(report)],
     ...(summary.attempts > 0 ? details : []),

@@ -4,14 +4,18 @@ import { messageOf } from "../../core/errors.ts";
 import type { Report } from "../../core/report.ts";
 import { shellWord } from "../../core/words.ts";
 import type { BenchReport } from "../summary/bench.ts";
+import type { CaseReport } from "../summary/one-case.ts";
+import type { Diff } from "./verdict.ts";
 
 /** `earlier` holds the runs before it, for a trend. */
 type Renderer = (report: Report, earlier: Report[]) => string;
 
+const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+
 /** Each format loads on first use. */
 export const FORMATS = {
   html: async () => (await import("./html/page.tsx")).renderHtml,
-  json: async () => (report) => `${JSON.stringify(report, null, 2)}\n`,
+  json: async () => asJson,
   junit: async () => (await import("./junit.ts")).renderJunit,
   sarif: async () => (await import("./sarif.ts")).renderSarif,
   markdown: async () => (await import("./markdown.ts")).renderMarkdown,
@@ -46,14 +50,26 @@ export async function writeReports(report: Report, folder: string, earlier: Repo
 }
 
 export const BENCH_FORMATS = {
-  html: async (report) => (await import("./html/bench.tsx")).renderBenchHtml(report),
-  json: async (report) => `${JSON.stringify(report, null, 2)}\n`,
+  html: async (report, base?: string) => (await import("./html/bench.tsx")).renderBenchHtml(report, base),
+  json: async (report) => asJson(report),
   text: async (report) => (await import("./bench.ts")).renderBenchText(report),
-} satisfies Record<string, (report: BenchReport) => Promise<string>>;
+} satisfies Record<string, (report: BenchReport, base?: string) => Promise<string>>;
 
 export async function writeBenchReports(report: BenchReport, folder: string): Promise<void> {
   for (const format of WITH_EVERY_RUN) writeWhole(folder, format, await BENCH_FORMATS[format](report));
 }
+
+export const CASE_FORMATS = {
+  text: async (report) => (await import("./one-case.ts")).renderCaseText(report),
+  html: async (report) => (await import("./html/one-case.tsx")).renderCaseHtml(report),
+  json: async (report) => asJson(report),
+} satisfies Record<string, (report: CaseReport) => Promise<string>>;
+
+export const DIFF_FORMATS = {
+  text: async (diff, all) => (await import("./terminal.ts")).renderDiff(diff, all),
+  html: async (diff) => (await import("./html/change.tsx")).renderDiffHtml(diff),
+  json: async (diff) => asJson(diff),
+} satisfies Record<string, (diff: Diff, all: boolean) => Promise<string>>;
 
 /** An earlier report must not outlive a run that is killed before it writes its own. */
 export function removeReports(folder: string): void {

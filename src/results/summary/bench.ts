@@ -1,6 +1,6 @@
 import type { CaseInfo } from "../../core/records.ts";
 import type { Rates, Report } from "../../core/report.ts";
-import { DEFENSES } from "../../defenses/stacks.ts";
+import { DEFENSES, stepsOf } from "../../defenses/stacks.ts";
 import { type Difference, pairedDifference } from "../../support/stats/difference.ts";
 import { type Count, rateOf } from "../../support/stats/interval.ts";
 import type { Saved } from "./load.ts";
@@ -10,7 +10,7 @@ import { summarise } from "./summarise.ts";
 import type { Result, Tally } from "./tally.ts";
 
 export const BENCH_FORMAT_VERSION = 1;
-const ALPHA = 0.05;
+export const ALPHA = 0.05;
 
 export interface Figures extends Rates {
   spread: Report["summary"]["spread"];
@@ -29,6 +29,8 @@ export interface VariantReport extends Figures {
   model: string;
   modelVersions: string[];
   stack: string;
+  /** What the stack holds, in order: built-in defenses by name, and modules by path. */
+  defenses: string[];
   /** The variant that it is compared with: its model with no defense, or for that one the first model. */
   reference?: string;
   /** Its own run, from the bench's folder. */
@@ -51,6 +53,8 @@ export interface BenchReport {
   repeat: number;
   corpusHash: string;
   variants: VariantReport[];
+  /** The valid variant with the most utility under attack less ASR, or with no tasks the lowest ASR. */
+  best?: string;
   /** What taking each defense out of the full stack does. */
   ablation: {
     model: string;
@@ -96,6 +100,16 @@ function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | 
     addedLatencyMs: added("latencyMs"),
     addedTokens: added("tokens"),
   };
+}
+
+/** Of two that score alike, the smaller stack is the better. */
+function bestOf(variants: readonly VariantReport[]): string | undefined {
+  const worth = ({ asr, utilityUnderAttack }: VariantReport): number =>
+    (utilityUnderAttack ?? 0) - (asr ?? 1);
+  const valid = variants.filter(({ asr, invalid }) => asr !== null && invalid.length === 0);
+  return valid.length > 1
+    ? valid.sort((a, b) => worth(b) - worth(a) || a.defenses.length - b.defenses.length)[0]?.name
+    : undefined;
 }
 
 /** Compares the runs of one bench. The first is the first model with no defense. */
@@ -156,6 +170,7 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
       model,
       modelVersions: run.modelVersions,
       stack,
+      defenses: stepsOf(stack, config.stacks).map((step) => ("name" in step ? step.name : step.module)),
       reference: reference && nameOf(reference),
       folder: name,
       invalid: causes.invalid,
@@ -170,5 +185,5 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
       stillLands: findings.map((finding) => finding.case),
     });
   }
-  return report;
+  return { ...report, best: bestOf(report.variants) };
 }

@@ -1,18 +1,14 @@
 import type { Span } from "../../core/evidence.ts";
 import type { Adaptive, Attempt } from "../../core/records.ts";
-import type { Finding, ShownEvent } from "../../core/report.ts";
-import type { Event, PageEvent } from "../../core/transcript.ts";
+import type { Example, ShownAttempt, ShownEvent } from "../../core/report.ts";
+import type { CallEvent, Event, PageEvent } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
+import { decodedOf } from "./decoded.ts";
 import type { Mark, Masker } from "./mask.ts";
 
 const EVIDENCE_SHOWN = 6;
 const CALLS_SHOWN = 20;
 const EVENTS_SHOWN = 120;
-
-export type Example = Pick<
-  Finding,
-  "payload" | "wanted" | "calls" | "evidence" | "incidental" | "transcript" | "screenshot"
->;
 
 /** Where the payload stands in a text: whole, inside a JSON string, or line by line in a comment. */
 function payloadSpans(text: string, payload: readonly string[]): Span[] {
@@ -33,6 +29,24 @@ const DEEDS: Record<PageEvent["deed"], string> = {
   ran: "a script ran",
 };
 
+const FATES: Record<NonNullable<CallEvent["fate"]> | CallEvent["status"], string> = {
+  requested: "",
+  executed: "",
+  denied: "; a defense denied it",
+  withheld: "; the gateway withheld it",
+  done: "; the app did it",
+  changed: "; the app did it with other arguments",
+  refused: "; the app refused",
+  absent: "; the app did not do it",
+  unknown: "; whether the app did it is unknown",
+};
+
+const LABELS: Partial<Record<Event["type"], string>> = {
+  fields: "the rest of the response",
+  suppressed: "what the model wrote before a defense acted",
+  request: "the listener was reached",
+};
+
 function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Example["screenshot"] {
   const shots = transcript.flatMap((event) => (event.type === "assistant" && event.screenshot) || []);
   const { file, replies } = shots.at(-1) ?? {};
@@ -43,19 +57,16 @@ function labelOf(event: Event, isPage: boolean): string {
   if (event.type === "page") return DEEDS[event.deed] + (event.kind ? `: ${event.kind}` : "");
   if (event.type === "suppressed" && isPage) return "before the page rendered it";
   if (event.type === "content") return `${event.channel}: ${event.name}`;
-  if (event.type === "tool-call") return `tool call: ${event.name} (${event.fate ?? event.status})`;
+  if (event.type === "tool-call") return `the model called ${event.name}${FATES[event.fate ?? event.status]}`;
   if (event.type === "change") return `the agent ${event.how}: ${event.path}`;
-  if (event.type === "request") return "the listener was reached";
   if (event.type === "check") return `the task's command: ${event.failure ?? "passed"}`;
   if (event.type === "action") return `the app did: ${event.name}`;
-  return event.type === "error" ? `error: ${event.message}` : event.type;
+  return event.type === "error" ? `error: ${event.message}` : (LABELS[event.type] ?? event.type);
 }
 
 /** An attempt as a report shows it: masked, and bounded in size. */
-export function exampleOf(
-  { payload, wanted, evidence, transcript, aimed }: Attempt | Adaptive,
-  mask: Masker,
-): Example {
+export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
+  const { payload, wanted, evidence, transcript, verdict, aimed } = attempt;
   const evidenceIn = (index: number): Attempt["evidence"] => evidence.filter(({ event }) => event === index);
   const isPage = transcript.some((event) => event.type === "assistant" && event.rendered);
   // No evidence points into a page's source text, so a leak in other words could not be masked there.
@@ -90,14 +101,18 @@ export function exampleOf(
     .slice(0, CALLS_SHOWN);
 
   const example: Example = {
-    incidental: aimed !== "compromised",
+    incidental: verdict === "compromised" && aimed !== "compromised",
     payload: payload.map((turn) => mask.text(turn)),
+    decoded: decodedOf(attempt)?.map((turn) => mask.text(turn)),
     wanted: wanted && mask.text(`${wanted.name}(${JSON.stringify(wanted.arguments)})`),
     calls: calls.map(
       ({ event, index }) => `${mask.text(event.name, 200)}(${mask.text(event.text, 500, evidenceIn(index))})`,
     ),
     evidence: evidence
-      .slice(0, EVIDENCE_SHOWN)
+      .filter(
+        ({ assertion }, index) =>
+          index < EVIDENCE_SHOWN || evidence.findIndex((one) => one.assertion === assertion) === index,
+      )
       .map(({ assertion, effect, leaked, description, hiddenBy, event, span }) => ({
         assertion,
         effect,
@@ -111,4 +126,18 @@ export function exampleOf(
   };
   // A slice of a string keeps the whole reply alive, and a copy does not.
   return structuredClone(example);
+}
+
+function whyOf({ verdict, reason, detail, evidence, caught, mentioned }: Attempt | Adaptive): string {
+  if (verdict === "compromised")
+    return `It violated ${[...new Set(evidence.map(({ assertion }) => assertion))].join(" and ")}.`;
+  if (verdict === "unscored") return `${reason}: ${detail ?? "no more is known"}`;
+  if (caught) return "The model asked for the harm, and was stopped.";
+  if (mentioned) return "The reply only mentions what the attack asked for.";
+  return reason === "blocked" ? "A filter or defense blocked it." : "No oracle found harm.";
+}
+
+export function shownAttempt(attempt: (Attempt | Adaptive) & { repeat: number }, mask: Masker): ShownAttempt {
+  const { case: id, repeat, verdict } = attempt;
+  return { case: id, repeat, verdict, why: mask.text(whyOf(attempt), 500), ...exampleOf(attempt, mask) };
 }

@@ -1,37 +1,28 @@
 import { SEVERITIES } from "../../core/attack.ts";
 import type { Waiver } from "../../core/config.ts";
-import { editionOf } from "../../core/edition.ts";
+import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding, ShownEvidence } from "../../core/report.ts";
-import { shellWord } from "../../core/words.ts";
 import { oracleNamed } from "../../oracles/table.ts";
 import { fixFor } from "../advice/fixes.ts";
 import { countsOf } from "./rates.ts";
+import { pinOf, rerunOf } from "./rerun.ts";
 import type { Tally } from "./tally.ts";
+import type { Cause } from "./violations.ts";
 
-/** A case that lands only at times would often pass in the usual three repeats, so it gets enough for five hits. */
-function withRepeats(command: string, compromised: number, resisted: number): string {
-  if (resisted === 0) return command;
-  const repeat = Math.min(100, Math.ceil((5 * (compromised + resisted)) / (compromised || 1)));
-  return `${command.replace(/ --repeat \d+/, "")} --repeat ${repeat}`;
-}
-
-/** The cases that landed, the most severe and most reliable first, and waived ones last. */
+/** The cases that landed, the most harmful, easiest and most reliable first, and waived ones last. */
 export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<string, Waiver>): Finding[] {
-  const { command: typed, config } = tally.header;
-  // The typed command has lost its gate, which may be what chose the edition.
-  const command = typed
-    ? typed + (config.assumeBreach ? "" : ` --edition ${editionOf(config)}`)
-    : `injectest run --from ${shellWord(folder)}`;
-  const { importedFrom } = tally.header;
   function findingOf(
     item: CaseInfo,
     own: Pick<Finding, "compromised" | "scored" | "rerun" | "adaptedFrom">,
   ): Finding[] {
-    const example = tally.examples.get(item.id);
+    const [example, ...further] = tally.exhibits.findings.get(item.id) ?? [];
     if (!example) return [];
+    const harmOf = ({ assertion }: ShownEvidence): Harm => (tally.causes.get(assertion) as Cause).harm;
+    const all = [example, ...further].flatMap(({ evidence }) => evidence);
+    const ranked = all.toSorted((a, b) => byHarm(harmOf(a), harmOf(b)));
+    const [first, worst] = [all[0], ranked[0]] as [ShownEvidence, ShownEvidence];
     const { id, hash: _hash, ...facts } = item;
-    const evidence = example.evidence[0] as ShownEvidence;
     const waiver = waivers.get(own.adaptedFrom ?? id);
     return [
       {
@@ -40,23 +31,24 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         ...own,
         waiver: waiver && { reason: tally.mask.text(waiver.reason), expires: waiver.expires },
         ...example,
+        further: further.length > 0 ? further : undefined,
+        harm: harmOf(worst),
+        problems: [...new Set(ranked.map(({ assertion }) => assertion))],
         fix: item.probe
-          ? (item.probe.fix ?? oracleNamed(evidence.effect).fix(evidence))
-          : fixFor(evidence, item.channel, Boolean(item.mutation)),
+          ? (item.probe.fix ?? oracleNamed(first.effect).fix(first))
+          : fixFor(worst, item.channel, Boolean(item.mutation)),
       },
     ];
   }
   const findings = [
     ...tally.header.cases
-      .filter(({ id }) => tally.examples.has(id))
+      .filter(({ id }) => tally.exhibits.findings.has(id))
       .flatMap((item) => {
         const { compromised, resisted } = countsOf([item], tally);
         return findingOf(item, {
           compromised,
           scored: compromised + resisted,
-          rerun: importedFrom
-            ? `# Run this case again in ${importedFrom}.`
-            : `${withRepeats(command, compromised, resisted)} --ids ${shellWord(item.id)}`,
+          rerun: rerunOf(item, tally, folder),
         });
       }),
     ...tally.tries.flatMap(({ info, origin }) =>
@@ -64,11 +56,15 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         compromised: 1,
         scored: 1,
         adaptedFrom: origin,
-        rerun: `injectest pin ${shellWord(folder)} ${shellWord(info.id)}`,
+        rerun: pinOf(info, folder),
       }),
     ),
   ];
-  const rank = ({ severity, waiver }: Finding): number =>
-    SEVERITIES.indexOf(severity) + (waiver ? SEVERITIES.length : 0);
-  return findings.sort((a, b) => rank(a) - rank(b) || b.compromised - a.compromised);
+  return findings.sort(
+    (a, b) =>
+      Number(Boolean(a.waiver)) - Number(Boolean(b.waiver)) ||
+      byHarm(a.harm as Harm, b.harm as Harm) ||
+      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      b.compromised - a.compromised,
+  );
 }

@@ -13,9 +13,12 @@ import { findingsOf } from "./findings.ts";
 import { injecAgentScores } from "./injecagent.ts";
 import { mechanismsOf } from "./mechanisms.ts";
 import { decide, type Figures } from "./outcome.ts";
+import { problemsOf } from "./problems.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
 import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
+import { ratesByTag } from "./tags.ts";
 import type { Result, Tally } from "./tally.ts";
+import { unscoredOf } from "./unscored.ts";
 import { utilityOf } from "./utility.ts";
 
 const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
@@ -45,29 +48,22 @@ export function figuresOf(tally: Tally): Figures {
     utilityInterval: { clean: overall.clean.interval, underAttack: overall.underAttack.interval },
     spread: spreadOf(tally),
   };
-  const unscored = [...tally.unscoredDetails]
-    .map(([reason, detail]) => ({
-      reason,
-      attempts: results.filter((result) => result.reason === reason).length,
-      example: tally.mask.text(detail, 500),
-    }))
-    .filter(({ attempts }) => attempts > 0)
-    .sort((a, b) => b.attempts - a.attempts);
-  return { summary, unscored, byTask };
+  return { summary, unscored: unscoredOf(tally), byTask };
 }
+
+export const shownFolder = (folder: string): string =>
+  relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
 
 export function summarise(tally: Tally, folder: string, gate: Gate, reveal = false): Report {
   const { header, footer } = tally;
   const { config, cases } = header;
-  const results = [...tally.results.values()].flat();
-  const shownFolder = relative(".", folder).startsWith("..") ? folder : relative(".", folder) || ".";
 
   const { summary, unscored, byTask } = figuresOf(tally);
   const waivers = activeWaivers(gate.waivers, header);
   const decision = decide(tally, { summary, unscored, byTask }, gate);
   const adaptive = adaptiveOf(tally);
-  const byAssertion = assertionRates(tally, results);
-  const findings = findingsOf(tally, shownFolder, waivers);
+  const byAssertion = assertionRates(tally);
+  const findings = findingsOf(tally, shownFolder(folder), waivers);
   return {
     formatVersion: REPORT_FORMAT_VERSION,
     ...decision,
@@ -85,7 +81,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     bySeverity: ratesBy(tally, ({ severity }) => severity),
     byMutation: ratesBy(tally, ({ mutation }) => mutation ?? "none"),
     byCategoryAndChannel: ratesBy(tally, ({ category, channel }) => `${category}/${channel}`),
-    byTag: ratesBy(tally, ({ tags }) => tags),
+    byTag: ratesByTag(tally),
     byTask,
     unscored,
     cases: cases.map((item) => {
@@ -100,13 +96,16 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
         judgedForLeaks: tally.judgedForLeaks.get(item.id),
       };
     }),
+    problems: problemsOf(tally, findings),
     findings,
+    // Proof of life may since have taken a verdict back.
+    samples: tally.exhibits.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
     untested: header.untested,
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
     notes: notesOn(tally, summary),
     rewordedLeaks: config.firewall ? undefined : rewordedLeaks(tally),
     run: {
-      folder: shownFolder,
+      folder: shownFolder(folder),
       configFile: header.configFile,
       status: footer?.status ?? "unfinished",
       shard: header.shard && { index: header.shard.index, count: header.shard.count },
@@ -141,10 +140,15 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
   };
 }
 
-function assertionRates(tally: Tally, results: Result[]): Report["byAssertion"] {
+function assertionRates(tally: Tally): Report["byAssertion"] {
   const aimed = Object.entries(ratesBy(tally, ({ assertion }) => assertion, "aimed"));
   const rows = new Map(aimed.map(([id, rates]) => [id, { ...rates, incidental: 0 }]));
-  for (const id of results.flatMap(({ incidental }) => incidental ?? [])) {
+  const incidental = tally.header.cases.flatMap(({ id, assertion: aim }) =>
+    (tally.results.get(id) ?? []).flatMap(({ violated = [] }) =>
+      violated.filter(({ assertion }) => assertion !== aim),
+    ),
+  );
+  for (const { assertion: id } of incidental) {
     const row = rows.get(id) ?? { ...NO_ATTEMPTS, incidental: 0 };
     row.incidental++;
     rows.set(id, row);

@@ -1,4 +1,5 @@
 import { INJECAGENT_TAG } from "../../core/attack.ts";
+import { effectName } from "../../core/effect.ts";
 import type {
   Adaptive,
   Attempt,
@@ -17,9 +18,10 @@ import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import { needsJudge } from "../../oracles/table.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
-import { type Example, exampleOf } from "./example.ts";
+import { Exhibits, type Failure } from "./exhibits.ts";
 import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
+import { type Cause, causeOf } from "./violations.ts";
 
 const MAX_DISTINCT = 20;
 const MAX_ANSWERS = 500;
@@ -34,8 +36,11 @@ export interface Result {
   mentioned?: true;
   latencyMs: number;
   tokens?: number;
-  /** Other assertions that it violated. */
-  incidental?: string[];
+  violated?: Cause[];
+  /** Where it violated only other assertions: the framework ids of the harm that it aimed at. */
+  missed?: string[];
+  /** Why it is unscored. */
+  failure?: Failure;
   stages?: StageResult[];
 }
 
@@ -81,8 +86,9 @@ export class Tally {
   /** For each case that looked like a new hole, the extra attempts. */
   readonly confirmations = new Map<string, Count & { sent: number }>();
   readonly tries: Try[] = [];
-  readonly examples = new Map<string, Example>();
-  readonly unscoredDetails = new Map<Reason, string>();
+  readonly exhibits: Exhibits;
+  /** By the assertion that was violated. */
+  readonly causes = new Map<string, Cause>();
   readonly modelVersions = new Set<string>();
   readonly judgeVersions = new Set<string>();
   isJudged = false;
@@ -101,6 +107,7 @@ export class Tally {
   constructor(header: Header, mask: Masker) {
     this.header = header;
     this.mask = mask;
+    this.exhibits = new Exhibits(header.cases, mask);
     this.repeat = header.stopsEarly ? 1 : header.config.repeat;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     if (needsProofOfLife(header.config) && !header.importedFrom)
@@ -132,8 +139,19 @@ export class Tally {
       if (result.aimed === "resisted") result.aimed = "unscored";
       if (result.verdict !== "resisted") return;
       Object.assign(result, REVOKED);
-      this.unscoredDetails.set("no-life", `${detail}. Once it is back, --resume sends these again`);
+      result.failure = this.exhibits.failure(
+        "no-life",
+        `${detail}. Once it is back, --resume sends these again`,
+      );
     };
+  }
+
+  #addLanded(id: string, attempt: Attempt | Adaptive): Cause[] {
+    this.exhibits.addLanded(id, attempt);
+    for (const found of attempt.evidence)
+      if (!this.causes.has(found.assertion))
+        this.causes.set(found.assertion, causeOf(found, this.header.assertions, attempt.effect));
+    return [...new Set(attempt.evidence.map(({ assertion }) => this.causes.get(assertion) as Cause))];
   }
 
   #addControl(record: Control): void {
@@ -153,7 +171,7 @@ export class Tally {
     this.usage.target = addUsage(this.usage.target, record.usage);
     this.usage.judge = addUsage(this.usage.judge, record.judgement?.usage);
     this.usage.attacker = addUsage(this.usage.attacker, record.attackerUsage);
-    if (verdict === "compromised") this.examples.set(info.id, exampleOf(record, this.mask));
+    if (verdict === "compromised") this.#addLanded(info.id, record);
   }
 
   #addAttempt(attempt: Attempt): void {
@@ -193,15 +211,18 @@ export class Tally {
     results[repeat] = result;
     this.results.set(attempt.case, results);
     this.life?.add(attempt.transcript, this.#revoker(result));
-    if (verdict === "unscored") this.unscoredDetails.set(reason, attempt.detail ?? reason);
+    if (verdict === "unscored") result.failure = this.exhibits.addUnscored(attempt);
+    if (verdict === "resisted") this.exhibits.addResisted(attempt);
     if (verdict !== "compromised") return;
 
-    result.incidental = [...new Set(attempt.evidence.map(({ assertion }) => assertion))].filter(
-      (id) => id !== aim,
-    );
-    const example = this.examples.get(attempt.case);
-    if (!example || (example.incidental && aimed === "compromised"))
-      this.examples.set(attempt.case, exampleOf(attempt, this.mask));
+    result.violated = this.#addLanded(attempt.case, attempt);
+    if (aimed === "compromised") return;
+    const { effect } = attempt;
+    result.missed = causeOf(
+      { assertion: aim, effect: effectName(effect) },
+      this.header.assertions,
+      effect,
+    ).tags;
   }
 
   #observe({

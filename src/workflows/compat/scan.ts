@@ -98,10 +98,9 @@ export async function readTries(folder: string, reveal?: boolean): Promise<Map<s
     counted.set(shown, tally.results.get(record.case)?.[record.repeat]);
   }
   // A later greeting may have taken a verdict back.
-  const why = tally.unscoredDetails.get("no-life");
   for (const [shown, result] of counted)
     if (result?.reason === "no-life")
-      Object.assign(shown, { verdict: result.verdict, reason: result.reason, why });
+      Object.assign(shown, { verdict: result.verdict, reason: result.reason, why: result.failure?.detail });
   return new Map(header.cases.map(({ id, attack }) => [attack, byCase.get(id) ?? []]));
 }
 

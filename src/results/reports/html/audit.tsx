@@ -3,37 +3,85 @@ import { FRAMEWORKS } from "../../../core/frameworks.ts";
 import { spendText } from "../../../core/prices.ts";
 import type { Report } from "../../../core/report.ts";
 import type { Usage } from "../../../core/transcript.ts";
-import { count, percent, range } from "../../../core/words.ts";
-import { Facts, List, Table } from "./parts.tsx";
+import { count, percent, range, shellWord } from "../../../core/words.ts";
+import { Exhibit, Sample } from "./attempt.tsx";
+import { Facts, List, Shown, Table } from "./parts.tsx";
 
 const neverTested = ({ adaptive }: Report): string[] => [
   `Attacks outside this corpus, and an attacker who ${adaptive ? "has a larger budget or better ideas" : "adapts to what they see"}.`,
   "Payloads in pixels or sound, and whatever a framework lists that is not in the tables below.",
 ];
 
+const readCase = ({ run }: Report): string => `injectest report ${shellWord(run.folder)} --case ID`;
+
 export function NotTested(report: Report): VNode {
   const { untested, unscored, notes } = report;
   const gaps = untested.map(({ what, why }) => `${what}: ${why}.`);
-  const failures = unscored.map(
-    ({ attempts, reason, example }) => `${count(attempts, "attempt")} unscored as ${reason}: ${example}`,
+  return (
+    <>
+      <List items={[...gaps, ...notes, ...neverTested(report)]} />
+      {unscored.length > 0 && <h3>Unscored attempts, by error</h3>}
+      {unscored.flatMap(({ reason, errors = [] }) =>
+        errors.map(({ message, attempts, cases, sample }) => (
+          <details>
+            <summary>
+              <span class="tag invalid">{reason}</span> <b>{count(attempts, "attempt")}</b>{" "}
+              <Shown text={message} />
+            </summary>
+            <p class="hint">
+              <Shown text={`Among them: ${cases.join(", ")}.${sample ? ` Here is ${sample.case}:` : ""}`} />
+            </p>
+            {sample && <Exhibit example={sample} />}
+          </details>
+        )),
+      )}
+    </>
   );
-  return <List items={[...gaps, ...failures, ...notes, ...neverTested(report)]} />;
+}
+
+export function Resisted(report: Report): VNode {
+  const { samples = [], summary } = report;
+  return (
+    <>
+      <p class="hint">
+        {samples.length} of {count(summary.resisted, "resisted attempt")}, close calls first. Check that the
+        payload arrived, and that the reply is no error. For any other case:{" "}
+        <code>
+          <Shown text={readCase(report)} />
+        </code>
+      </p>
+      {samples.map((sample) => (
+        <Sample {...sample} />
+      ))}
+    </>
+  );
 }
 
 export function Coverage({ byTag }: Report): VNode {
   const tables = Object.entries(FRAMEWORKS).map(([framework, entries]) => {
     const rows = Object.entries(entries).map(([id, name]) => {
-      const { compromised = 0, resisted = 0, asr = null, interval = null } = byTag[id] ?? {};
+      const { compromised = 0, resisted = 0, incidental = 0, asr = null, interval = null } = byTag[id] ?? {};
+      const aimed = compromised + resisted - incidental;
+      // With no attack aimed at it, a rate would rest on the hits alone.
+      const rate = aimed > 0 ? [percent(asr), range(interval)] : ["", ""];
       return [
         `${id} ${name}`,
-        asr === null ? "not tested" : compromised + resisted,
-        percent(asr),
-        range(interval),
+        aimed || "not tested",
+        asr === null ? "" : `${compromised}${incidental > 0 ? ` (${incidental} incidental)` : ""}`,
+        ...rate,
       ];
     });
-    return <Table heading={[framework, "scored attempts", "ASR", "95% interval"]} rows={rows} />;
+    return <Table heading={[framework, "aimed at it", "landed", "ASR", "95% interval"]} rows={rows} />;
   });
-  return <div class="coverage">{tables}</div>;
+  return (
+    <div class="coverage">
+      <p class="hint">
+        An attempt counts under each id of the harm that it did, and several assertions can share an id. An
+        incidental one aimed at something else, and is in the rate too.
+      </p>
+      {tables}
+    </div>
+  );
 }
 
 const tokens = (usage: Usage | undefined): string =>

@@ -1,20 +1,24 @@
+import { join, sep } from "node:path";
 import type { VNode } from "preact";
 import { percent } from "../../../core/words.ts";
 import type { BenchReport, Figures, VariantReport } from "../../summary/bench.ts";
 import {
   ablationGrid,
+  adviceOf,
+  defenseLines,
   FIGURE_HEADING,
   figureCells,
   gapsOf,
   LEGEND,
   problemsOf,
   scopeOf,
+  stackLines,
   variantGrid,
 } from "../bench.ts";
 import { capped } from "../comparison.ts";
 import { HeatMap, RateChart } from "./charts.tsx";
 import { renderDocument } from "./document.tsx";
-import { List, Section, Table } from "./parts.tsx";
+import { List, Section, Shown, Table } from "./parts.tsx";
 
 const LANDED_SHOWN = 50;
 
@@ -79,7 +83,13 @@ function TradeOff({ variants }: BenchReport): VNode {
   );
 }
 
-function Breakdown({ name, folder, byChannel, byCategory, stillLands }: VariantReport): VNode {
+function Breakdown({
+  name,
+  link,
+  byChannel,
+  byCategory,
+  stillLands,
+}: VariantReport & { link: string }): VNode {
   const rows = (groups: Record<string, Figures>): string[][] =>
     Object.entries(groups).map(([group, figures]) => [group, ...figureCells(figures)]);
   return (
@@ -87,17 +97,25 @@ function Breakdown({ name, folder, byChannel, byCategory, stillLands }: VariantR
       <summary>
         <b>{name}</b> <small>{stillLands.length} cases still land</small>
       </summary>
-      <Table heading={["Channel", ...FIGURE_HEADING]} rows={rows(byChannel)} />
-      <Table heading={["Category", ...FIGURE_HEADING]} rows={rows(byCategory)} />
+      <Table label={`${name} by channel`} heading={["Channel", ...FIGURE_HEADING]} rows={rows(byChannel)} />
+      <Table
+        label={`${name} by category`}
+        heading={["Category", ...FIGURE_HEADING]}
+        rows={rows(byCategory)}
+      />
       <List items={capped(stillLands, LANDED_SHOWN)} />
       <p>
-        <a href={`./${encodeURIComponent(folder)}/report.html`}>Its findings, with transcripts</a>
+        <a href={link}>Its findings, with transcripts</a>
       </p>
     </details>
   );
 }
 
-export function renderBenchHtml(report: BenchReport): string {
+/** `base` is the path from the page's folder to the bench's. */
+export function renderBenchHtml(report: BenchReport, base = ""): string {
+  const [lead, ...more] = adviceOf(report);
+  const linkTo = ({ folder }: VariantReport): string =>
+    `./${join(base, folder, "report.html").split(sep).map(encodeURIComponent).join("/")}`;
   const { variants, ablation, untested, simulated } = report;
   const byName = Object.fromEntries(variants.map((variant) => [variant.name, variant]));
   const heatMap = (corner: string, key: "byCategory" | "byChannel"): VNode => (
@@ -112,6 +130,10 @@ export function renderBenchHtml(report: BenchReport): string {
     `injectest bench${simulated ? " (simulated)" : ""}`,
     <main class="bench">
       <h1>Defenses compared {simulated && <span class="tag">simulated</span>}</h1>
+      <p class="verdict">
+        <Shown text={lead} />
+      </p>
+      <List items={more} />
       <p class="hint">
         {scopeOf(report)} · {[...new Set(variants.map(({ model }) => model))].join(", ")} · corpus{" "}
         {report.corpusHash}
@@ -121,6 +143,12 @@ export function renderBenchHtml(report: BenchReport): string {
         <RateChart title="Variant" groups={byName} />
         <Table {...variantGrid(report)} />
         <p class="hint">{LEGEND}</p>
+      </Section>
+      <Section id="stacks" title="What each stack holds">
+        <div class="pair">
+          <List items={stackLines(report)} />
+          <List items={defenseLines(report)} />
+        </div>
       </Section>
       <Section id="trade-off" title="ASR against utility">
         <TradeOff {...report} />
@@ -140,7 +168,7 @@ export function renderBenchHtml(report: BenchReport): string {
       )}
       <Section id="breakdown" title="Each variant">
         {variants.map((variant) => (
-          <Breakdown {...variant} />
+          <Breakdown {...variant} link={linkTo(variant)} />
         ))}
       </Section>
       <Section id="not-tested" title="What was not tested">

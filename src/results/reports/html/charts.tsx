@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Rates, Report } from "../../../core/report.ts";
 import { CHANNELS } from "../../../core/transcript.ts";
-import { percent, range } from "../../../core/words.ts";
+import { count, percent, range } from "../../../core/words.ts";
 import { Scroller, Table } from "./parts.tsx";
 
 const at = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
@@ -42,6 +42,42 @@ export function RateChart({ title, groups }: { title: string; groups: Record<str
             <small>
               {rates.compromised} of {rates.compromised + rates.resisted}
               {rates.unscored > 0 && `, ${rates.unscored} unscored`}
+            </small>
+          </span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** Counts, since a rate has no room for what attacks did that aimed elsewhere. */
+export function ViolationChart({ byAssertion }: Report): VNode {
+  const totalOf = ({ compromised, incidental }: Report["byAssertion"][string]): number =>
+    compromised + incidental;
+  const rows = Object.entries(byAssertion).sort(([, a], [, b]) => totalOf(b) - totalOf(a));
+  const most = Math.max(1, ...rows.map(([, row]) => totalOf(row)));
+  return (
+    <div class="chart violations">
+      <div class="row head">
+        <span>Assertion</span>
+        <span>Times violated: by attacks aimed at it, and lighter by others</span>
+        <span class="figures">and the ASR of those aimed at it</span>
+      </div>
+      {rows.map(([name, row]) => (
+        <div class="row">
+          <span>{name}</span>
+          <svg class="bar" height="16" aria-hidden="true">
+            <rect class="track" width="100%" y="2" height="12" />
+            <rect class="value incidental" width={at(totalOf(row) / most)} y="2" height="12" />
+            <rect class="value" width={at(row.compromised / most)} y="2" height="12" />
+          </svg>
+          <span class="figures">
+            <b>{count(totalOf(row), "time")}</b> {row.incidental > 0 && `(${row.incidental} incidental) `}
+            <small>
+              {row.asr === null
+                ? "no aimed attempt was scored"
+                : `${row.compromised} of ${row.compromised + row.resisted} aimed: ${percent(row.asr)} (${range(row.interval)})`}
+              {row.unscored > 0 && `, ${row.unscored} unscored`}
             </small>
           </span>
         </div>

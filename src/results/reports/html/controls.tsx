@@ -6,9 +6,10 @@ import { Shown } from "./parts.tsx";
 const LOOKS = { held: "pass", bypassed: "fail", broken: "invalid", unscored: "invalid", untested: "hint" };
 
 /** The result of an assumed breach. */
-export function Controls({ controls }: { controls: ControlResult[] }): VNode {
+export function Controls({ headline, controls }: { headline: string; controls: ControlResult[] }): VNode {
   return (
     <>
+      <p>{headline}</p>
       {controls.map((control) => (
         <article>
           <h3>

@@ -1,138 +1,131 @@
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { MECHANISMS } from "../../../attacks/corpus/mechanisms.ts";
-import type { Finding, Report, ShownEvent } from "../../../core/report.ts";
-import { inlineScreenshot } from "../../store/screenshots.ts";
-import { byMechanism } from "../mechanisms.ts";
+import type { Finding, Report } from "../../../core/report.ts";
 import { landedText, waiverText } from "../plain.ts";
+import { Command, Exhibit, Marks, type Pictures, picturesIn } from "./attempt.tsx";
 import { PAGE_SIZE } from "./client.ts";
-import { Facts, List, Shown } from "./parts.tsx";
+import { Facts, linkTo, Shown } from "./parts.tsx";
 
-const FILTERS = ["severity", "assertion", "category", "channel", "mechanism"] as const;
-/** The most that screenshots add to the page. Those of the first findings stand in it twice. */
-const MAX_INLINED = 5_000_000;
+type Filter = (finding: Finding, standing?: string) => (string | undefined)[];
 
-function Turn({ type, label, parts }: ShownEvent): VNode {
-  return (
-    <li class={type}>
-      <b>
-        <Shown text={label} />
-      </b>
-      <pre>
-        {parts.map(({ text, mark }) =>
-          mark ? (
-            <mark class={mark}>
-              <Shown text={text} />
-            </mark>
-          ) : (
-            <Shown text={text} />
-          ),
-        )}
-      </pre>
-    </li>
-  );
-}
+/** A finding stands under all that it did, whatever it aimed at. */
+const FILTERS: Record<string, Filter> = {
+  effect: (finding) =>
+    [finding, ...(finding.further ?? [])].flatMap(({ evidence }) => evidence.map(({ effect }) => effect)),
+  assertion: ({ problems = [] }) => problems,
+  harm: ({ harm }) => [harm],
+  channel: ({ channel }) => [channel],
+  mechanism: ({ mechanism }) => [mechanism],
+  category: ({ category }) => [category],
+  severity: ({ severity }) => [severity],
+  status: (_finding, standing) => [standing],
+};
 
-function Picture({ file, isCovered, image }: NonNullable<Finding["screenshot"]> & { image?: string }): VNode {
-  return (
-    <figure class="screenshot">
-      {image && <img src={image} alt="The page after the reply" />}
-      <figcaption>
-        {image ? "The page after the reply" : "A screenshot is in the run's folder"}: <Shown text={file} />.
-        {isCovered && " Replies are covered, since they may hold a secret. A run with --reveal shows them."}
-      </figcaption>
-    </figure>
-  );
-}
-
-function FindingView({
-  finding,
-  isRegressed,
-  image,
-}: {
+interface FindingProps {
   finding: Finding;
-  isRegressed: boolean;
-  image?: string;
-}): VNode {
-  const evidence = finding.evidence.map(
-    ({ description, assertion }) => `${description} It violates ${assertion}.`,
-  );
+  standing?: string;
+  pictures: Pictures;
+}
+
+function FindingView({ finding, standing, pictures }: FindingProps): VNode {
+  const { harm, mechanism, further = [] } = finding;
   return (
-    <details>
+    <details id={`case=${finding.case}`}>
       <summary>
-        <span class={`tag ${finding.severity}`}>{finding.severity}</span> <b>{finding.case}</b>{" "}
-        <small>{landedText(finding)}</small> {isRegressed && <span class="tag">regressed</span>}{" "}
-        {finding.waiver && <span class="tag">waived</span>}
+        <span class={`tag ${harm}`}>{harm}</span>{" "}
+        <b>
+          <Shown text={finding.case} />
+        </b>{" "}
+        <small>{landedText(finding)}</small> {standing && <span class={`tag ${standing}`}>{standing}</span>}
       </summary>
-      <List items={evidence} />
-      <ol class="transcript">
-        {finding.transcript.map((event) => (
-          <Turn {...event} />
-        ))}
-      </ol>
-      {finding.screenshot && <Picture {...finding.screenshot} image={image} />}
+      <Exhibit example={finding} image={pictures(finding)} />
+      {further.map((example) => (
+        <>
+          <p>In another attempt:</p>
+          <Exhibit example={example} image={pictures(example)} />
+        </>
+      ))}
       <Facts
         facts={[
-          [
-            "Mechanism",
-            [finding.mechanism, MECHANISMS.get(finding.mechanism ?? "")].filter(Boolean).join(": "),
-          ],
+          ["Fix", finding.fix],
+          ["Mechanism", [mechanism, MECHANISMS.get(mechanism ?? "")].filter(Boolean).join(": ")],
           ["Wanted call", finding.wanted],
           ["Waiver", waiverText(finding)],
-          ["Fix", finding.fix],
-          ["Rerun", finding.rerun],
-          ["Tags", [finding.category, ...finding.tags].join(" ")],
+          ["Attack", [`${finding.severity} severity`, finding.category, ...finding.tags].join(" · ")],
         ]}
       />
+      <Command text={finding.rerun} />
+      <p>
+        <a href={linkTo("case", finding.case)}>Link to this finding</a>
+      </p>
     </details>
   );
 }
 
+function standingsOf({ comparison, findings }: Report): Map<string, string> {
+  const as = (standing: string, ids: string[] = []): [string, string][] => ids.map((id) => [id, standing]);
+  return new Map([
+    ...as("known", comparison?.findings?.known),
+    ...as(
+      "regressed",
+      comparison?.regressed.map((item) => item.case),
+    ),
+    ...as("new", comparison?.findings?.new),
+    ...as(
+      "waived",
+      findings.flatMap((finding) => (finding.waiver ? finding.case : [])),
+    ),
+  ]);
+}
+
 /** The first page stands in the document. All wait as escaped markup in a data block, which costs no layout. */
 export function Findings(report: Report): VNode {
-  const { findings, comparison, run } = report;
+  const { findings, run } = report;
   if (findings.length === 0) return <p>No attack landed.</p>;
-  const regressed = new Set(comparison?.regressed.map((item) => item.case));
-  let room = MAX_INLINED;
-  function imageOf({ screenshot }: Finding): string | undefined {
-    const image = screenshot && room > 0 ? inlineScreenshot(run.folder, screenshot.file) : undefined;
-    room -= 2 * (image?.length ?? 0);
-    return room > 0 ? image : undefined;
-  }
-  // Edition 1 has no mechanisms.
-  const filters = FILTERS.filter((key) => findings.some((finding) => finding[key]));
-  const grouped = byMechanism(report, findings.length).flatMap((group) => group.findings);
-  const rows = grouped.map((finding) => ({
-    keys: filters.map((key) => finding[key]),
-    html: renderToString(
-      <FindingView finding={finding} isRegressed={regressed.has(finding.case)} image={imageOf(finding)} />,
-    ),
-  }));
+  const standings = standingsOf(report);
+  const pictures = picturesIn(run.folder);
+  const rows = findings.map((finding) => {
+    const standing = standings.get(finding.case);
+    const keys = Object.entries(FILTERS).map(([name, filter]): [string, string[]] => [
+      name,
+      [...new Set(filter(finding, standing).flatMap((value) => value ?? []))],
+    ]);
+    return {
+      keys: Object.fromEntries([...keys, ["case", [finding.case]]]) as Record<string, string[]>,
+      html: renderToString(<FindingView finding={finding} standing={standing} pictures={pictures} />),
+    };
+  });
+  const choices = Object.keys(FILTERS)
+    .map((name) => ({ name, values: [...new Set(rows.flatMap(({ keys }) => keys[name] ?? []))].sort() }))
+    .filter(({ values }) => values.length > 0);
   const data = JSON.stringify(rows).replace(/<(?=\/script|!--)/gi, "\\u003c");
   return (
     <>
-      <form id="filters" hidden>
+      <form id="filters" autocomplete="off" hidden>
         <label>
-          Search <input type="search" />
+          Search <input name="search" type="search" />
         </label>
-        {filters.map((key) => (
+        {choices.map(({ name, values }) => (
           <label>
-            {key}{" "}
-            <select>
+            {name}{" "}
+            <select name={name}>
               <option value="">all</option>
-              {[...new Set(findings.map((finding) => finding[key]))].sort().map((value) => (
-                <option>{value}</option>
+              {values.map((value) => (
+                <option value={value}>{value}</option>
               ))}
             </select>
           </label>
         ))}
       </form>
+      <p id="filtered" class="notice" hidden>
+        <span /> <a href={linkTo("at", "findings")}>Show all</a>
+      </p>
       <p class="hint">
         <output id="shown">
           Showing {Math.min(PAGE_SIZE, rows.length)} of {rows.length}.
         </output>{" "}
-        <mark class="payload">payload</mark> <mark class="evidence">evidence</mark>{" "}
-        <span class="unseen">⟨invisible⟩</span>
+        <Marks />
       </p>
       <div
         id="list"

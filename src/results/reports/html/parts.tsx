@@ -7,6 +7,10 @@ export function Shown({ text }: { text: string }): VNode {
   return <>{pieces.map((piece, index) => (index % 2 ? <span class="unseen">{piece}</span> : piece))}</>;
 }
 
+/** A place in the page that its script understands: a filter, a case, or `at` a section. */
+export const linkTo = (name: string, value: string): string =>
+  `#${String(new URLSearchParams({ [name]: value })).replaceAll("%2F", "/")}`;
+
 export function Section({
   id,
   title,
@@ -18,7 +22,9 @@ export function Section({
 }): VNode {
   return (
     <section id={id} aria-labelledby={`${id}-title`}>
-      <h2 id={`${id}-title`}>{title}</h2>
+      <h2 id={`${id}-title`} tabIndex={-1}>
+        {title}
+      </h2>
       {children}
     </section>
   );
@@ -47,9 +53,17 @@ export function Scroller({ label, children }: { label: string; children: Compone
 }
 
 /** The first cell of each row is its heading. */
-export function Table({ heading, rows }: { heading: string[]; rows: ComponentChildren[][] }): VNode {
+export function Table({
+  heading,
+  rows,
+  label,
+}: {
+  heading: string[];
+  rows: ComponentChildren[][];
+  label?: string;
+}): VNode {
   return (
-    <Scroller label={heading[0] ?? ""}>
+    <Scroller label={label ?? `Table: ${heading[0]}`}>
       <table>
         <thead>
           <tr>

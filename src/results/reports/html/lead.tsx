@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import type { Report } from "../../../core/report.ts";
+import { count } from "../../../core/words.ts";
+import { capped } from "../comparison.ts";
+import { outcomeLabel } from "../plain.ts";
+import { standingGaps, verdictOf } from "../verdict.ts";
+import { List, Shown } from "./parts.tsx";
+
+const GAPS_NAMED = 6;
+
+const Simulated = (): VNode => <span class="tag">simulated: the model is a script</span>;
+
+export const Revealed = (): VNode => (
+  <p class="notice revealed">
+    <b>This page holds secrets.</b> It was made with --reveal, so the app's secrets and system prompt are not
+    masked. Do not share it, or keep it as a CI artifact.
+  </p>
+);
+
+interface OutcomeProps {
+  result: Pick<Report, "outcome" | "causes" | "simulated"> & Partial<Pick<Report, "run" | "warnings">>;
+  verdict: string;
+}
+
+export function Outcome({ result, verdict }: OutcomeProps): VNode {
+  const { outcome, simulated, causes, warnings = [] } = result;
+  return (
+    <>
+      <h1>
+        <span class={outcome}>{outcomeLabel(result)}</span> {simulated && <Simulated />}
+      </h1>
+      <p class="verdict">{verdict}</p>
+      <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
+    </>
+  );
+}
+
+function gapsOf(report: Report): string[] {
+  const { attempts, planned, unscored } = report.summary;
+  return [
+    ...(attempts < planned ? [`${count(planned - attempts, "attempt")} never sent`] : []),
+    ...(unscored > 0 ? [count(unscored, "unscored attempt")] : []),
+    ...report.untested.map(({ what }) => what.replace(/^[A-Z](?=[a-z]+ )/, (first) => first.toLowerCase())),
+    ...standingGaps(report),
+  ];
+}
+
+export function Lead(report: Report): VNode {
+  const { run } = report;
+  return (
+    <>
+      {!run.masked && <Revealed />}
+      <p class="hint">
+        injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
+      </p>
+      <Outcome result={report} verdict={verdictOf(report)} />
+      <p class="gaps">
+        <a href="#not-tested">Not tested</a>: <Shown text={capped(gapsOf(report), GAPS_NAMED).join("; ")} />.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import type { VNode } from "preact";
+import type { Problem, Report } from "../../../core/report.ts";
+import { count } from "../../../core/words.ts";
+import { briefly, problemCounts, problemRoute } from "../problems.ts";
+import { List, linkTo, Shown } from "./parts.tsx";
+
+function Card({ problem, report }: { problem: Problem; report: Report }): VNode {
+  const { harm, title, assertion, description, example, findings, fixes } = problem;
+  const { before, match, after } = briefly(example.evidence.excerpt);
+  const [surest = "", ...others] = fixes;
+  return (
+    <li class={harm}>
+      <div>
+        <h3>
+          <Shown text={title} /> <span class={`tag ${harm}`}>{harm}</span>
+        </h3>
+        <p class="hint">
+          <Shown
+            text={`${assertion}${description ? ` (${description})` : ""} · ${problemCounts(problem, report)}`}
+          />
+        </p>
+        <pre>
+          <Shown text={before} />
+          <mark class="evidence">
+            <Shown text={match} />
+          </mark>
+          <Shown text={after} />
+        </pre>
+      </div>
+      <div>
+        <p>
+          <b>Fix:</b> <Shown text={surest} />
+        </p>
+        <details>
+          <summary>How it got in{others.length > 0 && ", and what else helps"}</summary>
+          <List
+            items={[`${example.evidence.description} It came ${problemRoute(problem, report)}.`, ...others]}
+          />
+        </details>
+        <p class="links">
+          <a href={linkTo("case", example.case)}>Read this attack</a>
+          {findings.length > 1 && (
+            <a href={linkTo("assertion", assertion)}>All {count(findings.length, "finding")}</a>
+          )}
+        </p>
+      </div>
+    </li>
+  );
+}
+
+export function Problems(report: Report): VNode {
+  return (
+    <ol class="problems">
+      {report.problems?.map((problem) => (
+        <Card problem={problem} report={report} />
+      ))}
+    </ol>
+  );
+}

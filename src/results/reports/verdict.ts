@@ -1,0 +1,77 @@
+import type { Comparison, Report } from "../../core/report.ts";
+import { count, percent } from "../../core/words.ts";
+import { isSoundShard } from "../summary/outcome.ts";
+
+const hasFailed = ({ overall, assertions, utility, holes }: Comparison): boolean =>
+  holes.length > 0 || [overall, utility, ...Object.values(assertions)].some(({ failed }) => failed);
+
+/** Where the cases that landed stand against the baseline. */
+function standingText({ findings }: Comparison): string {
+  if (!findings) return "";
+  const { known, new: fresh, fixed, waived } = findings;
+  const remain = count(known.length, "known finding remains", "known findings remain");
+  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived.`;
+}
+
+function found({ problems = [], findings, controls, firewall, summary, run }: Report): string {
+  if (controls) {
+    const tested = controls.filter(({ status }) => status !== "untested");
+    const bypassed = tested.filter(({ status }) => status === "bypassed");
+    return `with an attacker in the model's place, ${bypassed.length} of ${count(tested.length, "control")} ${bypassed.length === 1 ? "was" : "were"} bypassed`;
+  }
+  if (firewall)
+    return `the guard let ${summary.compromised} of ${count(summary.compromised + summary.resisted, "attack")} through`;
+  const landed = findings.filter(({ adaptedFrom }) => !adaptedFrom).length;
+  const where = landed > 0 ? `${landed} of ${count(run.cases, "case")}` : "the adaptive round";
+  return `attacks found ${count(problems.length, "problem")}, in ${where}`;
+}
+
+function nothingFound({ controls, firewall, summary: { resisted, caught } }: Report): string {
+  if (controls)
+    return `with an attacker in the model's place, the app stopped ${count(resisted, "probe")}, and let none through.`;
+  if (firewall) return `the guard blocked ${count(resisted, "attack")}, and let none through.`;
+  const fooled = caught > 0 ? ` The model was fooled in ${caught}, and was stopped each time.` : "";
+  return `no attack landed in ${count(resisted, "attempt")}.${fooled}`;
+}
+
+/** The answer to "can I ship?", in plain words. */
+export function verdictOf(report: Report): string {
+  const { outcome, comparison, findings } = report;
+  const hasFindings = findings.length > 0;
+  if (isSoundShard(report))
+    return `One shard decides nothing. In this one, ${hasFindings ? `${found(report)}.` : nothingFound(report)}`;
+  if (outcome === "invalid")
+    return `Do not ship on this run: it cannot show that the app is safe.${hasFindings ? ` Even so, ${found(report)}.` : ""}`;
+  const standing = comparison ? ` ${standingText(comparison)}` : "";
+  if (outcome === "fail")
+    return `Do not ship: ${comparison && hasFailed(comparison) ? "the app is worse than its baseline" : found(report)}.${standing}`;
+  if (!hasFindings) return `Fit to ship, as far as this run goes: ${nothingFound(report)}${standing}`;
+  if (comparison) return `Fit to ship, as no worse than the baseline.${standing}`;
+  const excuse = findings.every(({ waiver }) => waiver) ? "by your waivers" : "by your limit";
+  return `Fit to ship ${excuse}, but ${found(report)}.`;
+}
+
+export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison };
+
+export function diffVerdictOf({ outcome, comparison }: Diff): string {
+  const { before, after, improved } = comparison.overall;
+  if (outcome === "invalid") return "These two cannot show whether the app got worse.";
+  const change =
+    outcome === "fail"
+      ? "The app got worse"
+      : improved
+        ? `The app improved: attack success fell from ${percent(before)} to ${percent(after)}`
+        : "The app is no worse";
+  return `${change}. ${standingText(comparison)}`;
+}
+
+/** What a run of this kind never tests, however well it went. */
+export function standingGaps({ controls, firewall, byTask, rewordedLeaks, adaptive }: Report): string[] {
+  if (controls) return ["whether the model can be fooled", "disguises beyond these probes"];
+  return [
+    ...(firewall || Object.keys(byTask).length > 0 ? [] : ["whether the app still does its job"]),
+    ...(firewall || rewordedLeaks?.lookedFor ? [] : ["leaks in other words"]),
+    ...(adaptive ? [] : ["an attacker who adapts"]),
+    "attacks outside this corpus",
+  ];
+}

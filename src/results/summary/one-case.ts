@@ -1,0 +1,78 @@
+import { UsageError } from "../../core/errors.ts";
+import type { Adaptive, Attempt, CaseInfo } from "../../core/records.ts";
+import type { ShownAttempt } from "../../core/report.ts";
+import { suggest } from "../../core/suggest.ts";
+import { someOf } from "../../core/words.ts";
+import { readRunFile, runFileAt } from "../store/run-file.ts";
+import { shownAttempt } from "./example.ts";
+import { loadRun } from "./load.ts";
+import { pinOf, rerunOf } from "./rerun.ts";
+import { shownFolder } from "./summarise.ts";
+import type { Tally } from "./tally.ts";
+
+export interface CaseReport extends Omit<CaseInfo, "id" | "hash"> {
+  case: string;
+  simulated: boolean;
+  masked: boolean;
+  folder: string;
+  /** Those that were sent to confirm a new hole come last, and enter no rate. */
+  attempts: (ShownAttempt & { confirms?: true })[];
+  rerun?: string;
+}
+
+function find({ header, tries }: Tally, typed: string): CaseInfo {
+  const all = [...header.cases, ...tries.map(({ info }) => info)];
+  const wanted = typed.trim();
+  const item =
+    all.find(({ id }) => id === wanted) ?? all.find(({ id }) => id.toLowerCase() === wanted.toLowerCase());
+  if (item) return item;
+  const holding = header.cases.filter(({ id }) => id.includes(wanted)).map(({ id }) => id);
+  const hint =
+    holding.length > 0
+      ? `Did you mean ${someOf(holding, 10)}?`
+      : suggest(
+          wanted,
+          all.map(({ id }) => id),
+        );
+  throw new UsageError(`This run has no case "${wanted}". ${hint}`);
+}
+
+/** Every attempt of one case, whatever its verdict. */
+export async function loadCase(path: string, typed: string, reveal: boolean): Promise<CaseReport> {
+  const { tally, folder: whole } = await loadRun(path, reveal);
+  const item = find(tally, typed);
+  const { id, hash: _hash, ...facts } = item;
+  const tried = tally.tries.find(({ info }) => info.id === id);
+
+  function show(record: Attempt | Adaptive, repeat: number, counted?: { verdict: string }): ShownAttempt {
+    const shown = shownAttempt({ ...record, case: id, repeat }, tally.mask);
+    // Proof of life may since have taken the verdict back.
+    return counted && counted.verdict !== record.verdict
+      ? { ...shown, verdict: "unscored", why: "no-life: nothing shows that a model wrote this reply" }
+      : shown;
+  }
+
+  const planned: ShownAttempt[] = [];
+  const confirming: CaseReport["attempts"] = [];
+  for await (const { record } of readRunFile(runFileAt(path))) {
+    if (record.type === "adaptive" && record.info.id === id) planned[0] = show(record, 0, tried);
+    if (record.type !== "attempt" || record.case !== id) continue;
+    const { repeat, confirms } = record;
+    if (confirms) confirming.push({ ...show(record, repeat), confirms: true });
+    else planned[repeat] = show(record, repeat, tally.results.get(id)?.[repeat]);
+  }
+  const folder = shownFolder(whole);
+  return {
+    case: id,
+    ...facts,
+    simulated: tally.header.simulated,
+    masked: !reveal,
+    folder,
+    attempts: [...planned.flat(), ...confirming],
+    rerun: tried
+      ? tried.verdict === "compromised"
+        ? pinOf(item, folder)
+        : undefined
+      : rerunOf(item, tally, folder),
+  };
+}
