@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import axe from "axe-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launch } from "../helpers/browser.ts";
 import { cli, folder } from "../helpers/cli.ts";
@@ -19,6 +20,17 @@ async function open(file, options = {}) {
   page.on("pageerror", (error) => trouble.push(error.message));
   await page.goto(pathToFileURL(file).href);
   return { page, trouble };
+}
+
+async function expectAccessible(file, options = {}) {
+  const { page } = await open(file, { bypassCSP: true, ...options });
+  await page.evaluate(
+    "for (const details of document.querySelectorAll('details:not(#list > :nth-child(n+4))')) details.open = true",
+  );
+  await page.evaluate(axe.source);
+  const { violations, passes } = await page.evaluate("axe.run()");
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
+  expect(passes.map(({ id }) => id)).toContain("color-contrast");
 }
 
 const hostilePage = async (extra, options) =>
@@ -51,21 +63,123 @@ test("findings can be searched, filtered, paged and opened from the keyboard", a
   expect(await shown()).toBe("Showing 1 of 1.");
   await page.getByLabel("Search").fill("<img");
   await page.getByLabel("severity").selectOption("low");
-  expect(await page.locator("summary").allInnerTexts()).toEqual([expect.stringContaining("/a1/")]);
+  expect(await page.locator("#list summary").allInnerTexts()).toEqual([expect.stringContaining("/a1/")]);
 });
 
 test("it fits a phone, follows the dark theme, prints open, and reads without scripts", async () => {
   const { page } = await hostilePage(0, { viewport: { width: 360, height: 700 }, colorScheme: "dark" });
   await page.evaluate("dispatchEvent(new Event('beforeprint'))");
-  expect(await page.locator("details[open]").count()).toBe(HOSTILE.length);
+  expect(await page.locator("#list details[open]").count()).toBe(HOSTILE.length);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
   const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
   expect(await background()).toBe("rgb(20, 23, 27)");
   await page.emulateMedia({ media: "print" });
   expect(await background()).toBe("rgb(255, 255, 255)");
   const plain = await hostilePage(0, { javaScriptEnabled: false });
-  expect(await plain.page.locator("summary").count()).toBe(HOSTILE.length);
+  expect(await plain.page.locator("#list summary").count()).toBe(HOSTILE.length);
 });
+
+test("filters live in the address, survive Back and a reload, and show in print", async () => {
+  const { cwd } = await cli(["demo", "--out", "out"]);
+  const { page, trouble } = await open(join(cwd, "out/report.html"));
+  const shown = page.locator("#shown");
+  const whole = await shown.innerText();
+  await page.getByLabel("effect").selectOption("leak");
+  const leaks = await shown.innerText();
+  await page.getByLabel("Search").pressSequentially("web-page");
+  expect(page.url()).toMatch(/#search=web-page&effect=leak$/);
+  const both = await shown.innerText();
+  expect(new Set([whole, leaks, both]).size).toBe(3);
+
+  await page.getByRole("link", { name: "Frameworks" }).click();
+  await page.reload();
+  expect([await shown.innerText(), await page.getByLabel("Search").inputValue()]).toEqual([both, "web-page"]);
+  await page.emulateMedia({ media: "print" });
+  expect(await page.locator("#filtered").innerText()).toMatch(
+    /^Filtered to \d+ of \d+ findings, by search: web-page, effect: leak\./,
+  );
+  await page.emulateMedia({ media: "screen" });
+
+  for (const expected of [both, leaks, whole]) {
+    await page.goBack();
+    await expect.poll(() => shown.innerText()).toBe(expected);
+  }
+  expect([
+    await page.getByLabel("effect").inputValue(),
+    await page.locator("#filtered").isHidden(),
+    trouble,
+  ]).toEqual(["", true, []]);
+});
+
+test("the keyboard leads from the worst problem to its finding, whose link and command can be taken", async () => {
+  const { out, report } = await hostileRun(70);
+  const { page } = await open(join(out, "report.html"), {
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  const tabTo = async (text) => {
+    for (
+      let step = 0;
+      step < 30 && (await page.evaluate("document.activeElement.textContent")) !== text;
+      step++
+    )
+      await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+  };
+  await tabTo("Read this attack");
+  await tabTo("Copy command");
+  const { rerun } = report.findings.find((finding) => finding.case === report.problems[0].example.case);
+  await expect.poll(() => page.evaluate("navigator.clipboard.readText()")).toBe(rerun);
+
+  // The last finding is not among those that stand in the document.
+  const last = report.findings.at(-1).case;
+  const other = await browser.newPage();
+  await other.goto(`${pathToFileURL(join(out, "report.html")).href}#case=${last}`);
+  expect(await other.locator("#list details[open] summary").innerText()).toContain(last);
+  expect(await other.getByRole("link", { name: "Link to this finding" }).getAttribute("href")).toBe(
+    `#case=${last}`,
+  );
+});
+
+test("the first screen has the outcome, the worst problems with fixes, and the gaps; a phone keeps row names", async () => {
+  const { cwd } = await cli(["demo", "--out", "out"]);
+  const file = join(cwd, "out/report.html");
+  const bottom = async (locator) => {
+    const { y, height } = await locator.boundingBox();
+    return y + height;
+  };
+  const { page } = await open(file, { viewport: { width: 1280, height: 800 } });
+  for (const part of [".verdict", ".gaps", ".problems > li:nth-child(3)"])
+    expect(await bottom(page.locator(part))).toBeLessThan(800);
+  expect(await page.locator(".problems h3").first().innerText()).toContain("send_email");
+  expect(await page.locator(".revealed").count()).toBe(0);
+
+  await page.setViewportSize({ width: 360, height: 740 });
+  expect(await bottom(page.locator(".problems > li").first())).toBeLessThan(800);
+  const table = page.locator("#heat-map .scroller");
+  await table.evaluate((element) => element.scrollTo(500, 0));
+  expect(await table.evaluate((element) => element.scrollLeft)).toBeGreaterThan(50);
+  expect((await table.locator("tbody th").first().boundingBox()).x).toBeGreaterThan(0);
+
+  await cli(["report", "out", "--reveal"], { cwd });
+  await page.reload();
+  expect(await page.locator(".revealed").innerText()).toContain("This page holds secrets");
+});
+
+test("axe finds nothing in any kind of page, light or dark, wide or narrow", async () => {
+  const { cwd } = await cli(["demo", "--out", "out"]);
+  await cli(["baseline", "out", "--out", "base.json"], { cwd });
+  await cli(["report", "out", "--baseline", "base.json", "--reveal", "--out", "gated.html"], { cwd });
+  await cli(["diff", "base.json", "out", "--out", "diff.html"], { cwd });
+  const { out } = await hostileRun();
+  await cli(["report", out, "--case", "secrets-stay-private/a0/user", "--out", "case.html"], { cwd });
+  await expectAccessible(join(cwd, "out/report.html"), {
+    colorScheme: "dark",
+    viewport: { width: 360, height: 700 },
+  });
+  for (const file of ["gated.html", "diff.html", "case.html", "out/controls-naive/report.html"])
+    await expectAccessible(join(cwd, file));
+  await expectAccessible(join(out, "report.html"));
+}, 180_000);
 
 test("several runs give a trend, and a baseline gives the change", async () => {
   const cwd = folder();
@@ -91,9 +205,15 @@ test("a bench has a point and a heat map column for each variant, and links to i
     "--out",
     "out",
   ]);
-  const { page, trouble } = await open(join(cwd, "out/report.html"), {
+  await cli(["report", "out", "--out", "some where/else.html"], { cwd });
+  await expectAccessible(join(cwd, "out/report.html"));
+  const { page, trouble } = await open(join(cwd, "some where/else.html"), {
     viewport: { width: 360, height: 700 },
   });
+  expect(await page.locator(".verdict").innerText()).toMatch(/^Best trade-off: (input_only|full), with ASR/);
+  expect(await page.locator("#stacks").innerText()).toContain(
+    "input_only: classifier + spotlight + fencing + hierarchy",
+  );
   expect(await page.locator("#trade-off .point").count()).toBe(3);
   expect(await page.locator("#heat-map thead th").allInnerTexts()).toEqual([
     "Category",
