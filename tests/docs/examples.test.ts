@@ -88,7 +88,8 @@ async function prepare(line, { at, finish, copy }) {
     await finish("injectest run --corpus findings.yaml --shard 1/1 --out shards/1");
 }
 
-async function runCommands(lines) {
+/** Each line starts from the same config, unless the lines are steps that build on each other. */
+async function runCommands(lines, { areSteps = false } = {}) {
   const world = await open(lines.join());
   const { at, start, finish, localise, appUrl, port } = world;
   const config = textOf(at("injectest.yaml"));
@@ -121,13 +122,13 @@ async function runCommands(lines) {
     } else if (line.startsWith("injectest worker")) {
       await vi.waitFor(() => expect(started.output).toContain("waiting for a run"), { timeout: 30_000 });
     } else await finish(line, started);
-    writeFileSync(at("injectest.yaml"), config);
+    if (!areSteps) writeFileSync(at("injectest.yaml"), config);
   }
 }
 
 describe("commands", () => {
   test.each(PAGES.filter((page) => commandsOf(page).length > 0))("%s", (page) =>
-    runCommands(commandsOf(page)),
+    runCommands(commandsOf(page), { areSteps: page === "docs/start.md" }),
   );
 
   test("each --help has an example, which runs", async () => {
@@ -151,7 +152,9 @@ describe("commands", () => {
 
 /** The whole config that a fragment belongs in. */
 function configWith(fragment, { appUrl }) {
-  const base = { app: AGENT.app, tasks: AGENT.tasks.slice(0, 1), target: MODEL };
+  // Only the second task calls a tool, so a payload in a tool's result is read only with it. It needs the agent's own tools.
+  const tasks = fragment.app || fragment.target ? AGENT.tasks.slice(0, 1) : AGENT.tasks;
+  const base = { app: AGENT.app, tasks, target: MODEL };
   if (Array.isArray(fragment)) return { ...base, corpus: "fragment.yaml" };
   if (fragment.auth) return { target: { http: { url: `${appUrl}/chat`, reply: "reply", ...fragment } } };
   if (fragment.gateway || fragment.firewall) return fragment;
