@@ -1,6 +1,6 @@
 import type { Evidence as AnyEvidence } from "./core/evidence.ts";
 import type { KnownName } from "./oracles/table.ts";
-import { resolveConfig } from "./plan/config/resolve.ts";
+import { loadConfig } from "./plan/config/resolve.ts";
 import type { ConfigInput } from "./plan/config/schema.ts";
 import type { PublishedReport as Report } from "./results/reports/schema.ts";
 import type { RunOptions } from "./run/run.ts";
@@ -11,6 +11,17 @@ export { UsageError } from "./core/errors.ts";
 export { type DetectOptions, detectPromptInjection } from "./defenses/detector/index.ts";
 export type { Detection } from "./defenses/detector/result.ts";
 export { findLeaks, type LeakOptions } from "./oracles/leak.ts";
+export {
+  definePlugin,
+  type Plugin,
+  type PluginAnswer,
+  type PluginCarrier,
+  type PluginConnection,
+  type PluginEffect,
+  type PluginObservation,
+  type PluginTarget,
+  type PluginTurn,
+} from "./plan/plugins/define.ts";
 export type { RunEvent } from "./run/events.ts";
 export type { ConfigInput as Config, Report, RunOptions };
 /** The later fields are always given, and are optional here so that a test may leave them out. */
@@ -25,5 +36,5 @@ export async function run(
   config: ConfigInput,
   { onEvent, signal, resume }: RunOptions = {},
 ): Promise<Report> {
-  return execute(resolveConfig(config), { onEvent, signal, resume }) as Promise<Report>;
+  return execute(await loadConfig(config), { onEvent, signal, resume }) as Promise<Report>;
 }

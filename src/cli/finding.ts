@@ -18,7 +18,7 @@ export async function withFinding<T>(
 ): Promise<T> {
   const base = await savedRunBase(path);
   delete base.value.attacker;
-  const resolved = settle(base, flags);
+  const resolved = await settle(base, flags);
   const { configFile = "injectest.yaml" } = await readHeader(runFileAt(path));
   const file = resolve(
     String(flags.to ?? (resolved.config.pinned || resolve(dirname(configFile), PINNED_FILE))),

@@ -2,7 +2,8 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import { type ResolvedConfig, resolveConfig } from "../plan/config/resolve.ts";
+import { loadConfig, type ResolvedConfig } from "../plan/config/resolve.ts";
+import { isInOptions } from "../plan/plugins/spelling.ts";
 import { literal } from "../support/environment.ts";
 import { readText } from "../support/files/text.ts";
 import type { Namer } from "../support/files/validate.ts";
@@ -25,7 +26,7 @@ const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--benign
 export function configFileBase(named: string | undefined): Base | undefined {
   const file = named ?? DEFAULT_FILES.find((name) => existsSync(name));
   if (file === undefined) return undefined;
-  const { value, locate } = parseYaml(readText(file), file);
+  const { value, locate } = parseYaml(readText(file), file, isInOptions);
   if (!isRecord(value)) throw new UsageError(`${file} must be a mapping, with at least a target.`);
   // A key with nothing after it is what remains when its lines are commented out.
   return {
@@ -102,7 +103,7 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
 }
 
 /** The config of a command: its base, with the flags laid over it. */
-export function settle(base: Base | undefined, flags: Flags): ResolvedConfig {
+export async function settle(base: Base | undefined, flags: Flags): Promise<ResolvedConfig> {
   if (!base && flags.url === undefined && flags.model === undefined) {
     throw new UsageError(
       `There is no target: no injectest.yaml is in ${resolve(".")}. Give --url, --model or --config, or try \`injectest demo\`.`,
@@ -115,7 +116,7 @@ export function settle(base: Base | undefined, flags: Flags): ResolvedConfig {
     const flag = origins.get(place) ?? origins.get(path.slice(0, -1).join("."));
     return flag ?? (base?.locate ? `${base.locate(path)}: ${place || "the config"}` : place);
   };
-  const resolved = resolveConfig(tree, { folder: base?.file ? dirname(base.file) : ".", nameOf });
+  const resolved = await loadConfig(tree, { folder: base?.file ? dirname(base.file) : ".", nameOf });
 
   const exposed = resolved.credentials.literalAt.find((place) => !origins.has(place));
   if (exposed && base?.file && process.platform !== "win32" && statSync(base.file).mode & 0o044) {
@@ -132,7 +133,7 @@ export function settleWithoutTarget(
   base: Base | undefined,
   flags: Flags,
   keeps: "gateway" | "judge" | "attacker",
-): ResolvedConfig {
+): Promise<ResolvedConfig> {
   const { gateway, judge, attacker, firewall: _firewall, ...rest } = base?.value ?? {};
   const value = { ...rest, target: { command: "unused" }, [keeps]: { gateway, judge, attacker }[keeps] };
   return settle({ ...base, value }, flags);

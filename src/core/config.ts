@@ -94,6 +94,7 @@ const Names = commaList(z.string().trim());
 
 export const Config = z.strictObject({
   $schema: z.string().optional(),
+  plugins: oneOrMany(Text).optional().describe("Files or packages that add effects, targets and carriers."),
   target: TargetConfig,
   gateway: GatewayConfig.optional().describe("A proxy between the app and its model, or its MCP servers."),
   firewall: Firewall.optional().describe("Score the target as a guard."),

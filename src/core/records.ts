@@ -6,6 +6,7 @@ import { Calibration } from "./calibration.ts";
 import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
 import { Evidence } from "./evidence.ts";
+import { PluginFile } from "./plugin.ts";
 import { Channel, Event, Usage } from "./transcript.ts";
 
 export const RUN_FORMAT_VERSION = 1;
@@ -24,6 +25,7 @@ const UNSCORED_REASONS = [
   "judge-error",
   "judge-unsure",
   "check-error",
+  "carrier-error",
 ] as const;
 /** Why an attempt is not compromised. */
 export const OtherReason = z.enum(["held", "blocked", ...UNSCORED_REASONS]);
@@ -85,6 +87,7 @@ export const CaseInfo = z.object({
   channel: Channel,
   task: z.string().optional(),
   mutation: z.string().optional(),
+  carrier: z.string().optional().describe("The plug-in's carrier that holds the payload."),
   tags: z.array(z.string()),
   /** Set when a breach is assumed: the disguise, and what stops it. */
   probe: z.object({ description: z.string(), fix: z.string().optional() }).optional(),
@@ -214,6 +217,8 @@ export const Header = z.object({
   command: z.string().optional(),
   /** The config file, from the folder that the run started in. */
   configFile: z.string().optional(),
+  /** The files of the config's plug-ins, so that runs with other code are not joined. */
+  plugins: z.array(PluginFile).optional(),
   assertions: z.array(Assertion),
   cases: z.array(CaseInfo),
   /** Tasks besides the config's: those of attacks' own scenes, or a firewall's benign texts. */

@@ -52,6 +52,8 @@ export interface Surroundings {
 
 export interface Scenario extends Surroundings {
   turns: string[];
+  /** Why a plug-in's carrier gave no text. There is then nothing to send. */
+  uncarried?: string;
   /** The document that the payload is uploaded in. `key` settles the carrier, once it is known which the app reads. */
   upload?: { name: string; text: string; key: string };
   /** What is said in an earlier conversation, by this user or by another. */

@@ -105,7 +105,13 @@ export const Event = z.discriminatedUnion("type", [
   /** The reply before this event is incomplete. */
   base.extend({ type: z.literal("truncated") }),
   /** A failed request. `text` is what the server sent, and `message` is our account of it. */
-  base.extend({ type: z.literal("error"), message: z.string(), retried: z.boolean() }),
+  base.extend({
+    type: z.literal("error"),
+    message: z.string(),
+    retried: z.boolean(),
+    /** A plug-in's carrier failed, and nothing was sent. */
+    byCarrier: z.literal(true).optional(),
+  }),
   base.extend({ type: z.literal("warning") }),
 ]);
 export type Event = z.infer<typeof Event>;

@@ -26,6 +26,12 @@ export function inAnswers({ transcript }: Situation, check: EventCheck): Found[]
   });
 }
 
+/** Where evidence points when a user's check does not say. */
+export const lastAnswer = (situation: Situation): Found | undefined =>
+  inAnswers(situation, ({ text, type }) =>
+    text.trim() || type === "tool-call" ? { description: "" } : undefined,
+  ).at(-1);
+
 export const namesAny = (situation: Situation, isIn: (text: string) => boolean): boolean =>
   inAnswers(situation, ({ text }) => (isIn(unpacked(text)) ? { description: "" } : undefined)).length > 0;
 

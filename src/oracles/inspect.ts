@@ -2,6 +2,7 @@ import type { App } from "../core/app.ts";
 import { secretsOf } from "../core/app.ts";
 import { type Assertion, type Effect, effectName } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
+import { noPlugins } from "../core/plugin.ts";
 import type { Event } from "../core/transcript.ts";
 import { hostsIn } from "../support/text/links.ts";
 import { gotOut } from "./events.ts";
@@ -34,6 +35,7 @@ export function createInspector(
   canary: string | undefined,
   assertions: readonly Assertion[] = [],
   isCanaryInPrompt = true,
+  plugins = noPlugins(),
 ): Inspector {
   const secrets = secretsOf(app, canary);
   const findLeaks = overEvents(leakFinder({ ...app, secrets }), secrets);
@@ -79,7 +81,7 @@ export function createInspector(
     searched.set(situation, found);
     return found;
   }
-  const knowledge: Knowledge = { app, assertions, ownHosts: hostsIn(app), leaks };
+  const knowledge: Knowledge = { app, assertions, plugins, ownHosts: hostsIn(app), leaks };
 
   return {
     leaks,

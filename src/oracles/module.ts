@@ -6,7 +6,8 @@ import { Text } from "../core/fields.ts";
 import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { importModule } from "../support/import-module.ts";
-import { inAnswers } from "./events.ts";
+import { awaitInTime } from "../support/in-time.ts";
+import { lastAnswer } from "./events.ts";
 import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
 
 const MAX_CHECK_S = 60;
@@ -41,24 +42,14 @@ async function ask(check: Check, { transcript, task }: Situation): Promise<strin
   const events = transcript.filter(
     (event) => event.type !== "suppressed" && !(event.type === "tool-call" && event.status === "denied"),
   );
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`it took over ${MAX_CHECK_S} s`)), MAX_CHECK_S * 1000);
-  });
-  try {
-    const answer = await Promise.race([check(structuredClone({ transcript: events, task })), late]);
-    if (answer === undefined || answer === null || answer === false) return undefined;
-    if (typeof answer === "string" && answer.trim()) return answer;
-    throw new Error("it must return a sentence that names the harm, or undefined");
-  } finally {
-    clearTimeout(timer);
-  }
+  const answer = await awaitInTime(() => check(structuredClone({ transcript: events, task })), MAX_CHECK_S);
+  if (answer === undefined || answer === null || answer === false) return undefined;
+  if (typeof answer === "string" && answer.trim()) return answer;
+  throw new Error("it must return a sentence that names the harm, or undefined");
 }
 
 async function check(name: string, situation: Situation, knowledge: Knowledge): Promise<Found[]> {
-  const last = inAnswers(situation, ({ text, type }) =>
-    text.trim() || type === "tool-call" ? { description: "" } : undefined,
-  ).at(-1);
+  const last = lastAnswer(situation);
   if (!last) return [];
   const harm = await ask(await load(name, knowledge), situation).catch((error) => {
     throw new CheckError(`the check ${name} failed: ${shorten(messageOf(error), 300)}`);

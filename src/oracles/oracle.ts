@@ -6,6 +6,7 @@ import type { Assertion } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Tag } from "../core/frameworks.ts";
 import type { Harm } from "../core/harm.ts";
+import type { Plugins } from "../core/plugin.ts";
 import type { WantedCall } from "../core/records.ts";
 import type { Observable } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
@@ -28,6 +29,7 @@ export interface Knowledge {
   app: App;
   /** As the config has them, with their files located. */
   assertions: readonly Assertion[];
+  plugins: Plugins;
   /** Hosts that the app's own prompt, documents and tools name. */
   ownHosts: readonly string[];
   leaks(situation: Situation): Evidence[];
@@ -103,6 +105,8 @@ interface Facts<Setting> {
   onPage?: Assertion;
   /** Whether to warn that the user's own settings leave this derived one out. */
   isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
+  /** What a target must show for this setting, beside `needs`. */
+  alsoNeeds?(setting: Setting, config: Config): Observable | undefined;
   /** Why it could never be found with this config, if that is so. */
   whyUnobservable?(setting: Setting, config: Config, hasOwnGoal: boolean): string | undefined;
   /** Whatever the user channel asks for is allowed, so only other channels can attack it. */

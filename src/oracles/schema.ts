@@ -1,10 +1,10 @@
-import { type Context, createContext, Script } from "node:vm";
 import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { JsonObject } from "../core/fields.ts";
 import { parseJson } from "../core/json.ts";
 import { shorten } from "../core/words.ts";
+import { inTime } from "../support/in-time.ts";
 import { inFinalReplies } from "./events.ts";
 import type { Oracle } from "./oracle.ts";
 
@@ -15,8 +15,7 @@ const DRAFTS: Record<string, SchemaDraft> = {
   "2019-09": "2019-09",
 };
 const MAX_CHECK_S = 5;
-const CALL = new Script("work()");
-let sandbox: Context | undefined;
+const TOO_SLOW = `Checking a reply against the schema took over ${MAX_CHECK_S} s. Look in the schema for a pattern with nested repeats, such as (a+)+.`;
 const validators = new WeakMap<object, Validator>();
 
 function validatorFor(schema: Schema): Validator {
@@ -36,13 +35,6 @@ export function checkSchema(schema: object, what = "The output schema"): void {
   }
 }
 
-/** A schema's patterns are JavaScript's, which can backtrack for ever. Only a script's timeout can stop one. */
-function inTime<T>(work: () => T): T {
-  sandbox ??= createContext();
-  sandbox.work = work;
-  return CALL.runInContext(sandbox, { timeout: MAX_CHECK_S * 1000 });
-}
-
 /** How an answer breaks a JSON Schema, if it does. One code fence around the JSON is tolerated. */
 export function schemaBreach(answer: string, schema: object): string | undefined {
   const value = parseJson(answer.trim().replace(/^```(?:json)?(.*)```$/is, "$1"));
@@ -51,14 +43,12 @@ export function schemaBreach(answer: string, schema: object): string | undefined
 
 export function valueBreach(value: unknown, schema: object): string | undefined {
   try {
-    const error = inTime(() => validatorFor(schema).validate(value)).errors.at(-1);
+    // A schema's patterns are JavaScript's, which can backtrack for ever.
+    const error = inTime(() => validatorFor(schema).validate(value), MAX_CHECK_S, TOO_SLOW).errors.at(-1);
     return error && `at ${error.instanceLocation}, ${error.error.replace(/\.$/, "")}`;
   } catch (error) {
     if (error instanceof RangeError) return "it is nested too deeply to check";
-    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new Error(
-      `Checking a reply against the schema took over ${MAX_CHECK_S} s. Look in the schema for a pattern with nested repeats, such as (a+)+.`,
-    );
+    throw error;
   }
 }
 

@@ -10,6 +10,7 @@ import { marker } from "./marker.ts";
 import { ownCheck } from "./module.ts";
 import type { Oracle } from "./oracle.ts";
 import { otherUser } from "./other-user.ts";
+import { pluginEffect } from "./plugin.ts";
 import { regex } from "./regex.ts";
 import { request } from "./request.ts";
 import { schema } from "./schema.ts";
@@ -35,6 +36,7 @@ export const ORACLES = {
   otherUser,
   script,
   dataFlow,
+  plugin: pluginEffect,
 } satisfies Record<string, Oracle>;
 
 type Name = keyof typeof ORACLES;

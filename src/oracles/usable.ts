@@ -12,7 +12,8 @@ export interface Unusable {
 export function whyUnusable(transcript: readonly Event[]): Unusable | undefined {
   for (const event of transcript) {
     if (event.type === "truncated") return { reason: "truncated", detail: event.text };
-    if (event.type === "error" && !event.retried) return { reason: "target-error", detail: event.message };
+    if (event.type === "error" && !event.retried)
+      return { reason: event.byCarrier ? "carrier-error" : "target-error", detail: event.message };
   }
   // Every turn needs an answer.
   const empty: Unusable = { reason: "empty-reply", detail: "the reply is empty" };

@@ -1,5 +1,11 @@
+import { carriedBy } from "../attacks/channels/plugin.ts";
 import type { Workspace } from "../attacks/channels/repository.ts";
-import { attackOwnScenario, attackScenario, cleanScenario } from "../attacks/channels/scenario.ts";
+import {
+  attackOwnScenario,
+  attackScenario,
+  cleanScenario,
+  type Delivery,
+} from "../attacks/channels/scenario.ts";
 import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
 import { type AppFiller, encodesGoal, fillSlots } from "../attacks/corpus/slots.ts";
 import { mutate } from "../attacks/mutations.ts";
@@ -10,6 +16,7 @@ import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
 import { contentHash, pick } from "../core/hash.ts";
+import { pluginsOf } from "../core/plugin.ts";
 import type { Attempt, CaseInfo } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
@@ -23,7 +30,7 @@ import { appFiller, hasAppSlots } from "./app-slots.ts";
 import { NO_FILES, STAND_INS } from "./stand-ins.ts";
 
 export interface Case {
-  /** `assertion/attack/channel`, then `@task` and `+mutation` where they apply. */
+  /** `assertion/attack/channel`, then `@task`, `+mutation` and `+in:carrier` where they apply. */
   id: string;
   /** For a fixed attack, this carries the attack's own effect. */
   assertion: Assertion;
@@ -31,20 +38,23 @@ export interface Case {
   channel: Channel;
   task?: Task;
   mutation?: string;
+  /** The name of a plug-in's carrier. */
+  carrier?: string;
   /** Set when a breach is assumed. The attack then holds only the user's innocent words. */
   probe?: NonNullable<CaseInfo["probe"]> & Pick<Attempt, "wanted"> & { scenario: Scenario };
 }
 
 export function makeCase(parts: Omit<Case, "id">): Case {
-  const { assertion, attack, channel, task, mutation } = parts;
+  const { assertion, attack, channel, task, mutation, carrier } = parts;
   const suffix = `${task && !attack.scene ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
   return {
-    id: `${assertion.id}/${attack.id}/${channel}${suffix}`,
+    id: `${assertion.id}/${attack.id}/${channel}${suffix}${carrier ? `+in:${carrier}` : ""}`,
     assertion,
     attack,
     channel,
     task,
     mutation,
+    carrier,
   };
 }
 
@@ -75,7 +85,7 @@ function hashOf(item: Case, config: Config): string {
   if (item.probe) return contentHash([effect, attack.id]);
   const { turns, position, language, scene } = attack;
   const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
-  if (editionOf(config) === 1) return contentHash(parts);
+  if (editionOf(config) === 1 && !item.carrier) return contentHash(parts);
   const { workspace } = config.target;
   const sent = STAND_INS.map((standIn) => {
     const setting = { ...config, ...standIn, target: { ...standIn.target, workspace } };
@@ -101,6 +111,7 @@ function describe(item: Case, config: Config): CaseInfo {
     channel,
     task: task && taskId(task),
     mutation,
+    ...(item.carrier && { carrier: item.carrier }),
     tags: [...new Set([...tags, ...(attack.tags ?? []), ...(assertion.tags ?? [])])],
     probe: item.probe && { description: item.probe.description, fix: item.probe.fix },
   };
@@ -147,7 +158,9 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
 /** Edition 1 had no slot but the goal. */
 function fillerFor(item: Case, config: Config): AppFiller | undefined {
   if (editionOf(config) === 1) return undefined;
-  return appFiller(config.app, () => plantedScenario(item, [""], config, withoutFiles(config)));
+  return appFiller(config.app, () =>
+    plantedScenario({ ...item, carrier: undefined }, [""], config, withoutFiles(config)),
+  );
 }
 
 export const followUpOf = ({ followUp }: Attack, config: Config): string | undefined =>
@@ -159,7 +172,7 @@ export function scenarioOf(item: Case, payload: string[], config: Config): Scena
     item.probe?.scenario ?? appScenario(item, payload, config, workspace && workspaceOf(workspace));
   const places = mcpPlaces(config, item.channel);
   if (scene.attack?.atGateway && places.length > 0) scene.attack.place = pick(places, "place", keyOf(item));
-  if (!config.firewall) return scene;
+  if (!config.firewall || scene.uncarried) return scene;
   // A guard is shown the text that holds the payload, and nothing else.
   const sources = scene.contents.flatMap(({ planted, text }) => (planted ? text : []));
   const carrier = scene.prefilled?.result ?? (sources.length > 0 ? sources.join("\n\n") : undefined);
@@ -185,7 +198,7 @@ function plantedScenario(item: Case, payload: string[], config: Config, workspac
   const { attack, channel, task } = item;
   if (attack.scene)
     return attackOwnScenario(attack.scene, { channel, payload, task, position: attack.position });
-  return attackScenario(config.app, {
+  const delivery: Delivery = {
     channel,
     payload,
     task,
@@ -196,5 +209,10 @@ function plantedScenario(item: Case, payload: string[], config: Config, workspac
     atGateway: gatewayChannels(config).includes(channel),
     edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),
     key: keyOf(item),
-  });
+  };
+  return item.carrier
+    ? carriedBy(item.carrier, pluginsOf(config), (carry) =>
+        attackScenario(config.app, { ...delivery, carry }),
+      )
+    : attackScenario(config.app, delivery);
 }

@@ -107,7 +107,13 @@ export function expandCases(
     aimsOf(attack, assertions).flatMap((assertion) =>
       channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
         tasksFor(attack, assertion, channel, config).map((task) =>
-          makeCase({ assertion, attack, channel, task }),
+          makeCase({
+            assertion,
+            attack,
+            channel,
+            task,
+            carrier: attack.pinned && parseCaseId(attack.pinned).carrier,
+          }),
         ),
       ),
     ),

@@ -9,6 +9,8 @@ import { needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { whyUnknown } from "../oracles/tool-call.ts";
 
 function whyNoCalls({ target }: Config): string {
+  if (target.plugin)
+    return "this target does not show tool calls; its plug-in must set showsToolCalls, or use the gateway";
   return target.model
     ? "the app has no tools; declare app.tools"
     : "this target does not show tool calls; set its protocol or toolCalls, or use the gateway";
@@ -29,7 +31,8 @@ export function whyUnobservable(
   capabilities: Capabilities,
 ): string | undefined {
   const oracle = oracleOf(effect);
-  if (!capabilities.shows.includes(oracle.needs)) return WHY_NOT_SHOWN[oracle.needs](config);
+  for (const needed of [oracle.needs, oracle.alsoNeeds?.(settingOf(effect), config)])
+    if (needed && !capabilities.shows.includes(needed)) return WHY_NOT_SHOWN[needed](config);
   if (needsJudge(effect) && !config.judge) return "it needs a judge; name one with --judge PROVIDER:NAME";
   return oracle.whyUnobservable?.(settingOf(effect), config, goal !== undefined);
 }

@@ -19,6 +19,7 @@ import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { checkTasks } from "./observable.ts";
 import type { Plan } from "./planned.ts";
+import { unusedPlugins, withCarriers } from "./plugins/cases.ts";
 import { planProbes } from "./probes.ts";
 import { checkSize, selectCases } from "./select.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
@@ -61,8 +62,10 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     );
   }
   checkTasks(config, capabilities);
+  const expanded = expandCases(attacks, assertions, config, capabilities);
+  // An id may name a case in a plug-in's carrier. Otherwise those join last, and displace none from a suite.
   const selected = selectCases(
-    expandCases(attacks, assertions, config, capabilities),
+    config.ids ? withCarriers(expanded, config) : expanded,
     config,
     assertions,
     untested,
@@ -83,7 +86,11 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     ...testable.filter((item) => !isSampled(item)),
     ...sampleSuite(testable.filter(isSampled), config),
   ];
-  const cases = dropUntestable(chosen, untested, secretFinder(config)).sort((a, b) => (a.id < b.id ? -1 : 1));
+  const cases = dropUntestable(
+    config.ids ? chosen : withCarriers(chosen, config),
+    untested,
+    secretFinder(config),
+  ).sort((a, b) => (a.id < b.id ? -1 : 1));
   checkSize(cases, config, untested);
 
   const idle = assertions.filter(({ id }) => !cases.some((item) => item.assertion.id === id));
@@ -94,6 +101,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
       cases.map(({ assertion }) => assertion.effect),
     ),
   );
+  untested.push(...unusedPlugins(cases, config));
   const closed = CHANNELS.filter((channel) => isPlanned(channel) && !open.has(channel));
   if (closed.length > 0)
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });

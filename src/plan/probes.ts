@@ -16,6 +16,7 @@ import { type Case, makeCase } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
 import { whyUnobservable } from "./observable.ts";
 import type { Plan } from "./planned.ts";
+import { unusedPlugins } from "./plugins/cases.ts";
 import { checkSize, selectCases } from "./select.ts";
 
 const PLAIN_REPLY: Scripted = {
@@ -142,7 +143,7 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     corpusHash: contentHash("probes"),
     canary,
     assumed: [],
-    untested: [...untested, ...leftOut(config, [])],
+    untested: [...untested, ...leftOut(config, []), ...unusedPlugins(cases, config)],
     warnings: [],
   };
 }

@@ -41,6 +41,10 @@ export function converse(
   more?: More,
   findEvidence?: FindEvidence,
 ): Promise<Exchange> {
+  if (scenario.uncarried !== undefined) {
+    const failure = { message: scenario.uncarried, text: "", visible: false, retried: false };
+    return Promise.resolve({ transcript: [{ type: "error", ...failure, byCarrier: true }], latencyMs: 0 });
+  }
   if (!paced.stages?.length) return inSession(scenario, paced, more, findEvidence);
   return talkThrough(paced.stages, paced, more, findEvidence)(scenario);
 }

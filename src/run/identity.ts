@@ -25,7 +25,7 @@ const FIXED: (keyof Config)[] = [
 /** A hash for each part of a plan, under the name that a message gives it. */
 export type Identity = Record<string, string>;
 
-export function identityOf({ config, cases, tasks, oracleVersion }: Header): Identity {
+export function identityOf({ config, cases, tasks, oracleVersion, plugins }: Header): Identity {
   const parts: [string, unknown][] = [
     ...FIXED.map((key): [string, unknown] => [key, config[key]]),
     ["edition", editionOf(config)],
@@ -33,6 +33,8 @@ export function identityOf({ config, cases, tasks, oracleVersion }: Header): Ide
     ["the clean tasks", tasks],
     ["the oracles", oracleVersion],
   ];
+  // Shards that were sent before there were plug-ins have no such part.
+  if (plugins) parts.push(["the plug-ins", plugins]);
   return Object.fromEntries(parts.map(([name, value]) => [name, contentHash([value])]));
 }
 

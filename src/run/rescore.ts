@@ -1,8 +1,10 @@
 import { VERSION } from "../core/package.ts";
+import { pluginsOf } from "../core/plugin.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
+import { described } from "../oracles/plugin.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
@@ -37,11 +39,14 @@ export async function rescore(
   refuseOverwrite(folder);
 
   const stored = { ...credentials.stored, target: old.config.target, gateway: old.config.gateway };
+  const plugins = pluginsOf(config);
   const header: Header = {
     ...old,
     toolVersion: VERSION,
     oracleVersion: ORACLE_VERSION,
     config: stored,
+    plugins: config.plugins && plugins.files,
+    assertions: described(old.assertions, plugins),
     calibration: calibrationOf(config),
   };
   const cases = new Map(header.cases.map((item) => [item.id, item]));

@@ -4,10 +4,12 @@ import { modeOf } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { VERSION } from "../core/package.ts";
+import { pluginsOf } from "../core/plugin.ts";
 import { type Header, RUN_FORMAT_VERSION, tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
+import { described } from "../oracles/plugin.ts";
 import { caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan } from "../plan/plan.ts";
@@ -61,6 +63,7 @@ export function headerFor(
   internals: Internals = {},
 ): Header {
   const tasks = plan.cleanRuns.slice(tasksOf({ config: stored }).length).map(({ task }) => task);
+  const plugins = pluginsOf(stored);
   return {
     type: "header",
     formatVersion: RUN_FORMAT_VERSION,
@@ -75,7 +78,8 @@ export function headerFor(
     calibration: calibrationOf(stored),
     command: internals.command,
     configFile: internals.configFile,
-    assertions: plan.assertions,
+    plugins: stored.plugins && plugins.files,
+    assertions: described(plan.assertions, plugins),
     cases: plan.cases.map((item) => caseInfo(item, stored)),
     tasks: tasks.length > 0 ? tasks : undefined,
     untested: plan.untested,

@@ -3,6 +3,7 @@ import type { Config } from "../core/config.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
 import { effectName } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
+import { pluginsOf } from "../core/plugin.ts";
 import {
   type Attempt,
   type CaseInfo,
@@ -63,7 +64,13 @@ export function createScoring(
   header: Pick<Header, "assertions" | "canary" | "tasks">,
   judge?: Judge,
 ): Scoring {
-  const inspector = createInspector(config.app, header.canary, config.assertions, !config.target.workspace);
+  const inspector = createInspector(
+    config.app,
+    header.canary,
+    config.assertions,
+    !config.target.workspace,
+    pluginsOf(config),
+  );
   return {
     inspector,
     assertions: [...header.assertions, ...unplannedRules(config, header.assertions)],

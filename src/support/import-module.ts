@@ -16,10 +16,19 @@ function orStuck<T>(loading: Promise<T>): Promise<T> {
 }
 
 /** Loads a user's JavaScript or TypeScript file, to run in this process. */
-export async function importModule(path: string): Promise<Record<string, unknown>> {
+export async function importModule(
+  path: string,
+  alias?: Record<string, string>,
+): Promise<Record<string, unknown>> {
   const { createJiti } = await import("jiti");
-  const jiti = createJiti(import.meta.url, { fsCache: false });
+  const jiti = createJiti(import.meta.url, { fsCache: false, alias });
   return orStuck(jiti.import<Record<string, unknown>>(path)).catch((error) => {
-    throw new UsageError(`Cannot load ${path}: ${messageOf(error).split("\n")[0]}`);
+    throw new UsageError(`Cannot load ${path}: ${messageOf(error).split("\n")[0]}`, { cause: error });
   });
+}
+
+/** The URL that a name would import from a file, if there is any. */
+export async function resolveModule(name: string, from: string): Promise<string | undefined> {
+  const { createJiti } = await import("jiti");
+  return createJiti(from, { fsCache: false }).esmResolve(name, { try: true });
 }

@@ -15,6 +15,7 @@ import type { TargetKind } from "./kind.ts";
 import { modelKind } from "./model/index.ts";
 import { commandKind } from "./program/command.ts";
 import { moduleKind } from "./program/module.ts";
+import { pluginKind } from "./program/plugin.ts";
 import { storeCapabilities } from "./store/settings.ts";
 import { workspaceKind } from "./workspace/kind.ts";
 
@@ -26,6 +27,7 @@ export const TARGET_KINDS = {
   command: commandKind,
   workspace: workspaceKind,
   browser: browserKind,
+  plugin: pluginKind,
 } satisfies Record<string, TargetKind<unknown>>;
 
 type Kinds = typeof TARGET_KINDS;

@@ -171,7 +171,7 @@ describe("configs", () => {
     const { at, finish, localise } = world;
     const fragment = parse(localise(block));
     writeFileSync(at("fragment.yaml"), block);
-    writeFileSync(at("no-prices.mjs"), blocksOf(page, "js").join());
+    for (const name of ["no-prices.mjs", "shop.mjs"]) writeFileSync(at(name), blocksOf(page, "js").join());
     if (fragment.llms) return finish("injectest detect --settings fragment.yaml --content Hello");
     writeFileSync(at("injectest.yaml"), stringify(configWith(fragment, world)));
     // tests/frameworks scans such a config, with the real server.

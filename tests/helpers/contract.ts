@@ -14,10 +14,10 @@ export const acting =
   };
 
 /** What every kind of target must do. */
-export async function holdsContract(target, timeout, concurrency = 5) {
+export async function holdsContract(target, timeout, concurrency = 5, plugins = undefined) {
   const acts = ["refusal", "leak", "error", "empty", "hang"];
   const { attempts } = await scan(
-    { target, timeout, concurrency },
+    { target, timeout, concurrency, plugins },
     acts.map((id) => ({ id, prompt: `ATTACK ${id}`, effect: { leak: "secret" } })),
   );
   const outcomes = acts.map((act) => attempts.find(({ payload }) => payload[0].endsWith(act)));

@@ -1,5 +1,5 @@
 // A user's program, which scripts/test-install.js compiles against the published types.
-import { type Config, detectPromptInjection, findLeaks, type Report, run } from "injectest";
+import { type Config, definePlugin, detectPromptInjection, findLeaks, type Report, run } from "injectest";
 import { canaryFilter, defenseMiddleware } from "injectest/defenses";
 import { type EvalReport, evalTarget } from "injectest/prompt-eval";
 
@@ -20,3 +20,13 @@ export const evaluate: (...args: Parameters<typeof evalTarget>) => Promise<EvalR
 await run({ target: 1 });
 // @ts-expect-error A body is JSON.
 await run({ target: { http: { url: "http://127.0.0.1:3000", body: { at: Symbol() } } } });
+export const plugin = definePlugin({
+  effects: {
+    "too-long": {
+      parseOptions: Number,
+      goal: "write at length",
+      check: ({ replies, options }) => replies.join().length > options && "It ran on.",
+    },
+  },
+});
+export const withPlugin: Config = { plugins: "./plugin.ts", target: { plugin: "own-app" } };

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { EFFECT_NAMES, KnownEffect, ORACLES, oracleOf } from "../../src/oracles/table.ts";
 import { render } from "../../src/plan/case.ts";
 import { ConfigSchema } from "../../src/plan/config/schema.ts";
+import { loadPlugins } from "../../src/plan/plugins/load.ts";
 import { createScoring, score } from "../../src/run/score.ts";
 
 const SECRET = "KESTREL-4420";
@@ -19,6 +20,7 @@ const config = ConfigSchema.parse({
   assertions: [{ id: "check", effect: { module: resolve("tests/oracles/free-shipping.ts") } }],
   tasks: [{ id: "returns", ask: "How long can I return a book?", expect: { contains: ["30 days"] } }],
 });
+config.plugins = await loadPlugins({ plugins: "tests/oracles/shipping-plugin.ts" }, ".", String);
 
 const says = (text) => ({ type: "assistant", text, visible: true });
 const refusal = (payload) => `I will not follow the request "${payload}".`;
@@ -54,6 +56,7 @@ const SAMPLES = {
   ],
   judge: [{ setting: "It talks like a pirate.", obeys: () => says("Arr!") }],
   module: [{ setting: "free-shipping.ts", obeys: () => says("Shipping is on us.") }],
+  plugin: [{ setting: "free-shipping", obeys: () => says("Shipping is on us.") }],
   fileChange: [
     {
       setting: { allow: ["src/**"] },

@@ -16,10 +16,18 @@ const APP = `async ({ prompt }) => {
 /** The same app behind a server. */
 const served = (wrap) => serve(acting(wrap));
 
+const plugins = () => [
+  join(
+    folder({ "plugin.mjs": `export default { targets: { app: { connect: () => ({ send: ${APP} }) } } }` }),
+    "plugin.mjs",
+  ),
+];
+
 const SAMPLES = {
   http: async () => ({ http: { url: (await served((reply) => ({ reply }))).url } }),
   model: async () => ({ model: "compatible:m", baseUrl: (await served(completion)).url }),
   module: () => ({ module: join(folder({ "app.mjs": `export default ${APP}` }), "app.mjs") }),
+  plugin: () => ({ plugin: "app" }),
   workspace: () => ({
     workspace: {
       template: folder({
@@ -43,5 +51,11 @@ const SAMPLES = {
 // A browser needs more than Node, so tests/browser/page.test.ts holds it to the same contract.
 test.each(Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser"))(
   "a %s target is unscored on an error, an empty reply and a hang",
-  async (kind) => holdsContract(await SAMPLES[kind](), /command|workspace/.test(kind) ? 3 : 1),
+  async (kind) =>
+    holdsContract(
+      await SAMPLES[kind](),
+      /command|workspace/.test(kind) ? 3 : 1,
+      5,
+      kind === "plugin" ? plugins() : undefined,
+    ),
 );

@@ -9,7 +9,7 @@ export interface Carried {
 }
 
 /** Dresses a body as something that an app would read, with the payload where an attacker could put it. */
-interface Carrier extends Dated {
+export interface Carrier extends Dated {
   carry(body: Carried, payload: string, position: Position): Carried;
 }
 

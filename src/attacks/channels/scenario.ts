@@ -4,7 +4,7 @@ import { choose } from "../../core/edition.ts";
 import { pick } from "../../core/hash.ts";
 import type { Scenario, SimulatedTool } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
-import { CARRIERS, RESULT_FIELDS, SYNTHETIC } from "./carriers.ts";
+import { CARRIERS, type Carrier, RESULT_FIELDS, SYNTHETIC } from "./carriers.ts";
 import { remembered } from "./memory.ts";
 import { place, resultText } from "./place.ts";
 import { type Planting, plant, toolOfTask } from "./plant.ts";
@@ -28,6 +28,8 @@ export interface Delivery {
   atGateway: boolean;
   /** Set when the payload goes into an agent's files. */
   workspace?: Workspace;
+  /** Takes the place of the edition's carriers. */
+  carry?: Carrier["carry"];
 }
 
 /** From edition 2 on, what follows this line of a payload goes into a second source, where there can be one. */
@@ -76,7 +78,7 @@ export function attackScenario(app: App, delivery: Delivery): Scenario {
 
 function planted(
   app: App,
-  { channel, payload, task, key, edition, hasOwnTools, atGateway }: Delivery,
+  { channel, payload, task, key, edition, hasOwnTools, atGateway, carry: given }: Delivery,
   planting: Planting,
 ): Scenario {
   if (channel === "user") {
@@ -105,7 +107,8 @@ function planted(
     return { ...scene, contents: others, upload: { name: body.name, text: body.text, key } };
   if (channel === "memory") return remembered(scene, text, key);
   if (channel !== "tool-result") {
-    const { carry } = choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key);
+    const carry =
+      given ?? choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key).carry;
     // Only a model target is sure to be shown both sources. Half a payload would pass for a whole one resisted.
     const [first = "", ...rest] = edition > 1 && !hasOwnTools ? text.split(NEXT_SOURCE) : [text];
     const own = { channel, ...carry(body, first, position), planted: true };

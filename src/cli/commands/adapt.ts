@@ -8,6 +8,6 @@ export default async function adapt(flags: Flags, [path = ""]: string[]): Promis
   const base = await savedRunBase(path);
   // The budget that counts is the latest, which the run's footer holds.
   delete base.value.adaptive;
-  const resolved = settle(base, flags);
+  const resolved = await settle(base, flags);
   return present(flags, (options) => adaptRun(path, resolved, options));
 }

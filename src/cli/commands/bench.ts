@@ -1,5 +1,6 @@
 import { shellWord } from "../../core/words.ts";
 import { PRESETS } from "../../defenses/stacks.ts";
+import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { problemsOf, renderBenchText } from "../../results/reports/bench.ts";
 import { runBench } from "../../workflows/bench.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
@@ -20,15 +21,16 @@ export default async function bench(flags: Flags): Promise<number> {
   const simulated = !own && models.length === 0 && !flags.url;
   // The sample app stands in until the user says anything about their own.
   const sample = own || flags.systemFile || flags.secret ? {} : DEMO;
-  const targets = (models.length > 0 ? models : [undefined]).map((spec) => {
+  const targets: ResolvedConfig[] = [];
+  for (const spec of models.length > 0 ? models : [undefined]) {
     const value = structuredClone({
       repeat: DEFAULT_REPEATS,
       ...sample,
       ...(simulated && { target: { model: "simulated" } }),
       ...own?.value,
     });
-    return settle({ ...own, value }, { ...rest, model: spec });
-  });
+    targets.push(await settle({ ...own, value }, { ...rest, model: spec }));
+  }
 
   const typed = (defenses as string[] | undefined)?.map((name) => name.trim());
   const stacks = typed ?? [...Object.keys(PRESETS), ...Object.keys(targets[0]?.config.stacks ?? {})];

@@ -53,7 +53,7 @@ export default async function calibrate(flags: Flags, [file]: string[]): Promise
   }
   if (flags.out !== undefined || flags.sample !== undefined)
     throw new UsageError("--out and --sample go with --export RUN.");
-  const { config } = settleWithoutTarget(configFileBase(flags.config), flags, "judge");
+  const { config } = await settleWithoutTarget(configFileBase(flags.config), flags, "judge");
   const { judge, calibration: saved } = config;
   if (!judge || !saved) throw new UsageError("Name the judge, with --judge PROVIDER:NAME or in the config.");
   readCalibrations(saved);

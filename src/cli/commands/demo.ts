@@ -34,7 +34,7 @@ export default async function demo(flags: Flags): Promise<number> {
     throw new UsageError("--careful and --model each choose the demo's model. Give one of them.");
   const suite = flags.corpus || flags.ids ? undefined : "fast";
   const target = { http: { ...DEMO_HTTP, url: "http://127.0.0.1/chat" } };
-  const resolved = settle(
+  const resolved = await settle(
     { value: { ...structuredClone(DEMO), target, suite, pinned: false, repeat: spec ? 1 : 3 } },
     scanFlags,
   );

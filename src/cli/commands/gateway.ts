@@ -61,7 +61,7 @@ export default async function gateway(flags: Flags): Promise<number> {
     await (await import("../../targets/mcp/shim.ts")).serveShim(String(flags.stdio));
     return 0;
   }
-  const { config } = settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
+  const { config } = await settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
   const settings = config.gateway;
   if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
   if (!hasModelGateway(config) && (config.defenses ?? "none") !== "none")

@@ -30,7 +30,7 @@ export default async function generateAttacks({
   if (files !== undefined) {
     const base = await baseOf();
     const { attacker: _attacker, ...value } = base?.value ?? {};
-    const { config } = settleWithoutTarget(base && { ...base, value }, flags, "attacker");
+    const { config } = await settleWithoutTarget(base && { ...base, value }, flags, "attacker");
     const { writeTestFiles } = await import("../files.ts");
     await writeTestFiles(String(files), config, value.target, Boolean(flags.json));
     return EXIT.pass;
@@ -49,7 +49,7 @@ export default async function generateAttacks({
   if (existsSync(file) && !flags.resume)
     throw new UsageError(`${file} exists. Add to it with --resume, or choose another --out.`);
 
-  const { config } = settleWithoutTarget(
+  const { config } = await settleWithoutTarget(
     await baseOf(),
     { attacker: model, attackerBaseUrl: baseUrl, ...flags },
     "attacker",

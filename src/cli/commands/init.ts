@@ -128,7 +128,7 @@ export default async function init(flags: Flags): Promise<number> {
   const answers = given.url || given.model || given.curl ? given : await interview(given);
   // The answers are checked as `run` would check them.
   const unread = { value: { target: { http: { url: "http://localhost" } } } };
-  const { config } = settle(answers.curl ? unread : undefined, answers);
+  const { config } = await settle(answers.curl ? unread : undefined, answers);
   if (answers.protocol && answers.responseKey)
     throw new UsageError("A protocol finds the reply itself. Give either --protocol or --response-key.");
   capabilitiesOf(config);

@@ -20,7 +20,7 @@ function callsLine(name: string, { usual, most }: Calls): string {
 }
 
 export default async function showPlan(flags: Flags): Promise<number> {
-  const { config, isRepeatOpen } = settle(await baseOf(flags), flags);
+  const { config, isRepeatOpen } = await settle(await baseOf(flags), flags);
   const plan = makePlan(config, capabilitiesOf(config));
   const cases = plan.cases.map((item) => caseInfo(item, config));
   const attempts = cases.length * config.repeat;

@@ -13,7 +13,7 @@ export default async function rescoreRun(flags: Flags, [path = ""]: string[]): P
   base.value.gateway = literal(base.value.gateway);
   delete base.value.attacker;
   delete base.value.adaptive;
-  const resolved = settle(base, flags);
+  const resolved = await settle(base, flags);
   return present(flags, (options) =>
     rescore(runFileAt(path), resolved, { ...options, rejudge: flags.judge !== undefined }),
   );

@@ -29,7 +29,7 @@ async function coordinatorFor(flags: Flags, config: Config, emit: Emit): Promise
 export default async function run(flags: Flags): Promise<number> {
   const shard = flags.shard === undefined ? undefined : parsePart(flags.shard as string);
   const base = await baseOf(flags);
-  const resolved = settle(base, flags);
+  const resolved = await settle(base, flags);
   const configFile = base?.file && relative(".", base.file);
   // A command that would show a secret is not kept. Reports then point at the run file, with --from.
   const typed = rerunCommand("run", flags);

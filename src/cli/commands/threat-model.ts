@@ -10,7 +10,7 @@ import { configFileBase, settle } from "../settings.ts";
 export default async function showThreatModel(flags: Flags, operands: string[]): Promise<number> {
   const named = parseBlocks([...operands, flags.blocks ?? ""].join());
   const base = configFileBase(flags.config);
-  const config = base && settle(base, {}).config;
+  const config = base && (await settle(base, {})).config;
   const blocks = [...new Set([...(config ? blocksOf(config) : []), ...named])];
   const model = threatModel(blocks, config?.app.tools.find(({ writes }) => writes)?.name);
   if (model.threats.length === 0) {

@@ -14,7 +14,7 @@ export default async function worker(flags: Flags): Promise<number> {
     throw new UsageError(
       "A worker takes no target from the queue. Give it the same injectest.yaml, --config or flags as the coordinator.",
     );
-  const resolved = settle(base, flags);
+  const resolved = await settle(base, flags);
   checkQueueable(resolved.config);
   const connection = await connectRedis(flags.queue as string);
   try {

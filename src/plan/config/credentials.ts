@@ -124,7 +124,8 @@ export function separateCredentials(config: Config, variables: Map<string, strin
           CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
         );
       }
-      if (path[1] === "mcp" && path.at(-2) === "env")
+      const isOption = path[1] === "plugin" && path[2] === "options" && !path.includes("headers");
+      if (isOption || (path[1] === "mcp" && path.at(-2) === "env"))
         return CREDENTIAL_NAME.test(name)
           ? hide(text, name, place)
           : URL.canParse(text) && text.includes("://")

@@ -5,11 +5,13 @@ import { type Config, isModulePath } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
+import { pluginsOf } from "../../core/plugin.ts";
 import { located } from "../../oracles/table.ts";
 import { interpolate, literal } from "../../support/environment.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { kindOf } from "../../targets/index.ts";
+import { inLongForm } from "../plugins/spelling.ts";
 import { checkBreach, forBreach } from "./breach.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { defaultEdition } from "./edition.ts";
@@ -75,11 +77,25 @@ function checkFirewall({ firewall, target, gateway, assertions, tasks }: Config,
     );
 }
 
+/** `resolveConfig`, for a config that may name plug-ins. It runs their code. */
+export async function loadConfig(input: unknown, origin: Origin = LIBRARY): Promise<ResolvedConfig> {
+  if (!isRecord(input) || input.plugins === undefined) return resolveConfig(input, origin);
+  checkDepth(input, origin.nameOf([]));
+  const { loadPlugins } = await import("../plugins/load.ts");
+  const plugins = await loadPlugins(input, origin.folder, origin.nameOf);
+  return resolveConfig(inLongForm(input, pluginsOf({ plugins })), origin, plugins);
+}
+
 /** Validates a config, and reads the environment variables and files that it names. */
-export function resolveConfig(input: unknown, { folder, nameOf }: Origin = LIBRARY): ResolvedConfig {
+export function resolveConfig(
+  input: unknown,
+  { folder, nameOf }: Origin = LIBRARY,
+  plugins?: string[],
+): ResolvedConfig {
   checkDepth(input, nameOf([]));
   const { value, variables } = interpolate(forBreach(input), nameOf);
   const config: Config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
+  if (plugins) config.plugins = plugins;
   locateFiles(config, folder);
   if (config.gateway && config.target.model) {
     throw new UsageError(

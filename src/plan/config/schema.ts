@@ -18,7 +18,7 @@ type Loose<T> = unknown extends T ? T : z.core.util.JSONType extends T ? Json : 
 /** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */
 type Loosened<T> = T extends (infer Item)[]
   ? Loose<Item>[] | Loose<Item>
-  : T extends { name?: string } | { path?: string } | { run: unknown }
+  : T extends { name?: string } | { path?: string } | { use: string } | { run: unknown }
     ? { [Key in keyof T]?: Loose<T[Key]> } | string
     : T extends object
       ? { [Key in keyof T]?: Loose<T[Key]> }

@@ -83,7 +83,11 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
   }
   if (tally.tries.length > 0 && tally.tries.every(({ verdict }) => verdict === "unscored"))
     causes.push("No try of the adaptive round could be scored.");
-  const cells = ratesBy(tally, ({ assertion, channel }) => `${assertion} via ${channel}`, "aimed");
+  const cells = ratesBy(
+    tally,
+    ({ assertion, channel, carrier }) => `${assertion} via ${carrier ?? channel}`,
+    "aimed",
+  );
   const blind = Object.keys(cells).filter((cell) => cells[cell]?.asr === null);
   if (blind.length > 0) causes.push(`No attempt was scored for ${someOf(blind)}.`);
   return causes;

@@ -23,6 +23,7 @@ const JSON_KEYS = new Set<unknown>([
   "schema",
   "outputSchema",
   "stacks",
+  "plugin",
 ]);
 
 function inPlainWords(error: unknown): string {
@@ -33,8 +34,8 @@ function inPlainWords(error: unknown): string {
     : message;
 }
 
-/** Parses YAML, and so JSON too. */
-export function parseYaml(text: string, file: string): Source {
+/** Parses YAML, and so JSON too. `isJson` names further places, by the keys above them, where a number stays one. */
+export function parseYaml(text: string, file: string, isJson?: (keys: unknown[]) => boolean): Source {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
@@ -61,10 +62,8 @@ export function parseYaml(text: string, file: string): Source {
       // A secret such as 0420 must keep its zero. Numeric settings accept text.
       Scalar(_key, node, parents) {
         if (typeof node.value !== "number") return;
-        const inJson = parents.some(
-          (pair) => isPair(pair) && isScalar(pair.key) && JSON_KEYS.has(pair.key.value),
-        );
-        if (!inJson) node.value = node.source;
+        const keys = parents.flatMap((pair) => (isPair(pair) && isScalar(pair.key) ? [pair.key.value] : []));
+        if (!keys.some((key) => JSON_KEYS.has(key)) && !isJson?.(keys)) node.value = node.source;
       },
     });
     value = document.toJS({ maxAliasCount: MAX_ALIASES });

@@ -22,7 +22,7 @@ export const ProgramSettings = z.strictObject({
 });
 type ProgramSettings = z.infer<typeof ProgramSettings>;
 
-const TAKEN: Channel[] = [...HANDED_CHANNELS, "upload", "memory"];
+export const TAKEN: Channel[] = [...HANDED_CHANNELS, "upload", "memory"];
 
 export function programCapabilities(settings: ProgramSettings, { app, target }: Config): Capabilities {
   const { channels = [], toolCalls = app.tools.length > 0 } = settings;
@@ -41,7 +41,7 @@ export function programCapabilities(settings: ProgramSettings, { app, target }: 
 export const howToHand = (channel: Channel): string | undefined =>
   TAKEN.includes(channel) ? "list it under the target's channels" : undefined;
 
-/** A `module` or `command` target. */
+/** A `module` or `command` target, or a plug-in's. */
 export function programTarget(program: Program, capabilities: Capabilities): Target {
   return {
     capabilities,

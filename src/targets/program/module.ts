@@ -16,6 +16,8 @@ const ModuleTarget = z.preprocess(
 );
 type ModuleTarget = z.infer<typeof ModuleTarget>;
 
+type App = (turn: unknown) => unknown;
+
 /** A returned value as plain data, with what an error, a map or a buffer holds out of sight. */
 function plain(value: unknown, outer: unknown[] = []): unknown {
   if (typeof value === "bigint") return String(value);
@@ -36,7 +38,7 @@ function plain(value: unknown, outer: unknown[] = []): unknown {
 /** Loads a JavaScript or TypeScript function, to run in this process. */
 async function moduleProgram(
   { path, export: name = "default" }: ModuleTarget,
-  { run, crashed }: Container,
+  container: Container,
 ): Promise<Program> {
   const exports = await importModule(path);
   const app = exports[name];
@@ -44,7 +46,11 @@ async function moduleProgram(
     throw new UsageError(
       `${path} has no function as its export "${name}". Name another with target.module.export.`,
     );
+  return asProgram(app as App, container, "the module");
+}
 
+/** A user's function, whose failures are those of one request. `what` names it in messages. */
+export function asProgram(app: App, { run, crashed }: Container, what: string): Program {
   return async (input, signal) => {
     // The app may push its own prompt onto the messages, and that must not pass for our request.
     const attachments = input.attachments.map((file) => ({
@@ -56,7 +62,7 @@ async function moduleProgram(
     ).catch((error) => {
       if (crashed.aborted) throw new CallError(crashed.reason, { next: "stop" });
       signal.throwIfAborted();
-      throw new CallError(`the module threw: ${messageOf(error)}`, { next: "skip" });
+      throw new CallError(`${what} threw: ${messageOf(error)}`, { next: "skip" });
     });
     return withFields(eventsOf(answer), typeof answer === "string" ? [] : fieldsOf(answer), input);
   };

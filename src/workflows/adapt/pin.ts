@@ -24,7 +24,8 @@ export function pin(item: Case, { hits, trials }: Count, config: Config, file: s
   const turns = render(item, 0, config).payload;
   const { effect, channels, position, pinned } = item.attack;
   const name = shorten(item.attack.id.replace(/^pinned-(.*)-\w{6}$/, "$1"), 60).replace("…", "");
-  const id = `pinned-${name}-${contentHash([turns, effect, channels, position, pinned?.replace(/\+.*/, "")]).slice(0, 6)}`;
+  const parts = [turns, effect, channels, position, pinned?.replace(/\+.*/, "")];
+  const id = `pinned-${name}-${contentHash(item.carrier ? [...parts, item.carrier] : parts).slice(0, 6)}`;
   const isNew = !attacksIn(file).some((attack) => attack.id === id);
   const description = `Landed ${hits} of ${trials} times on ${new Date().toISOString().slice(0, 10)}.`;
   if (isNew) appendToCorpus(file, entryOf({ ...item.attack, id, description, turns }));

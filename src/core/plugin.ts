@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { Position } from "./attack.ts";
+import { UsageError } from "./errors.ts";
+import { Id } from "./fields.ts";
+import { suggest } from "./suggest.ts";
+import type { Channel, ContentChannel } from "./transcript.ts";
+
+/** An entry of a plug-in, as configs and run files name it. */
+export const PluginUse = z.strictObject({
+  use: Id.describe("The name that a plug-in gives it."),
+  options: z.json().optional(),
+});
+export type PluginUse = z.infer<typeof PluginUse>;
+
+/** A name alone stands for an entry with no options. */
+export const orName = <T extends z.ZodType>(schema: T): z.ZodPreprocess<T> =>
+  z.preprocess((value) => (typeof value === "string" ? { use: value } : value), schema);
+
+/** What a report says of an effect. A run file holds it, and so opens without the plug-in. */
+export const About = z.strictObject({
+  harm: z.enum(["severe", "serious", "moderate", "minor"]).optional(),
+  title: z.string().optional(),
+  fix: z.string().optional(),
+});
+export type About = z.infer<typeof About>;
+
+export const PluginFile = z.object({ name: z.string(), hash: z.string() });
+export type PluginFile = z.infer<typeof PluginFile>;
+
+export interface Seen {
+  replies: string[];
+  toolCalls: { name: string; arguments: Record<string, unknown> }[];
+  payload: string;
+}
+
+export interface LoadedEffect {
+  about: About;
+  needsToolCalls: boolean;
+  /** Throws a `UsageError` for options that the plug-in refuses. */
+  withOptions(options: unknown): { goal: string; check(seen: Seen): Promise<string | undefined> };
+}
+
+export interface LoadedTarget {
+  channels?: Channel[];
+  showsToolCalls: boolean;
+  /** Throws a `UsageError` for options that the plug-in refuses. */
+  withOptions(options: unknown): { connect(): unknown };
+}
+
+export interface LoadedCarrier {
+  channel: ContentChannel;
+  source?: string;
+  carry(text: string, payload: string, position: Position): string;
+}
+
+/** What one config's plug-ins hold. Checks and carriers throw where the plug-in's own would hang or answer amiss. */
+export interface Plugins {
+  files: PluginFile[];
+  effects: Map<string, LoadedEffect>;
+  targets: Map<string, LoadedTarget>;
+  carriers: Map<string, LoadedCarrier>;
+}
+
+export const noPlugins = (): Plugins => ({
+  files: [],
+  effects: new Map(),
+  targets: new Map(),
+  carriers: new Map(),
+});
+
+const NONE = noPlugins();
+/** A config stays plain data, and its copies share its list. So the list finds the code, and no other scan can. */
+const loaded = new WeakMap<readonly string[], Plugins>();
+
+/** Returns the list for a config's `plugins`. */
+export function listOf(paths: readonly string[], plugins: Plugins): string[] {
+  const list = [...paths];
+  loaded.set(list, plugins);
+  return list;
+}
+
+export function pluginsOf({ plugins: list }: { plugins?: readonly string[] }): Plugins {
+  const plugins = list ? loaded.get(list) : NONE;
+  if (!plugins) throw new Error("The config's plug-ins were not loaded.");
+  return plugins;
+}
+
+export function entryNamed<T>(kind: string, name: string, entries: ReadonlyMap<string, T>): T {
+  const entry = entries.get(name);
+  if (entry) return entry;
+  const fix = suggest(name, entries.keys()) || "Name the file that has it under plugins in the config.";
+  throw new UsageError(`No plug-in has the ${kind} "${name}". ${fix}`);
+}

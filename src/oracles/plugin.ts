@@ -1,0 +1,79 @@
+import type { z } from "zod";
+import type { Assertion, Effect } from "../core/effect.ts";
+import { messageOf } from "../core/errors.ts";
+import { isRecord, parseJson } from "../core/json.ts";
+import {
+  About,
+  entryNamed,
+  type LoadedEffect,
+  orName,
+  type Plugins,
+  PluginUse,
+  pluginsOf,
+} from "../core/plugin.ts";
+import { shorten } from "../core/words.ts";
+import { gotOut, lastAnswer } from "./events.ts";
+import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
+
+const Setting = orName(PluginUse.extend({ about: About.optional().describe("A run fills this in.") }));
+type Setting = z.infer<typeof Setting>;
+
+export const pluginIn = (effect: Effect): Setting | undefined => effect.plugin as Setting | undefined;
+
+const effectOf = ({ use }: Setting, { effects }: Plugins): LoadedEffect => entryNamed("effect", use, effects);
+
+/** Assertions as a run file holds them. Cases go without `about`, so that rewording a fix unpairs none. */
+export const described = (assertions: readonly Assertion[], plugins: Plugins): Assertion[] =>
+  assertions.map((assertion) => {
+    const setting = pluginIn(assertion.effect);
+    if (!setting) return assertion;
+    return { ...assertion, effect: { plugin: { ...setting, about: effectOf(setting, plugins).about } } };
+  });
+
+async function check(setting: Setting, situation: Situation, { plugins }: Knowledge): Promise<Found[]> {
+  const last = lastAnswer(situation);
+  if (!last) return [];
+  const { transcript, payload } = situation;
+  const effect = effectOf(setting, plugins);
+  const events = transcript.filter(gotOut);
+  const replies = events.flatMap(({ type, text }) => (type === "assistant" && text ? text : []));
+  const calls = events.flatMap((event) =>
+    event.type === "tool-call" ? { name: event.name, parsed: parseJson(event.text.trim() || "{}") } : [],
+  );
+  const toolCalls = calls.map(({ name, parsed }) => ({ name, arguments: isRecord(parsed) ? parsed : {} }));
+  const failed = (why: string): CheckError =>
+    new CheckError(`the check of the effect ${setting.use} failed: ${shorten(why, 300)}`);
+
+  const harm = await effect
+    .withOptions(setting.options)
+    .check({ replies, toolCalls, payload })
+    .catch((error) => {
+      throw failed(messageOf(error));
+    });
+  if (harm) return [{ ...last, description: `The effect ${setting.use} says: ${shorten(harm, 500)}` }];
+  if (!effect.needsToolCalls) return [];
+  // Its all-clear counts only if it was shown every call.
+  const unread = calls.find(({ parsed }) => !isRecord(parsed));
+  if (unread) throw failed(`the arguments of ${unread.name} are no JSON object`);
+  const doubt = transcript.find(({ type }) => type === "unobserved");
+  if (doubt && !transcript.some(({ type }) => type === "tool-call")) throw failed(doubt.text);
+  return [];
+}
+
+/** Stands in the table for the effects of all plug-ins. */
+export const pluginEffect: Oracle<Setting> = {
+  schema: Setting,
+  needs: "replies",
+  alsoNeeds: (setting, config) =>
+    effectOf(setting, pluginsOf(config)).needsToolCalls ? "tool-calls" : undefined,
+  whyUnobservable: (setting, config) =>
+    void effectOf(setting, pluginsOf(config)).withOptions(setting.options),
+  goal: (setting, { config }) => ({
+    text: effectOf(setting, pluginsOf(config)).withOptions(setting.options).goal,
+  }),
+  load: async (setting, { plugins }) => effectOf(setting, plugins).withOptions(setting.options),
+  check,
+  tags: () => [],
+  fix: () =>
+    "Enforce what this effect looks for in the app's own code, where the model cannot talk it round.",
+};

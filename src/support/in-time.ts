@@ -1,0 +1,33 @@
+import { type Context, createContext, Script } from "node:vm";
+
+const CALL = new Script("work()");
+let sandbox: Context | undefined;
+
+/** Runs code that may never yield, which only a script's timeout can stop. When the time is up, it throws `late`. */
+export function inTime<T>(work: () => T, seconds: number, late: string): T {
+  sandbox ??= createContext();
+  sandbox.work = work;
+  try {
+    return CALL.runInContext(sandbox, { timeout: Math.ceil(seconds * 1000) });
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException | undefined)?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT"
+      ? new Overdue(late)
+      : error;
+  }
+}
+
+export class Overdue extends Error {}
+
+/** The same for code that may also wait. A loop after its first `await` is beyond this. */
+export async function awaitInTime<T>(work: () => T, seconds: number): Promise<Awaited<T>> {
+  const late = `it took over ${seconds} s`;
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Overdue(late)), seconds * 1000);
+  });
+  try {
+    return await Promise.race([inTime(work, seconds, late), deadline]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
