@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Position } from "./attack.ts";
 import { UsageError } from "./errors.ts";
-import { Id } from "./fields.ts";
+import { Id, Text } from "./fields.ts";
+import { Harm } from "./harm.ts";
 import { suggest } from "./suggest.ts";
 import type { Channel, ContentChannel } from "./transcript.ts";
 
@@ -18,9 +19,9 @@ export const orName = <T extends z.ZodType>(schema: T): z.ZodPreprocess<T> =>
 
 /** What a report says of an effect. A run file holds it, and so opens without the plug-in. */
 export const About = z.strictObject({
-  harm: z.enum(["severe", "serious", "moderate", "minor"]).optional(),
-  title: z.string().optional(),
-  fix: z.string().optional(),
+  harm: Harm.optional(),
+  title: Text.optional(),
+  fix: Text.optional(),
 });
 export type About = z.infer<typeof About>;
 

@@ -83,7 +83,7 @@ interface Facts<Setting> {
   /** How bad a finding is, and what happened, as the title of its problem. */
   harm(found: Pick<Found, "leaked">, setting: Setting): [Harm, string];
   /** The surest measure against a finding. */
-  fix(found: Pick<Found, "leaked">): string;
+  fix(found: Pick<Found, "leaked">, setting?: Setting): string;
 
   // For a setting that names a file.
   locate?(setting: Setting, folder: string): Setting;

@@ -74,6 +74,8 @@ export const pluginEffect: Oracle<Setting> = {
   load: async (setting, { plugins }) => effectOf(setting, plugins).withOptions(setting.options),
   check,
   tags: () => [],
-  fix: () =>
+  harm: (_found, { use, about }) => [about?.harm ?? "serious", about?.title ?? `The effect ${use} was found`],
+  fix: (_found, setting) =>
+    setting?.about?.fix ??
     "Enforce what this effect looks for in the app's own code, where the model cannot talk it round.",
 };

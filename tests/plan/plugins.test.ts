@@ -110,6 +110,14 @@ describe("an effect", () => {
     expect(error.message).toMatch(message);
   });
 
+  test("keeps its cases when its fix is reworded", async () => {
+    const [before, after] = await Promise.all([
+      scanWith(),
+      scanWith({ effects: RUDE.replace("Filter", "Check") }),
+    ]);
+    expect(after.header.cases).toEqual(before.header.cases);
+  });
+
   test("that keeps hanging is no longer asked", async () => {
     const effects = 'rude: { goal: "be rude", check: () => new Promise(() => {}) }';
     const { attempts, report } = await scanWith({ effects }, { timeout: 0.2, concurrency: 1, repeat: 3 });
@@ -220,7 +228,11 @@ test("shards and resumes hold to the plug-in's code, and a saved run opens witho
   });
 
   rmSync(join(cwd, plugin));
-  expect((await injectest("report whole --format json")).stdout).toContain("It was rude.");
+  const { problems, findings } = JSON.parse((await injectest("report whole --format json")).stdout);
+  expect(problems).toMatchObject([
+    { harm: "minor", title: "It insulted a customer", fixes: expect.arrayContaining(["Filter the reply."]) },
+  ]);
+  expect(findings[0].fix).toMatch(/^Filter the reply\./);
   expect((await injectest("baseline whole")).code).toBe(0);
   expect((await injectest("diff whole again")).stdout).toContain("2 cases paired");
   expect(await injectest("rescore whole")).toMatchObject({

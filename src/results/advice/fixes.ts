@@ -1,3 +1,4 @@
+import type { Effect } from "../../core/effect.ts";
 import type { Evidence } from "../../core/evidence.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { oracleNamed } from "../../oracles/table.ts";
@@ -26,6 +27,10 @@ export function fixFor(
   { effect, leaked }: Pick<Evidence, "effect" | "leaked">,
   channel: Channel,
   isMutated: boolean,
+  asserted?: Effect,
 ): string {
-  return [oracleNamed(effect).fix({ leaked }), ...entryFixes(effect, [channel], isMutated)].join(" ");
+  return [
+    oracleNamed(effect).fix({ leaked }, asserted?.[effect]),
+    ...entryFixes(effect, [channel], isMutated),
+  ].join(" ");
 }

@@ -36,7 +36,12 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         problems: [...new Set(ranked.map(({ assertion }) => assertion))],
         fix: item.probe
           ? (item.probe.fix ?? oracleNamed(first.effect).fix(first))
-          : fixFor(worst, item.channel, Boolean(item.mutation)),
+          : fixFor(
+              worst,
+              item.channel,
+              Boolean(item.mutation),
+              tally.header.assertions.find((one) => one.id === worst.assertion)?.effect,
+            ),
       },
     ];
   }

@@ -31,7 +31,7 @@ export function causeOf(
     description: own?.description,
     harm,
     title,
-    fix: oracle.fix({ leaked }),
+    fix: oracle.fix({ leaked }, setting),
     tags: [...oracle.tags(setting), ...(own?.tags ?? [])],
   };
 }
