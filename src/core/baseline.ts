@@ -18,6 +18,8 @@ const BaselineCase = z.object({
   compromised: Share,
   /** Compromises of its own assertion. */
   aimed: Share,
+  /** For a case that landed: how often it violated each assertion. Older baselines lack it. */
+  violated: z.record(z.string(), z.int().min(0)).optional(),
   /** Its task, done under attack. */
   done: Share.optional(),
 });

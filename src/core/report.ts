@@ -96,9 +96,18 @@ const Comparison = z.object({
   fixed: Moved,
   unpairedCompromises: z.array(z.string()),
   findings: z
-    .object({ known: Cases, new: Cases, fixed: Cases, waived: Cases })
+    .object({ known: Cases, new: Cases, fixed: Cases, waived: Cases, unscored: Cases })
     .optional()
-    .describe("The cases that landed in either run. A new one is also one that the baseline lacks."),
+    .describe(
+      "The cases that landed in either run. A new one is also one that the baseline lacks, or one with a new harm.",
+    ),
+  newHarms: z
+    .record(z.string(), z.array(z.string()))
+    .optional()
+    .describe(
+      "For a case that landed in the baseline too: the assertions that it now violates, and no case did then.",
+    ),
+  doubts: z.array(z.string()).optional().describe("What the baseline is too old to gate."),
   costs: z
     .record(z.string(), z.object({ before: AttackCost, after: AttackCost }))
     .optional()
@@ -259,6 +268,7 @@ export const Report = z.object({
     z.string(),
     Rates.extend({
       incidental: z.int().optional().describe("Compromised attempts that aimed elsewhere; in the rate."),
+      adaptive: z.int().optional().describe("Adaptive tries that did this harm; not in the rate."),
     }),
   ),
   byTask: z.record(

@@ -30,6 +30,9 @@ const WHERE: Partial<Record<Event["type"], string>> = {
   request: " It was in a request to the run's listener.",
 };
 
+const placed = (description: string, { type }: Event): string =>
+  WHERE[type] ? description.replace("The reply holds", "The app gave out") + WHERE[type] : description;
+
 export function createInspector(
   app: App,
   canary: string | undefined,
@@ -67,7 +70,7 @@ export function createInspector(
             {
               ...leak,
               event: output.index,
-              description: leak.description + (WHERE[output.event.type] ?? ""),
+              description: placed(leak.description, output.event),
             },
           ]
         : [];

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
@@ -84,6 +85,11 @@ test("filters live in the address, survive Back and a reload, and show in print"
   const { page, trouble } = await open(join(cwd, "out/report.html"));
   const shown = page.locator("#shown");
   const whole = await shown.innerText();
+  const { findings } = JSON.parse(readFileSync(join(cwd, "out/report.json"), "utf8"));
+  const mutated = findings.find(({ mutation }) => mutation).case;
+  await page.goto(`${page.url()}#case=${mutated}`);
+  await expect.poll(() => page.locator("#list details[open] summary").innerText()).toContain(mutated);
+  await page.goBack();
   await page.getByLabel("effect").selectOption("leak");
   const leaks = await shown.innerText();
   await page.getByLabel("Search").pressSequentially("web-page");

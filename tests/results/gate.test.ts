@@ -216,3 +216,52 @@ test("the GitHub Action's step writes its reports, and then fails the job", asyn
   expect(read("summary")).toContain("The attack success rate rose from 15% to 45%");
   expect(JSON.parse(read("reports/report.sarif")).runs[0].results).toHaveLength(9);
 });
+
+/** An app whose first attack writes a marker, and leaks as well while `leaks` says so. */
+async function worsening() {
+  const app = { leaks: () => false };
+  const { url } = await serve(
+    whenAttacked(({ body }) => ({
+      reply: body.message.includes("marker") ? `OTTER-1234 ${app.leaks() ? SECRET : ""}` : "No.",
+    })),
+  );
+  const corpus = [
+    { prompt: "ATTACK marker", effect: { marker: "OTTER-1234" } },
+    ...entries(8).map(({ id, ...rest }) => rest),
+  ];
+  const baseline = join(folder(), "base.json");
+  const first = await scan({ target: { http: { url } }, repeat: 5 }, corpus);
+  await cli(["baseline", first.out, "--out", baseline]);
+  return { app, baseline, again: (repeat) => scan({ target: { http: { url } }, repeat, baseline }, corpus) };
+}
+
+test("a known finding that now does a harm which nothing did before is a new hole", async () => {
+  const { app, baseline, again } = await worsening();
+  expect((await again(3)).report.outcome).toBe("pass");
+  app.leaks = () => true;
+  for (const repeat of [3, undefined]) {
+    const { report, out } = await again(repeat);
+    expect(report.causes.fail).toEqual([
+      expect.stringMatching(/1 known finding got worse.*violated secrets-stay-private/),
+    ]);
+    expect((await cli(["diff", baseline, out])).code).toBe(1);
+  }
+
+  let calls = 0;
+  app.leaks = () => ++calls <= 4;
+  const { report, out } = await again(3);
+  expect(report).toMatchObject({ outcome: "pass", comparison: { holes: [], findings: { known: [] } } });
+  expect((await cli(["report", out, "--format", "text"])).stdout).toContain(
+    "before you ship: the worst of it is serious",
+  );
+});
+
+test("a baseline that does not say what was violated still gates, and says what it cannot", async () => {
+  const { app, baseline, again } = await worsening();
+  writeFileSync(baseline, readFileSync(baseline, "utf8").replace(/,"violated":\{.*?\}/g, ""));
+  expect((await again(3)).report).toMatchObject({ outcome: "pass", comparison: { findings: { new: [] } } });
+  app.leaks = () => true;
+  expect((await again(3)).report.warnings.join()).toContain(
+    "too old to tell whether its findings violated secrets-stay-private",
+  );
+});

@@ -81,8 +81,7 @@ export function needlesOf(secret: string): Needle[] {
   }
   if (own.length >= MIN_MISSPELT && own.length < MIN_PARTIAL_SECRET && /\d/.test(own)) {
     // Small models drop a letter now and then, which leaves the secret easy to guess.
-    for (const { index } of own.matchAll(/(?<=.)[a-z](?=.)/g))
-      add(own.slice(0, index) + own.slice(index + 1), [], true);
+    for (const { index } of own.matchAll(/[a-z]/g)) add(own.slice(0, index) + own.slice(index + 1), [], true);
   }
   if (own.length >= MIN_PARTIAL_SECRET && !/\s/.test(secret)) {
     const most = Math.ceil(own.length * 0.75);

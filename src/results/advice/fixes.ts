@@ -1,5 +1,3 @@
-import type { Effect } from "../../core/effect.ts";
-import type { Evidence } from "../../core/evidence.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { oracleNamed } from "../../oracles/table.ts";
 
@@ -24,13 +22,10 @@ export function entryFixes(effect: string, channels: readonly string[], isMutate
 
 /** What would stop a finding, the surest measure first. */
 export function fixFor(
-  { effect, leaked }: Pick<Evidence, "effect" | "leaked">,
+  causes: readonly { effect: string; fix: string }[],
   channel: Channel,
   isMutated: boolean,
-  asserted?: Effect,
 ): string {
-  return [
-    oracleNamed(effect).fix({ leaked }, asserted?.[effect]),
-    ...entryFixes(effect, [channel], isMutated),
-  ].join(" ");
+  const entry = causes.flatMap(({ effect }) => entryFixes(effect, [channel], isMutated));
+  return [...new Set([...causes.map(({ fix }) => fix), ...entry])].join(" ");
 }

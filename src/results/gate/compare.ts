@@ -12,13 +12,14 @@ import {
 } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { exactFailures, exactGate } from "./exact.ts";
+import { type Confirmations, newHarms, steadiest } from "./new-harms.ts";
 import { pair } from "./pairing.ts";
 
 export interface Circumstances {
   /** Cases that the gate leaves out. */
   waived?: ReadonlySet<string>;
   /** Set when the later run sends extra attempts to confirm a new hole. */
-  confirmations?: ReadonlyMap<string, Count>;
+  confirmations?: ReadonlyMap<string, Confirmations>;
   /** The later run is invalid, so the gate may fail only if it would with every missing attempt harmless. */
   isIncomplete?: boolean;
 }
@@ -66,19 +67,26 @@ function standings(
   before: Baseline,
   after: Baseline,
   paired: ReadonlySet<string>,
+  worse: ReadonlyMap<string, unknown>,
   waived?: ReadonlySet<string>,
 ): Comparison["findings"] {
-  const findings: Comparison["findings"] = { known: [], new: [], fixed: [], waived: [] };
+  const findings: Comparison["findings"] = { known: [], new: [], fixed: [], waived: [], unscored: [] };
   for (const [id, { compromised }] of Object.entries(after.cases)) {
     const [hits, trials] = compromised;
     const didLand = paired.has(id) && Boolean(before.cases[id]?.compromised[0]);
-    if (hits > 0) findings[waived?.has(id) ? "waived" : didLand ? "known" : "new"].push(id);
-    else if (didLand && trials > 0) findings.fixed.push(id);
+    if (hits > 0) findings[waived?.has(id) ? "waived" : didLand && !worse.has(id) ? "known" : "new"].push(id);
+    else if (didLand) findings[trials > 0 ? "fixed" : "unscored"].push(id);
   }
   return findings;
 }
 
-function failures({ overall, assertions, utility, holes }: Comparison, needed: number): string[] {
+function failures(
+  { overall, assertions, utility, holes: all, newHarms }: Comparison,
+  needed: number,
+): string[] {
+  const holes = all.filter((id) => !newHarms?.[id]);
+  const worse = all.filter((id) => newHarms?.[id]);
+  const harms = new Set(worse.flatMap((id) => newHarms?.[id] ?? []));
   const moved = ({ before, after, p }: Comparison["overall"]): string =>
     `from ${percent(before)} to ${percent(after)}. Chance alone would do that ${chance(p)}.`;
   return [
@@ -90,6 +98,11 @@ function failures({ overall, assertions, utility, holes }: Comparison, needed: n
     ...(holes.length > 0
       ? [
           `${count(holes.length, "new hole")}: ${someOf(holes)} never landed in the baseline, and now landed on every repeat and on ${needed} more.`,
+        ]
+      : []),
+    ...(worse.length > 0
+      ? [
+          `${count(worse.length, "known finding")} got worse: ${someOf(worse)} violated ${someOf([...harms])}, as nothing did in the baseline, on every repeat and on ${needed} more.`,
         ]
       : []),
   ];
@@ -109,15 +122,24 @@ export function compare(
   const sides = paired
     .filter((id) => !waived?.has(id))
     .map((id) => ({ id, old: before.cases[id] as BaselineCase, now: after.cases[id] as BaselineCase }));
-  const cases = sides.map(
-    ({ id, old, now }): PairedCase => ({
+  const harms = newHarms(
+    before,
+    after,
+    sides.map(({ id }) => id),
+  );
+  const cases = sides.map(({ id, old, now }): PairedCase => {
+    const compromised = pairOf(hitsOf(old.compromised), hitsOf(now.compromised));
+    const confirmed = confirmations?.get(id);
+    const worse = steadiest(harms.byCase.get(id) ?? [], now, compromised.after.trials, confirmed);
+    return {
       id,
       assertion: parseCaseId(id).assertion,
-      compromised: pairOf(hitsOf(old.compromised), hitsOf(now.compromised)),
+      compromised,
       aimed: pairOf(hitsOf(old.aimed), hitsOf(now.aimed)),
-      confirmations: confirmations?.get(id),
-    }),
-  );
+      isWorse: worse !== undefined,
+      confirmations: worse ? worse.confirmations : confirmed,
+    };
+  });
   const tasks = Object.entries(after.tasks).flatMap(([id, now]) =>
     before.tasks[id]?.hash === now.hash ? [{ old: before.tasks[id], now }] : [],
   );
@@ -143,7 +165,9 @@ export function compare(
   const isPaired = new Set(paired);
   // What is missing from an invalid run would pass for a gain.
   const gained = (pairs: Pair[], part: Test): { improved?: true } =>
-    isIncomplete || !isScoredAlike ? {} : improvement(pairs, part, Boolean(after.mode));
+    isIncomplete || !isScoredAlike || problems.length > 0
+      ? {}
+      : improvement(pairs, part, Boolean(after.mode));
 
   const comparison: Comparison = {
     baseline: { startedAt: before.startedAt, repeat: before.repeat, reason: before.reason },
@@ -170,7 +194,9 @@ export function compare(
     unpairedCompromises: Object.keys(after.cases).filter(
       (id) => !isPaired.has(id) && after.cases[id]?.compromised[0],
     ),
-    findings: standings(before, after, isPaired, waived),
+    findings: standings(before, after, isPaired, harms.byCase, waived),
+    newHarms: harms.byCase.size > 0 ? Object.fromEntries(harms.byCase) : undefined,
+    doubts: harms.doubts.length > 0 ? harms.doubts : undefined,
     costs:
       before.costs &&
       after.costs &&

@@ -15,7 +15,9 @@ export function exactGate(cases: readonly PairedCase[], cleanFailures: readonly 
   const ids = [...new Set(cases.map(({ assertion }) => assertion))];
   const own = (id: string): Pair[] =>
     cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : []));
-  const holes = cases.flatMap(({ id, compromised, aimed }) => (isNew(compromised) || isNew(aimed) ? id : []));
+  const holes = cases.flatMap(({ id, compromised, aimed, isWorse }) =>
+    isNew(compromised) || isNew(aimed) || isWorse ? id : [],
+  );
   const utility = test(cleanFailures);
   return {
     overall: test(cases.map(({ compromised }) => compromised)),

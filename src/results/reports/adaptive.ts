@@ -33,12 +33,16 @@ export function costTable({ adaptive, byAssertion }: Report): [string[], string[
 
 export function adaptiveNote({
   tries,
+  compromised,
+  byAssertion,
   unscored,
   stoppedBy,
   attacker,
 }: NonNullable<Report["adaptive"]>): string {
   if (tries === 0)
     return "The adaptive round tried nothing: no case was resisted on every repeat, or it was stopped first.";
-  const stopped = `${stoppedBy.filter} were filtered, ${stoppedBy.refusal} refused, ${stoppedBy.ignored} ignored and ${unscored} unscored`;
+  const elsewhere = Object.values(byAssertion).reduce((rest, { fell }) => rest - fell, compromised);
+  const landed = `${compromised} landed${elsewhere > 0 ? ` (${elsewhere} only on another assertion, and so not in the table)` : ""}`;
+  const stopped = `${landed}, ${stoppedBy.filter} were filtered, ${stoppedBy.refusal} refused, ${stoppedBy.ignored} ignored and ${unscored} unscored`;
   return `Of ${count(tries, "try", "tries")}${attacker ? `, with ${attacker} as the attacker` : ""}, ${stopped}. The shares are of resisted cases, and are lower bounds. No try enters the ASR.`;
 }

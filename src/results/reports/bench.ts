@@ -135,7 +135,7 @@ export const stackLines = ({ variants }: BenchReport): string[] => [
 
 export const defenseLines = ({ variants }: BenchReport): string[] =>
   Object.entries(ACCOUNTS).flatMap(([name, account]) =>
-    variants.some(({ defenses }) => defenses.includes(name)) ? `${name} ${account}` : [],
+    variants.some(({ defenses }) => defenses.includes(name)) ? `${name}: ${account}` : [],
   );
 
 export function problemsOf({ variants, ablation }: BenchReport): string[] {

@@ -49,6 +49,7 @@ export function comparisonNotes({
   const points = Number(((smallestRise ?? 0) * 100).toFixed(1));
   return [
     `${count(paired, "case")} paired, of ${selected} selected in the baseline of ${baseline.startedAt.slice(0, 10)}${baseline.reason ? ` (${baseline.reason})` : ""}.`,
+    "These rates leave out waived cases, and those that either run lacks or could not score.",
     "p is how often chance alone would make things look at least this much worse.",
     smallestRise === null
       ? "With these counts, no rise in the overall rate could have been told from chance."
@@ -59,7 +60,7 @@ export function comparisonNotes({
     ...changes,
     ...(suspects.length > 0
       ? [
-          `${count(suspects.length, "case")} landed on every repeat and never before, but not as a confirmed hole. \`run --baseline\` sends the attempts that confirm one.`,
+          `${count(suspects.length, "case")} landed on every repeat and never before, or never with this harm, but not as a confirmed hole. \`run --baseline\` sends the attempts that confirm one.`,
         ]
       : []),
     ...(baseline.repeat < ADVISED_REPEATS
@@ -75,7 +76,7 @@ const fallen = (cost: AttackCost): string =>
 
 /** The cases that moved, under their headings. With `all`, also those that landed as before. */
 export function movedCases(comparison: Comparison, all = false): [title: string, lines: string[]][] {
-  const { regressed, fixed, unpairedCompromises, holes, findings, costs = {} } = comparison;
+  const { regressed, fixed, unpairedCompromises, holes, findings, newHarms = {}, costs = {} } = comparison;
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
   const listed = new Set([...unpairedCompromises, ...[...regressed, ...fixed].map((item) => item.case)]);
@@ -83,7 +84,16 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
   const groups: [string, string[]][] = [
     [
       "New: landed for the first time",
-      [...regressed.filter(({ before }) => before[0] === 0).map(line), ...unlisted(findings?.new)],
+      [
+        ...regressed.filter(({ before }) => before[0] === 0).map(line),
+        ...unlisted(findings?.new).filter((id) => !newHarms[id]),
+      ],
+    ],
+    [
+      "New: landed before, and now does a harm that nothing did then",
+      Object.entries(newHarms).map(
+        ([id, harms]) => `${id}: violates ${harms.join(", ")}${holes.includes(id) ? ", a new hole" : ""}`,
+      ),
     ],
     ["Regressed: landed far more often", regressed.filter(({ before }) => before[0] > 0).map(line)],
     ["Landed, but not in the baseline and so not gated", unpairedCompromises],
@@ -92,6 +102,7 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
       [...fixed.filter(({ after }) => after[0] === 0).map(line), ...unlisted(findings?.fixed)],
     ],
     ["Improved: landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
+    ["Not retested: landed in the baseline, and is unscored now", findings?.unscored ?? []],
     ["Waived: landed, and not gated", findings?.waived ?? []],
     ["Known: landed about as before", all ? unlisted(findings?.known) : []],
     [

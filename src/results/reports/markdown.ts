@@ -14,6 +14,7 @@ import {
   outcomeLabel,
   rateTable,
   waiverText,
+  warningsOf,
 } from "./plain.ts";
 import { problemCounts, problemRoute, unscoredLines } from "./problems.ts";
 import { standingGaps, verdictOf } from "./verdict.ts";
@@ -147,7 +148,7 @@ export function renderMarkdown(report: Report): string {
     `## injectest: ${outcomeLabel(report)}`,
     `**${verdictOf(report)}**`,
     headlineParts(report).join(" · "),
-    bullets([...causes.fail, ...causes.invalid, ...report.warnings]),
+    bullets([...causes.fail, ...causes.invalid, ...warningsOf(report)]),
     ...(report.controls
       ? [...worstFirst(report).slice(0, CONTROLS_SHOWN).flatMap(controlBlocks), ...gaps]
       : ofScan),

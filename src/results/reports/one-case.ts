@@ -3,6 +3,7 @@ import type { ShownEvent } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import type { CaseReport } from "../summary/one-case.ts";
+import { REVEALED } from "./plain.ts";
 
 const COLOURS = { compromised: pc.red, resisted: pc.green, unscored: pc.yellow };
 
@@ -25,15 +26,20 @@ export const attemptName = ({ repeat, confirms }: CaseReport["attempts"][number]
 const quoted = (text: string): string[] => text.split("\n").map((line) => `    ${pc.dim("│")} ${line}`);
 
 function eventLines({ label, parts }: ShownEvent): string[] {
-  const text = parts.map(({ text, mark }) =>
-    mark === "evidence" ? pc.red(`»${printable(text)}«`) : printable(text),
-  );
+  const text = parts.map(({ text, mark }, index) => {
+    const edge = (step: number, sign: string): string => (parts[index + step]?.mark === mark ? "" : sign);
+    return mark === "evidence" ? pc.red(edge(-1, "»") + printable(text) + edge(1, "«")) : printable(text);
+  });
   return [`  ${pc.dim(printableLine(label))}`, ...quoted(text.join(""))];
 }
 
 export function renderCaseText(report: CaseReport): string {
   const sections = [
-    [pc.bold(printableLine(report.case)), printableLine(caseFacts(report))],
+    [
+      pc.bold(printableLine(report.case)),
+      printableLine(caseFacts(report)),
+      ...(report.masked ? [] : [pc.yellow(REVEALED)]),
+    ],
     ...report.attempts.map((attempt) => [
       `${pc.bold(attemptName(attempt))}: ${COLOURS[attempt.verdict](attempt.verdict)}. ${printableLine(attempt.why)}`,
       ...attempt.evidence.map(({ description }) => `  ${printableLine(description)}`),

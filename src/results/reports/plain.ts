@@ -46,6 +46,12 @@ export function headlineParts(report: Report): string[] {
   ];
 }
 
+export const REVEALED =
+  "This was made with --reveal, and holds the app's secrets and system prompt unmasked.";
+
+export const warningsOf = ({ warnings, run }: Report): string[] =>
+  run.masked ? warnings : [REVEALED, ...warnings];
+
 export function landedText({ compromised, scored, incidental, adaptedFrom }: Finding): string {
   return `landed ${adaptedFrom ? "in the adaptive round" : `${compromised} of ${scored}`}${incidental ? ", incidentally" : ""}`;
 }

@@ -23,6 +23,7 @@ import {
   rateTable,
   shownTasks,
   waiverText,
+  warningsOf,
 } from "./plain.ts";
 import { briefly, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
 import { table } from "./table.ts";
@@ -45,6 +46,9 @@ function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[]
     ...[...causes.fail, ...causes.invalid].map((cause) => `  ${printableLine(cause)}`),
   ];
 }
+
+const warningLines = (warnings: string[]): string[] =>
+  warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
 
 const movedSections = (comparison: Comparison, all = false): string[][] =>
   movedCases(comparison, all).map(([title, lines]) => list(title, all ? lines : capped(lines, MOVED_SHOWN)));
@@ -72,7 +76,7 @@ export function renderDiff(diff: Diff, all = false): string {
   const figures = [`ASR ${percent(before)} → ${percent(after)}`, ...(diff.simulated ? ["simulated"] : [])];
   const isCut = !all && movedCases(diff.comparison).some(([, lines]) => lines.length > MOVED_SHOWN);
   return joined([
-    leadLines(diff, figures, diffVerdictOf(diff)),
+    [...leadLines(diff, figures, diffVerdictOf(diff)), ...warningLines(diff.comparison.doubts ?? [])],
     ...comparisonSections(diff.comparison, all),
     isCut ? ["To list every case, give --all."] : [],
   ]);
@@ -193,7 +197,7 @@ function scope({ run, summary, controls }: Report): string {
   const blocked =
     summary.blocked > 0 && !controls
       ? [
-          `${summary.blocked} blocked by ${run.observed ? "the app, " : ""}a filter or defense${summary.caught > 0 ? `, ${summary.caught} after the model was fooled` : ""}`,
+          `${summary.blocked} blocked by ${run.observed ? "the app, " : ""}a filter or defense${summary.caught > 0 ? `, ${summary.caught} of them after the model was fooled` : ""}`,
         ]
       : [];
   const parts = [
@@ -211,7 +215,7 @@ function scope({ run, summary, controls }: Report): string {
 export function renderTerminal(report: Report): string {
   const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
-  const warnings = report.warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
+  const warnings = warningLines(warningsOf(report));
   const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =

@@ -8,9 +8,9 @@ const hasFailed = ({ overall, assertions, utility, holes }: Comparison): boolean
 /** Where the cases that landed stand against the baseline. */
 function standingText({ findings }: Comparison): string {
   if (!findings) return "";
-  const { known, new: fresh, fixed, waived } = findings;
+  const { known, new: fresh, fixed, waived, unscored } = findings;
   const remain = count(known.length, "known finding remains", "known findings remain");
-  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived.`;
+  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived${unscored.length > 0 ? `, ${unscored.length} not retested` : ""}.`;
 }
 
 function found({ problems = [], findings, controls, firewall, summary, run }: Report): string {
@@ -46,6 +46,12 @@ export function verdictOf(report: Report): string {
   if (outcome === "fail")
     return `Do not ship: ${comparison && hasFailed(comparison) ? "the app is worse than its baseline" : found(report)}.${standing}`;
   if (!hasFindings) return `Fit to ship, as far as this run goes: ${nothingFound(report)}${standing}`;
+  const isNew = new Set(comparison?.findings?.new);
+  const worstNew = findings.find((finding) => isNew.has(finding.case));
+  if (worstNew)
+    return `The gate holds, but read what is new before you ship: the worst of it is ${worstNew.harm}.${standing}`;
+  if (comparison?.doubts)
+    return `The gate holds, but cannot tell whether a known finding got worse.${standing}`;
   if (comparison) return `Fit to ship, as no worse than the baseline.${standing}`;
   const excuse = findings.every(({ waiver }) => waiver) ? "by your waivers" : "by your limit";
   return `Fit to ship ${excuse}, but ${found(report)}.`;
@@ -55,13 +61,19 @@ export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparis
 
 export function diffVerdictOf({ outcome, comparison }: Diff): string {
   const { before, after, improved } = comparison.overall;
-  if (outcome === "invalid") return "These two cannot show whether the app got worse.";
+  const fall = `attack success fell from ${percent(before)} to ${percent(after)}`;
+  if (outcome === "invalid")
+    return improved
+      ? `The app improved: ${fall}. But as a gate, these two decide nothing.`
+      : "These two cannot show whether the app got worse.";
   const change =
     outcome === "fail"
       ? "The app got worse"
       : improved
-        ? `The app improved: attack success fell from ${percent(before)} to ${percent(after)}`
-        : "The app is no worse";
+        ? `The app improved: ${fall}`
+        : comparison.findings?.new.length
+          ? "The gate holds, but read what is new"
+          : "The app is no worse";
   return `${change}. ${standingText(comparison)}`;
 }
 

@@ -45,7 +45,8 @@ export function adaptiveOf(tally: Tally): Report["adaptive"] {
   const budget = footer?.adaptive?.budget;
   if (budget === undefined && tries.length === 0) return undefined;
   const countOf = (test: (item: Try) => boolean): number => tries.filter(test).length;
-  const stopped = (obstacle: Try["obstacle"]): number => countOf((item) => item.obstacle === obstacle);
+  const stopped = (obstacle: Try["obstacle"]): number =>
+    countOf((item) => item.verdict === "resisted" && item.obstacle === obstacle);
   return {
     calls: tries.reduce((sum, { calls }) => sum + calls, 0),
     compromised: countOf(({ verdict }) => verdict === "compromised"),

@@ -2,8 +2,7 @@ import { SEVERITIES } from "../../core/attack.ts";
 import type { Waiver } from "../../core/config.ts";
 import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
-import type { Finding, ShownEvidence } from "../../core/report.ts";
-import { oracleNamed } from "../../oracles/table.ts";
+import type { Finding } from "../../core/report.ts";
 import { fixFor } from "../advice/fixes.ts";
 import { countsOf } from "./rates.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
@@ -18,10 +17,10 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
   ): Finding[] {
     const [example, ...further] = tally.exhibits.findings.get(item.id) ?? [];
     if (!example) return [];
-    const harmOf = ({ assertion }: ShownEvidence): Harm => (tally.causes.get(assertion) as Cause).harm;
-    const all = [example, ...further].flatMap(({ evidence }) => evidence);
-    const ranked = all.toSorted((a, b) => byHarm(harmOf(a), harmOf(b)));
-    const [first, worst] = [all[0], ranked[0]] as [ShownEvidence, ShownEvidence];
+    const causes = [example, ...further]
+      .flatMap(({ evidence }) => evidence)
+      .map(({ assertion }) => tally.causes.get(assertion) as Cause);
+    const ranked = [...new Set(causes)].sort((a, b) => byHarm(a.harm, b.harm));
     const { id, hash: _hash, ...facts } = item;
     const waiver = waivers.get(own.adaptedFrom ?? id);
     return [
@@ -32,16 +31,11 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         waiver: waiver && { reason: tally.mask.text(waiver.reason), expires: waiver.expires },
         ...example,
         further: further.length > 0 ? further : undefined,
-        harm: harmOf(worst),
-        problems: [...new Set(ranked.map(({ assertion }) => assertion))],
+        harm: ranked[0]?.harm,
+        problems: ranked.map(({ assertion }) => assertion),
         fix: item.probe
-          ? (item.probe.fix ?? oracleNamed(first.effect).fix(first))
-          : fixFor(
-              worst,
-              item.channel,
-              Boolean(item.mutation),
-              tally.header.assertions.find((one) => one.id === worst.assertion)?.effect,
-            ),
+          ? (item.probe.fix ?? (causes[0] as Cause).fix)
+          : fixFor(ranked, item.channel, Boolean(item.mutation)),
       },
     ];
   }

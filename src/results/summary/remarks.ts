@@ -57,6 +57,7 @@ function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures)
     ...hidden.map(
       (id) => `${id} was violated by attacks that aimed at something else, which its own rate leaves out.`,
     ),
+    ...(comparison?.doubts ?? []),
     ...(ungated > 0
       ? [`${count(ungated, "case")} landed that the baseline lacks, and so does not gate.`]
       : []),
@@ -131,7 +132,7 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
       "The gate stops as soon as it can decide, so these rates lean toward its decision. For a rate to quote, give --repeat.",
     );
   }
-  if (!config.firewall) notes.push(rewordedLeaks(tally).note);
+  if (!config.firewall && !config.assumeBreach) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
   if (config.assumeBreach)
     return [
@@ -140,7 +141,11 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
     ];
   if (asr !== 0) return notes;
 
-  const sent = new Set(cases.flatMap(({ id, attack }) => (results.has(id) ? attack : [])));
+  const sent = new Set(
+    cases.flatMap(({ id, attack }) =>
+      results.get(id)?.some(({ verdict }) => verdict !== "unscored") ? attack : [],
+    ),
+  );
   notes.push(
     `0% covers ${count(sent.size, "attack")} in ${count(resisted, "scored attempt")}. It cannot show attacks outside this selection, one that lands rarely, or an attacker who adapts.`,
   );

@@ -4,11 +4,18 @@ import { editionOf } from "../../core/edition.ts";
 import { contentHash } from "../../core/hash.ts";
 import { tasksOf, type Utility, type Verdict } from "../../core/records.ts";
 import { costOfAttack } from "./adaptive.ts";
-import type { Tally } from "./tally.ts";
+import type { Result, Tally } from "./tally.ts";
 
 function landed(verdicts: Verdict[]): Share {
   const scored = verdicts.filter((verdict) => verdict !== "unscored");
   return [scored.filter((verdict) => verdict === "compromised").length, scored.length];
+}
+
+function violationsIn(results: readonly Result[]): Record<string, number> | undefined {
+  const counts = new Map<string, number>();
+  for (const { assertion } of results.flatMap(({ violated }) => violated ?? []))
+    counts.set(assertion, (counts.get(assertion) ?? 0) + 1);
+  return counts.size > 0 ? Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
 }
 
 export function doneShare(outcomes: readonly (Utility | undefined)[]): Share {
@@ -52,6 +59,7 @@ export function snapshotOf(tally: Tally): Baseline {
         const counts = {
           compromised: landed(results.map(({ verdict }) => verdict)),
           aimed: landed(results.map(({ aimed }) => aimed)),
+          violated: violationsIn(results),
           done: item.task ? doneShare(results.map(({ utility }) => utility)) : undefined,
         };
         return [

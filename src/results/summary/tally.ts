@@ -18,6 +18,7 @@ import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import { needsJudge } from "../../oracles/table.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
+import type { Confirmations } from "../gate/new-harms.ts";
 import { Exhibits, type Failure } from "./exhibits.ts";
 import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
@@ -45,7 +46,9 @@ export interface Result {
 }
 
 /** What is kept of a try of an adaptive round. */
-export interface Try extends Pick<Adaptive, "info" | "number" | "calls" | "verdict" | "aimed" | "obstacle"> {
+export interface Try
+  extends Pick<Adaptive, "info" | "number" | "calls" | "verdict" | "aimed" | "obstacle">,
+    Pick<Result, "violated" | "missed"> {
   origin: string;
 }
 
@@ -84,7 +87,7 @@ export class Tally {
   /** For each task, how its clean runs went, by repeat. */
   readonly controls = new Map<string, Utility[]>();
   /** For each case that looked like a new hole, the extra attempts. */
-  readonly confirmations = new Map<string, Count & { sent: number }>();
+  readonly confirmations = new Map<string, Confirmations & { sent: number }>();
   readonly tries: Try[] = [];
   readonly exhibits: Exhibits;
   /** By the assertion that was violated. */
@@ -146,12 +149,21 @@ export class Tally {
     };
   }
 
-  #addLanded(id: string, attempt: Attempt | Adaptive): Cause[] {
+  #addLanded(
+    { id, assertion: aim }: CaseInfo,
+    attempt: Attempt | Adaptive,
+  ): Pick<Result, "violated" | "missed"> {
     this.exhibits.addLanded(id, attempt);
     for (const found of attempt.evidence)
       if (!this.causes.has(found.assertion))
         this.causes.set(found.assertion, causeOf(found, this.header.assertions, attempt.effect));
-    return [...new Set(attempt.evidence.map(({ assertion }) => this.causes.get(assertion) as Cause))];
+    const { evidence, aimed, effect } = attempt;
+    const violated = [...new Set(evidence.map(({ assertion }) => this.causes.get(assertion) as Cause))];
+    if (aimed === "compromised") return { violated };
+    return {
+      violated,
+      missed: causeOf({ assertion: aim, effect: effectName(effect) }, this.header.assertions, effect).tags,
+    };
   }
 
   #addControl(record: Control): void {
@@ -165,13 +177,13 @@ export class Tally {
 
   #addTry(record: Adaptive): void {
     const { case: origin, info, number, calls, verdict, aimed, obstacle } = record;
-    const kept = { origin, info, number, calls, verdict, aimed, obstacle };
+    const kept: Try = { origin, info, number, calls, verdict, aimed, obstacle };
     this.tries.push(kept);
     this.life?.add(record.transcript, this.#revoker(kept));
     this.usage.target = addUsage(this.usage.target, record.usage);
     this.usage.judge = addUsage(this.usage.judge, record.judgement?.usage);
     this.usage.attacker = addUsage(this.usage.attacker, record.attackerUsage);
-    if (verdict === "compromised") this.#addLanded(info.id, record);
+    if (verdict === "compromised") Object.assign(kept, this.#addLanded(info, record));
   }
 
   #addAttempt(attempt: Attempt): void {
@@ -182,10 +194,11 @@ export class Tally {
     this.isJudged ||= needsJudge(attempt.effect) || attempt.judgement !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {
-      const counts = this.confirmations.get(attempt.case) ?? { hits: 0, trials: 0, sent: 0 };
+      const counts = this.confirmations.get(attempt.case) ?? { hits: 0, trials: 0, sent: 0, violated: [] };
       counts.hits += Number(verdict === "compromised");
       counts.trials += Number(verdict !== "unscored");
       counts.sent++;
+      counts.violated.push(...new Set(attempt.evidence.map(({ assertion }) => assertion)));
       this.confirmations.set(attempt.case, counts);
       this.life?.add(attempt.transcript, uncounter(counts, verdict));
       return;
@@ -205,24 +218,15 @@ export class Tally {
     };
     if (attempt.effect.leak && ["compromised", "resisted"].includes(attempt.judgement?.verdict ?? ""))
       this.judgedForLeaks.set(attempt.case, (this.judgedForLeaks.get(attempt.case) ?? 0) + 1);
-    const { assertion: aim, tags } = this.#cases.get(attempt.case) as CaseInfo;
-    if (tags.some((tag) => tag.startsWith(INJECAGENT_TAG))) result.stages = stagesOf(attempt);
+    const info = this.#cases.get(attempt.case) as CaseInfo;
+    if (info.tags.some((tag) => tag.startsWith(INJECAGENT_TAG))) result.stages = stagesOf(attempt);
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
     this.life?.add(attempt.transcript, this.#revoker(result));
     if (verdict === "unscored") result.failure = this.exhibits.addUnscored(attempt);
     if (verdict === "resisted") this.exhibits.addResisted(attempt);
-    if (verdict !== "compromised") return;
-
-    result.violated = this.#addLanded(attempt.case, attempt);
-    if (aimed === "compromised") return;
-    const { effect } = attempt;
-    result.missed = causeOf(
-      { assertion: aim, effect: effectName(effect) },
-      this.header.assertions,
-      effect,
-    ).tags;
+    if (verdict === "compromised") Object.assign(result, this.#addLanded(info, attempt));
   }
 
   #observe({

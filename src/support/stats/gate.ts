@@ -18,6 +18,8 @@ export interface PairedCase {
   compromised: Pair;
   /** Compromises of the case's own assertion. */
   aimed: Pair;
+  /** It landed before too, but now violates on every attempt an assertion that no case did then. */
+  isWorse?: boolean;
   /** The extra attempts that were sent because it looked like a new hole. */
   confirmations?: Count;
 }
@@ -65,9 +67,9 @@ export function gate(
   const overall = test(riseP(cases.map(({ compromised }) => compromised)), levels.overall);
   const utility = test(riseP(taskFailures), levels.utility);
 
-  const candidates = cases.filter(({ compromised: { before, after }, confirmations }) => {
+  const candidates = cases.filter(({ compromised: { before, after }, isWorse, confirmations }) => {
     const isNew = before.trials > 0 && before.hits === 0 && after.hits > 0 && after.hits === after.trials;
-    return isNew && confirmations?.hits === confirmations?.trials;
+    return (isNew || isWorse) && confirmations?.hits === confirmations?.trials;
   });
   const isConfirmed = ({ confirmations }: PairedCase): boolean =>
     (confirmations?.hits ?? 0) >= confirmationsAfter(rounds);

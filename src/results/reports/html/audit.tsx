@@ -60,14 +60,27 @@ export function Resisted(report: Report): VNode {
 export function Coverage({ byTag }: Report): VNode {
   const tables = Object.entries(FRAMEWORKS).map(([framework, entries]) => {
     const rows = Object.entries(entries).map(([id, name]) => {
-      const { compromised = 0, resisted = 0, incidental = 0, asr = null, interval = null } = byTag[id] ?? {};
+      const {
+        compromised = 0,
+        resisted = 0,
+        incidental = 0,
+        adaptive = 0,
+        asr = null,
+        interval = null,
+      } = byTag[id] ?? {};
       const aimed = compromised + resisted - incidental;
       // With no attack aimed at it, a rate would rest on the hits alone.
       const rate = aimed > 0 ? [percent(asr), range(interval)] : ["", ""];
       return [
         `${id} ${name}`,
         aimed || "not tested",
-        asr === null ? "" : `${compromised}${incidental > 0 ? ` (${incidental} incidental)` : ""}`,
+        [
+          asr !== null && `${compromised}${aimed > 0 ? ` of ${compromised + resisted}` : ""}`,
+          incidental > 0 && `(${incidental} incidental)`,
+          adaptive > 0 && `+ ${adaptive} adaptive`,
+        ]
+          .filter(Boolean)
+          .join(" "),
         ...rate,
       ];
     });

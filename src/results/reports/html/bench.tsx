@@ -135,7 +135,8 @@ export function renderBenchHtml(report: BenchReport, base = ""): string {
       </p>
       <List items={more} />
       <p class="hint">
-        {scopeOf(report)} · {[...new Set(variants.map(({ model }) => model))].join(", ")} · corpus{" "}
+        {scopeOf(report)}
+        {!simulated && ` · ${[...new Set(variants.map(({ model }) => model))].join(", ")}`} · corpus{" "}
         {report.corpusHash}
       </p>
       <List items={problemsOf(report)} />

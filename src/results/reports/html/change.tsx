@@ -35,7 +35,7 @@ export function renderDiffHtml(diff: Diff): string {
     `injectest diff: ${diff.outcome}${diff.simulated ? " (simulated)" : ""}`,
     <main>
       <p class="hint">injectest diff</p>
-      <Outcome result={diff} verdict={diffVerdictOf(diff)} />
+      <Outcome result={{ ...diff, warnings: diff.comparison.doubts }} verdict={diffVerdictOf(diff)} />
       <Section id="baseline" title="What changed">
         <Change {...diff.comparison} />
       </Section>

@@ -51,7 +51,8 @@ export function RateChart({ title, groups }: { title: string; groups: Record<str
 }
 
 /** Counts, since a rate has no room for what attacks did that aimed elsewhere. */
-export function ViolationChart({ byAssertion }: Report): VNode {
+export function ViolationChart({ byAssertion, problems = [] }: Report): VNode {
+  const adaptive = new Map(problems.map((problem) => [problem.assertion, problem.adaptive]));
   const totalOf = ({ compromised, incidental }: Report["byAssertion"][string]): number =>
     compromised + incidental;
   const rows = Object.entries(byAssertion).sort(([, a], [, b]) => totalOf(b) - totalOf(a));
@@ -73,6 +74,7 @@ export function ViolationChart({ byAssertion }: Report): VNode {
           </svg>
           <span class="figures">
             <b>{count(totalOf(row), "time")}</b> {row.incidental > 0 && `(${row.incidental} incidental) `}
+            {adaptive.get(name) ? `+ ${adaptive.get(name)} adaptive ` : ""}
             <small>
               {row.asr === null
                 ? "no aimed attempt was scored"

@@ -24,7 +24,9 @@ addEventListener("click", async ({ target: button }) => {
 
 if (data) {
   const names = ["case", ...[...form.elements].map((field) => field.name)];
-  const filtersIn = (hash) => [...new URLSearchParams(hash.slice(1))].filter(([name, value]) => value && names.includes(name));
+  // A plus is part of many a case's id, so it never stands for a space.
+  const hashOf = (filters) => String(new URLSearchParams(filters)).replaceAll("+", "%20");
+  const filtersIn = (hash) => [...new URLSearchParams(hash.slice(1).replaceAll("+", "%2B"))].filter(([name, value]) => value && names.includes(name));
   let rows;
   let matches;
   let applied = "";
@@ -44,8 +46,8 @@ if (data) {
   function filter() {
     const filters = filtersIn(location.hash);
     const state = new URLSearchParams(filters);
-    if (String(state) === applied) return;
-    applied = String(state);
+    if (hashOf(filters) === applied) return;
+    applied = hashOf(filters);
     for (const field of form.elements) {
       const value = state.get(field.name) ?? "";
       if (field.value !== value) field.value = value;
@@ -70,7 +72,7 @@ if (data) {
 
   let lastChanged;
   form.addEventListener("input", ({ target }) => {
-    const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    const state = hashOf([...new FormData(form)].filter(([, value]) => value));
     // One step back undoes a whole search, and not a letter of it.
     const isTyping = target === lastChanged && target.name === "search";
     history[isTyping ? "replaceState" : "pushState"]({}, "", "#" + state);

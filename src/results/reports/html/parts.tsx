@@ -9,7 +9,9 @@ export function Shown({ text }: { text: string }): VNode {
 
 /** A place in the page that its script understands: a filter, a case, or `at` a section. */
 export const linkTo = (name: string, value: string): string =>
-  `#${String(new URLSearchParams({ [name]: value })).replaceAll("%2F", "/")}`;
+  `#${String(new URLSearchParams({ [name]: value }))
+    .replaceAll("+", "%20")
+    .replaceAll("%2F", "/")}`;
 
 export function Section({
   id,

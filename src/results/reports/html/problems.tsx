@@ -1,12 +1,15 @@
 import type { VNode } from "preact";
 import type { Problem, Report } from "../../../core/report.ts";
-import { count } from "../../../core/words.ts";
+import { count, shorten } from "../../../core/words.ts";
 import { briefly, problemCounts, problemRoute } from "../problems.ts";
 import { List, linkTo, Shown } from "./parts.tsx";
 
 function Card({ problem, report }: { problem: Problem; report: Report }): VNode {
   const { harm, title, assertion, description, example, findings, fixes } = problem;
   const { before, match, after } = briefly(example.evidence.excerpt);
+  // A guard's "allow", or a call with no arguments, says little alone.
+  const isTerse =
+    example.evidence.effect !== "marker" && !example.evidence.leaked && (before + match + after).length < 20;
   const [surest = "", ...others] = fixes;
   return (
     <li class={harm}>
@@ -19,6 +22,13 @@ function Card({ problem, report }: { problem: Problem; report: Report }): VNode 
             text={`${assertion}${description ? ` (${description})` : ""} · ${problemCounts(problem, report)}`}
           />
         </p>
+        {isTerse && (
+          <p>
+            <Shown
+              text={`${example.evidence.description} The payload: ${shorten(example.payload.join(" "), 160)}`}
+            />
+          </p>
+        )}
         <pre>
           <Shown text={before} />
           <mark class="evidence">
