@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import type { Copy } from "./copy.ts";
@@ -129,6 +129,8 @@ export class Processes {
       }
       // A process that could not be found may still hold the pipes.
       await Promise.race([closed, sleep(300, undefined, { ref: false })]);
+      // When this process was busy, that timer is due before the pipes have been read.
+      for (let seen = -1; seen < ended.stdout.length; await nextTurn()) seen = ended.stdout.length;
       return ended;
     } finally {
       signal.removeEventListener("abort", abort);
