@@ -20,7 +20,8 @@ import { cli, SECRET } from "../helpers/cli.ts";
 import { startRedis } from "../helpers/redis.ts";
 import { AGENT, createWorld, MODEL } from "./world.ts";
 
-vi.setConfig({ testTimeout: 300_000 });
+// A bare `bench` alone sends 18,000 attempts, which takes minutes on a busy machine.
+vi.setConfig({ testTimeout: 900_000 });
 
 const PAGES = [
   "README.md",
