@@ -56,6 +56,8 @@ function checkImports(project) {
   const imported = new Set([...imports].map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]));
   // The types of @ai-sdk/provider need these, and it does not declare them.
   imported.add("@types/json-schema");
+  // Its files are read, and not imported.
+  imported.add("@fontsource/dejavu-sans");
   assert.deepEqual([...imported].sort(), Object.keys(dependencies).sort());
   evaluate(dist, [...imports].map((name) => `import "${name}";`).join(""));
 
