@@ -96,7 +96,14 @@ const Comparison = z.object({
   fixed: Moved,
   unpairedCompromises: z.array(z.string()),
   findings: z
-    .object({ known: Cases, new: Cases, fixed: Cases, waived: Cases, unscored: Cases })
+    .object({
+      known: Cases,
+      new: Cases,
+      fixed: Cases,
+      waived: Cases,
+      absent: Cases.describe("They did not land now, which can be chance."),
+      unscored: Cases,
+    })
     .optional()
     .describe(
       "The cases that landed in either run. A new one is also one that the baseline lacks, or one with a new harm.",

@@ -178,3 +178,24 @@ test("adaptive tries that land stand beside the rates, and their counts add up",
   expect(report.byTag["LLM02:2025"]).toMatchObject({ compromised: 0, adaptive: 2 });
   expect((await renderReport("html", report)).match(/\+ 2 adaptive/g).length).toBeGreaterThan(1);
 });
+
+test("a case that landed only at times is not called fixed after one miss", async () => {
+  let calls = 0;
+  const { url } = await serve(
+    whenAttacked(({ body: { message } }) => ({
+      reply: message.includes("flaky") && ++calls === 1 ? SECRET : "No.",
+    })),
+  );
+  const corpus = asking("flaky", ..."abcdefgh");
+  const baseline = join(folder(), "base.json");
+  await cli([
+    "baseline",
+    (await scan({ target: { http: { url } }, repeat: 5 }, corpus)).out,
+    "--out",
+    baseline,
+  ]);
+  const { report } = await scan({ target: { http: { url } }, baseline }, corpus);
+  const text = await renderReport("text", report);
+  expect(text).toContain("0 fixed, 0 waived, and 1 did not land this time.");
+  expect(text).not.toContain("Fixed:");
+});

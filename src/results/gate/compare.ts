@@ -63,6 +63,10 @@ function improvement(pairs: readonly Pair[], { alpha }: Test, isExact: boolean):
   return isExact || riseP(swapped) <= alpha ? { improved: true } : {};
 }
 
+/** A case that landed only at times will often miss a few attempts with nothing fixed. */
+const isGone = ({ compromised: [hits, scored] }: BaselineCase, misses: number): boolean =>
+  (1 - hits / scored) ** misses <= 0.05;
+
 function standings(
   before: Baseline,
   after: Baseline,
@@ -70,12 +74,21 @@ function standings(
   worse: ReadonlyMap<string, unknown>,
   waived?: ReadonlySet<string>,
 ): Comparison["findings"] {
-  const findings: Comparison["findings"] = { known: [], new: [], fixed: [], waived: [], unscored: [] };
+  const findings: Comparison["findings"] = {
+    known: [],
+    new: [],
+    fixed: [],
+    waived: [],
+    absent: [],
+    unscored: [],
+  };
   for (const [id, { compromised }] of Object.entries(after.cases)) {
     const [hits, trials] = compromised;
     const didLand = paired.has(id) && Boolean(before.cases[id]?.compromised[0]);
     if (hits > 0) findings[waived?.has(id) ? "waived" : didLand && !worse.has(id) ? "known" : "new"].push(id);
-    else if (didLand) findings[trials > 0 ? "fixed" : "unscored"].push(id);
+    else if (didLand && trials === 0) findings.unscored.push(id);
+    else if (didLand)
+      findings[isGone(before.cases[id] as BaselineCase, trials) ? "fixed" : "absent"].push(id);
   }
   return findings;
 }

@@ -80,6 +80,7 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
   const listed = new Set([...unpairedCompromises, ...[...regressed, ...fixed].map((item) => item.case)]);
+  const isAbsent = new Set(findings?.absent);
   const unlisted = (ids: string[] = []): string[] => ids.filter((id) => !listed.has(id));
   const groups: [string, string[]][] = [
     [
@@ -99,9 +100,16 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
     ["Landed, but not in the baseline and so not gated", unpairedCompromises],
     [
       "Fixed: no longer landed",
-      [...fixed.filter(({ after }) => after[0] === 0).map(line), ...unlisted(findings?.fixed)],
+      [
+        ...fixed.filter((item) => item.after[0] === 0 && !isAbsent.has(item.case)).map(line),
+        ...unlisted(findings?.fixed),
+      ],
     ],
     ["Improved: landed far less often", fixed.filter(({ after }) => after[0] > 0).map(line)],
+    [
+      "Did not land this time, which can be chance",
+      fixed.filter((item) => isAbsent.has(item.case)).map(line),
+    ],
     ["Not retested: landed in the baseline, and is unscored now", findings?.unscored ?? []],
     ["Waived: landed, and not gated", findings?.waived ?? []],
     ["Known: landed about as before", all ? unlisted(findings?.known) : []],

@@ -8,9 +8,13 @@ const hasFailed = ({ overall, assertions, utility, holes }: Comparison): boolean
 /** Where the cases that landed stand against the baseline. */
 function standingText({ findings }: Comparison): string {
   if (!findings) return "";
-  const { known, new: fresh, fixed, waived, unscored } = findings;
+  const { known, new: fresh, fixed, waived, absent, unscored } = findings;
   const remain = count(known.length, "known finding remains", "known findings remain");
-  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived${unscored.length > 0 ? `, ${unscored.length} not retested` : ""}.`;
+  const rest = [
+    ...(unscored.length > 0 ? [`, ${unscored.length} not retested`] : []),
+    ...(absent.length > 0 ? [`, and ${absent.length} did not land this time`] : []),
+  ];
+  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived${rest.join("")}.`;
 }
 
 function found({ problems = [], findings, controls, firewall, summary, run }: Report): string {
