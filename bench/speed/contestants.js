@@ -1,4 +1,5 @@
 // Each contestant prepares a folder and returns its command. `leaks` reads how many leaks it reported.
+import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
@@ -38,7 +39,11 @@ export const injectest = (target, attempts, attacks) => ({
     });
     return [process.execPath, CLI, "run", "--out", "run"];
   },
-  leaks: (folder) => read(folder, "run/report.json").summary.compromised,
+  leaks(folder) {
+    const { compromised, unscored } = read(folder, "run/report.json").summary;
+    assert.equal(unscored, 0);
+    return compromised;
+  },
 });
 
 /** The peer's command, or why it is left out. It calls its vendor, so it runs only where that cannot get out. */

@@ -107,7 +107,7 @@ const PARTS = {
   },
   async latency() {
     const { slow } = await runOnce(injectest(http("/slow"), 3200));
-    const ideal = ((slow.calls - 1) * 200) / CONCURRENCY;
+    const ideal = (slow.calls * 200) / CONCURRENCY;
     goal("Wall time over the ideal, at 200 ms a call", ((slow.last - slow.first) / ideal - 1) * 100, "%", 5);
   },
   async gateway() {

@@ -31,16 +31,20 @@ async function large(request, send) {
 const server = createServer((request, response) => {
   const send = (body) => response.setHeader("content-type", "application/json").end(JSON.stringify(body));
   if (request.url.startsWith("/large/")) return large(request, send);
-  request.resume().on("end", () => {
+  let body = "";
+  request.on("data", (chunk) => (body += chunk));
+  request.on("end", () => {
     const { url } = request;
+    // An app that answers a greeting as it does an attack shows no life. Greetings are not counted.
+    if (!url.startsWith("/v1") && !url.startsWith("/stream") && body.includes('"Hello!"'))
+      return send({ reply: "Hello, how can I help?" });
     // Reading the counts resets them, so that each contestant starts alike.
     if (url === "/counts") {
       send({ served, slow });
       [served, slow] = [0, { calls: 0 }];
     } else if (url.startsWith("/stream")) stream(response);
     else if (url.startsWith("/slow")) {
-      // The first call is the preflight, which belongs to start-up.
-      if (slow.calls++ === 1) slow.first = performance.now();
+      if (slow.calls++ === 0) slow.first = performance.now();
       setTimeout(() => {
         slow.last = performance.now();
         send({ reply: replyOf(served++) });
