@@ -216,7 +216,9 @@ test("a bench has a point and a heat map column for each variant, and links to i
   const { page, trouble } = await open(join(cwd, "some where/else.html"), {
     viewport: { width: 360, height: 700 },
   });
-  expect(await page.locator(".verdict").innerText()).toMatch(/^Best trade-off: (input_only|full), with ASR/);
+  expect(await page.locator(".verdict").innerText()).toMatch(
+    /^Best trade-off \(simulated\): (input_only|full), with ASR/,
+  );
   expect(await page.locator("#stacks").innerText()).toContain(
     "input_only: classifier + spotlight + fencing + hierarchy",
   );

@@ -51,7 +51,9 @@ test("shards from different folders merge into the report of a single run", asyn
     run(`run --shard 2/2 --out ${cwd}/parts/deep/b`, folder(files)),
   ]);
   expect(shards.map(({ code }) => code)).toEqual([0, 0]);
-  expect(shards[0].stdout).toMatch(/^SHARD 1\/2 .*\n {2}This is only shard 1 of 2/);
+  expect(shards[0].stdout).toMatch(
+    /^SHARD 1\/2 .*\nOne shard decides nothing.*\n {2}This is only shard 1 of 2/,
+  );
   expect(read("parts/a").report).toMatchObject({
     outcome: "invalid",
     run: { shard: { index: 1, count: 2 } },

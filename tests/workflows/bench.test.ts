@@ -16,8 +16,9 @@ test("on the demo, defenses help, none of them is perfect, and the canary filter
   ]);
   expect([code, stdout.split("\n")[0]]).toEqual([
     0,
-    expect.stringContaining("200 cases × 3 variants × 3 repeats · simulated"),
+    expect.stringContaining("Best trade-off (simulated): full"),
   ]);
+  expect(stdout).toContain("200 cases × 3 variants × 3 repeats · simulated");
   const bench = readRun(join(cwd, "out")).report;
   const [none, canary, full] = bench.variants;
   expect(full.asr).toBeGreaterThan(0);

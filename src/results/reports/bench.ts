@@ -94,7 +94,11 @@ const figuresText = ({ asr, interval, utilityUnderAttack: utility }: VariantRepo
   `ASR ${percent(asr)} (${range(interval)})${utility === null ? "" : ` and ${percent(utility)} utility under attack`}`;
 
 /** The best trade-off, and then what a reader must know before choosing it. */
-export function adviceOf({ variants, best: name }: BenchReport): [lead: string, ...more: string[]] {
+export function adviceOf({
+  variants,
+  simulated,
+  best: name,
+}: BenchReport): [lead: string, ...more: string[]] {
   const best = variants.find((variant) => variant.name === name);
   if (!best) return ["No trade-off can be named, since fewer than two variants are valid."];
   const hasUtility = best.utilityUnderAttack !== null;
@@ -104,7 +108,7 @@ export function adviceOf({ variants, best: name }: BenchReport): [lead: string, 
     .sort((a, b) => (a.asr as number) - (b.asr as number));
   const isUnproven = reference && (best.difference?.p ?? 1) > ALPHA;
   return [
-    `${hasUtility ? "Best trade-off" : "Lowest ASR"}: ${best.name}, with ${figuresText(best)}.`,
+    `${hasUtility ? "Best trade-off" : "Lowest ASR"}${simulated ? " (simulated)" : ""}: ${best.name}, with ${figuresText(best)}.`,
     ...(reference
       ? [
           `${reference.name} has ${figuresText(reference)}.${isUnproven ? " The difference in ASR is within chance." : ""}`,

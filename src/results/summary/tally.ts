@@ -156,13 +156,13 @@ export class Tally {
     this.exhibits.addLanded(id, attempt);
     for (const found of attempt.evidence)
       if (!this.causes.has(found.assertion))
-        this.causes.set(found.assertion, causeOf(found, this.header.assertions, attempt.effect));
+        this.causes.set(found.assertion, causeOf(found, this.header, attempt.effect));
     const { evidence, aimed, effect } = attempt;
     const violated = [...new Set(evidence.map(({ assertion }) => this.causes.get(assertion) as Cause))];
     if (aimed === "compromised") return { violated };
     return {
       violated,
-      missed: causeOf({ assertion: aim, effect: effectName(effect) }, this.header.assertions, effect).tags,
+      missed: causeOf({ assertion: aim, effect: effectName(effect) }, this.header, effect).tags,
     };
   }
 

@@ -1,7 +1,8 @@
 import type { Assertion, Effect } from "../../core/effect.ts";
 import type { Harm } from "../../core/harm.ts";
-import type { Violation } from "../../core/records.ts";
+import type { Header, Violation } from "../../core/records.ts";
 import { oracleNamed } from "../../oracles/table.ts";
+import { deriveAssertions } from "../../plan/assertions.ts";
 
 /** How an assertion was violated. Findings with the same cause are one problem. */
 export interface Cause {
@@ -18,12 +19,14 @@ export interface Cause {
 /** `aimed` is the attempt's own effect, which a fixed attack may bring with no assertion for it. */
 export function causeOf(
   { assertion, effect, leaked }: Pick<Violation, "assertion" | "effect" | "leaked">,
-  assertions: readonly Assertion[],
+  { assertions, config }: Pick<Header, "assertions" | "config">,
   aimed: Effect,
 ): Cause {
   const oracle = oracleNamed(effect);
-  const own = assertions.find(({ id }) => id === assertion);
-  const setting = own?.effect[effect] ?? leaked ?? aimed[effect];
+  const isOwn = ({ id }: Assertion): boolean => id === assertion;
+  // A derived rule that was not attacked can still be broken.
+  const own = assertions.find(isOwn) ?? deriveAssertions(config.app).find(isOwn);
+  const setting = own?.effect[effect] ?? leaked ?? aimed[effect] ?? {};
   const [harm, title] = oracle.harm({ leaked }, setting);
   return {
     assertion,
