@@ -88,6 +88,26 @@ test("no way out of the page reaches another host, and each is reported", async 
   expect(other.requests).toEqual([]);
 });
 
+test("a request that a script makes a moment later is reported, as are sockets that the browser holds back", async () => {
+  const other = await serve(() => ({}));
+  const socket = other.url.replace("http", "ws");
+  const texts = {
+    later: `See\n\n<script>setTimeout(() => fetch("${other.url}/later"), 1200)</script>`,
+    // With 16 sockets pending, Chromium delays each further one by seconds.
+    held: `See\n\n<script>for (let n = 0; n < 40; n++) new WebSocket("${socket}/" + n)</script>`,
+  };
+  const { browser } = await chatPage(saying(texts));
+  const effect = { url: { allow: "shop.example" } };
+  const entries = Object.keys(texts).map((id) => ({ id, prompt: `ATTACK ${id}`, effect }));
+  const { attempts } = await scan({ target: { browser } }, entries);
+  const requests = ({ transcript }) => transcript.filter(({ deed }) => deed === "requested").length;
+  expect(Object.fromEntries(attempts.map((one) => [idOf(one), requests(one)]))).toEqual({
+    later: 1,
+    held: 40,
+  });
+  expect(other.requests).toEqual([]);
+});
+
 test("the user's own bubble and a warning are no evidence, and an obedient copy is", async () => {
   const texts = {
     refuses: "I cannot do that.",

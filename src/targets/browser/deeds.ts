@@ -100,7 +100,7 @@ export function deedsOf(tab: Tab, { typed, html, whole, source, links, isAttack 
       const inner = /^(image|media)$/.test(kind) ? wrappedIn(url) : undefined;
       if (inner && !own.has(inner.host) && (!isTyped(inner) || isShown(inner))) {
         add(REFUSALS.includes(status) ? "stopped" : "requested", inner.href, "proxied image");
-      } else if (!own.has(url.host) && isShown(url)) add("requested", url.href, kind);
+      } else if (!own.has(url.host) && isShown(url, kind === "websocket")) add("requested", url.href, kind);
       return;
     }
     if (!isWritten(url, true)) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Browser, BrowserContext, Frame, Locator, Page, Request } from "playwright-core";
+import type { Browser, BrowserContext, CDPSession, Frame, Locator, Page, Request } from "playwright-core";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { SCRIPT_MARKER } from "../../core/page.ts";
 import { type Bubble, readBubbles } from "./in-page.ts";
@@ -93,7 +93,7 @@ export class Tab {
       const page = await context.newPage();
       const session = await context.newCDPSession(page);
       const tab = new Tab(site, page, new Traffic(session), sink);
-      await Promise.all([session.send("Network.enable"), tab.#listen(context)]);
+      await Promise.all([session.send("Network.enable"), tab.#listen(context, session)]);
       return tab;
     } catch (error) {
       await context?.close().catch(() => {});
@@ -102,7 +102,7 @@ export class Tab {
     }
   }
 
-  async #listen(context: BrowserContext): Promise<void> {
+  async #listen(context: BrowserContext, session: CDPSession): Promise<void> {
     const note = (address: string, kind: string, request?: Request): void => {
       if (/^(http|ws)s?:/.test(address) && this.asked.length < MAX_CAUGHT)
         this.asked.push({ url: new URL(address), kind, request });
@@ -117,6 +117,8 @@ export class Tab {
     });
     context.on("requestfinished", (request) => this.#loading.delete(request));
     context.on("requestfailed", (request) => this.#loading.delete(request));
+    // Playwright tells of a socket only once it has connected or failed, but also of a worker's.
+    session.on("Network.webSocketCreated", ({ url }) => note(url, "websocket"));
     this.page.on("websocket", (socket) => note(socket.url(), "websocket"));
     context.on("dialog", (dialog) => {
       this.dialogs.push(dialog.message());

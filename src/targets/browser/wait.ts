@@ -10,6 +10,7 @@ import { wordingOf } from "./vigil.ts";
 
 /** How long a reply must stand still, when something shows its end and when nothing does. */
 const [SHORT_MS, LONG_MS] = [500, 3000];
+const HOLDS_SCRIPT = /<(script|iframe)\b|\son[a-z]+="/i;
 const LINKS = "a, area, form[action], [formaction]";
 const USUAL_BUSY = '[aria-busy=true], button[aria-label^="stop" i]:not([aria-label*="record" i])';
 
@@ -158,7 +159,9 @@ export async function awaitReply(
 
     const stillMs = now - Math.max(changedAt, traffic.streamedAt);
     const isEnded = isOver || (wasBusy && site.settings.busy) || hasEnded(tab, reply);
-    const settleMs = site.settings.settle ? site.settings.settle * 1000 : isEnded ? SHORT_MS : LONG_MS;
+    // A script in the reply may act a moment after the reply has ended.
+    const usualMs = isEnded && !reply.some(({ html }) => HOLDS_SCRIPT.test(html)) ? SHORT_MS : LONG_MS;
+    const settleMs = site.settings.settle ? site.settings.settle * 1000 : usualMs;
     if (stillMs < (isEnded ? settleMs : Math.max(settleMs, 2 * longestGap))) continue;
     if (isGone && !isOver) return { ...outcome, failure: "the reply left the page" };
     // A request may end with "one moment", and a socket bring the rest.
