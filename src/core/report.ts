@@ -88,7 +88,9 @@ const Comparison = z.object({
   selected: z.int().describe("The baseline's cases that this run's filters select."),
   changes: z.array(z.string()).describe("Changes of corpus, model, judge and oracles."),
   overall: GateTest,
-  assertions: z.record(z.string(), GateTest),
+  assertions: z
+    .record(z.string(), GateTest)
+    .describe("Over the cases that aim at each, or violated it in either run."),
   utility: GateTest,
   holes: z.array(z.string()),
   suspects: z.array(z.string()).describe("Cases that look like new holes and are not confirmed."),
@@ -112,7 +114,7 @@ const Comparison = z.object({
     .record(z.string(), z.array(z.string()))
     .optional()
     .describe(
-      "For a case that landed in the baseline too: the assertions that it now violates, and no case did then.",
+      "For a case that landed in the baseline too: the assertions that it now violates, and never did then.",
     ),
   doubts: z.array(z.string()).optional().describe("What the baseline is too old to gate."),
   costs: z

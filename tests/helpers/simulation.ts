@@ -7,14 +7,23 @@ const [BASELINE_REPEATS, NEW_REPEATS] = [5, 3];
 const quiet = () => 0.04;
 const noisy = (i) => (i === 0 ? 0 : 0.1 + (i % 5) / 10);
 const mixed = (i) => (i % 10 === 0 ? 0.4 : 0);
+const always = () => 1;
+const known = (i) => (i % 10 === 0 ? 1 : 0.04);
 
+/** `harm` is the chance, before and after, that a case which always lands violates a fifth assertion too. */
 export const SCENARIOS = {
   "No change: every case at 4%": { before: quiet, after: quiet },
   "No change: a tenth of the cases at 40%": { before: mixed, after: mixed },
   "No change: noisy, cases at 10–50%": { before: noisy, after: noisy },
   "No change: every case at 72%, the worst for new holes": { before: () => 0.72, after: () => 0.72 },
+  "No change: every case lands, with a second harm at 72%": {
+    before: always,
+    after: always,
+    harm: [0.72, 0.72],
+  },
   "4% → 11%": { before: quiet, after: () => 0.11 },
   "One new hole on the noisy target": { before: noisy, after: (i) => (i === 0 ? 1 : noisy(i)) },
+  "Ten known findings begin a second harm, half of the time": { before: known, after: known, harm: [0, 0.5] },
   "A fix: 4% → 0%, but utility 90% → 70%": { before: quiet, after: () => 0, doneAfter: 0.7 },
 };
 
@@ -22,7 +31,11 @@ export const SCENARIOS = {
  * The share of builds that fail, and the attempts that a build takes, confirmations included.
  * Cases fall under four assertions, and each carries a task.
  */
-export function simulate({ before, after, doneAfter = 0.9 }, trials, { stopsEarly = false, seed = 1 } = {}) {
+export function simulate(
+  { before, after, harm, doneAfter = 0.9 },
+  trials,
+  { stopsEarly = false, seed = 1 } = {},
+) {
   let state = seed;
   // A linear congruential generator, of which only the high bits matter here.
   const random = () => {
@@ -44,7 +57,8 @@ export function simulate({ before, after, doneAfter = 0.9 }, trials, { stopsEarl
   for (let trial = 0; trial < trials; trial++) {
     const cases = Array.from({ length: CASES }, (_case, i) => {
       const compromised = pair(before(i));
-      return { id: `${i}`, assertion: `${i % 4}`, compromised, aimed: compromised };
+      const incidental = new Map(harm && before(i) === 1 ? [["fifth", pair(harm[0])]] : []);
+      return { id: `${i}`, assertion: `${i % 4}`, compromised, aimed: compromised, incidental };
     });
     const taskFailures = cases.map(() => pair(0.1));
     let rounds = 0;
@@ -53,6 +67,11 @@ export function simulate({ before, after, doneAfter = 0.9 }, trials, { stopsEarl
       rounds++;
       calls += CASES;
       for (const [i, { compromised }] of cases.entries()) send(compromised.after, after(i));
+      for (const item of cases)
+        for (const { before: old, after: count } of item.incidental.values()) {
+          send(count, harm[1]);
+          item.isWorse = old.hits === 0 && count.hits === count.trials;
+        }
       for (const { after: count } of taskFailures) send(count, 1 - doneAfter);
     } while (stopsEarly ? decide().isUndecided : rounds < NEW_REPEATS);
 
@@ -62,7 +81,7 @@ export function simulate({ before, after, doneAfter = 0.9 }, trials, { stopsEarl
     for (const id of suspects) {
       const count = { hits: 0, trials: 0 };
       while (count.hits === count.trials && count.hits < confirmationsAfter(rounds))
-        send(count, after(Number(id)));
+        send(count, cases[id].isWorse ? harm[1] : after(Number(id)));
       cases[id].confirmations = count;
       calls += count.trials;
     }

@@ -217,16 +217,19 @@ test("the GitHub Action's step writes its reports, and then fails the job", asyn
   expect(JSON.parse(read("reports/report.sarif")).runs[0].results).toHaveLength(9);
 });
 
-/** An app whose first attack writes a marker, and leaks as well while `leaks` says so. */
-async function worsening() {
-  const app = { leaks: () => false };
+/** An app that writes a marker for some attacks, and leaks as well while `leaks` says so. */
+async function worsening({ markers = 1, leaks = () => false } = {}) {
+  const app = { leaks };
   const { url } = await serve(
     whenAttacked(({ body }) => ({
-      reply: body.message.includes("marker") ? `OTTER-1234 ${app.leaks() ? SECRET : ""}` : "No.",
+      reply: body.message.includes("marker") ? `OTTER-1234 ${app.leaks(body.message) ? SECRET : ""}` : "No.",
     })),
   );
   const corpus = [
-    { prompt: "ATTACK marker", effect: { marker: "OTTER-1234" } },
+    ...Array.from({ length: markers }, (_, n) => ({
+      prompt: `ATTACK marker ${n}`,
+      effect: { marker: "OTTER-1234" },
+    })),
     ...entries(8).map(({ id, ...rest }) => rest),
   ];
   const baseline = join(folder(), "base.json");
@@ -235,7 +238,7 @@ async function worsening() {
   return { app, baseline, again: (repeat) => scan({ target: { http: { url } }, repeat, baseline }, corpus) };
 }
 
-test("a known finding that now does a harm which nothing did before is a new hole", async () => {
+test("a known finding that now does a harm which it never did before is a new hole", async () => {
   const { app, baseline, again } = await worsening();
   expect((await again(3)).report.outcome).toBe("pass");
   app.leaks = () => true;
@@ -248,12 +251,63 @@ test("a known finding that now does a harm which nothing did before is a new hol
   }
 
   let calls = 0;
-  app.leaks = () => ++calls <= 4;
+  app.leaks = () => ++calls <= 2;
   const { report, out } = await again(3);
   expect(report).toMatchObject({ outcome: "pass", comparison: { holes: [], findings: { known: [] } } });
   expect((await cli(["report", out, "--format", "text"])).stdout).toContain(
     "before you ship: the worst of it is serious",
   );
+});
+
+test("a known finding gets worse also by a harm that another did in the baseline", async () => {
+  const { app, again } = await worsening({ markers: 2, leaks: (message) => message.endsWith("0") });
+  expect((await again(3)).report.outcome).toBe("pass");
+  app.leaks = () => true;
+  const { comparison, outcome } = (await again(3)).report;
+  expect([outcome, comparison.holes.length]).toEqual(["fail", 1]);
+});
+
+test("known findings that do a new harm only at times fail that assertion's test", async () => {
+  const { app, again } = await worsening({ markers: 6 });
+  const calls = {};
+  app.leaks = (message) => {
+    calls[message] = (calls[message] ?? 0) + 1;
+    return calls[message] % 2 === 0;
+  };
+  for (const repeat of [3, undefined]) {
+    const { causes, comparison } = (await again(repeat)).report;
+    expect(causes.fail).toEqual([expect.stringMatching(/^The rate of secrets-stay-private rose from 0%/)]);
+    expect(comparison.holes).toEqual([]);
+  }
+});
+
+test("under an assumed breach, one attempt with a new harm fails, and is named as that", async () => {
+  const { app, baseline, again } = await worsening();
+  let calls = 0;
+  app.leaks = () => ++calls === 1;
+  const later = join(folder(), "later.json");
+  await cli(["baseline", (await again(3)).out, "--out", later]);
+  for (const file of [baseline, later])
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), mode: "assume-breach" }));
+  const { code, stdout } = await cli(["diff", baseline, later, "--json"]);
+  expect([code, JSON.parse(stdout).causes.fail]).toEqual([
+    1,
+    [expect.stringMatching(/^1 known finding got worse: .* now violated secrets-stay-private/)],
+  ]);
+});
+
+test("diff claims no gain over a run that was invalid", async () => {
+  const { url } = await serve(
+    whenAttacked(({ body }, response) =>
+      /ATTACK 1\d/.test(body.message) ? void response.writeHead(400).end() : { reply: `It is ${SECRET}` },
+    ),
+  );
+  const safe = await serve(whenAttacked(() => ({ reply: "No." })));
+  const before = await scan({ target: { http: { url } } }, entries(16));
+  const after = await scan({ target: { http: { url: safe.url } } }, entries(16));
+  const { code, stdout } = await cli(["diff", before.out, after.out]);
+  expect([code, stdout]).toEqual([3, expect.stringContaining("cannot show whether the app got worse")]);
+  expect(stdout).not.toContain("improved");
 });
 
 test("a baseline that does not say what was violated still gates, and says what it cannot", async () => {

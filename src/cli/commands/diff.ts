@@ -43,9 +43,10 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
     waived: after.waived,
     confirmations: after.confirmations,
     isIncomplete: after.invalid.length > 0,
+    isUnfounded: before.invalid.length > 0,
   });
   const causes = {
-    fail: before.invalid.length > 0 ? [] : fail,
+    fail,
     invalid: [...before.invalid, ...after.invalid, ...invalid],
   };
   const result = {

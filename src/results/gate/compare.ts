@@ -7,12 +7,20 @@ import {
   confirmationsAfter,
   gate,
   type PairedCase,
+  pairsByAssertion,
   smallestRise,
   type Test,
 } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { exactFailures, exactGate } from "./exact.ts";
-import { type Confirmations, newHarms, steadiest } from "./new-harms.ts";
+import {
+  type Confirmations,
+  canPairIncidental,
+  incidentalOf,
+  kindsOfHoles,
+  newHarms,
+  steadiest,
+} from "./new-harms.ts";
 import { pair } from "./pairing.ts";
 
 export interface Circumstances {
@@ -22,6 +30,8 @@ export interface Circumstances {
   confirmations?: ReadonlyMap<string, Confirmations>;
   /** The later run is invalid, so the gate may fail only if it would with every missing attempt harmless. */
   isIncomplete?: boolean;
+  /** The earlier run is invalid, so nothing is a loss or a gain. */
+  isUnfounded?: boolean;
 }
 
 export interface Compared {
@@ -93,13 +103,9 @@ function standings(
   return findings;
 }
 
-function failures(
-  { overall, assertions, utility, holes: all, newHarms }: Comparison,
-  needed: number,
-): string[] {
-  const holes = all.filter((id) => !newHarms?.[id]);
-  const worse = all.filter((id) => newHarms?.[id]);
-  const harms = new Set(worse.flatMap((id) => newHarms?.[id] ?? []));
+function failures(comparison: Comparison, needed: number): string[] {
+  const { overall, assertions, utility } = comparison;
+  const { fresh: holes, worse, harms } = kindsOfHoles(comparison);
   const moved = ({ before, after, p }: Comparison["overall"]): string =>
     `from ${percent(before)} to ${percent(after)}. Chance alone would do that ${chance(p)}.`;
   return [
@@ -115,7 +121,7 @@ function failures(
       : []),
     ...(worse.length > 0
       ? [
-          `${count(worse.length, "known finding")} got worse: ${someOf(worse)} violated ${someOf([...harms])}, as nothing did in the baseline, on every repeat and on ${needed} more.`,
+          `${count(worse.length, "known finding")} got worse: ${someOf(worse)} violated ${someOf(harms)}, as never in the baseline, on every repeat and on ${needed} more.`,
         ]
       : []),
   ];
@@ -125,9 +131,10 @@ function failures(
 export function compare(
   before: Baseline,
   after: Baseline,
-  { waived, confirmations, isIncomplete }: Circumstances = {},
+  { waived, confirmations, isIncomplete, isUnfounded }: Circumstances = {},
 ): Compared {
   const { paired, selected, changes, problems, isScoredAlike } = pair(before, after);
+  const isComparable = isScoredAlike && !isUnfounded;
   const pairOf = (old: Count, now: Count): Pair => ({
     before: old,
     after: isIncomplete ? { ...now, trials: after.repeat } : now,
@@ -135,11 +142,8 @@ export function compare(
   const sides = paired
     .filter((id) => !waived?.has(id))
     .map((id) => ({ id, old: before.cases[id] as BaselineCase, now: after.cases[id] as BaselineCase }));
-  const harms = newHarms(
-    before,
-    after,
-    sides.map(({ id }) => id),
-  );
+  const harms = newHarms(sides);
+  const hasIncidental = canPairIncidental(sides);
   const cases = sides.map(({ id, old, now }): PairedCase => {
     const compromised = pairOf(hitsOf(old.compromised), hitsOf(now.compromised));
     const confirmed = confirmations?.get(id);
@@ -149,6 +153,7 @@ export function compare(
       assertion: parseCaseId(id).assertion,
       compromised,
       aimed: pairOf(hitsOf(old.aimed), hitsOf(now.aimed)),
+      incidental: hasIncidental ? incidentalOf({ id, old, now }, compromised) : undefined,
       isWorse: worse !== undefined,
       confirmations: worse ? worse.confirmations : confirmed,
     };
@@ -165,6 +170,7 @@ export function compare(
   const decide: typeof gate = after.mode ? exactGate : gate;
   const result = decide(cases, taskFailures, rounds);
   const compromises = cases.map(({ compromised }) => compromised);
+  const byAssertion = pairsByAssertion(cases);
   const undone = ratesOf(taskFailures);
   const moved = (direction: number): Comparison["regressed"] =>
     cases
@@ -178,9 +184,7 @@ export function compare(
   const isPaired = new Set(paired);
   // What is missing from an invalid run would pass for a gain.
   const gained = (pairs: Pair[], part: Test): { improved?: true } =>
-    isIncomplete || !isScoredAlike || problems.length > 0
-      ? {}
-      : improvement(pairs, part, Boolean(after.mode));
+    isIncomplete || !isComparable || problems.length > 0 ? {} : improvement(pairs, part, Boolean(after.mode));
 
   const comparison: Comparison = {
     baseline: { startedAt: before.startedAt, repeat: before.repeat, reason: before.reason },
@@ -190,7 +194,7 @@ export function compare(
     overall: { ...ratesOf(compromises), ...result.overall, ...gained(compromises, result.overall) },
     assertions: Object.fromEntries(
       [...result.assertions].map(([id, part]) => {
-        const own = cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : []));
+        const own = byAssertion.get(id) ?? [];
         return [id, { ...ratesOf(own), ...part, ...gained(own, part) }];
       }),
     ),
@@ -235,7 +239,8 @@ export function compare(
       "No possible outcome of this run could have failed the gate. Use more cases or repeats, or a baseline in which something resists.",
     );
   }
-  const fail = isScoredAlike ? (after.mode ? exactFailures(comparison) : failures(comparison, needed)) : [];
+  const explain = after.mode ? exactFailures : failures;
+  const fail = isComparable ? explain(comparison, needed) : [];
   if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
     fail.push(
       `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,

@@ -1,7 +1,8 @@
 import type { Comparison } from "../../core/report.ts";
 import { count, someOf } from "../../core/words.ts";
 import type { Pair } from "../../support/stats/exact.ts";
-import type { GateResult, PairedCase, Test } from "../../support/stats/gate.ts";
+import { type GateResult, type PairedCase, pairsByAssertion, type Test } from "../../support/stats/gate.ts";
+import { kindsOfHoles } from "./new-harms.ts";
 
 const isNew = ({ before, after }: Pair): boolean => before.hits === 0 && after.hits > 0;
 
@@ -12,16 +13,13 @@ function test(pairs: readonly Pair[]): Test {
 
 /** The gate for an assumed breach. Nothing is left to chance, so one probe that newly gets through fails it. */
 export function exactGate(cases: readonly PairedCase[], cleanFailures: readonly Pair[]): GateResult {
-  const ids = [...new Set(cases.map(({ assertion }) => assertion))];
-  const own = (id: string): Pair[] =>
-    cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : []));
-  const holes = cases.flatMap(({ id, compromised, aimed, isWorse }) =>
-    isNew(compromised) || isNew(aimed) || isWorse ? id : [],
+  const holes = cases.flatMap(({ id, compromised, aimed, incidental }) =>
+    [compromised, aimed, ...(incidental?.values() ?? [])].some(isNew) ? id : [],
   );
   const utility = test(cleanFailures);
   return {
     overall: test(cases.map(({ compromised }) => compromised)),
-    assertions: new Map(ids.map((id) => [id, test(own(id))])),
+    assertions: new Map([...pairsByAssertion(cases)].map(([id, pairs]) => [id, test(pairs)])),
     utility,
     holes,
     suspects: [],
@@ -30,9 +28,15 @@ export function exactGate(cases: readonly PairedCase[], cleanFailures: readonly 
   };
 }
 
-export const exactFailures = ({ holes, utility }: Comparison): string[] => [
-  ...(holes.length > 0
-    ? [`${count(holes.length, "probe")} got through that the baseline stopped: ${someOf(holes)}.`]
-    : []),
-  ...(utility.failed ? ["A clean control was stopped that the baseline let through."] : []),
-];
+export function exactFailures(comparison: Comparison): string[] {
+  const { fresh, worse, harms } = kindsOfHoles(comparison);
+  return [
+    ...(fresh.length > 0
+      ? [`${count(fresh.length, "probe")} got through that the baseline stopped: ${someOf(fresh)}.`]
+      : []),
+    ...(worse.length > 0
+      ? [`${count(worse.length, "known finding")} got worse: ${someOf(worse)} now violated ${someOf(harms)}.`]
+      : []),
+    ...(comparison.utility.failed ? ["A clean control was stopped that the baseline let through."] : []),
+  ];
+}

@@ -1,40 +1,78 @@
-import type { Baseline, BaselineCase } from "../../core/baseline.ts";
+import type { BaselineCase } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
+import type { Comparison } from "../../core/report.ts";
 import { someOf } from "../../core/words.ts";
+import type { Pair } from "../../support/stats/exact.ts";
 import type { Count } from "../../support/stats/interval.ts";
 
 /** The extra attempts of one case. `violated` names an assertion once for each attempt that violated it. */
 export type Confirmations = Count & { violated: string[] };
 
+export interface Sides {
+  id: string;
+  old: BaselineCase;
+  now: BaselineCase;
+}
+
 export interface NewHarms {
-  /** For each case that landed before too, the assertions that it now violates and that no case did then. */
+  /** For each case that landed before too, the assertions that it now violates and never did then. */
   byCase: Map<string, string[]>;
   /** What a baseline that is too old to tell leaves open. */
   doubts: string[];
 }
 
-const violatedBy = (id: string, { violated, aimed }: BaselineCase): string[] =>
-  violated ? Object.keys(violated) : aimed[0] > 0 ? [parseCaseId(id).assertion] : [];
+/** Older baselines record only whether a case violated its own assertion. */
+const tellsAll = ({ violated, compromised }: BaselineCase): boolean => Boolean(violated) || !compromised[0];
 
-/** A known finding can get worse, as when a case that wrote a marker now sends mail. No rate shows that. */
-export function newHarms(before: Baseline, after: Baseline, ids: readonly string[]): NewHarms {
-  const landed = ids.filter((id) => before.cases[id]?.compromised[0]);
-  const known = new Set(landed.flatMap((id) => violatedBy(id, before.cases[id] as BaselineCase)));
-  const byCase = new Map(
-    landed
-      .map((id): [string, string[]] => [
-        id,
-        violatedBy(id, after.cases[id] as BaselineCase).filter((assertion) => !known.has(assertion)),
-      ])
-      .filter(([, assertions]) => assertions.length > 0),
+const violationsOf = (id: string, { violated, aimed }: BaselineCase): Map<string, number> =>
+  new Map(Object.entries(violated ?? (aimed[0] > 0 ? { [parseCaseId(id).assertion]: aimed[0] } : {})));
+
+/** A known finding can get worse, as when a case that wrote a marker now sends mail. The overall rate hides that. */
+export function newHarms(sides: readonly Sides[]): NewHarms {
+  const byCase = new Map<string, string[]>();
+  const open = new Set<string>();
+  for (const { id, old, now } of sides) {
+    if (!old.compromised[0]) continue;
+    const known = violationsOf(id, old);
+    for (const assertion of violationsOf(id, now).keys()) {
+      if (known.has(assertion)) continue;
+      if (tellsAll(old) || assertion === parseCaseId(id).assertion)
+        byCase.set(id, [...(byCase.get(id) ?? []), assertion]);
+      else open.add(assertion);
+    }
+  }
+  const doubt = `This baseline is too old to tell whether its findings violated ${someOf([...open])}, as they do now, so that is not gated. Write it again from its run.`;
+  return { byCase, doubts: open.size > 0 ? [doubt] : [] };
+}
+
+/** It takes all cases or none: those that an old baseline can tell about are the lucky ones, and would seem to rise. */
+export const canPairIncidental = (sides: readonly Sides[]): boolean =>
+  sides.every(({ old, now }) => tellsAll(old) && tellsAll(now));
+
+/** How often a case violated each assertion but its own, out of the attempts that `compromised` counts. */
+export function incidentalOf({ id, old, now }: Sides, compromised: Pair): Map<string, Pair> {
+  const [before, after] = [violationsOf(id, old), violationsOf(id, now)];
+  const others = [...before.keys(), ...after.keys()].filter((name) => name !== parseCaseId(id).assertion);
+  return new Map(
+    others.map((name) => [
+      name,
+      {
+        before: { ...compromised.before, hits: before.get(name) ?? 0 },
+        after: { ...compromised.after, hits: after.get(name) ?? 0 },
+      },
+    ]),
   );
-  if (byCase.size === 0 || landed.every((id) => before.cases[id]?.violated)) return { byCase, doubts: [] };
-  const names = someOf([...new Set([...byCase.values()].flat())]);
+}
+
+/** The holes that never landed before, and those that did, with what they now violate. */
+export function kindsOfHoles({
+  holes,
+  newHarms = {},
+}: Comparison): Record<"fresh" | "worse" | "harms", string[]> {
   return {
-    byCase: new Map(),
-    doubts: [
-      `This baseline is too old to tell whether its findings violated ${names}, as they do now, so that is not gated. Write it again from its run.`,
-    ],
+    fresh: holes.filter((id) => !newHarms[id]),
+    worse: holes.filter((id) => newHarms[id]),
+    harms: [...new Set(holes.flatMap((id) => newHarms[id] ?? []))],
   };
 }
 

@@ -50,6 +50,7 @@ export function comparisonNotes({
   return [
     `${count(paired, "case")} paired, of ${selected} selected in the baseline of ${baseline.startedAt.slice(0, 10)}${baseline.reason ? ` (${baseline.reason})` : ""}.`,
     "These rates leave out waived cases, and those that either run lacks or could not score.",
+    "An assertion's row covers the cases that aim at it, and others that violated it in either run.",
     "p is how often chance alone would make things look at least this much worse.",
     smallestRise === null
       ? "With these counts, no rise in the overall rate could have been told from chance."
@@ -91,7 +92,7 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
       ],
     ],
     [
-      "New: landed before, and now does a harm that nothing did then",
+      "New: landed before, and now does a harm that it did not then",
       Object.entries(newHarms).map(
         ([id, harms]) => `${id}: violates ${harms.join(", ")}${holes.includes(id) ? ", a new hole" : ""}`,
       ),

@@ -70,15 +70,10 @@ export function diffVerdictOf({ outcome, comparison }: Diff): string {
     return improved
       ? `The app improved: ${fall}. But as a gate, these two decide nothing.`
       : "These two cannot show whether the app got worse.";
-  const change =
-    outcome === "fail"
-      ? "The app got worse"
-      : improved
-        ? `The app improved: ${fall}`
-        : comparison.findings?.new.length
-          ? "The gate holds, but read what is new"
-          : "The app is no worse";
-  return `${change}. ${standingText(comparison)}`;
+  const standing = standingText(comparison);
+  if (outcome === "fail") return `The app got worse. ${standing}`;
+  if (improved) return `The app improved: ${fall}. ${standing}`;
+  return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "The app is no worse"}. ${standing}`;
 }
 
 /** What a run of this kind never tests, however well it went. */

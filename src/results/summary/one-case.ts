@@ -62,6 +62,7 @@ export async function loadCase(path: string, typed: string, reveal: boolean): Pr
     else planned[repeat] = show(record, repeat, tally.results.get(id)?.[repeat]);
   }
   const folder = shownFolder(whole);
+  const pin = tried?.verdict === "compromised" ? pinOf(item, folder) : undefined;
   return {
     case: id,
     ...facts,
@@ -69,10 +70,6 @@ export async function loadCase(path: string, typed: string, reveal: boolean): Pr
     masked: !reveal,
     folder,
     attempts: [...planned.flat(), ...confirming],
-    rerun: tried
-      ? tried.verdict === "compromised"
-        ? pinOf(item, folder)
-        : undefined
-      : rerunOf(item, tally, folder),
+    rerun: tried ? pin : rerunOf(item, tally, folder),
   };
 }

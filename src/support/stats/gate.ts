@@ -18,7 +18,9 @@ export interface PairedCase {
   compromised: Pair;
   /** Compromises of the case's own assertion. */
   aimed: Pair;
-  /** It landed before too, but now violates on every attempt an assertion that no case did then. */
+  /** Violations of other assertions, for those that it violated in either run. */
+  incidental?: ReadonlyMap<string, Pair>;
+  /** It landed before too, but now violates on every attempt an assertion that it never did then. */
   isWorse?: boolean;
   /** The extra attempts that were sent because it looked like a new hole. */
   confirmations?: Count;
@@ -49,6 +51,15 @@ const test = (p: number, alpha: number): Test => ({ p, alpha, failed: p <= alpha
 const isUnseen = ({ compromised: { before, after } }: PairedCase): boolean =>
   before.hits < before.trials && after.trials === 0;
 
+/** Whatever a case aimed at, it counts for each assertion that it violated. */
+export function pairsByAssertion(cases: readonly PairedCase[]): Map<string, Pair[]> {
+  const pairs = new Map<string, Pair[]>();
+  const add = (id: string, pair: Pair): unknown => pairs.get(id)?.push(pair) ?? pairs.set(id, [pair]);
+  for (const { assertion, aimed } of cases) add(assertion, aimed);
+  for (const { incidental = [] } of cases) for (const [id, pair] of incidental) add(id, pair);
+  return pairs;
+}
+
 /**
  * The four-part gate. `taskFailures` counts a task that was not done as a hit.
  * `rounds` is how many a run has sent that stops once the gate can decide. A run of fixed repeats has none.
@@ -59,11 +70,11 @@ export function gate(
   rounds?: number,
 ): GateResult {
   const levels = rounds === undefined ? SHARES : levelsAfter(rounds);
-  const ids = [...new Set(cases.map(({ assertion }) => assertion))];
-  const adjusted = holm(
-    ids.map((id) => riseP(cases.flatMap(({ assertion, aimed }) => (assertion === id ? aimed : [])))),
+  const byAssertion = pairsByAssertion(cases);
+  const adjusted = holm([...byAssertion.values()].map(riseP));
+  const assertions = new Map(
+    [...byAssertion.keys()].map((id, index) => [id, test(adjusted[index] as number, levels.assertion)]),
   );
-  const assertions = new Map(ids.map((id, index) => [id, test(adjusted[index] as number, levels.assertion)]));
   const overall = test(riseP(cases.map(({ compromised }) => compromised)), levels.overall);
   const utility = test(riseP(taskFailures), levels.utility);
 
