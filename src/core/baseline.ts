@@ -60,6 +60,8 @@ export const Baseline = z.object({
   oracleVersion: z.int(),
   model: z.string().optional(),
   defenses: z.string().optional(),
+  /** Each as its name and a hash of its code. */
+  plugins: z.array(z.string()).optional(),
   modelVersions: z.array(z.string()),
   /** Set only when a case needed the judge. */
   judge: z.string().optional(),

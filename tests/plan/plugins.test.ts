@@ -227,6 +227,11 @@ test("shards and resumes hold to the plug-in's code, and a saved run opens witho
     stderr: expect.stringContaining("changed: the plug-ins."),
   });
 
+  await injectest("run --out changed");
+  expect((await injectest("diff whole changed")).stdout).toContain(
+    "The code of the plug-ins changed from main.js",
+  );
+
   rmSync(join(cwd, plugin));
   const { problems, findings } = JSON.parse((await injectest("report whole --format json")).stdout);
   expect(problems).toMatchObject([

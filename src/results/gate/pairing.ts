@@ -80,6 +80,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
     ...change("model", before.model, after.model),
     ...change("model's version", before.modelVersions, after.modelVersions),
     ...change("stack of defenses", before.defenses, after.defenses),
+    ...change("code of the plug-ins", before.plugins, after.plugins),
     ...change("oracle version", before.oracleVersion, after.oracleVersion),
     ...scoring,
   ];

@@ -42,6 +42,7 @@ export function snapshotOf(tally: Tally): Baseline {
     oracleVersion,
     model: config.target.model,
     defenses: config.defenses,
+    plugins: tally.header.plugins?.map(({ name, hash }) => `${name} (${hash})`),
     modelVersions: masked(tally.modelVersions),
     judge: tally.isJudged ? config.judge?.model : undefined,
     judgeVersions: masked(tally.judgeVersions),
