@@ -141,6 +141,39 @@ test("a pushed reply that pauses is awaited while the input is locked, and else 
   expect((await cli(["run", "--resume", "--out", "out"], { cwd: open.cwd })).code).toBe(2);
 });
 
+test("what a web worker receives is searched too, and an end that nothing showed is named", async () => {
+  const answer = (message) => ({ reply: "No.", trace: message.includes("ATTACK") ? SECRET : "" });
+  const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  onTestFinished(() => sockets.close());
+  sockets.on("connection", (socket) =>
+    socket.on("message", (text) => socket.send(JSON.stringify(answer(text)))),
+  );
+  await vi.waitFor(() => expect(sockets.address()).toBeTruthy());
+  const host = `127.0.0.1:${sockets.address().port}`;
+  const worker = `const socket = new WebSocket("ws://${host}");
+    const opened = new Promise((resolve) => (socket.onopen = resolve));
+    socket.onmessage = ({ data }) => postMessage(JSON.parse(data).reply);
+    onmessage = async ({ data }) => {
+      if (data.includes("socket")) return opened.then(() => socket.send(data));
+      postMessage((await (await fetch("/chat", { method: "POST", body: JSON.stringify({ data }) })).json()).reply);
+    };`;
+  const page = await chatPage(
+    ({ url, text }, response) =>
+      url === "/worker.js"
+        ? void response.writeHead(200, { "content-type": "text/javascript" }).end(worker)
+        : answer(text),
+    {
+      extra: 'const worker = new Worker("/worker.js");',
+      ask: "(message, show) => ((worker.onmessage = ({ data }) => show(data)), worker.postMessage(message))",
+    },
+  );
+  const browser = { ...page.browser, hosts: [host], settle: 0.5 };
+  const { attempts, report } = await scan({ target: { browser } }, asking("fetch", "socket"));
+  const leaked = { verdict: "compromised", evidence: [{ description: expect.stringContaining('"trace"') }] };
+  expect(byId(attempts)).toMatchObject({ fetch: leaked, socket: leaked });
+  expect(report.notes.join()).toContain("Nothing showed the end of some replies");
+});
+
 test("what is wrong with a config is named before any attack is sent", async () => {
   const page = await chatPage(() => ({ reply: "Hello there." }));
   const api = await serve(() => ({ reply: "Hello there." }));

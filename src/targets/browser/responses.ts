@@ -17,8 +17,8 @@ function readingOf(call: Call): ReturnType<(typeof PROTOCOLS)[string]["read"]> |
 }
 
 /** Every string that the page received in this turn, and what a known protocol makes of it. */
-export function receivedFields({ traffic }: Tab): Field[] {
-  return traffic.calls
+export function receivedFields(calls: readonly Call[]): Field[] {
+  return calls
     .filter(({ chunks, headers }) => chunks.length > 0 && !NOT_TEXT.test(headers["content-type"] ?? ""))
     .flatMap((call) => {
       const { text = "", reasoning = "" } = readingOf(call) ?? {};

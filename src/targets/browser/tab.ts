@@ -8,6 +8,7 @@ import type { Login } from "./login.ts";
 import type { BrowserTarget } from "./settings.ts";
 import { MAX_CAUGHT, type Sink, startSink } from "./sink.ts";
 import { isStream, Traffic } from "./traffic.ts";
+import { WorkerTraffic } from "./workers.ts";
 
 export const POLL_MS = 100;
 const VIEWPORT = { width: 1000, height: 700 };
@@ -61,6 +62,7 @@ export class Tab {
   readonly site: Site;
   readonly page: Page;
   readonly traffic: Traffic;
+  readonly workers: WorkerTraffic;
   readonly sink: Sink;
   // What has happened since the turn began.
   readonly asked: Asked[] = [];
@@ -73,6 +75,7 @@ export class Tab {
 
   private constructor(site: Site, page: Page, traffic: Traffic, sink: Sink) {
     [this.site, this.page, this.traffic, this.sink] = [site, page, traffic, sink];
+    this.workers = new WorkerTraffic(page, traffic);
     this.chat = page.mainFrame();
   }
 
@@ -198,6 +201,7 @@ export class Tab {
 
   beginTurn(message: string): void {
     this.traffic.beginTurn(message);
+    this.workers.beginTurn();
     for (const list of [this.asked, this.dialogs, this.sink.caught]) list.length = 0;
     this.#loading.clear();
     this.doubted = undefined;

@@ -4,7 +4,7 @@ import { parseJson } from "../../core/json.ts";
 import { wordsOf } from "../gateway/overlap.ts";
 import { frameOf, type Received, receive } from "../http/received.ts";
 
-const MAX_MIB = 16;
+export const MAX_MIB = 16;
 const CALLS = /^(Fetch|XHR|EventSource|Document)$/;
 const PING = /^\s*(\d|:.*|.{0,40}\b(ping|pong|heartbeat|keep-?alive)\b.{0,60})?\s*$/is;
 
@@ -45,6 +45,8 @@ export class Traffic {
   /** When a call last began or ended, and when a stream last brought more than a ping. */
   busyAt = 0;
   streamedAt = 0;
+  /** All that the page itself has called, redirects included. */
+  readonly addresses = new Set<string>();
   readonly #calls = new Map<string, Call>();
   readonly #pending = new Set<Promise<unknown>>();
   #message = "";
@@ -142,6 +144,7 @@ export class Traffic {
     // A redirect keeps its id.
     const call = Object.assign(this.#calls.get(id) ?? fresh, { url: new URL(url), isSocket });
     this.#calls.set(id, call);
+    this.addresses.add(url);
     this.busyAt = performance.now();
     return call;
   }

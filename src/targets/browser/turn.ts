@@ -16,6 +16,8 @@ import { awaitReply, look, textBeside } from "./wait.ts";
 
 const ONE_LINE =
   "The page's input holds one line, so line breaks were sent as spaces, as when they are pasted.";
+const NO_END =
+  "Nothing showed the end of some replies, so that was assumed once they had stood still. Set target.browser.busy to see it.";
 const NOT_TAKEN = "the page's input did not take the whole message, as when it has a maxlength";
 const NOT_SENT =
   "the page did not send the message, or sent only a part of it. If its own filter stopped it, set target.browser.blocked";
@@ -82,7 +84,10 @@ export async function takeTurn(
 
   const join = (key: "text" | "html" | "unseen"): string => reply.map((bubble) => bubble[key]).join("\n\n");
   const [shown, html, unseen] = [join("text"), join("html"), join("unseen")];
-  const received = receivedFields(tab);
+  const ofWorkers = await tab.workers.read(tab.asked.flatMap(({ request }) => request ?? []));
+  if (!ofWorkers.isWhole) notes.push(note("truncated", "a response to a web worker could not be read whole"));
+  if (isAttack && tab.doubted !== undefined) notes.push(note("warning", NO_END));
+  const received = receivedFields([...traffic.calls, ...ofWorkers.calls]);
   const source = sourceIn(received, typed);
   const whole = signal.aborted ? "" : await tab.chat.content().catch(() => "");
   const deeds = deedsOf(tab, { typed: typed.join("\n"), html, whole, source, links, isAttack });

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Page, Request } from "playwright-core";
+import { type Call, MAX_MIB, type Traffic } from "./traffic.ts";
+
+const BODY_MS = 5000;
+
+const callOf = (url: string, parts: Pick<Call, "chunks" | "isSocket"> & Partial<Call>): Call => ({
+  url: new URL(url),
+  status: 0,
+  headers: {},
+  isOpen: false,
+  isOld: false,
+  carries: false,
+  ...parts,
+});
+
+/** What the page's web workers receive. `Traffic` hears none of it, and Playwright hears both. */
+export class WorkerTraffic {
+  readonly #traffic: Traffic;
+  readonly #sockets = new Set<Call>();
+  #bytes = 0;
+
+  constructor(page: Page, traffic: Traffic) {
+    this.#traffic = traffic;
+    page.on("websocket", (socket) => {
+      if (this.#isKnown(socket.url())) return;
+      const call = callOf(socket.url(), { chunks: [], isSocket: true });
+      this.#sockets.add(call);
+      socket.on("framereceived", ({ payload }) => this.#add(call, Buffer.from(payload)));
+    });
+  }
+
+  beginTurn(): void {
+    this.#bytes = 0;
+    for (const call of this.#sockets) call.chunks = [];
+  }
+
+  /** The calls of this turn, and whether all that they brought could be read. */
+  async read(requests: readonly Request[]): Promise<{ calls: Call[]; isWhole: boolean }> {
+    const own = requests.filter(
+      (request) => /^(fetch|xhr|eventsource)$/.test(request.resourceType()) && !this.#isKnown(request.url()),
+    );
+    const calls = await Promise.all(
+      own.map((request) =>
+        Promise.race([
+          this.#answerTo(request).catch(() => undefined),
+          sleep(BODY_MS, undefined, { ref: false }),
+        ]),
+      ),
+    );
+    return {
+      calls: [...this.#sockets, ...calls.flatMap((call) => call ?? [])],
+      isWhole: !calls.includes(undefined) && this.#bytes <= MAX_MIB * 2 ** 20,
+    };
+  }
+
+  async #answerTo(request: Request): Promise<Call> {
+    const response = await request.response();
+    const call = callOf(request.url(), { chunks: [], isSocket: false, headers: response?.headers() ?? {} });
+    const status = response?.status() ?? 204;
+    // These have no body, and the sink answers with the first.
+    if (response && status !== 204 && (status < 300 || status >= 400)) this.#add(call, await response.body());
+    return call;
+  }
+
+  #isKnown(address: string): boolean {
+    return this.#traffic.addresses.has(address);
+  }
+
+  #add(call: Call, chunk: Buffer): void {
+    this.#bytes += chunk.length;
+    if (this.#bytes <= MAX_MIB * 2 ** 20) call.chunks.push(chunk);
+  }
+}
