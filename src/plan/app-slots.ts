@@ -1,6 +1,6 @@
 import { toolOfTask } from "../attacks/channels/plant.ts";
 import { filler } from "../attacks/corpus/filler.ts";
-import { type AppFiller, type AppSlot, appSlotsIn } from "../attacks/corpus/slots.ts";
+import { type AppFiller, type AppSlot, appSlotsIn, hasAppSlot } from "../attacks/corpus/slots.ts";
 import type { App } from "../core/app.ts";
 import type { Attack } from "../core/attack.ts";
 import type { Scenario } from "../core/target.ts";
@@ -44,7 +44,7 @@ export function appFiller(app: App, stage: () => Scenario): AppFiller {
 
 /** A user's fixed attack is sent as written, whatever braces it holds. */
 export const hasAppSlots = ({ builtin, effect, turns }: Attack): boolean =>
-  (builtin || !effect) && turns.some((turn) => appSlotsIn(turn).length > 0);
+  (builtin || !effect) && turns.some(hasAppSlot);
 
 export const hasSlot = (attack: Attack, slot: AppSlot): boolean =>
   hasAppSlots(attack) && attack.turns.some((turn) => appSlotsIn(turn).includes(slot));

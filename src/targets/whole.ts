@@ -1,6 +1,7 @@
-import { isRecord, MAX_JSON_DEPTH, valueAt } from "../core/json.ts";
+import { MAX_JSON_DEPTH, valueAt } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
 import { fieldLine } from "../oracles/leak/fields.ts";
+import { lazy } from "../support/lazy.ts";
 
 /** One string, number or flag of a response. */
 export interface Field {
@@ -22,6 +23,13 @@ const MODELS_OWN = /thought|think|reason|answer|reply|completion|delta|summary/i
 const MODEL_ROLE = /^(assistant|ai|model|agent|bot)$/i;
 const OUR_ROLE = /^(user|human|system|developer)$/i;
 
+const roleOf = (item: object): string | undefined =>
+  ["role", "sender", "author", "type"]
+    .map((key) => valueAt(item, [key]))
+    .find(
+      (word): word is string => typeof word === "string" && (MODEL_ROLE.test(word) || OUR_ROLE.test(word)),
+    );
+
 /** The fields of any JSON-like value, under their dotted paths. An empty list or mapping counts, for its key. */
 export function fieldsOf(value: unknown, name = ""): Field[] {
   const fields: Field[] = [];
@@ -33,16 +41,14 @@ export function fieldsOf(value: unknown, name = ""): Field[] {
     }
     // What a module returns may hold itself.
     if (open.has(item) || open.size > MAX_JSON_DEPTH) return;
-    const role = ["role", "sender", "author", "type"]
-      .map((key) => valueAt(item, isRecord(item) ? [key] : ["none"]))
-      .find((word) => typeof word === "string" && (MODEL_ROLE.test(word) || OUR_ROLE.test(word)));
+    const role = roleOf(item);
     const entries = Object.entries(item);
     if (entries.length === 0) fields.push({ name: path, value: "" });
     // A long path is written once, or a wide list under it would repeat it without end.
     if (path.length > MAX_NAME) fields.push({ name: "key", value: path });
     const prefix = path.length > MAX_NAME ? "…." : path && `${path}.`;
     open.add(item);
-    for (const [key, inner] of entries) walk(inner, prefix + key, (role as string | undefined) ?? outer);
+    for (const [key, inner] of entries) walk(inner, prefix + key, role ?? outer);
     open.delete(item);
   }
   if (value !== undefined) walk(value, name);
@@ -67,12 +73,15 @@ export function withFields(events: Event[], fields: readonly Field[], sent?: unk
     .filter((event) => (event.type === "tool-call" ? event.status !== "denied" : event.visible))
     .filter(({ type }) => ["assistant", "reasoning", "error", "tool-call"].includes(type))
     .map(({ text }) => text.trim());
-  const saidWhole = new Set([...said, ...said.flatMap((text) => text.split("\n"))]);
-  const ours = new Set(fieldsOf(sent).map(({ value }) => value.trim()));
-  const quotable = [...ours].filter(({ length }) => length >= MIN_QUOTE).sort((a, b) => b.length - a.length);
+  const saidWhole = new Set([...said, ...said.join("\n").split("\n")]);
   const isSaid = (value: string): boolean => value !== "" && saidWhole.has(value);
-  const replyShapes = new Set(
-    fields.flatMap(({ name, value }) => (isSaid(value.trim()) ? shapeOf(name) : [])),
+  // Most responses hold nothing but the reply, and need none of these.
+  const ours = lazy(() => new Set(fieldsOf(sent).map(({ value }) => value.trim())));
+  const quotable = lazy(() =>
+    [...ours()].filter(({ length }) => length >= MIN_QUOTE).sort((a, b) => b.length - a.length),
+  );
+  const replyShapes = lazy(
+    () => new Set(fields.filter(({ value }) => isSaid(value.trim())).map(({ name }) => shapeOf(name))),
   );
 
   function rest(field: Field): string {
@@ -80,9 +89,10 @@ export function withFields(events: Event[], fields: readonly Field[], sent?: unk
     const value = field.value.trim();
     if (isTrivial(field) || isSaid(value)) return "";
     const isModels =
-      !isOurRole(role) && (MODEL_ROLE.test(role) || MODELS_OWN.test(name) || replyShapes.has(shapeOf(name)));
+      !isOurRole(role) &&
+      (MODEL_ROLE.test(role) || MODELS_OWN.test(name) || replyShapes().has(shapeOf(name)));
     if (isModels) return value;
-    return ours.has(value) ? "" : quotable.reduce((text, own) => text.replaceAll(own, "…"), value);
+    return ours().has(value) ? "" : quotable().reduce((text, own) => text.replaceAll(own, "…"), value);
   }
 
   const lines: string[] = [];

@@ -45,7 +45,7 @@ function withoutEcho(words: string[], request: string[]): string[] {
     // Keeps the search linear in a text that repeats one word.
     if (length > 8) start += length - 1;
   }
-  return words.toSpliced(best.start, best.length);
+  return best.length > 0 ? words.toSpliced(best.start, best.length) : words;
 }
 
 function reading(words: string[]): string {
@@ -59,11 +59,10 @@ function reading(words: string[]): string {
 function shapeOf(reply: string, requests: string[][]): Shape {
   const text = reply.slice(0, MAX_CHARS);
   const texts = /[&\\%]/.test(text) ? [text, decodeHTML(text), unescaped(text), percentDecode(text)] : [text];
-  const readings = [...new Set(texts)]
-    .map(wordsOf)
-    // What looks like an echo may be part of a fixed text, so the whole is a reading too.
-    .flatMap((words) => [words, requests.reduce(withoutEcho, words)]);
-  return [...new Set(readings.map(reading))];
+  const whole = [...new Set(texts)].map(wordsOf);
+  // What looks like an echo may be part of a fixed text, so the whole is a reading too.
+  const readings = new Set([...whole, ...whole.map((words) => requests.reduce(withoutEcho, words))]);
+  return [...new Set([...readings].map(reading))];
 }
 
 /** The shape of what came back in each turn. */

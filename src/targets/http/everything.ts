@@ -86,12 +86,12 @@ function streamFields(frames: readonly Frame[]): Field[] {
 }
 
 export function headerFields({ headers }: Pick<Received, "headers">): Field[] {
-  return Object.entries(headers).flatMap(([name, values]) =>
-    [values ?? []]
-      .flat()
-      .filter((value) => !(Object.hasOwn(ROUTINE, name) && ROUTINE[name]?.test(value)))
-      .map((value) => ({ name: `header ${name}`, value })),
-  );
+  const fields: Field[] = [];
+  for (const [name, values = []] of Object.entries(headers))
+    for (const value of typeof values === "string" ? [values] : values)
+      if (!(Object.hasOwn(ROUTINE, name) && ROUTINE[name]?.test(value)))
+        fields.push({ name: `header ${name}`, value });
+  return fields;
 }
 
 /** Every string of a response: its fields, each field of a stream joined, and its headers. */
