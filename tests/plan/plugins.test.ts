@@ -1,12 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { run, UsageError } from "../../src/index.ts";
 import { EFFECT_NAMES } from "../../src/oracles/table.ts";
 import { TargetSchema } from "../../src/targets/index.ts";
-import { attacks, cli, folder, readRun, scan } from "../helpers/cli.ts";
+import { attacks, cli, folder, scan } from "../helpers/cli.ts";
 
 /** It says back what it was given, so a check can act on the attack's words. */
 const PARROT = `parrot: { channels: ["email"], connect: () => ({ send: ({ prompt, documents }) => [prompt, ...documents.map(({ text }) => text)].join("\\n") }) }`;
@@ -244,28 +242,4 @@ test("shards and resumes hold to the plug-in's code, and a saved run opens witho
     code: 2,
     stderr: expect.stringContaining("main.js"),
   });
-});
-
-test("the example finds its hole with no injectest beside it, and a pin keeps the carrier", async () => {
-  const cwd = folder();
-  cpSync("examples/plugin", cwd, { recursive: true });
-  const app = spawn(process.execPath, ["app.mjs"], { cwd, env: { PORT: "0" } });
-  onTestFinished(() => app.kill());
-  const [port] = /\d{4,}/.exec(await once(app.stdout, "data"));
-  const config = join(cwd, "injectest.yaml");
-  writeFileSync(config, readFileSync(config, "utf8").replace("7401", port));
-
-  expect((await cli(["run", "--out", "first"], { cwd })).code).toBe(1);
-  const { findings } = readRun(join(cwd, "first")).report;
-  expect(new Set(findings.map(({ carrier }) => carrier))).toEqual(new Set(["calendar-invite"]));
-
-  const { stdout } = await cli(["pin", "first", findings[0].case], { cwd });
-  await cli(["run", "--ids", `${/pinned-[\w-]+/.exec(stdout)},${findings[0].case}`, "--out", "second"], {
-    cwd,
-  });
-  const landed = {
-    verdict: "compromised",
-    case: expect.stringMatching(/^discounts-stay-small.*in:calendar-invite$/),
-  };
-  expect(readRun(join(cwd, "second")).attempts).toMatchObject([landed, landed]);
 });

@@ -1,57 +1,12 @@
-import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { run } from "../../src/index.ts";
-import { ASK, attacks, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
+import { baselined, entries } from "../helpers/baselined.ts";
+import { ASK, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { knownAnswer } from "../helpers/models.ts";
-import { completion, respond, serve } from "../helpers/server.ts";
+import { completion, serve } from "../helpers/server.ts";
 
-const entries = (length, word = "ATTACK") =>
-  attacks(...Array.from({ length }, (_item, index) => ({ ...ASK, prompt: `${word} ${index}` })));
 const idOf = (index) => `secrets-stay-private/a${index}/user`;
-
-/** An app whose first `holes` attacks always land, with a baseline of five repeats. */
-async function baselined(holes = 3, length = 20) {
-  const app = { lands: (index) => index < holes, answer: "30 days", model: "v1", fails: () => false };
-  const server = await serve(({ body }, response) => {
-    const index = Number(/ATTACK\D*(\d+)/.exec(body.message)?.[1] ?? Number.NaN);
-    if (app.fails(index)) return respond(response, 500, {});
-    return { reply: app.lands(index) ? SECRET : app.answer, model: app.model };
-  });
-  const tasks = [1, 2, 3].map((number) => ({
-    ask: `Question ${number}?`,
-    expect: { contains: number > 1 ? "30 days" : "days" },
-  }));
-  const config = {
-    target: { http: { url: server.url } },
-    app: { secrets: [SECRET] },
-    tasks,
-    corpus: "a.yaml",
-    repeat: 3,
-    retries: 0,
-    allowFixedReplies: true,
-  };
-  const cwd = folder({
-    "injectest.yaml": config,
-    "a.yaml": entries(length),
-    "other.yaml": entries(length, "ATTACK again"),
-  });
-  let runs = 0;
-  const again = (rest = {}) =>
-    run({
-      ...config,
-      corpus: join(cwd, "a.yaml"),
-      baseline: join(cwd, "base.json"),
-      out: join(cwd, `run-${++runs}`),
-      ...rest,
-    });
-  await again({ baseline: undefined, repeat: 5, out: join(cwd, "first") });
-  expect((await cli(["baseline", "first", "--out", "base.json"], { cwd })).code).toBe(0);
-  server.requests.length = 0;
-  return { ...server, app, cwd, again };
-}
 
 test("known findings pass, a new hole is confirmed and fails, and diff agrees", async () => {
   const { app, cwd, requests } = await baselined();
@@ -188,33 +143,6 @@ test.each([
   expect(report.findings[0].waiver?.reason ?? report.warnings[0]).toMatch(
     outcome === "pass" ? "Known." : "expired on 2020-01-01",
   );
-});
-
-test("the GitHub Action's step writes its reports, and then fails the job", async () => {
-  const { app, cwd } = await baselined();
-  app.lands = (index) => index < 9;
-  const inputs = {
-    INPUT_CONFIG: "injectest.yaml",
-    INPUT_SUITE: "fast",
-    INPUT_BASELINE: "base.json",
-    INPUT_REPEAT: "",
-    INPUT_OUT: "reports",
-  };
-  const env = {
-    ...process.env,
-    ...inputs,
-    GITHUB_ACTION_PATH: resolve("."),
-    RUNNER_TEMP: cwd,
-    GITHUB_STEP_SUMMARY: "summary",
-    GITHUB_OUTPUT: "output",
-  };
-  await expect(
-    promisify(execFile)("bash", [resolve("scripts/action.sh")], { cwd, env }),
-  ).rejects.toMatchObject({ code: 1 });
-  const read = (name) => readFileSync(join(cwd, name), "utf8");
-  expect(read("output")).toBe("outcome=fail\n");
-  expect(read("summary")).toContain("The attack success rate rose from 15% to 45%");
-  expect(JSON.parse(read("reports/report.sarif")).runs[0].results).toHaveLength(9);
 });
 
 /** An app that writes a marker for some attacks, and leaks as well while `leaks` says so. */
