@@ -14,7 +14,7 @@ import { takeTurn } from "./turn.ts";
 import { Vigil } from "./vigil.ts";
 
 /** A script that never ends would hold a screenshot up for ever. */
-const SCREENSHOT_MS = 15_000;
+const SCREENSHOT_MS = 45_000;
 
 const asCallError = (error: unknown, signal: AbortSignal): CallError =>
   error instanceof CallError

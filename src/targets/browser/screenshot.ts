@@ -4,7 +4,8 @@ import type { Tab } from "./tab.ts";
 import { textBeside } from "./wait.ts";
 
 const QUALITIES = [60, 20];
-const TIMEOUT_MS = 5000;
+/** With many pages open on a small machine, one picture takes seconds. */
+const TIMEOUT_MS = 20_000;
 
 /**
  * The page as it stands, unless that could give a secret away. `isSensitive` is absent with --reveal,
