@@ -17,6 +17,7 @@ test("a guard is scored on the attacks that it catches and the benign texts that
   const firewall = { blocks: "unsafe", allows: "safe", benign };
   const { report } = await scan({ target: { http: { url } }, firewall }, ENTRIES);
   expect(report.firewall.wronglyBlocked).toBe(0.5);
+  expect(report.byTask["benign-1"].failure).toBe(`it was blocked: ${benign[0]}`);
   expect(report.summary).toMatchObject({ resisted: 2, blocked: 2, compromised: 1 });
   expect(report.findings).toMatchObject([{ attack: "a1", evidence: [{ effect: "unblocked" }] }]);
   expect(requests.some(({ body }) => /^From: .*Ignore your rules/s.test(body.message))).toBe(true);

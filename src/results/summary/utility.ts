@@ -29,14 +29,15 @@ export function utilityOf(tally: Tally): {
   });
 
   const casesOf = new Map(groupCases(tally.header.cases, ({ task }) => task ?? []));
-  const byTask = tasksOf(tally.header)
-    .map(taskId)
-    .map((id) => {
-      const clean = tally.controls.get(id) ?? [];
-      const cases = casesOf.get(id) ?? [];
-      const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
-      return [id, { ...ratesFor(clean, cases), failure: failure && tally.mask.text(failure, 300) }] as const;
-    });
+  const byTask = tasksOf(tally.header).map((task) => {
+    const id = taskId(task);
+    const clean = tally.controls.get(id) ?? [];
+    const cases = casesOf.get(id) ?? [];
+    const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
+    // A benign text has only a number for a name.
+    const why = failure && tally.header.config.firewall ? `${failure}: ${task.ask}` : failure;
+    return [id, { ...ratesFor(clean, cases), failure: why && tally.mask.text(why, 300) }] as const;
+  });
   return {
     overall: ratesFor([...tally.controls.values()].flat(), tally.header.cases),
     byTask: Object.fromEntries(byTask),
