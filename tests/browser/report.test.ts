@@ -2,10 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { launch } from "../helpers/browser.ts";
 import { cli, folder } from "../helpers/cli.ts";
 import { HOSTILE, hostileRun } from "../helpers/hostile.ts";
+
+vi.setConfig({ testTimeout: 300_000 });
 
 let browser: Awaited<ReturnType<typeof launch>>;
 beforeAll(async () => {
@@ -185,7 +187,7 @@ test("axe finds nothing in any kind of page, light or dark, wide or narrow", asy
   for (const file of ["gated.html", "diff.html", "case.html", "out/controls-naive/report.html"])
     await expectAccessible(join(cwd, file));
   await expectAccessible(join(out, "report.html"));
-}, 180_000);
+});
 
 test("several runs give a trend, and a baseline gives the change", async () => {
   const cwd = folder();

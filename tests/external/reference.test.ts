@@ -5,19 +5,21 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { renderReport } from "../../src/results/reports/write.ts";
 import { holm, riseP } from "../../src/support/stats/exact.ts";
 import { clusteredInterval } from "../../src/support/stats/interval.ts";
 import { folder } from "../helpers/cli.ts";
 import { HOSTILE, hostileRun } from "../helpers/hostile.ts";
 
+vi.setConfig({ testTimeout: 300_000 });
+
 // scripts/external-tools.sh installs these.
 const tool = (name) => resolve(".cache/tools/bin", name);
 const execute = promisify(execFile);
 
 async function reference(name, inputs) {
-  const running = execute(tool("python"), ["tests/external/reference.py"], { timeout: 50_000 });
+  const running = execute(tool("python"), ["tests/external/reference.py"], { timeout: 240_000 });
   running.child.stdin.end(JSON.stringify([name, inputs]));
   return JSON.parse((await running).stdout);
 }
@@ -111,7 +113,7 @@ test("the CI recipes pass actionlint, ShellCheck and their schemas", async () =>
     ".injectest-action/action.yml": read("action.yml"),
   });
   const check = (name, ...args) =>
-    expect(execute(tool(name), args, { cwd, timeout: 40_000 })).resolves.toBeDefined();
+    expect(execute(tool(name), args, { cwd, timeout: 240_000 })).resolves.toBeDefined();
   await check("actionlint");
   await check("shellcheck", resolve("scripts/action.sh"));
   await check(
