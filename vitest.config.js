@@ -16,9 +16,10 @@ const project = (name, ...include) => ({ test: { ...shared, name, include } });
 export default defineConfig({
   test: {
     // Many tests wait, so more workers than cores pays off. In a project, this would override --maxWorkers.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       project("node", ...LAYERS.map((layer) => `tests/${layer}/**/*.test.ts`), "examples/vitest/*.test.ts"),
+      project("slow", "tests/slow/*.test.ts"),
       project("browser", "tests/browser/*.test.ts"),
       project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),
