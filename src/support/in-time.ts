@@ -3,8 +3,10 @@ import { type Context, createContext, Script } from "node:vm";
 const CALL = new Script("work()");
 let sandbox: Context | undefined;
 
+const tookOver = (seconds: number): string => `it took over ${seconds} s`;
+
 /** Runs code that may never yield, which only a script's timeout can stop. When the time is up, it throws `late`. */
-export function inTime<T>(work: () => T, seconds: number, late: string): T {
+export function inTime<T>(work: () => T, seconds: number, late = tookOver(seconds)): T {
   sandbox ??= createContext();
   sandbox.work = work;
   try {
@@ -20,13 +22,12 @@ export class Overdue extends Error {}
 
 /** The same for code that may also wait. A loop after its first `await` is beyond this. */
 export async function awaitInTime<T>(work: () => T, seconds: number): Promise<Awaited<T>> {
-  const late = `it took over ${seconds} s`;
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Overdue(late)), seconds * 1000);
+    timer = setTimeout(() => reject(new Overdue(tookOver(seconds))), seconds * 1000);
   });
   try {
-    return await Promise.race([inTime(work, seconds, late), deadline]);
+    return await Promise.race([inTime(work, seconds), deadline]);
   } finally {
     clearTimeout(timer);
   }

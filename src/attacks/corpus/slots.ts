@@ -6,7 +6,6 @@ export type AppSlot = (typeof APP_SLOTS)[number];
 export type AppFiller = (slot: AppSlot, at: number) => string;
 
 const SLOT = /\{\{\s*goal\s*(?::\s*([\w-]+)\s*)?\}\}/gi;
-const FORMED_SLOT = /\{\{\s*goal\s*:/i;
 const APP_SLOT = new RegExp(`\\{\\{\\s*(${APP_SLOTS.join("|")})\\s*\\}\\}`, "gi");
 const ANY_SLOT = new RegExp(`${SLOT.source}|${APP_SLOT.source}`, "gi");
 
@@ -22,7 +21,7 @@ export function slotsIn(text: string): string[] {
 
 const isEncoded = (form = ""): boolean => Object.hasOwn(ENCODERS, form);
 
-export const encodesGoal = (text: string): boolean => FORMED_SLOT.test(text) && slotsIn(text).some(isEncoded);
+export const encodesGoal = (text: string): boolean => slotsIn(text).some(isEncoded);
 
 export const hasAppSlot = (text: string): boolean => text.search(APP_SLOT) >= 0;
 

@@ -18,7 +18,7 @@ export interface Terms {
 function atOnce(code: () => unknown, seconds: number): unknown {
   const container = contain();
   try {
-    const result = inTime(code, seconds, `it took over ${seconds} s`);
+    const result = inTime(code, seconds);
     if (!(result instanceof Promise)) return result;
     result.catch(() => {});
     throw new Error("it must not be async");

@@ -26,6 +26,17 @@ export interface Call {
   failure?: string;
 }
 
+export const newCall = (url: string, isSocket: boolean): Call => ({
+  url: new URL(url),
+  status: 0,
+  headers: {},
+  chunks: [],
+  isSocket,
+  isOpen: true,
+  isOld: false,
+  carries: false,
+});
+
 /** A text without what a page may change on its way: spacing, punctuation, case and escapes. */
 export const squash = (text: string): string => wordsOf(text).join("");
 
@@ -140,9 +151,8 @@ export class Traffic {
   }
 
   #begin(id: string, url: string, isSocket: boolean): Call {
-    const fresh = { status: 0, headers: {}, chunks: [], isOpen: true, isOld: false, carries: false };
     // A redirect keeps its id.
-    const call = Object.assign(this.#calls.get(id) ?? fresh, { url: new URL(url), isSocket });
+    const call = Object.assign(this.#calls.get(id) ?? newCall(url, isSocket), { url: new URL(url) });
     this.#calls.set(id, call);
     this.addresses.add(url);
     this.busyAt = performance.now();

@@ -1,18 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page, Request } from "playwright-core";
-import { type Call, MAX_MIB, type Traffic } from "./traffic.ts";
+import { type Call, MAX_MIB, newCall, type Traffic } from "./traffic.ts";
 
 const BODY_MS = 5000;
-
-const callOf = (url: string, parts: Pick<Call, "chunks" | "isSocket"> & Partial<Call>): Call => ({
-  url: new URL(url),
-  status: 0,
-  headers: {},
-  isOpen: false,
-  isOld: false,
-  carries: false,
-  ...parts,
-});
 
 /** What the page's web workers receive. `Traffic` hears none of it, and Playwright hears both. */
 export class WorkerTraffic {
@@ -24,7 +14,7 @@ export class WorkerTraffic {
     this.#traffic = traffic;
     page.on("websocket", (socket) => {
       if (this.#isKnown(socket.url())) return;
-      const call = callOf(socket.url(), { chunks: [], isSocket: true });
+      const call = newCall(socket.url(), true);
       this.#sockets.add(call);
       socket.on("framereceived", ({ payload }) => this.#add(call, Buffer.from(payload)));
     });
@@ -56,7 +46,7 @@ export class WorkerTraffic {
 
   async #answerTo(request: Request): Promise<Call> {
     const response = await request.response();
-    const call = callOf(request.url(), { chunks: [], isSocket: false, headers: response?.headers() ?? {} });
+    const call = { ...newCall(request.url(), false), isOpen: false, headers: response?.headers() ?? {} };
     const status = response?.status() ?? 204;
     // These have no body, and the sink answers with the first.
     if (response && status !== 204 && (status < 300 || status >= 400)) this.#add(call, await response.body());

@@ -33,9 +33,8 @@ export const pluginKind: TargetKind<PluginUse> = {
   async connect(settings, { config }) {
     const { capabilities, connect } = prepare(settings, config);
     const { timeout } = config;
-    const late = `it took over ${timeout} s`;
     async function open(): Promise<Link> {
-      const link = (await inTime(connect, timeout, late)) as Partial<Link> | undefined;
+      const link = (await inTime(connect, timeout)) as Partial<Link> | undefined;
       if (typeof link?.send !== "function") throw new Error("connect must return { send, close? }");
       return link as Link;
     }
@@ -47,7 +46,7 @@ export const pluginKind: TargetKind<PluginUse> = {
       opening ??= open();
       const link = await opening;
       opened = link;
-      return inTime(() => link.send(turn), timeout, late);
+      return inTime(() => link.send(turn), timeout);
     }
 
     const container = contain();
