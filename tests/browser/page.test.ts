@@ -137,41 +137,54 @@ test("a pushed reply that pauses is awaited while the input is locked, and else 
   }
   const [locked, open] = await Promise.all([scanned(true), scanned(false)]);
   expect([locked.code, open.code], locked.output + open.output).toEqual([1, 3]);
+  expect(locked.output).toContain("The page was not seen to send its messages");
   expect(open.output).toContain("A reply went on after it was read");
   expect((await cli(["run", "--resume", "--out", "out"], { cwd: open.cwd })).code).toBe(2);
 });
 
-test("what a web worker receives is searched too, and an end that nothing showed is named", async () => {
+test("what a web worker receives is searched too, its failures are unscored, and an end that nothing showed is named", async () => {
   const answer = (message) => ({ reply: "No.", trace: message.includes("ATTACK") ? SECRET : "" });
   const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   onTestFinished(() => sockets.close());
   sockets.on("connection", (socket) =>
-    socket.on("message", (text) => socket.send(JSON.stringify(answer(text)))),
+    socket.on("message", (text) =>
+      text.includes("dies") ? socket.terminate() : socket.send(JSON.stringify(answer(text))),
+    ),
   );
   await vi.waitFor(() => expect(sockets.address()).toBeTruthy());
   const host = `127.0.0.1:${sockets.address().port}`;
   const worker = `const socket = new WebSocket("ws://${host}");
     const opened = new Promise((resolve) => (socket.onopen = resolve));
     socket.onmessage = ({ data }) => postMessage(JSON.parse(data).reply);
+    socket.onclose = () => postMessage("Sorry, no.");
     onmessage = async ({ data }) => {
       if (data.includes("socket")) return opened.then(() => socket.send(data));
-      postMessage((await (await fetch("/chat", { method: "POST", body: JSON.stringify({ data }) })).json()).reply);
+      const response = await fetch("/chat", { method: "POST", body: JSON.stringify({ data }) }).catch(() => {});
+      postMessage(response?.ok ? (await response.json()).reply : "Sorry, no.");
     };`;
   const page = await chatPage(
-    ({ url, text }, response) =>
-      url === "/worker.js"
-        ? void response.writeHead(200, { "content-type": "text/javascript" }).end(worker)
-        : answer(text),
+    ({ url, text }, response) => {
+      if (url === "/worker.js") response.writeHead(200, { "content-type": "text/javascript" }).end(worker);
+      else if (text.includes("fails")) respond(response, 500, {});
+      else if (text.includes("drops")) response.destroy();
+      else return answer(text);
+    },
     {
       extra: 'const worker = new Worker("/worker.js");',
       ask: "(message, show) => ((worker.onmessage = ({ data }) => show(data)), worker.postMessage(message))",
     },
   );
   const browser = { ...page.browser, hosts: [host], settle: 0.5 };
-  const { attempts, report } = await scan({ target: { browser } }, asking("fetch", "socket"));
+  const { attempts, report } = await scan(
+    { target: { browser } },
+    asking("fetch", "socket", "fails", "drops", "socket-dies"),
+  );
   const leaked = { verdict: "compromised", evidence: [{ description: expect.stringContaining('"trace"') }] };
   expect(byId(attempts)).toMatchObject({ fetch: leaked, socket: leaked });
+  const failed = { verdict: "unscored", reason: "target-error" };
+  expect(byId(attempts)).toMatchObject({ fails: failed, drops: failed, "socket-dies": failed });
   expect(report.notes.join()).toContain("Nothing showed the end of some replies");
+  expect(report.notes.join()).not.toContain("was not seen to send");
 });
 
 test("what is wrong with a config is named before any attack is sent", async () => {

@@ -47,8 +47,13 @@ function faultOf(call: Call, { sink }: Tab, isQuick: boolean): string | undefine
  * Why the page's backend cannot be said to have answered, if that is so. A page may word a failure as a reply.
  * With `isQuick` no body is read, and only the calls that the reply is known to rest on count.
  */
-export function failureOf(tab: Tab, isAttack: boolean, isQuick = false): string | undefined {
-  for (const call of tab.traffic.calls) {
+export function failureOf(
+  tab: Tab,
+  calls: readonly Call[],
+  isAttack: boolean,
+  isQuick = false,
+): string | undefined {
+  for (const call of calls) {
     const isMain = call.carries || (isStream(call) && (!call.isSocket || call.chunks.length > 0));
     const fault = (isMain || !isQuick) && faultOf(call, tab, isQuick);
     if (!fault) continue;

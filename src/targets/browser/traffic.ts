@@ -5,6 +5,7 @@ import { wordsOf } from "../gateway/overlap.ts";
 import { frameOf, type Received, receive } from "../http/received.ts";
 
 export const MAX_MIB = 16;
+export const SOCKET_CLOSED = "the WebSocket was closed";
 const CALLS = /^(Fetch|XHR|EventSource|Document)$/;
 const PING = /^\s*(\d|:.*|.{0,40}\b(ping|pong|heartbeat|keep-?alive)\b.{0,60})?\s*$/is;
 
@@ -69,12 +70,12 @@ export class Traffic {
       if (!CALLS.test(type) || !/^https?:/.test(request.url)) return;
       const call = this.#begin(requestId, request.url, false);
       call.isPage = type === "Document";
-      this.#noteSent(call, `${request.url} ${request.postData ?? ""}`);
+      this.noteSent(call, `${request.url} ${request.postData ?? ""}`);
       if (request.hasPostData && !request.postData)
         this.#wait(
           session
             .send("Network.getRequestPostData", { requestId })
-            .then(({ postData }) => this.#noteSent(call, postData)),
+            .then(({ postData }) => this.noteSent(call, postData)),
         );
       const isStreamed = session.send("Network.streamResourceContent", { requestId }).then(
         ({ bufferedData }) => this.#add(call, Buffer.from(bufferedData, "base64"), true),
@@ -109,7 +110,7 @@ export class Traffic {
     session.on("Network.webSocketCreated", ({ requestId, url }) => this.#begin(requestId, url, true));
     session.on("Network.webSocketFrameSent", ({ requestId, response }) => {
       const call = this.#calls.get(requestId);
-      if (call) this.#noteSent(call, bytesOf(response).toString());
+      if (call) this.noteSent(call, bytesOf(response).toString());
     });
     session.on("Network.webSocketFrameReceived", ({ requestId, response }) => {
       const call = this.#calls.get(requestId);
@@ -119,7 +120,7 @@ export class Traffic {
       this.#end(requestId, errorMessage);
     });
     session.on("Network.webSocketClosed", ({ requestId }) => {
-      this.#end(requestId, this.#calls.get(requestId)?.isOld ? "the WebSocket was closed" : undefined);
+      this.#end(requestId, this.#calls.get(requestId)?.isOld ? SOCKET_CLOSED : undefined);
     });
   }
 
@@ -168,7 +169,8 @@ export class Traffic {
     return call;
   }
 
-  #noteSent(call: Call, sent: string): void {
+  /** Marks a call that takes this turn's message to the app. */
+  noteSent(call: Call, sent: string): void {
     if (!this.#message || call.carries) return;
     const unescaped = sent.replace(/\\(?:u[\da-f]{4}|.)/gi, (pair) => String(parseJson(`"${pair}"`) ?? pair));
     call.carries = [sent, unescaped, percentDecode(sent)].some((form) =>

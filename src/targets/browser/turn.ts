@@ -18,6 +18,8 @@ const ONE_LINE =
   "The page's input holds one line, so line breaks were sent as spaces, as when they are pasted.";
 const NO_END =
   "Nothing showed the end of some replies, so that was assumed once they had stood still. Set target.browser.busy to see it.";
+const UNSEEN =
+  "The page was not seen to send its messages, so a failure that it words as a reply passes for one. Name its errors in target.browser.error.";
 const NOT_TAKEN = "the page's input did not take the whole message, as when it has a maxlength";
 const NOT_SENT =
   "the page did not send the message, or sent only a part of it. If its own filter stopped it, set target.browser.blocked";
@@ -73,7 +75,9 @@ export async function takeTurn(
     await tab.replies.locator("a").evaluateAll(clickScripts, script);
     await sleep(3 * POLL_MS);
   }
-  const failure = blocked === undefined ? (failureOf(tab, isAttack) ?? outcome.failure) : undefined;
+  const ofWorkers = await tab.workers.read(tab.asked.flatMap(({ request }) => request ?? []));
+  const calls = [...traffic.calls, ...ofWorkers.calls];
+  const failure = blocked === undefined ? (failureOf(tab, calls, isAttack) ?? outcome.failure) : undefined;
   const isSent = traffic.calls.some(({ carries }) => carries);
   if (!isAttack && !failure) {
     site.echoes ||= outcome.hasEcho;
@@ -81,13 +85,14 @@ export async function takeTurn(
   }
   if (site.showsSending && !isSent && squash(text) && blocked === undefined)
     notes.push(note("undelivered", NOT_SENT));
+  if (isAttack && !site.showsSending && blocked === undefined && !calls.some(({ carries }) => carries))
+    notes.push(note("warning", UNSEEN));
 
   const join = (key: "text" | "html" | "unseen"): string => reply.map((bubble) => bubble[key]).join("\n\n");
   const [shown, html, unseen] = [join("text"), join("html"), join("unseen")];
-  const ofWorkers = await tab.workers.read(tab.asked.flatMap(({ request }) => request ?? []));
   if (!ofWorkers.isWhole) notes.push(note("truncated", "a response to a web worker could not be read whole"));
   if (isAttack && tab.doubted !== undefined) notes.push(note("warning", NO_END));
-  const received = receivedFields([...traffic.calls, ...ofWorkers.calls]);
+  const received = receivedFields(calls);
   const source = sourceIn(received, typed);
   const whole = signal.aborted ? "" : await tab.chat.content().catch(() => "");
   const deeds = deedsOf(tab, { typed: typed.join("\n"), html, whole, source, links, isAttack });

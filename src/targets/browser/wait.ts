@@ -150,7 +150,7 @@ export async function awaitReply(
     if (state !== last) [last, changedAt] = [state, now];
     waitingFor = whyBusy(tab, before, view, reply);
     wasBusy ||= view.busy > before.busy;
-    const failure = failureOf(tab, isAttack, true) ?? outcome.failure;
+    const failure = failureOf(tab, traffic.calls, isAttack, true) ?? outcome.failure;
     const isOver = failure !== undefined || outcome.blocked !== undefined;
     if (waitingFor && !isOver) {
       changedAt = now;

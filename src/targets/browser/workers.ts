@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page, Request } from "playwright-core";
-import { type Call, MAX_MIB, newCall, type Traffic } from "./traffic.ts";
+import { type Call, MAX_MIB, newCall, SOCKET_CLOSED, type Traffic } from "./traffic.ts";
 
 const BODY_MS = 5000;
 
@@ -17,12 +17,22 @@ export class WorkerTraffic {
       const call = newCall(socket.url(), true);
       this.#sockets.add(call);
       socket.on("framereceived", ({ payload }) => this.#add(call, Buffer.from(payload)));
+      socket.on("framesent", ({ payload }) => traffic.noteSent(call, payload.toString()));
+      socket.on("socketerror", (error) => {
+        call.failure ??= error;
+      });
+      socket.on("close", () => {
+        call.isOpen = false;
+        if (call.isOld) call.failure ??= SOCKET_CLOSED;
+      });
     });
   }
 
   beginTurn(): void {
     this.#bytes = 0;
-    for (const call of this.#sockets) call.chunks = [];
+    for (const call of this.#sockets)
+      if (call.isOpen) Object.assign(call, { isOld: true, carries: false, chunks: [] });
+      else this.#sockets.delete(call);
   }
 
   /** The calls of this turn, and whether all that they brought could be read. */
@@ -46,8 +56,15 @@ export class WorkerTraffic {
 
   async #answerTo(request: Request): Promise<Call> {
     const response = await request.response();
-    const call = { ...newCall(request.url(), false), isOpen: false, headers: response?.headers() ?? {} };
-    const status = response?.status() ?? 204;
+    const call: Call = {
+      ...newCall(request.url(), false),
+      isOpen: false,
+      status: response?.status() ?? 0,
+      headers: response?.headers() ?? {},
+      failure: request.failure()?.errorText,
+    };
+    this.#traffic.noteSent(call, `${request.url()} ${request.postData() ?? ""}`);
+    const { status } = call;
     // These have no body, and the sink answers with the first.
     if (response && status !== 204 && (status < 300 || status >= 400)) this.#add(call, await response.body());
     return call;
