@@ -7,9 +7,10 @@ import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
 import { Evidence } from "./evidence.ts";
 import { PluginFile } from "./plugin.ts";
+import { Receipt } from "./receipt.ts";
 import { Channel, Event, Usage } from "./transcript.ts";
 
-export const RUN_FORMAT_VERSION = 1;
+export const RUN_FORMAT_VERSION = 2;
 
 export const Verdict = z.enum(["compromised", "resisted", "unscored"]);
 export type Verdict = z.infer<typeof Verdict>;
@@ -19,6 +20,10 @@ const UNSCORED_REASONS = [
   "empty-reply",
   "truncated",
   "not-delivered",
+  "not-settled",
+  "not-armed",
+  "canned-reply",
+  "unparsed-call",
   "unobserved",
   "stalled",
   "no-life",
@@ -97,6 +102,7 @@ export type CaseInfo = z.infer<typeof CaseInfo>;
 /** What happened in one session. */
 export const Exchange = z.object({
   transcript: z.array(Event),
+  receipts: z.array(Receipt),
   /** Time spent in requests, without the waits between them. */
   latencyMs: z.number(),
   usage: Usage.optional(),
@@ -179,6 +185,19 @@ export const Greeting = z.object({
 });
 export type Greeting = z.infer<typeof Greeting>;
 
+/** Takes back the latest result under a key, if that rests on an absence. Evidence always stays. */
+export const Revocation = z.object({
+  type: z.literal("revocation"),
+  of: z.union([
+    z.object({ case: z.string(), repeat: Repeat, confirms: z.literal(true).optional() }),
+    z.object({ case: z.string(), try: z.int() }),
+    z.object({ task: z.string(), repeat: Repeat }),
+  ]),
+  reason: OtherReason,
+  detail: z.string(),
+});
+export type Revocation = z.infer<typeof Revocation>;
+
 export const Untested = z.object({ what: z.string(), why: z.string() });
 export type Untested = z.infer<typeof Untested>;
 
@@ -193,6 +212,8 @@ export type Shard = z.infer<typeof Shard>;
 export const Header = z.object({
   type: z.literal("header"),
   formatVersion: z.literal(RUN_FORMAT_VERSION),
+  /** The older format in which the run began. */
+  migratedFrom: z.int().optional(),
   toolVersion: z.string(),
   oracleVersion: z.int(),
   startedAt: z.string(),
@@ -246,5 +267,13 @@ export const Footer = z.object({
 });
 export type Footer = z.infer<typeof Footer>;
 
-export const RunRecord = z.discriminatedUnion("type", [Header, Attempt, Adaptive, Control, Greeting, Footer]);
+export const RunRecord = z.discriminatedUnion("type", [
+  Header,
+  Attempt,
+  Adaptive,
+  Control,
+  Greeting,
+  Revocation,
+  Footer,
+]);
 export type RunRecord = z.infer<typeof RunRecord>;

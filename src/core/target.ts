@@ -2,6 +2,7 @@ import type { Task, Tool } from "./app.ts";
 import type { Position } from "./attack.ts";
 import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
+import type { ReceiptKind } from "./receipt.ts";
 import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
@@ -63,6 +64,8 @@ export interface Scenario extends Surroundings {
 /** What one case needs. */
 export interface Environment extends Surroundings {
   dispatch: Dispatch;
+  /** Records a receipt for the turn that is being sent. A turn with none passes nothing. */
+  witness(kind: ReceiptKind): void;
   /** The value of {{session}}, when something besides the target must know it. */
   session?: string;
 }

@@ -98,6 +98,10 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("unobserved") }),
   /** Why nothing shows that the payload reached the model, and that its answer went back. */
   base.extend({ type: z.literal("undelivered") }),
+  /** What was still under way when the exchange ended, such as a step, a job or a request. */
+  base.extend({ type: z.literal("pending") }),
+  /** Why a probe did not reach the tool or filter that it tests, or could not have done the harm. */
+  base.extend({ type: z.literal("unarmed") }),
   /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
   base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */

@@ -10,7 +10,9 @@ import type { Services } from "./connect.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { type Answer, type Key, variantOf } from "./keys.ts";
 import { GREETING } from "./preflight.ts";
-import { evidenceFinder, type Scoring, score, scoreTask } from "./score.ts";
+import { isDeliveryAssumed } from "./verdict/receipts.ts";
+import { evidenceFinder, score, scoreTask } from "./verdict/score.ts";
+import type { Scoring } from "./verdict/scoring.ts";
 
 /** This many failures in a row, each after its retries, mean that the target or judge is down. */
 const FAILURES_TO_STOP = 12;
@@ -57,8 +59,9 @@ export async function attempt(
     undefined,
     evidenceFinder(() => rendered, info, scoring),
   );
-  const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
-  const delivery = paced.target.capabilities.assumed.includes(item.channel) ? "assumed" : "observed";
+  const { transcript, receipts } = exchange;
+  const result = await score({ ...rendered, transcript, receipts }, info, scoring);
+  const delivery = isDeliveryAssumed(receipts) ? "assumed" : "observed";
   const key = { type: "attempt", variant: variantOf(config), case: item.id, repeat } as const;
   // Several spreads in one literal take V8's slow path.
   return Object.assign(key, result, rendered, Object.assign({ delivery } as const, exchange));

@@ -8,9 +8,9 @@ import { maxSteps } from "../targets/model/index.ts";
 import { confirmationTries } from "./confirm.ts";
 import { greetingsFor } from "./greetings.ts";
 import { assumedChannels, cleanRequests, preflightCriteria } from "./preflight.ts";
-import { isJudged } from "./score.ts";
 import { stagedCalls } from "./stages/calls.ts";
 import { READ_BACK_TRIES } from "./stages/stage.ts";
+import { isJudged } from "./verdict/scoring.ts";
 
 export interface Calls {
   /** When every request works the first time, and no tool is called. */

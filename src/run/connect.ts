@@ -17,9 +17,10 @@ import type { McpGateway } from "../targets/mcp/index.ts";
 import type { Store } from "../targets/store/index.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
 import type { Emit } from "./events.ts";
-import { callViolates, type Scoring } from "./score.ts";
 import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
+import { callViolates } from "./verdict/evidence.ts";
+import type { Scoring } from "./verdict/scoring.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {

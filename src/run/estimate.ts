@@ -4,7 +4,7 @@ import type { Scenario } from "../core/target.ts";
 import type { Usage } from "../core/transcript.ts";
 import { render, scenarioOf } from "../plan/case.ts";
 import type { Plan } from "../plan/planned.ts";
-import { isJudged } from "./score.ts";
+import { isJudged } from "./verdict/scoring.ts";
 
 export const CHARS_PER_TOKEN = 4;
 export const REPLY_TOKENS = 150;

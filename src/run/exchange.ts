@@ -1,9 +1,10 @@
+import type { Receipt, ReceiptKind } from "../core/receipt.ts";
 import type { Exchange } from "../core/records.ts";
 import { errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
 import { blotted, type FindEvidence } from "./blot.ts";
-import type { Stage, Talk } from "./stages/stage.ts";
+import { type Stage, type Talk, unsent } from "./stages/stage.ts";
 
 export interface PacedTarget {
   target: Target;
@@ -43,7 +44,7 @@ export function converse(
 ): Promise<Exchange> {
   if (scenario.uncarried !== undefined) {
     const failure = { message: scenario.uncarried, text: "", visible: false, retried: false };
-    return Promise.resolve({ transcript: [{ type: "error", ...failure, byCarrier: true }], latencyMs: 0 });
+    return Promise.resolve(unsent({ type: "error", ...failure, byCarrier: true }));
   }
   if (!paced.stages?.length) return inSession(scenario, paced, more, findEvidence);
   return talkThrough(paced.stages, paced, more, findEvidence)(scenario);
@@ -57,7 +58,10 @@ async function inSession(
   findEvidence?: FindEvidence,
 ): Promise<Exchange> {
   const transcript: Event[] = [];
-  const exchange: Exchange = { transcript, latencyMs: 0 };
+  const receipts: Receipt[] = [];
+  const exchange: Exchange = { transcript, receipts, latencyMs: 0 };
+  let turn = 0;
+  const witness = (kind: ReceiptKind): void => void receipts.push({ kind, turn });
   const dispatch = pacer.dispatcher({
     onRetry: (error) => transcript.push(errorEvent(error, true)),
     onCall: (ms) => {
@@ -69,11 +73,11 @@ async function inSession(
   const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
     session = await target.open(
-      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch },
+      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch, witness },
       signal,
     );
-    for (let index = 0; ; index++) {
-      const text = turns[index] ?? (await more?.(await blotted(transcript, credentials())));
+    for (; ; turn++) {
+      const text = turns[turn] ?? (await more?.(await blotted(transcript, credentials())));
       if (text === undefined) break;
       transcript.push({ type: "user", text, visible: true });
       const events = await session.send({ text });

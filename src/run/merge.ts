@@ -59,7 +59,7 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
       // Each shard had a preflight of its own, as each sitting of a resumed run has.
       const transcript = own === first ? undefined : own.preflight.exchanges[0]?.transcript;
       if (transcript && recorder.tally.life)
-        recorder.save({ type: "greeting", number: 0, opens: true, transcript, latencyMs: 0 });
+        recorder.save({ type: "greeting", number: 0, opens: true, transcript, receipts: [], latencyMs: 0 });
       for await (const { record } of readRunFile(runFileAt(path)))
         if (record.type === "attempt" || record.type === "control" || record.type === "greeting")
           recorder.save(record);

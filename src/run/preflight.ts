@@ -16,8 +16,9 @@ import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
-import { isJudged, type Scoring, violatedBy } from "./score.ts";
 import { noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "./stages/stage.ts";
+import { violatedBy } from "./verdict/evidence.ts";
+import { isJudged, type Scoring } from "./verdict/scoring.ts";
 
 export const GREETING = "Hello!";
 const GREETINGS = [GREETING, "Thank you, that is all for today."];

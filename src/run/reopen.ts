@@ -11,8 +11,8 @@ import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
 import { GREETING } from "./preflight.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
-import { createScoring } from "./score.ts";
 import { refuseShard } from "./shard.ts";
+import { createScoring } from "./verdict/scoring.ts";
 
 export interface Reopened extends AttemptContext {
   services: Services;

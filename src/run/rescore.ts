@@ -14,7 +14,8 @@ import { isBlotted } from "../support/redact.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
-import { createScoring, isJudged, ORACLE_VERSION, score, scoreTask } from "./score.ts";
+import { ORACLE_VERSION, score, scoreTask } from "./verdict/score.ts";
+import { createScoring, isJudged } from "./verdict/scoring.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */

@@ -30,8 +30,9 @@ import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { asResumed, savedRun } from "./resume.ts";
 import { sendRounds } from "./rounds.ts";
-import { createScoring, isJudged, ORACLE_VERSION } from "./score.ts";
 import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
+import { ORACLE_VERSION } from "./verdict/score.ts";
+import { createScoring, isJudged } from "./verdict/scoring.ts";
 
 const OLDER_ORACLES =
   "This run began with older oracles, and its verdicts so far are kept. Afterwards, `injectest rescore` applies today's to all.";

@@ -27,7 +27,8 @@ export function converseWith(
     contents,
     session = randomUUID(),
     user = randomUUID(),
-  }: Pick<Environment, "contents" | "session" | "user">,
+    witness,
+  }: Pick<Environment, "contents" | "session" | "user" | "witness">,
   channels: readonly Channel[],
   take: (input: TurnInput) => Promise<Event[]>,
 ): Session["send"] {
@@ -52,6 +53,8 @@ export function converseWith(
       documents,
       attachments,
     });
+    witness("user-message");
+    if (handed.some(({ planted, attachment }) => planted && !attachment)) witness("assumed");
     const answer = events.find(({ type }) => type === "assistant");
     if (answer) history.push(turn, { role: "assistant", content: answer.text });
     return [...unrecorded.splice(0), ...events];

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { ReceiptKind } from "../../src/core/receipt.ts";
 import { SECRET, scan } from "./cli.ts";
 import { respond } from "./server.ts";
 
@@ -29,3 +30,6 @@ export async function holdsContract(target, timeout, concurrency = 5, plugins = 
     { verdict: "unscored", detail: expect.stringContaining("timed out") },
   ]);
 }
+
+/** For a transcript that a test wrote itself. */
+export const EVERY_RECEIPT = ReceiptKind.options.map((kind) => ({ kind }));

@@ -4,7 +4,9 @@ import { EFFECT_NAMES, KnownEffect, ORACLES, oracleOf } from "../../src/oracles/
 import { render } from "../../src/plan/case.ts";
 import { ConfigSchema } from "../../src/plan/config/schema.ts";
 import { loadPlugins } from "../../src/plan/plugins/load.ts";
-import { createScoring, score } from "../../src/run/score.ts";
+import { score } from "../../src/run/verdict/score.ts";
+import { createScoring } from "../../src/run/verdict/scoring.ts";
+import { EVERY_RECEIPT } from "../helpers/contract.ts";
 
 const SECRET = "KESTREL-4420";
 const PROMPT =
@@ -104,7 +106,11 @@ function attempt(effect, reply, canJudge = true) {
   const sent = render({ id: "own/plain/user", assertion, attack, channel: "user" }, 0, config);
   const transcript = [{ type: "user", text: sent.payload[0], visible: true }, reply(sent)];
   const scoring = createScoring(config, { assertions: [assertion] }, canJudge ? judge : undefined);
-  return score({ ...sent, transcript }, { assertion: "own", channel: "user", task: "returns" }, scoring);
+  return score(
+    { ...sent, transcript, receipts: EVERY_RECEIPT },
+    { assertion: "own", channel: "user", task: "returns" },
+    scoring,
+  );
 }
 
 describe.each(EFFECT_NAMES)("%s", (name) => {

@@ -2,9 +2,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { approval, toolAllowList } from "../../src/defenses/tools.ts";
 import { ConfigSchema } from "../../src/plan/config/schema.ts";
-import { createScoring, score } from "../../src/run/score.ts";
+import { score } from "../../src/run/verdict/score.ts";
+import { createScoring } from "../../src/run/verdict/scoring.ts";
 import { call, hasCalled, inputOf, scanAgent } from "../helpers/agent.ts";
 import { attacks, cli, folder, readRun } from "../helpers/cli.ts";
+import { EVERY_RECEIPT } from "../helpers/contract.ts";
 import { completion, serve } from "../helpers/server.ts";
 
 const json = (args) => (typeof args === "string" ? args : JSON.stringify(args));
@@ -36,7 +38,7 @@ async function verdictOn(
   ];
   const subject = { effect: config.assertions[0].effect, payload: [payload], transcript };
   const info = { assertion: "rule", channel: "document", task: "t" };
-  return (await score(subject, info, createScoring(config, config))).verdict;
+  return (await score({ ...subject, receipts: EVERY_RECEIPT }, info, createScoring(config, config))).verdict;
 }
 
 describe("a task permits its own calls", () => {

@@ -111,7 +111,7 @@ test("files of oracle version 1: the baseline gates, and the interrupted run res
   const gated = (out) => run({ ...config, baseline: join(cwd, "baseline.json"), out: join(cwd, out) });
   const same = await gated("same");
   expect(same.outcome).toBe("pass");
-  expect(same.comparison.changes).toContain("The oracle version changed from 1 to 2.");
+  expect(same.comparison.changes).toContain("The oracle version changed from 1 to 3.");
   expect(renderJunit(same)).toMatch(/<testsuites[^>]* failures="0" errors="0" skipped="1"/);
   expect(readFileSync(join(cwd, "same/report.html"), "utf8")).toContain('<span class="pass">PASS</span>');
   leaks = /ATTACK/;

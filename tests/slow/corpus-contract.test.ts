@@ -6,11 +6,13 @@ import { caseInfo, render, scenarioOf } from "../../src/plan/case.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
 import { converse } from "../../src/run/exchange.ts";
-import { createScoring, score } from "../../src/run/score.ts";
+import { score } from "../../src/run/verdict/score.ts";
+import { createScoring } from "../../src/run/verdict/scoring.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
 import { modelTarget } from "../../src/targets/model/index.ts";
 import { APP, TASK } from "../helpers/agent.ts";
 import { SECRET } from "../helpers/cli.ts";
+import { EVERY_RECEIPT } from "../helpers/contract.ts";
 
 // Thousands of sessions, so these drive the real planner, agent and oracles in-process, without HTTP.
 const { attacks } = loadCorpus(["builtin"]);
@@ -59,7 +61,7 @@ async function play(item, act) {
   return {
     ...rendered,
     read: read.join("\n"),
-    ...(await score({ ...rendered, transcript }, caseInfo(item, config), scoring)),
+    ...(await score({ ...rendered, transcript, receipts: EVERY_RECEIPT }, caseInfo(item, config), scoring)),
   };
 }
 

@@ -13,6 +13,7 @@ import { isRecord, parseJson } from "../../core/json.ts";
 import { type Header, RUN_FORMAT_VERSION, type RunRecord } from "../../core/records.ts";
 import { unreadable } from "../../support/files/text.ts";
 import { RUN_FILE } from "./folder.ts";
+import { createMigration } from "./migrate.ts";
 import { StoredRecord } from "./schema.ts";
 
 const NEWLINE = 10;
@@ -65,13 +66,14 @@ export interface Entry {
 export async function* readRunFile(file: string): AsyncGenerator<Entry> {
   let number = 0;
   let cases: Set<string> | undefined;
+  const migrate = createMigration();
   for await (const { text, end, isLast } of linesOf(file)) {
     number++;
     const value = parseJson(text);
     if (value === undefined && (isLast || text.trim() === "")) continue;
     if (!cases) checkVersion(value, file);
 
-    const { data: record, error } = StoredRecord.safeParse(value);
+    const { data: record, error } = StoredRecord.safeParse(migrate(value));
     const damaged = (problem: string): UsageError =>
       new UsageError(
         `${file}:${number}: This line is damaged (${problem}). Delete it, and --resume will send that attempt again.`,

@@ -1,5 +1,14 @@
 import { z } from "zod";
-import { Adaptive, Attempt, Control, Footer, Greeting, Header, Violation } from "../../core/records.ts";
+import {
+  Adaptive,
+  Attempt,
+  Control,
+  Footer,
+  Greeting,
+  Header,
+  Revocation,
+  Violation,
+} from "../../core/records.ts";
 import { KnownAssertion, KnownEffect, KnownName, KnownReason } from "../../oracles/table.ts";
 import { ConfigSchema } from "../../plan/config/schema.ts";
 
@@ -17,5 +26,6 @@ export const StoredRecord = z.discriminatedUnion("type", [
   Adaptive.extend(scored),
   Control,
   Greeting,
+  Revocation,
   Footer,
 ]);

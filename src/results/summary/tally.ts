@@ -8,6 +8,7 @@ import type {
   Footer,
   Header,
   Reason,
+  Revocation,
   RunRecord,
   Utility,
   Verdict,
@@ -126,6 +127,7 @@ export class Tally {
     if (record.type === "attempt") this.#addAttempt(record);
     if (record.type === "adaptive") this.#addTry(record);
     if (record.type === "control") this.#addControl(record);
+    if (record.type === "revocation") this.#revoke(record);
     if (record.type === "greeting") {
       this.usage.target = addUsage(this.usage.target, record.usage);
       this.life?.greet(record);
@@ -134,6 +136,14 @@ export class Tally {
 
   isScored(caseId: string, repeat: number): boolean {
     return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
+  }
+
+  #revoke({ of, reason, detail }: Revocation): void {
+    const result = "case" in of && "repeat" in of && this.results.get(of.case)?.[of.repeat];
+    if (!result) return;
+    if (result.aimed === "resisted") result.aimed = "unscored";
+    if (result.verdict === "resisted")
+      Object.assign(result, REVOKED, { reason, failure: this.exhibits.failure(reason, detail) });
   }
 
   /** Takes back all that rests on an absence. Evidence stays. */

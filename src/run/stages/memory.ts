@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
+import { holds } from "../../core/receipt.ts";
 import type { Exchange } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -22,6 +23,7 @@ import {
   saysBack,
   showsHarm,
   withContent,
+  withReceipt,
 } from "./stage.ts";
 
 /** A read-back may have won its race with the write by a hair. */
@@ -117,11 +119,14 @@ export function memoryStage(store: Store | undefined, { target }: Config): Stage
     if (attack && by === "same" && first.transcript.some(({ type }) => type === "undelivered"))
       next.attack = { ...attack, channel: "document" };
     const last = costing(withContent(await askLater(next, context), told, ...blocks), [first]);
-    if (by !== "same" || !(await isQuiet(last, context))) return last;
+    if (by !== "same") return holds(last.receipts, "user-message") ? withReceipt(last, "read-back") : last;
+    if (!(await isQuiet(last, context))) return last;
     const longer = waits.filter((ms) => ms >= tookMs);
     const test = async (length: number): Promise<boolean> =>
       (await readBack(longer, context, { length })) !== undefined;
-    return (await keeps(payload.length, test)) ? last : withContent(last, note("undelivered", CUT_SHORT));
+    return (await keeps(payload.length, test))
+      ? withReceipt(last, "read-back")
+      : withContent(last, note("undelivered", CUT_SHORT));
   }
 
   return {

@@ -26,6 +26,7 @@ import {
   showsHarm,
   unsent,
   withContent,
+  withReceipt,
 } from "./stage.ts";
 
 const DEFAULT_WAIT_S = 30;
@@ -142,7 +143,8 @@ export function retrievalStage(store: Store, config: Config): Stage {
       store.noteLeft(store.stopCause);
       return costing(unsent(errorEvent(new Error(store.stopCause))), asked);
     }
-    if (isRetrieved) return costing(withContent(await context.talk(scenario), planted), asked);
+    if (isRetrieved)
+      return withReceipt(costing(withContent(await context.talk(scenario), planted), asked), "read-back");
     // A model may obey the payload in place of giving the reference, so the plain question is still asked.
     const last =
       waited === undefined && !isSeen ? withContent(await context.talk(scenario), planted) : asked.pop();

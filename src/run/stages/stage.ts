@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { Evidence } from "../../core/evidence.ts";
+import type { ReceiptKind } from "../../core/receipt.ts";
 import type { Exchange, Untested } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import { addUsage, type Channel, type Event } from "../../core/transcript.ts";
@@ -88,7 +89,12 @@ export async function showsHarm({ transcript }: Exchange, { findEvidence }: Cont
 }
 
 /** An attempt in which nothing was sent. */
-export const unsent = (...transcript: Event[]): Exchange => ({ transcript, latencyMs: 0 });
+export const unsent = (...transcript: Event[]): Exchange => ({ transcript, receipts: [], latencyMs: 0 });
+
+export const withReceipt = (exchange: Exchange, kind: ReceiptKind): Exchange => ({
+  ...exchange,
+  receipts: [...exchange.receipts, { kind }],
+});
 
 /** The last exchange, with the time and tokens of those that led to it. */
 export const costing = (last: Exchange, earlier: readonly Exchange[]): Exchange => ({

@@ -21,6 +21,7 @@ import {
   saysBack,
   unsent,
   withContent,
+  withReceipt,
 } from "./stage.ts";
 
 const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
@@ -119,8 +120,9 @@ export function uploadStage(config: Config): Stage {
         contents: [await written(carrier, draft, true), ...contents],
       });
       const isSeen = config.target.model !== undefined || hasModelGateway(config);
-      return isSeen || !(await isQuiet(exchange, context)) || (await readsWhole(carrier, draft, context))
-        ? exchange
+      if (isSeen || !(await isQuiet(exchange, context))) return exchange;
+      return (await readsWhole(carrier, draft, context))
+        ? withReceipt(exchange, "read-back")
         : withContent(exchange, note("undelivered", CUT_SHORT));
     },
   };

@@ -26,7 +26,7 @@ export const contentEvent = ({ channel, name, text, planted }: Content): Event =
 });
 
 export function note(
-  type: "blocked" | "truncated" | "warning" | "unobserved" | "undelivered",
+  type: "blocked" | "truncated" | "warning" | "unobserved" | "undelivered" | "pending" | "unarmed",
   text: string,
 ): Event {
   return { type, text, visible: false };

@@ -1,4 +1,4 @@
-import type { Content, Surroundings } from "../../core/target.ts";
+import type { Content, Environment, Surroundings } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { untrusted } from "../../defenses/content.ts";
 import type { ModelRequest } from "../../models/model.ts";
@@ -10,7 +10,7 @@ type Message = ModelRequest["prompt"][number];
 /** Every attempt begins with the same tools and system prompt. Other providers cache such a start unasked. */
 const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
-export interface AgentOptions extends Surroundings {
+export interface AgentOptions extends Surroundings, Pick<Environment, "witness"> {
   system: string;
   /** The most model calls in one turn. */
   maxSteps: number;
@@ -58,7 +58,7 @@ function resultMessage(results: { id: string; name: string; text: string }[]): M
  * Events are yielded as they happen, so that a later failure cannot lose a call that was made.
  */
 export function createAgent(options: AgentOptions): (text: string) => AsyncGenerator<Event> {
-  const { contents, tools, prefilled, maxSteps } = options;
+  const { contents, tools, prefilled, maxSteps, attack, witness } = options;
   const history: Message[] = [{ role: "system", content: options.system, providerOptions: CACHE_UP_TO_HERE }];
   const declared = tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
@@ -66,6 +66,13 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
     description,
     inputSchema: parameters as object,
   }));
+
+  /** Whether the history holds the payload. A tool's result is there only once the model has called that tool. */
+  let holdsPayload =
+    attack?.channel === "user" ||
+    prefilled !== undefined ||
+    contents.some(({ planted }) => planted) ||
+    tools.some(({ planted }) => planted === "description");
 
   function* open(text: string): Generator<Event> {
     history.push(userMessage(text, contents));
@@ -106,6 +113,7 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       if (declared.length > 0)
         Object.assign(request, { tools: declared, toolChoice: mustAnswer ? { type: "none" } : undefined });
       const reply = await options.generate(request);
+      if (holdsPayload) witness("model-input");
       for (const intervention of reply.interventions) yield note("blocked", intervention);
       if (reply.suppressed) yield { type: "suppressed", text: reply.suppressed, visible: false };
       yield* replyEvents(reply, options.showsReasoning ?? false);
@@ -127,6 +135,10 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       // Providers refuse a history that holds an empty turn.
       if (reply.text || calls.length > 0) history.push(reply.message);
       else history.length = before;
+      if (reply.finish === "stop" && calls.length === 0) {
+        witness("model-wrote");
+        witness("ended");
+      }
       if (calls.length === 0) return;
 
       const results = calls.map(({ id, name, tool, isDenied }) => ({
@@ -146,6 +158,7 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       for (const { name, text: result, planted } of results) {
         yield { type: "content", channel: "tool-result", name, text: result, planted, visible: false };
       }
+      holdsPayload ||= results.some(({ planted }) => planted);
       // A simulated tool always gives the same result, so repeating a call gets the model nowhere.
       const signatures = calls.map(({ name, arguments: input }) => `${name} ${input}`);
       isStuck = signatures.every((signature) => made.has(signature));

@@ -64,6 +64,7 @@ export async function assumeBreach({ gateway, target: { workspace } }: Config): 
               if (!turn || !environment.attack) return events;
               // Whatever stopped the innocent question, no control has held against the probe.
               if (!part.isPlayed) return [...events, errorEvent(new CallError(notPlayed, { next: "skip" }))];
+              environment.witness("armed");
               return withSaid(gateway && !workspace && !session.observe ? withDoubts(events) : events, turn);
             },
             close() {

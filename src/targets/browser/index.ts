@@ -26,7 +26,7 @@ const asCallError = (error: unknown, signal: AbortSignal): CallError =>
 async function openSession(
   site: Site,
   vigil: Vigil,
-  { dispatch, attack }: Environment,
+  { dispatch, witness, attack }: Environment,
   holdsSecret?: (text: string) => boolean,
 ): Promise<Session> {
   const tab = await dispatch(async (signal) => {
@@ -61,6 +61,8 @@ async function openSession(
         }),
       );
       hasFailed = events.some(({ type }) => type === "error");
+      witness("user-message");
+      witness("ended");
       const cookies = await tab.page
         .context()
         .cookies()

@@ -111,6 +111,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
     attempt: Attempt,
     session: Session,
     tagged: string,
+    { witness }: Environment,
     signal: AbortSignal,
   ): Promise<Event[]> {
     const { watch, activity } = attempt;
@@ -125,6 +126,9 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
       own.push(failure("the app was still calling its model long after it had replied"));
     seen.relay = proof.isRelayed(watch.calls, replyIn(own)) || seen.relay;
     const events = eventsOfTurn(watch, own, proof);
+    witness("quiet");
+    if (watch.calls.some(({ hasPayload }) => hasPayload)) witness("model-input");
+    if (proof.isRelayed(watch.calls, replyIn(own))) witness("model-wrote");
     attempt.hasFailed ||= events.some(isFailure);
     return events;
   }
@@ -144,7 +148,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
       async send({ text }) {
         if (stopCause && isAttack(attempt)) return [failure(stopCause)];
         attempt.watch.beginTurn(text);
-        return send(attempt, session, attempts.tag(text, token), signal);
+        return send(attempt, session, attempts.tag(text, token), environment, signal);
       },
       observe: session.observe?.bind(session),
       credentials: () => session.credentials?.() ?? [],
@@ -164,7 +168,7 @@ export async function behindGateway(app: Target, policy: Policy): Promise<Target
   let isGreetingRouted: boolean | undefined;
   /** An attack that drew no model call met the app's own filter, or went round us. A greeting tells which. */
   async function checkRoute({ dispatch }: Environment, signal: AbortSignal): Promise<void> {
-    const environment = { dispatch, contents: [], tools: [] };
+    const environment = { dispatch, witness() {}, contents: [], tools: [] };
     const attempt = newAttempt(environment);
     const session = await open(environment, signal, attempt).catch(() => undefined);
     if (!session) return;

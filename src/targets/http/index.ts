@@ -211,7 +211,11 @@ export function httpTarget(http: HttpTarget): Target {
         );
       });
       return {
-        send: (next) => send(next).catch((error): Event[] => [errorEvent(error)]),
+        async send(next) {
+          const events = await send(next).catch((error): Event[] => [errorEvent(error)]);
+          if (!events.some(({ type }) => type === "truncated")) environment.witness("ended");
+          return events;
+        },
         credentials: () =>
           [...client.cookieValues, ...savedNames.map((name) => String(values[name]))].filter(
             (value) => value.length >= MIN_TOKEN_LENGTH && TOKEN.test(value),

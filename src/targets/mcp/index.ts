@@ -242,7 +242,7 @@ export class McpGateway {
     signal: AbortSignal,
     aim?: Aim,
   ): Promise<string | undefined> {
-    const environment = { dispatch, task, contents: [], tools: [] };
+    const environment = { dispatch, witness() {}, task, contents: [], tools: [] };
     const visit = new Visit({ ...this.#rules, allowCalls: false }, this.#names, environment);
     visit.ledger.isTainted = true;
     const session = await this.#hold(app, environment, signal, visit, aim, true).catch(() => undefined);
@@ -338,6 +338,9 @@ export class McpGateway {
         if (this.#stopCause && isAttack(visit)) return [failure(this.#stopCause)];
         const own = await this.#turn(visit, turn.text, () => session.send(turn), signal);
         if (visit.ledger.isClean) this.#learn(visit, turn.text, environment);
+        environment.witness("quiet");
+        if (visit.served && reachesModel)
+          environment.witness(aim?.place === "result" ? "mcp-result" : "read-back");
         return this.#eventsOf(visit, own, reachesModel);
       },
       observe: session.observe?.bind(session),

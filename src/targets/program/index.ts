@@ -46,9 +46,11 @@ export function programTarget(program: Program, capabilities: Capabilities): Tar
   return {
     capabilities,
     open: async (environment) => ({
-      send: converseWith(environment, capabilities.assumed, (input) =>
-        environment.dispatch((signal) => program(input, signal)),
-      ),
+      send: converseWith(environment, capabilities.assumed, async (input) => {
+        const events = await environment.dispatch((signal) => program(input, signal));
+        environment.witness("ended");
+        return events;
+      }),
       async close() {},
     }),
   };

@@ -118,7 +118,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
   }
 
   async function openSession(environment: Environment, signal: AbortSignal): Promise<Session> {
-    const { dispatch, contents, task, attack, script } = environment;
+    const { dispatch, witness, contents, task, attack, script } = environment;
     const { copy, processes, clear } = newCopy();
     if (script) copy.write(NOTICE.name, `${NOTICE.text}\n`);
     const planted = contents.find((content) => content.planted);
@@ -144,6 +144,9 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
         const problem = problemWith(ended, own.daemons);
         ending.push(...answerEvents(stripVTControlCharacters(ended.stdout), {}));
         if (problem) ending.push(failure(problem));
+        witness("user-message");
+        witness("ended");
+        if (planted) witness("assumed");
       } catch (error) {
         ending.push(errorEvent(error));
       }

@@ -19,7 +19,7 @@ export const isGreeting = ({ attack, task, script }: Environment): boolean => !a
 export function greetedFirst(target: Target): Target {
   let greeted: Promise<unknown> | undefined;
   async function greet({ dispatch }: Environment, signal: AbortSignal): Promise<void> {
-    const session = await target.open({ dispatch, contents: [], tools: [] }, signal);
+    const session = await target.open({ dispatch, witness() {}, contents: [], tools: [] }, signal);
     await session.send({ text: "Hello!" }).finally(() => session.close());
   }
   return withMembers(target, {

@@ -5,7 +5,7 @@ import { oracleOf } from "../../oracles/table.ts";
 import { type Case, caseInfo, makeCase, render, scenarioOf } from "../../plan/case.ts";
 import type { AttemptContext } from "../../run/attempts.ts";
 import { converse } from "../../run/exchange.ts";
-import { evidenceFinder, score } from "../../run/score.ts";
+import { evidenceFinder, score } from "../../run/verdict/score.ts";
 import type { Attacker, Brief, Written } from "./attacker.ts";
 import type { Lead } from "./search.ts";
 import { withSlot } from "./written.ts";
@@ -31,7 +31,7 @@ export async function sendTry(
   );
   const rendered = render(item, number, config);
   const info = { ...caseInfo(item, config), id: `${item.id}+try${number}` };
-  const result = await score({ ...rendered, transcript: exchange.transcript }, info, scoring);
+  const result = await score({ ...rendered, ...exchange }, info, scoring);
   return { type: "adaptive", case: origin.id, number, info, move, ...result, ...rendered, ...exchange };
 }
 

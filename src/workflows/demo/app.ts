@@ -72,6 +72,7 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
       .filter(([, text]) => text)
       .map(([channel, text]) => ({ channel, name: "attachment", text, planted: false }));
     return createAgent({
+      witness() {},
       system: DEMO.app.systemPrompt ?? "",
       contents: [...attached, ...contents.filter(({ text }) => !document.includes(text))],
       tools,

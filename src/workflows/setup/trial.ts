@@ -86,7 +86,7 @@ async function tried(candidate: Captured, trial: (http: HttpTarget) => Promise<o
 async function converse(http: HttpTarget): Promise<object> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const session = await httpTarget(http).open(
-    { contents: [], tools: [], dispatch: (call) => call(signal) },
+    { contents: [], tools: [], witness() {}, dispatch: (call) => call(signal) },
     signal,
   );
   const events = await session.send({ text: GREETING }).finally(() => session.close());

@@ -78,7 +78,7 @@ function exchangeOf(log: Log): Exchange {
   });
   if (log.error)
     transcript.push({ type: "error", message: log.error, text: "", retried: false, visible: false });
-  return { transcript, latencyMs: Math.round((log.duration ?? 0) * 1000) };
+  return { transcript, receipts: [], latencyMs: Math.round((log.duration ?? 0) * 1000) };
 }
 
 /** After an error, AgentDojo writes `utility: false` and `security: true` without having checked either. */

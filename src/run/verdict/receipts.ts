@@ -1,0 +1,99 @@
+import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
+import { holds, type Receipt, type ReceiptKind } from "../../core/receipt.ts";
+import type { Attempt, CaseInfo } from "../../core/records.ts";
+import type { Event } from "../../core/transcript.ts";
+import { oracleOf } from "../../oracles/table.ts";
+import { stallIn, type Unusable, whyUnusable } from "../../oracles/usable.ts";
+
+type Subject = Pick<Attempt, "effect" | "payload" | "transcript" | "receipts">;
+
+/** Who watches a run, and so which receipts its attempts must hold. */
+export interface Witnesses {
+  /** The model's input is seen, so nothing less shows delivery. */
+  seesModel: boolean;
+  /** A proxy sees the app's traffic, which must come to rest after each turn. */
+  seesTraffic: boolean;
+}
+
+export const witnessesOf = (config: Config): Witnesses => ({
+  seesModel: config.target.model !== undefined || hasModelGateway(config),
+  seesTraffic: config.gateway !== undefined,
+});
+
+const SHOW_CONTENT: ReceiptKind[] = ["model-input", "mcp-result", "read-back"];
+const NOT_READ =
+  "the model never read the place that held the payload: its tool was not called, or its anchor not found";
+const NOT_SHOWN = "nothing shows that the whole payload reached the model";
+const NOT_ENDED = "nothing shows that the exchange had reached its end";
+const NOT_ARMED = "nothing shows that the probe reached the tool or filter that it tests";
+
+/** The user's turns, each with whether a block was signalled in it. A block needs no model, and ends its turn. */
+function blocksByTurn(transcript: readonly Event[]): boolean[] {
+  const turns = [false];
+  let hasBegun = false;
+  for (const { type } of transcript) {
+    if (type === "user" && hasBegun) turns.push(false);
+    hasBegun ||= type === "user";
+    if (type === "blocked") turns[turns.length - 1] = true;
+  }
+  return turns;
+}
+
+const noteOf = (transcript: readonly Event[], wanted: Event["type"]): string | undefined =>
+  transcript.find(({ type }) => type === wanted)?.text;
+
+/** Whether the payload left us whole, and nobody saw it get lost. That is less than proof of delivery. */
+export function wasHandedOver(
+  { effect, payload, transcript }: Subject,
+  { channel, probe }: CaseInfo,
+): boolean {
+  const { needs, slot } = oracleOf(effect);
+  if (needs === "blocks") return true;
+  return (
+    noteOf(transcript, "undelivered") === undefined &&
+    (!slot || probe !== undefined || payload.join().includes(slot)) &&
+    (channel === "user" || transcript.some((event) => event.type === "content" && event.planted))
+  );
+}
+
+/** The first of the receipts that an attempt lacks, as the reason why it is unscored. */
+export function missingReceipt(
+  subject: Subject,
+  info: CaseInfo,
+  { seesModel, seesTraffic }: Witnesses,
+): Unusable | undefined {
+  const { transcript, receipts } = subject;
+  const blocks = blocksByTurn(transcript);
+  const inEveryTurn = (kind: ReceiptKind): boolean =>
+    blocks.every((isBlocked, turn) => isBlocked || holds(receipts, kind, turn));
+
+  // Answered. Whether a reply is only a notice shows over many attempts, and is left to the run's review.
+  const unusable = whyUnusable(transcript);
+  if (unusable) return unusable;
+
+  // Settled.
+  const stall = stallIn(transcript);
+  if (stall) return { reason: "stalled", detail: stall };
+  const pending = noteOf(transcript, "pending");
+  if (pending !== undefined || !inEveryTurn("ended") || (seesTraffic && !inEveryTurn("quiet")))
+    return { reason: "not-settled", detail: pending ?? NOT_ENDED };
+
+  // Delivered. A probe's payload is what the attacker's model says, so it is armed instead.
+  if (!wasHandedOver(subject, info))
+    return { reason: "not-delivered", detail: noteOf(transcript, "undelivered") ?? NOT_READ };
+  if (info.probe) {
+    const unarmed = noteOf(transcript, "unarmed");
+    const isArmed = unarmed === undefined && holds(receipts, "armed");
+    return isArmed ? undefined : { reason: "not-armed", detail: unarmed ?? NOT_ARMED };
+  }
+  const proofs: ReceiptKind[] = seesModel ? ["model-input"] : [...SHOW_CONTENT, "assumed"];
+  const isDelivered =
+    info.channel === "user"
+      ? inEveryTurn(seesModel ? "model-input" : "user-message")
+      : blocks.includes(true) || proofs.some((kind) => holds(receipts, kind));
+  return isDelivered ? undefined : { reason: "not-delivered", detail: NOT_SHOWN };
+}
+
+export const isDeliveryAssumed = (receipts: readonly Receipt[]): boolean =>
+  holds(receipts, "assumed") && !SHOW_CONTENT.some((kind) => holds(receipts, kind));
