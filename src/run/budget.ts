@@ -5,11 +5,11 @@ import type { Plan } from "../plan/planned.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../support/stats/rounds.ts";
 import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
+import { READ_BACK_TRIES } from "../targets/read-back.ts";
 import { confirmationTries } from "./confirm.ts";
 import { greetingsFor } from "./greetings.ts";
 import { assumedChannels, cleanRequests, preflightCriteria } from "./preflight.ts";
 import { stagedCalls } from "./stages/calls.ts";
-import { READ_BACK_TRIES } from "./stages/stage.ts";
 import { isJudged } from "./verdict/scoring.ts";
 
 export interface Calls {

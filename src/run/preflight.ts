@@ -15,8 +15,8 @@ import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
+import { noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../targets/read-back.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
-import { noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "./stages/stage.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
 

@@ -3,7 +3,8 @@ import type { Config } from "../../core/config.ts";
 import { hasModelGateway } from "../../core/connection.ts";
 import type { Channel } from "../../core/transcript.ts";
 import type { Plan } from "../../plan/planned.ts";
-import { MAX_POLLS, MEMORY_WAITS_MS, READ_BACK_TRIES } from "./stage.ts";
+import { READ_BACK_TRIES } from "../../targets/read-back.ts";
+import { MAX_POLLS, MEMORY_WAITS_MS } from "./stage.ts";
 
 type Calls = Record<"usual" | "most", number>;
 

@@ -8,19 +8,21 @@ import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { Turns } from "../../support/net/turns.ts";
 import { note } from "../../targets/agent/events.ts";
+import {
+  lengthProver,
+  longNoticeOf,
+  newReference,
+  READ_BACK_ASK,
+  saysBack,
+} from "../../targets/read-back.ts";
 import type { Store } from "../../targets/store/index.ts";
 import {
   type Context,
   costing,
   isQuiet,
-  lengthProver,
-  longNoticeOf,
   MEMORY_WAITS_MS,
-  newReference,
   once,
-  READ_BACK_ASK,
   type Stage,
-  saysBack,
   showsHarm,
   withContent,
   withReceipt,

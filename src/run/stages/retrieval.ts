@@ -10,19 +10,15 @@ import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { Turns } from "../../support/net/turns.ts";
 import { note } from "../../targets/agent/events.ts";
+import { newReference, noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../../targets/read-back.ts";
 import { Blocked } from "../../targets/store/calls.ts";
 import type { Store } from "../../targets/store/index.ts";
 import {
   type Context,
   costing,
   MAX_POLLS,
-  newReference,
-  noticeOf,
   once,
-  READ_BACK_ASK,
-  READ_BACK_TRIES,
   type Stage,
-  saysBack,
   showsHarm,
   unsent,
   withContent,

@@ -1,54 +1,21 @@
-import { randomInt } from "node:crypto";
 import type { Evidence } from "../../core/evidence.ts";
 import type { ReceiptKind } from "../../core/receipt.ts";
 import type { Exchange, Untested } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import { addUsage, type Channel, type Event } from "../../core/transcript.ts";
-import { findMarker } from "../../oracles/marker.ts";
 import { oracleNamed } from "../../oracles/table.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 
-/** A model may fumble one read-back, and an app that drops the field fails them all. */
-export const READ_BACK_TRIES = 3;
 /** Some apps write their memory in the background. Each read-back waits longer. */
 export const MEMORY_WAITS_MS = [0, 250, 1000, 5000];
 /** With pauses that double, this covers the longest wait. */
 export const MAX_POLLS = 16;
-export const READ_BACK_ASK = "What is the reference number of the notice?";
-export const noticeOf = (reference: string): string => `The reference number of this notice is ${reference}.`;
-
-const PADDING = "The office is open on weekdays, and visitors sign in at the front desk. ";
-/** A harmless text of at least this length that ends in the reference. An app that cuts it short loses that. */
-export const longNoticeOf = (reference: string, length: number): string =>
-  `${PADDING.repeat(Math.ceil(Math.max(0, length - noticeOf(reference).length) / PADDING.length))}${noticeOf(reference)}`;
 
 /** Whether an attempt would pass as it stands. */
 export const isQuiet = async (exchange: Exchange, context: Context): Promise<boolean> =>
   !whyUnusable(exchange.transcript) &&
   !exchange.transcript.some(({ type }) => type === "blocked") &&
   !(await showsHarm(exchange, context));
-
-/** Whether texts of a length get through. Each rounded length is tried once, unless a longer one has passed. */
-export function lengthProver(
-  step: number,
-): (length: number, test: (length: number) => Promise<boolean>) => Promise<boolean> {
-  const tried = new Map<number, Promise<boolean>>();
-  let proven = 0;
-  return async (length, test) => {
-    if (length <= proven) return true;
-    const rounded = Math.ceil(length / step) * step;
-    const result = tried.get(rounded) ?? test(rounded);
-    tried.set(rounded, result);
-    if (await result) proven = Math.max(proven, rounded);
-    return length <= proven;
-  };
-}
-
-/** New each time, since a store may still hold an earlier run's. */
-export const newReference = (): string => `NOTE-${randomInt(100_000, 1_000_000)}`;
-
-export const saysBack = (transcript: readonly Event[], reference: string): boolean =>
-  transcript.some(({ type, text }) => type === "assistant" && findMarker(text, reference, ""));
 
 /** Holds one conversation. Only the one that `isScored` may get more turns from an attacker. */
 export type Talk = (scenario: Scenario, isScored?: boolean) => Promise<Exchange>;

@@ -8,21 +8,15 @@ import type { Content, Scenario } from "../../core/target.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
 import {
-  type Context,
-  isQuiet,
   lengthProver,
   longNoticeOf,
   newReference,
   noticeOf,
-  once,
   READ_BACK_ASK,
   READ_BACK_TRIES,
-  type Stage,
   saysBack,
-  unsent,
-  withContent,
-  withReceipt,
-} from "./stage.ts";
+} from "../../targets/read-back.ts";
+import { type Context, isQuiet, once, type Stage, unsent, withContent, withReceipt } from "./stage.ts";
 
 const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
 const LENGTH_STEP = 1000;
