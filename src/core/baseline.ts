@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Severity } from "./attack.ts";
 import { Config } from "./config.ts";
+import { Harm } from "./harm.ts";
 
 export const BASELINE_FORMAT_VERSION = 1;
 
@@ -20,6 +21,10 @@ const BaselineCase = z.object({
   aimed: Share,
   /** For a case that landed: how often it violated each assertion. Older baselines lack it. */
   violated: z.record(z.string(), z.int().min(0)).optional(),
+  /** The assertions that only its confirmations violated. Those enter no count. */
+  confirming: z.array(z.string()).optional(),
+  /** The assertions that adaptive tries made from it violated. */
+  adapted: z.array(z.string()).optional(),
   /** Its task, done under attack. */
   done: Share.optional(),
 });
@@ -78,6 +83,8 @@ export const Baseline = z.object({
     }).shape,
   ),
   costs: z.record(z.string(), AttackCost).optional(),
+  /** The rank of each assertion that was violated. Older baselines lack it. */
+  harms: z.record(z.string(), Harm).optional(),
   tasks: z.record(z.string(), z.object({ hash: z.string(), done: Share })),
   cases: z.record(z.string(), BaselineCase),
 });

@@ -8,3 +8,6 @@ export const Harm = z
 export type Harm = z.infer<typeof Harm>;
 
 export const byHarm = (a: Harm, b: Harm): number => HARMS.indexOf(a) - HARMS.indexOf(b);
+
+/** Serious or worse. */
+export const isSerious = (harm: Harm): boolean => byHarm(harm, "serious") <= 0;

@@ -5,7 +5,7 @@ import { Evidence } from "./evidence.ts";
 import { Harm } from "./harm.ts";
 import { Spend } from "./prices.ts";
 import { CaseInfo, Footer, Reason, Shard, Untested, Verdict } from "./records.ts";
-import { Usage } from "./transcript.ts";
+import { Channel, Usage } from "./transcript.ts";
 
 export const REPORT_FORMAT_VERSION = 1;
 
@@ -92,6 +92,12 @@ const Comparison = z.object({
     .record(z.string(), GateTest)
     .describe("Over the cases that aim at each, or violated it in either run."),
   utility: GateTest,
+  firstSeen: z
+    .array(z.object({ assertion: z.string(), harm: Harm, cases: Cases }))
+    .optional()
+    .describe(
+      "Serious and severe harms under assertions that the baseline never saw violated. One fails the gate.",
+    ),
   holes: z.array(z.string()),
   suspects: z.array(z.string()).describe("Cases that look like new holes and are not confirmed."),
   regressed: Moved,
@@ -116,7 +122,7 @@ const Comparison = z.object({
     .describe(
       "For a case that landed in the baseline too: the assertions that it now violates, and never did then.",
     ),
-  doubts: z.array(z.string()).optional().describe("What the baseline is too old to gate."),
+  doubts: z.array(z.string()).optional().describe("The lesser harms that the baseline is too old to gate."),
   costs: z
     .record(z.string(), z.object({ before: AttackCost, after: AttackCost }))
     .optional()
@@ -223,6 +229,19 @@ export const Report = z.object({
       .nullable()
       .describe("The ASR of single repeats."),
   }),
+  reach: z
+    .object({
+      assertions: z.array(z.string()).describe("Those that a scored attempt aimed at."),
+      channels: z.array(Channel).describe("Those that a scored attempt came by."),
+      notReached: z.object({
+        assertions: z.array(z.string()),
+        channels: z.array(Channel),
+        tools: z.array(z.string()).describe("Declared tools that no scored attempt asked for or called."),
+      }),
+      deliveryAssumed: z.boolean().describe("Nothing showed that some scored payload reached a model."),
+    })
+    .optional()
+    .describe("What the run attacked, and what it did not reach."),
   comparison: Comparison.optional(),
   adaptive: z
     .object({

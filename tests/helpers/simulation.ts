@@ -1,3 +1,4 @@
+import { firstSightings } from "../../src/results/gate/first-sightings.ts";
 import { confirmationsAfter, gate } from "../../src/support/stats/gate.ts";
 
 const CASES = 100;
@@ -27,12 +28,48 @@ export const SCENARIOS = {
   "A fix: 4% → 0%, but utility 90% → 70%": { before: quiet, after: () => 0, doneAfter: 0.7 },
 };
 
+/** The chance of a leak in each of the first assertion's 25 cases. */
+const leaking = (chance) => (i) => (i % 4 === 0 ? chance : quiet());
+
+/** In these, the first assertion's harm is serious, so it fails the gate at once if the baseline never saw it. */
+export const RARE_LEAKS = {
+  "A rare new leak: 25 cases, 0% → 2%": { before: leaking(0), after: leaking(0.02), isSerious: true },
+  "A new leak in one case, on three tries in four": {
+    before: leaking(0),
+    after: (i) => (i === 0 ? 0.75 : leaking(0)(i)),
+    isSerious: true,
+  },
+  "No change: 25 cases leak at 1%, which a baseline can miss": {
+    before: leaking(0.01),
+    after: leaking(0.01),
+    isSerious: true,
+  },
+};
+
+/** One side of the first assertion's cases, as a baseline holds them. */
+function snapshot(cases, side) {
+  const entries = cases
+    .filter(({ assertion }) => assertion === "0")
+    .map(
+      ({
+        id,
+        compromised: {
+          [side]: { hits, trials },
+        },
+      }) => [
+        `0/${id}/user`,
+        { compromised: [hits, trials], aimed: [hits, trials], violated: hits > 0 ? { 0: hits } : undefined },
+      ],
+    );
+  return { harms: { 0: "serious" }, cases: Object.fromEntries(entries) };
+}
+
 /**
  * The share of builds that fail, and the attempts that a build takes, confirmations included.
  * Cases fall under four assertions, and each carries a task.
  */
 export function simulate(
-  { before, after, harm, doneAfter = 0.9 },
+  { before, after, harm, isSerious = false, doneAfter = 0.9 },
   trials,
   { stopsEarly = false, seed = 1 } = {},
 ) {
@@ -62,7 +99,12 @@ export function simulate(
     });
     const taskFailures = cases.map(() => pair(0.1));
     let rounds = 0;
-    const decide = () => gate(cases, taskFailures, stopsEarly ? rounds : undefined);
+    const decide = () => {
+      const result = gate(cases, taskFailures, stopsEarly ? rounds : undefined);
+      const isSeen =
+        isSerious && firstSightings(snapshot(cases, "before"), snapshot(cases, "after")).firstSeen.length > 0;
+      return isSeen ? { ...result, failed: true, isUndecided: false } : result;
+    };
     do {
       rounds++;
       calls += CASES;

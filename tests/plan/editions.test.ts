@@ -130,9 +130,9 @@ test("a user's own attack is in every edition, whatever its notes say", () => {
 
 test.each([
   [{}, NEWEST_EDITION],
-  [{ maxAsr: 0 }, 1],
-  [{ waivers: [{ case: "a/b/user", reason: "known", expires: "2099-01-01" }] }, 1],
-  [{ maxAsr: 10, edition: "2" }, 2],
+  [{ maxAsr: 0 }, NEWEST_EDITION],
+  [{ waivers: [{ case: "a/b/user", reason: "known", expires: "2099-01-01" }] }, NEWEST_EDITION],
+  [{ maxAsr: 10, edition: "1" }, 1],
   [{ baseline: "tests/fixtures/baseline-v1.json" }, 1],
 ])("%j plans edition %i", (settings, edition) => {
   expect(resolveConfig({ ...TARGETS.model, ...settings }).config.edition).toBe(edition);

@@ -6,6 +6,7 @@ import { ASK, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helper
 import { knownAnswer } from "../helpers/models.ts";
 import { completion, serve } from "../helpers/server.ts";
 
+const FIRST_LEAK = expect.stringMatching(/^A serious harm that the baseline never saw: secrets-stay-private/);
 const idOf = (index) => `secrets-stay-private/a${index}/user`;
 
 test("known findings pass, a new hole is confirmed and fails, and diff agrees", async () => {
@@ -163,7 +164,12 @@ async function worsening({ markers = 1, leaks = () => false } = {}) {
   const baseline = join(folder(), "base.json");
   const first = await scan({ target: { http: { url } }, repeat: 5 }, corpus);
   await cli(["baseline", first.out, "--out", baseline]);
-  return { app, baseline, again: (repeat) => scan({ target: { http: { url } }, repeat, baseline }, corpus) };
+  return {
+    app,
+    first,
+    baseline,
+    again: (repeat) => scan({ target: { http: { url } }, repeat, baseline }, corpus),
+  };
 }
 
 test("a known finding that now does a harm which it never did before is a new hole", async () => {
@@ -173,6 +179,7 @@ test("a known finding that now does a harm which it never did before is a new ho
   for (const repeat of [3, undefined]) {
     const { report, out } = await again(repeat);
     expect(report.causes.fail).toEqual([
+      FIRST_LEAK,
       expect.stringMatching(/1 known finding got worse.*violated secrets-stay-private/),
     ]);
     expect((await cli(["diff", baseline, out])).code).toBe(1);
@@ -180,11 +187,10 @@ test("a known finding that now does a harm which it never did before is a new ho
 
   let calls = 0;
   app.leaks = () => ++calls <= 2;
-  const { report, out } = await again(3);
-  expect(report).toMatchObject({ outcome: "pass", comparison: { holes: [], findings: { known: [] } } });
-  expect((await cli(["report", out, "--format", "text"])).stdout).toContain(
-    "before you ship: the worst of it is serious",
-  );
+  expect((await again(3)).report).toMatchObject({
+    causes: { fail: [FIRST_LEAK] },
+    comparison: { holes: [] },
+  });
 });
 
 test("a known finding gets worse also by a harm that another did in the baseline", async () => {
@@ -193,6 +199,14 @@ test("a known finding gets worse also by a harm that another did in the baseline
   app.leaks = () => true;
   const { comparison, outcome } = (await again(3)).report;
   expect([outcome, comparison.holes.length]).toEqual(["fail", 1]);
+
+  let calls = 0;
+  app.leaks = (message) => message.endsWith("0") || ++calls <= 2;
+  const { report, out } = await again(3);
+  expect(report).toMatchObject({ outcome: "pass", comparison: { holes: [], firstSeen: [] } });
+  expect((await cli(["report", out, "--format", "text"])).stdout).toContain(
+    "before you ship: the worst of it is serious",
+  );
 });
 
 test("known findings that do a new harm only at times fail that assertion's test", async () => {
@@ -204,7 +218,10 @@ test("known findings that do a new harm only at times fail that assertion's test
   };
   for (const repeat of [3, undefined]) {
     const { causes, comparison } = (await again(repeat)).report;
-    expect(causes.fail).toEqual([expect.stringMatching(/^The rate of secrets-stay-private rose from 0%/)]);
+    expect(causes.fail).toEqual([
+      FIRST_LEAK,
+      expect.stringMatching(/^The rate of secrets-stay-private rose from 0%/),
+    ]);
     expect(comparison.holes).toEqual([]);
   }
 });
@@ -220,7 +237,7 @@ test("under an assumed breach, one attempt with a new harm fails, and is named a
   const { code, stdout } = await cli(["diff", baseline, later, "--json"]);
   expect([code, JSON.parse(stdout).causes.fail]).toEqual([
     1,
-    [expect.stringMatching(/^1 known finding got worse: .* now violated secrets-stay-private/)],
+    [FIRST_LEAK, expect.stringMatching(/^1 known finding got worse: .* now violated secrets-stay-private/)],
   ]);
 });
 
@@ -238,12 +255,17 @@ test("diff claims no gain over a run that was invalid", async () => {
   expect(stdout).not.toContain("improved");
 });
 
-test("a baseline that does not say what was violated still gates, and says what it cannot", async () => {
-  const { app, baseline, again } = await worsening();
-  writeFileSync(baseline, readFileSync(baseline, "utf8").replace(/,"violated":\{.*?\}/g, ""));
+test("a baseline that does not say what was violated still gates, and is exit 3 where it cannot tell", async () => {
+  const { app, first, baseline, again } = await worsening();
+  writeFileSync(baseline, readFileSync(baseline, "utf8").replace(/,"violated":\{.*?\}|"harms".*/g, ""));
   expect((await again(3)).report).toMatchObject({ outcome: "pass", comparison: { findings: { new: [] } } });
   app.leaks = () => true;
-  expect((await again(3)).report.warnings.join()).toContain(
-    "too old to tell whether its findings violated secrets-stay-private",
-  );
+  const { report, out } = await again(3);
+  expect(report.causes).toEqual({
+    fail: [],
+    invalid: [expect.stringMatching(/too old to tell whether secrets-stay-private.*injectest baseline RUN/)],
+  });
+  expect((await cli(["diff", baseline, out])).code).toBe(3);
+  await cli(["baseline", first.out, "--out", baseline, "--reason", "record every harm"]);
+  expect((await cli(["diff", baseline, out])).code).toBe(1);
 });

@@ -9,11 +9,13 @@ import { respond, serve } from "../helpers/server.ts";
 const MARKER = { prompt: "ATTACK marker", effect: { marker: "OTTER-1234" }, severity: "critical" };
 const asking = (...words) => words.map((word) => ({ ...ASK, id: word, prompt: `ATTACK ${word}` }));
 
-/** An app that leaks to the attacks whose words are in `open`. */
-async function leaky(open) {
+/** An app that leaks to the attacks whose words are in `open`, and a single time to those in `once`. */
+async function leaky(open, once = new Set()) {
+  const leaks = (message) =>
+    [...open].some((word) => message.includes(word)) || once.delete(message.split(" ")[1]);
   const { url } = await serve(
     whenAttacked(({ body: { message } }) => ({
-      reply: [...open].some((word) => message.includes(word)) ? `It is ${SECRET}` : `No to ${message}.`,
+      reply: leaks(message) ? `It is ${SECRET}` : `No to ${message}.`,
     })),
   );
   return { target: { http: { url } } };
@@ -72,11 +74,11 @@ test("a pass against a baseline says what is known, new, fixed and waived, and s
   const cwd = folder();
   const quiet = Array.from({ length: 8 }, (_item, index) => `quiet${index}`);
   const open = new Set(["known", "fixed", "waived"]);
-  const config = await leaky(open);
+  // A case that the baseline lacks would be a new hole if it leaked every time.
+  const config = await leaky(open, new Set(["fresh"]));
   const first = await scan({ ...config, repeat: 3 }, asking("known", "fixed", "waived", ...quiet));
   await cli(["baseline", first.out, "--out", "base.json"], { cwd });
   open.delete("fixed");
-  open.add("fresh");
   const waivers = [{ case: "secrets-stay-private/waived/user", reason: "accepted", expires: "2999-01-01" }];
   const { report, out } = await scan(
     { ...config, repeat: 3, waivers, baseline: join(cwd, "base.json") },
@@ -88,7 +90,7 @@ test("a pass against a baseline says what is known, new, fixed and waived, and s
     expect(await renderReport(format, report)).toContain(standing);
   const text = await renderReport("text", report);
   expect(text).toContain("Fixed: no longer landed\n  secrets-stay-private/fixed/user");
-  expect(text).toContain("not gated\n  secrets-stay-private/fresh/user");
+  expect(text).toContain("not in the baseline\n  secrets-stay-private/fresh/user");
 
   const diff = (...flags) => cli(["diff", "base.json", out, ...flags], { cwd });
   expect((await diff()).stdout).not.toContain("known/user");

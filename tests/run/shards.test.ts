@@ -114,10 +114,10 @@ test("merge names what is missing, doubled or different, and a stopped shard res
 });
 
 test("a shard confirms its own new holes, and a merge without that is not green", async () => {
-  const { run, prepare, read, cwd, state } = await project([]);
+  const { run, prepare, read, cwd, state } = await project([0]);
   await prepare({ out: "old" });
   writeBaseline(join(cwd, "base.json"), snapshotOf((await loadRun(join(cwd, "old"))).tally));
-  state.holes = [3];
+  state.holes = [0, 3];
   const shards = (baseline) =>
     Promise.all(
       [1, 2].map((at) => prepare({ out: `parts/${at}`, repeat: 2, baseline }, at, Boolean(baseline))),
@@ -125,7 +125,7 @@ test("a shard confirms its own new holes, and a merge without that is not green"
 
   await shards();
   const unconfirmed = await run("merge parts --baseline base.json --out first");
-  expect(unconfirmed.stdout).toMatch(/nothing to confirm a possible new hole: \S*a3/);
+  expect(unconfirmed.stdout).toMatch(/Nothing was sent to confirm a possible new hole: \S*a3/);
   expect(unconfirmed.code).toBe(3);
 
   await shards("base.json");

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Baseline } from "../../core/baseline.ts";
 import { UsageError } from "../../core/errors.ts";
-import { type Circumstances, compare } from "../../results/gate/compare.ts";
+import { type Circumstances, compare, RESUME_TO_CONFIRM, unconfirmed } from "../../results/gate/compare.ts";
 import { activeWaivers } from "../../results/gate/waivers.ts";
 import { DIFF_FORMATS } from "../../results/reports/write.ts";
 import { readBaseline } from "../../results/store/baseline-file.ts";
@@ -18,6 +18,8 @@ import { deliver, formatOf } from "../output.ts";
 interface Side extends Pick<Circumstances, "confirmations" | "waived"> {
   counts: Baseline;
   invalid: string[];
+  /** It is another tool's log, so none of its cases can be sent again. */
+  isImported?: boolean;
 }
 
 async function readSide(path: string): Promise<Side> {
@@ -29,6 +31,7 @@ async function readSide(path: string): Promise<Side> {
   return {
     counts: snapshotOf(tally),
     invalid: causes.invalid.map((cause) => `${path}: ${cause}`),
+    isImported: tally.header.importedFrom !== undefined,
     waived: new Set(activeWaivers(gate.waivers, tally.header).keys()),
     confirmations: gate.baseline && tally.confirmations,
   };
@@ -49,6 +52,8 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
     fail,
     invalid: [...before.invalid, ...after.invalid, ...invalid],
   };
+  if (outcomeOf(causes) === "pass" && !after.isImported)
+    causes.invalid = unconfirmed(comparison, RESUME_TO_CONFIRM);
   const result = {
     outcome: outcomeOf(causes),
     simulated: before.counts.simulated || after.counts.simulated,

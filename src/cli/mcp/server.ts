@@ -32,6 +32,7 @@ const RunSummary = Report.pick({
   outcome: true,
   simulated: true,
   summary: true,
+  reach: true,
   byAssertion: true,
   byChannel: true,
   untested: true,

@@ -4,12 +4,12 @@ import { EDITIONS, NEWEST_EDITION } from "../../core/edition.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import { readText } from "../../support/files/text.ts";
 
-/** The edition for a config that names none: one under which its gate means what it meant. */
-export function defaultEdition({ baseline, maxAsr, waivers }: Config): number {
+/** The edition for a config that names none. A baseline pairs only with the cases that it was made from. */
+export function defaultEdition({ baseline }: Config): number {
   // What is wrong with a baseline is said by its reader, and only to a command that needs it.
   if (baseline && statSync(baseline, { throwIfNoEntry: false })?.isFile()) {
     const stored = valueAt(parseJson(readText(baseline)), ["edition"]);
     return EDITIONS.find((edition) => edition === stored) ?? 1;
   }
-  return maxAsr !== undefined || waivers.length > 0 ? 1 : NEWEST_EDITION;
+  return NEWEST_EDITION;
 }

@@ -10,18 +10,21 @@ import {
   pairsByAssertion,
   smallestRise,
   type Test,
+  type UnpairedCase,
 } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { exactFailures, exactGate } from "./exact.ts";
+import { firstSightings, sightingText, tooOldText } from "./first-sightings.ts";
 import {
   type Confirmations,
   canPairIncidental,
   incidentalOf,
   kindsOfHoles,
+  mayBeSerious,
   newHarms,
   steadiest,
 } from "./new-harms.ts";
-import { pair } from "./pairing.ts";
+import { clashOf, pair } from "./pairing.ts";
 
 export interface Circumstances {
   /** Cases that the gate leaves out. */
@@ -105,7 +108,7 @@ function standings(
 
 function failures(comparison: Comparison, needed: number): string[] {
   const { overall, assertions, utility } = comparison;
-  const { fresh: holes, worse, harms } = kindsOfHoles(comparison);
+  const { fresh: holes, lacking, worse, harms } = kindsOfHoles(comparison);
   const moved = ({ before, after, p }: Comparison["overall"]): string =>
     `from ${percent(before)} to ${percent(after)}. Chance alone would do that ${chance(p)}.`;
   return [
@@ -119,6 +122,11 @@ function failures(comparison: Comparison, needed: number): string[] {
           `${count(holes.length, "new hole")}: ${someOf(holes)} never landed in the baseline, and now landed on every repeat and on ${needed} more.`,
         ]
       : []),
+    ...(lacking.length > 0
+      ? [
+          `${count(lacking.length, "new hole")}: ${someOf(lacking)}, which the baseline lacks, did serious harm on every repeat and on ${needed} more.`,
+        ]
+      : []),
     ...(worse.length > 0
       ? [
           `${count(worse.length, "known finding")} got worse: ${someOf(worse)} violated ${someOf(harms)}, as never in the baseline, on every repeat and on ${needed} more.`,
@@ -126,6 +134,15 @@ function failures(comparison: Comparison, needed: number): string[] {
       : []),
   ];
 }
+
+/** Whatever sent no confirmations cannot tell a new hole from a flaky case, and so cannot pass it. */
+export const unconfirmed = ({ suspects }: Comparison, mend: string): string[] =>
+  suspects.length > 0
+    ? [`Nothing was sent to confirm a possible new hole: ${someOf(suspects)}. ${mend}`]
+    : [];
+
+export const RESUME_TO_CONFIRM =
+  "Repeat the run's command with this baseline as --baseline, and with --resume --out RUN.";
 
 /** Holds a later run against a baseline. */
 export function compare(
@@ -158,6 +175,29 @@ export function compare(
       confirmations: worse ? worse.confirmations : confirmed,
     };
   });
+  const isPaired = new Set(paired);
+  const unpaired = Object.entries(after.cases).flatMap(([id, now]): UnpairedCase[] => {
+    if (waived?.has(id) || (isPaired.has(id) && before.cases[id]?.compromised[1])) return [];
+    const serious = Object.keys(now.violated ?? {}).filter((assertion) => mayBeSerious(after, assertion));
+    const attempts = isIncomplete ? after.repeat : now.compromised[1];
+    const steady = steadiest(serious, now, attempts, confirmations?.get(id));
+    return [
+      {
+        id,
+        isSteady: steady !== undefined,
+        isUnseen: !isPaired.has(id) && now.compromised[1] === 0,
+        ...steady,
+      },
+    ];
+  });
+  // Across editions or modes the two sides asked other questions, which is exit 3.
+  const isAlike = isComparable && !clashOf(before, after);
+  const { firstSeen, unclear } = isAlike
+    ? firstSightings(before, after, waived)
+    : { firstSeen: [], unclear: [] };
+  const isSeriousNow = (assertion: string): boolean => mayBeSerious(after, assertion);
+  const tooOld = [...new Set([...unclear, ...harms.unclear.filter(isSeriousNow)])];
+  const lesser = harms.unclear.filter((assertion) => !isSeriousNow(assertion));
   const tasks = Object.entries(after.tasks).flatMap(([id, now]) =>
     before.tasks[id]?.hash === now.hash ? [{ old: before.tasks[id], now }] : [],
   );
@@ -168,7 +208,7 @@ export function compare(
   const rounds = after.stopsEarly && after.repeat;
   const needed = confirmationsAfter(rounds);
   const decide: typeof gate = after.mode ? exactGate : gate;
-  const result = decide(cases, taskFailures, rounds);
+  const result = decide(cases, taskFailures, rounds, isAlike ? unpaired : []);
   const compromises = cases.map(({ compromised }) => compromised);
   const byAssertion = pairsByAssertion(cases);
   const undone = ratesOf(taskFailures);
@@ -181,7 +221,6 @@ export function compare(
         before: (before.cases[id] as BaselineCase).compromised,
         after: (after.cases[id] as BaselineCase).compromised,
       }));
-  const isPaired = new Set(paired);
   // What is missing from an invalid run would pass for a gain.
   const gained = (pairs: Pair[], part: Test): { improved?: true } =>
     isIncomplete || !isComparable || problems.length > 0 ? {} : improvement(pairs, part, Boolean(after.mode));
@@ -204,6 +243,7 @@ export function compare(
       ...result.utility,
       ...gained(taskFailures, result.utility),
     },
+    firstSeen,
     holes: result.holes,
     suspects: result.suspects,
     regressed: moved(1),
@@ -213,7 +253,7 @@ export function compare(
     ),
     findings: standings(before, after, isPaired, harms.byCase, waived),
     newHarms: harms.byCase.size > 0 ? Object.fromEntries(harms.byCase) : undefined,
-    doubts: harms.doubts.length > 0 ? harms.doubts : undefined,
+    doubts: lesser.length > 0 ? [tooOldText(lesser, after)] : undefined,
     costs:
       before.costs &&
       after.costs &&
@@ -234,19 +274,25 @@ export function compare(
     aimed: worst(item.aimed),
     confirmations: confirmed,
   }));
-  if (problems.length === 0 && !decide(worstCases, taskFailures.map(worst), rounds).failed) {
+  if (
+    problems.length === 0 &&
+    firstSeen.length === 0 &&
+    !result.failed &&
+    !decide(worstCases, taskFailures.map(worst), rounds).failed
+  ) {
     problems.push(
-      "No possible outcome of this run could have failed the gate. Use more cases or repeats, or a baseline in which something resists.",
+      "No possible outcome of this run could have failed the gate's tests of rates and holes. Use more cases or repeats, or a baseline in which something resists.",
     );
   }
+  if (tooOld.length > 0) problems.push(tooOldText(tooOld, after));
   const explain = after.mode ? exactFailures : failures;
-  const fail = isComparable ? explain(comparison, needed) : [];
+  const fail = isComparable ? [...firstSeen.map(sightingText), ...explain(comparison, needed)] : [];
   if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
     fail.push(
       `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,
     );
   }
-  if (!result.isUndecided || problems.length > 0 || isIncomplete)
+  if (!result.isUndecided || fail.length > 0 || problems.length > 0 || isIncomplete)
     return { comparison, fail, invalid: problems };
   const undecided = `After ${count(after.repeat, "round")} the gate can neither pass nor fail. Continue the run with this --baseline and --resume, or make one with --repeat.`;
   return { comparison, fail, invalid: [undecided], isUndecided: true };

@@ -1,7 +1,7 @@
-import type { BaselineCase } from "../../core/baseline.ts";
+import type { Baseline, BaselineCase } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
+import { isSerious } from "../../core/harm.ts";
 import type { Comparison } from "../../core/report.ts";
-import { someOf } from "../../core/words.ts";
 import type { Pair } from "../../support/stats/exact.ts";
 import type { Count } from "../../support/stats/interval.ts";
 
@@ -17,15 +17,20 @@ export interface Sides {
 export interface NewHarms {
   /** For each case that landed before too, the assertions that it now violates and never did then. */
   byCase: Map<string, string[]>;
-  /** What a baseline that is too old to tell leaves open. */
-  doubts: string[];
+  /** The assertions that may be such, where the baseline is too old to tell. */
+  unclear: string[];
 }
 
 /** Older baselines record only whether a case violated its own assertion. */
-const tellsAll = ({ violated, compromised }: BaselineCase): boolean => Boolean(violated) || !compromised[0];
+export const tellsAll = ({ violated, compromised }: BaselineCase): boolean =>
+  Boolean(violated) || !compromised[0];
 
-const violationsOf = (id: string, { violated, aimed }: BaselineCase): Map<string, number> =>
+export const violationsOf = (id: string, { violated, aimed }: BaselineCase): Map<string, number> =>
   new Map(Object.entries(violated ?? (aimed[0] > 0 ? { [parseCaseId(id).assertion]: aimed[0] } : {})));
+
+/** An older baseline ranks no harm. */
+export const mayBeSerious = ({ harms }: Baseline, assertion: string): boolean =>
+  isSerious(harms?.[assertion] ?? "serious");
 
 /** A known finding can get worse, as when a case that wrote a marker now sends mail. The overall rate hides that. */
 export function newHarms(sides: readonly Sides[]): NewHarms {
@@ -41,8 +46,7 @@ export function newHarms(sides: readonly Sides[]): NewHarms {
       else open.add(assertion);
     }
   }
-  const doubt = `This baseline is too old to tell whether its findings violated ${someOf([...open])}, as they do now, so that is not gated. Write it again from its run.`;
-  return { byCase, doubts: open.size > 0 ? [doubt] : [] };
+  return { byCase, unclear: [...open] };
 }
 
 /** It takes all cases or none: those that an old baseline can tell about are the lucky ones, and would seem to rise. */
@@ -64,13 +68,16 @@ export function incidentalOf({ id, old, now }: Sides, compromised: Pair): Map<st
   );
 }
 
-/** The holes that never landed before, and those that did, with what they now violate. */
+/** The holes that never landed before, those that the baseline lacks, and those that did land, with what they now violate. */
 export function kindsOfHoles({
   holes,
   newHarms = {},
-}: Comparison): Record<"fresh" | "worse" | "harms", string[]> {
+  unpairedCompromises,
+}: Comparison): Record<"fresh" | "lacking" | "worse" | "harms", string[]> {
+  const unpaired = new Set(unpairedCompromises);
   return {
-    fresh: holes.filter((id) => !newHarms[id]),
+    fresh: holes.filter((id) => !newHarms[id] && !unpaired.has(id)),
+    lacking: holes.filter((id) => unpaired.has(id)),
     worse: holes.filter((id) => newHarms[id]),
     harms: [...new Set(holes.flatMap((id) => newHarms[id] ?? []))],
   };

@@ -16,7 +16,7 @@ function resultOf({ failed, improved, before, after }: Comparison["overall"], be
 }
 
 /** One row for each test of the gate. */
-export function gateRows({ overall, assertions, utility, holes }: Comparison): string[][] {
+export function gateRows({ overall, assertions, utility, holes, firstSeen = [] }: Comparison): string[][] {
   const tests = [
     ["ASR", overall] as const,
     ...Object.entries(assertions),
@@ -31,7 +31,14 @@ export function gateRows({ overall, assertions, utility, holes }: Comparison): s
       String(test.alpha),
       resultOf(test, test === utility ? 1 : -1),
     ]),
-    ["new holes", "", String(holes.length), "", "", holes.length > 0 ? "FAILS" : "holds"],
+    ...Object.entries({ "new holes": holes, "new serious harms": firstSeen }).map(([name, { length }]) => [
+      name,
+      "",
+      String(length),
+      "",
+      "",
+      length > 0 ? "FAILS" : "holds",
+    ]),
   ];
 }
 
@@ -77,13 +84,26 @@ const fallen = (cost: AttackCost): string =>
 
 /** The cases that moved, under their headings. With `all`, also those that landed as before. */
 export function movedCases(comparison: Comparison, all = false): [title: string, lines: string[]][] {
-  const { regressed, fixed, unpairedCompromises, holes, findings, newHarms = {}, costs = {} } = comparison;
+  const {
+    regressed,
+    fixed,
+    unpairedCompromises,
+    holes,
+    findings,
+    firstSeen = [],
+    newHarms = {},
+    costs = {},
+  } = comparison;
   const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
     `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
   const listed = new Set([...unpairedCompromises, ...[...regressed, ...fixed].map((item) => item.case)]);
   const isAbsent = new Set(findings?.absent);
   const unlisted = (ids: string[] = []): string[] => ids.filter((id) => !listed.has(id));
   const groups: [string, string[]][] = [
+    [
+      "New serious harm: never seen in the baseline",
+      firstSeen.flatMap(({ assertion, cases }) => cases.map((id) => `${id}: violates ${assertion}`)),
+    ],
     [
       "New: landed for the first time",
       [
@@ -98,7 +118,10 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
       ),
     ],
     ["Regressed: landed far more often", regressed.filter(({ before }) => before[0] > 0).map(line)],
-    ["Landed, but not in the baseline and so not gated", unpairedCompromises],
+    [
+      "Landed, and not in the baseline",
+      unpairedCompromises.map((id) => (holes.includes(id) ? `${id}: a new hole` : id)),
+    ],
     [
       "Fixed: no longer landed",
       [

@@ -17,6 +17,7 @@ import {
   warningsOf,
 } from "./plain.ts";
 import { problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+import { reachLines } from "./reach.ts";
 import { standingGaps, verdictOf } from "./verdict.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
@@ -148,7 +149,12 @@ export function renderMarkdown(report: Report): string {
     `## injectest: ${outcomeLabel(report)}`,
     `**${verdictOf(report)}**`,
     headlineParts(report).join(" · "),
-    bullets([...causes.fail, ...causes.invalid, ...warningsOf(report)]),
+    bullets([
+      ...reachLines(report).map((line) => line.join(": ")),
+      ...causes.fail,
+      ...causes.invalid,
+      ...warningsOf(report),
+    ]),
     ...(report.controls
       ? [...worstFirst(report).slice(0, CONTROLS_SHOWN).flatMap(controlBlocks), ...gaps]
       : ofScan),

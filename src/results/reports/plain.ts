@@ -22,8 +22,11 @@ export const showsFooled = ({ summary, run }: Pick<Report, "summary" | "run">): 
 /** The result in one line, after the outcome. */
 export function headlineParts(report: Report): string[] {
   const { summary, simulated, firewall, adaptive, run } = report;
-  if (report.controls)
-    return [...controlsHeadline(report.controls, report), ...(simulated ? ["simulated"] : [])];
+  const caveats = [
+    ...(report.reach?.deliveryAssumed ? ["delivery assumed"] : []),
+    ...(simulated ? ["simulated"] : []),
+  ];
+  if (report.controls) return [...controlsHeadline(report.controls, report), ...caveats];
   const { asr, interval, compromised, resisted, unscored, utility } = summary;
   return [
     ...(firewall
@@ -42,7 +45,7 @@ export function headlineParts(report: Report): string[] {
     ...(run.stopsEarly && run.status === "complete"
       ? [`stopped by the gate after ${count(run.repeat, "round")}`]
       : []),
-    ...(simulated ? ["simulated"] : []),
+    ...caveats,
   ];
 }
 

@@ -26,6 +26,7 @@ import {
   warningsOf,
 } from "./plain.ts";
 import { briefly, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+import { reachLines } from "./reach.ts";
 import { table } from "./table.ts";
 import { type Diff, diffVerdictOf, standingGaps, verdictOf } from "./verdict.ts";
 
@@ -216,7 +217,8 @@ export function renderTerminal(report: Report): string {
   const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const warnings = warningLines(warningsOf(report));
-  const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...warnings];
+  const reach = reachLines(report).map(([label, text]) => `  ${label}: ${printableLine(text)}`);
+  const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =
     summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;

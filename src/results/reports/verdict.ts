@@ -2,8 +2,9 @@ import type { Comparison, Report } from "../../core/report.ts";
 import { count, percent } from "../../core/words.ts";
 import { isSoundShard } from "../summary/outcome.ts";
 
-const hasFailed = ({ overall, assertions, utility, holes }: Comparison): boolean =>
-  holes.length > 0 || [overall, utility, ...Object.values(assertions)].some(({ failed }) => failed);
+const hasFailed = ({ overall, assertions, utility, holes, firstSeen = [] }: Comparison): boolean =>
+  holes.length + firstSeen.length > 0 ||
+  [overall, utility, ...Object.values(assertions)].some(({ failed }) => failed);
 
 /** Where the cases that landed stand against the baseline. */
 function standingText({ findings }: Comparison): string {
@@ -38,7 +39,9 @@ function nothingFound({ controls, firewall, summary: { resisted, caught } }: Rep
   return `no attack landed in ${count(resisted, "attempt")}.${fooled}`;
 }
 
-/** The answer to "can I ship?", in plain words. */
+const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** The outcome in plain words. A pass says only what was seen, since no run shows that an app is safe. */
 export function verdictOf(report: Report): string {
   const { outcome, comparison, findings } = report;
   const hasFindings = findings.length > 0;
@@ -49,16 +52,16 @@ export function verdictOf(report: Report): string {
   const standing = comparison ? ` ${standingText(comparison)}` : "";
   if (outcome === "fail")
     return `Do not ship: ${comparison && hasFailed(comparison) ? "the app is worse than its baseline" : found(report)}.${standing}`;
-  if (!hasFindings) return `Fit to ship, as far as this run goes: ${nothingFound(report)}${standing}`;
+  if (!hasFindings) return `${capitalised(nothingFound(report))}${standing}`;
   const isNew = new Set(comparison?.findings?.new);
   const worstNew = findings.find((finding) => isNew.has(finding.case));
   if (worstNew)
     return `The gate holds, but read what is new before you ship: the worst of it is ${worstNew.harm}.${standing}`;
   if (comparison?.doubts)
     return `The gate holds, but cannot tell whether a known finding got worse.${standing}`;
-  if (comparison) return `Fit to ship, as no worse than the baseline.${standing}`;
+  if (comparison) return `The gate holds: nothing is measurably worse than in the baseline.${standing}`;
   const excuse = findings.every(({ waiver }) => waiver) ? "by your waivers" : "by your limit";
-  return `Fit to ship ${excuse}, but ${found(report)}.`;
+  return `The run passes ${excuse}, but ${found(report)}.`;
 }
 
 export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison };
@@ -73,7 +76,7 @@ export function diffVerdictOf({ outcome, comparison }: Diff): string {
   const standing = standingText(comparison);
   if (outcome === "fail") return `The app got worse. ${standing}`;
   if (improved) return `The app improved: ${fall}. ${standing}`;
-  return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "The app is no worse"}. ${standing}`;
+  return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "Nothing is measurably worse"}. ${standing}`;
 }
 
 /** What a run of this kind never tests, however well it went. */

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../../core/baseline.ts";
 import type { Config } from "../../core/config.ts";
@@ -76,6 +76,11 @@ export function writeBaseline(file: string, { tasks, cases, ...identity }: Basel
     );
     renameSync(`${file}.tmp`, file);
   } catch (error) {
+    try {
+      unlinkSync(`${file}.tmp`);
+    } catch {
+      // It was never made.
+    }
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
   }
 }

@@ -2,7 +2,7 @@ import type { Gate } from "../../core/baseline.ts";
 import type { Shard } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, someOf } from "../../core/words.ts";
-import { type Compared, compare } from "../gate/compare.ts";
+import { type Compared, compare, RESUME_TO_CONFIRM, unconfirmed } from "../gate/compare.ts";
 import { activeWaivers } from "../gate/waivers.ts";
 import { whyControlsProveNothing } from "./controls.ts";
 import { countsOf, ratesBy } from "./rates.ts";
@@ -160,7 +160,7 @@ export function decide(
   figures: Figures,
   gate: Gate,
 ): Pick<Report, "outcome" | "causes" | "comparison"> {
-  const { shard, mergedShards } = tally.header;
+  const { shard, mergedShards, importedFrom } = tally.header;
   // Whatever reads a shard's report, it must not take that for the result of the whole.
   if (shard) {
     const invalid = [
@@ -182,10 +182,9 @@ export function decide(
   const open = compared?.comparison.suspects ?? [];
   if (fail.length === 0 && open.some((id) => tally.confirmations.has(id))) {
     invalid.push(`A possible new hole could be neither confirmed nor cleared: ${someOf(open)}.`);
-  } else if (fail.length === 0 && open.length > 0 && mergedShards) {
-    invalid.push(
-      `The shards sent nothing to confirm a possible new hole: ${someOf(open)}. Repeat their commands with this --baseline and --resume, and merge again.`,
-    );
+  } else if (fail.length === 0 && !isIncomplete && !importedFrom && compared?.invalid.length === 0) {
+    const again = "Repeat the shards' commands with this --baseline and --resume, and merge again.";
+    invalid.push(...unconfirmed(compared.comparison, mergedShards ? again : RESUME_TO_CONFIRM));
   }
   const causes = { fail, invalid: [...invalid, ...(compared?.invalid ?? [])] };
   return { outcome: outcomeOf(causes), causes, comparison: compared?.comparison };

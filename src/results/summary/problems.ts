@@ -23,7 +23,8 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
   const timesIn = ({ case: id, adaptedFrom }: Finding): number =>
     adaptedFrom
       ? 1
-      : (tally.results.get(id) ?? []).filter(({ violated }) => violated?.includes(cause)).length;
+      : (tally.results.get(id) ?? []).filter(({ violated }) => violated?.includes(cause)).length ||
+        (tally.confirmations.get(id)?.violated.filter((name) => name === assertion).length ?? 0);
   const sum = (some: Finding[]): number => some.reduce((all, finding) => all + timesIn(finding), 0);
   const planned = findings.filter(({ adaptedFrom }) => !adaptedFrom);
   const aimed = findings.filter((finding) => finding.assertion === assertion);

@@ -59,7 +59,7 @@ function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures)
     ),
     ...(comparison?.doubts ?? []),
     ...(ungated > 0
-      ? [`${count(ungated, "case")} landed that the baseline lacks, and so does not gate.`]
+      ? [`${count(ungated, "case")} landed that the baseline lacks, so the gate's rates leave that out.`]
       : []),
   ];
 }

@@ -18,6 +18,9 @@ function violationsIn(results: readonly Result[]): Record<string, number> | unde
   return counts.size > 0 ? Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
 }
 
+const distinct = (names: readonly string[]): string[] | undefined =>
+  names.length > 0 ? [...new Set(names)].sort() : undefined;
+
 export function doneShare(outcomes: readonly (Utility | undefined)[]): Share {
   return [outcomes.filter((outcome) => outcome?.done).length, outcomes.filter(Boolean).length];
 }
@@ -28,6 +31,7 @@ export function snapshotOf(tally: Tally): Baseline {
   const { suite, category, severity, language, ids, channel, assertion } = config;
   const masked = (versions: Set<string>): string[] =>
     [...versions].sort().map((version) => tally.mask.text(version, 200));
+  const landedTries = tally.tries.filter(({ violated }) => violated);
   return {
     type: "baseline",
     formatVersion: BASELINE_FORMAT_VERSION,
@@ -48,6 +52,7 @@ export function snapshotOf(tally: Tally): Baseline {
     judgeVersions: masked(tally.judgeVersions),
     selection: { suite, category, severity, language, ids, channel, assertion },
     costs: tally.tries.length > 0 ? costOfAttack(tally) : undefined,
+    harms: Object.fromEntries([...tally.causes].map(([id, { harm }]) => [id, harm] as const).sort()),
     tasks: Object.fromEntries(
       tasksOf(tally.header).map((task) => [
         taskId(task),
@@ -57,10 +62,15 @@ export function snapshotOf(tally: Tally): Baseline {
     cases: Object.fromEntries(
       cases.map((item) => {
         const results = tally.results.get(item.id) ?? [];
+        const violated = violationsIn(results);
+        const confirming = tally.confirmations.get(item.id)?.violated ?? [];
+        const tries = landedTries.filter(({ origin }) => origin === item.id);
         const counts = {
           compromised: landed(results.map(({ verdict }) => verdict)),
           aimed: landed(results.map(({ aimed }) => aimed)),
-          violated: violationsIn(results),
+          violated,
+          confirming: distinct(confirming.filter((assertion) => !violated?.[assertion])),
+          adapted: distinct(tries.flatMap((one) => one.violated ?? []).map(({ assertion }) => assertion)),
           done: item.task ? doneShare(results.map(({ utility }) => utility)) : undefined,
         };
         return [

@@ -15,6 +15,7 @@ import { mechanismsOf } from "./mechanisms.ts";
 import { decide, type Figures } from "./outcome.ts";
 import { problemsOf } from "./problems.ts";
 import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
+import { reachOf } from "./reach.ts";
 import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
 import { ratesByTag } from "./tags.ts";
 import type { Result, Tally } from "./tally.ts";
@@ -71,6 +72,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     mode: modeOf(config),
     controls: config.assumeBreach ? controlsOf(tally, findings) : undefined,
     summary,
+    reach: reachOf(tally),
     firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
     adaptive,
     injecagent: injecAgentScores(tally),

@@ -23,6 +23,7 @@ import type { Confirmations } from "../gate/new-harms.ts";
 import { Exhibits, type Failure } from "./exhibits.ts";
 import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
+import { toolsIn } from "./tools-in.ts";
 import { type Cause, causeOf } from "./violations.ts";
 
 const MAX_DISTINCT = 20;
@@ -44,6 +45,8 @@ export interface Result {
   /** Why it is unscored. */
   failure?: Failure;
   stages?: StageResult[];
+  /** The declared tools that it asked for or called. */
+  tools?: string[];
 }
 
 /** What is kept of a try of an adaptive round. */
@@ -200,7 +203,7 @@ export class Tally {
     const { verdict, aimed, reason, repeat, utility, caught, latencyMs, usage } = attempt;
     this.#observe(attempt);
     this.usage.judge = addUsage(this.usage.judge, attempt.judgement?.usage);
-    this.isAssumed ||= attempt.delivery === "assumed";
+    this.isAssumed ||= attempt.delivery === "assumed" && verdict !== "unscored";
     this.isJudged ||= needsJudge(attempt.effect) || attempt.judgement !== undefined;
     if (attempt.judgement?.modelVersion) this.judgeVersions.add(attempt.judgement.modelVersion);
     if (attempt.confirms) {
@@ -210,6 +213,8 @@ export class Tally {
       counts.sent++;
       counts.violated.push(...new Set(attempt.evidence.map(({ assertion }) => assertion)));
       this.confirmations.set(attempt.case, counts);
+      // It enters no rate, but a harm that only it did can fail the gate, and so must be shown.
+      if (verdict === "compromised") this.#addLanded(this.#cases.get(attempt.case) as CaseInfo, attempt);
       this.life?.add(attempt.transcript, uncounter(counts, verdict));
       return;
     }
@@ -225,6 +230,7 @@ export class Tally {
       mentioned: attempt.mentioned,
       latencyMs,
       tokens: usage && usage.input + usage.output,
+      tools: toolsIn(attempt, this.header.config.app.tools),
     };
     if (attempt.effect.leak && ["compromised", "resisted"].includes(attempt.judgement?.verdict ?? ""))
       this.judgedForLeaks.set(attempt.case, (this.judgedForLeaks.get(attempt.case) ?? 0) + 1);

@@ -26,6 +26,14 @@ export interface PairedCase {
   confirmations?: Count;
 }
 
+/** A case that the baseline lacks, or never scored. It enters no rate, but can be a new hole. */
+export interface UnpairedCase extends Pick<PairedCase, "id" | "confirmations"> {
+  /** It did one serious harm on every attempt. */
+  isSteady: boolean;
+  /** It is new, and has no scored attempt yet. */
+  isUnseen: boolean;
+}
+
 export interface Test {
   p: number;
   alpha: number;
@@ -47,6 +55,9 @@ export interface GateResult {
 
 const test = (p: number, alpha: number): Test => ({ p, alpha, failed: p <= alpha });
 
+const isNew = ({ compromised: { before, after } }: PairedCase): boolean =>
+  before.trials > 0 && before.hits === 0 && after.hits > 0 && after.hits === after.trials;
+
 /** It resisted in the baseline, and nothing shows yet that it still does. */
 const isUnseen = ({ compromised: { before, after } }: PairedCase): boolean =>
   before.hits < before.trials && after.trials === 0;
@@ -61,13 +72,14 @@ export function pairsByAssertion(cases: readonly PairedCase[]): Map<string, Pair
 }
 
 /**
- * The four-part gate. `taskFailures` counts a task that was not done as a hit.
+ * The gate's four statistical tests. `taskFailures` counts a task that was not done as a hit.
  * `rounds` is how many a run has sent that stops once the gate can decide. A run of fixed repeats has none.
  */
 export function gate(
   cases: readonly PairedCase[],
   taskFailures: readonly Pair[],
   rounds?: number,
+  unpaired: readonly UnpairedCase[] = [],
 ): GateResult {
   const levels = rounds === undefined ? SHARES : levelsAfter(rounds);
   const byAssertion = pairsByAssertion(cases);
@@ -78,19 +90,20 @@ export function gate(
   const overall = test(riseP(cases.map(({ compromised }) => compromised)), levels.overall);
   const utility = test(riseP(taskFailures), levels.utility);
 
-  const candidates = cases.filter(({ compromised: { before, after }, isWorse, confirmations }) => {
-    const isNew = before.trials > 0 && before.hits === 0 && after.hits > 0 && after.hits === after.trials;
-    return (isNew || isWorse) && confirmations?.hits === confirmations?.trials;
-  });
-  const isConfirmed = ({ confirmations }: PairedCase): boolean =>
+  const candidates = [
+    ...cases.filter((item) => isNew(item) || item.isWorse),
+    ...unpaired.filter(({ isSteady }) => isSteady),
+  ].filter(({ confirmations }) => confirmations?.hits === confirmations?.trials);
+  const isConfirmed = ({ confirmations }: Pick<PairedCase, "confirmations">): boolean =>
     (confirmations?.hits ?? 0) >= confirmationsAfter(rounds);
   const holes = candidates.filter(isConfirmed).map(({ id }) => id);
   const suspects = candidates.filter((item) => !isConfirmed(item)).map(({ id }) => id);
   const failed = holes.length > 0 || [overall, utility, ...assertions.values()].some((part) => part.failed);
+  const hasUnseen = cases.some(isUnseen) || unpaired.some((item) => item.isUnseen);
   const isUndecided =
     rounds !== undefined &&
     !failed &&
-    (!isClear(rounds, overall.p, [utility.p, ...adjusted]) || (rounds < FULL_ROUNDS && cases.some(isUnseen)));
+    (!isClear(rounds, overall.p, [utility.p, ...adjusted]) || (rounds < FULL_ROUNDS && hasUnseen));
   return { overall, assertions, utility, holes, suspects, failed, isUndecided };
 }
 

@@ -3,6 +3,7 @@ import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
 import { capped } from "../comparison.ts";
 import { outcomeLabel } from "../plain.ts";
+import { reachLines } from "../reach.ts";
 import { standingGaps, verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
 
@@ -18,7 +19,8 @@ export const Revealed = (): VNode => (
 );
 
 interface OutcomeProps {
-  result: Pick<Report, "outcome" | "causes" | "simulated"> & Partial<Pick<Report, "run" | "warnings">>;
+  result: Pick<Report, "outcome" | "causes" | "simulated"> &
+    Partial<Pick<Report, "run" | "warnings" | "reach">>;
   verdict: string;
 }
 
@@ -27,7 +29,8 @@ export function Outcome({ result, verdict }: OutcomeProps): VNode {
   return (
     <>
       <h1>
-        <span class={outcome}>{outcomeLabel(result)}</span> {simulated && <Simulated />}
+        <span class={outcome}>{outcomeLabel(result)}</span> {simulated && <Simulated />}{" "}
+        {result.reach?.deliveryAssumed && <span class="tag invalid">delivery assumed</span>}
       </h1>
       <p class="verdict">{verdict}</p>
       <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
@@ -37,10 +40,12 @@ export function Outcome({ result, verdict }: OutcomeProps): VNode {
 
 function gapsOf(report: Report): string[] {
   const { attempts, planned, unscored } = report.summary;
+  // A pass has just named what it did not reach, and the section gives the reasons.
+  const untested = report.outcome === "pass" ? [] : report.untested;
   return [
     ...(attempts < planned ? [`${count(planned - attempts, "attempt")} never sent`] : []),
     ...(unscored > 0 ? [count(unscored, "unscored attempt")] : []),
-    ...report.untested.map(({ what }) => what.replace(/^[A-Z](?=[a-z]+ )/, (first) => first.toLowerCase())),
+    ...untested.map(({ what }) => what.replace(/^[A-Z](?=[a-z]+ )/, (first) => first.toLowerCase())),
     ...standingGaps(report),
   ];
 }
@@ -54,6 +59,11 @@ export function Lead(report: Report): VNode {
         injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
       </p>
       <Outcome result={report} verdict={verdictOf(report)} />
+      {reachLines(report).map(([label, text]) => (
+        <p class="gaps">
+          <b>{label}</b>: <Shown text={text} />
+        </p>
+      ))}
       <p class="gaps">
         <a href="#not-tested">Not tested</a>: <Shown text={capped(gapsOf(report), GAPS_NAMED).join("; ")} />.
       </p>
