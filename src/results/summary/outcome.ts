@@ -129,7 +129,7 @@ function overCeiling(tally: Tally, { maxAsr, baseline, waivers }: Gate, isIncomp
   ];
 }
 
-/** What an adaptive round finds depends on its luck and its budget, so it fails only a run with no gate. */
+/** What an adaptive round finds depends on its luck and its budget, so beside a gate it fails only by a first serious harm. */
 function adaptiveFindings({ tries, header }: Tally, { maxAsr, baseline, waivers }: Gate): string[] {
   if (baseline || maxAsr !== undefined) return [];
   const waived = activeWaivers(waivers, header);
