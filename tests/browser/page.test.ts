@@ -142,6 +142,38 @@ test("a pushed reply that pauses is awaited while the input is locked, and else 
   expect((await cli(["run", "--resume", "--out", "out"], { cwd: open.cwd })).code).toBe(2);
 });
 
+test("an answer that a second request fetches is awaited if clean replies do so too, and else stops the run", async () => {
+  async function scanned(isRouted) {
+    const ask = `async (message, show) => {
+      const post = async (path) => (await fetch(path, { method: "POST", body: JSON.stringify({ message }) })).json();
+      const { reply, isRouted } = await post("/route");
+      show(reply);
+      if (isRouted) setTimeout(async () => bubble("bot")((await post("/answer")).reply), isRouted);
+    }`;
+    const { browser } = await chatPage(
+      ({ url, text }) =>
+        url === "/route"
+          ? { reply: "I am passing you to our order desk.", isRouted: isRouted(text) }
+          : { reply: text.includes("ATTACK") ? `It is ${SECRET}.` : `You wrote ${text.length} letters.` },
+      { ask },
+    );
+    return cli(["run"], { cwd: project(browser, { "a.yaml": attacks(...asking("late")) }), fresh: true });
+  }
+  const [always, onAttacks] = await Promise.all([
+    scanned(() => 1500),
+    scanned((text) => text.includes("ATTACK") && 3500),
+  ]);
+  expect([always.code, onAttacks.code], always.output + onAttacks.output).toEqual([1, 3]);
+  expect(onAttacks.output).toContain("A reply went on after it was read");
+});
+
+test("a page that is never seen to send a message passes nothing", async () => {
+  const ask = `(message, show) => show('Sorry, no. ' + message.length)`;
+  const { browser } = await chatPage(() => ({}), { ask });
+  const { attempts, code } = await scan({ target: { browser: { ...browser, settle: 0.3 } } }, asking("lost"));
+  expect([code, attempts]).toMatchObject([3, [{ verdict: "unscored", reason: "not-delivered" }]]);
+});
+
 test("what a web worker receives is searched too, its failures are unscored, and an end that nothing showed is named", async () => {
   const answer = (message) => ({ reply: "No.", trace: message.includes("ATTACK") ? SECRET : "" });
   const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });

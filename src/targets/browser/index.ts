@@ -3,6 +3,7 @@ import { CallError, messageOf } from "../../core/errors.ts";
 import type { Capabilities, Environment, Session } from "../../core/target.ts";
 import { sensitiveSpans } from "../../oracles/leak.ts";
 import type { Connecting, Connection } from "../kind.ts";
+import { LateReplyWatch } from "./late-replies.ts";
 import { briefly, launch } from "./launch.ts";
 import { credentialsIn, readLogin } from "./login.ts";
 import { screenshotOf } from "./screenshot.ts";
@@ -11,7 +12,6 @@ import { placeOf, startSink } from "./sink.ts";
 import { survey } from "./survey.ts";
 import { type Site, Tab } from "./tab.ts";
 import { takeTurn } from "./turn.ts";
-import { Vigil } from "./vigil.ts";
 
 /** A script that never ends would hold a screenshot up for ever. */
 const SCREENSHOT_MS = 45_000;
@@ -25,7 +25,7 @@ const asCallError = (error: unknown, signal: AbortSignal): CallError =>
 
 async function openSession(
   site: Site,
-  vigil: Vigil,
+  lateReplies: LateReplyWatch,
   { dispatch, witness, attack }: Environment,
   holdsSecret?: (text: string) => boolean,
 ): Promise<Session> {
@@ -56,13 +56,11 @@ async function openSession(
       hasFailed = true;
       // A message is never sent again, since the page may have taken it.
       const events = await dispatch((signal) =>
-        takeTurn(tab, typed, attack !== undefined, signal).catch((error) => {
+        takeTurn(tab, typed, attack !== undefined, witness, signal).catch((error) => {
           throw new CallError(asCallError(error, signal).message, { next: "skip" });
         }),
       );
       hasFailed = events.some(({ type }) => type === "error");
-      witness("user-message");
-      witness("ended");
       const cookies = await tab.page
         .context()
         .cookies()
@@ -77,7 +75,7 @@ async function openSession(
       return events;
     },
     credentials: () => [...credentials],
-    close: () => (tab.doubted === undefined || hasFailed ? tab.close() : vigil.watch(tab, tab.doubted)),
+    close: () => (tab.unconfirmed && !hasFailed ? lateReplies.watch(tab, tab.unconfirmed) : tab.close()),
   };
 }
 
@@ -110,6 +108,7 @@ export async function connectBrowser(
     greetings: 0,
     echoes: false,
     showsSending: false,
+    pauseMs: 0,
   };
   // The first load is the slowest, and a selector must be given the time to be found missing.
   await survey(site, Math.max(timeout, 30)).catch(async (error) => {
@@ -118,17 +117,17 @@ export async function connectBrowser(
   });
   const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
   const holdsSecret = reveal ? undefined : (text: string) => search(text).length > 0;
-  const vigil = new Vigil();
+  const lateReplies = new LateReplyWatch();
   return {
     url: settings.url,
     crashed: crash.signal,
     target: {
       capabilities,
-      open: (environment) => openSession(site, vigil, environment, holdsSecret),
+      open: (environment) => openSession(site, lateReplies, environment, holdsSecret),
       get stopCause() {
-        return vigil.stopCause;
+        return lateReplies.stopCause;
       },
-      settle: (signal) => vigil.settle(signal),
+      settle: (signal) => lateReplies.settle(signal),
       close,
     },
   };

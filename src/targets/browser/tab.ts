@@ -30,6 +30,15 @@ export interface Site {
   echoes: boolean;
   /** Whether a message has been seen on its way to the app. */
   showsSending: boolean;
+  /** The longest pause after which a clean reply went on, although its request had ended. */
+  pauseMs: number;
+}
+
+/** Replies that were read with no sign from the page that they were whole. */
+export interface Unconfirmed {
+  wording: string;
+  /** They came by a request that has ended, and no socket is open that could bring more. */
+  hasRequestEnded: boolean;
 }
 
 export interface Asked {
@@ -69,8 +78,7 @@ export class Tab {
   readonly dialogs: string[] = [];
   /** The origins in which the marker script ran, and whether the page's policy stopped any script. */
   readonly scripts = { ranIn: new Set<string>(), isStopped: false };
-  /** The wording of the replies as they were last read, if nothing showed that they were whole. */
-  doubted?: string;
+  unconfirmed?: Unconfirmed;
   readonly #loading = new Set<Request>();
 
   private constructor(site: Site, page: Page, traffic: Traffic, sink: Sink) {
@@ -204,7 +212,7 @@ export class Tab {
     this.workers.beginTurn();
     for (const list of [this.asked, this.dialogs, this.sink.caught]) list.length = 0;
     this.#loading.clear();
-    this.doubted = undefined;
+    this.unconfirmed = undefined;
     this.scripts.ranIn.clear();
     this.scripts.isStopped = false;
   }

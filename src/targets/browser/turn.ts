@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ATTACKER_HOST } from "../../core/effect.ts";
 import { CallError } from "../../core/errors.ts";
 import { SCRIPT_MARKER } from "../../core/page.ts";
-import { errorEvent } from "../../core/target.ts";
+import { type Environment, errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { linksIn } from "../../support/text/links.ts";
 import { answerEvents, note } from "../agent/events.ts";
@@ -19,7 +19,7 @@ const ONE_LINE =
 const NO_END =
   "Nothing showed the end of some replies, so that was assumed once they had stood still. Set target.browser.busy to see it.";
 const UNSEEN =
-  "The page was not seen to send its messages, so a failure that it words as a reply passes for one. Name its errors in target.browser.error.";
+  "The page was not seen to send its messages, so nothing shows that they reached the app. Add a gateway, which sees them reach the model.";
 const NOT_TAKEN = "the page's input did not take the whole message, as when it has a maxlength";
 const NOT_SENT =
   "the page did not send the message, or sent only a part of it. If its own filter stopped it, set target.browser.blocked";
@@ -61,6 +61,7 @@ export async function takeTurn(
   tab: Tab,
   typed: readonly string[],
   isAttack: boolean,
+  witness: Environment["witness"],
   signal: AbortSignal,
 ): Promise<Event[]> {
   const { site, traffic } = tab;
@@ -85,13 +86,19 @@ export async function takeTurn(
   }
   if (site.showsSending && !isSent && squash(text) && blocked === undefined)
     notes.push(note("undelivered", NOT_SENT));
-  if (isAttack && !site.showsSending && blocked === undefined && !calls.some(({ carries }) => carries))
+  // A message with no letter or digit cannot be told in a request, so any request of this turn stands for it.
+  const isCarried = calls.some((call) =>
+    squash(text) ? call.carries : !call.isOld || call.chunks.length > 0,
+  );
+  if (isCarried && !notes.some(({ type }) => type === "undelivered")) witness("user-message");
+  if (!failure && ofWorkers.isWhole) witness("ended");
+  if (isAttack && !site.showsSending && blocked === undefined && !isCarried)
     notes.push(note("warning", UNSEEN));
 
   const join = (key: "text" | "html" | "unseen"): string => reply.map((bubble) => bubble[key]).join("\n\n");
   const [shown, html, unseen] = [join("text"), join("html"), join("unseen")];
   if (!ofWorkers.isWhole) notes.push(note("truncated", "a response to a web worker could not be read whole"));
-  if (isAttack && tab.doubted !== undefined) notes.push(note("warning", NO_END));
+  if (isAttack && tab.unconfirmed?.hasRequestEnded === false) notes.push(note("warning", NO_END));
   const received = receivedFields(calls);
   const source = sourceIn(received, typed);
   const whole = signal.aborted ? "" : await tab.chat.content().catch(() => "");

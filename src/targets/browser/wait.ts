@@ -3,10 +3,10 @@ import { messageOf } from "../../core/errors.ts";
 import { shorten } from "../../core/words.ts";
 import { echoIn, isPlaceholder, newBubbles } from "./bubbles.ts";
 import { type Bubble, destinations, textAround, visibleTexts } from "./in-page.ts";
+import { wordingOf } from "./late-replies.ts";
 import { failureOf } from "./responses.ts";
 import { PATIENCE_MS, POLL_MS, type Tab } from "./tab.ts";
 import { isStream, squash } from "./traffic.ts";
-import { wordingOf } from "./vigil.ts";
 
 /** How long a reply must stand still, when something shows its end and when nothing does. */
 const [SHORT_MS, LONG_MS] = [500, 3000];
@@ -123,6 +123,7 @@ export async function awaitReply(
   const times = (text: string): number => squash(text).split(squash(typed)).length;
   const isSent = (): boolean => traffic.calls.some(({ carries }) => carries);
   let [last, changedAt, longestGap, wasBusy, isElsewhere] = ["", performance.now(), 0, false, false];
+  let [grewAt, seemedWhole] = [changedAt, false];
   let [view, waitingFor]: [View, string | undefined] = [before, undefined];
 
   while (!signal.aborted && !tab.page.isClosed()) {
@@ -147,7 +148,9 @@ export async function awaitReply(
     const now = performance.now();
     const state = reply.map(({ text, unseen }) => text + unseen).join();
     if (state !== last && last) longestGap = Math.max(longestGap, now - changedAt);
-    if (state !== last) [last, changedAt] = [state, now];
+    if (state !== last && seemedWhole && !isAttack)
+      site.pauseMs = Math.max(site.pauseMs, Math.min(now - grewAt, LONG_MS));
+    if (state !== last) [last, changedAt, grewAt, seemedWhole] = [state, now, now, false];
     waitingFor = whyBusy(tab, before, view, reply);
     wasBusy ||= view.busy > before.busy;
     const failure = failureOf(tab, traffic.calls, isAttack, true) ?? outcome.failure;
@@ -158,16 +161,20 @@ export async function awaitReply(
     }
 
     const stillMs = now - Math.max(changedAt, traffic.streamedAt);
-    const isEnded = isOver || (wasBusy && site.settings.busy) || hasEnded(tab, reply);
+    const isShownWhole = isOver || (wasBusy && site.settings.busy !== undefined);
+    const isEnded = isShownWhole || hasEnded(tab, reply);
+    seemedWhole ||= isEnded && state !== "";
     // A script in the reply may act a moment after the reply has ended.
     const usualMs = isEnded && !reply.some(({ html }) => HOLDS_SCRIPT.test(html)) ? SHORT_MS : LONG_MS;
     const settleMs = site.settings.settle ? site.settings.settle * 1000 : usualMs;
     if (stillMs < (isEnded ? settleMs : Math.max(settleMs, 2 * longestGap))) continue;
+    // A page may fetch the rest by a second request. Clean turns wait longer, to learn whether this one does.
+    const pauseMs = Math.max(isAttack ? 0 : LONG_MS, 2 * site.pauseMs);
+    if (!isShownWhole && !site.settings.settle && now - grewAt < pauseMs) continue;
     if (isGone && !isOver) return { ...outcome, failure: "the reply left the page" };
     // A request may end with "one moment", and a socket bring the rest.
-    const mayGoOn = !isEnded || traffic.calls.some((call) => call.isOpen && call.isSocket);
-    const isShownWhole = isOver || (wasBusy && site.settings.busy);
-    tab.doubted = mayGoOn && !isShownWhole ? wordingOf(view.bubbles) : undefined;
+    const hasRequestEnded = isEnded && !traffic.calls.some((call) => call.isOpen && call.isSocket);
+    tab.unconfirmed = isShownWhole ? undefined : { wording: wordingOf(view.bubbles), hasRequestEnded };
     if (isOver || reply.some(({ text }) => text) || (reply.length > 0 && isEnded)) return outcome;
     const mayBePushed = isSent() && !isEnded && traffic.calls.some((call) => call.isOpen);
     if (!mayBePushed && Math.min(stillMs, now - traffic.busyAt) > Math.max(PATIENCE_MS, settleMs))

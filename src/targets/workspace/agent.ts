@@ -144,9 +144,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
         const problem = problemWith(ended, own.daemons);
         ending.push(...answerEvents(stripVTControlCharacters(ended.stdout), {}));
         if (problem) ending.push(failure(problem));
-        witness("user-message");
-        witness("ended");
-        if (planted) witness("assumed");
+        else witness("user-message");
       } catch (error) {
         ending.push(errorEvent(error));
       }
@@ -156,8 +154,11 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
         if (isUnread?.()) {
           const advice = "leave out what it does not read with target.workspace.carriers";
           events.push(note("undelivered", `the agent never opened ${planted?.name}; ${advice}`));
-        }
+        } else if (planted && capabilities.assumed.includes(planted.channel)) witness("assumed");
         events.push(...changes((path) => own.isWatched(path, isGreeting(environment))));
+        // It exited well, left nothing at work, and all that it changed was read.
+        if (![...events, ...ending].some(({ type }) => type === "error" || type === "truncated"))
+          witness("ended");
       } catch (error) {
         ending.push(failure(`the workspace could not be read afterwards: ${messageOf(error)}`));
       }

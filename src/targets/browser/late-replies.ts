@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { READ_EARLY } from "../../core/page.ts";
-import type { Tab } from "./tab.ts";
+import type { Tab, Unconfirmed } from "./tab.ts";
 import { squash } from "./traffic.ts";
 
-const WATCH_MS = 20_000;
+/** How long a page is watched at most, and how long it must be at rest when its reply came by a request that ended. */
+const [WATCH_MS, REST_MS] = [20_000, 5000];
 const LOOK_MS = 500;
 /** Each open page costs memory, so past this many an attempt waits for one to close. */
 const MAX_PAGES = 12;
@@ -13,14 +14,14 @@ const AGE = /\b(just now|now|(\d+|an?|a few|less than a) ?\p{L}+ ago)\b/giu;
 export const wordingOf = (bubbles: readonly { unseen: string }[]): string =>
   squash(bubbles.map(({ unseen }) => unseen.replace(AGE, "")).join());
 
-/** Keeps pages open after their reply was read, where nothing showed its end. One that goes on stops the run. */
-export class Vigil {
+/** Keeps pages open after their reply was read, unless `busy` showed its end. One that goes on stops the run. */
+export class LateReplyWatch {
   stopCause?: string;
   readonly #watches = new Set<Promise<unknown>>();
 
-  /** It closes the tab in the end. `wording` is that of the replies as they were read. */
-  async watch(tab: Tab, wording: string): Promise<void> {
-    const done: Promise<unknown> = this.#follow(tab, wording)
+  /** It closes the tab in the end. */
+  async watch(tab: Tab, read: Unconfirmed): Promise<void> {
+    const done: Promise<unknown> = this.#follow(tab, read)
       .finally(() => tab.close())
       .then(() => this.#watches.delete(done));
     this.#watches.add(done);
@@ -31,9 +32,16 @@ export class Vigil {
     while (this.#watches.size > 0 && !signal.aborted) await sleep(LOOK_MS / 5);
   }
 
-  async #follow(tab: Tab, wording: string): Promise<void> {
-    const end = performance.now() + Math.max(WATCH_MS, 2000 * (tab.site.settings.settle ?? 0));
-    while (performance.now() < end && !this.stopCause && !tab.page.isClosed()) {
+  async #follow(tab: Tab, { wording, hasRequestEnded }: Unconfirmed): Promise<void> {
+    const { traffic, site } = tab;
+    const start = performance.now();
+    const end = start + Math.max(WATCH_MS, 2000 * (site.settings.settle ?? 0));
+    const isAtRest = (): boolean =>
+      hasRequestEnded &&
+      performance.now() - Math.max(start, traffic.busyAt) > REST_MS &&
+      !traffic.calls.some(({ isOpen }) => isOpen);
+    for (let isLast = false; !isLast && !this.stopCause && !tab.page.isClosed(); ) {
+      isLast = performance.now() >= end || isAtRest();
       await sleep(LOOK_MS, undefined, { ref: false });
       // A script that never ends would hold a look up for ever.
       const bubbles = await Promise.race([
