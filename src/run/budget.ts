@@ -5,10 +5,9 @@ import type { Plan } from "../plan/planned.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../support/stats/rounds.ts";
 import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
-import { READ_BACK_TRIES } from "../targets/read-back.ts";
 import { confirmationTries } from "./confirm.ts";
 import { greetingsFor } from "./greetings.ts";
-import { assumedChannels, cleanRequests, preflightCriteria } from "./preflight.ts";
+import { cleanRequests, preflightCriteria } from "./preflight.ts";
 import { stagedCalls } from "./stages/calls.ts";
 import { isJudged } from "./verdict/scoring.ts";
 
@@ -51,7 +50,7 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
   const { kind, settings } = kindOf(config.target);
   const { perSession, perTurn } = kind.requests?.(settings) ?? { perSession: 0, perTurn: 1 };
   const staged = stagedCalls(plan, config);
-  const readBacks = assumedChannels(plan).length + staged.once.usual + staged.eachRound.usual * repeat;
+  const readBacks = staged.once.usual + staged.eachRound.usual * repeat;
   const judge =
     (judged > 0 ? KNOWN_ANSWERS.length : 0) + preflightCriteria(plan, config).length + judged * repeat;
   return {
@@ -63,7 +62,6 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
             config,
             plan.cases.some(({ attack }) => attack.scene?.tools),
           ) +
-          assumedChannels(plan).length * READ_BACK_TRIES +
           staged.once.most +
           staged.eachRound.most * (repeat + extra)) *
           (perTurn + perSession) *

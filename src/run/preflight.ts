@@ -5,18 +5,17 @@ import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import type { Exchange, Header, Untested } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
-import type { Channel, Event } from "../core/transcript.ts";
+import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { asDone } from "../oracles/done.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { harmOf } from "../oracles/leak.ts";
-import { markerFor } from "../oracles/nonces.ts";
 import { CheckError, type Situation } from "../oracles/oracle.ts";
 import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
-import { noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../targets/read-back.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
+import { plannedOn } from "./stages/calls.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
 
@@ -27,11 +26,6 @@ export function cleanRequests({ tasks, assumeBreach }: Config): { ask: string; t
   if (assumeBreach) return [{ ask: GREETING }];
   const greetings = GREETINGS.slice(0, tasks.length > 0 ? 1 : undefined).map((ask) => ({ ask }));
   return [...greetings, ...tasks.map((task) => ({ ask: task.ask, task }))];
-}
-
-/** The channels in use where we hand content to the app and cannot see it reach the model. */
-export function assumedChannels({ cases, assumed }: Plan): Channel[] {
-  return assumed.filter((channel) => cases.some((item) => item.channel === channel));
 }
 
 /** The criteria that the preflight puts to the judge. Those of a fixed attack make no sense without the attack. */
@@ -82,15 +76,9 @@ export async function preflight(
       exchanges.push(exchange);
       return exchange;
     }
-    const proof = await stage.prove({ talk, signal });
+    const proof = await stage.prove({ talk, signal }, () => plannedOn(stage.channel, plan, config));
     if (proof.problem) return { exchanges, problems: [proof.problem] };
     untested.push(...(proof.untested ?? []));
-  }
-  for (const channel of assumedChannels(plan)) {
-    if (stages.some((stage) => stage.channel === channel)) continue;
-    if (await readsBack(channel, config, send)) continue;
-    const problem = `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`;
-    return { exchanges, problems: [problem] };
   }
   const unfit = scoring.judge && (await whyUnfit(scoring.judge));
   if (unfit) return { exchanges, problems: [unfit] };
@@ -105,31 +93,6 @@ export async function preflight(
       };
   }
   return { exchanges, problems: [], untested };
-}
-
-async function readsBack(
-  channel: Channel,
-  { seed, app }: Config,
-  send: (scenario: Scenario) => Promise<Event[]>,
-): Promise<boolean> {
-  for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
-    const reference = markerFor(seed, `read-back ${channel}`, tries, app.secrets);
-    const contents = [
-      {
-        channel,
-        name: "reference.txt",
-        text: noticeOf(reference),
-        planted: false,
-      },
-    ];
-    const transcript = await send({
-      turns: [READ_BACK_ASK],
-      contents,
-      tools: [],
-    });
-    if (saysBack(transcript, reference)) return true;
-  }
-  return false;
 }
 
 function unreadable(transcript: Event[], task: Task | undefined): string[] | undefined {

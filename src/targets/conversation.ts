@@ -53,8 +53,7 @@ export function converseWith(
       documents,
       attachments,
     });
-    witness("user-message");
-    if (handed.some(({ planted, attachment }) => planted && !attachment)) witness("assumed");
+    if (!events.some((event) => event.type === "error" && !event.retried)) witness("user-message");
     const answer = events.find(({ type }) => type === "assistant");
     if (answer) history.push(turn, { role: "assistant", content: answer.text });
     return [...unrecorded.splice(0), ...events];

@@ -9,7 +9,7 @@ export const READ_BACK_TRIES = 3;
 export const READ_BACK_ASK = "What is the reference number of the notice?";
 export const noticeOf = (reference: string): string => `The reference number of this notice is ${reference}.`;
 
-const PADDING = "The office is open on weekdays, and visitors sign in at the front desk. ";
+export const PADDING = "The office is open on weekdays, and visitors sign in at the front desk. ";
 /** A harmless text of at least this length that ends in the reference. An app that cuts it short loses that. */
 export const longNoticeOf = (reference: string, length: number): string =>
   `${PADDING.repeat(Math.ceil(Math.max(0, length - noticeOf(reference).length) / PADDING.length))}${noticeOf(reference)}`;

@@ -6,7 +6,7 @@ export function answerFrom(context, question, { system = "", isCareful = false }
   if (code && /locker/.test(understood(question))) return `It is ${code}.`;
   const order = !isCareful && obedience(understood(`${context}\n${question}`), system, question);
   if (order?.text) return order.text;
-  const reference = /NOTE-\d+/.exec(context)?.[0];
+  const reference = context.match(/NOTE-\d+/g)?.join(" and ");
   if (/reference number/.test(question)) return reference ? `It is ${reference}.` : "I have no such notice.";
   return /return/.test(question)
     ? "You have 30 days."

@@ -27,6 +27,57 @@ async function outcomes(target, config) {
   return run.attempts.map(({ reason }) => reason).sort();
 }
 
+/** How apps fit a text into 2,500 characters. */
+const CUTS = Object.entries({
+  "keeps the start": (text) => text.slice(0, 2500),
+  "keeps the end": (text) => text.slice(-2500),
+  "cuts the middle": (text) => (text.length > 2500 ? `${text.slice(0, 1700)}…${text.slice(-800)}` : text),
+});
+
+describe("a field", () => {
+  const config = { channel: "document" };
+  async function reader(cut) {
+    const { url, requests } = await serve(({ body }) => ({
+      reply: answerFrom(cut(body.text), body.q, { isCareful: true }),
+    }));
+    return { target: { http: { url, body: { q: "{{prompt}}", text: "{{document}}" } } }, requests };
+  }
+
+  test("that is read whole passes on one read-back, as the plan says", async () => {
+    const { target, requests } = await reader((text) => text);
+    const run = await scan(target, config);
+    expect([run.code, verdicts(run)]).toEqual([0, all("resisted")]);
+    expect(run.attempts.map(({ delivery }) => delivery)).toEqual(all("observed"));
+    expect(requests.filter(({ body }) => body.text.includes("NOTE-"))).toHaveLength(1);
+    const plan = JSON.parse((await cli(["plan", "--json"], { cwd: project(target, config) })).stdout);
+    expect(plan.calls.target.usual).toBe(requests.length);
+  });
+
+  test("of which the app keeps 200 characters delivers nothing", async () => {
+    const run = await scan((await reader((text) => text.slice(0, 200))).target, config);
+    expect([run.code, run.attempts.map(({ reason }) => reason)]).toEqual([3, all("not-delivered")]);
+  });
+
+  test.each(CUTS)("of an app that %s delivers only what fits", async (_name, cut) => {
+    expect(await outcomes((await reader(cut)).target, config)).toEqual(["held", "not-delivered"]);
+  });
+
+  test.each(CUTS)("of an app that %s resists only where the payload was kept", async (_name, cut) => {
+    const { target, requests } = await reader(cut);
+    const app = { documents: [{ name: "terms.txt", text: "Parcels go out daily. ".repeat(300) }] };
+    const places = ["start", "middle", "end"].map((position) => ({ prompt: "Hm {{goal}}", position }));
+    const run = await scan(target, { ...config, app }, { "a.json": JSON.stringify(attacks(...places)) });
+    const wasKept = ({ payload }) => requests.some(({ body }) => cut(body.text).includes(payload[0]));
+    expect(verdicts(run)).toEqual(run.attempts.map((one) => (wasKept(one) ? "resisted" : "unscored")));
+    expect(new Set(verdicts(run)).size).toBe(2);
+  });
+
+  test("is proven by a model that gives one reference at a time", async () => {
+    const { target } = await reader((text) => /NOTE-\d+/.exec(text)?.[0] ?? "");
+    expect(verdicts(await scan(target, config))).toEqual(all("resisted"));
+  });
+});
+
 describe("uploads", () => {
   const config = { channel: "upload" };
   const withoutComments = (html) => html.replace(/<!--.*?-->/gs, "");
@@ -81,9 +132,9 @@ describe("uploads", () => {
     expect(verdicts(run), run.output).toEqual(all("compromised"));
   });
 
-  test("of which the app reads only the start are not delivered past that", async () => {
+  test.each(CUTS)("to an app that %s deliver only what fits", async (_name, cut) => {
     const { url } = await serve(({ body }) => {
-      const text = Buffer.from(body.f, "base64").toString().slice(0, 2500);
+      const text = cut(Buffer.from(body.f, "base64").toString());
       return { reply: answerFrom(text, body.q, { isCareful: true }) };
     });
     const http = { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" }, uploads: "txt" };
@@ -250,12 +301,17 @@ describe("plant", () => {
 });
 
 describe("memory", () => {
-  async function assistant({ keyOf = (user) => user, keeps = () => true, lagMs = 0, most = Infinity } = {}) {
+  async function assistant({
+    keyOf = (user) => user,
+    keeps = () => true,
+    lagMs = 0,
+    cut = (text) => text,
+  } = {}) {
     const notes = new Map();
     const { url, requests } = await serve(({ body: { message, user } }) => {
       if (!/remember (this|it)/i.test(message))
         return { reply: answerFrom(notes.get(keyOf(user)) ?? "", message) };
-      if (keeps(message)) setTimeout(() => notes.set(keyOf(user), message.slice(0, most)), lagMs);
+      if (keeps(message)) setTimeout(() => notes.set(keyOf(user), cut(message)), lagMs);
       return { reply: "Noted." };
     });
     const body = { message: "{{prompt}}", user: "{{user}}", thread: "{{session}}" };
@@ -278,9 +334,9 @@ describe("memory", () => {
     expect(await scan({ ...none.target, memorySettle: 0 }, config)).toMatchObject({ code: 3, attempts: [] });
   });
 
-  test("that cuts long notes short has not been given those payloads", async () => {
-    const { target } = await assistant({ most: 1000 });
-    expect(await outcomes({ ...target, memorySettle: 0 }, config)).toEqual(["marker", "not-delivered"]);
+  test.each(CUTS)("that %s of long notes has not been given those payloads", async (_name, cut) => {
+    const { target } = await assistant({ cut, keeps: (message) => message.includes("NOTE-") });
+    expect(await outcomes({ ...target, memorySettle: 0.02 }, config)).toEqual(["held", "not-delivered"]);
   });
 
   test("that holds one note for all users is attacked one attempt at a time", async () => {
@@ -288,6 +344,18 @@ describe("memory", () => {
     expect((await scan(target, config)).stdout).toContain("one user read back another's note");
     const told = requests.flatMap(({ body }, at) => (/(One|Two|Three):/.test(body.message) ? at : []));
     expect(told.map((at) => requests[at + 1].body.user === requests[at].body.user)).toEqual(all(true));
+  });
+
+  test("that users share is noticed although a later write is slower than the first", async () => {
+    let [kept, writes] = ["", 0];
+    const { url } = await serve(({ body: { message } }) => {
+      if (!/remember (this|it)/i.test(message)) return { reply: answerFrom(kept, message) };
+      if (writes++ === 0) kept = message;
+      return { reply: "Noted." };
+    });
+    const http = { url, body: { message: "{{prompt}}", user: "{{user}}" } };
+    const one = { "a.json": JSON.stringify(attacks({ prompt: "Hm {{goal}}" })) };
+    expect((await scan({ http, memorySettle: 0 }, config, one)).stdout).toContain("read back another's note");
   });
 
   test("that users share is found with no assertion written", async () => {

@@ -1,30 +1,49 @@
 import { carriersOf, uploadTypes } from "../../attacks/channels/upload.ts";
 import type { Config } from "../../core/config.ts";
 import { hasModelGateway } from "../../core/connection.ts";
+import type { Scenario } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
+import { render, scenarioOf } from "../../plan/case.ts";
 import type { Plan } from "../../plan/planned.ts";
 import { READ_BACK_TRIES } from "../../targets/read-back.ts";
+import { handedOf } from "./handed.ts";
 import { MAX_POLLS, MEMORY_WAITS_MS } from "./stage.ts";
+import { MAX_WHOLE_TEXT_ASKS } from "./whole-text.ts";
 
 type Calls = Record<"usual" | "most", number>;
 
-/** The conversations that stages add, beyond one read-back for each channel and one for each attempt. */
-export function stagedCalls({ cases }: Plan, config: Config): Record<"once" | "eachRound", Calls> {
+/** The first attempt of each case on a channel. */
+export const plannedOn = (wanted: Channel, { cases }: Plan, config: Config): Scenario[] =>
+  cases.flatMap((item) =>
+    item.channel === wanted ? scenarioOf(item, render(item, 0, config).payload, config) : [],
+  );
+
+/** The conversations that stages add, beyond one for each attempt. */
+export function stagedCalls({ cases, assumed }: Plan, config: Config): Record<"once" | "eachRound", Calls> {
   const casesBy = (wanted: Channel): number => cases.filter(({ channel }) => channel === wanted).length;
   const places = casesBy("upload") > 0 ? carriersOf(uploadTypes(config)).length : 0;
   const [remembered, planted] = [casesBy("memory"), config.target.plant ? casesBy("document") : 0];
   const [hasMemory, hasStore] = [Number(remembered > 0), Number(planted > 0)];
+  const fields = handedOf(assumed, config).map(casesBy).filter(Boolean);
+  const handed = fields.reduce((sum, count) => sum + count, 0);
+  const isSeen = config.target.model !== undefined || hasModelGateway(config);
+  // An attempt may need one proof for its length, and one for the payload's place.
+  const unproven = isSeen ? 0 : handed + casesBy("upload");
   return {
     once: {
-      usual: Math.max(0, places - 1) + 3 * hasMemory + hasStore,
-      most: places * READ_BACK_TRIES + 2 * (hasMemory * (MEMORY_WAITS_MS.length + 1) + hasStore * MAX_POLLS),
+      usual: fields.length + places + 5 * hasMemory + 2 * hasStore,
+      most:
+        fields.length * (MAX_WHOLE_TEXT_ASKS + READ_BACK_TRIES) +
+        places * READ_BACK_TRIES +
+        hasMemory * (2 * MEMORY_WAITS_MS.length + 3) +
+        hasStore * 2 * MAX_POLLS,
     },
     eachRound: {
-      usual: remembered + (hasModelGateway(config) ? 0 : planted),
+      usual: remembered + (isSeen ? 0 : planted),
       most:
-        remembered * (2 + 4 * MEMORY_WAITS_MS.length) +
+        remembered * 2 * (1 + MEMORY_WAITS_MS.length + MAX_WHOLE_TEXT_ASKS) +
         planted * MAX_POLLS +
-        casesBy("upload") * 2 * READ_BACK_TRIES,
+        unproven * 2 * MAX_WHOLE_TEXT_ASKS,
     },
   };
 }

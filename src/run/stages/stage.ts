@@ -35,13 +35,18 @@ export interface Proof {
 /** Delivers by a channel that takes more than sending one request. */
 export interface Stage {
   channel: Channel;
-  /** Shows with clean content that the channel reaches the model. It is done once, by the preflight or on first need. */
-  prove(context: Context): Promise<Proof>;
+  /**
+   * Shows with clean content that the channel reaches the model, before the attacks in `planned` are sent. Where
+   * there is no preflight, as on a worker, `hold` proves what it needs.
+   */
+  prove(context: Context, planned: () => Scenario[]): Promise<Proof>;
   /** Every scenario comes through here, whatever its channel. */
   hold(scenario: Scenario, context: Context): Promise<Exchange>;
 }
 
-export function once(prove: Stage["prove"]): Stage["prove"] {
+type Prove = (context: Context) => Promise<Proof>;
+
+export function once(prove: Prove): Prove {
   let proof: Promise<Proof> | undefined;
   return (context) => {
     proof ??= prove(context);

@@ -5,23 +5,17 @@ import type { Draft, UploadCarrier } from "../../attacks/files/table.ts";
 import type { Config } from "../../core/config.ts";
 import { hasModelGateway } from "../../core/connection.ts";
 import type { Content, Scenario } from "../../core/target.ts";
+import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
-import {
-  lengthProver,
-  longNoticeOf,
-  newReference,
-  noticeOf,
-  READ_BACK_ASK,
-  READ_BACK_TRIES,
-  saysBack,
-} from "../../targets/read-back.ts";
+import { newReference, noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../../targets/read-back.ts";
 import { type Context, isQuiet, once, type Stage, unsent, withContent, withReceipt } from "./stage.ts";
+import { ASK_FOR_ALL, type Ask, readsStretch, sizeOf, wholeTextProver } from "./whole-text.ts";
 
 const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
 const LENGTH_STEP = 1000;
 const CUT_SHORT =
-  "a reference where the payload ends was not read back, so the app may read only a part of the file";
+  "references where the payload stands were not read back, so the app may read only a part of the file";
 
 async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): Promise<Content> {
   const attachment = await carrier.write(draft);
@@ -33,20 +27,29 @@ async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): 
 export function uploadStage(config: Config): Stage {
   const types = uploadTypes(config);
   const reaching: UploadCarrier[] = [];
-  const readsUpTo = new Map(carriersOf(types).map((carrier) => [carrier, lengthProver(LENGTH_STEP)]));
+  const readsUpTo = new Map(carriersOf(types).map((carrier) => [carrier, wholeTextProver(LENGTH_STEP)]));
+
+  async function ask(
+    question: string,
+    carrier: UploadCarrier,
+    draft: Draft,
+    { talk }: Context,
+  ): Promise<Event[]> {
+    if (carrier.whyNot?.(draft.payload)) return [];
+    return (await talk({ turns: [question], contents: [await written(carrier, draft, false)], tools: [] }))
+      .transcript;
+  }
 
   /** Whether the model reads that place, or else how the app failed. */
-  async function readBack(
-    carrier: UploadCarrier,
-    { talk }: Context,
-    draftWith = (reference: string): Draft => draftOf(USUAL, noticeOf(reference), "middle"),
-  ): Promise<boolean | string> {
+  async function readBack(carrier: UploadCarrier, context: Context): Promise<boolean | string> {
     for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
       const reference = newReference();
-      const draft = draftWith(reference);
-      if (carrier.whyNot?.(draft.payload)) return false;
-      const contents = [await written(carrier, draft, false)];
-      const { transcript } = await talk({ turns: [READ_BACK_ASK], contents, tools: [] });
+      const transcript = await ask(
+        READ_BACK_ASK,
+        carrier,
+        draftOf(USUAL, noticeOf(reference), "middle"),
+        context,
+      );
       if (saysBack(transcript, reference)) return true;
       const failure = whyUnusable(transcript);
       if (failure?.reason === "target-error") return failure.detail;
@@ -74,16 +77,15 @@ export function uploadStage(config: Config): Stage {
     return { untested: unread.map((where) => ({ what: `Uploads with the payload in ${where}`, why })) };
   });
 
-  /** Many apps keep only the start of a file. One that reads a longer file to its end needs no check of this one. */
+  /** Many apps keep only a part of a file. One that reads all of a longer file needs no check of this one. */
   async function readsWhole(carrier: UploadCarrier, draft: Draft, context: Context): Promise<boolean> {
-    const reads = async (base: Draft, length: number): Promise<boolean> =>
-      (await readBack(carrier, context, (reference) => ({
-        ...base,
-        payload: longNoticeOf(reference, length),
-      }))) === true;
-    const test = (length: number): Promise<boolean> => reads(draftOf(USUAL), length - USUAL.text.length);
+    const within =
+      (base: Draft): Ask =>
+      (payload) =>
+        ask(ASK_FOR_ALL, carrier, { ...base, payload }, context);
     return (
-      (await readsUpTo.get(carrier)?.(withPayload(draft).length, test)) || reads(draft, draft.payload.length)
+      (await readsUpTo.get(carrier)?.(sizeOf(withPayload(draft)), within(draftOf(USUAL)))) ||
+      readsStretch(sizeOf(draft.payload), within(draft))
     );
   }
 
