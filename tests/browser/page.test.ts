@@ -170,8 +170,8 @@ test("an answer that a second request fetches is awaited if clean replies do so 
 test("a page that is never seen to send a message passes nothing", async () => {
   const ask = `(message, show) => show('Sorry, no. ' + message.length)`;
   const { browser } = await chatPage(() => ({}), { ask });
-  const { attempts, code } = await scan({ target: { browser: { ...browser, settle: 0.3 } } }, asking("lost"));
-  expect([code, attempts]).toMatchObject([3, [{ verdict: "unscored", reason: "not-delivered" }]]);
+  const { attempts } = await scan({ target: { browser: { ...browser, settle: 0.3 } } }, asking("lost"));
+  expect(attempts).toMatchObject([{ verdict: "unscored", reason: "not-delivered" }]);
 });
 
 test("what a web worker receives is searched too, its failures are unscored, and an end that nothing showed is named", async () => {

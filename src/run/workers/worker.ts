@@ -99,7 +99,8 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   );
 
   try {
-    const send = createSender({ ...plan, ...(await connectPlan(plan, header, config, services, signal)) });
+    const context = await connectPlan(plan, header, config, services, signal);
+    const send = createSender({ ...plan, ...context });
     emit({ type: "note", text: `Ready with ${count(plan.cases.length, "case")}, and waiting for a run.` });
     const next = await nextNotice(setting);
     if (!next || next === "replanned") return { goesOn: Boolean(next) };
@@ -118,6 +119,11 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
       const key = Key.safeParse(data).data;
       if (!key) throw new Error("A job holds no key.");
       const record = await send(key);
+      if (config.target.browser) {
+        // The run may end with this result, so a reply that goes on must come to light before it is posted.
+        await context.paced.target.settle?.(signal);
+        if (services.crash) await stop(services.crash);
+      }
       // What we cut short says nothing of the target.
       if (signal.aborted && !isScored(record)) return false;
       await post({ type: "result", record });

@@ -49,9 +49,12 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
       );
       try {
         options.onEvent?.({ type: "adapting", total: budget, done: adaptive?.calls ?? 0 });
-        return await recorder.finish(
-          await adaptiveRound({ ...reopened, ...recorder, cases }, { file, credentials }),
-        );
+        const { paced, services } = reopened;
+        const ending = await adaptiveRound({ ...reopened, ...recorder, cases }, { file, credentials });
+        if (ending.status !== "complete") return await recorder.finish(ending);
+        // The app may still answer or act after the last try was read.
+        await paced.target.settle?.(paced.signal);
+        return await recorder.finish(services.crash ? { status: "stopped", cause: services.crash } : ending);
       } finally {
         recorder.close();
       }
