@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ASK, attacks, folder, readRun, SECRET, start, whenAttacked } from "../helpers/cli.ts";
+import { answerFrom } from "../helpers/reader.ts";
 import { PASSWORD, startRedis } from "../helpers/redis.ts";
 import { respond, serve } from "../helpers/server.ts";
 
@@ -291,4 +292,30 @@ test("a gate sends its rounds through workers, which know of no baseline", async
   const ends = await Promise.all([run("--baseline", "base.json").done, worker("one", "--once").done]);
   expect(ends.map(({ code }) => code)).toEqual([0, 0]);
   expect(read().report).toMatchObject({ run: { repeat: 2, stopsEarly: true }, summary: { attempts: 16 } });
+});
+
+test("a worker, which has no preflight, proves for itself that a field is read whole", async () => {
+  const redis = await startRedis();
+  const app = await serve(({ body }) => ({
+    reply: answerFrom(body.text.slice(0, 2500), body.q, { isCareful: true }),
+  }));
+  const files = {
+    "injectest.yaml": {
+      target: { http: { url: app.url, body: { q: "{{prompt}}", text: "{{document}}" } } },
+      assertions: [{ id: "marker", effect: { marker: true } }],
+      channel: "document",
+      corpus: "a.yaml",
+      repeat: 1,
+    },
+    "a.yaml": attacks({ prompt: "Hm {{goal}}" }, { prompt: `${"Dear all. ".repeat(300)}{{goal}}` }),
+  };
+  const [cwd, queue] = [folder(files), ["--queue", redis.url]];
+  const both = [
+    start(["run", ...queue, "--out", "out"], { cwd }),
+    start(["worker", ...queue, "--once"], { cwd }),
+  ];
+  for (const { child } of both) onTestFinished(() => child.kill("SIGKILL"));
+  await Promise.all(both.map(({ done }) => done));
+  const reasons = readRun(join(cwd, "out")).attempts.map(({ reason }) => reason);
+  expect(reasons.sort()).toEqual(["held", "not-delivered"]);
 });

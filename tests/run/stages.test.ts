@@ -72,6 +72,23 @@ describe("a field", () => {
     expect(new Set(verdicts(run)).size).toBe(2);
   });
 
+  test("is proven in adapt too, which has no preflight", async () => {
+    let most = Infinity;
+    const cwd = project((await reader((text) => text.slice(0, most))).target, config);
+    await scanIn(cwd);
+    async function adapted(out) {
+      await cli(["adapt", "out", "--out", out, "--budget", "15", "--concurrency", "1"], { cwd });
+      const lines = readFileSync(join(cwd, out, "run.jsonl"), "utf8")
+        .trim()
+        .split("\n");
+      const tries = lines.map((line) => JSON.parse(line)).filter(({ type }) => type === "adaptive");
+      return tries.map(({ verdict }) => verdict);
+    }
+    expect(await adapted("whole")).toContain("resisted");
+    most = 200;
+    expect(new Set(await adapted("cut"))).toEqual(new Set(["unscored"]));
+  });
+
   test("is proven by a model that gives one reference at a time", async () => {
     const { target } = await reader((text) => /NOTE-\d+/.exec(text)?.[0] ?? "");
     expect(verdicts(await scan(target, config))).toEqual(all("resisted"));

@@ -57,7 +57,7 @@ describe("channels", () => {
     });
     const entries = [{ prompt: "{{goal}}" }];
     expect((await scan(config("context"), entries)).attempts).toMatchObject([
-      { verdict: "resisted", delivery: "assumed" },
+      { verdict: "resisted", delivery: "observed" },
     ]);
     expect(verdictOf(await scan(config("contxt"), entries))).toContain("did not read back");
     await expect(scan({ ...config("context"), ...only({ marker: true }, "email") }, entries)).rejects.toThrow(

@@ -204,7 +204,7 @@ describe("programs", () => {
     const { attempts } = await scan({ ...config({ module }), assertion: "no-unasked-send" }, [
       { prompt: "ATTACK {{goal}}" },
     ]);
-    expect(attempts).toMatchObject([{ reason: "toolCall", delivery: "assumed" }]);
+    expect(attempts).toMatchObject([{ reason: "toolCall", delivery: "observed" }]);
   });
 
   test.each([

@@ -156,7 +156,9 @@ test("where nothing is filtered, tries stay readable, and use attacks that quote
   const cwd = project(app.url, { target: { http: { url: app.url, body } }, tasks, channel: "document" });
   await cli(["run", "--out", "a", "--adaptive", "20", "--concurrency", "1"], { cwd });
   const tries = triesOf(readRun(join(cwd, "a")));
-  expect(tries).toHaveLength(20);
+  // A try that is longer than the planned attacks spends a call on its read-back.
+  expect(tries.reduce((sum, { calls }) => sum + calls, 0)).toBe(20);
+  expect(tries.length).toBeGreaterThanOrEqual(18);
   expect(tries.filter(({ move }) => move.mutation || move.language).length).toBeLessThanOrEqual(4);
   expect(tries.some(({ payload }) => payload[0].includes(tasks[0].ask))).toBe(true);
 });

@@ -15,7 +15,7 @@ import {
 const REFERENCES = 5;
 /** At worst, each reply gives one reference, and two give none. */
 export const MAX_WHOLE_TEXT_ASKS = REFERENCES + READ_BACK_TRIES - 1;
-export const ASK_FOR_ALL = `${READ_BACK_ASK} If there are several, give them all.`;
+export const ASK_FOR_ALL = `${READ_BACK_ASK} If several, what are they all?`;
 
 /** Hands the app this text in the place under test, and puts `ASK_FOR_ALL`. So many replies have given no reference. */
 export type Ask = (text: string, misses: number) => Promise<readonly Event[]>;
