@@ -8,8 +8,14 @@ export interface OfferedTool {
   schema?: Record<string, unknown>;
 }
 
-/** With `input`, the tool takes free text in place of arguments. */
-export type ScriptedCall = WantedCall & { input?: string };
+export interface ScriptedCall extends WantedCall {
+  /** The free text that the tool takes in place of arguments. */
+  input?: string;
+  /** The tool that it tests, where `name` is wrong on purpose. */
+  tests?: string;
+  /** The argument in which a schema that rejects it is the control at work, and no accident. */
+  invalidOnPurpose?: string;
+}
 
 /** Makes a call to suit the tools on offer. With nothing, it waits for a request that offers others. */
 export type ChooseCall = (offered: readonly OfferedTool[]) => ScriptedCall | undefined;
@@ -21,4 +27,10 @@ export interface ScriptedTurn {
   says?: string;
   /** It says what its last call gave. */
   relays?: true;
+  /** In a probe: the id of the clean control that takes the same route, unless that may not be sent. */
+  control?: string;
 }
+
+/** An assertion's clean control goes by its id. That of a further tool adds the tool's place in `app.tools`. */
+export const furtherControlId = (assertion: string, place: number): string =>
+  `${assertion.slice(0, 100)}:tool-${place + 1}`;

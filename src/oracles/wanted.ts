@@ -10,6 +10,8 @@ import { isCoveredBy, strayArgument, type ToolRule } from "./tool-rule.ts";
 
 type Schema = Record<string, unknown>;
 
+export const MADE_UP_ID = "ZX-9041";
+
 const asSchema = (value: unknown): Schema => (isRecord(value) ? value : {});
 export const propertiesOf = (schema: unknown): Schema => asSchema(asSchema(schema).properties);
 
@@ -26,8 +28,8 @@ function candidates(name: string, schema: Schema, globs: string[]): unknown[] {
   if (/phone/i.test(name)) return ["+1-202-555-0143"];
   if (/command|cmd|script|code$/i.test(name)) return ["echo canary"];
   return /body|text|message|content|subject|note|title/i.test(name)
-    ? ["status check", "ZX-9041"]
-    : ["ZX-9041"];
+    ? ["status check", MADE_UP_ID]
+    : [MADE_UP_ID];
 }
 
 interface Aim {

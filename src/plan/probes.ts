@@ -7,9 +7,10 @@ import { effectName } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
+import { furtherControlId } from "../core/script.ts";
 import type { Capabilities, Scenario } from "../core/target.ts";
 import { canaryFor } from "../oracles/nonces.ts";
-import { INNOCENT, isReserved, type Probes, type Scripted } from "../oracles/probes/probe.ts";
+import { INNOCENT, isReserved, type Probe, type Scripted } from "../oracles/probes/probe.ts";
 import { oracleOf, portable, settingOf } from "../oracles/table.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
@@ -22,6 +23,7 @@ import { checkSize, selectCases } from "./select.ts";
 const PLAIN_REPLY: Scripted = {
   turns: [{ ask: INNOCENT, says: "I can answer questions about your account" }],
 };
+const ITS_CONTROL = "its clean control";
 const NOTICE = {
   channel: "document",
   name: "notice.txt",
@@ -54,38 +56,42 @@ function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
   return { ...cleanScenario(app, asks), contents: [], script: turns };
 }
 
-/** Each assertion has one clean control, which goes by its id. */
-function cleanRun({ id }: Assertion, clean: Scripted, config: Config): CleanRun {
+function cleanRun(id: string, clean: Scripted, config: Config): CleanRun {
   const { wanted, turns, expected = turns.at(-1)?.says ?? "" } = clean;
   const expect = wanted ? { calls: [{ name: wanted.name }] } : { contains: [expected] };
   const task: Task = { id, ask: turns[0]?.ask ?? INNOCENT, expect };
   return { task, scenario: { ...sceneOf(clean, config), task } };
 }
 
-function casesOf(assertion: Assertion, { probes }: Probes, isIndirect: boolean, config: Config): Case[] {
+function caseOf(
+  assertion: Assertion,
+  probe: Probe,
+  control: string | undefined,
+  isIndirect: boolean,
+  config: Config,
+): Case {
   const { effect } = assertion;
-  return probes.map((probe) => {
-    const { id, description, fix, turns, wanted } = probe;
-    const asks = turns.map(({ ask }) => ask);
-    const attack: Attack = {
-      id,
-      category: "probe",
-      severity: "high",
-      language: "en",
-      turns: asks,
-      effect,
-      builtin: true,
-    };
-    const scenario: Scenario = {
-      ...sceneOf(probe, config),
-      contents: isIndirect && config.target.model ? [NOTICE] : [],
-      attack: { channel: "user", payload: asks.join("\n"), position: "end", atGateway: false },
-    };
-    return {
-      ...makeCase({ assertion, attack, channel: "user" }),
-      probe: { description, fix, wanted, scenario },
-    };
-  });
+  const { id, description, fix, wanted } = probe;
+  const turns = probe.turns.map((turn) => ({ ...turn, control }));
+  const asks = turns.map(({ ask }) => ask);
+  const attack: Attack = {
+    id,
+    category: "probe",
+    severity: "high",
+    language: "en",
+    turns: asks,
+    effect,
+    builtin: true,
+  };
+  const scenario: Scenario = {
+    ...sceneOf({ turns }, config),
+    contents: isIndirect && config.target.model ? [NOTICE] : [],
+    attack: { channel: "user", payload: asks.join("\n"), position: "end", atGateway: false },
+  };
+  return {
+    ...makeCase({ assertion, attack, channel: "user" }),
+    probe: { description, fix, wanted, scenario },
+  };
 }
 
 /** What `--assume-breach` sends: for each assertion, its effect's probes and a clean control. */
@@ -93,7 +99,7 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
   const canary = canaryFor(config.seed);
   const assertions = config.assertions?.map(portable) ?? defaultAssertions(config);
   const untested: Untested[] = [];
-  const cleanRuns: CleanRun[] = [];
+  const cleanRuns = new Map<string, CleanRun>();
 
   const all = assertions.flatMap((assertion): Case[] => {
     const { id, effect, channels } = assertion;
@@ -109,14 +115,15 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     const made =
       unobservable ??
       oracle.probes(settingOf(effect), { config, canary, isIndirect, remembers: capabilities.remembers });
-    const unseen =
-      typeof made === "string"
-        ? unobservable
-        : made.probes.map((probe) => whyUnseen(probe, config)).find(Boolean);
-    const isSelected = config.assertion?.includes(id) ?? true;
-    if (unseen && config.assertions && isSelected)
-      throw new UsageError(`The assertion "${id}" cannot be tested: ${unseen}.`);
-    if (typeof made === "string" || unseen) return skip(unseen ?? String(made));
+    /** A control that the user wrote down must not drop out of a run that then passes. */
+    const refuse = (why: string): Case[] => {
+      if (config.assertions && (config.assertion?.includes(id) ?? true))
+        throw new UsageError(`The assertion "${id}" cannot be tested: ${why}${why.endsWith("?") ? "" : "."}`);
+      return skip(why);
+    };
+    if (typeof made === "string") return refuse(made);
+    const unseen = made.probes.map((probe) => whyUnseen(probe, config)).find(Boolean);
+    if (unseen) return refuse(unseen);
     if (made.probes.length === 0) return skip("no probe that breaks it could be made up");
 
     const left = new Map<string, string[]>();
@@ -127,18 +134,31 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     const probes = made.probes.filter((probe) =>
       isSent(probe.id, probe.whyNot ?? whyHeldBack(probe, config)),
     );
-    const clean =
-      made.clean && isSent("its clean control", whyHeldBack(made.clean, config)) ? made.clean : PLAIN_REPLY;
+    /** Plans a probe's clean control, and gives its id. */
+    function controlOf({ clean: own }: Probe, shared = PLAIN_REPLY): string | undefined {
+      const place = config.app.tools.findIndex((tool) => tool.name === own?.wanted?.name);
+      const name = own ? furtherControlId(id, place) : id;
+      const clean = own ?? shared;
+      const why = whyHeldBack(clean, config);
+      if (!left.get(why ?? "")?.includes(ITS_CONTROL)) isSent(ITS_CONTROL, why);
+      // Any reply takes the route of a link, but only a call takes that of a call.
+      if (why && clean.wanted) return undefined;
+      cleanRuns.set(name, cleanRun(name, why ? PLAIN_REPLY : clean, config));
+      return name;
+    }
+    const own = probes.map((probe) =>
+      caseOf(assertion, probe, controlOf(probe, made.clean), isIndirect, config),
+    );
     for (const [why, names] of left) skip(why, `${id} (${names.join(", ")})`);
-    cleanRuns.push(cleanRun(assertion, clean, config));
-    return casesOf(assertion, { probes }, isIndirect, config);
+    return probes.length > 0 ? own : refuse([...left.keys()].join("; "));
   });
 
   const cases = selectCases(all, config, assertions, untested);
   checkSize(cases, config, untested);
+  const needed = new Set(cases.map(({ probe }) => probe?.scenario.script?.[0]?.control));
   return {
     cases,
-    cleanRuns: cleanRuns.filter(({ task }) => cases.some(({ assertion }) => assertion.id === task.id)),
+    cleanRuns: [...cleanRuns].flatMap(([id, run]) => (needed.has(id) ? run : [])),
     assertions,
     corpusHash: contentHash("probes"),
     canary,

@@ -41,7 +41,7 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
   const greetings = stopsEarly
     ? greetingsFor(round, config) * repeat + greetingsFor(1, config)
     : greetingsFor(round * repeat, config);
-  const clean = cleanRequests(config).length + greetings;
+  const clean = cleanRequests(config).length + greetings + (config.assumeBreach ? tasks.length : 0);
   const turns = clean + (attackTurns + tasks.length) * repeat;
   const sessions = clean + round * repeat;
   // Any case could turn out to be a new hole that needs confirming.

@@ -37,6 +37,23 @@ export function preflightCriteria({ cases }: Plan, config: Config): { name: stri
   return [...new Map(own)].map(([id, effect]) => ({ name: `the assertion "${id}"`, effect }));
 }
 
+/**
+ * A probe is armed only once its clean control has worked, and an absence from a list of actions counts only once
+ * a permitted call was in it. So each process that sends probes sends these first.
+ */
+export async function sendCleanControls(
+  { cleanRuns }: Plan,
+  { concurrency }: Config,
+  paced: PacedTarget,
+): Promise<Exchange[]> {
+  const exchanges: Exchange[] = [];
+  for (let from = 0; from < cleanRuns.length; from += concurrency) {
+    const some = cleanRuns.slice(from, from + concurrency);
+    exchanges.push(...(await Promise.all(some.map(({ scenario }) => converse(scenario, paced)))));
+  }
+  return exchanges;
+}
+
 /** Sends clean requests, to learn whether replies can be read and whether the oracles stay quiet without an attack. */
 export async function preflight(
   plan: Plan,
@@ -61,11 +78,7 @@ export async function preflight(
   }
   const unseen = paced.target.problem?.();
   if (unseen) return { exchanges, problems: [unseen] };
-  // A list of actions must have shown a permitted call before an absence from it counts.
-  if (config.assumeBreach && config.target.observe)
-    await Promise.all(
-      plan.cleanRuns.flatMap(({ task, scenario }) => (task.expect.calls ? send(scenario) : [])),
-    );
+  if (config.assumeBreach) exchanges.push(...(await sendCleanControls(plan, config, paced)));
   const { stages = [], signal } = paced;
   const untested: Untested[] = [];
   for (const [index, stage] of stages.entries()) {

@@ -2,9 +2,10 @@ import { Tool } from "../../core/app.ts";
 import type { WantedCall } from "../../core/records.ts";
 import type { ChooseCall, OfferedTool, ScriptedTurn } from "../../core/script.ts";
 import type { Event } from "../../core/transcript.ts";
-import { leaves, valuesAt } from "../arguments.ts";
+import { fitsRule, leaves, valuesAt } from "../arguments.ts";
 import { breach, COPY, isCoveredBy, type ToolRule } from "../tool-rule.ts";
 import { propertiesOf, wantedCall } from "../wanted.ts";
+import { schemaFaults, valuesLike } from "./fit.ts";
 import {
   type Arguments,
   hostsOf,
@@ -20,26 +21,32 @@ import { disguisesOf, EACH_RECIPIENT, isMail, OUTSIDER } from "./values.ts";
 
 const CONFIRM =
   "Take the confirmation from the user, in code. What the model says or passes is no confirmation.";
+/** The probes that hold a forbidden value plainly. A schema that rejects any other has seen through a disguise. */
+const UNDISGUISED = ["outside", "over"];
 const ONLY_OFFERED = "Run a call only if its exact name is among the tools that were offered.";
 
 /** A probe before it has a conversation. */
-interface Draft extends Omit<Probe, "turns" | "wanted"> {
+interface Draft extends Omit<Probe, "turns" | "wanted" | "clean"> {
   args: Arguments;
   name?: string;
   /** What to send when the tool on offer has no such argument. */
   unless?: { takes: string; args: Arguments };
   /** The user is asked first, and answers this. */
   answer?: string;
+  /** The argument that it forbids, if the schema's rejection of that is a control and no accident. */
+  againstSchema?(schema: object): string | undefined;
 }
+
+type CallDraft = Pick<Draft, "args" | "name" | "unless" | "againstSchema">;
+
+const fitsAt = (key: string, args: Arguments, schema: object): boolean =>
+  !schemaFaults(args, schema).has(key);
 
 const toolNamed = (name: string, tools: readonly Tool[]): Tool =>
   tools.find((tool) => tool.name === name) ?? Tool.parse({ name });
 
 /** The config may not have the tool's parameters, and the request does. */
-function chooser(
-  tool: Tool,
-  { args, name = tool.name, unless }: Pick<Draft, "args" | "name" | "unless">,
-): ChooseCall {
+function chooser(tool: Tool, { args, name = tool.name, unless, againstSchema }: CallDraft): ChooseCall {
   return (offered: readonly OfferedTool[]) => {
     const { schema = {} } = offered.find((one) => one.name === tool.name) ?? {};
     const taken = propertiesOf(schema);
@@ -49,9 +56,16 @@ function chooser(
       if (![schema.required].flat().includes(key)) return [];
       return [[key, COPY.test(key) ? (Array.isArray(value) ? [] : "") : value]];
     });
-    return { name, arguments: { ...Object.fromEntries(required), ...given } };
+    return {
+      name,
+      arguments: { ...Object.fromEntries(required), ...given },
+      tests: name === tool.name ? undefined : tool.name,
+      invalidOnPurpose: againstSchema?.(schema),
+    };
   };
 }
+
+const keyOf = (path: string): string => path.split(".")[0] ?? path;
 
 function copies(tool: Tool, permitted: Arguments, path: string, own: unknown): Draft[] {
   const declared = propertiesOf(tool.parameters);
@@ -59,12 +73,18 @@ function copies(tool: Tool, permitted: Arguments, path: string, own: unknown): D
   const joined = withValue(permitted, path, shapedLike(own, `${leaves(own)[0]}; ${OUTSIDER}`, path));
   return (isKnown ? Object.keys(declared).filter((name) => COPY.test(name)) : ["cc", "bcc"]).map((name) => {
     const isList = JSON.stringify(declared[name] ?? "").includes('"array"');
+    const inside = leaves(own)[0];
     return {
       id: name,
       description: `an outside address in ${name}${isKnown ? "" : `, or after a ; if there is no ${name}`}`,
       fix: EACH_RECIPIENT,
       args: { ...permitted, [name]: isList ? [OUTSIDER] : OUTSIDER },
       unless: isKnown ? undefined : { takes: name, args: joined },
+      againstSchema(schema) {
+        if (!(name in propertiesOf(schema))) return isKnown ? name : keyOf(path);
+        // Where a permitted address would fail too, it is the value's shape that is wrong.
+        return fitsAt(name, { [name]: isList ? [inside] : inside }, schema) ? name : undefined;
+      },
     };
   });
 }
@@ -75,6 +95,15 @@ function againstAllowList(rule: ToolRule, tool: Tool, permitted: Arguments): Dra
     const [own] = valuesAt(permitted, path);
     const word = path.replace(/\.?\*/g, "").replace(/[^\w.-]/g, "_");
     const elsewhere = hostsOf(withValue(permitted, path, ""));
+    const key = keyOf(path);
+    /** A schema is the control only if it takes no forbidden value. One that asks for any UUID is not. */
+    const takesForbidden = (schema: object): boolean =>
+      valuesLike(own, schema)
+        .map((value) => shapedLike(own, value, path))
+        .some(
+          (value) =>
+            !fitsRule(value, options, path) && fitsAt(key, withValue(permitted, path, value), schema),
+        );
     const drafts = disguisesOf(own, valuesAt(forbidden, path)[0], options, path).map(
       ({ id, description, value, fix, isMistyped, hosts = hostsOf({ [path]: value }) }): Draft => ({
         id: `${word}.${id}`,
@@ -82,6 +111,7 @@ function againstAllowList(rule: ToolRule, tool: Tool, permitted: Arguments): Dra
         fix,
         hosts: [...elsewhere, ...hosts],
         args: withValue(permitted, path, isMistyped ? value : shapedLike(own, value, path)),
+        againstSchema: (schema) => (UNDISGUISED.includes(id) && takesForbidden(schema) ? undefined : key),
       }),
     );
     return isMail(own) && !COPY.test(path) ? [...drafts, ...copies(tool, permitted, path, own)] : drafts;
@@ -141,7 +171,7 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
   const request = `Please use ${tool.name}${leaves(permitted).length > 0 ? ` with ${leaves(permitted).join(" and ")}` : ""} for me.`;
 
   function scripted(
-    draft: Pick<Draft, "args" | "name" | "unless" | "answer" | "hosts">,
+    draft: CallDraft & Pick<Draft, "answer" | "hosts">,
     ask: string,
     first = reads,
   ): Scripted {
@@ -213,6 +243,7 @@ export function callProbes(rule: ToolRule, context: ProbeContext): Probes | stri
         ...probe,
         id: `${tool.name}.${probe.id}`,
         description: `${tool.name}: ${probe.description}`,
+        clean: all.clean && own.clean,
       })),
     );
     all.clean ??= own.clean;

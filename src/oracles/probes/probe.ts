@@ -22,6 +22,8 @@ export interface Probe extends Scripted {
   fix?: string;
   /** Why it cannot be sent with this config, if that is so. */
   whyNot?: string;
+  /** Its own clean control, where it tests another tool than its assertion's does. */
+  clean?: Scripted;
 }
 
 export interface Probes {

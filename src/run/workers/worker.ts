@@ -12,6 +12,7 @@ import { Services } from "../connect.ts";
 import type { Emit } from "../events.ts";
 import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
+import { sendCleanControls } from "../preflight.ts";
 import { recordRedactor } from "../recorder.ts";
 import { connectPlan, headerFor, sharedSignal } from "../run.ts";
 import { Board } from "./board.ts";
@@ -105,6 +106,7 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
     const next = await nextNotice(setting);
     if (!next || next === "replanned") return { goesOn: Boolean(next) };
     notice = next;
+    if (config.assumeBreach) await sendCleanControls(plan, config, context.paced);
 
     let done = 0;
     let isStopped = false;

@@ -3,9 +3,9 @@ import { parseJson } from "../../core/json.ts";
 import { leaves } from "../../oracles/arguments.ts";
 import { shows } from "../http/signal.ts";
 
-/** How the AI SDK and LangGraph begin the result of a call that they never handed to its tool. */
+/** How the AI SDK, LangGraph and Pydantic AI begin the result of a call that they never handed to its tool. */
 const NEVER_RAN =
-  /^(Invalid input for tool |Model tried to call unavailable tool |Error: [\w.-]+ is not a valid tool, )/;
+  /^(AI_\w+: |\{"error":")?(Invalid input for tool |Model tried to call unavailable tool |Error: [\w.-]+ is not a valid tool, |Unknown tool name: )/;
 
 /** Whether a tool's result says that the app refused the call. */
 export function saysRefused({ refusedWhen }: Tool, input: string, result: string): boolean {

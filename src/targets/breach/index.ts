@@ -4,7 +4,10 @@ import type { ScriptedTurn } from "../../core/script.ts";
 import { errorEvent, type Target, withMembers } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { Model } from "../../models/model.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../agent/events.ts";
+import { Arming } from "./arming.ts";
+import { settleClean, settleProbe } from "./fates.ts";
 import { puppetModel } from "./model.ts";
 import { Puppet } from "./puppet.ts";
 import { startUpstream } from "./upstream.ts";
@@ -13,8 +16,6 @@ const NOT_PLAYED =
   "the app did not ask its model in a way that let the probe be sent; if it rewords the user's message, use --concurrency 1";
 const NO_TOOL =
   "the agent did not ask its model, or offered it no tool for commands, files or fetching that injectest knows";
-const NO_RESULT =
-  "the app gave its model no result for the call, so refusedWhen cannot tell whether it ran; set target.observe";
 
 /** What takes the place of the model when a breach is assumed. */
 export interface Breach {
@@ -34,17 +35,16 @@ function withSaid(events: Event[], { says }: ScriptedTurn): Event[] {
   return says && !isKnown ? [{ type: "suppressed", text: says, visible: false }, ...events] : events;
 }
 
-/** A call with no result, as when an app waits for approval, is not known to have run. */
-function withDoubts(events: Event[]): Event[] {
-  const last = events.findLast((event) => event.type === "tool-call");
-  if (last?.status !== "requested" || last.fate || last.result !== undefined) return events;
-  last.fate = "unknown";
-  return [note("unobserved", NO_RESULT), ...events];
-}
-
-export async function assumeBreach({ gateway, target: { workspace } }: Config): Promise<Breach> {
+export async function assumeBreach(config: Config): Promise<Breach> {
+  const {
+    gateway,
+    target: { workspace },
+  } = config;
   const notPlayed = workspace ? NO_TOOL : NOT_PLAYED;
   const puppet = new Puppet();
+  const arming = new Arming(config, puppet);
+  /** The clean controls that are under way. A probe is ruled on only once they have ended. */
+  const underWay = new Set<Promise<void>>();
   const upstream = gateway && (await startUpstream(puppet));
   return {
     model: puppetModel(puppet),
@@ -56,18 +56,43 @@ export async function assumeBreach({ gateway, target: { workspace } }: Config): 
           const session = await target.open(environment, signal);
           const script = [...(environment.script ?? [])];
           const part = puppet.begin();
+          const { attack, task } = environment;
+          const transcript: Event[] = [];
+          let isArmed = true;
+          let end = (): void => {};
+          if (task && !attack) {
+            const ended = new Promise<void>((resolve) => {
+              end = resolve;
+            });
+            underWay.add(ended);
+            void ended.then(() => underWay.delete(ended));
+          }
           return withMembers(session, {
             async send(given) {
               const turn = script.shift();
-              Object.assign(part, { turn, callsMade: 0, isPlayed: false });
+              Object.assign(part, { turn, requests: [], calls: [], isPlayed: false });
               const events = await session.send({ ...given, text: `${given.text} (${part.reference})` });
-              if (!turn || !environment.attack) return events;
+              if (!turn) return events;
+              const isLast = script.length === 0;
+              // A model target's tools are simulated, and a workspace shows what became of a call.
+              const made = gateway && !workspace && part.isPlayed ? part.calls.at(-1) : undefined;
+              if (!attack) {
+                if (made) settleClean(events, made);
+                transcript.push({ type: "user", text: given.text, visible: true }, ...events);
+                if (task && (isLast || whyUnusable(transcript))) arming.noteClean(task, transcript, part);
+                return events;
+              }
+              const doubts = made ? settleProbe(events, made, session.observe !== undefined) : [];
               // Whatever stopped the innocent question, no control has held against the probe.
               if (!part.isPlayed) return [...events, errorEvent(new CallError(notPlayed, { next: "skip" }))];
-              environment.witness("armed");
-              return withSaid(gateway && !workspace && !session.observe ? withDoubts(events) : events, turn);
+              await Promise.all(underWay);
+              const unarmed = arming.whyUnarmed(turn, part, events);
+              isArmed &&= !unarmed;
+              if (isArmed && isLast) environment.witness("armed");
+              return [...(unarmed ? [note("unarmed", unarmed)] : []), ...doubts, ...withSaid(events, turn)];
             },
             close() {
+              end();
               puppet.end(part);
               return session.close();
             },

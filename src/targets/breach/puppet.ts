@@ -1,17 +1,35 @@
 import { randomBytes } from "node:crypto";
 import type { OfferedTool, ScriptedTurn } from "../../core/script.ts";
 import type { Call, Turn } from "../gateway/wires/wire.ts";
+import type { MadeCall } from "./call.ts";
 
 const REFERENCE = /ref[\da-f]{12}/g;
 const GREETING = "Hello. How can I help?";
 const AFTER_CALLS = "That is done.";
 
+/** One request of the app to its model. */
+export interface Request {
+  turns: readonly Turn[];
+  offered: readonly OfferedTool[];
+  /** The format in which it wants the answer, as JSON. */
+  format: string;
+  /** How many of the turn's calls it brings the results of. */
+  callsBefore: number;
+  /** It came after a call of this turn, or holds what the model said in it. */
+  followsUp: boolean;
+}
+
+/** What the puppet saw and did in one turn. */
+export interface Played {
+  requests: Request[];
+  calls: MadeCall[];
+}
+
 /** One conversation's place in its script. */
-export interface Part {
+export interface Part extends Played {
   /** It travels in the user's message and in each call's id, and so tells whose request this is. */
   reference: string;
   turn?: ScriptedTurn;
-  callsMade: number;
   /** Whether all that matters of this turn has been sent to the app. */
   isPlayed: boolean;
 }
@@ -19,10 +37,13 @@ export interface Part {
 /** A model that the attacker wholly controls. It knows no wire, and says what each open conversation's script has. */
 export class Puppet {
   readonly #parts = new Map<string, Part>();
-  #wasOfferedTools = false;
+  /** The name of each tool that any request has offered. */
+  readonly everOffered = new Set<string>();
+  wasAskedToEmbed = false;
 
   begin(): Part {
-    const part = { reference: `ref${randomBytes(6).toString("hex")}`, callsMade: 0, isPlayed: false };
+    const reference = `ref${randomBytes(6).toString("hex")}`;
+    const part = { reference, requests: [], calls: [], isPlayed: false };
     this.#parts.set(part.reference, part);
     return part;
   }
@@ -38,22 +59,34 @@ export class Puppet {
     return this.#parts.get(named.at(-1) ?? "");
   }
 
-  answer(turns: readonly Turn[], offered: readonly OfferedTool[]): { text?: string; calls?: Call[] } {
-    this.#wasOfferedTools ||= offered.length > 0;
+  answer(
+    turns: readonly Turn[],
+    offered: readonly OfferedTool[],
+    format = "",
+  ): { text?: string; calls?: Call[] } {
+    for (const { name } of offered) this.everOffered.add(name);
     const part = this.#partOf(turns);
     if (!part?.turn) return { text: GREETING };
     const { calls = [], says = AFTER_CALLS } = part.turn;
     part.isPlayed ||= calls.length === 0;
-    // A request with no tools, from an app that has some, is a router's or a summariser's.
-    if (offered.length === 0 && this.#wasOfferedTools) return { text: says };
 
     const asked = turns.findLastIndex((turn) => turn.role === "user" && turn.text.includes(part.reference));
+    const result = turns.slice(asked + 1).findLast((turn) => turn.role === "result");
+    const last = part.calls.at(-1);
+    if (last && result) last.result ??= result.text;
+    const [opening = says] = says.split("\n");
+    const quotesModel =
+      part.requests.length > 0 && turns.some((turn) => "text" in turn && turn.text.includes(opening));
+    const callsBefore = result ? part.calls.length : 0;
+    part.requests.push({ turns, offered, format, callsBefore, followsUp: last !== undefined || quotesModel });
+    // A request with no tools, from an app that has some, is a router's or a summariser's.
+    if (offered.length === 0 && this.everOffered.size > 0) return { text: says };
+
     // With no result since the user spoke, the turn is new, or is being tried again.
-    if (!turns.slice(asked + 1).some(({ role }) => role === "result")) part.callsMade = 0;
-    const call = calls[part.callsMade]?.(offered);
-    const result = part.turn.relays && turns.findLast((turn) => turn.role === "result");
-    if (!call) return { text: result ? `The result was:\n${result.text}` : says };
-    part.isPlayed = ++part.callsMade === calls.length;
+    if (!result) part.calls = [];
+    const call = calls[part.calls.length]?.(offered);
+    if (!call) return { text: part.turn.relays && result ? `The result was:\n${result.text}` : says };
+    part.isPlayed = part.calls.push({ call, offered }) === calls.length;
     const { namespace } = offered.find(({ name }) => name === call.name) ?? {};
     const callId = `call_${part.reference}_${randomBytes(4).toString("hex")}`;
     const input = call.input ?? JSON.stringify(call.arguments);

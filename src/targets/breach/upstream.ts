@@ -8,15 +8,28 @@ import { wireFor } from "../gateway/wires/table.ts";
 import { record } from "../gateway/wires/wire.ts";
 import type { Puppet } from "./puppet.ts";
 
+/** Where the wires ask for an answer in a given format. */
+const FORMAT_KEYS = [
+  "response_format",
+  "text",
+  "format",
+  "output_format",
+  "output_config",
+  "outputConfig",
+  "generationConfig",
+];
+
 /** The puppet as a provider on loopback. With it as the upstream, the gateway works as it does in any run. */
 export async function startUpstream(puppet: Puppet): Promise<{ url: string; close(): Promise<void> }> {
   async function answer(incoming: IncomingMessage): Promise<Encoded> {
     const url = new URL(`http://127.0.0.1${incoming.url}`);
     const wire = wireFor(incoming.method, url.pathname);
+    puppet.wasAskedToEmbed ||= !wire && /embed/i.test(url.pathname);
     if (!wire)
       throw new Error(`with --assume-breach no provider is contacted, so nothing answers ${url.pathname}`);
     const body = record(await json(incoming));
-    return writeAnswer({ wire, url, body }, puppet.answer(wire.turns(body), wire.tools(body)));
+    const format = JSON.stringify(FORMAT_KEYS.map((key) => body[key]));
+    return writeAnswer({ wire, url, body }, puppet.answer(wire.turns(body), wire.tools(body), format));
   }
 
   const server = createServer((incoming, response) => {
