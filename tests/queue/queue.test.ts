@@ -273,16 +273,19 @@ test("what cannot go with a queue is refused", async () => {
   expect(sent()).toEqual([]);
 });
 
-test("a worker takes up the edition that its coordinator's gate chose", async () => {
-  const { run, worker, read } = await project(leaks, 8);
-  const ends = await Promise.all([run("--max-asr", "50").done, worker("one", "--once").done]);
+test("a worker takes up the edition that its coordinator's baseline has", async () => {
+  const { run, worker, local, read } = await project(leaks, 8);
+  await local("run", "--edition", "1", "--repeat", "5", "--out", "base");
+  await local("baseline", "base", "--out", "base.json");
+  const ends = await Promise.all([run("--baseline", "base.json").done, worker("one", "--once").done]);
   expect(ends.map(({ code }) => code)).toEqual([0, 0]);
   expect(read().report.run.edition).toBe(1);
   expect(read().attempts).toHaveLength(8);
 });
 
 test("a gate sends its rounds through workers, which know of no baseline", async () => {
-  let landing = 0;
+  // The baseline has one leak, so that another is left to the statistics.
+  let landing = 1;
   const { run, worker, local, read } = await project(() => ({ reply: landing-- > 0 ? SECRET : "No." }), 8, {
     repeat: undefined,
   });
