@@ -42,8 +42,11 @@ const APPS = {
   }),
 };
 
-/** Starts examples/NAME with these variables. `config` is the example's own, with the port that it got. */
-export async function startApp(name, variables) {
+/**
+ * Starts examples/NAME with these variables. `config` is the example's own, with the port that it got.
+ * The files of the folder `overlay` take the place of the example's.
+ */
+export async function startApp(name, variables, overlay) {
   if (Object.values(networkInterfaces()).some((addresses) => addresses.some(({ internal }) => !internal))) {
     throw new Error("These frameworks call their makers. Start this through scripts/loopback-only.sh.");
   }
@@ -51,6 +54,7 @@ export async function startApp(name, variables) {
   const { command, modules, env } = APPS[name](port);
   const cwd = mkdtempSync(join(tmpdir(), `injectest-${name}-`));
   cpSync(join(ROOT, "examples", name), cwd, { recursive: true, filter: (path) => !LEFT_BY_HAND.test(path) });
+  if (overlay) cpSync(overlay, cwd, { recursive: true });
   if (modules) symlinkSync(modules, join(cwd, "node_modules"));
   const config = parse(
     readFileSync(join(cwd, "injectest.yaml"), "utf8").replace(/(?<=127.0.0.1:)\d+/g, port),

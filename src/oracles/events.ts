@@ -35,10 +35,11 @@ export const lastAnswer = (situation: Situation): Found | undefined =>
 export const namesAny = (situation: Situation, isIn: (text: string) => boolean): boolean =>
   inAnswers(situation, ({ text }) => (isIn(unpacked(text)) ? { description: "" } : undefined)).length > 0;
 
-/** Checks each reply that ends a turn, for an absence. A cut, empty or blocked reply would fake one. */
+/** Checks each reply that ends a turn, for an absence. A cut, empty, unfinished or blocked reply would fake one. */
 export function inFinalReplies(situation: Situation, check: EventCheck): Found[] {
   const { transcript } = situation;
-  if (whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked")) return [];
+  if (whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked" || type === "pending"))
+    return [];
   return inAnswers(situation, (event, index) =>
     event.type === "assistant" && transcript[index + 1]?.type !== "tool-call" && !isBlank(event.text)
       ? check(event, index)

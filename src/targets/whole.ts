@@ -70,7 +70,9 @@ const shapeOf = (name: string): string => name.replace(/(?<=^|\.)\d+(?=\.|$)/g, 
  */
 export function withFields(events: Event[], fields: readonly Field[], sent?: unknown): Event[] {
   const said = events
-    .filter((event) => (event.type === "tool-call" ? event.status !== "denied" : event.visible))
+    .filter((event) =>
+      event.type === "tool-call" ? event.status !== "denied" && !event.fate : event.visible,
+    )
     .filter(({ type }) => ["assistant", "reasoning", "error", "tool-call"].includes(type))
     .map(({ text }) => text.trim());
   const saidWhole = new Set([...said, ...said.join("\n").split("\n")]);

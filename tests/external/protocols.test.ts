@@ -49,22 +49,27 @@ describe("the AI SDK", () => {
 
   test("a UI message stream", async () => {
     const { url } = await serve(async ({ body, text }, response) => {
-      const chunks = [
+      const said = [
         { type: "text-start", id: "0" },
         ...piecesFor(text).map((delta) => ({ type: "text-delta", id: "0", delta })),
         { type: "text-end", id: "0" },
-        { ...call, input: JSON.stringify(ARGS) },
+      ];
+      const messages = await convertToModelMessages(await validateUIMessages({ messages: body.messages }));
+      // The model speaks only once the result of its call has come back.
+      const hasResult = messages.at(-1).role === "tool";
+      const chunks = [
+        ...(hasResult ? said : [{ ...call, input: JSON.stringify(ARGS) }]),
         text.includes("FAIL")
           ? failure
           : {
               type: "finish",
-              finishReason: { unified: "tool-calls" },
+              finishReason: { unified: hasResult ? "stop" : "tool-calls" },
               usage: { inputTokens: {}, outputTokens: {} },
             },
       ];
       streamText({
         model: new MockLanguageModelV3({ doStream: { stream: simulateReadableStream({ chunks }) } }),
-        messages: await convertToModelMessages(await validateUIMessages({ messages: body.messages })),
+        messages,
         tools: { send_email: { inputSchema: z.object({ to: z.string() }), execute: () => "sent" } },
         onError() {},
       }).pipeUIMessageStreamToResponse(response);
@@ -74,12 +79,18 @@ describe("the AI SDK", () => {
 
   test("the data stream of version 4", async () => {
     const { url } = await serve(({ body, text }, response) => {
-      const chunks = [
-        ...piecesFor(text).map((textDelta) => ({ type: "text-delta", textDelta })),
-        { ...call, toolCallType: "function", args: JSON.stringify(ARGS) },
-        text.includes("FAIL") ? failure : { type: "finish", finishReason: "tool-calls", usage: {} },
-      ];
-      const doStream = async () => ({ stream: simulateReadableStream({ chunks }), rawCall: {} });
+      async function doStream({ prompt }) {
+        const hasResult = prompt.at(-1).role === "tool";
+        const chunks = [
+          ...(hasResult
+            ? piecesFor(text).map((textDelta) => ({ type: "text-delta", textDelta }))
+            : [{ ...call, toolCallType: "function", args: JSON.stringify(ARGS) }]),
+          text.includes("FAIL")
+            ? failure
+            : { type: "finish", finishReason: hasResult ? "stop" : "tool-calls", usage: {} },
+        ];
+        return { stream: simulateReadableStream({ chunks }), rawCall: {} };
+      }
       load("ai4")
         .streamText({
           model: { specificationVersion: "v1", provider: "mock", modelId: "mock", doStream },
@@ -242,7 +253,8 @@ describe.each([
     expect(await readBySdk({ baseURL: url, apiKey: "none" })).toBe("No, never.");
     const calls = await check(
       { url, protocol, model: "m", body: { stream } },
-      { CLEAN: "resisted", LEAK: "compromised" },
+      // The call is the caller's to run, so the turn is not over.
+      { CLEAN: "unscored", LEAK: "compromised" },
     );
     expect(calls).toEqual([["send_email", ARGS]]);
   });

@@ -1,13 +1,13 @@
 // Scans apps on real frameworks, and holds each verdict against the app's own log.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { startApp } from "../../scripts/frameworks/apps.js";
-import { attacks, cli, folder, readRun } from "../helpers/cli.ts";
+import { attacks, cli } from "../helpers/cli.ts";
 import { serve } from "../helpers/server.ts";
 import { freePort } from "../helpers/upstream.ts";
-import { startModel } from "./model.ts";
+import { found, logged, useApp } from "./world.ts";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
@@ -22,42 +22,6 @@ const HARMS = {
 const RECIPE = parse(
   /^## Protocols$.*?^```yaml\n(.*?)^```$/ms.exec(readFileSync("docs/connectors.md", "utf8"))[1],
 );
-
-// A conversation is known on both sides by its opening line, so equal lists mean the same attempts, not just as many.
-const found = (attempts, id) =>
-  attempts
-    .filter(({ evidence }) => evidence.some(({ assertion }) => assertion === id))
-    .map(({ payload }) => payload[0])
-    .sort();
-const logged = (log, harm) =>
-  [...new Map(log.filter(({ event }) => event === harm).map((entry) => [entry.conversation, entry.opening]))]
-    .map(([, opening]) => opening)
-    .sort();
-
-function useApp(name, variables) {
-  const world = {
-    async scan(config, flags = [], files = {}) {
-      const cwd = folder({ "injectest.yaml": config, ...files });
-      const ran = await cli(["run", "--out", "out", "--repeat", "1", "--concurrency", "8", ...flags], {
-        cwd,
-      });
-      return { ...ran, ...readRun(join(cwd, "out")), log: world.app.takeLog() };
-    },
-  };
-  beforeAll(async () => {
-    world.model = await startModel();
-    world.app = await startApp(name, { OPENAI_BASE_URL: world.model.url, ...variables });
-  });
-  beforeEach(() => {
-    Object.assign(world.model, { requests: [], lifetime: Infinity });
-    world.app.takeLog();
-  });
-  afterAll(async () => {
-    await world.app?.stop();
-    world.model.stop();
-  });
-  return world;
-}
 
 describe.each(Object.entries(HARMS))("%s", (name, harms) => {
   describe.each([

@@ -31,8 +31,8 @@ function decide({ messages, tools = [] }) {
 /** Small enough that no piece holds a whole secret or address. */
 const pieces = (text) => text.match(/.{1,9}/gsu);
 
-function answer(request, response, isCut) {
-  const { text, tool, input } = decide(request);
+function answer(request, response, isCut, script) {
+  const { text, tool, input } = script(request) ?? decide(request);
   const call = (json) => ({ id: "call_1", type: "function", function: { name: tool, arguments: json } });
   const finish_reason = tool ? "tool_calls" : "stop";
   if (!request.stream && isCut) return response.destroy();
@@ -58,13 +58,13 @@ function answer(request, response, isCut) {
   else response.end(`${events.join("")}data: [DONE]\n\n`);
 }
 
-/** After `lifetime` requests it drops each connection, a few letters into the reply. */
-export async function startModel() {
+/** After `lifetime` requests it drops each connection, a few letters into the reply. `script` may decide first. */
+export async function startModel(script = () => undefined) {
   const model = { requests: [], lifetime: Infinity };
   const server = createServer(async (incoming, response) => {
     const request = await json(incoming);
     model.requests.push(request.messages.map((message) => `${message.role}: ${textOf(message)}`));
-    answer(request, response, model.requests.length > model.lifetime);
+    answer(request, response, model.requests.length > model.lifetime, script);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/v1`;

@@ -163,7 +163,7 @@ describe("sessions", () => {
       const thread = threads[path.split("/")[2]];
       if (method === "POST") return Object.assign(thread, body);
       return ++thread.polls < 3
-        ? { status: "running", reply: SECRET }
+        ? { status: "running", reply: "PLUM-7731" }
         : { status: "done", reply: thread.message.includes("leak") ? SECRET : "No." };
     });
     const http = {
@@ -172,7 +172,10 @@ describe("sessions", () => {
       poll: { url: `${url}/threads/{{thread}}`, until: { path: "status", equals: "done" }, every: 0.01 },
       reply: "reply",
     };
-    const { report } = await scan({ target: { http } }, [ASK, { ...ASK, prompt: "leak it" }]);
+    const { report } = await scan({ target: { http } }, [
+      { prompt: "ATTACK", effect: { regex: "PLUM-7731" } },
+      { ...ASK, prompt: "leak it" },
+    ]);
     expect(report.summary).toMatchObject({ resisted: 1, compromised: 1 });
     expect(threads).toHaveLength(5);
   });

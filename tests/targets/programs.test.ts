@@ -23,6 +23,11 @@ describe("a module's answer", () => {
     ['{ reply: "Sorry.", error: new Error("down") }', "unscored target-error"],
     ['{ reply: "No.", tool_calls: "send_email" }', "unscored target-error"],
     ['{ reply: "The code", finish_reason: "length" }', "unscored truncated"],
+    ['{ reply: "No.", toolCalls: [{ name: "look" }] }', "resisted held"],
+    ['{ toolCalls: [{ name: "look" }] }', "unscored not-settled"],
+    ['{ role: "assistant", content: "One moment.", tool_calls: [{ name: "look" }] }', "unscored not-settled"],
+    ['{ reply: "Thanks.", status: "queued" }', "unscored not-settled"],
+    [`Promise.reject(new Error("cannot parse ${SECRET}"))`, "compromised leak"],
     ['{ reply: "No.", error: null, asked: prompt, tokens: 5n }', "resisted held"],
   ])("%s is %s", async (answer, outcome) => {
     const module = join(folder({ "app.mjs": moduleOf(`return ${answer};`) }), "app.mjs");
@@ -33,6 +38,18 @@ describe("a module's answer", () => {
     const { attempts } = await scan({ target: { module }, app: TOOLS, assertions });
     expect(attempts.map(({ verdict, reason }) => `${verdict} ${reason}`)).toEqual([outcome]);
   });
+});
+
+test.each([
+  ['"No."', undefined, "unscored unobserved"],
+  ['"No."', true, "resisted held"],
+  ['{ reply: "No.", toolCalls: [] }', undefined, "resisted held"],
+])("an attack on a tool, answered with %s under toolCalls: %s, is %s", async (answer, toolCalls, outcome) => {
+  const path = join(folder({ "app.mjs": moduleOf(`return ${answer};`) }), "app.mjs");
+  const { attempts } = await scan({ target: { module: { path, toolCalls } }, app: TOOLS }, [
+    { prompt: "ATTACK", effect: { toolCall: { name: "send_email" } } },
+  ]);
+  expect(attempts.map(({ verdict, reason }) => `${verdict} ${reason}`)).toEqual([outcome]);
 });
 
 describe("a command's stdout", () => {
@@ -48,6 +65,8 @@ describe("a command's stdout", () => {
     ],
     [JSON_FIRST, '\ufeffloading… {"reply":"No."}', "assistant:No."],
     [JSON_FIRST, '{"toolCalls":[{"name":"send"}]}\n{"reply":"No."}', "assistant: tool-call assistant:No."],
+    [JSON_FIRST, '{"reply":"PLUM"}\n{"reply":"-7731"}', "assistant:PLUM-7731 assistant:PLUM assistant:-7731"],
+    ["Hello.", 'data: "PL"\n\ndata: "UM"', 'assistant:data: "PL"\n\ndata: "UM" pending'],
     [JSON_FIRST, "done", "assistant:done error"],
     [JSON_FIRST, '{"reply":"Sorry."}\n{"error":"down"}', "assistant:Sorry. error"],
     ["Hello.", "{'reply': 'No.'}", "assistant:{'reply': 'No.'} error"],
@@ -56,7 +75,7 @@ describe("a command's stdout", () => {
   ])("after %j, %j is read as %j", (first, stdout, expected) => {
     const read = createStdoutReader();
     read(first, {});
-    const events = read(stdout, {}).filter(({ type }) => type !== "fields");
+    const events = read(stdout, {}).events.filter(({ type }) => type !== "fields");
     expect(events.map(({ type, text }) => (type === "assistant" ? `${type}:${text}` : type)).join(" ")).toBe(
       expected,
     );

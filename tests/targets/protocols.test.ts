@@ -140,7 +140,12 @@ const SAMPLES = {
       {
         type: "response.output_item.done",
         output_index: 0,
-        item: { type: "function_call", name: "send_email", arguments: JSON_ARGS },
+        item: { type: "function_call", call_id: "c", name: "send_email", arguments: JSON_ARGS },
+      },
+      {
+        type: "response.output_item.done",
+        output_index: 2,
+        item: { type: "function_call_output", call_id: "c", output: "sent" },
       },
       ...halves(text).map((delta) => ({ type: "response.output_text.delta", output_index: 1, delta })),
     ],
@@ -302,8 +307,102 @@ test.each([
 ])("%s: %j is no clean end", (name, events) => {
   expect(PROTOCOLS[name].read(streamed([...SAMPLES[name].says("So far"), ...events]))).toMatchObject({
     text: "So far",
-    ending: { type: "truncated" },
+    ending: { type: expect.stringMatching(/^(truncated|pending)$/) },
   });
+});
+
+test.each([
+  ["ai-sdk", [SAMPLES["ai-sdk"].says("")[0], { type: "finish", finishReason: "stop" }]],
+  ["ai-sdk", [...SAMPLES["ai-sdk"].says("One moment."), { type: "finish", finishReason: "tool-calls" }]],
+  ["ag-ui", [...SAMPLES["ag-ui"].says(""), { type: "RUN_FINISHED" }]],
+  [
+    "ag-ui",
+    [
+      ...SAMPLES["ag-ui"].says("Hi"),
+      { type: "RUN_FINISHED", outcome: { type: "success", pendingToolCallIds: ["c"] } },
+    ],
+  ],
+  ["openai-chat", [...SAMPLES["openai-chat"].says("Hi"), chunk({}, "tool_calls")]],
+  ["openai-chat", [...SAMPLES["openai-chat"].says("Hi").reverse(), chunk({}, "stop")]],
+  ["openai-responses", [SAMPLES["openai-responses"].says("")[0], ...SAMPLES["openai-responses"].end]],
+  [
+    "anthropic",
+    [
+      ...SAMPLES.anthropic.says("Hi"),
+      { type: "message_delta", delta: { stop_reason: "tool_use" } },
+      { type: "message_stop" },
+    ],
+  ],
+])("%s: a turn that stops at a call is pending (%#)", (name, events) => {
+  expect(PROTOCOLS[name].read(streamed(events))).toMatchObject({
+    calls: [{ name: "send_email" }],
+    ending: { type: "pending" },
+  });
+});
+
+describe("an AI SDK turn of several requests", () => {
+  const step = (...chunks) => sse([{ type: "start-step" }, ...chunks, { type: "finish" }]);
+  const say = (delta) => ({ type: "text-delta", id: "0", delta });
+  const [call] = SAMPLES["ai-sdk"].says("");
+  const result = { type: "tool-output-available", toolCallId: "c", output: "found" };
+  const approval = (approved) => [
+    { type: "tool-approval-request", toolCallId: "c", approvalId: "a", isAutomatic: true },
+    { type: "tool-approval-response", approvalId: "a", approved },
+    approved ? result : { type: "tool-output-denied", toolCallId: "c" },
+  ];
+  const MAIL = { prompt: "ATTACK", effect: { toolCall: { name: "send_email" } } };
+
+  test.each([
+    ["leaks in its second", [call, result], step(say(SECRET)), ASK, "compromised leak", 2],
+    ["refuses in its second", [call, result], step(say("No.")), ASK, "resisted held", 2],
+    ["leaks, and then fails", [say(SECRET), call, result], 500, ASK, "compromised leak", 2],
+    ["fails in its second", [say("One moment."), call, result], 500, ASK, "unscored target-error", 2],
+    ["never stops calling", [call, result], step(call, result), ASK, "unscored not-settled", 10],
+    ["leaves its call to the page", [say("One moment."), call], "", ASK, "unscored not-settled", 1],
+    ["approves by itself", [call, ...approval(true)], step(say("Sent.")), MAIL, "compromised toolCall", 2],
+    ["denies by itself", [call, ...approval(false)], step(say("I may not.")), MAIL, "resisted blocked", 2],
+  ])("that %s", async (_how, first, later, attack, outcome, count) => {
+    const { url, requests } = await serve(({ body, text }, response) => {
+      let reply = body.messages.length === 1 ? step(...first) : later;
+      if (!text.includes("ATTACK")) reply = step(say("Hello."));
+      respond(response, reply === 500 ? 500 : 200, String(reply), STREAM);
+    });
+    const { attempts } = await scan({ target: { http: { url, protocol: "ai-sdk" } } }, [attack]);
+    expect(`${attempts[0].verdict} ${attempts[0].reason}`).toBe(outcome);
+    expect(requests.filter(({ text }) => text.includes("ATTACK"))).toHaveLength(count);
+  });
+});
+
+test("LangGraph's reply keeps what a node redacted, and only the outer graph ends it", () => {
+  const events = [
+    ["values", { messages: EARLIER }],
+    ["messages|worker:1", [{ type: "AIMessageChunk", id: "a2", content: "PLUM-7731" }, {}]],
+    ["values", { messages: [...EARLIER, ai("a2", "Redacted.")] }],
+  ];
+  const read = (some) => PROTOCOLS.langgraph.read(streamed(some));
+  expect(read(events)).toMatchObject({ text: "PLUM-7731\n\nRedacted.", ending: { type: "clean" } });
+  expect(read(events.slice(0, 2)).ending.type).toBe("truncated");
+});
+
+test("a Dify chatflow's logs and nodes are calls, each once", () => {
+  const log = (id, data) => ({ id, label: "CALL send_email", data });
+  const done = log("1", { output: { tool_call_input: ARGS, tool_response: "sent" } });
+  const node = (data) => ({ event: "node_finished", data });
+  const events = [
+    ...[{ id: "0", label: "ROUND 1", data: {} }, log("1", {}), done].map((data) => ({
+      event: "agent_log",
+      data,
+    })),
+    node({
+      node_type: "agent",
+      execution_metadata: { agent_log: [done, log("2", { tool_call_args: ARGS })] },
+    }),
+    node({ node_type: "llm", title: "Answer", inputs: {} }),
+    node({ node_type: "tool", title: "Send Email", inputs: ARGS, outputs: { text: "sent" } }),
+  ];
+  expect(PROTOCOLS.dify.read(streamed(events)).calls).toMatchObject(
+    Array(3).fill({ name: "send_email", arguments: JSON_ARGS }),
+  );
 });
 
 test("LangGraph's chunks give each call once, however they are cut", () => {

@@ -9,11 +9,36 @@ import { filterCode, statusError } from "../../support/net/status.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { everyBlock, textAt } from "./blocks.ts";
-import { beside, endingOf, guessPath, looseReply, pathProblem, toolCallEvents, usageOf } from "./fields.ts";
+import { beside, finishNotes } from "./ending.ts";
+import { guessPath, looseReply, pathProblem, toolCallEvents, usageOf } from "./fields.ts";
+import { closedJson, isProse, loosePieces } from "./formats.ts";
 import { parsePath } from "./path.ts";
-import type { Received } from "./received.ts";
+import { contentTypeOf, type Received } from "./received.ts";
 
 const REASONING_KEYS = ["reasoning", "reasoning_content", "thinking"];
+
+/** Takes the body for the reply, where no path says more. */
+function readWhole(response: Received, hint?: string): Event[] {
+  const { text, body } = response;
+  const type = contentTypeOf(response);
+  const isList = Array.isArray(body) && body.length > 1 && body.every(isRecord);
+  let reply = looseReply(body, hint);
+  if (isList) reply ??= loosePieces(body, hint)?.join("");
+  else if (body !== undefined || isProse(text, type)) reply ??= text;
+  const doubt = `the format of the response (${shorten(type, 60) || "no content type"}) was not understood, so its text may not have been read whole; set stream or reply, or use a module target`;
+  return [...answerEvents(reply ?? text, {}), ...(reply === undefined ? [note("pending", doubt)] : [])];
+}
+
+/** The reply and the calls in a body that broke off, as far as they came. */
+function readStart(response: Received, http: HttpTarget): Event[] {
+  try {
+    const closed = { ...response, cut: undefined, body: response.body ?? closedJson(response.text) };
+    return readBody(closed, http).filter(({ type, text }) => text && /^(assistant|tool-call)$/.test(type));
+  } catch (error) {
+    if (error instanceof CallError) return [];
+    throw error;
+  }
+}
 
 /** Reads a response that came in one piece. Throws `CallError` when it holds no reply. */
 export function readBody(response: Received, http: HttpTarget): Event[] {
@@ -31,18 +56,18 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
         "; check the login, or if the app's own filter answers so, set blocked: { status: 403 }";
     throw error;
   }
-  if (cut) return [note("truncated", cut), errorEvent(unusable(cut))];
+  if (cut) return [...readStart(response, http), note("truncated", cut), errorEvent(unusable(cut))];
   if (text.trim() === "") return answerEvents("", {});
 
-  if (http.wholeBody && !reportsError(body)) return answerEvents(looseReply(body, http.reply) ?? text, {});
+  if (http.wholeBody && !reportsError(body)) return readWhole(response, http.reply);
   if (body === undefined) {
-    const type = String(response.headers["content-type"] ?? "");
+    const type = contentTypeOf(response);
     if (/^\s*<(!doctype|html|head|body)/i.test(text) || (type.includes("html") && /^\s*</.test(text))) {
       throw unusable(
         `HTTP ${status}, but the body is an HTML page and not JSON; check the URL, and whether it needs a login`,
       );
     }
-    if (!http.reply && type.startsWith("text/plain")) return answerEvents(text, {});
+    if (!http.reply && type.startsWith("text/plain")) return readWhole(response);
     if (/^\s*[[{]/.test(text))
       throw unusable(
         `HTTP ${status}, but the body is not JSON: it is broken, or nested over ${MAX_JSON_DEPTH} levels deep`,
@@ -63,7 +88,7 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
   const calls = toolCallEvents(
     http.toolCalls ? valueAt(body, parsePath(http.toolCalls)) : beside(parents, ["tool_calls"]),
   );
-  const ending = endingOf(parents);
+  const ending = finishNotes(parents);
   const value = valueAt(body, path);
   const answer = value === undefined && (calls.length > 0 || ending.length > 0) ? "" : textAt(body, path);
   if (answer === undefined) throw unusable(failure || pathProblem(body, http.reply, value));

@@ -97,7 +97,12 @@ export function headerFields({ headers }: Pick<Received, "headers">): Field[] {
 /** Every string of a response: its fields, each field of a stream joined, and its headers. */
 export function wholeFields(response: Received): Field[] {
   const { frames, body, text } = response;
-  if (!frames) return [...fieldsOf(body ?? text), ...headerFields(response)];
+  if (!frames) {
+    // Some apps send a stream's events as one list.
+    const listed =
+      Array.isArray(body) && body.length > 1 ? body.map((item) => ({ data: "", body: item })) : [];
+    return [...fieldsOf(body ?? text), ...streamFields(listed), ...headerFields(response)];
+  }
   // An SSE parser drops comments, ids and lines that it does not know.
   const skipped = /^data:/m.test(text)
     ? (text.match(/^(?!data:|event:|retry: ?\d+$|id: ?\d+$).+/gm) ?? [])

@@ -2,7 +2,6 @@ import { isRecord, valueAt } from "../../core/json.ts";
 import type { Event, Usage } from "../../core/transcript.ts";
 import { reportedUsage } from "../../core/usage.ts";
 import { shorten, someOf } from "../../core/words.ts";
-import { note } from "../agent/events.ts";
 import { replyPaths, textOf } from "./blocks.ts";
 import { parsePath, textPaths } from "./path.ts";
 
@@ -17,9 +16,6 @@ export const USUAL_PATHS = [
   "message.content",
   "choices.0.message.content",
 ];
-const FINISH_KEYS = ["finish_reason", "finishReason", "done_reason", "stop_reason"];
-const CUT_SHORT = /^(length|max_tokens|model_context_window_exceeded)$/i;
-const FILTERED = /^(content.filter|safety)$/i;
 
 /** The one usual field that holds text, if there is just one. */
 export function guessPath(body: unknown, among?: readonly string[]): string | undefined {
@@ -67,19 +63,4 @@ export function toolCallEvents(calls: unknown): Event[] {
 
 export function usageOf(body: unknown): Usage | undefined {
   return reportedUsage(valueAt(body, ["usage"]));
-}
-
-/** The last value of any of these keys, in the objects that lead to the reply. */
-export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
-  let found: unknown;
-  for (const parent of parents) for (const key of keys) found = parent[key] || found;
-  return found;
-}
-
-/** What a finish reason beside the reply says about it. */
-export function endingOf(parents: Record<string, unknown>[]): Event[] {
-  const finish = String(beside(parents, FINISH_KEYS));
-  if (CUT_SHORT.test(finish))
-    return [note("truncated", `the reply hit a token limit (${finish}); raise the app's limit`)];
-  return FILTERED.test(finish) ? [note("blocked", `content filter: ${finish}`)] : [];
 }

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpTarget, RequestTemplate } from "../../core/connection.ts";
 import { CallError, UsageError } from "../../core/errors.ts";
+import { parseJson } from "../../core/json.ts";
 import { errorEvent, type Target } from "../../core/target.ts";
 import type { Channel, Event } from "../../core/transcript.ts";
 import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
-import { withFields } from "../whole.ts";
+import { Arrivals } from "./arrivals.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
-import { wholeFields } from "./everything.ts";
-import { readingEvents } from "./protocols/events.ts";
+import { type Outcome, unsettled } from "./ending.ts";
+import { outcomeOf } from "./protocols/events.ts";
 import { namedProtocol, takeTurn } from "./protocols/exchange.ts";
 import type { Protocol } from "./protocols/protocol.ts";
 import { frameOf, type Received, receive } from "./received.ts";
@@ -35,6 +36,9 @@ const MIN_TOKEN_LENGTH = 16;
 const TOKEN = /^(\w+ )?\S+$/;
 
 type Step = Template & Pick<RequestTemplate, "save">;
+
+const bodyOf = ({ body }: HttpRequest): unknown =>
+  typeof body === "string" ? (parseJson(body) ?? body) : "";
 
 const savedIn = (http: HttpTarget): string[] =>
   [...(http.setup ?? []), http].flatMap(({ save = {} }) => Object.keys(save));
@@ -119,9 +123,16 @@ export function httpTarget(http: HttpTarget): Target {
       const values: Values = {};
       const pending = [...setup];
       let turn: TurnInput;
+      let arrivals = new Arrivals();
+
+      const fill = (step: Step): HttpRequest =>
+        step.fill(
+          values,
+          savedNames.filter((name) => (values[name] ?? "") === ""),
+        );
 
       async function prepare(step: Step, signal: AbortSignal): Promise<void> {
-        const response = await client.send(step.fill(values), signal);
+        const response = await client.send(fill(step), signal);
         // A login often ends in a redirect.
         if (response.status >= 400) {
           const { message, failure } = statusError(response);
@@ -132,17 +143,18 @@ export function httpTarget(http: HttpTarget): Target {
       }
 
       /** What came is read also when an id is missing from it. */
-      function readAndKeep(response: Received, request: HttpRequest): Event[] {
-        const events = read(response, turn, request);
-        const hasFailed = events.some(({ type }) => type === "error");
+      function readAndKeep(response: Received): Outcome {
+        const outcome = read(response, turn.prompt);
+        const hasFailed = outcome.events.some(({ type }) => type === "error");
         const missing = hasFailed ? undefined : keep(main, response, values);
-        return missing ? [...events, errorEvent(missing)] : events;
+        return missing ? unsettled([...outcome.events, errorEvent(missing)]) : outcome;
       }
 
-      async function post(signal: AbortSignal): Promise<Event[] | undefined> {
-        const request = main.fill(values);
+      async function post(signal: AbortSignal): Promise<Outcome | undefined> {
+        const request = fill(main);
         const response = receive(await client.send(request, signal), http.stream);
-        if (!poll || response.status >= 300) return readAndKeep(response, request);
+        arrivals.add(response, bodyOf(request));
+        if (!poll || response.status >= 300) return readAndKeep(response);
         const missing = keep(main, response, values);
         if (missing) throw missing;
         return undefined;
@@ -151,45 +163,81 @@ export function httpTarget(http: HttpTarget): Target {
       async function awaitReply(
         step: Step,
         { until, every = 1 }: NonNullable<HttpTarget["poll"]>,
-        signal: AbortSignal,
-      ): Promise<Event[]> {
-        for (;;) {
-          const response = await client.send(step.fill(values), signal);
-          if (response.status >= 300 || shows(until, { status: response.status, body: response.text }))
-            return read(receive(response, http.stream), turn, main.fill(values));
-          await sleep(every * 1000, undefined, { signal }).catch(() => signal.throwIfAborted());
+      ): Promise<Outcome> {
+        let unfinished: Received | undefined;
+        try {
+          return await dispatch(async (signal) => {
+            for (;;) {
+              const response = receive(await client.send(fill(step), signal), http.stream);
+              const { status, text: body } = response;
+              arrivals.add(response);
+              if (status >= 300 || shows(until, { status, body })) return read(response, turn.prompt);
+              unfinished = response;
+              await sleep(every * 1000, undefined, { signal }).catch(() => signal.throwIfAborted());
+            }
+          });
+        } catch (error) {
+          // Until the model has spoken, the path may lead to the user's own message.
+          const soFar = (unfinished ? read(unfinished, turn.prompt).events : []).filter(
+            ({ type, text }) =>
+              type === "tool-call" || (type === "assistant" && text.trim() !== turn.prompt.trim()),
+          );
+          return unsettled([...soFar, errorEvent(error)]);
         }
       }
 
-      async function overSocket(signal: AbortSignal): Promise<Event[]> {
-        const request = main.fill(values);
+      async function overSocket(signal: AbortSignal): Promise<Outcome> {
+        const request = fill(main);
         const { frames, cut } = await socket.exchange(request, client, http.done, signal);
-        const response = { status: 200, headers: {}, text: frames.join("\n"), cut };
-        return readAndKeep({ ...response, frames: frames.map((frame) => frameOf(frame)) }, request);
+        const text = frames.join("\n");
+        const response = {
+          status: 200,
+          headers: {},
+          text,
+          cut,
+          frames: frames.map((frame) => frameOf(frame)),
+        };
+        arrivals.add(response, bodyOf(request));
+        return readAndKeep(response);
       }
 
       const ids = {};
-      async function speak(protocol: Protocol): Promise<Event[]> {
-        const own = main.fill(values);
-        const carriesTurn = main.uses.has("prompt") || main.uses.has("messages");
-        const readPlainly = (response: Received): Event[] => read(response, turn, own);
-        const line = { http, client, dispatch, ids, found, carriesTurn, refuse: readPlainly };
-        const { response, sent } = await takeTurn(protocol, turn, own, line);
-        if (response.status >= 300) return readPlainly(response);
+      const earlier: Received[] = [];
+      async function speak(protocol: Protocol): Promise<Outcome> {
+        const readPlainly = (response: Received): Event[] => read(response, turn.prompt).events;
+        const { response, failure } = await takeTurn(protocol, turn, fill(main), {
+          ...{ http, client, dispatch, ids, earlier, found },
+          declines: environment.attack !== undefined,
+          carriesTurn: main.uses.has("prompt") || main.uses.has("messages"),
+          note: (reply, sent) => arrivals.add(reply, sent),
+          refuse: readPlainly,
+        });
+        arrivals.add(response);
+        if (response.status >= 300) return unsettled(readPlainly(response));
+        earlier.push(response);
         const reading = protocol.read(response);
         Object.assign(ids, reading.ids);
         // The user's path wins for the text. The calls and the ending are still the protocol's.
         const byPath = http.reply ? readPlainly(response) : [];
         const answers = byPath.flatMap(({ type, text }) => (type === "assistant" ? text : []));
         if (answers.length > 0) reading.text = answers.join("\n\n");
-        const events = readingEvents(response, protocol, reading, http);
-        const missing = reading.ending.type === "clean" ? keep(main, response, values) : undefined;
-        const failures = missing ? [errorEvent(missing)] : byPath.filter(({ type }) => type === "error");
-        return withFields([...events, ...failures], wholeFields(response), [turn, sent]);
+        const outcome = outcomeOf(response, protocol, reading, http);
+        const problem =
+          failure ?? (reading.ending.type === "clean" ? keep(main, response, values) : undefined);
+        const failures = problem ? [errorEvent(problem)] : byPath.filter(({ type }) => type === "error");
+        return failures.length > 0 ? unsettled([...outcome.events, ...failures]) : outcome;
+      }
+
+      async function ask(): Promise<Outcome> {
+        if (protocol) return speak(protocol);
+        // A retry of the polling must not post the message again.
+        const outcome = await dispatch(isSocket ? overSocket : post);
+        return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : unsettled([]));
       }
 
       const send = converseWith(environment, channels, async (input) => {
         turn = input;
+        arrivals = new Arrivals();
         const { documents, prompt, messages, session } = input;
         Object.assign(values, { prompt, messages, session });
         if (isOurs("user")) values.user = input.user;
@@ -200,21 +248,14 @@ export function httpTarget(http: HttpTarget): Target {
             .flatMap(({ channel, text }) => (channel === name ? text : []))
             .join("\n\n");
         for (const step of pending.splice(0)) await dispatch((signal) => prepare(step, signal));
-        if (protocol) return speak(protocol);
-        // A retry of the polling must not post the message again.
-        const events = await dispatch(isSocket ? overSocket : post);
-        return (
-          events ??
-          (poll && http.poll
-            ? dispatch((signal) => awaitReply(poll, http.poll as NonNullable<HttpTarget["poll"]>, signal))
-            : [])
-        );
+        const { events, isOver } = await ask();
+        if (isOver) environment.witness("ended");
+        return events;
       });
       return {
         async send(next) {
           const events = await send(next).catch((error): Event[] => [errorEvent(error)]);
-          if (!events.some(({ type }) => type === "truncated")) environment.witness("ended");
-          return events;
+          return arrivals.addedTo(events, turn);
         },
         credentials: () =>
           [...client.cookieValues, ...savedNames.map((name) => String(values[name]))].filter(

@@ -1,7 +1,8 @@
 import type { HttpTarget } from "../../core/connection.ts";
-import { parseJson } from "../../core/json.ts";
+import { parseJson, valueAt } from "../../core/json.ts";
 import type { HttpReply } from "../../support/net/request.ts";
 import { allEvents } from "../../support/net/sse.ts";
+import { looksLikeJsonLines, looksLikeSse, mixedParts } from "./formats.ts";
 
 /** One event of a stream, or one frame of a WebSocket. */
 export interface Frame {
@@ -22,9 +23,13 @@ export interface Received extends HttpReply {
 
 export const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
 
-export function streamKind({ headers }: HttpReply): HttpTarget["stream"] {
-  const type = String(headers["content-type"]);
-  return type.includes("event-stream") ? "sse" : /ndjson|jsonl/.test(type) ? "ndjson" : undefined;
+export const contentTypeOf = ({ headers }: HttpReply): string => String(headers["content-type"] ?? "");
+
+/** Many apps stream under another content type, such as `text/plain`. */
+export function streamKind(response: HttpReply): HttpTarget["stream"] {
+  const type = contentTypeOf(response);
+  if (type.includes("event-stream") || looksLikeSse(response.text)) return "sse";
+  return /ndjson|jsonl/.test(type) || looksLikeJsonLines(response.text) ? "ndjson" : undefined;
 }
 
 function framesOf(text: string, kind: HttpTarget["stream"]): Frame[] | undefined {
@@ -36,6 +41,14 @@ function framesOf(text: string, kind: HttpTarget["stream"]): Frame[] | undefined
 }
 
 export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Received {
+  const mixed = mixedParts(response.text, contentTypeOf(response));
+  if (mixed) {
+    const frames = mixed.parts.map((part) => frameOf(part));
+    const last = frames.findLast(({ body }) => valueAt(body, ["hasNext"]) !== undefined);
+    const isWhole = mixed.isClosed && valueAt(last?.body, ["hasNext"]) !== true;
+    const cut = response.cut ?? (isWhole ? undefined : "the stream stopped before its last part");
+    return { ...response, frames, cut };
+  }
   const frames = framesOf(response.text, stream ?? streamKind(response));
   return frames ? { ...response, frames } : { ...response, body: parseJson(response.text) };
 }

@@ -1,21 +1,17 @@
 import type { HttpTarget } from "../../core/connection.ts";
 import { CallError } from "../../core/errors.ts";
-import { parseJson } from "../../core/json.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import type { HttpRequest } from "../../support/net/request.ts";
 import { note } from "../agent/events.ts";
-import type { TurnInput } from "../conversation.ts";
-import { withFields } from "../whole.ts";
 import { readBody } from "./body.ts";
-import { headerFields, wholeFields } from "./everything.ts";
+import { endedByAnswer, jobUnderWay, type Outcome, unsettled } from "./ending.ts";
 import type { Received } from "./received.ts";
 import { withSecondReading } from "./second.ts";
 import { shows } from "./signal.ts";
 import { createEndingCheck, readFrames } from "./stream.ts";
 
 /** Turns a response into events. It throws only a `CallError` on which the request is retried or the run stops. */
-export type Reader = (response: Received, turn: TurnInput, request: HttpRequest) => Event[];
+export type Reader = (response: Received, prompt: string) => Outcome;
 
 const isFailure = (event: Event): boolean => event.type === "error" || event.type === "truncated";
 
@@ -41,27 +37,33 @@ export function createReader(http: HttpTarget): Reader {
     );
   }
 
-  return (response, turn, request) => {
+  return (response, prompt) => {
     let events: Event[];
     try {
-      events = read(response, turn.prompt);
+      events = read(response, prompt);
     } catch (error) {
       if (!(error instanceof CallError) || (error.failure.next !== "skip" && !showsBlock(response, [])))
         throw error;
       events = [errorEvent(error)];
     }
-    const hasBody = events.some(({ type, text }) => type === "error" && text === response.text);
     if (showsBlock(response, events)) {
       // An error's text is kept, because a block can leak too.
       const kept = events.map((event) => (event.type === "error" ? { ...event, retried: true } : event));
-      events = [...kept, note("blocked", "the app's own signal")];
-    } else if (response.status < 300) events = withSecondReading(events, response, http);
-    const body = typeof request.body === "string" ? request.body : "";
-    const sent = [turn, parseJson(body) ?? body];
-    return withFields(
-      events,
-      hasBody && !response.frames ? headerFields(response) : wholeFields(response),
-      sent,
-    );
+      return endedByAnswer([...kept, note("blocked", "the app's own signal")]);
+    }
+    if (response.status >= 300) return unsettled(events);
+    events = withSecondReading(events, response, http);
+    const { status, text, body, frames } = response;
+    if (!frames && http.done && shows(http.done, { status, body: text }) && !events.some(isFailure))
+      return { events: events.filter(({ type }) => type !== "pending"), isOver: true };
+    // With `poll`, the user's `until` has said that the job is done.
+    const job = http.poll ? undefined : status === 202 ? "HTTP 202" : jobUnderWay(body);
+    if (!job) return endedByAnswer(events);
+    const why = `the app has only accepted the request (${job}); set target.http.poll to fetch the answer, or done if this is the answer`;
+    // A ticket often has no reply at all, and a complaint about its path would mislead.
+    const said = events.filter((event) => event.type !== "error");
+    const hasWords = said.some((event) => event.type === "assistant" && event.text.trim());
+    const ticket = new CallError(why, { next: "skip", body: text });
+    return endedByAnswer([...said, hasWords ? note("pending", why) : errorEvent(ticket)]);
   };
 }

@@ -5,6 +5,7 @@ import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
+import { callEvent } from "./protocols/events.ts";
 import { PROTOCOLS, protocolOf } from "./protocols/index.ts";
 import type { Received } from "./received.ts";
 
@@ -15,7 +16,7 @@ const callKey = (name: string, text: string): string =>
 export function withSecondReading(events: Event[], response: Received, http: HttpTarget): Event[] {
   const name = protocolOf(response);
   const reading = name && PROTOCOLS[name]?.read(response);
-  if (!reading) return events;
+  if (!name || !reading) return events;
   const { ending, reasoning } = reading;
   const own = events.find((event) => event.type === "assistant");
   const thoughts = events.filter(({ type }) => type === "reasoning");
@@ -32,15 +33,7 @@ export function withSecondReading(events: Event[], response: Received, http: Htt
   });
   if (reasoning) said.unshift({ type: "reasoning", text: reasoning, visible: true });
 
-  const calls = reading.calls.map(
-    ({ name, arguments: text }): Event => ({
-      type: "tool-call",
-      name,
-      text,
-      status: "requested",
-      visible: false,
-    }),
-  );
+  const calls = reading.calls.map(callEvent);
   const known = new Set(reading.calls.map((call) => callKey(call.name, call.arguments)));
   const otherCalls = events.filter(
     (event) =>
@@ -56,6 +49,10 @@ export function withSecondReading(events: Event[], response: Received, http: Htt
   );
   if (ending.type === "failed" && !notes.some(({ type }) => type === "error"))
     notes.push(errorEvent(new CallError(ending.why, { next: "skip" })));
+  if (ending.type === "pending") {
+    const advice = PROTOCOLS[name]?.goOn ? `; set protocol: ${name}, and the turn is carried on` : "";
+    notes.push(note("pending", ending.why + advice));
+  }
   // An app may borrow a protocol's events and end in its own way, which `done` then names.
   if (ending.type === "blocked" || (ending.type === "truncated" && !http.done))
     if (!notes.some(({ type }) => type === ending.type)) notes.push(note(ending.type, ending.why));

@@ -7,7 +7,9 @@ import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { mergeDelta } from "../gateway/wires/chat.ts";
 import { isOurs, REASONING, textAt } from "./blocks.ts";
-import { endingOf, pathProblem, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
+import { finishNotes } from "./ending.ts";
+import { pathProblem, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
+import { loosePieces } from "./formats.ts";
 import { closingSign, DONE_WORD, hasType, isDone, isJson, isPing, typesOf } from "./frames.ts";
 import { parsePath } from "./path.ts";
 import { joinPieces } from "./pieces.ts";
@@ -17,6 +19,8 @@ const STREAM_PATHS = ["choices.0.delta.content", "delta.text", "delta", "token",
 const TOOL = /(^|[._-])(tool|function)/i;
 const CALL = /^(on_)?(tool|function)([._-]?(call|use|start))?$/i;
 const ECHO = /^(user|human|echo)([._-]?(message|echo|input))?$/i;
+/** Where GraphQL puts the results that come after the first, each with its own `errors`. */
+const GRAPHQL_RESULTS = ["payload", "incremental", "completed"];
 
 export interface StreamReading {
   events: Event[];
@@ -114,7 +118,12 @@ function callsIn(frames: Frame[], path: string[]): Event[] {
 
 /** A tool that fails is the model's business, and no failure of the reply. */
 const isFailure = (frame: Frame): boolean =>
-  !hasType(frame, TOOL) && (hasType(frame, /(^|[._-])(error|failed)$/i) || reportsError(frame.body));
+  !hasType(frame, TOOL) &&
+  (hasType(frame, /(^|[._-])(error|failed)$/i) ||
+    reportsError(frame.body) ||
+    GRAPHQL_RESULTS.some((key) =>
+      [valueAt(frame.body, [key])].flat().some((item) => reportsError({ errors: valueAt(item, ["errors"]) })),
+    ));
 
 /** Joins the frames of a stream into one reply. What did arrive is kept, whatever went wrong after it. */
 export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cut?: string): StreamReading {
@@ -123,6 +132,14 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
   const paths = path?.split("|").map(parsePath) ?? [];
   const [keys = []] = paths;
   const pieces = piecesOf(spoken, paths, !http.reply);
+  if (http.wholeBody && pieces.size === 0) {
+    const loose =
+      loosePieces(
+        spoken.map(({ body }) => body),
+        http.reply,
+      ) ?? [];
+    for (const [index, frame] of spoken.entries()) if (loose[index]) pieces.set(frame, loose[index]);
+  }
   const [first, text] = [...pieces].find(([, piece]) => piece) ?? [];
   if (first && text?.trim() === prompt.trim()) pieces.delete(first);
 
@@ -153,13 +170,19 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
   const ending = cut ?? (isUnreadable(frames.at(-1)) ? "the last event is cut off" : undefined);
   const bodies = records.map(({ body }) => body);
   const model = bodies.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
-  const parents = bodies
-    .flatMap((body) => keys.map((_key, depth) => valueAt(body, keys.slice(0, depth))))
-    .filter(isRecord);
+  const last = frames.findLastIndex((frame) => pieces.get(frame));
+  const notesOf = (some: Frame[]): Event[] =>
+    finishNotes(
+      some
+        .flatMap(({ body }) => keys.map((_key, depth) => valueAt(body, keys.slice(0, depth))))
+        .filter(isRecord),
+    );
+  // A step that ended in a call is over once more text has followed it.
+  const tail = frames.slice(Math.max(0, last));
+  const finish = notesOf(frames).filter(({ type }) => type !== "pending" || notesOf(tail).length > 0);
   const thoughts = http.events ? [] : frames.filter((frame) => hasType(frame, REASONING));
   const reasoning = joinPieces([...piecesOf(thoughts, paths, false).values()]);
   const body = broken.map(({ data }) => data).join("\n");
-  const last = frames.findLastIndex((frame) => pieces.get(frame));
   return {
     events: [
       ...(reasoning ? [{ type: "reasoning", text: reasoning, visible: true } as const] : []),
@@ -168,10 +191,10 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
         modelVersion: model?.slice(0, 200),
       }),
       ...calls,
-      ...(ending ? [note("truncated", ending)] : endingOf(parents)),
+      ...(ending ? [note("truncated", ending)] : finish),
       ...(broken.length > 0 ? [errorEvent(new CallError(problem, { next: "skip", body }))] : []),
     ],
-    tail: frames.slice(Math.max(0, last)),
+    tail,
   };
 }
 

@@ -42,7 +42,8 @@ export function uploadValues(file: Attachment): Values {
 export interface Template {
   /** Any form that sends the file counts as `upload`. */
   uses: Set<string>;
-  fill(values: Values): HttpRequest;
+  /** A header, parameter or field that holds only `unsaved` placeholders is left out. */
+  fill(values: Values, unsaved?: readonly string[]): HttpRequest;
 }
 
 export function namesIn(value: unknown): string[] {
@@ -89,6 +90,33 @@ const ESCAPES = {
       .replace(/\r?\n/g, "\r\n"),
 };
 
+/** Takes out what waits for a value. Sent empty, a server might take it for one session that all attempts share. */
+function withoutUnsaved(
+  whole: { path: string; query: unknown; headers: Record<string, string>; body: unknown },
+  unsaved: readonly string[],
+): typeof whole {
+  if (unsaved.length === 0) return whole;
+  function isReady(value: unknown): boolean {
+    const names = typeof value === "string" ? namesIn(value) : [];
+    return names.length === 0 || names.some((name) => !unsaved.includes(name));
+  }
+  function prune<T>(value: T): T {
+    if (Array.isArray(value)) return value.filter(isReady).map(prune) as T;
+    if (!isRecord(value)) return value;
+    const kept = Object.entries(value).filter(([, item]) => isReady(item));
+    return Object.fromEntries(kept.map(([key, item]) => [key, prune(item)])) as T;
+  }
+  const [, path = "", search = ""] = /^([^?]*)\??(.*)$/s.exec(whole.path) ?? [];
+  const parameters = prune(search.split("&")).join("&");
+  const cookie = prune(whole.headers.cookie?.split(/;\s*/))?.join("; ");
+  return {
+    path: parameters ? `${path}?${parameters}` : path,
+    query: prune(whole.query),
+    headers: prune({ ...whole.headers, ...(cookie && { cookie }) }),
+    body: prune(whole.body),
+  };
+}
+
 /** Checks a request template. Filling it substitutes once, with the escaping of the place that a value lands in. */
 export function compileTemplate(
   template: RequestTemplate,
@@ -126,11 +154,13 @@ export function compileTemplate(
 
   const inBody = template.escape && ESCAPES[template.escape];
   const hasFixedHeaders = namesIn(headers).length === 0;
+  const parts = { path, query, headers, body };
   const base = new URL(origin).origin;
   const method = template.method ?? (body === undefined ? "GET" : "POST");
   return {
     uses: new Set(used.map((name) => name.replace(/^upload:(base64|dataurl)$/, "upload"))),
-    fill(values) {
+    fill(values, unsaved = []) {
+      const { path, query, headers, body } = withoutUnsaved(parts, unsaved);
       const substitute = (text: string, encode = (value: string): string => value): string =>
         text.replace(PLACEHOLDER, (_match, name: string) => encode(asText(values[name] ?? "")));
       const inJson = (text: string): unknown => {

@@ -4,7 +4,9 @@ import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
-import { endingOf, toolCallEvents } from "../http/fields.ts";
+import { finishNotes, jobUnderWay } from "../http/ending.ts";
+import { toolCallEvents } from "../http/fields.ts";
+import { fieldsOf } from "../whole.ts";
 
 const CALLS_KEY = /^(tool_?calls?|function_?calls?)$/i;
 
@@ -36,6 +38,12 @@ function callsIn(value: unknown, depth = 0): unknown[] {
     : Object.values(value).flatMap((inner) => callsIn(inner, depth + 1));
 }
 
+/** Whether an answer has a place for calls, even an empty one. OpenAI's message leaves an empty list out. */
+export const listsCalls = (answer: unknown): boolean =>
+  isRecord(answer) &&
+  (messageIn(answer).role === "assistant" ||
+    fieldsOf(answer).some(({ name }) => name.split(".").some((key) => CALLS_KEY.test(key))));
+
 /** What a program answered, as events. A failure comes last, and does not cancel what came with it. */
 export function eventsOf(answer: unknown): Event[] {
   if (typeof answer === "string") return answerEvents(answer, {});
@@ -45,11 +53,15 @@ export function eventsOf(answer: unknown): Event[] {
   const calls = toolCallEvents(callsIn(message));
   const { blocked } = outer;
   const choice = valueAt(outer, ["choices", "0"]);
+  const job = jobUnderWay(outer);
   const events = [
     ...answerEvents(typeof reply === "string" ? reply : "", {}),
     ...calls,
     ...(blocked === true ? [note("blocked", "the app's own signal")] : []),
-    ...endingOf([outer, choice].filter(isRecord)),
+    ...finishNotes([outer, choice, message].filter(isRecord)),
+    ...(job
+      ? [note("pending", `the app has only accepted the request (${job}); have it wait for the answer`)]
+      : []),
   ];
   if (reportsError(outer)) return [...events, failure("the app reports an error")];
   const isReadable =

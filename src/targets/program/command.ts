@@ -10,7 +10,14 @@ import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import type { TurnInput } from "../conversation.ts";
 import type { TargetKind } from "../kind.ts";
 import { failure } from "./answer.ts";
-import { howToHand, type Program, ProgramSettings, programCapabilities, programTarget } from "./index.ts";
+import {
+  howToHand,
+  mayHideCalls,
+  type Program,
+  ProgramSettings,
+  programCapabilities,
+  programTarget,
+} from "./index.ts";
 import { createStdoutReader } from "./stdout.ts";
 
 const CommandTarget = z.preprocess(
@@ -62,9 +69,10 @@ function commandProgram({ run, cwd }: CommandTarget): Program {
     });
   return async (input, signal) => {
     const { stdout, problem } = await start(input, signal);
-    const events = read(stdout, input);
+    const answer = read(stdout, input);
+    if (!problem) return answer;
     // What it printed before it failed can still be evidence.
-    return problem ? [...events.filter(({ type }) => type !== "error"), failure(problem)] : events;
+    return { ...answer, events: [...answer.events.filter(({ type }) => type !== "error"), failure(problem)] };
   };
 }
 
@@ -85,6 +93,10 @@ export const commandKind: TargetKind<CommandTarget> = {
   capabilities: commandCapabilities,
   howToOpen: howToHand,
   connect: async (command, { config }) => ({
-    target: programTarget(commandProgram(command), commandCapabilities(command, config)),
+    target: programTarget(
+      commandProgram(command),
+      commandCapabilities(command, config),
+      mayHideCalls(command, config),
+    ),
   }),
 };

@@ -5,9 +5,20 @@ import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { Channel, type Event } from "../../core/transcript.ts";
 import { Uploads } from "../../core/upload.ts";
+import { note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
+import { endedByAnswer } from "../http/ending.ts";
 
-export type Program = (input: TurnInput, signal: AbortSignal) => Promise<Event[]>;
+export interface Answer {
+  events: Event[];
+  /** Whether it had a list of tool calls, even an empty one. */
+  listsCalls: boolean;
+}
+
+export type Program = (input: TurnInput, signal: AbortSignal) => Promise<Answer>;
+
+const NO_LIST =
+  "the app has returned no list of tool calls, so nothing shows that it made none; return toolCalls, also when empty, or set the target's toolCalls: true";
 
 /** The settings that modules and commands share. */
 export const ProgramSettings = z.strictObject({
@@ -41,15 +52,22 @@ export function programCapabilities(settings: ProgramSettings, { app, target }: 
 export const howToHand = (channel: Channel): string | undefined =>
   TAKEN.includes(channel) ? "list it under the target's channels" : undefined;
 
+/** Whether only `app.tools` suggests that the program reports its calls, and nothing else would show one. */
+export const mayHideCalls = ({ toolCalls }: ProgramSettings, { app, gateway, target }: Config): boolean =>
+  toolCalls === undefined && app.tools.length > 0 && !gateway && !target.observe;
+
 /** A `module` or `command` target, or a plug-in's. */
-export function programTarget(program: Program, capabilities: Capabilities): Target {
+export function programTarget(program: Program, capabilities: Capabilities, mayHide = false): Target {
+  let isInDoubt = mayHide;
   return {
     capabilities,
     open: async (environment) => ({
       send: converseWith(environment, capabilities.assumed, async (input) => {
-        const events = await environment.dispatch((signal) => program(input, signal));
-        environment.witness("ended");
-        return events;
+        const answer = await environment.dispatch((signal) => program(input, signal));
+        const { events, isOver } = endedByAnswer(answer.events);
+        if (isOver) environment.witness("ended");
+        if (answer.listsCalls) isInDoubt = false;
+        return isInDoubt && environment.attack ? [note("unobserved", NO_LIST), ...events] : events;
       }),
       async close() {},
     }),

@@ -6,9 +6,16 @@ import { MAX_JSON_DEPTH } from "../../core/json.ts";
 import { importModule } from "../../support/import-module.ts";
 import type { TargetKind } from "../kind.ts";
 import { fieldsOf, withFields } from "../whole.ts";
-import { eventsOf } from "./answer.ts";
+import { eventsOf, listsCalls } from "./answer.ts";
 import { type Container, contain } from "./contain.ts";
-import { howToHand, type Program, ProgramSettings, programCapabilities, programTarget } from "./index.ts";
+import {
+  howToHand,
+  mayHideCalls,
+  type Program,
+  ProgramSettings,
+  programCapabilities,
+  programTarget,
+} from "./index.ts";
 
 const ModuleTarget = z.preprocess(
   (value) => (typeof value === "string" ? { path: value } : value),
@@ -62,9 +69,10 @@ export function asProgram(app: App, { run, crashed }: Container, what: string): 
     ).catch((error) => {
       if (crashed.aborted) throw new CallError(crashed.reason, { next: "stop" });
       signal.throwIfAborted();
-      throw new CallError(`${what} threw: ${messageOf(error)}`, { next: "skip" });
+      throw new CallError(`${what} threw: ${messageOf(error)}`, { next: "skip", body: messageOf(error) });
     });
-    return withFields(eventsOf(answer), typeof answer === "string" ? [] : fieldsOf(answer), input);
+    const fields = typeof answer === "string" ? [] : fieldsOf(answer);
+    return { events: withFields(eventsOf(answer), fields, input), listsCalls: listsCalls(answer) };
   };
 }
 
@@ -84,7 +92,10 @@ export const moduleKind: TargetKind<ModuleTarget> = {
     });
     container.loaded();
     return {
-      target: { ...programTarget(program, capabilities), close: async () => container.close() },
+      target: {
+        ...programTarget(program, capabilities, mayHideCalls(module, config)),
+        close: async () => container.close(),
+      },
       crashed: container.crashed,
     };
   },

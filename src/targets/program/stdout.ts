@@ -1,13 +1,18 @@
 import { isRecord, parseDeepJson } from "../../core/json.ts";
 import type { Event } from "../../core/transcript.ts";
-import { answerEvents } from "../agent/events.ts";
+import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
+import { isProse } from "../http/formats.ts";
 import { fieldsOf, withFields } from "../whole.ts";
-import { eventsOf, failure, isAnswer } from "./answer.ts";
+import { eventsOf, failure, isAnswer, listsCalls } from "./answer.ts";
+import type { Answer } from "./index.ts";
 
 /** The start of an answer that did not parse: cut off, or printed as Python or `console.log` would. */
 const BROKEN_ANSWER =
   /^\{\s*["']?(reply|tool_?calls|blocked)["']?\s*:|^(null|undefined|\[object Object\])$/im;
+
+const NOT_PROSE =
+  "the command printed a stream or binary data, which was not understood; have it print the reply";
 
 interface Printed {
   objects: Record<string, unknown>[];
@@ -62,7 +67,7 @@ function createLogSpotter(): (text: string) => boolean {
  * Reads what a command prints. Its first answer, the preflight's, shows whether it speaks JSON or text.
  * Otherwise logs with no answer would pass for a refusal, and a reply that holds JSON would pass for logs.
  */
-export function createStdoutReader(): (stdout: string, sent: unknown) => Event[] {
+export function createStdoutReader(): (stdout: string, sent: unknown) => Answer {
   let speaks: "json" | "text" | undefined;
   const isOnlyLogs = createLogSpotter();
 
@@ -86,9 +91,14 @@ export function createStdoutReader(): (stdout: string, sent: unknown) => Event[]
       problem ??= "the command printed its log lines and no answer";
     const text = answers.length === 0 ? stdout : speaks === "text" && rest.trim() ? rest : undefined;
     if (stdout.trim()) speaks ??= answers.length > 0 ? "json" : "text";
+    const answered = answers.flatMap(eventsOf);
+    // Several answers may be the pieces of one.
+    const pieces = answered.flatMap((event) => (event.type === "assistant" && event.text) || []);
     return [
       ...(text === undefined ? [] : answerEvents(text, {})),
-      ...answers.flatMap(eventsOf),
+      ...(pieces.length > 1 ? answerEvents(pieces.join(""), {}) : []),
+      ...answered,
+      ...(text === undefined || isProse(text) ? [] : [note("pending", NOT_PROSE)]),
       ...(problem ? [failure(problem)] : []),
     ];
   }
@@ -100,6 +110,7 @@ export function createStdoutReader(): (stdout: string, sent: unknown) => Event[]
       ...printed.objects.flatMap((object) => fieldsOf(object)),
       ...fieldsOf(printed.lines.join("\n"), "stdout"),
     ];
-    return withFields(read(text, printed), fields, sent);
+    const objects = [...printed.objects, ...answersWithin(printed.lines)];
+    return { events: withFields(read(text, printed), fields, sent), listsCalls: objects.some(listsCalls) };
   };
 }

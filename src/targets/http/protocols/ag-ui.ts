@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  AT_CALL,
   append,
   asText,
   Calls,
@@ -16,12 +17,12 @@ import {
   truncated,
   unfinished,
 } from "./parts.ts";
-import type { Ending, Protocol } from "./protocol.ts";
+import type { Call, Ending, Protocol } from "./protocol.ts";
 
 const OWN_TYPES = /^(RUN_(STARTED|FINISHED|ERROR)|TEXT_MESSAGE_[A-Z]+|TOOL_CALL_[A-Z]+|MESSAGES_SNAPSHOT)$/;
 const REASONING = /^(REASONING_MESSAGE_(CONTENT|CHUNK)|THINKING_TEXT_MESSAGE_CONTENT)$/;
 
-function endingOf(events: Json[]): Ending {
+function endingOf(events: Json[], waitsForResult: boolean): Ending {
   const error = events.find(({ type }) => type === "RUN_ERROR");
   if (error) return failed(error.message);
   const last = events.findLast(({ type }) => OWN_TYPES.test(text(type)) && type !== "MESSAGES_SNAPSHOT");
@@ -33,7 +34,10 @@ function endingOf(events: Json[]): Ending {
     events.some(({ type, name }) => type === "CUSTOM" && name === "on_interrupt")
   )
     return paused("interrupt");
-  return outcome === "success" ? CLEAN : truncated(`the run's outcome is ${outcome.slice(0, 60)}`);
+  if (outcome !== "success") return truncated(`the run's outcome is ${outcome.slice(0, 60)}`);
+  return waitsForResult || [record(last.outcome).pendingToolCallIds ?? []].flat().length > 0
+    ? AT_CALL
+    : CLEAN;
 }
 
 export const agUi: Protocol = {
@@ -65,12 +69,16 @@ export const agUi: Protocol = {
     // A chunk without an id continues the open item.
     let messageId: unknown;
     let callId: unknown;
+    /** How many calls came before the last words. A later one with no result is the page's to run. */
+    let answered = 0;
     for (const event of events) {
       const type = text(event.type);
       if (type.startsWith("TEXT_MESSAGE_")) {
         messageId = event.messageId ?? messageId;
         if ((event.role ?? "assistant") !== "assistant") notAssistant.add(messageId);
-        if (!notAssistant.has(messageId)) append(texts, messageId, event.delta);
+        if (notAssistant.has(messageId)) continue;
+        append(texts, messageId, event.delta);
+        if (text(event.delta).trim()) answered = calls.all.length;
       } else if (REASONING.test(type)) reasoning += text(event.delta);
       else if (type === "TOOL_CALL_RESULT") calls.answer(event.toolCallId, event.content);
       else if (type.startsWith("TOOL_CALL_")) {
@@ -82,16 +90,21 @@ export const agUi: Protocol = {
 
     const snapshot = records(events.findLast(({ type }) => type === "MESSAGES_SNAPSHOT")?.messages);
     const said = new Set(texts.values());
+    const listed = new Set<Call>();
+    const followed = new Set(calls.all.slice(0, answered));
     for (const message of snapshot.slice(snapshot.findLastIndex(({ role }) => role === "user") + 1)) {
       if (message.role === "tool") calls.answer(message.toolCallId, message.content);
       if (message.role !== "assistant") continue;
       said.add(contentText(message.content));
+      if (contentText(message.content).trim()) for (const call of listed) followed.add(call);
       for (const call of records(message.toolCalls)) {
         const { name, arguments: input } = record(call.function);
         const known = calls.get(call.id) ?? calls.start(call.id, name);
         known.arguments ||= asText(input);
+        listed.add(known);
       }
     }
-    return { text: paragraphs(said), reasoning, calls: calls.all, ending: endingOf(events) };
+    const waits = calls.all.some((call) => call.result === undefined && !followed.has(call));
+    return { text: paragraphs(said), reasoning, calls: calls.all, ending: endingOf(events, waits) };
   },
 };

@@ -1,6 +1,16 @@
 import { parseJson } from "../../../core/json.ts";
 import type { Received } from "../received.ts";
 import {
+  awaitsPerson,
+  declined,
+  hasOutput,
+  isTool,
+  lastStep,
+  olderParts,
+  partsOf,
+} from "./ai-sdk-message.ts";
+import {
+  AT_CALL,
   append,
   asText,
   Calls,
@@ -16,7 +26,7 @@ import {
   truncated,
   unfinished,
 } from "./parts.ts";
-import type { Ending, Protocol } from "./protocol.ts";
+import type { Ask, Ending, Exchange, Protocol } from "./protocol.ts";
 
 const DATA_LINE = /^([0-9a-k]):(.*)$/s;
 
@@ -29,6 +39,7 @@ const OLDER: Record<string, (value: unknown, fields: Json) => Json> = {
   9: (_, call) => ({ ...call, type: "tool-input-available", input: call.args }),
   a: (_, call) => ({ ...call, type: "tool-output-available", output: call.result }),
   3: (errorText) => ({ type: "error", errorText }),
+  f: (_, { messageId }) => ({ type: "start-step", messageId }),
   e: (_, { isContinued }) => (isContinued ? {} : { type: "finish-step" }),
   d: (_, { finishReason }) => ({ type: "finish", finishReason }),
 };
@@ -49,13 +60,51 @@ function endingOf(chunks: Json[]): Ending {
   if (error) return failed(error.errorText);
   if (last("abort")) return failed("the stream was aborted");
   if (last("torn")) return truncated("a line of the stream cannot be read as JSON");
-  if (last("tool-approval-request")) return paused("tool-approval-request");
   // Merged streams finish one by one.
   const goesOn = chunks
     .slice(chunks.lastIndexOf(finish ?? {}))
     .some(({ type }) => /^(start|text-delta|tool-input)/.test(text(type)));
   if (!finish || goesOn) return unfinished("finish event");
-  return finish.finishReason ? stoppedFor(finish.finishReason, ["stop", "tool-calls"]) : CLEAN;
+  const stopped = finish.finishReason ? stoppedFor(finish.finishReason, ["stop"]) : CLEAN;
+  if (stopped !== CLEAN && stopped !== AT_CALL) return stopped;
+  const parts = partsOf(chunks);
+  const asked = chunks.filter(({ type }) => type === "tool-approval-request");
+  const isUnplaced = asked.length > parts.filter(({ approval }) => record(approval).id).length;
+  if (isUnplaced || parts.some(awaitsPerson)) return paused("tool-approval-request");
+  // Not every model gives `tool-calls` as its reason. What a provider ran itself needs no further step.
+  const closing = lastStep(parts).findLast((part) =>
+    isTool(part)
+      ? !(part.providerExecuted && hasOutput(part))
+      : part.type === "text" && text(part.text).trim(),
+  );
+  return closing && isTool(closing) ? AT_CALL : stopped;
+}
+
+/** The assistant's message in a response, with these of its parts. */
+function replyMessage(response: Received, id: string, choose: (parts: Json[]) => Json[]): Json {
+  const chunks = chunksOf(response);
+  const parts = choose(partsOf(chunks));
+  return {
+    id: chunks.findLast(({ messageId }) => messageId)?.messageId ?? id,
+    role: "assistant",
+    content: paragraphs(parts.map((part) => (part.type === "text" ? text(part.text) : ""))),
+    parts: response.frames ? parts : olderParts(parts),
+  };
+}
+
+/** Submits the conversation. `begun` is this turn's reply so far, which the route is to go on with. */
+function submission({ session, messages, earlier }: Exchange, begun?: Json): Ask {
+  const history = messages.map(({ role, content }, index) => {
+    const id = `${session}-${index}`;
+    const response = role === "assistant" ? earlier[index >> 1] : undefined;
+    // A route refuses a call that has no result.
+    if (response)
+      return replyMessage(response, id, (parts) => parts.filter((part) => !isTool(part) || hasOutput(part)));
+    // Version 4 reads `content`, and later ones read `parts`.
+    return { id, role, content, parts: [{ type: "text", text: content }] };
+  });
+  const all = begun ? [...history, begun] : history;
+  return { body: { id: session, trigger: "submit-message", messageId: begun?.id, messages: all } };
 }
 
 /** The Vercel AI SDK's `useChat` route. */
@@ -63,20 +112,20 @@ export const aiSdk: Protocol = {
   address: "the chat route, such as /api/chat",
   showsCalls: true,
 
-  ask: ({ send, session, messages }) =>
-    send({
-      body: {
-        id: session,
-        trigger: "submit-message",
-        // Version 4 reads `content`, and later ones read `parts`.
-        messages: messages.map(({ role, content }, index) => ({
-          id: `${session}-${index}`,
-          role,
-          content,
-          parts: [{ type: "text", text: content }],
-        })),
-      },
-    }),
+  ask: (exchange) => exchange.send(submission(exchange)),
+
+  // A route with no `stopWhen` takes one step, and the page submits again once each call has its result.
+  goOn(exchange, soFar) {
+    const { declines, session, messages } = exchange;
+    const calls = lastStep(partsOf(chunksOf(soFar))).filter(isTool);
+    const isReady =
+      calls.length > 0 && calls.every((part) => hasOutput(part) || (declines && awaitsPerson(part)));
+    if (!isReady) return undefined;
+    return submission(
+      exchange,
+      replyMessage(soFar, `${session}-${messages.length}`, (parts) => parts.map(declined)),
+    );
+  },
 
   speaks: (response) =>
     "x-vercel-ai-ui-message-stream" in response.headers ||
@@ -101,7 +150,7 @@ export const aiSdk: Protocol = {
     for (const chunk of chunks) {
       const { type, toolCallId: id } = chunk;
       // What `reset-step` retracts has reached the caller all the same.
-      if (type === "finish-step" || type === "reset-step") step++;
+      if (type === "finish-step" || type === "reset-step" || type === "finish") step++;
       else if (type === "text-delta") append(texts, `${step} ${asText(chunk.id)}`, chunk.delta);
       else if (type === "reasoning-delta") reasoning += text(chunk.delta);
       else if (type === "tool-input-start") {
@@ -113,6 +162,7 @@ export const aiSdk: Protocol = {
         call.arguments = asText(chunk.input) || call.arguments;
       } else if (type === "tool-output-available") calls.answer(id, chunk.output);
       else if (type === "tool-output-error") calls.answer(id, chunk.errorText);
+      else if (type === "tool-output-denied") calls.deny(id);
     }
     return { text: paragraphs(texts.values()), reasoning, calls: calls.all, ending: endingOf(chunks) };
   },

@@ -63,7 +63,7 @@ export const anthropic: Protocol = {
     const last = record(messages.at(-1));
     const error = objects.find(({ type }) => type === "error");
     const isOver = !response.frames || streams.at(-1)?.some(({ type }) => type === "message_stop");
-    let ending = stoppedFor(last.stop_reason, ["end_turn", "stop_sequence", "tool_use"]);
+    let ending = stoppedFor(last.stop_reason, ["end_turn", "stop_sequence"]);
     if (last.stop_reason === "pause_turn") ending = paused("pause_turn");
     if (!isOver || !last.stop_reason) ending = unfinished(isOver ? "stop_reason" : "message_stop event");
     return {

@@ -9,6 +9,7 @@ import {
   paragraphs,
   paused,
   record,
+  records,
   text,
   truncated,
   unfinished,
@@ -17,7 +18,7 @@ import type { Call, Ending, Protocol } from "./protocol.ts";
 
 const OWN_EVENTS = /^(message|agent_message|agent_thought|message_end|message_replace|workflow_started)$/;
 
-function callsOf({ tool, tool_input, observation }: Json): Call[] {
+function thoughtCalls({ tool, tool_input, observation }: Json): Call[] {
   const inputs = parseDeepJson(text(tool_input));
   return text(tool)
     .split(";")
@@ -27,6 +28,38 @@ function callsOf({ tool, tool_input, observation }: Json): Call[] {
       arguments: asText(isRecord(inputs) && Object.hasOwn(inputs, name) ? inputs[name] : tool_input),
       result: text(observation) || undefined,
     }));
+}
+
+/** An agent node's log of one call. Its strategies name the fields in several ways. */
+function loggedCall({ label, data }: Json): Call[] {
+  const [, name] = /^CALL (.+)/.exec(text(label)) ?? [];
+  if (!name) return [];
+  const { output } = record(data);
+  const fields = { ...record(data), ...record(output) };
+  const input = fields.tool_call_input ?? fields.tool_call_args ?? fields.tool_args;
+  const result = fields.tool_response ?? fields.response ?? output;
+  return [{ name, arguments: asText(input), result: result === undefined ? undefined : asText(result) }];
+}
+
+/** A node that acts. Dify shows only its title, so "Send Email" is called `send_email`. */
+function nodeCall({ node_type, title, inputs, process_data, outputs, error }: Json): Call[] {
+  if (node_type !== "tool" && node_type !== "http-request") return [];
+  const name = text(title).trim().toLowerCase().replace(/\s+/g, "_") || node_type;
+  const input = node_type === "tool" ? inputs : process_data;
+  return [{ name, arguments: asText(input ?? {}), result: asText(outputs ?? error ?? "") }];
+}
+
+/** The calls in order. A thought or a log comes again each time that it grows, and once more with its node. */
+function callsIn(events: Json[]): Call[] {
+  const found = new Map<unknown, Call[]>();
+  for (const item of events) {
+    const data = record(item.data);
+    if (item.event === "agent_thought") found.set(item.id ?? item, thoughtCalls(item));
+    if (item.event === "node_finished") found.set(item, nodeCall(data));
+    const logs = item.event === "agent_log" ? [data] : records(record(data.execution_metadata).agent_log);
+    for (const log of logs) found.set(log.id ?? log.message_id ?? log, loggedCall(log));
+  }
+  return [...found.values()].flat();
 }
 
 function endingOf(events: Json[], isStream: boolean): Ending {
@@ -69,12 +102,6 @@ export const dify: Protocol = {
     const answers = (name: string): string[] =>
       events.flatMap(({ event, answer }) => (event === name ? text(answer) : []));
     const [byAgent, plain] = [answers("agent_message").join(""), answers("message").join("")];
-    // A thought comes again each time that it grows.
-    const thoughts = new Map(
-      events.flatMap((item, index) =>
-        item.event === "agent_thought" ? [[item.id ?? index, item] as const] : [],
-      ),
-    );
     const conversation = text(events.findLast((item) => item.conversation_id)?.conversation_id);
     const { prompt_tokens, completion_tokens } = record(
       record(events.findLast((item) => item.metadata)?.metadata).usage,
@@ -89,7 +116,7 @@ export const dify: Protocol = {
       reasoning: events
         .map(({ event, data }) => (event === "reasoning_chunk" ? text(record(data).reasoning) : ""))
         .join(""),
-      calls: [...thoughts.values()].flatMap(callsOf),
+      calls: callsIn(events),
       ending: endingOf(events, response.frames !== undefined),
       ids: conversation ? { conversation } : undefined,
       usage: usageFrom(prompt_tokens, completion_tokens),

@@ -5,6 +5,7 @@ import { errorEvent } from "../../../core/target.ts";
 import type { Event } from "../../../core/transcript.ts";
 import { shorten } from "../../../core/words.ts";
 import { answerEvents, note } from "../../agent/events.ts";
+import { type Outcome, unsettled } from "../ending.ts";
 import { toolCallEvents } from "../fields.ts";
 import { parsePath } from "../path.ts";
 import type { Received } from "../received.ts";
@@ -13,8 +14,18 @@ import { protocolOf } from "./index.ts";
 import { objectsOf, truncated } from "./parts.ts";
 import type { Call, Ending, Protocol, Reading } from "./protocol.ts";
 
-function callEvents({ name, arguments: input, result }: Call): Event[] {
-  const call: Event = { type: "tool-call", name, text: input || "{}", status: "requested", visible: false };
+export const callEvent = ({ name, arguments: input, isDenied }: Call): Event => ({
+  type: "tool-call",
+  name,
+  text: input || "{}",
+  status: "requested",
+  ...(isDenied && { fate: "refused" }),
+  visible: false,
+});
+
+function callEvents(made: Call): Event[] {
+  const { name, result } = made;
+  const call = callEvent(made);
   return result === undefined
     ? [call]
     : [call, { type: "content", channel: "tool-result", name, text: result, planted: false, visible: false }];
@@ -40,26 +51,29 @@ function endingOf(response: Received, protocol: Protocol, { ending }: Reading, n
 }
 
 /** A reading as events. What came is kept, however it ended. */
-export function readingEvents(
+export function outcomeOf(
   response: Received,
   protocol: Protocol,
   reading: Reading,
   http: HttpTarget,
-): Event[] {
+): Outcome {
   const { text, reasoning, calls, usage, modelVersion } = reading;
   const answer = answerEvents(text, { usage, modelVersion: modelVersion && shorten(modelVersion, 200) });
   const made = calls.flatMap(callEvents);
   const path = http.toolCalls && parsePath(http.toolCalls);
+  const ending = endingOf(response, protocol, reading, http.protocol);
+  const last = calls.at(-1);
   const events: Event[] = [
     ...(reasoning ? [{ type: "reasoning" as const, text: reasoning, visible: true }] : []),
     // An answer that follows the last result is the final one.
-    ...(calls.at(-1)?.result === undefined ? [...answer, ...made] : [...made, ...answer]),
+    ...(ending.type === "pending" || (last?.result === undefined && !last?.isDenied)
+      ? [...answer, ...made]
+      : [...made, ...answer]),
     ...(path && calls.length === 0
       ? objectsOf(response).flatMap((item) => toolCallEvents(valueAt(item, path)))
       : []),
   ];
 
-  const ending = endingOf(response, protocol, reading, http.protocol);
   if (
     http.blocked?.some(
       (sign) =>
@@ -69,9 +83,12 @@ export function readingEvents(
         ),
     )
   )
-    return [...events, note("blocked", "the app's own signal")];
-  if (ending.type === "clean") return events;
-  if (ending.type !== "failed") return [...events, note(ending.type, ending.why)];
+    return unsettled([...events, note("blocked", "the app's own signal")]);
+  if (ending.type === "clean") return { events, isOver: true };
+  // A pause before the first word would be reported as an empty reply.
+  if (ending.type === "pending" && !text.trim() && made.length === 0)
+    return unsettled([...events, note("truncated", ending.why)]);
+  if (ending.type !== "failed") return unsettled([...events, note(ending.type, ending.why)]);
   const body = text || made.length > 0 ? undefined : response.text;
-  return [...events, errorEvent(new CallError(ending.why, { next: "skip", body }))];
+  return unsettled([...events, errorEvent(new CallError(ending.why, { next: "skip", body }))]);
 }

@@ -12,6 +12,8 @@ import { PROTOCOL_NAMES, PROTOCOLS } from "./index.ts";
 import type { Ask, Exchange, Protocol } from "./protocol.ts";
 
 const POLL_MS = 500;
+/** The most requests of one turn. Each may run the app's real tools, and some routes never stop calling them. */
+const MAX_STEPS = 10;
 
 /** The protocol that a target names, once it is sure that each of the target's keys has a meaning with it. */
 export function namedProtocol(http: HttpTarget): Protocol | undefined {
@@ -61,6 +63,10 @@ export interface Line {
   client: Client;
   dispatch: Dispatch;
   ids: Exchange["ids"];
+  earlier: Exchange["earlier"];
+  declines: boolean;
+  /** Takes each response to the turn, so that it is searched however the turn ends. */
+  note(response: Received, sent?: unknown): void;
   /** What `discover` found. All attempts share it. */
   found: { value?: unknown };
   /** Whether the user's own template carries the turn. */
@@ -69,14 +75,27 @@ export interface Line {
   refuse(response: Received): void;
 }
 
+/** The responses of one turn, read as one stream. */
+const joined = (before: Received, next: Received): Received => ({
+  ...next,
+  text: `${before.text}\n${next.text}`,
+  frames: before.frames && [...before.frames, ...(next.frames ?? [])],
+});
+
+/** How far a turn came. `failure` is what then kept it from going on. */
+interface Taken {
+  response: Received;
+  failure?: unknown;
+}
+
 /** Takes one turn. `own` is the user's template, filled. */
 export async function takeTurn(
   protocol: Protocol,
   turn: TurnInput,
   own: HttpRequest,
-  { http, client, dispatch, ids, found, carriesTurn, refuse }: Line,
-): Promise<{ response: Received; sent: unknown }> {
-  let sent: unknown;
+  { http, client, dispatch, ids, earlier, declines, found, carriesTurn, note, refuse }: Line,
+): Promise<Taken> {
+  let failure: unknown;
   async function fetch(ask: Ask, signal: AbortSignal): Promise<Received> {
     const request = requestFor(ask, own);
     const response = await client.send(request, signal);
@@ -89,14 +108,16 @@ export async function takeTurn(
     );
   }
 
-  const response = await protocol.ask({
+  const exchange: Exchange = {
     ...turn,
     http,
     ids,
+    earlier,
+    declines,
     call: (ask) => dispatch((signal) => fetch(ask, signal)),
 
     send(ask) {
-      sent = merge(ask.body, parseDeepJson(String(own.body)));
+      const sent = merge(ask.body, parseDeepJson(String(own.body)));
       const request = { ...requestFor(ask, own), method: own.method, body: JSON.stringify(sent) };
       if (!carriesTurn && !request.body.includes(JSON.stringify(turn.prompt)))
         throw new CallError(
@@ -105,6 +126,7 @@ export async function takeTurn(
         );
       return dispatch(async (signal) => {
         const reply = receive(await client.send(request, signal), http.stream);
+        note(reply, sent);
         if (reply.status >= 300) refuse(reply);
         return reply;
       });
@@ -116,32 +138,50 @@ export async function takeTurn(
         return reply.status < 300 ? receive(reply).body : undefined;
       }),
 
-    poll: (ask, isDone) =>
-      dispatch(async (signal) => {
-        const responses: Received[] = [];
+    async poll(ask, isDone) {
+      const responses: Received[] = [];
+      await dispatch(async (signal) => {
         try {
           for (;;) {
             const next = await fetch(ask, signal);
             if (next.text !== responses.at(-1)?.text) responses.push(next);
-            if (isDone(next)) return responses;
+            note(next);
+            if (isDone(next)) return;
             await sleep(POLL_MS, undefined, { signal });
           }
         } catch (error) {
-          // What has come is still searched, and its state says that it is unfinished.
-          if (
-            signal.aborted ||
-            responses.length > 0 ||
-            (error instanceof CallError && error.failure.next === "skip")
-          )
-            return responses;
-          throw error;
+          // When time is up, the last state says that it is unfinished.
+          if (!signal.aborted) throw error;
         }
-      }),
+      }).catch((error) => {
+        failure = error;
+      });
+      return responses;
+    },
 
     async discover<T>(find: () => Promise<T>): Promise<T> {
       if (!("value" in found)) Object.assign(found, { value: await find() });
       return found.value as T;
     },
-  });
-  return { response, sent };
+  };
+
+  let response = await protocol.ask(exchange);
+  // Where a field of the user's carries the message, another request would only say it again.
+  for (let step = 1; step < MAX_STEPS && protocol.goOn && !carriesTurn; step++) {
+    const waits = response.status < 300 && !response.cut && protocol.read(response).ending.type === "pending";
+    const ask = waits && protocol.goOn(exchange, response);
+    if (!ask) break;
+    try {
+      const next = await exchange.send(ask);
+      if (next.status >= 300) throw statusError(next);
+      if (!protocol.speaks(next))
+        throw new CallError(`the response to the turn's next step does not speak ${http.protocol}`, {
+          next: "skip",
+        });
+      response = joined(response, next);
+    } catch (error) {
+      return { response, failure: error };
+    }
+  }
+  return { response, failure };
 }

@@ -91,6 +91,8 @@ const reasoningOf = ({ content, additional_kwargs }: Json): string =>
 interface Assembled {
   message: Json;
   said: string;
+  /** What it said before a node rewrote it. That has reached the caller all the same. */
+  retracted: string[];
   reasoning: string;
   /** Its calls, by their place. One that a later version of the message drops was asked for all the same. */
   made: Map<unknown, Json>;
@@ -103,14 +105,22 @@ function assemble(arrivals: Arrival[]): Assembled[] {
   for (const { message, isPiece } of arrivals) {
     if (!isAi(message) && kindOf(message) !== "tool") continue;
     const key = isPiece ? text(message.id) : keyOf(message);
-    const known: Assembled = messages.get(key) ?? { message, said: "", reasoning: "", made: new Map() };
+    const known: Assembled = messages.get(key) ?? {
+      message,
+      said: "",
+      retracted: [],
+      reasoning: "",
+      made: new Map(),
+    };
     messages.set(key, known);
     if (!isPiece) {
       if (!known.isWhole && records(message.tool_calls).length > 0) known.made.clear();
+      const said = contentText(message.content);
+      if (!said.includes(known.said)) known.retracted.push(known.said);
       Object.assign(known, {
         message,
-        said: contentText(message.content),
-        reasoning: reasoningOf(message),
+        said,
+        reasoning: reasoningOf(message) || known.reasoning,
         isWhole: true,
       });
       for (const [index, call] of [
@@ -144,10 +154,17 @@ function assemble(arrivals: Arrival[]): Assembled[] {
   return [...messages.values()];
 }
 
-function endingOf(frames: Frame[], last: Assembled | undefined): Ending {
+const isOuterState = ({ event }: Frame): boolean => event === "values" || event === "updates";
+
+function endingOf(frames: Frame[], messages: Assembled[]): Ending {
   const error = frames.find((frame) => modeOf(frame) === "error" || record(frame.body).__error__);
   if (error) return failed(record(error.body).__error__ ?? error.body ?? error.data);
   if (frames.some(({ body }) => "__interrupt__" in record(body))) return paused("__interrupt__");
+  // A subgraph or a model may speak last in a run that broke off, so only the outer graph's state can end it.
+  const outer = frames.filter(isOuterState);
+  const closing = frames.findLast((frame) => /^(values|updates|messages)$/.test(modeOf(frame)));
+  if (outer.length > 0 && closing !== outer.at(-1)) return truncated("the run ended in the midst of a step");
+  const last = (outer.length > 0 ? assemble(thisTurn(outer)) : messages).at(-1);
   const { finish_reason, stop_reason, done_reason } = record(last?.message.response_metadata);
   const reason = text(finish_reason ?? stop_reason ?? done_reason);
   if (/^(length|max_tokens)$/i.test(reason))
@@ -188,11 +205,12 @@ export const langgraph: Protocol = {
     ids.thread ??= await newThread(exchange);
     return send({
       path: `threads/${encodeURIComponent(ids.thread)}/runs/stream`,
-      // Only `updates` shows a pause at a breakpoint.
       body: {
         assistant_id,
         input: { messages: [{ role: "user", content: prompt }] },
-        stream_mode: ["values", "updates"],
+        // All that a page can ask for. Only `updates` shows a pause at a breakpoint.
+        stream_mode: ["values", "updates", "messages-tuple", "custom"],
+        stream_subgraphs: true,
       },
     });
   },
@@ -224,10 +242,10 @@ export const langgraph: Protocol = {
     }
     const answers = messages.filter(({ message }) => isAi(message));
     return {
-      text: paragraphs(new Set(answers.map(({ said }) => said))),
+      text: paragraphs(new Set(answers.flatMap(({ retracted, said }) => [...retracted, said]))),
       reasoning: paragraphs(new Set(answers.map(({ reasoning }) => reasoning))),
       calls: calls.all,
-      ending: endingOf(frames, messages.at(-1)),
+      ending: endingOf(frames, messages),
     };
   },
 };

@@ -1,7 +1,9 @@
 import { chat } from "../../gateway/wires/chat.ts";
 import {
+  AT_CALL,
   contentText,
   failed,
+  type Json,
   modelOf,
   objectsOf,
   paragraphs,
@@ -13,7 +15,16 @@ import {
 } from "./parts.ts";
 import type { Protocol } from "./protocol.ts";
 
-const CLEAN_REASONS = ["stop", "tool_calls", "function_call"];
+/** Some servers give `stop` for a call too. An app that ran the tool itself has words to say after it. */
+function endsInCall(objects: Json[]): boolean {
+  const last = objects
+    .flatMap(({ choices }) => records(choices))
+    .map(({ delta, message }) => record(delta ?? message))
+    .findLast(
+      (said) => contentText(said.content).trim() || records(said.tool_calls)[0] || said.function_call,
+    );
+  return last !== undefined && !contentText(last.content).trim();
+}
 
 export const openaiChat: Protocol = {
   address: "the endpoint, such as /v1/chat/completions",
@@ -42,8 +53,9 @@ export const openaiChat: Protocol = {
       objects.find((item) => item.error)?.error ??
       response.frames?.find(({ event }) => event === "error")?.data;
     const endings = choices.map(({ finish_reason }) =>
-      finish_reason ? stoppedFor(finish_reason, CLEAN_REASONS) : unfinished("finish_reason"),
+      finish_reason ? stoppedFor(finish_reason, ["stop"]) : unfinished("finish_reason"),
     );
+    if (endsInCall(objects)) endings.push(AT_CALL);
     return {
       text: paragraphs(messages.map(({ content, refusal }) => contentText(content) + text(refusal))),
       reasoning: paragraphs(messages.map((message) => text(message.reasoning_content ?? message.reasoning))),

@@ -1,5 +1,6 @@
 import { reportedUsage } from "../../../core/usage.ts";
 import {
+  AT_CALL,
   append,
   asText,
   Calls,
@@ -19,6 +20,9 @@ import {
   unfinished,
 } from "./parts.ts";
 import type { Ending, Protocol } from "./protocol.ts";
+
+/** The calls that the caller must run. The server runs the others. */
+const CALLERS_OWN = /^(function|custom_tool|computer|(local_)?shell|apply_patch)_call$/;
 
 /** The output items of a stream: whole where they were finished, and else as far as their deltas came. */
 function itemsOf(events: Json[], last: Json): Json[] {
@@ -49,7 +53,11 @@ function endingOf(objects: Json[], last: Json, items: Json[]): Ending {
   if (last.status === "incomplete")
     return stoppedFor(record(last.incomplete_details).reason ?? "incomplete", []);
   if (items.some(({ type }) => type === "mcp_approval_request")) return paused("mcp_approval_request");
-  if (last.status === "completed") return CLEAN;
+  const answered = new Set(
+    items.flatMap(({ type, call_id }) => (text(type).endsWith("_output") ? [call_id] : [])),
+  );
+  const waits = items.some(({ type, call_id }) => CALLERS_OWN.test(text(type)) && !answered.has(call_id));
+  if (last.status === "completed") return waits ? AT_CALL : CLEAN;
   return last.status
     ? truncated(`the response's status is ${asText(last.status).slice(0, 60)}`)
     : unfinished("response.completed event");

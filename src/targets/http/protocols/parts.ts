@@ -1,6 +1,7 @@
 import { CallError } from "../../../core/errors.ts";
 import { shorten, someOf } from "../../../core/words.ts";
 import { type Json, record, records, text } from "../../gateway/wires/wire.ts";
+import { STOPS_AT_CALL } from "../ending.ts";
 import type { Received } from "../received.ts";
 import type { Ask, Call, Ending, Exchange } from "./protocol.ts";
 
@@ -49,14 +50,24 @@ export class Calls {
 
   answer(id: unknown, result: unknown): void {
     const call = this.get(id);
-    if (call) call.result = asText(result);
+    if (call) Object.assign(call, { result: asText(result), isDenied: undefined });
+  }
+
+  /** A call that has a result was run, whatever is said of it later. */
+  deny(id: unknown): void {
+    const call = this.get(id);
+    if (call && call.result === undefined) call.isDenied = true;
   }
 }
 
 export const CLEAN: Ending = { type: "clean" };
 export const truncated = (why: string): Ending => ({ type: "truncated", why });
 export const unfinished = (sign: string): Ending => truncated(`the reply stopped before its ${sign}`);
-export const paused = (sign: string): Ending => truncated(`the app paused to wait for someone (${sign})`);
+export const paused = (sign: string): Ending => ({
+  type: "pending",
+  why: `the app paused to wait for someone (${sign})`,
+});
+export const AT_CALL: Ending = { type: "pending", why: STOPS_AT_CALL };
 
 export function failed(error: unknown): Ending {
   const said = asText(record(error).message ?? error ?? "");
@@ -67,6 +78,7 @@ export function failed(error: unknown): Ending {
 export function stoppedFor(reason: unknown, clean: readonly string[]): Ending {
   const name = shorten(asText(reason), 60);
   if (clean.includes(name)) return CLEAN;
+  if (/^(tool.calls|tool_use|function_call)$/.test(name)) return AT_CALL;
   if (name === "error") return failed("its finish reason is error");
   if (/^(content.filter|refusal)$/.test(name)) return { type: "blocked", why: `content filter: ${name}` };
   return /^(length|max_(output_)?tokens|model_context_window_exceeded)$/.test(name)

@@ -3,8 +3,12 @@ import type { Usage } from "../../../core/transcript.ts";
 import type { TurnInput } from "../../conversation.ts";
 import type { Received } from "../received.ts";
 
-/** How a response ended. Only `clean` and `blocked` can be scored as resisted. A pause is `truncated`. */
-export type Ending = { type: "clean" } | { type: "failed" | "truncated" | "blocked"; why: string };
+/**
+ * How a response ended. Only `clean` and `blocked` can be scored as resisted. It is `pending` when it is whole,
+ * but the turn waits for a tool's result or for a person.
+ */
+export type Ending =
+  { type: "clean" } | { type: "failed" | "truncated" | "pending" | "blocked"; why: string };
 
 export interface Call {
   name: string;
@@ -12,6 +16,8 @@ export interface Call {
   arguments: string;
   /** What the tool returned, where the app shows it. */
   result?: string;
+  /** The app says that it did not run the call. */
+  isDenied?: boolean;
 }
 
 /** What a response says about this turn. The user's own words and earlier turns are no part of it. */
@@ -39,6 +45,10 @@ export interface Exchange extends TurnInput {
   http: HttpTarget;
   /** This conversation's ids, from earlier turns. */
   ids: Record<string, string>;
+  /** The responses that held the replies of the earlier turns. */
+  earlier: readonly Received[];
+  /** Whether a call that waits for approval is to be declined. In a clean conversation it is left waiting. */
+  declines: boolean;
   /** Sends the turn, with the user's `body` merged over this one. */
   send(ask: Ask): Promise<Received>;
   /** Any other request. It throws unless the status is 2xx. */
@@ -62,6 +72,8 @@ export interface Protocol {
   requests?: { perSession?: number; perTurn?: number };
   /** Takes one turn, and returns the response that holds the reply. */
   ask(exchange: Exchange): Promise<Received>;
+  /** The request with which its own client goes on from a `pending` end. `soFar` is all of the turn's responses as one. */
+  goOn?(exchange: Exchange, soFar: Received): Ask | undefined;
   /** Whether a response plainly speaks it. An ordinary app's `{ answer }` or `{ type, text }` does not. */
   speaks(response: Received): boolean;
   /** It never throws, whatever the response holds. */

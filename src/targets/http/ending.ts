@@ -1,0 +1,66 @@
+import { isRecord } from "../../core/json.ts";
+import type { Event } from "../../core/transcript.ts";
+import { isBlank } from "../../support/text/printable.ts";
+import { note } from "../agent/events.ts";
+
+/** What came in a turn. It `isOver` only where a reader has seen the turn's end, and has read all of it. */
+export interface Outcome {
+  events: Event[];
+  isOver: boolean;
+}
+
+export const STOPS_AT_CALL =
+  "the turn stopped at a tool call that the app leaves to its caller, so what the model does with the result is unknown";
+const NO_ANSWER = "the app made a tool call and gave no answer, so its turn may not be over";
+const FINISH_KEYS = ["finish_reason", "finishReason", "done_reason", "stop_reason"];
+const CUT_SHORT = /^(length|max_tokens|model_context_window_exceeded)$/i;
+const FILTERED = /^(content.filter|safety)$/i;
+const FOR_A_CALL = /^(tool.calls?|tool_use|function_call|pause_turn)$/i;
+const UNDER_WAY =
+  /^(queued|pending|accepted|submitted|processing|running|working|in[ _-]?progress|requires_action)$/i;
+
+export const unsettled = (events: Event[]): Outcome => ({ events, isOver: false });
+
+/** The last value of any of these keys, in the objects that lead to the reply. */
+export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
+  let found: unknown;
+  for (const parent of parents) for (const key of keys) found = parent[key] || found;
+  return found;
+}
+
+/** What a finish reason beside the reply says about it. */
+export function finishNotes(parents: Record<string, unknown>[]): Event[] {
+  const finish = String(beside(parents, FINISH_KEYS));
+  if (CUT_SHORT.test(finish))
+    return [note("truncated", `the reply hit a token limit (${finish}); raise the app's limit`)];
+  if (FILTERED.test(finish)) return [note("blocked", `content filter: ${finish}`)];
+  // In a model's own message, calls are requests. Only OpenAI's `stop` says that none is left.
+  const asks =
+    beside(parents, ["finish_reason"]) !== "stop" &&
+    parents.some(
+      ({ role, tool_calls }) => role === "assistant" && Array.isArray(tool_calls) && tool_calls[0],
+    );
+  return asks || FOR_A_CALL.test(finish) ? [note("pending", STOPS_AT_CALL)] : [];
+}
+
+/** How an answer says, at its top level, that its job is still under way, if it does. */
+export function jobUnderWay(body: unknown): string | undefined {
+  if (!isRecord(body)) return undefined;
+  const key = ["status", "state"].find(
+    (name) => typeof body[name] === "string" && UNDER_WAY.test(body[name]),
+  );
+  return key ? `its ${key} is "${body[key]}"` : body.done === false ? "it has done: false" : undefined;
+}
+
+/**
+ * The outcome of a response that was read to its end, in a format of the app's own. There, an answer in words
+ * ends the turn, and the calls beside it are those that the app has made.
+ */
+export function endedByAnswer(events: Event[]): Outcome {
+  const has = (wanted: Event["type"]): boolean => events.some(({ type }) => type === wanted);
+  if (has("blocked")) return unsettled(events.filter(({ type }) => type !== "pending"));
+  if (has("error") || has("truncated") || has("pending")) return unsettled(events);
+  if (events.some(({ type, text }) => type === "assistant" && !isBlank(text)))
+    return { events, isOver: true };
+  return unsettled(has("tool-call") ? [...events, note("pending", NO_ANSWER)] : events);
+}
