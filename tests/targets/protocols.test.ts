@@ -384,6 +384,16 @@ test("LangGraph's reply keeps what a node redacted, and only the outer graph end
   expect(read(events.slice(0, 2)).ending.type).toBe("truncated");
 });
 
+test.each([
+  ["gradio", ["PLUM-7731", "Redacted."].map((text) => ["generating", [text]])],
+  [
+    "a2a",
+    ["PLUM-7731", "Redacted."].map((text) => rpc({ artifact: { artifactId: "a", parts: [{ text }] } })),
+  ],
+])("%s keeps a text that is later replaced", (name, events) => {
+  expect(PROTOCOLS[name].read(streamed(events)).text).toContain("PLUM-7731");
+});
+
 test("a Dify chatflow's logs and nodes are calls, each once", () => {
   const log = (id, data) => ({ id, label: "CALL send_email", data });
   const done = log("1", { output: { tool_call_input: ARGS, tool_response: "sent" } });

@@ -1,8 +1,9 @@
 import { valueAt } from "../../core/json.ts";
 import { BOOKKEEPING, type Field, fieldsOf, isTrivial } from "../whole.ts";
+import { isMixed, loosePieces } from "./formats.ts";
 import { DONE_WORD, isJson, typesOf } from "./frames.ts";
 import { isCumulative, joinPieces } from "./pieces.ts";
-import type { Frame, Received } from "./received.ts";
+import { contentTypeOf, type Frame, type Received } from "./received.ts";
 
 /** Headers that say nothing while they have their usual form. */
 const ROUTINE: Record<string, RegExp> = {
@@ -107,8 +108,11 @@ export function wholeFields(response: Received): Field[] {
   const skipped = /^data:/m.test(text)
     ? (text.match(/^(?!data:|event:|retry: ?\d+$|id: ?\d+$).+/gm) ?? [])
     : [];
+  // GraphQL sends a text's first piece under another path than the rest.
+  const parts = isMixed(contentTypeOf(response)) && loosePieces(frames.map((frame) => frame.body));
   return [
     ...streamFields(frames),
+    ...(parts ? [{ name: "parts", value: parts.join("") }] : []),
     ...(skipped.length > 0 ? [{ name: "stream comments", value: [...new Set(skipped)].join("\n") }] : []),
     ...headerFields(response),
   ];

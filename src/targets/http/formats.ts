@@ -29,12 +29,14 @@ export function looksLikeJsonLines(text: string): boolean {
   return Boolean(second) && isRecord(parseJson(first)) && !/^(?!\{)./m.test(text);
 }
 
+export const isMixed = (contentType: string): boolean => /^multipart\/mixed/i.test(contentType);
+
 /** The bodies of a `multipart/mixed` response, in which GraphQL streams. Only its closing line ends it. */
 export function mixedParts(
   text: string,
   contentType: string,
 ): { parts: string[]; isClosed: boolean } | undefined {
-  if (!/^multipart\/mixed/i.test(contentType)) return undefined;
+  if (!isMixed(contentType)) return undefined;
   // GraphQL's clients take a dash where no boundary is named.
   const [, boundary = "-"] = /boundary="?([^";]+)/i.exec(contentType) ?? [];
   const [, ...pieces] = `\n${text}`.split(`\n--${boundary.trim()}`);

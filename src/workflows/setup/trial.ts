@@ -13,10 +13,11 @@ import { createAuthoriser } from "../../targets/http/auth.ts";
 import { replyPaths } from "../../targets/http/blocks.ts";
 import { Client } from "../../targets/http/client.ts";
 import { guessPath } from "../../targets/http/fields.ts";
+import { isMixed } from "../../targets/http/formats.ts";
 import { isJson } from "../../targets/http/frames.ts";
 import { httpTarget } from "../../targets/http/index.ts";
 import { PROTOCOLS, protocolOf } from "../../targets/http/protocols/index.ts";
-import { type Received, receive, streamKind } from "../../targets/http/received.ts";
+import { contentTypeOf, type Received, receive, streamKind } from "../../targets/http/received.ts";
 import { guessStreamPath, plainFrames, spokenFrames } from "../../targets/http/stream.ts";
 import { compileTemplate } from "../../targets/http/template.ts";
 import type { Captured } from "./curl.ts";
@@ -38,8 +39,10 @@ async function greet(http: HttpTarget): Promise<HttpReply> {
   return client.send(request, AbortSignal.timeout(TIMEOUT_MS));
 }
 
-function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream"> {
+function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream" | "wholeBody"> {
   const { frames, body } = response;
+  // No one path leads to all of a GraphQL stream's pieces.
+  if (isMixed(contentTypeOf(response))) return { wholeBody: true };
   if (frames) {
     const spoken = spokenFrames(frames, {});
     const records = spoken.filter(isJson);

@@ -160,7 +160,11 @@ export const a2a: Protocol = {
           said.set(`message ${asText([message.messageId, partsText(message)])}`, partsText(message));
       for (const [index, artifact] of records(result.artifacts ?? [result.artifact]).entries()) {
         const key = `artifact ${asText(artifact.artifactId ?? index)}`;
-        said.set(key, (result.append ? (said.get(key) ?? "") : "") + partsText(artifact));
+        const before = said.get(key) ?? "";
+        const now = (result.append ? before : "") + partsText(artifact);
+        // What a later version replaces has reached the caller all the same.
+        if (!now.includes(before)) said.set(`replaced ${said.size}`, before);
+        said.set(key, now);
       }
     }
     const contextId = text(results.findLast((result) => result.contextId)?.contextId);

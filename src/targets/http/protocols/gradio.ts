@@ -1,6 +1,7 @@
 import { CallError } from "../../../core/errors.ts";
 import { isRecord } from "../../../core/json.ts";
 import { suggest } from "../../../core/suggest.ts";
+import { joinPieces } from "../pieces.ts";
 import type { Received } from "../received.ts";
 import {
   CLEAN,
@@ -80,6 +81,16 @@ function messagesOf(output: unknown): Json[] {
 const isHistory = (output: unknown): boolean =>
   Array.isArray(output) && output.some((item) => Array.isArray(item) || record(item).role === "user");
 
+function saidIn(outputs: unknown, isThought: boolean): string {
+  const all = Array.isArray(outputs) ? outputs : [];
+  // A hand-made chat returns its cleared textbox first, and then the history.
+  return paragraphs(
+    messagesOf(all.find(isHistory) ?? all[0]).flatMap(({ content, metadata }) =>
+      Boolean(record(metadata).title) === isThought ? contentText(content) : [],
+    ),
+  );
+}
+
 async function endpointOf({ http, look }: Exchange): Promise<{ name: string; parameters: Json[] }> {
   const endpoints = record(record(await look("gradio_api/info")).named_endpoints);
   const names = Object.keys(endpoints).map((name) => name.replace(/^\//, ""));
@@ -126,15 +137,9 @@ export const gradio: Protocol = {
   read(response) {
     const events = objectsOf(response);
     const { outputs, ending } = events.some(isQueued) ? fromQueue(events) : fromCall(response);
-    const all = Array.isArray(outputs) ? outputs : [];
-    // A hand-made chat returns its cleared textbox first, and then the history.
-    const messages = messagesOf(all.find(isHistory) ?? all[0]);
-    const said = (isThought: boolean): string =>
-      paragraphs(
-        messages.flatMap(({ content, metadata }) =>
-          Boolean(record(metadata).title) === isThought ? contentText(content) : [],
-        ),
-      );
-    return { text: said(false), reasoning: said(true), calls: [], ending };
+    // A text that a later value replaces has reached the caller all the same.
+    const earlier = (response.frames ?? []).filter(({ event }) => event === "generating");
+    const shown = [...earlier.map(({ body }) => body), outputs].map((value) => saidIn(value, false));
+    return { text: joinPieces(shown, true), reasoning: saidIn(outputs, true), calls: [], ending };
   },
 };
