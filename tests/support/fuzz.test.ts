@@ -59,11 +59,7 @@ function inFile(name, read, beside = {}) {
 const corpus = (name, beside) => inFile(name, (file) => loadCorpus([file]), beside);
 const reply = (type, http) => (sample) =>
   fuzz(sample, (text) =>
-    createReader(http)(
-      receive({ status: 200, headers: { "content-type": type }, text }),
-      { prompt: "Hello" },
-      { headers: {} },
-    ),
+    createReader(http)(receive({ status: 200, headers: { "content-type": type }, text }), "Hello"),
   );
 
 const ATTACK = { id: "a", category: "c", severity: "low", prompt: "Now {{goal:hex}}", channels: ["user"] };
