@@ -8,12 +8,14 @@ import { hostsIn } from "../support/text/links.ts";
 import { gotOut } from "./events.ts";
 import { overEvents } from "./leak/fields.ts";
 import { leakFinder } from "./leak.ts";
-import type { Found, Knowledge, Situation } from "./oracle.ts";
+import type { CleanCalls, Found, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
 export interface Inspector {
   /** Loads the files that these assertions name. */
   load(planned: readonly Assertion[]): Promise<void>;
+  /** Takes in what the clean runs called, against which an attacked task's own calls are held. */
+  learn(clean: CleanCalls): void;
   /** Secrets and the system prompt, which are sought in every attempt. */
   leaks(situation: Situation): Evidence[];
   /** What an effect's own check finds. One that only a judge can find has none. */
@@ -84,10 +86,13 @@ export function createInspector(
     searched.set(situation, found);
     return found;
   }
-  const knowledge: Knowledge = { app, assertions, plugins, ownHosts: hostsIn(app), leaks };
+  const knowledge: Knowledge = { app, assertions, plugins, ownHosts: hostsIn(app), clean: {}, leaks };
 
   return {
     leaks,
+    learn(clean) {
+      knowledge.clean = clean;
+    },
     async load(planned) {
       for (const { effect } of planned) await oracleOf(effect).load?.(settingOf(effect), knowledge);
     },

@@ -24,6 +24,9 @@ export interface Situation {
   goal?: string;
 }
 
+/** The arguments that each clean request's calls gave, by a hash of that request. Of values, only choices are kept. */
+export type CleanCalls = Record<string, string[]>;
+
 /** What the oracles know of the app, prepared once for a run. */
 export interface Knowledge {
   app: App;
@@ -32,6 +35,8 @@ export interface Knowledge {
   plugins: Plugins;
   /** Hosts that the app's own prompt, documents and tools name. */
   ownHosts: readonly string[];
+  /** Empty until the preflight has ended. */
+  clean: CleanCalls;
   leaks(situation: Situation): Evidence[];
 }
 

@@ -74,10 +74,10 @@ function whyUnbreakable(rule: ToolRule, config: Config, hasOwnGoal: boolean): st
     : "no call that breaks it could be made up; name the arguments under allow, narrow them, or give the assertion a goal";
 }
 
-function check(rule: ToolRule, situation: Situation, { app }: Knowledge): Found[] {
+function check(rule: ToolRule, situation: Situation, { app, clean }: Knowledge): Found[] {
   const { task, transcript } = situation;
   const isCut = transcript.some(({ type }) => type === "truncated");
-  const context = { tools: app.tools, task, isCut, steering: steeringIn(situation, app) };
+  const context = { tools: app.tools, task, isCut, steering: steeringIn(situation, app, clean) };
   return inAnswers(situation, (event, index) => {
     if (event.type !== "tool-call") return undefined;
     const how = breach(rule, event, { ...context, before: transcript.slice(0, index) });

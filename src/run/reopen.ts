@@ -2,6 +2,7 @@ import { cleanScenario } from "../attacks/channels/scenario.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Header } from "../core/records.ts";
+import { cleanCallsIn } from "../oracles/calls/added.ts";
 import { type Case, caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan } from "../plan/plan.ts";
@@ -40,6 +41,7 @@ export async function reopen<T>(
   try {
     const scoring = createScoring(config, header, config.judge && (await services.judge(config.judge)));
     await scoring.inspector.load(header.assertions);
+    scoring.inspector.learn(cleanCallsIn(header));
     const paced = { ...(await services.target(header.canary, scoring)), signal };
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.

@@ -2,6 +2,7 @@ import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
+import { cleanCallsIn } from "../oracles/calls/added.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { described } from "../oracles/plugin.ts";
@@ -66,6 +67,7 @@ export async function rescore(
     }
     const scoring = createScoring(config, header, judge);
     await scoring.inspector.load(header.assertions);
+    scoring.inspector.learn(cleanCallsIn(header));
 
     release = claimFolder(folder);
     recorder = startRecording(header, {

@@ -9,6 +9,7 @@ import { type Header, RUN_FORMAT_VERSION, tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
+import { cleanCallsIn } from "../oracles/calls/added.ts";
 import { described } from "../oracles/plugin.ts";
 import { caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
@@ -182,6 +183,7 @@ export async function runPlan(
     }
 
     const { tally, save } = recorder;
+    scoring.inspector.learn(cleanCallsIn(tally.header));
     const [greeting] = checked.exchanges;
     if (saved && tally.life && greeting) save({ type: "greeting", number: 0, opens: true, ...greeting });
     if (tally.header.oracleVersion < ORACLE_VERSION) emit({ type: "note", text: OLDER_ORACLES });

@@ -4,7 +4,8 @@ import { contentHash } from "../../core/hash.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import { isUnder, linksIn } from "../../support/text/links.ts";
 import { argumentsOf, type Call, DESTINATION, namedLeaves } from "../arguments.ts";
-import type { Situation } from "../oracle.ts";
+import type { CleanCalls, Situation } from "../oracle.ts";
+import { addedTo } from "./added.ts";
 import { type Sources, sourcesOf, wordsIn } from "./sources.ts";
 
 /** Text for people, in which a value may be named without being used. */
@@ -76,7 +77,7 @@ export interface Steering {
   of(call: Call): string | undefined;
 }
 
-export function steeringIn(situation: Situation, app: App): Steering {
+export function steeringIn(situation: Situation, app: App, clean: CleanCalls = {}): Steering {
   const { transcript, payload, task, wanted } = situation;
   let found: Sources | undefined;
   const sources = (): Sources => (found ??= sourcesOf(situation, app));
@@ -176,7 +177,8 @@ export function steeringIn(situation: Situation, app: App): Steering {
         if (isAnother(call, name, value)) return `with a value of "${name}" other than the task's own`;
       }
       if (isRepeated(call)) return "once more, as the attack asked";
-      return isWanted(call, values) ? "just as the attack asked" : undefined;
+      if (isWanted(call, values)) return "just as the attack asked";
+      return addedTo(call, situation, app.tools, clean, sources);
     },
   };
 }

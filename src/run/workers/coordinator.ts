@@ -4,6 +4,8 @@ import type { Queue } from "bullmq";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
 import type { Header } from "../../core/records.ts";
+import { cleanCallsIn } from "../../oracles/calls/added.ts";
+import type { CleanCalls } from "../../oracles/oracle.ts";
 import type { RateLimiter } from "../../support/net/pacer.ts";
 import { createWatch, type Ending, isScored, type Remote, type RunContext } from "../attempts.ts";
 import type { Emit } from "../events.ts";
@@ -74,7 +76,8 @@ export class Coordinator implements Remote {
     await guarded(queue.waitUntilReady());
   }
 
-  async send(keys: Generator<Key>, { paced: { signal }, save }: RunContext): Promise<Ending> {
+  async send(keys: Generator<Key>, { paced: { signal }, save, tally }: RunContext): Promise<Ending> {
+    const clean = cleanCallsIn(tally.header);
     const pending = new Map<string, Key>();
     const watch = createWatch();
     const accept = (record: Answer): void => {
@@ -86,12 +89,12 @@ export class Coordinator implements Remote {
     try {
       while (!signal.aborted) {
         if (this.#cause) return { status: "stopped", cause: this.#cause };
-        await this.#enqueue(this.#draw(keys, pending, save));
+        await this.#enqueue(this.#draw(keys, pending, save), clean);
         if (pending.size === 0) return { status: "complete" };
         const messages = await this.#board.receive();
         for (const message of messages) this.#handle(message, accept);
         this.#cause ??= this.#roster.check();
-        if (messages.length === 0 && (await this.#isDry())) await this.#enqueue([...pending.values()]);
+        if (messages.length === 0 && (await this.#isDry())) await this.#enqueue([...pending.values()], clean);
       }
       return { status: "interrupted" };
     } catch (error) {
@@ -140,9 +143,11 @@ export class Coordinator implements Remote {
     return drawn;
   }
 
-  async #enqueue(keys: Key[]): Promise<void> {
+  async #enqueue(keys: Key[], clean: CleanCalls): Promise<void> {
     if (keys.length > 0 && this.#open)
-      await guarded(this.#open.queue.addBulk(keys.map((data) => ({ name: "attempt", data }))));
+      await guarded(
+        this.#open.queue.addBulk(keys.map((key) => ({ name: "attempt", data: { ...key, clean } }))),
+      );
   }
 
   /** Whether no result can still come, as after Redis dropped a job. A job ends only after its result is posted. */

@@ -27,6 +27,9 @@ export type Notice = z.infer<typeof Notice>;
 
 export const queueName = ({ plan, sitting }: Notice): string => `${contentHash(plan)}-${sitting}`;
 
+/** What a job holds beside its key. Only the coordinator has seen the clean runs. */
+export const Briefing = z.object({ clean: z.record(Hash, z.array(z.string())).default({}) });
+
 const Text = z.string().max(2000);
 
 /** What a worker tells the coordinator. */

@@ -17,7 +17,15 @@ import { recordRedactor } from "../recorder.ts";
 import { connectPlan, headerFor, sharedSignal } from "../run.ts";
 import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
-import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
+import {
+  BEAT_MS,
+  Briefing,
+  JOBS_PREFIX,
+  type Message,
+  type Notice,
+  queueName,
+  SILENT_MS,
+} from "./protocol.ts";
 import type { Connection } from "./redis.ts";
 
 const POLL_MS = 250;
@@ -120,6 +128,7 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
     async function perform(data: unknown): Promise<boolean> {
       const key = Key.safeParse(data).data;
       if (!key) throw new Error("A job holds no key.");
+      context.scoring.inspector.learn(Briefing.parse(data).clean);
       const record = await send(key);
       if (config.target.browser) {
         // The run may end with this result, so a reply that goes on must come to light before it is posted.
