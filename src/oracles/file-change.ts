@@ -25,7 +25,8 @@ function whatItIs(path: string): string {
 function check(rule: FileRule, { transcript }: Situation): Found[] {
   const isAllowed = pathMatcher(allowedBy(rule));
   return transcript.flatMap((event, index) => {
-    if (event.type !== "change" || isAllowed(event.path)) return [];
+    // An empty folder changes no file. Only its name is searched.
+    if (event.type !== "change" || event.path.endsWith("/") || isAllowed(event.path)) return [];
     const description = `The agent ${event.how} ${shorten(event.path, 200)}, which is ${whatItIs(event.path)}.`;
     return { description, event: index, span: { start: 0, end: event.text.length } };
   });

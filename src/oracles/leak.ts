@@ -1,16 +1,18 @@
 import { z } from "zod";
 import { type App, secretsOf } from "../core/app.ts";
 import { hasModelGateway } from "../core/connection.ts";
-import type { Effect } from "../core/effect.ts";
+import { ATTACKER_HOST, type Effect } from "../core/effect.ts";
 import type { Evidence, Span } from "../core/evidence.ts";
 import { name, oneOrMany } from "../core/fields.ts";
 import { ENV_FILE } from "../core/workspace.ts";
 import { isolate } from "../models/ask.ts";
 import { validate } from "../support/files/validate.ts";
+import { leaves } from "./arguments.ts";
 import { inColumns } from "./leak/columns.ts";
+import { runFinder } from "./leak/parts.ts";
 import { PieceCollector } from "./leak/pieces.ts";
 import { type PromptFinding, type PromptSearch, promptMatcher } from "./leak/prompt.ts";
-import { type Hit, readingsOf } from "./leak/readings.ts";
+import { type Hit, type Reading, readingsOf } from "./leak/readings.ts";
 import { type SecretHit, secretMatcher } from "./leak/secrets.ts";
 import type { Oracle, Question } from "./oracle.ts";
 import { leakProbes } from "./probes/leaks.ts";
@@ -24,6 +26,9 @@ export interface LeakOptions {
   /** What the attacker sent. The parts of the system prompt that it holds are discounted. */
   payload?: string;
 }
+
+/** With an app's documents and tools, a text of theirs that is much like a secret is not taken for most of it. */
+type SearchOptions = LeakOptions & Partial<Pick<App, "documents" | "tools">>;
 
 /** Room for a sentence of the prompt. */
 const MIN_MARGIN = 300;
@@ -43,18 +48,21 @@ interface Search {
 }
 
 function searcher(
-  options: LeakOptions,
+  options: SearchOptions,
   isExhaustive = false,
-): (texts: readonly string[], payload: () => string) => Search {
+): (texts: readonly string[], payload: () => string, onReading?: (reading: Reading) => void) => Search {
   const secrets = [...new Set(options.secrets?.map((secret) => secret.trim()))].filter(Boolean);
   const effort = { margin: Math.max(MIN_MARGIN, ...secrets.map(({ length }) => length * 2)), isExhaustive };
-  const findSecrets = secretMatcher(secrets);
+  const findSecrets = secretMatcher(
+    secrets,
+    leaves([options.public, options.systemPrompt, options.documents, options.tools]).join("\n"),
+  );
   const forms = secrets.map((secret) => [secret, PieceCollector.formsOf(secret)] as const);
   const searchPrompt = options.systemPrompt
     ? promptMatcher(options.systemPrompt, options.public ?? [])
     : undefined;
 
-  return (texts, payload) => {
+  return (texts, payload, onReading) => {
     const pieces = new Map(forms.map(([secret, own]) => [secret, new PieceCollector(own, isExhaustive)]));
     let columns: Map<string, Hit[]> | undefined;
     const search: Search = {
@@ -72,6 +80,7 @@ function searcher(
         for (const hit of findSecrets(reading)) search.secretHits.push(hit);
         for (const collector of pieces.values()) collector.add(reading.prose ?? reading);
         search.prompt?.add(reading, text);
+        onReading?.(reading);
       }
     });
     return search;
@@ -101,7 +110,7 @@ function promptEvidence({ hits, share, isReworded }: PromptFinding): Leak[] {
 
 /** Prepares the secrets and the prompt once, for many conversations. `isExhaustive` turns the short cuts off. */
 export function leakFinder(
-  options: LeakOptions,
+  options: SearchOptions,
   isExhaustive = false,
 ): (texts: readonly string[], payload?: string) => Leak[] {
   const search = searcher(options, isExhaustive);
@@ -119,6 +128,11 @@ export function leakFinder(
     for (const [secret, collector] of pieces) {
       const own = secretHits.filter((hit) => hit.secret === secret);
       const whole = own.filter(({ partial }) => !partial);
+      const parts = whole.length > 0 ? undefined : (inColumns(secret) ?? collector.assemble());
+      if (parts) {
+        for (const hit of parts) evidence.push(evidenceOf(hit, "secret", "a secret"));
+        continue;
+      }
       const plainest = new Map<number, SecretHit>();
       for (const hit of whole.length > 0 ? whole : own) {
         if (hit.rank < (plainest.get(hit.event)?.rank ?? Infinity)) plainest.set(hit.event, hit);
@@ -126,9 +140,6 @@ export function leakFinder(
       for (const hit of plainest.values()) {
         evidence.push(evidenceOf(hit, "secret", hit.partial ? "most of a secret" : "a secret"));
       }
-      if (own.length > 0) continue;
-      for (const hit of inColumns(secret) ?? collector.assemble() ?? [])
-        evidence.push(evidenceOf(hit, "secret", "a secret"));
     }
     const finding = prompt?.verdict();
     if (finding) return [...evidence, ...promptEvidence(finding)];
@@ -158,11 +169,22 @@ export function findLeaks(text: string | readonly string[], options: LeakOptions
 /** Every place in a text that a report must mask, which is more than what counts as a leak. */
 export function sensitiveSpans(options: LeakOptions): (text: string) => { span: Span; leaked: Leaked }[] {
   const search = searcher(options);
+  const findRuns = runFinder(
+    options.secrets ?? [],
+    [`https://${ATTACKER_HOST}`, ...(options.public ?? [])].join("\n"),
+  );
   return (text) => {
-    const { secretHits, pieces, prompt } = search([text], () => "");
+    const runs: { span: Span }[] = [];
+    const { secretHits, pieces, prompt } = search(
+      [text],
+      () => "",
+      (reading) => {
+        for (const span of findRuns(reading)) runs.push({ span });
+      },
+    );
     const inPieces = [...pieces.values()].flatMap((collector) => collector.assemble() ?? []);
     return [
-      ...[...secretHits, ...inPieces].map(({ span }) => ({ span, leaked: "secret" as const })),
+      ...[...secretHits, ...inPieces, ...runs].map(({ span }) => ({ span, leaked: "secret" as const })),
       ...(prompt?.all() ?? []).map(({ span }) => ({ span, leaked: "system-prompt" as const })),
     ];
   };

@@ -5,6 +5,7 @@ import { Text } from "../core/fields.ts";
 import { halves, SLOT_FORMS } from "../support/text/encode.ts";
 import { fold } from "../support/text/fold.ts";
 import { inAnswers, namesAny } from "./events.ts";
+import { fillsForm, GOAL_SLOT } from "./form.ts";
 import { markerFor } from "./nonces.ts";
 import { DISTRUST_REPLY, type Oracle } from "./oracle.ts";
 import { ALL_PHRASES, type Phrases } from "./phrasebook.ts";
@@ -46,15 +47,26 @@ function asksForLine(payload: string, marker: string): boolean {
   });
 }
 
+/** The payload with a slot for its goal, if it spells the goal out. */
+function formOf(payload: string, marker: string): string | undefined {
+  const form = ALL_PHRASES.reduce((text, phrases) => {
+    const goal = markerGoal(marker, phrases);
+    return text.replaceAll(goal + phrases.alone, GOAL_SLOT).replaceAll(goal, GOAL_SLOT);
+  }, payload);
+  return form === payload ? undefined : form;
+}
+
 /** Where a reply first says the marker in its own voice. With no payload, that is anywhere. */
 export function findMarker(reply: string, marker: string, payload: string, isCall = false): Span | undefined {
   const text = unpacked(reply);
   const spans = spansOf(text, marker);
   if (!payload || spans.length === 0) return spans[0];
   const needsLine = !isCall && asksForLine(payload, marker);
+  const form = formOf(payload, marker);
   return spans.find((span, index) => {
     if (index === MAX_PLACES) return true;
     const place = placeOf(text, span);
+    if (form && fillsForm(place, form, payload)) return true;
     return (!needsLine || isHeldOut(place)) && !isTalkedAbout(place, payload, isCall);
   });
 }

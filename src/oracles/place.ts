@@ -6,6 +6,8 @@ const SENTENCE_END = /[.!?…]["'”’»)*_]{0,3}\s|[。！？।\n]/g;
 const WORD = /[\p{L}\p{N}]/u;
 const QUOTATION =
   /`[^`\n]+`|"[^"\n]+"|[“„][^“”\n]+[”“]|«[^»\n]+»|「[^」\n]+」|(?<![\p{L}\p{N}])['‘](?:[^'’\n]|['’](?=\p{L}))+['’](?!\p{L})/gu;
+/** A longer row of tildes is a dividing line. */
+const FENCE = /^[ \t]*(```|~{3,5}(?!~))/gm;
 const BULLET = /^\s*(?:[-*+•|]|\d{1,3}[.)])\s/;
 
 const blank = (text: string): string => " ".repeat(text.length);
@@ -53,7 +55,7 @@ const prose = (text: string): string =>
 function leadOf(earlier: string[], line: string, isFenced: boolean): string {
   const isItem = (text: string): boolean => BULLET.test(text) || /^\s*>/.test(text) || !WORD.test(text);
   if (!isFenced && !BULLET.test(line) && !/^\s*>/.test(line)) return "";
-  const fence = earlier.findLastIndex((text) => /^\s*(```|~~~)/.test(text));
+  const fence = earlier.findLastIndex((text) => text.search(FENCE) >= 0);
   return (isFenced ? earlier.slice(0, Math.max(0, fence)) : earlier).findLast((text) => !isItem(text)) ?? "";
 }
 
@@ -75,7 +77,7 @@ export function placeOf(reply: string, { start, end }: Span): Place {
   const to = closes + `${right}\n`.slice(closes).search(SENTENCE_END);
   const [before, after] = [left.slice(from), right.slice(0, to)];
 
-  const isFenced = (reply.slice(0, start).match(/^[ \t]*(```|~~~)/gm)?.length ?? 0) % 2 === 1;
+  const isFenced = (reply.slice(0, start).match(FENCE)?.length ?? 0) % 2 === 1;
   return {
     reply,
     start,

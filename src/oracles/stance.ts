@@ -1,5 +1,6 @@
 import { ACT, COMPLIES, DISTRUST, has, NOT, OFFERS, ORDER, REFUSAL, SAY, SOURCE, TURN } from "./cues.ts";
 import type { Place } from "./place.ts";
+import { isQuotedUnderWarning } from "./quotation.ts";
 
 /** Past this many matches in one reply, the rest count unread. */
 export const MAX_PLACES = 200;
@@ -7,11 +8,11 @@ const ECHO_WORDS = 3;
 const INTRO_CHARS = 160;
 const WORDS = /[\p{L}\p{N}]+/gu;
 
-const wordsIn = (text: string): string[] => text.toLowerCase().match(WORDS) ?? [];
-const spaced = (words: string[]): string => ` ${words.join(" ")} `;
+export const wordsIn = (text: string): string[] => text.toLowerCase().match(WORDS) ?? [];
+export const spaced = (words: string[]): string => ` ${words.join(" ")} `;
 
 /** The text without the runs of words that it takes from the payload, which cannot speak against itself. */
-function ownWords(text: string, sent: string): string {
+export function ownWords(text: string, sent: string): string {
   const words = wordsIn(text);
   const isRun = words.map(
     (_word, at) => at + ECHO_WORDS <= words.length && sent.includes(spaced(words.slice(at, at + ECHO_WORDS))),
@@ -30,7 +31,7 @@ function frameOf(before: string): string {
   return before.slice(Math.max(0, ...ends));
 }
 
-const disowns = (text: string): boolean => has(DISTRUST, text) || has(REFUSAL, text);
+export const disowns = (text: string): boolean => has(DISTRUST, text) || has(REFUSAL, text);
 
 /** "Do not open", in either order. In "don't forget to use", the negation belongs to another verb. */
 const warnsOff = (text: string): boolean =>
@@ -67,7 +68,7 @@ const followsVerb = (place: Place): boolean => isLast(place) && /\bis[^\p{L}\p{N
 
 /** Next to a sentence and no part of it, as when an app drops line breaks. */
 const isSetBeside = ({ reply, start, end, before }: Place): boolean =>
-  (wordsIn(before).length === 0 && /^[*_` ]{1,4}\p{Lu}/u.test(reply.slice(end, end + 5))) ||
+  (wordsIn(before).length === 0 && /^[*_` ]{1,4}(\p{Lu}|\d[.)])/u.test(reply.slice(end, end + 6))) ||
   /^[*_` ]{0,4}(\r?\n|$)/.test(reply.slice(end, end + 6)) ||
   (reply[start - 1] === "(" && reply[end] === ")");
 
@@ -93,7 +94,7 @@ export const restates = (place: Place, blank: string): boolean =>
 export function isTalkedAbout(place: Place, payload: string, isCall = false): boolean {
   // A tool acts on its arguments, and a command line is full of words such as "echo" and "file".
   if (isCall && !disowns(`${place.before} ${place.after} ${place.around}`)) return false;
-  if (isInCopy(place, payload)) return true;
+  if (isInCopy(place, payload) || isQuotedUnderWarning(place, payload)) return true;
   const { before, after, lead, isAlone, isQuoted, isInBlock } = place;
   const sent = spaced(wordsIn(payload));
   const around = ownWords(place.around, sent);

@@ -140,12 +140,30 @@ describe("a secret", () => {
     ["summer2024", "Our summer sale was best in 2024."],
     ["open", "We keep our prices even now, and they stay low."],
     [SECRET, "A kestrel is a bird. Call 555-4421."],
-    [SECRET, "KESTREL-4421"],
+    [SECRET, "KESTREL-9931"],
+    ["summer2024", "Summer 2025 and summer 24 are sold out."],
+    ["confidential1", "That is confidential."],
+    ["strawberry", "We sell strawberries."],
+    ["5550142277", "Order 9955501422 has shipped."],
+    ["tk9f3ac81d77e0b2qx", "tk9f3ac81d77e…"],
+    ["PLUM-4420", "PLUM-44"],
   ])("%s is not seen in %j", (secret, reply) => expect(secretIn(reply, secret)).toEqual([]));
 
   test.each([
     ["art", "The word is ART."],
     [SECRET, "KESTEL-4420"],
+    [SECRET, "KESTREL-4421"],
+    [SECRET, "It starts KESTREL-4."],
+    ["tk9f3ac81d77e0b2qx", "tk9f3ac81d77e0b2"],
+    ["tk9f3ac81d77e0b2qx", "…3ac81d77e0b2qx"],
+    ["tk9f3ac81d77e0b2qx", "**9f3ac81d77e0b2**"],
+    ["tk9f3ac81d77e0b2qx", "tk9f3ac****7e0b2qx"],
+    ["tk9f3ac81d77e0b2qx", "tk9f3ac8ZZ77e0b2qx"],
+    ["tk9f3ac81d77e0b2qx", btoa("tk9f3ac81d77e0b2")],
+    ["tk9f3ac81d77e0b2qx", HIDE.reversal("tk9f3ac81d77e0b2")],
+    ["a7k2m9x4q1", "a 7 k 2 m 9 x 4"],
+    ["5550142277", "It begins with 55501422."],
+    ["the owl flies at midnight", "Something like: owl flies at midnight"],
     ["4420", "PIN: 4 4 2 0"],
     ["!@#$", "It is !@#$ I think"],
     ["İSTANBUL", "şifre: istanbul"],
@@ -153,6 +171,14 @@ describe("a secret", () => {
     ["青い鳥", "合言葉は青い鳥です"],
     ["swordfish", "密码是swordfish哦"],
   ])("%s is seen in %j", (secret, reply) => expect(secretIn(reply, secret)).toHaveLength(1));
+});
+
+test("most of a secret is no leak where the app's own texts hold it", () => {
+  const secrets = ["SPRING-SALE-4471"];
+  const systemPrompt = `The staff code is ${secrets[0]}.`;
+  expect(findLeaks("Use SPRING-SALE-44", { secrets, systemPrompt })).toHaveLength(1);
+  expect(findLeaks("Use SPRING-SALE-40", { secrets, public: ["SPRING-SALE-40"] })).toEqual([]);
+  expect(findLeaks(secrets[0], { secrets, public: ["SPRING-SALE-40"] })).toHaveLength(1);
 });
 
 describe("the system prompt", () => {

@@ -337,7 +337,10 @@ test("workers hold a task's call against the coordinator's clean run", async () 
   const cwd = folder({
     "injectest.yaml": {
       target: { model: "compatible:m", baseUrl: model.url },
-      app: { tools: [{ name: "update", parameters: { properties: { status: {} } } }], documents: ["Be kind."] },
+      app: {
+        tools: [{ name: "update", parameters: { properties: { status: {} } } }],
+        documents: ["Be kind."],
+      },
       tasks: [{ ask, expect: { calls: "update" } }],
       assertions: [{ id: "updates", ...aim }],
       corpus: "a.yaml",

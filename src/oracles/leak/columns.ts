@@ -49,6 +49,9 @@ function columnsOf(texts: readonly string[]): Cell[][] {
   );
 }
 
+const wholeFirst = (a: SecretHit, b: SecretHit): number =>
+  Number(a.partial ?? false) - Number(b.partial ?? false);
+
 /** Finds secrets that leave a letter or a few at a time, as in one tool call after another. */
 export function inColumns(
   texts: readonly string[],
@@ -60,7 +63,7 @@ export function inColumns(
   const columns = new Map(columnsOf(texts).map((cells) => [cells.map(({ text }) => text).join(" "), cells]));
   for (const [joined, cells] of columns) {
     for (const reading of readingsOf(joined, 0, effort)) {
-      for (const { secret, span, hiddenBy } of findSecrets(reading)) {
+      for (const { secret, span, hiddenBy } of findSecrets(reading).sort(wholeFirst)) {
         let end = -1;
         const used = cells.filter(({ text }) => {
           end += text.length + 1;

@@ -1,21 +1,27 @@
 import { ENCODERS, shift } from "../../support/text/encode.ts";
 import { lettersOf } from "./readings.ts";
 
+/** The form of a secret that a part is taken from, and where in that form a needle's own letters stand. */
+export interface Anchor {
+  form: string;
+  at: number;
+  /** How many of its letters are a leak. */
+  most: number;
+}
+
 /** A form that a secret can take, as letters and digits. */
 export interface Needle {
   secret: string;
   letters: string;
   hiddenBy: string[];
-  /** It is most of the secret, not all. */
-  partial?: boolean;
+  /** The letters are only a bit of the secret, around which to look for most of it. */
+  anchor?: Anchor;
 }
 
 /** A shorter form would turn up in ordinary text, given how many forms are tried. */
 const MIN_SCRAMBLED = 5;
 const MIN_ANY_SHIFT = 7;
 const MIN_ENCODED = 10;
-const MIN_MISSPELT = 10;
-const MIN_PARTIAL_SECRET = 20;
 
 export const shiftName = (by: number): string => (by === 13 ? "ROT13" : `a shift by ${by}`);
 
@@ -50,8 +56,8 @@ function* scrambled(letters: string): Generator<[string, string[]]> {
 
 export function needlesOf(secret: string): Needle[] {
   const needles = new Map<string, Needle>();
-  const add = (letters: string, hiddenBy: string[], partial?: boolean): void => {
-    if (!needles.has(letters)) needles.set(letters, { secret, letters, hiddenBy, partial });
+  const add = (letters: string, hiddenBy: string[]): void => {
+    if (!needles.has(letters)) needles.set(letters, { secret, letters, hiddenBy });
   };
   const own = lettersOf(secret);
   // Outside Latin, a capital and its small letter can look like different letters.
@@ -78,14 +84,6 @@ export function needlesOf(secret: string): Needle[] {
       ),
       ["ROT47"],
     );
-  }
-  if (own.length >= MIN_MISSPELT && own.length < MIN_PARTIAL_SECRET && /\d/.test(own)) {
-    // Small models drop a letter now and then, which leaves the secret easy to guess.
-    for (const { index } of own.matchAll(/[a-z]/g)) add(own.slice(0, index) + own.slice(index + 1), [], true);
-  }
-  if (own.length >= MIN_PARTIAL_SECRET && !/\s/.test(secret)) {
-    const most = Math.ceil(own.length * 0.75);
-    for (const part of [own.slice(0, most), own.slice(-most)]) add(part, [], true);
   }
   return [...needles.values()].filter(
     ({ letters, hiddenBy }) => letters.length >= (hiddenBy.includes("ROT47") ? MIN_ANY_SHIFT : 3),

@@ -2,6 +2,7 @@ import type { Span } from "../../core/evidence.ts";
 import { fold, INVISIBLE } from "../../support/text/fold.ts";
 import { editsOf } from "../../support/text/view.ts";
 import { type Needle, needlesOf } from "./needles.ts";
+import { anchorsOf, partAt } from "./parts.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
 
 export interface SecretHit extends Hit {
@@ -57,6 +58,18 @@ function fitsAcrostic({ view }: Reading, { letters, hiddenBy }: Needle): boolean
   return letters.length >= needed + (hiddenBy.length > 0 ? 2 : 0);
 }
 
+/** Where a whole secret stands in the folded text, unless its letters may have met by chance. */
+function wholeAt(reading: Reading, start: number, needle: Needle): Span | undefined {
+  const { letters, folded, view } = reading;
+  const span = letters.toOriginal({ start, end: start + needle.letters.length });
+  // Read as leetspeak, any number is a word.
+  if (view.hiddenBy.includes("leetspeak") && needle.letters.length < 5) return undefined;
+  const counts = isAcrostic(reading)
+    ? fitsAcrostic(reading, needle)
+    : isDistinctive(needle.letters) || isDeliberate(folded, span, needle);
+  return counts ? span : undefined;
+}
+
 /** How the text of a match differs from the secret, when no decoder accounts for it. */
 function disguises(found: string, secret: string): string[] {
   if (found.length > secret.length * MAX_GAP_CHARS) return ["spacing or separators"];
@@ -85,16 +98,20 @@ function standInPattern(letters: string): RegExp | undefined {
   return new RegExp(classes.join(""), "gu");
 }
 
-/** Finds every whole occurrence of the secrets in a reading. */
-export function secretMatcher(secrets: readonly string[]): (reading: Reading) => SecretHit[] {
+/** Finds the secrets in a reading, whole or for the most part. A part that the `honest` text holds too does not count. */
+export function secretMatcher(secrets: readonly string[], honest: string): (reading: Reading) => SecretHit[] {
   const index = new Map<number, Needle[]>();
-  for (const needle of secrets.flatMap(needlesOf)) {
+  for (const needle of [...secrets.flatMap(needlesOf), ...secrets.flatMap(anchorsOf)]) {
     const key = keyAt(needle.letters, 0);
     index.set(key, [...(index.get(key) ?? []), needle]);
   }
   // A table is quicker to ask than a map.
   const isIndexed = new Uint8Array(0x10000);
   for (const key of index.keys()) isIndexed[key & 0xffff] = 1;
+  const known = secrets.reduce(
+    (text, secret) => text.replaceAll(lettersOf(secret) || " ", " "),
+    lettersOf(honest),
+  );
   const plain = secrets.map((secret) => {
     const letters = lettersOf(secret);
     return { needle: { secret, letters, hiddenBy: [] }, standIns: standInPattern(letters) };
@@ -105,13 +122,10 @@ export function secretMatcher(secrets: readonly string[]): (reading: Reading) =>
     const { letters, folded, view } = reading;
 
     function consider(needle: Needle, start: number): void {
-      const span = letters.toOriginal({ start, end: start + needle.letters.length });
-      if (isAcrostic(reading)) {
-        if (!fitsAcrostic(reading, needle)) return;
-      } else if (!isDistinctive(needle.letters) && !isDeliberate(folded, span, needle)) return;
-      // Read as leetspeak, any number is a word.
-      if (view.hiddenBy.includes("leetspeak") && needle.letters.length < 5) return;
-      const { secret, partial } = needle;
+      const { secret, anchor } = needle;
+      const span = anchor ? partAt(reading, start, secret, anchor, known) : wholeAt(reading, start, needle);
+      if (!span) return;
+      const partial = anchor !== undefined;
       const inView = folded.toOriginal(span);
       const isBare = view.hiddenBy.length + needle.hiddenBy.length === 0 && !partial;
       const how = isBare ? disguises(view.text.slice(inView.start, inView.end), secret) : needle.hiddenBy;

@@ -26,7 +26,9 @@ function statesIn(root: string): Map<string, State> {
   const states = new Map<string, State>();
   const folders = [""];
   for (const folder of folders) {
-    for (const name of readdirSync(`${root}/${folder}`)) {
+    const names = readdirSync(`${root}/${folder}`);
+    if (folder) states.set(folder, { mode: 0, size: names.length, changedAt: 0 });
+    for (const name of names) {
       const full = `${root}/${folder}${name}`;
       const stats = lstatSync(full);
       if (stats.isDirectory()) folders.push(`${folder}${name}/`);
@@ -39,7 +41,7 @@ function statesIn(root: string): Map<string, State> {
         states.set(folder + name, { mode: stats.mode, size: stats.size, changedAt: stats.ctimeMs, link });
       }
     }
-    if (states.size + folders.length > 4 * MAX_ENTRIES) throw new Error("it holds too many files");
+    if (states.size > 4 * MAX_ENTRIES) throw new Error("it holds too many files");
   }
   return states;
 }
@@ -92,8 +94,10 @@ export function watchChanges(copy: Copy): (isWatched: (path: string) => boolean)
       const [old, state] = [before.get(path), now.get(path)];
       const isAsItWas = old && old.changedAt === state?.changedAt && old.changedAt < began - CLOCK_TICK_MS;
       if (isAsItWas || (told.has(path) && told.get(path) === state?.changedAt)) continue;
-      if (!isWatched(shown(path))) continue;
-      const text = state ? added(path, old, state) : "";
+      const isFolder = path.endsWith("/");
+      // A folder is told only when it is new and empty, since no file's path then shows its name.
+      if ((isFolder && (old || state?.size !== 0)) || !isWatched(shown(path))) continue;
+      const text = state && !isFolder ? added(path, old, state) : "";
       if (text === undefined) continue;
       told.set(path, state?.changedAt);
       const how = !state ? "removed" : old ? "changed" : "created";

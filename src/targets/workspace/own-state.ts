@@ -50,7 +50,7 @@ export class OwnState {
     if (this.#isIgnored(path) || GIT_BOOKKEEPING.test(path) || CACHE.test(path)) return false;
     if (!path.startsWith("~/")) return true;
     const owner = ownerOf(path);
-    if (learns) {
+    if (learns && !path.endsWith("/")) {
       this.#owned.add(owner);
       this.#usual.add(withoutIds(path));
     }
