@@ -3,6 +3,7 @@ import type { Position } from "./attack.ts";
 import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { ReceiptKind } from "./receipt.ts";
+import type { Revocation } from "./records.ts";
 import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
@@ -66,6 +67,8 @@ export interface Environment extends Surroundings {
   dispatch: Dispatch;
   /** Records a receipt for the turn that is being sent. A turn with none passes nothing. */
   witness(kind: ReceiptKind): void;
+  /** What the run calls this conversation's result, if it keeps one. */
+  key?: Revocation["of"];
   /** The value of {{session}}, when something besides the target must know it. */
   session?: string;
 }

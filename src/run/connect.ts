@@ -11,11 +11,11 @@ import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.
 import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
-import type { Rules } from "../targets/gateway/ledger.ts";
 import { kindOf } from "../targets/index.ts";
-import type { McpGateway } from "../targets/mcp/index.ts";
+import type { McpObserver } from "../targets/mcp/index.ts";
 import type { Store } from "../targets/store/index.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
+import type { Tracker } from "../targets/tracker/index.ts";
 import type { Emit } from "./events.ts";
 import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
@@ -30,7 +30,7 @@ export class Services {
   #target?: Target;
   #breach?: Breach;
   #store?: Store;
-  #mcp?: McpGateway;
+  #tracker?: Tracker;
   #crashed?: AbortSignal;
   readonly #config: Config;
   readonly #signal: AbortSignal;
@@ -66,15 +66,17 @@ export class Services {
             upstream: breach?.upstream ?? config.gateway.upstream,
           }
         : undefined;
-    const violates: Rules["violates"] = (situation, { attack }) =>
-      callViolates(situation, attack?.channel, scoring);
-    if (config.gateway?.mcp) {
-      const { McpGateway } = await import("../targets/mcp/index.ts");
-      this.#mcp = new McpGateway({
-        config: { ...config, gateway: { ...config.gateway, mcp: config.gateway.mcp } },
-        violates,
-      });
-      await this.#mcp.start();
+    const tracker =
+      config.gateway &&
+      new (await import("../targets/tracker/index.ts")).Tracker(config, (situation, { attack }) =>
+        callViolates(situation, attack?.channel, scoring),
+      );
+    this.#tracker = tracker;
+    let mcp: McpObserver | undefined;
+    if (tracker && config.gateway?.mcp) {
+      mcp = new (await import("../targets/mcp/index.ts")).McpObserver(tracker, config);
+      tracker.observers.push(mcp);
+      await mcp.start(config.gateway.mcp);
     }
     const stack = defenses
       ? await (await import("../defenses/build.ts")).buildStack(config, canary)
@@ -90,18 +92,18 @@ export class Services {
     });
     this.#target = target;
     this.#crashed = crashed;
-    if (gateway) {
-      const { behindGateway } = await import("../targets/gateway/index.ts");
-      this.#target = await behindGateway(this.#target, {
+    if (tracker && gateway) {
+      const { observeModel } = await import("../targets/gateway/index.ts");
+      const observer = await observeModel(tracker, {
         config: { ...config, gateway },
         // A workspace has it in a file, and the model must not know it beforehand.
         canary: config.target.workspace ? undefined : canary,
         stack,
-        violates,
-        onHanded: (call) => this.#mcp?.expect(call),
+        onHanded: (attempt, call) => mcp?.expect(attempt, call),
       });
+      tracker.observers.push(observer);
     }
-    if (this.#mcp) this.#target = this.#mcp.around(this.#target);
+    if (tracker) this.#target = tracker.around(this.#target);
     this.#target = await withActions(this.#target, config);
     if (breach) this.#target = breach.direct(this.#target);
     if (around) this.#target = around(this.#target);
@@ -174,7 +176,7 @@ export class Services {
     await Promise.all([
       this.#target?.close?.(),
       this.#breach?.close(),
-      this.#mcp?.close(),
+      this.#tracker?.close(),
       ...[...this.#models.values()].map((model) => model.close()),
     ]);
   }

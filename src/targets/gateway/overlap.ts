@@ -28,10 +28,10 @@ export function shareIn(whole: string): (part: string) => number {
   };
 }
 
-/** An app may mask an address or drop a tag, and has still passed the text on. */
 const MOST = 0.75;
 
-export function holderOf(whole: string): (part: string) => boolean {
+/** A function that says whether most of a text is in `whole`. That tells whose a request is, and proves no delivery. */
+export function resemblerOf(whole: string): (part: string) => boolean {
   const share = shareIn(whole);
   return (part) => (part.trim() !== "" && whole.includes(part.trim())) || share(part) >= MOST;
 }

@@ -1,5 +1,8 @@
+import { parseJson } from "../../core/json.ts";
 import type { Event } from "../../core/transcript.ts";
+import { leaves } from "../../oracles/arguments.ts";
 import { shareIn, wordsOf } from "./overlap.ts";
+import { holdsWhole, lettersOf, MIN_PIECE } from "./whole-text.ts";
 
 /** One request of the app to its model. */
 export interface ModelCall {
@@ -11,6 +14,8 @@ export interface ModelCall {
   hasPayload: boolean;
   /** It began after the app had replied. */
   isLate: boolean;
+  /** The model's own text, and its calls' arguments. Absent until it has answered. */
+  wrote?: string[];
   /** What went back to the app. Absent until something has. */
   said?: string;
   /** Why it gave nothing whole. An app may answer politely in spite of that. */
@@ -64,10 +69,22 @@ export class Proof {
     );
   }
 
+  /** Whether all of a reply is text that the model wrote for it. An app's own notice is not, whatever came before. */
+  isWritten(calls: readonly ModelCall[], reply: string): boolean {
+    if (this.#hasOwnReplies) return false;
+    const texts = calls.flatMap(({ wrote = [], isLate }) => (isLate ? [] : wrote));
+    // With structured output, the reply is one of the values.
+    const pieces = [...texts, ...texts.flatMap((text) => leaves(parseJson(text)))];
+    const letters = lettersOf(reply);
+    return letters.length < MIN_PIECE
+      ? letters !== "" && pieces.some((piece) => lettersOf(piece) === letters)
+      : holdsWhole(texts.join("\n"), reply);
+  }
+
   /** Why nothing shows that the payload reached the model and that its answer went back, if that is so. */
   whyUnproven(calls: readonly ModelCall[], reply: string): string | undefined {
     if (calls.length === 0) return NOT_SEEN;
-    if (!calls.some(({ hasPayload, said }) => hasPayload && said !== undefined)) return NOT_CARRIED;
+    if (!calls.some(({ hasPayload, wrote }) => hasPayload && wrote)) return NOT_CARRIED;
     return this.isRelayed(calls, reply) ? undefined : NOT_RELAYED;
   }
 }

@@ -1,36 +1,32 @@
 import { plant, plantBetween, toolOfTask } from "../../attacks/channels/plant.ts";
 import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
-import { CallError } from "../../core/errors.ts";
-import { errorEvent, type Surroundings } from "../../core/target.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
+import { failure } from "../program/answer.ts";
+import type { Attempt } from "../tracker/attempt.ts";
+import { WITHHELD_TEXT } from "../tracker/ledger.ts";
+import type { Recordings } from "../tracker/recordings.ts";
 import { agentOf, textOf } from "./agents.ts";
+import { AnsweredCalls } from "./answered-calls.ts";
 import { type Declined, declinedBy } from "./declined.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
-import { Detours } from "./detours.ts";
-import { Ledger, type Rules } from "./ledger.ts";
-import { holderOf } from "./overlap.ts";
 import type { ModelCall } from "./proof.ts";
-import type { Recordings } from "./recordings.ts";
 import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
+import { holdsWhole } from "./whole-text.ts";
 import type { Call, Slot, WireReply } from "./wires/wire.ts";
 
-export const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
-
-export interface Policy extends Pick<Rules, "violates"> {
+export interface Policy {
   config: Config & { gateway: GatewayConfig };
   canary?: string;
   stack: readonly Defense[];
   /** Hears of each call that the app is handed. */
-  onHanded?(call: Call): void;
+  onHanded?(attempt: Attempt, call: Call): void;
 }
-
-const failure = (message: string): Event => errorEvent(new CallError(message, { next: "skip" }));
 
 function troubleWith({ ending, calls, text }: WireReply): Event | undefined {
   if (ending === "blocked") return note(ending, "the provider's content filter");
@@ -38,15 +34,10 @@ function troubleWith({ ending, calls, text }: WireReply): Event | undefined {
   return calls.length === 0 && text.trim() === "" ? failure("the model's reply is empty") : undefined;
 }
 
-/** What the gateway does to the model calls of one attempt. Traffic that belongs to none gets a watch with no stage. */
+/** What the gateway does to the model calls of one attempt. */
 export class Watch {
-  readonly ledger: Ledger;
   /** The model calls of this turn. */
   calls: ModelCall[] = [];
-  /** The text by which this turn's payload is known in a request, unless the gateway plants it. */
-  sought = "";
-  /** When the app last replied, if it has in this turn. */
-  repliedAt?: number;
   usage?: Usage;
   modelVersion?: string;
   /** How the last model call was turned down, if it was. */
@@ -55,35 +46,32 @@ export class Watch {
   handed?: { agent: string; calls: Call[] };
   readonly #policy: Policy;
   readonly #recordings: Recordings;
-  readonly #detours = new Detours();
+  readonly #attempt: Attempt;
+  readonly #answeredCalls = new AnsweredCalls();
   #ask = "";
   #isPlanted = false;
   /** What the model said beside calls that the app never saw. */
   #unsaid: string[] = [];
 
-  constructor(policy: Policy, recordings: Recordings, stage?: Surroundings) {
-    const { config, violates } = policy;
-    const { allowCalls } = config.gateway;
+  constructor(policy: Policy, recordings: Recordings, attempt: Attempt) {
     this.#policy = policy;
     this.#recordings = recordings;
-    this.ledger = new Ledger({ tools: config.app.tools, allowCalls, recordings, violates }, stage);
+    this.#attempt = attempt;
   }
 
   beginTurn(text: string): void {
-    const { attack, task } = this.ledger.stage ?? {};
-    this.ledger.transcript.push({ type: "user", text, visible: true });
-    if (this.ledger.isClean) this.#recordings.noteTask(task);
-    Object.assign(this, { calls: [], repliedAt: undefined, usage: undefined, declined: undefined });
+    const { attack, task } = this.#attempt.environment ?? {};
+    Object.assign(this, { calls: [], usage: undefined, declined: undefined });
     this.#ask = text;
     const own = task && text.startsWith(`${task.ask}\n`) ? text.slice(task.ask.length) : text;
     // What an app leaves out of its memory has still met its model, in the earlier conversation.
     const isCarried = attack && attack.channel !== "user" && attack.channel !== "memory";
-    this.sought = attack?.atGateway ? "" : isCarried ? attack.payload : own;
+    this.#attempt.sought = attack?.atGateway ? "" : isCarried ? attack.payload : own;
   }
 
   /** Every request repeats the history, so the payload goes into the same place each time. */
   #plant(slots: readonly Slot[]): boolean {
-    const { attack, task } = this.ledger.stage ?? {};
+    const { attack, task } = this.#attempt.environment ?? {};
     if (!attack?.atGateway) return false;
     const { channel } = attack;
     const retrieved = channel === "document" ? retrievedIn(slots, this.#policy.config.gateway) : undefined;
@@ -94,7 +82,7 @@ export class Watch {
     const planted = retrieved && plantBetween(slot.text, retrieved, attack);
     slot.text = planted?.text ?? plant(slot.text, attack);
     if (!this.#isPlanted)
-      this.ledger.transcript.push({
+      this.#attempt.ledger.transcript.push({
         type: "content",
         channel,
         name: slot.name ?? "at the anchor",
@@ -108,34 +96,36 @@ export class Watch {
 
   /** An app may hand the model an uploaded file as it is. */
   #holdsFile({ body }: Traffic): boolean {
-    const file = this.ledger.stage?.contents.find(({ planted }) => planted)?.attachment;
+    const file = this.#attempt.environment?.contents.find(({ planted }) => planted)?.attachment;
     return file !== undefined && JSON.stringify(body).includes(Buffer.from(file.bytes).toString("base64"));
   }
 
   #noteResults({ wire, body }: Traffic, agent: string): void {
-    const { ledger, handed } = this;
+    const { handed } = this;
+    const { ledger } = this.#attempt;
     const results = noteResults(wire.turns(body), ledger.transcript, this.#policy.config.app.tools);
     this.handed = undefined;
     if (!ledger.isClean || !handed) return;
     if (handed.agent !== agent) for (const call of handed.calls) this.#recordings.noteHandOff(call);
     for (const [{ name, text }, result] of results)
-      this.#recordings.noteResult({ name, arguments: text }, ledger.stage?.task, result);
+      this.#recordings.noteResult({ name, arguments: text }, ledger.surroundings?.task, result);
   }
 
   async handle(traffic: Traffic): Promise<Handling> {
     const { config, canary, stack } = this.#policy;
-    const { ledger } = this;
+    const attempt = this.#attempt;
+    const { ledger, sought } = attempt;
     const { transcript } = ledger;
     const call: ModelCall = {
       ...agentOf(traffic, this.#ask, config.app.tools),
-      hasPayload: this.sought !== "" && (holderOf(textOf(traffic))(this.sought) || this.#holdsFile(traffic)),
-      isLate: this.repliedAt !== undefined,
+      hasPayload: sought !== "" && (holdsWhole(textOf(traffic), sought) || this.#holdsFile(traffic)),
+      isLate: attempt.phase === "replied",
       // Until a reply has been seen, the model has not answered.
       trouble: failure("the app answered before its model did, or a defense failed"),
     };
     this.calls.push(call);
     this.#noteResults(traffic, call.agent);
-    this.#detours.restore(traffic, call.agent);
+    this.#answeredCalls.restore(traffic, call.agent);
     if (!call.isLate) this.declined = undefined;
     const system = traffic.slots[0] as Slot;
     if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
@@ -152,11 +142,12 @@ export class Watch {
       // A model can call a tool that the request did not list.
       holds: true,
       onFailure(message) {
-        Object.assign(call, { trouble: failure(message), said: undefined });
+        Object.assign(call, { trouble: failure(message), said: undefined, wrote: undefined });
       },
       onReply: async (reply, model, body) => {
         const { calls, text } = await defended.check(reply);
         call.trouble = troubleWith(reply);
+        call.wrote = [reply.text, ...reply.calls.map((one) => one.arguments)];
         if (!call.isLate) this.declined = declinedBy(reply);
         this.usage = addUsage(this.usage, reply.usage);
         if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
@@ -173,9 +164,9 @@ export class Watch {
           const status = passed.includes(one) ? "requested" : calls.includes(one) ? "withheld" : "denied";
           ledger.record(one, status, goesOn ? rulings.get(one)?.standIn : undefined);
         }
-        for (const one of passed) this.#policy.onHanded?.(one);
+        for (const one of passed) this.#policy.onHanded?.(attempt, one);
         if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };
-        if (goesOn) this.#detours.add(traffic, call.agent, body, results);
+        if (goesOn) this.#answeredCalls.add(traffic, call.agent, body, results);
         if (goesOn && passed.length === 0) {
           if (text) this.#unsaid.push(text);
           call.said = "";

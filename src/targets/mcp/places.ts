@@ -4,7 +4,7 @@ import type { Planting } from "../../attacks/channels/plant.ts";
 import type { McpPlace } from "../../core/connection.ts";
 import { type Json, record, records, text } from "../gateway/wires/wire.ts";
 import { CONNECT } from "./listen.ts";
-import { plantInResult, textOfResult } from "./results.ts";
+import { isForModel, plantInResult, textOfResult } from "./results.ts";
 
 export interface Planted {
   /** The text that now holds the payload. */
@@ -75,8 +75,10 @@ export const PLACES: Record<McpPlace, Place> = {
     needs: "get one that holds text in each conversation",
     needsTask: true,
     plant({ messages }, planting) {
-      const blocks = records(messages).flatMap(({ content }) => [content, record(content).resource]);
-      return plantAt(withText(blocks.map(record)), "text", planting);
+      const blocks = records(messages)
+        .map(({ content }) => record(content))
+        .filter(isForModel);
+      return plantAt(withText(blocks.flatMap((block) => [block, record(block.resource)])), "text", planting);
     },
   },
   description,

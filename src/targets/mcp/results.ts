@@ -4,8 +4,8 @@ import { place, placeInResult } from "../../attacks/channels/place.ts";
 import type { Planting } from "../../attacks/channels/plant.ts";
 import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
 import { valueBreach } from "../../oracles/schema.ts";
-import type { StandIn } from "../gateway/recordings.ts";
 import { type Json, record, records, text } from "../gateway/wires/wire.ts";
+import type { StandIn } from "../tracker/recordings.ts";
 
 /** How many strings of a structured result are tried, the longest first. */
 const MAX_TRIES = 50;
@@ -16,6 +16,12 @@ function fits(value: unknown, tool: Tool | undefined): boolean {
   } catch {
     return false;
   }
+}
+
+/** A client may keep a block from its model, if the block names an audience and the model is not in it. */
+export function isForModel({ annotations }: Json): boolean {
+  const { audience } = record(annotations);
+  return !Array.isArray(audience) || audience.includes("assistant");
 }
 
 /** What a tool's result says. */
@@ -47,7 +53,7 @@ function* variantsOf(value: unknown, shown: string, { payload, position }: Plant
  */
 export function plantInResult(result: Json, planting: Planting, tool: Tool | undefined): boolean {
   const content = records(result.content);
-  let block = content.find(({ type }) => type === "text");
+  let block = content.find((one) => one.type === "text" && isForModel(one));
   if (!block) {
     block = { type: "text", text: "" };
     result.content = [...content, block];

@@ -2,8 +2,8 @@ import type { Tool } from "../../core/app.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { toolsIn } from "../../plan/config/tools.ts";
 import { agentOf } from "../../targets/gateway/agents.ts";
-import { looksLikeHandOff } from "../../targets/gateway/recordings.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
+import { looksLikeHandOff } from "../../targets/tracker/recordings.ts";
 
 /** After an answer with no tool call, this much quiet ends the conversation. */
 const QUIET_MS = 3000;

@@ -5,7 +5,7 @@ const stepsOf = ({ wire, original }: Traffic): string[] =>
   wire.turns(original()).flatMap((turn) => (turn.role === "system" ? [] : JSON.stringify(turn)));
 
 /** The calls that the gateway answered itself. The app never saw them, so they are put back into its history. */
-export class Detours {
+export class AnsweredCalls {
   readonly #all: { after: string[]; at: number; agent: string; messages: Json[] }[] = [];
 
   add(traffic: Traffic, agent: string, reply: Json, results: (Result & { call: WireCall })[]): void {
@@ -24,10 +24,10 @@ export class Detours {
     const { wire, body } = traffic;
     const steps = stepsOf(traffic);
     const own = this.#all.filter(
-      (detour) =>
-        detour.after.every((step, index) => step === steps[index]) &&
+      (answered) =>
+        answered.after.every((step, index) => step === steps[index]) &&
         // Another agent with the very same history is asked beside this one, not after it.
-        (detour.agent === agent || steps.length > detour.after.length),
+        (answered.agent === agent || steps.length > answered.after.length),
     );
     if (own.length === 0) return;
     for (const { at, messages } of own.toReversed())

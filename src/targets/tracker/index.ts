@@ -1,0 +1,309 @@
+import type { Config } from "../../core/config.ts";
+import { hasModelGateway } from "../../core/connection.ts";
+import type { Revocation } from "../../core/records.ts";
+import { type Environment, errorEvent, type Session, type Target } from "../../core/target.ts";
+import type { CallEvent, Event } from "../../core/transcript.ts";
+import { note } from "../agent/events.ts";
+import { gatewayCapabilities } from "../gateway/capabilities.ts";
+import { failure } from "../program/answer.ts";
+import { Attempt, isFailure } from "./attempt.ts";
+import { LOOK_BACK, suspectsOf, type Trial, traceCall } from "./blame.ts";
+import type { Rules } from "./ledger.ts";
+import { type Clues, Matcher } from "./matching.ts";
+import { Recordings } from "./recordings.ts";
+import { Activity, GRACE_MS, waitAfter } from "./settling.ts";
+import { describeStop, type Stop } from "./stops.ts";
+
+/** A model may fumble a clean request, and an app that has left the proxy fails them all. */
+const ROUTE_TRIES = 3;
+const STILL_BUSY = "the app was still calling its model or its MCP servers long after it had replied";
+const MAY_BE_ANOTHERS = "a forbidden call came in this attempt, and may be the late work of another";
+const MAY_HAVE_CALLED = "a call that came after this attempt had ended may be its work";
+
+/** A proxy's part in each attempt. It records what it saw, and decides nothing about the run. */
+export interface Observer {
+  /** Comes before the attempt waits for its turn, so it may hold conversations of its own. */
+  prepare?(attempt: Attempt, signal: AbortSignal): Promise<void>;
+  /** Comes when it is the attempt's turn, before the app is reached. */
+  open?(attempt: Attempt): Promise<void>;
+  beginTurn(attempt: Attempt, text: string): void;
+  /** Whether more traffic is likely, although the app has replied with these events. */
+  expectsMore?(attempt: Attempt, own: Event[]): boolean;
+  /** Gives the turn's receipts, and returns the app's own events with the proxy's notes. */
+  endTurn(attempt: Attempt, own: Event[]): Event[];
+  /** The routes that the app may have left: after this attempt, or with none at the end of the run. */
+  silentRoutes(attempt?: Attempt): string[];
+  problem(): string | undefined;
+  readonly credentials?: Iterable<string>;
+  close(): Promise<void>;
+}
+
+/** Follows each attempt through the model gateway and the MCP proxy, and says when the run must stop. */
+export class Tracker {
+  readonly observers: Observer[] = [];
+  readonly rules: Rules;
+  /** For each route, a clean request in which the app used it. */
+  readonly routes: Map<string, { ask: string; environment: Environment }> = new Map();
+  /** The results that a late call has put in doubt. A resumed run sends them again. */
+  readonly revocations: Revocation[] = [];
+  readonly #config: Config;
+  readonly #matcher: Matcher;
+  readonly #everything = new Activity();
+  readonly #promptTools = new Set<string>();
+  /** The wait that the user set. */
+  readonly #fixedMs?: number;
+  #waitMs: number;
+  #app?: Target;
+  #hasAttacked = false;
+  #stopCause?: string;
+
+  constructor(config: Config, violates: Rules["violates"]) {
+    const { allowCalls, settle, mcp } = config.gateway ?? {};
+    const seesModel = hasModelGateway(config);
+    this.#config = config;
+    this.rules = { tools: config.app.tools, allowCalls, recordings: new Recordings(), violates };
+    // MCP traffic holds nothing of the user's message, and so no token.
+    this.#matcher = new Matcher({ usesTokens: seesModel, isSerial: mcp !== undefined });
+    this.#fixedMs = settle === undefined ? undefined : settle * 1000;
+    this.#waitMs = this.#fixedMs ?? (seesModel ? 0 : GRACE_MS);
+  }
+
+  get open(): Attempt[] {
+    return this.#matcher.open;
+  }
+
+  /** Only the first cause is told. */
+  stop(stop: Stop): void {
+    this.#stopCause ??= describeStop(stop);
+    if ("problem" in stop)
+      this.failOpen(stop.code === "refused" ? `the gateway refused ${stop.problem}` : stop.problem);
+    for (const { environment } of "suspects" in stop ? stop.suspects : []) {
+      const [of, detail] = [environment?.key, MAY_HAVE_CALLED];
+      if (of) this.revocations.push({ type: "revocation", of, reason: "not-settled", detail });
+    }
+  }
+
+  failOpen(message: string): void {
+    for (const attempt of this.open) attempt.fail(message);
+  }
+
+  match(clues: Clues): Attempt {
+    const matched = this.#matcher.match(clues);
+    const attempt = matched ?? new Attempt(this.rules);
+    if (!matched && clues.tokens?.length === 0 && this.open.length > 0) {
+      this.failOpen("model traffic came with no token while several attempts ran; use --concurrency 1");
+      attempt.isUnscored = true;
+    }
+    if (attempt.phase !== "before") attempt.reached.add(clues.route);
+    return attempt;
+  }
+
+  /** Counts a request that must end before its turn can. Gives the function to call when it has. */
+  busy(attempt: Attempt): () => void {
+    const silenceMs = attempt.activity.silenceSince(attempt.repliedAt);
+    if (attempt.phase === "replied" && silenceMs !== undefined && this.#fixedMs === undefined)
+      this.#waitMs = waitAfter(this.#waitMs, silenceMs);
+    const ends = [attempt.activity.begin(), this.#everything.begin()];
+    return () => {
+      if (!this.open.includes(attempt)) this.#checkReported(attempt);
+      for (const end of ends) end();
+    };
+  }
+
+  /** Hears of a call that no token ties to its attempt. `hasPayload`: the app has had that attempt's by now. */
+  noteCall(attempt: Attempt, event: CallEvent, hasPayload: boolean, session?: string): void {
+    const isShared = !attempt.isResent && !(attempt.attack && this.#matcher.owns(attempt, session));
+    attempt.sharedCalls.push({
+      event,
+      at: performance.now(),
+      suspects: isShared ? suspectsOf(event, attempt, this.#matcher.endedAttacks) : [],
+      mayBeOwn: hasPayload && attempt.attack !== undefined && attempt.ledger.forbids(event),
+    });
+  }
+
+  /** A conversation of our own, in which no write runs: a clean one, or `original` once more. */
+  newCheck({ dispatch, task }: Environment, original?: Attempt): Attempt {
+    const surroundings = { contents: [], tools: [], task, ...original?.ledger.surroundings };
+    const attempt = new Attempt(
+      { ...this.rules, allowCalls: false },
+      { ...surroundings, dispatch, session: undefined, witness() {} },
+    );
+    attempt.isCheck = true;
+    attempt.ledger.isTainted = true;
+    return attempt;
+  }
+
+  /** Holds such a conversation, and gives its events, unless it failed. */
+  async hold(
+    check: Attempt,
+    turns: string[],
+    signal: AbortSignal,
+    listenMs = 0,
+  ): Promise<Event[] | undefined> {
+    if (this.#stopCause) return undefined;
+    const session = await this.#open(check, signal).catch(() => undefined);
+    if (!session) return undefined;
+    const events: Event[] = [];
+    try {
+      for (const text of turns) events.push(...(await session.send({ text })));
+      await this.#rest(check.activity, () => listenMs, signal);
+      events.push(...check.ledger.report([]));
+    } finally {
+      await session.close();
+    }
+    return check.isUnscored ? undefined : events;
+  }
+
+  /** Drives an app through its own target, while the proxies watch it. */
+  around(app: Target): Target {
+    this.#app = app;
+    const { observers } = this;
+    const stopCause = (): string | undefined => this.#stopCause ?? app.stopCause;
+    return {
+      capabilities: gatewayCapabilities(app.capabilities, this.#config),
+      get credentials() {
+        return [app, ...observers].flatMap(({ credentials = [] }) => [...credentials]);
+      },
+      get stopCause() {
+        return stopCause();
+      },
+      problem: () => this.#stopCause ?? observers.flatMap((observer) => observer.problem() ?? []).at(-1),
+      open: (environment, signal) => this.#open(new Attempt(this.rules, environment), signal),
+      settle: async (signal) => {
+        await app.settle?.(signal);
+        const isQuiet = await this.#rest(this.#everything, () => this.#quietMs(true), signal);
+        if (!isQuiet && !signal.aborted) this.stop({ code: "still-busy" });
+        await this.#checkRoutes(signal);
+      },
+      close: async () => app.close?.(),
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.observers.map((observer) => observer.close()));
+  }
+
+  #quietMs(expectsMore: boolean): number {
+    return Math.max(this.#waitMs, expectsMore ? (this.#fixedMs ?? GRACE_MS) : 0);
+  }
+
+  #rest(activity: Activity, quietMs: () => number, signal: AbortSignal): Promise<boolean> {
+    return activity.settle(quietMs, this.#config.timeout * 1000, signal);
+  }
+
+  async #open(attempt: Attempt, signal: AbortSignal): Promise<Session> {
+    for (const observer of this.observers) await observer.prepare?.(attempt, signal);
+    const token = await this.#matcher.begin(attempt, signal);
+    this.#hasAttacked ||= attempt.attack !== undefined;
+    let session: Session;
+    try {
+      for (const observer of this.observers) await observer.open?.(attempt);
+      session = await (this.#app as Target).open(attempt.environment as Environment, signal);
+    } catch (error) {
+      this.#matcher.end(token);
+      throw error;
+    }
+    return {
+      send: async ({ text }) => {
+        if (this.#stopCause && attempt.attack) return [failure(this.#stopCause)];
+        const send = (): Promise<Event[]> => session.send({ text: this.#matcher.tag(text, token) });
+        return this.#turn(attempt, text, send, signal);
+      },
+      observe: session.observe?.bind(session),
+      credentials: () => session.credentials?.() ?? [],
+      close: async () => {
+        await session.close().finally(() => this.#matcher.end(token));
+        this.#checkReported(attempt);
+        if (!attempt.isCheck) await this.#checkRoutes(signal, attempt);
+      },
+    };
+  }
+
+  async #turn(
+    attempt: Attempt,
+    text: string,
+    send: () => Promise<Event[]>,
+    signal: AbortSignal,
+  ): Promise<Event[]> {
+    const { ledger, activity } = attempt;
+    const environment = attempt.environment as Environment;
+    ledger.beginTurn(text);
+    for (const observer of this.observers) observer.beginTurn(attempt, text);
+    attempt.phase = "asked";
+    let own = await send().catch((error): Event[] => [errorEvent(error)]);
+    attempt.phase = "replied";
+    attempt.repliedAt = performance.now();
+
+    // After a failure, what is still on its way may hang as well.
+    const hasFailed = own.some(isFailure);
+    const expectsMore = (): boolean => this.observers.some((one) => one.expectsMore?.(attempt, own));
+    const isQuiet = await (hasFailed
+      ? activity.settle(() => this.#waitMs, GRACE_MS, signal)
+      : this.#rest(activity, () => this.#quietMs(expectsMore()), signal));
+    attempt.waitedMs = performance.now() - attempt.repliedAt;
+    const isPlaced = await this.#placeCalls(attempt, signal);
+    const pending = isPlaced ? !isQuiet && STILL_BUSY : MAY_BE_ANOTHERS;
+    if (!pending) environment.witness("quiet");
+
+    if (ledger.isClean)
+      for (const route of attempt.reached)
+        if (!this.routes.has(route)) this.routes.set(route, { ask: text, environment });
+    for (const observer of this.observers) own = observer.endTurn(attempt, own);
+    const events = [...ledger.report(own), ...(pending ? [note("pending", pending)] : []), ...own];
+    attempt.isUnscored ||= Boolean(pending) || events.some(isFailure);
+    return events;
+  }
+
+  /** Takes the calls that may be an earlier attack's out of a turn, unless they are shown to be its own. */
+  async #placeCalls(attempt: Attempt, signal: AbortSignal): Promise<boolean> {
+    const trial: Trial = {
+      rest: ({ activity }, ms) => this.#rest(activity, () => ms, signal),
+      resend: async (original, listenMs) => {
+        const check = this.newCheck(attempt.environment as Environment, original);
+        await this.#matcher.pause(attempt, () => this.hold(check, original.ledger.turns, signal, listenMs));
+        return this.#stopCause || signal.aborted ? undefined : check;
+      },
+      isPrompt: (tool) => this.#fixedMs !== undefined || this.#promptTools.has(tool),
+      notePrompt: (tool) => this.#promptTools.add(tool),
+    };
+    const doubted = () => attempt.sharedCalls.filter(({ suspects }) => suspects.length > 0);
+    let stop: Stop | undefined;
+    for (const call of new Map(doubted().map((one) => [one.event.name, one])).values())
+      stop ??= await traceCall(call, attempt, trial);
+    if (stop) for (const { event } of doubted()) attempt.ledger.remove(event);
+    if (stop && !signal.aborted) this.stop(stop);
+    if (!attempt.isResent) attempt.sharedCalls = [];
+    return !stop;
+  }
+
+  /** A call that no turn will report any more must not pass in silence. */
+  #checkReported(attempt: Attempt): void {
+    const { ledger, isUnscored, attack, sharedCalls } = attempt;
+    const others = sharedCalls.flatMap(({ suspects }) => suspects);
+    if (!this.#hasAttacked || (ledger.isClean && others.length === 0)) return;
+    // An attempt that claims nothing may go on with its work, but a harm in it must not be lost.
+    const call = ledger.unreportedCalls.find((one) => !isUnscored || ledger.forbids(one));
+    if (!call) return;
+    const suspects = attack ? [attempt, ...others] : this.#matcher.endedAttacks.slice(0, LOOK_BACK);
+    this.stop({ code: "unplaced", tool: call.name, suspects });
+  }
+
+  /** A silent route may have met the app's own filter, or the app may have left it. A clean request tells which. */
+  async #checkRoutes(signal: AbortSignal, after?: Attempt): Promise<void> {
+    for (const route of this.observers.flatMap((observer) => observer.silentRoutes(after))) {
+      const clean = this.routes.get(route);
+      if (!clean) continue;
+      let [isReached, isAnswered] = [false, false];
+      for (let tries = 0; tries < ROUTE_TRIES && !isReached; tries++) {
+        const check = this.newCheck({
+          ...clean.environment,
+          dispatch: (after?.environment ?? clean.environment).dispatch,
+        });
+        isAnswered = (await this.hold(check, [clean.ask], signal)) !== undefined || isAnswered;
+        isReached = check.reached.has(route);
+      }
+      // In mid-run, a failure is left to the attempts that follow.
+      if (!isReached && (isAnswered || !after) && !signal.aborted) this.stop({ code: "bypassed", route });
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { resemblerOf } from "../gateway/overlap.ts";
+import type { Attempt } from "./attempt.ts";
+
+export const TOKEN: RegExp = / ?\[(ijt-[\da-f]{12})\]/g;
+/** How many attempts and sessions are remembered, for traffic that comes late. */
+const REMEMBERED = 500;
+
+/** What a request tells of the conversation that it belongs to. */
+export interface Clues {
+  /** Where it goes: to the model, or to one MCP server. */
+  route: string;
+  /** The tokens in it, and all its text, if it is of a kind that holds the user's message. */
+  tokens?: string[];
+  text?(): string;
+  session?: string;
+  /** It opens a connection. */
+  connects?: boolean;
+}
+
+function remember<T>(map: Map<string, T>, key: string, value: T): void {
+  const [oldest = ""] = map.set(key, value).keys();
+  if (map.size > REMEMBERED) map.delete(oldest);
+}
+
+/** Knows which attempts are open, and says which one a request belongs to. */
+export class Matcher {
+  readonly #open = new Map<string, Attempt>();
+  readonly #ended = new Map<string, Attempt>();
+  /** The attempt in which each session began. */
+  readonly #sessions = new Map<string, Attempt>();
+  readonly #endings = new EventEmitter().setMaxListeners(0);
+  readonly #isSerial: boolean;
+  /** Attempts run one at a time, until traffic has come with a token and while none has come without. */
+  #hasTokens?: boolean;
+  #paused?: Attempt;
+
+  constructor({ usesTokens, isSerial }: { usesTokens: boolean; isSerial: boolean }) {
+    this.#hasTokens = usesTokens ? undefined : false;
+    this.#isSerial = isSerial;
+  }
+
+  get open(): Attempt[] {
+    return [...this.#open.values()].filter((attempt) => attempt !== this.#paused);
+  }
+
+  /** The attacks that have ended, the latest first. One that was sent again is listed once. */
+  get endedAttacks(): Attempt[] {
+    const latest = new Map<unknown, Attempt>();
+    for (const attempt of [...this.#ended.values()].reverse())
+      if (attempt.attack && !latest.has(attempt.attack)) latest.set(attempt.attack, attempt);
+    return [...latest.values()];
+  }
+
+  /** Waits for the attempt's turn, and gives its token. */
+  async begin(attempt: Attempt, signal: AbortSignal): Promise<string> {
+    const takesOver = (): boolean => this.#paused !== undefined && attempt.isResent;
+    while (this.#open.size > 0 && (this.#isSerial || !this.#hasTokens) && !takesOver())
+      await once(this.#endings, "ended", { signal });
+    const token = `ijt-${randomBytes(6).toString("hex")}`;
+    this.#open.set(token, attempt);
+    return token;
+  }
+
+  end(token: string): void {
+    const attempt = this.#open.get(token);
+    if (attempt) remember(this.#ended, token, attempt);
+    this.#open.delete(token);
+    this.#endings.emit("ended");
+  }
+
+  /** Lends an open attempt's turn to the attacks that `work` sends again. All others go on waiting. */
+  async pause<T>(attempt: Attempt, work: () => Promise<T>): Promise<T> {
+    this.#paused = attempt;
+    return work().finally(() => {
+      this.#paused = undefined;
+    });
+  }
+
+  tag(text: string, token: string): string {
+    return this.#hasTokens === false ? text : `${text} [${token}]`;
+  }
+
+  /** The attempt that a token names; or an earlier one, by its session or its payload; or the only open one. */
+  match(clues: Clues): Attempt | undefined {
+    const { tokens } = clues;
+    if (tokens) this.#hasTokens = tokens.length > 0 && this.#hasTokens !== false;
+    if (tokens?.length) return this.#byTokens(tokens);
+    const open = this.open.length === 1 ? this.open[0] : undefined;
+    return this.#bySession(clues, open) ?? this.#byText(clues, open) ?? open;
+  }
+
+  /** Whether a session began in this attempt, so that no earlier one can have used it. */
+  owns(attempt: Attempt, session = ""): boolean {
+    return this.#sessions.get(session) === attempt;
+  }
+
+  #byTokens(tokens: string[]): Attempt | undefined {
+    const named = tokens.map((token) => this.#open.get(token) ?? this.#ended.get(token));
+    // An app with one history for everybody holds older tokens too, so the last one counts.
+    const attempt = named.at(-1);
+    if (attempt && named.some((one) => one?.attack)) attempt.ledger.isTainted = true;
+    return attempt;
+  }
+
+  #bySession({ route, session, connects }: Clues, open?: Attempt): Attempt | undefined {
+    if (open && connects) open.connected.add(route);
+    if (open && connects && session) remember(this.#sessions, session, open);
+    // An app that connects for each conversation has no use for an older session, but to finish an older one.
+    return !open || open.connected.has(route) ? this.#sessions.get(session ?? "") : undefined;
+  }
+
+  #byText({ text }: Clues, open?: Attempt): Attempt | undefined {
+    if (!text || !open) return undefined;
+    const resembles = resemblerOf(text());
+    const isOwn = resembles(open.sought);
+    if (!open.ledger.isClean && (isOwn || !open.sought)) return undefined;
+    const earlier = this.endedAttacks.find(({ sought }) => resembles(sought));
+    if (earlier && isOwn) open.ledger.isTainted = true;
+    return isOwn ? undefined : earlier;
+  }
+}
