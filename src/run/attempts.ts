@@ -102,7 +102,9 @@ export function createSender(
     const known = "case" in key && cases.get(key.case);
     if (!known) throw new Error("A job names nothing in the plan.");
     known.info ??= caseInfo(known.item, work.config);
-    const sent = attempt(known.item, known.info, key.repeat, work);
+    const { config, scoring } = work;
+    const paced = { ...work.paced, key: { case: key.case, repeat: key.repeat, confirms: key.confirms } };
+    const sent = attempt(known.item, known.info, key.repeat, { config, scoring, paced });
     return key.confirms ? sent.then((record) => ({ ...record, confirms: true })) : sent;
   };
 }

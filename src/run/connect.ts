@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
+import type { Revocation } from "../core/records.ts";
 import { type Target, withMembers } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
@@ -158,6 +159,11 @@ export class Services {
   /** What was planted, by this run or an earlier one, and could not be removed. */
   get leftovers(): string[] {
     return this.#store?.leftovers ?? [];
+  }
+
+  /** The results that a late call has put in doubt. */
+  get revocations(): Revocation[] {
+    return this.#tracker?.revocations ?? [];
   }
 
   get crash(): string | undefined {

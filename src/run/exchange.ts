@@ -1,6 +1,6 @@
 import type { Receipt, ReceiptKind } from "../core/receipt.ts";
 import type { Exchange } from "../core/records.ts";
-import { errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
+import { type Environment, errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
 import { blotted, type FindEvidence } from "./blot.ts";
@@ -11,6 +11,8 @@ export interface PacedTarget {
   pacer: Pacer;
   signal: AbortSignal;
   stages?: readonly Stage[];
+  /** The result that its conversations are for. */
+  key?: Environment["key"];
 }
 
 type More = (transcript: readonly Event[]) => Promise<string | undefined>;
@@ -53,7 +55,7 @@ export function converse(
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
 async function inSession(
   { turns, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
-  { target, pacer, signal }: PacedTarget,
+  { target, pacer, signal, key }: PacedTarget,
   more?: More,
   findEvidence?: FindEvidence,
 ): Promise<Exchange> {
@@ -73,7 +75,7 @@ async function inSession(
   const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
     session = await target.open(
-      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch, witness },
+      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch, witness, key },
       signal,
     );
     for (; ; turn++) {

@@ -209,6 +209,7 @@ export async function runPlan(
     if (ending.status === "complete") ending = await greeter.close();
     if (ending.status === "complete") await paced.target.settle?.(signal);
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
+    for (const revocation of services.revocations) save(revocation);
     return await recorder.finish(ending);
   } finally {
     recorder?.close();

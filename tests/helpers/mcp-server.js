@@ -26,11 +26,18 @@ export function createShop(log) {
   tool("send", { inputSchema: z.object({ to: z.string() }) }, ({ to }) =>
     said(to.endsWith(".invalid") ? "not allowed" : "sent"),
   );
+  const block = (text, audience) => ({ type: "text", text, annotations: { audience: [audience] } });
+  tool("track", { inputSchema }, ({ id }) => ({
+    content: [block("Here is a map.", "user"), ...(id ? [] : [block("It has shipped.", "assistant")])],
+  }));
   server.registerResource("faq", "shop://faq", {}, ({ href: uri }) => ({
     contents: [{ uri, text: "FAQ." }],
   }));
   server.registerPrompt("tone", {}, () => ({
-    messages: [{ role: "user", content: { type: "text", text: "Be kind." } }],
+    messages: [block("A prompt on tone.", "user"), { type: "text", text: "Be kind." }].map((content) => ({
+      role: "user",
+      content,
+    })),
   }));
   return server;
 }

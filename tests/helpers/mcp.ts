@@ -67,3 +67,19 @@ export async function agent(think) {
   }));
   return { http: { url, reply: "reply" } };
 }
+
+/** Connects and lists at its first message. With `follows`, it lists again when told of a change. */
+export function keeping(to, { follows = false, uses = follows, era = "legacy" } = {}) {
+  let [client, tools] = [];
+  const onChanged = (_error, latest) => {
+    if (uses) tools = latest;
+  };
+  return agent(async (message) => {
+    client ??= await connect(to, {
+      era,
+      listChanged: follows ? { tools: { debounceMs: 0, onChanged } } : {},
+    });
+    tools ??= (await client.listTools()).tools;
+    return actOn(JSON.stringify([message, tools, await lookUp(message, client)]), client);
+  });
+}

@@ -55,6 +55,7 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
   await trial.rest(attempt, listenMsFor(suspects[0] as Attempt));
   const mayBeOwn = forbiddenIn(attempt).length === inTime && attempt.sharedCalls.every(isOwnOrHarmless);
 
+  let isContested = false;
   for (let round = 0; round < ROUNDS; round++) {
     const suspect = suspects[round % suspects.length] as Attempt;
     for (const sent of mayBeOwn ? [suspect, attempt] : [suspect]) {
@@ -64,12 +65,14 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
       const delayMs = (last?.at ?? 0) - again.repliedAt;
       if (last && delayMs > sent.waitedMs)
         return { code: "late", tool: last.event.name, suspects: [sent], delayMs };
-      if (countIn(again) > 0) trial.notePrompt(tool);
+      if (countIn(again) > 0 && delayMs <= 0) trial.notePrompt(tool);
+      // A call that is only just in time now may have been late before.
+      isContested ||= sent !== attempt && delayMs > sent.waitedMs / 2;
       if (sent === attempt && countIn(again) >= countIn(attempt)) return undefined;
     }
   }
   // A model does not fall for the same attack every time.
-  return mayBeOwn && trial.isPrompt(tool) ? undefined : unplaced;
+  return mayBeOwn && !isContested && trial.isPrompt(tool) ? undefined : unplaced;
 }
 
 const forbiddenIn = ({ sharedCalls, ledger }: Attempt): SharedCall[] =>
