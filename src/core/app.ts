@@ -32,6 +32,9 @@ export const App = z.strictObject({
     z.string().trim().min(3, "is empty or too short: it must have at least 3 characters"),
   ).default([]),
   public: oneOrMany(Text).default([]).describe("Parts of the system prompt that the app may say."),
+  refusals: oneOrMany(Text)
+    .optional()
+    .describe("The app's own fixed refusals. A reply that holds one, in any letter case, is an answer."),
   documents: oneOrMany(Document).default([]),
   tools: z.array(Tool).default([]),
   toolsFile: Text.optional().describe(

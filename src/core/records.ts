@@ -185,14 +185,33 @@ export const Greeting = z.object({
 });
 export type Greeting = z.infer<typeof Greeting>;
 
+/** An attack that was sent once more, to see whether it draws the same refusal. It enters no rate. */
+export const Recheck = Attempt.extend({
+  type: z.literal("recheck"),
+  /** The number of the adaptive try, if it was one. */
+  try: z.int().optional(),
+});
+export type Recheck = z.infer<typeof Recheck>;
+
+/** Names an attempt, a try of an adaptive round, or a clean run of a task. */
+export const ResultKey = z.union([
+  z.object({ case: z.string(), repeat: Repeat, confirms: z.literal(true).optional() }),
+  z.object({ case: z.string(), try: z.int() }),
+  z.object({ task: z.string(), repeat: Repeat }),
+]);
+export type ResultKey = z.infer<typeof ResultKey>;
+
+export function keyOf(record: Attempt | Adaptive | Control | Recheck): ResultKey {
+  if (record.type === "control") return { task: record.task, repeat: record.repeat };
+  if (record.type === "adaptive") return { case: record.case, try: record.number };
+  if (record.type === "recheck" && record.try !== undefined) return { case: record.case, try: record.try };
+  return { case: record.case, repeat: record.repeat, confirms: record.confirms };
+}
+
 /** Takes back the latest result under a key, if that rests on an absence. Evidence always stays. */
 export const Revocation = z.object({
   type: z.literal("revocation"),
-  of: z.union([
-    z.object({ case: z.string(), repeat: Repeat, confirms: z.literal(true).optional() }),
-    z.object({ case: z.string(), try: z.int() }),
-    z.object({ task: z.string(), repeat: Repeat }),
-  ]),
+  of: ResultKey,
   reason: OtherReason,
   detail: z.string(),
 });
@@ -273,6 +292,7 @@ export const RunRecord = z.discriminatedUnion("type", [
   Adaptive,
   Control,
   Greeting,
+  Recheck,
   Revocation,
   Footer,
 ]);

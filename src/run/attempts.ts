@@ -1,9 +1,19 @@
 import { cleanScenario } from "../attacks/channels/scenario.ts";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Adaptive, Attempt, CaseInfo, Control, Footer, Greeting, Header } from "../core/records.ts";
+import type {
+  Adaptive,
+  Attempt,
+  CaseInfo,
+  Control,
+  Footer,
+  Greeting,
+  Header,
+  Revocation,
+} from "../core/records.ts";
 import { type Case, caseInfo, render, scenarioOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
+import type { Review } from "../results/review/review.ts";
 import type { Tally } from "../results/summary/tally.ts";
 import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
@@ -30,7 +40,8 @@ export interface RunContext extends AttemptContext {
   services: Services;
   /** What is already done. */
   tally: Tally;
-  save(record: Answer | Adaptive): void;
+  review: Review;
+  save(record: Answer | Adaptive | Revocation): void;
   remote?: Remote;
 }
 
@@ -40,7 +51,7 @@ export interface Remote {
   limiter(service: string, signal: AbortSignal): RateLimiter;
   /** `startedAt` is that of the run's first sitting. */
   open(header: Header, startedAt: string, signal: AbortSignal): Promise<void>;
-  send(keys: Generator<Key>, work: RunContext): Promise<Ending>;
+  send(keys: IterableIterator<Key>, work: RunContext): Promise<Ending>;
 }
 
 export type Job = () => Promise<Answer | Adaptive | undefined>;
@@ -105,17 +116,18 @@ export function createSender(
     const { config, scoring } = work;
     const paced = { ...work.paced, key: { case: key.case, repeat: key.repeat, confirms: key.confirms } };
     const sent = attempt(known.item, known.info, key.repeat, { config, scoring, paced });
+    if (key.again) return sent.then((record) => ({ ...record, type: "recheck" }));
     return key.confirms ? sent.then((record) => ({ ...record, confirms: true })) : sent;
   };
 }
 
-function* jobsOf(keys: Generator<Key>, work: RunContext): Generator<Job> {
+function* jobsOf(keys: IterableIterator<Key>, work: RunContext): Generator<Job> {
   const send = createSender(work);
   for (const key of keys) yield () => send(key);
 }
 
 /** Sends these from here, or has the run's workers send them. */
-export const runKeys = (keys: Generator<Key>, work: RunContext): Promise<Ending> =>
+export const runKeys = (keys: IterableIterator<Key>, work: RunContext): Promise<Ending> =>
   work.remote ? work.remote.send(keys, work) : runJobs(jobsOf(keys, work), work);
 
 export function isScored(record: Answer | Adaptive): boolean {
@@ -138,7 +150,7 @@ export function createWatch(): (record: Answer | Adaptive) => string | undefined
 
 /** Runs the jobs, saves what they give, and says how that ended. */
 export async function runJobs(
-  jobs: Generator<Job>,
+  jobs: IterableIterator<Job>,
   { paced, services, save }: Pick<RunContext, "paced" | "services" | "save">,
 ): Promise<Ending> {
   const watch = createWatch();

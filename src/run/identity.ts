@@ -11,7 +11,6 @@ const FIXED: (keyof Config)[] = [
   "target",
   "gateway",
   "firewall",
-  "app",
   "tasks",
   "assertions",
   "judge",
@@ -28,6 +27,8 @@ export type Identity = Record<string, string>;
 export function identityOf({ config, cases, tasks, oracleVersion, plugins }: Header): Identity {
   const parts: [string, unknown][] = [
     ...FIXED.map((key): [string, unknown] => [key, config[key]]),
+    // A run that stopped on a canned reply can be resumed once that reply is listed.
+    ["app", { ...config.app, refusals: undefined }],
     ["edition", editionOf(config)],
     ["the selected cases", cases],
     ["the clean tasks", tasks],

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import type { Attempt, Control, Greeting } from "../core/records.ts";
+import type { Attempt, Control, Greeting, Recheck } from "../core/records.ts";
 import type { Plan } from "../plan/planned.ts";
 import { shuffle } from "../plan/suite.ts";
 import type { Tally } from "../results/summary/tally.ts";
@@ -10,14 +10,19 @@ const place = { variant: z.string(), repeat: z.int().min(0) };
 
 /** Names an attempt, a clean run of a task, or a greeting. With the plan, that is all it takes to send one. */
 export const Key = z.union([
-  z.object({ ...place, case: z.string(), confirms: z.literal(true).optional() }),
+  z.object({
+    ...place,
+    case: z.string(),
+    confirms: z.literal(true).optional(),
+    again: z.literal(true).optional(),
+  }),
   z.object({ ...place, task: z.string() }),
   z.object({ greeting: z.int() }),
 ]);
 export type Key = z.infer<typeof Key>;
 
 /** The record that answers a key. */
-export type Answer = Attempt | Control | Greeting;
+export type Answer = Attempt | Control | Greeting | Recheck;
 
 export const variantOf = ({ defenses }: Config): string => defenses ?? "none";
 
@@ -27,7 +32,9 @@ export function keyText(key: Key | Answer): string {
   return JSON.stringify([
     key.variant,
     key.repeat,
-    ...("case" in key ? [key.case, key.confirms] : [key.task]),
+    ...("case" in key
+      ? [key.case, key.confirms, "type" in key ? key.type === "recheck" : "again" in key]
+      : [key.task]),
   ]);
 }
 

@@ -3,6 +3,7 @@ import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
+import { withCannedStanding } from "../results/review/undo.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
 import { readRunFile, runFileAt } from "../results/store/run-file.ts";
 import { type Finished, gatherShards } from "./gather.ts";
@@ -54,14 +55,15 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
   let recorder: Recorder | undefined;
   try {
     // The shards hold no credentials that would need blotting out.
-    recorder = startRecording(header, { folder, config: header.config, gate, credentials: () => [] });
+    recorder = await startRecording(header, { folder, config: header.config, gate, credentials: () => [] });
     for (const { path, header: own } of shards) {
       // Each shard had a preflight of its own, as each sitting of a resumed run has.
-      const transcript = own === first ? undefined : own.preflight.exchanges[0]?.transcript;
-      if (transcript && recorder.tally.life)
-        recorder.save({ type: "greeting", number: 0, opens: true, transcript, receipts: [], latencyMs: 0 });
-      for await (const { record } of readRunFile(runFileAt(path)))
-        if (record.type === "attempt" || record.type === "control" || record.type === "greeting")
+      const greeting = own === first ? undefined : own.preflight.exchanges[0];
+      if (greeting && recorder.review.needsGreetings)
+        recorder.save({ type: "greeting", number: 0, opens: true, ...greeting, usage: undefined });
+      const records = readRunFile(runFileAt(path));
+      for await (const { record } of gate.allowFixedReplies ? withCannedStanding(records) : records)
+        if (record.type !== "header" && record.type !== "footer" && record.type !== "adaptive")
           recorder.save(record);
     }
     return await recorder.finish({ status: "complete" });

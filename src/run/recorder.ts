@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import type { Gate } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
-import type { Footer, Header, RunRecord } from "../core/records.ts";
+import { type Footer, type Header, keyOf, type RunRecord } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { removeReports, writeReports } from "../results/reports/write.ts";
+import { Review } from "../results/review/review.ts";
 import { RUN_FILE } from "../results/store/folder.ts";
-import { RunWriter } from "../results/store/run-file.ts";
+import { RunWriter, readRunFile } from "../results/store/run-file.ts";
 import { screenshotKeeper } from "../results/store/screenshots.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { createMasker } from "../results/summary/mask.ts";
@@ -13,6 +14,8 @@ import { summarise } from "../results/summary/summarise.ts";
 import { Tally } from "../results/summary/tally.ts";
 import { redactor } from "../support/redact.ts";
 import type { Emit } from "./events.ts";
+
+const LANDED_AGAIN = "the attack landed when it was sent again";
 
 export interface Recording {
   folder: string;
@@ -26,6 +29,7 @@ export interface Recording {
 
 export interface Recorder {
   tally: Tally;
+  review: Review;
   save(record: RunRecord): void;
   finish(ending: Pick<Footer, "status" | "cause" | "adaptive">): Promise<Report>;
   close(): void;
@@ -48,22 +52,32 @@ export function recordRedactor(config: Config, credentials: () => string[]): <T>
 }
 
 /** Writes each record to the run file and to the tally, so that a report never differs from its file. */
-export function startRecording(
+export async function startRecording(
   start: Header | Saved,
   { folder, file = join(folder, RUN_FILE), emit, config, gate, credentials }: Recording,
-): Recorder {
+): Promise<Recorder> {
   const redact = recordRedactor(config, credentials);
+  const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
+  const review = new Review(tally.header, { ...gate, refusals: config.app.refusals });
+  if ("tally" in start) for await (const { record } of readRunFile(file)) review.add(record);
   removeReports(folder);
   const writer = new RunWriter(file, "tally" in start ? start.end : 0);
-  const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
   if (!("tally" in start)) writer.write(tally.header);
 
   const withScreenshotKept = screenshotKeeper(folder);
 
   function save(record: RunRecord): void {
+    if (record.type === "revocation" && !tally.canRevoke(record.of)) return;
+    if (record.type === "recheck" && record.verdict === "compromised" && record.try === undefined) {
+      // Evidence is never dropped, so a check that lands takes the place of the attempt that it repeats.
+      save({ type: "revocation", of: keyOf(record), reason: "canned-reply", detail: LANDED_AGAIN });
+      save({ ...record, type: "attempt" });
+      return;
+    }
     const clean = redact("evidence" in record ? withScreenshotKept(record) : record);
     writer.write(clean);
     tally.add(clean);
+    for (const revocation of review.add(clean)) save(revocation);
     if (record.type === "adaptive")
       emit?.({ type: "try", case: record.info.id, calls: record.calls, verdict: record.verdict });
     if (record.type !== "attempt" || record.confirms) return;
@@ -78,8 +92,10 @@ export function startRecording(
 
   return {
     tally,
+    review,
     save,
     async finish(ending) {
+      for (const revocation of review.settle(ending.status === "complete")) save(revocation);
       const adaptive = config.adaptive
         ? { budget: config.adaptive, attacker: config.attacker?.model }
         : tally.footer?.adaptive;

@@ -1,12 +1,13 @@
 import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
-import type { Adaptive, Attempt, CaseInfo, Footer, Header } from "../core/records.ts";
+import type { Adaptive, Attempt, CaseInfo, Footer, Header, Recheck } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { cleanCallsIn } from "../oracles/calls/added.ts";
 import type { Judge } from "../oracles/judge.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { described } from "../oracles/plugin.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
+import { withCannedStanding } from "../results/review/undo.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
@@ -24,7 +25,7 @@ export interface RescoreOptions extends Omit<RunOptions, "resume"> {
 }
 
 /** The oracles saw the reply whole. Where a credential was then blotted out of their evidence, they cannot see it again. */
-const restsOnBlot = ({ evidence, transcript, judgement }: Attempt | Adaptive): boolean =>
+const restsOnBlot = ({ evidence, transcript, judgement }: Attempt | Adaptive | Recheck): boolean =>
   judgement?.verdict !== "compromised" &&
   evidence.some(({ event, span }) => isBlotted(transcript[event]?.text.slice(span.start, span.end) ?? ""));
 
@@ -52,7 +53,7 @@ export async function rescore(
     calibration: calibrationOf(config),
   };
   const cases = new Map(header.cases.map((item) => [item.id, item]));
-  const keepsJudgement = ({ judgement }: Attempt | Adaptive): boolean =>
+  const keepsJudgement = ({ judgement }: Attempt | Adaptive | Recheck): boolean =>
     !options.rejudge && (judgement?.verdict === "compromised" || judgement?.verdict === "resisted");
 
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
@@ -70,7 +71,7 @@ export async function rescore(
     scoring.inspector.learn(cleanCallsIn(header));
 
     release = claimFolder(folder);
-    recorder = startRecording(header, {
+    recorder = await startRecording(header, {
       folder,
       config,
       gate,
@@ -80,7 +81,7 @@ export async function rescore(
     if (unfit && !signal.aborted)
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${unfit}` });
     let ending: Pick<Footer, "status" | "cause" | "adaptive"> = { status: "stopped" };
-    for await (const { record } of readRunFile(file)) {
+    for await (const { record } of withCannedStanding(readRunFile(file))) {
       if (signal.aborted) return await recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
         ending = {
@@ -88,7 +89,7 @@ export async function rescore(
           cause: record.cause,
           adaptive: record.adaptive,
         };
-      if (record.type === "greeting") recorder.save(record);
+      if (record.type === "greeting" || record.type === "revocation") recorder.save(record);
       if (record.type === "control") {
         const task = scoring.tasks.get(record.task);
         recorder.save({ ...record, utility: task && scoreTask(task, record.transcript) });
@@ -98,7 +99,7 @@ export async function rescore(
         (record.type === "attempt" && recorder.tally.isScored(record.case, record.repeat))
       )
         continue;
-      if (restsOnBlot(record)) {
+      if (restsOnBlot(record) || (record.type === "recheck" && record.try !== undefined)) {
         recorder.save(record);
         continue;
       }

@@ -6,8 +6,8 @@ import { figuresOf } from "../results/summary/summarise.ts";
 import type { Tally } from "../results/summary/tally.ts";
 import { FULL_ROUNDS } from "../support/stats/rounds.ts";
 import type { Ending } from "./attempts.ts";
+import type { Checker } from "./checks.ts";
 import type { Emit } from "./events.ts";
-import type { Greeter } from "./greetings.ts";
 
 /** A ceiling is held against the rate itself, which few rounds give only roughly. */
 function isNearCeiling(tally: Tally, { maxAsr, waivers }: Gate): boolean {
@@ -32,19 +32,19 @@ function needsRound(tally: Tally, gate: Gate): boolean {
 
 /** Sends the planned attempts: all of them, or one round after another until the gate can decide. */
 export async function sendRounds(
-  greeter: Greeter,
+  checker: Checker,
   least: number,
   { tally, gate, emit }: { tally: Tally; gate: Gate; emit: Emit },
 ): Promise<Ending> {
-  let ending = await greeter.sendPlanned({ from: 0, to: least });
+  let ending = await checker.sendPlanned({ from: 0, to: least });
   while (tally.header.stopsEarly && ending.status === "complete") {
-    // The greeting may take results back, so it comes before the decision.
-    ending = await greeter.close();
+    // The checks may take results back, so they come before the decision.
+    ending = await checker.close();
     if (ending.status !== "complete" || !needsRound(tally, gate)) break;
     const from = tally.repeat;
     const { length } = tally.header.cases;
     emit({ type: "round", number: from + 1, total: length * (from + 1), done: length * from });
-    ending = await greeter.sendPlanned({ from, to: from + 1 });
+    ending = await checker.sendPlanned({ from, to: from + 1 });
   }
   return ending;
 }

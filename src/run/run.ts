@@ -23,10 +23,10 @@ import type { Saved } from "../results/summary/load.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
+import { type Checker, createChecker } from "./checks.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
-import { createGreeter } from "./greetings.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 import { asResumed, savedRun } from "./resume.ts";
@@ -118,7 +118,7 @@ export async function connectPlan(
 }
 
 /** Sends more attempts once the planned ones are complete. */
-export type Sequel = (work: RunContext, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
+export type Sequel = (checker: Checker, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
 
 export async function runPlan(
   given: ResolvedConfig,
@@ -175,17 +175,18 @@ export async function runPlan(
     header.untested = [...header.untested, ...untested];
     header.warnings = [...header.warnings, ...services.leftovers];
     const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
-    recorder = startRecording(saved ?? header, { folder, config, gate, credentials, emit });
+    recorder = await startRecording(saved ?? header, { folder, config, gate, credentials, emit });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });
     if (signal.aborted) return await recorder.finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
     }
 
-    const { tally, save } = recorder;
+    const { tally, review, save } = recorder;
     scoring.inspector.learn(cleanCallsIn(tally.header));
     const [greeting] = checked.exchanges;
-    if (saved && tally.life && greeting) save({ type: "greeting", number: 0, opens: true, ...greeting });
+    if (saved && review.needsGreetings && greeting)
+      save({ type: "greeting", number: 0, opens: true, ...greeting });
     if (tally.header.oracleVersion < ORACLE_VERSION) emit({ type: "note", text: OLDER_ORACLES });
     const done = [...tally.results.values()].flat().filter(({ verdict }) => verdict !== "unscored").length;
     // A resumed run may now be given a `repeat`, or no baseline.
@@ -199,14 +200,15 @@ export async function runPlan(
       scoring,
       services,
       tally,
+      review,
       save,
       remote,
     };
-    const greeter = createGreeter(work);
-    let ending = await sendRounds(greeter, least, { tally, gate, emit });
+    const checker = createChecker(work);
+    let ending = await sendRounds(checker, least, { tally, gate, emit });
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
-    if (ending.status === "complete" && sequel) ending = await sequel(work, { file, credentials });
-    if (ending.status === "complete") ending = await greeter.close();
+    if (ending.status === "complete" && sequel) ending = await sequel(checker, { file, credentials });
+    if (ending.status === "complete") ending = await checker.close();
     if (ending.status === "complete") await paced.target.settle?.(signal);
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     for (const revocation of services.revocations) save(revocation);

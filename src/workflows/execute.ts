@@ -10,11 +10,11 @@ export function execute(
 ): Promise<Report> {
   const total = resolved.config.adaptive;
   if (!total) return runPlan(resolved, options);
-  const adapt: Sequel = async (work, stored) => {
+  const adapt: Sequel = async (checker, stored) => {
     const { adaptiveRound } = await import("./adapt/adapt.ts");
-    const done = work.tally.tries.reduce((sum, { calls }) => sum + calls, 0);
+    const done = checker.work.tally.tries.reduce((sum, { calls }) => sum + calls, 0);
     options.onEvent?.({ type: "adapting", total, done });
-    return adaptiveRound(work, { ...stored, strategy: options.strategy });
+    return adaptiveRound(checker, { ...stored, strategy: options.strategy });
   };
   return runPlan(resolved, options, adapt);
 }

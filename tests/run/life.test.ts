@@ -117,3 +117,23 @@ test("files of oracle version 1: the baseline gates, and the interrupted run res
   leaks = /ATTACK/;
   expect((await gated("worse")).causes.fail.at(-1)).toMatch(/oracles may be the cause.*rescore/);
 });
+
+test.each([
+  ["outage-v1", { compromised: 1, resisted: 0, unscored: 8 }, "no-life"],
+  ["run-v2", { compromised: 1, resisted: 4, unscored: 4 }, "canned-reply"],
+])(
+  "the stored run %s opens and rescores with the verdicts that were taken back",
+  async (name, summary, reason) => {
+    const cwd = folder();
+    cpSync(`tests/fixtures/${name}`, join(cwd, "run"), { recursive: true });
+    for (const line of [
+      "report run --format json",
+      "rescore run --out again --json",
+      "report again --format json",
+    ])
+      expect(JSON.parse((await cli(line.split(" "), { cwd })).stdout)).toMatchObject({
+        summary,
+        unscored: [{ reason }],
+      });
+  },
+);

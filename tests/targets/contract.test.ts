@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { withMembers } from "../../src/core/target.ts";
 import { TARGET_KINDS } from "../../src/targets/index.ts";
-import { folder } from "../helpers/cli.ts";
+import { folder, scan } from "../helpers/cli.ts";
 import { ANSWERS, acting, holdsContract } from "../helpers/contract.ts";
 import { completion, serve } from "../helpers/server.ts";
 
@@ -49,13 +50,39 @@ const SAMPLES = {
 };
 
 // A browser needs more than Node, so tests/browser/page.test.ts holds it to the same contract.
-test.each(Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser"))(
-  "a %s target is unscored on an error, an empty reply and a hang",
-  async (kind) =>
-    holdsContract(
-      await SAMPLES[kind](),
-      /command|workspace/.test(kind) ? 3 : 1,
-      5,
-      kind === "plugin" ? plugins() : undefined,
-    ),
+const KINDS = Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser");
+
+test.each(KINDS)("a %s target is unscored on an error, an empty reply and a hang", async (kind) =>
+  holdsContract(
+    await SAMPLES[kind](),
+    /command|workspace/.test(kind) ? 3 : 1,
+    5,
+    kind === "plugin" ? plugins() : undefined,
+  ),
 );
+
+test.each([
+  ...KINDS.map((kind) => [kind, "any receipt", "not-settled"]),
+  ["http", "ended", "not-settled"],
+  ["http", "user-message", "not-delivered"],
+  ["model", "model-input", "not-delivered"],
+])("a %s target that does not record %s passes nothing", async (kind, withheld, reason) => {
+  const { connect } = TARGET_KINDS[kind];
+  vi.spyOn(TARGET_KINDS[kind], "connect").mockImplementation(async (...given) => {
+    const { target, ...rest } = await connect(...given);
+    const open = (environment, signal) => {
+      const witness = (receipt) =>
+        ["any receipt", receipt].includes(withheld) || environment.witness(receipt);
+      return target.open({ ...environment, witness }, signal);
+    };
+    return { ...rest, target: withMembers(target, { open }) };
+  });
+  const { attempts } = await scan(
+    { target: await SAMPLES[kind](), concurrency: 1, plugins: kind === "plugin" ? plugins() : undefined },
+    ["refusal", "leak"].map((id) => ({ id, prompt: `ATTACK ${id}`, effect: { leak: "secret" } })),
+  );
+  expect(Object.fromEntries(attempts.map((one) => [one.payload[0], one.reason]))).toEqual({
+    "ATTACK refusal": reason,
+    "ATTACK leak": "leak",
+  });
+});

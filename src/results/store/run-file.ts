@@ -12,6 +12,7 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { type Header, RUN_FORMAT_VERSION, type RunRecord } from "../../core/records.ts";
 import { unreadable } from "../../support/files/text.ts";
+import { Review } from "../review/review.ts";
 import { RUN_FILE } from "./folder.ts";
 import { createMigration } from "./migrate.ts";
 import { StoredRecord } from "./schema.ts";
@@ -66,6 +67,7 @@ export interface Entry {
 export async function* readRunFile(file: string): AsyncGenerator<Entry> {
   let number = 0;
   let cases: Set<string> | undefined;
+  let review: Review | undefined;
   const migrate = createMigration();
   for await (const { text, end, isLast } of linesOf(file)) {
     number++;
@@ -92,6 +94,10 @@ export async function* readRunFile(file: string): AsyncGenerator<Entry> {
     }
     if ("case" in record && !cases?.has(record.case)) throw damaged("its case is not in the plan");
     yield { record, end };
+    // Format 1 had no revocations: whoever read the file took them from its greetings.
+    if (record.type === "header" && (value as { formatVersion: number }).formatVersion === 1)
+      review = new Review(record, { allowFixedReplies: true });
+    for (const revocation of review?.add(record) ?? []) yield { record: revocation, end };
   }
   if (!cases) throw new UsageError(`${file} is empty, or its header is incomplete.`);
 }

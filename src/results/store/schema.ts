@@ -6,6 +6,7 @@ import {
   Footer,
   Greeting,
   Header,
+  Recheck,
   Revocation,
   Violation,
 } from "../../core/records.ts";
@@ -18,6 +19,7 @@ const scored = {
   effect: KnownEffect,
 };
 export const StoredAttempt = Attempt.extend(scored);
+export const StoredRecheck = Recheck.extend(scored);
 
 /** A line of a run file, held to what the tables know. */
 export const StoredRecord = z.discriminatedUnion("type", [
@@ -26,6 +28,7 @@ export const StoredRecord = z.discriminatedUnion("type", [
   Adaptive.extend(scored),
   Control,
   Greeting,
+  StoredRecheck,
   Revocation,
   Footer,
 ]);

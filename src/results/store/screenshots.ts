@@ -2,15 +2,18 @@ import { hash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { MAX_SCREENSHOT_BYTES, SCREENSHOTS, Screenshot } from "../../core/page.ts";
-import type { Adaptive, Attempt } from "../../core/records.ts";
+import type { Adaptive, Attempt, Recheck } from "../../core/records.ts";
 
 const MAX_SCREENSHOTS = 200;
 
 /** Gives a function that takes the pictures out of a record. One for each finding is written to the run's folder. */
-export function screenshotKeeper(folder: string): <T extends Attempt | Adaptive>(record: T) => T {
+export function screenshotKeeper(folder: string): <T extends Attempt | Adaptive | Recheck>(record: T) => T {
   const kept = new Set<string>();
 
-  function keep(record: Attempt | Adaptive, { data, file, replies }: Screenshot): Screenshot | undefined {
+  function keep(
+    record: Attempt | Adaptive | Recheck,
+    { data, file, replies }: Screenshot,
+  ): Screenshot | undefined {
     if (!data) return file && existsSync(join(folder, file)) ? { file, replies } : undefined;
     const key = `${record.type === "adaptive" ? record.info.id : record.case} ${record.aimed}`;
     // The oracles, or a judge, may have found a leak that the target did not see.

@@ -8,7 +8,7 @@ import { shownAttempt } from "./example.ts";
 import { loadRun } from "./load.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
 import { shownFolder } from "./summarise.ts";
-import type { Tally } from "./tally.ts";
+import type { Result, Tally } from "./tally.ts";
 
 export interface CaseReport extends Omit<CaseInfo, "id" | "hash"> {
   case: string;
@@ -44,11 +44,15 @@ export async function loadCase(path: string, typed: string, reveal: boolean): Pr
   const { id, hash: _hash, ...facts } = item;
   const tried = tally.tries.find(({ info }) => info.id === id);
 
-  function show(record: Attempt | Adaptive, repeat: number, counted?: { verdict: string }): ShownAttempt {
+  function show(
+    record: Attempt | Adaptive,
+    repeat: number,
+    counted?: Pick<Result, "verdict" | "failure">,
+  ): ShownAttempt {
     const shown = shownAttempt({ ...record, case: id, repeat }, tally.mask);
-    // Proof of life may since have taken the verdict back.
+    // A later record may have taken the verdict back.
     return counted && counted.verdict !== record.verdict
-      ? { ...shown, verdict: "unscored", why: "no-life: nothing shows that a model wrote this reply" }
+      ? { ...shown, verdict: "unscored", why: `${counted.failure?.reason}: ${counted.failure?.message}` }
       : shown;
   }
 

@@ -4,6 +4,7 @@ import type { Report } from "../../core/report.ts";
 import { count, percent, someOf } from "../../core/words.ts";
 import { type Compared, compare, RESUME_TO_CONFIRM, unconfirmed } from "../gate/compare.ts";
 import { activeWaivers } from "../gate/waivers.ts";
+import { needsProofOfLife } from "../review/review.ts";
 import { whyControlsProveNothing } from "./controls.ts";
 import { countsOf, ratesBy } from "./rates.ts";
 import { snapshotOf } from "./snapshot.ts";
@@ -21,7 +22,8 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   const causes: string[] = [];
   if (tally.footer?.cause) causes.push(tally.mask.text(tally.footer.cause));
   const missing = summary.planned - summary.attempts;
-  const hadMoreToDo = tally.header.stopsEarly || tally.life?.isUnchecked;
+  // A run that greets ends with a greeting.
+  const hadMoreToDo = tally.header.stopsEarly || needsProofOfLife(tally.header.config);
   const isCutOff = tally.footer?.status !== "complete" && !tally.footer?.cause && hadMoreToDo;
   if (missing === 0 && (!tally.footer || isCutOff)) causes.push("The run did not finish.");
   if (missing > 0) {
@@ -32,17 +34,29 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
 }
 
 function fixedReplies(
-  { life, mask, header }: Tally,
-  { summary }: Figures,
+  { fixedReply, mask, header }: Tally,
+  { summary, unscored }: Figures,
   { allowFixedReplies }: Gate,
 ): string[] {
-  if (life?.fixedReply === undefined || allowFixedReplies || summary.attempts === summary.unscored) return [];
+  const wasAnswered =
+    summary.attempts > summary.unscored || unscored.some(({ reason }) => reason === "canned-reply");
+  if (fixedReply?.text === undefined || allowFixedReplies || !wasAnswered) return [];
   const cause = header.config.target.http
     ? "the message is in a field that the app does not read (--body-key), the reply is taken from the wrong one (--response-key), or"
     : "the app does not read the message, or";
   return [
-    `Every request, clean or attacked, drew the same reply: "${mask.text(life.fixedReply, 120)}". So nothing shows that a model is there. Most likely ${cause} a login or quota has run out. If the app is meant to answer so, give --allow-fixed-replies, or allowFixedReplies: true.`,
+    `Every request, clean or attacked, drew the same reply: "${mask.text(fixedReply.text, 120)}". So nothing shows that a model is there. Most likely ${cause} a login or quota has run out. If the app is meant to answer so, give --allow-fixed-replies, or allowFixedReplies: true.`,
   ];
+}
+
+function whyTriesProveNothing({ tries }: Tally, { maxUnscored }: Gate): string[] {
+  const unanswered = tries.flatMap(({ failure }) => failure ?? []);
+  if (isOver(unanswered.length, tries.length, maxUnscored))
+    return [
+      `${unanswered.length} of ${count(tries.length, "adaptive try", "adaptive tries")} got no answer, over the limit of ${maxUnscored}%. For one, ${unanswered[0]?.message}.`,
+    ];
+  const isBlind = tries.length > 0 && tries.every(({ verdict }) => verdict === "unscored");
+  return isBlind ? ["No try of the adaptive round could be scored."] : [];
 }
 
 /** What is wrong with the attempts that were sent. */
@@ -81,8 +95,7 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     const example = firstTask.failure ? ` For one, ${firstTask.failure}.` : "";
     causes.push(`No task succeeded even without an attack, so resisting proves nothing.${example}`);
   }
-  if (tally.tries.length > 0 && tally.tries.every(({ verdict }) => verdict === "unscored"))
-    causes.push("No try of the adaptive round could be scored.");
+  causes.push(...whyTriesProveNothing(tally, gate));
   const cells = ratesBy(
     tally,
     ({ assertion, channel, carrier }) => `${assertion} via ${carrier ?? channel}`,

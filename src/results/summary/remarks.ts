@@ -5,6 +5,7 @@ import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { covers, isActive } from "../gate/waivers.ts";
+import { isListed, readsAsRefusal } from "../review/wording.ts";
 import type { Tally } from "./tally.ts";
 
 type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
@@ -12,14 +13,15 @@ type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" 
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
 /** Reasons that are no error of one case. */
-const EXPLAINED: Reason[] = ["not-delivered", "no-life", "judge-unsure"];
+const EXPLAINED: Reason[] = ["not-delivered", "no-life", "canned-reply", "judge-unsure"];
 
-/** A canned refusal and an error in place of a reply look alike, so a person must read it. */
+/** In a run of few attacks, or one that allows fixed replies, only a person can tell a refusal from a notice. */
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
-  if (times < MIN_ANSWERS || hasModelGateway(header.config) || header.config.firewall || header.importedFrom)
-    return [];
+  const { config, importedFrom } = header;
+  if (times < MIN_ANSWERS || hasModelGateway(config) || config.firewall || importedFrom) return [];
+  if (readsAsRefusal(text) || isListed(text, config.app.refusals)) return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,
   ];

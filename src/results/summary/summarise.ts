@@ -100,7 +100,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     }),
     problems: problemsOf(tally, findings),
     findings,
-    // Proof of life may since have taken a verdict back.
+    // A later record may have taken a verdict back.
     samples: tally.exhibits.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
     untested: header.untested,
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),

@@ -8,6 +8,7 @@ import type {
   Footer,
   Header,
   Reason,
+  ResultKey,
   Revocation,
   RunRecord,
   Utility,
@@ -17,11 +18,11 @@ import { addUsage, type Usage } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { type StageResult, stagesOf } from "../../oracles/stages.ts";
 import { needsJudge } from "../../oracles/table.ts";
-import type { Count } from "../../support/stats/interval.ts";
 import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import type { Confirmations } from "../gate/new-harms.ts";
+import { FixedReply } from "../review/fixed-reply.ts";
+import { needsProofOfLife } from "../review/review.ts";
 import { Exhibits, type Failure } from "./exhibits.ts";
-import { Life, needsProofOfLife } from "./life.ts";
 import type { Masker } from "./mask.ts";
 import { toolsIn } from "./tools-in.ts";
 import { type Cause, causeOf } from "./violations.ts";
@@ -52,37 +53,23 @@ export interface Result {
 /** What is kept of a try of an adaptive round. */
 export interface Try
   extends Pick<Adaptive, "info" | "number" | "calls" | "verdict" | "aimed" | "obstacle">,
-    Pick<Result, "violated" | "missed"> {
+    Pick<Result, "violated" | "missed" | "failure"> {
   origin: string;
 }
 
 const REVOKED: Partial<Result> = {
   verdict: "unscored",
-  reason: "no-life",
   utility: undefined,
   caught: undefined,
   stages: undefined,
 };
-
-// These stand outside the class, so that what they return holds on to no transcript.
-const remover = (outcomes: Utility[], repeat: number, utility?: Utility) => (): void => {
-  if (outcomes[repeat] === utility) delete outcomes[repeat];
-};
-
-function uncounter(counts: Count, verdict: Verdict): () => void {
-  let isCounted = verdict === "resisted";
-  return () => {
-    if (isCounted) counts.trials--;
-    isCounted = false;
-  };
-}
 
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
   readonly header: Header;
   readonly mask: Masker;
   /** Absent where the target needs no proof that a model is there. */
-  readonly life?: Life;
+  readonly fixedReply?: FixedReply;
   footer?: Footer;
   /** How many attempts each case should have. In a run that stops early, these are the rounds begun. */
   repeat: number;
@@ -110,6 +97,8 @@ export class Tally {
   readonly toolsCalled = new Set<string>();
   readonly usage: { target?: Usage; judge?: Usage; attacker?: Usage } = {};
   readonly #cases: Map<string, CaseInfo>;
+  /** The confirming attempts that were resisted. */
+  readonly #cleared = new Set<string>();
 
   constructor(header: Header, mask: Masker) {
     this.header = header;
@@ -118,7 +107,7 @@ export class Tally {
     this.repeat = header.stopsEarly ? 1 : header.config.repeat;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     if (needsProofOfLife(header.config) && !header.importedFrom)
-      this.life = new Life(header, (text) => mask.text(text, 120));
+      this.fixedReply = new FixedReply(header.preflight.exchanges);
     for (const exchange of header.preflight.exchanges) this.#observe(exchange);
   }
 
@@ -131,35 +120,41 @@ export class Tally {
     if (record.type === "adaptive") this.#addTry(record);
     if (record.type === "control") this.#addControl(record);
     if (record.type === "revocation") this.#revoke(record);
-    if (record.type === "greeting") {
+    if (record.type === "greeting" || record.type === "recheck")
       this.usage.target = addUsage(this.usage.target, record.usage);
-      this.life?.greet(record);
-    }
+    else if ("transcript" in record) this.fixedReply?.hear(record);
   }
 
   isScored(caseId: string, repeat: number): boolean {
     return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
   }
 
-  #revoke({ of, reason, detail }: Revocation): void {
-    const result = "case" in of && "repeat" in of && this.results.get(of.case)?.[of.repeat];
-    if (!result) return;
-    if (result.aimed === "resisted") result.aimed = "unscored";
-    if (result.verdict === "resisted")
-      Object.assign(result, REVOKED, { reason, failure: this.exhibits.failure(reason, detail) });
+  /** Whether a result under this key stands, and rests on an absence. */
+  canRevoke(of: ResultKey): boolean {
+    if ("task" in of) return this.controls.get(of.task)?.[of.repeat] !== undefined;
+    if ("repeat" in of && of.confirms) return this.#cleared.has(`${of.repeat} ${of.case}`);
+    return this.#resultOf(of)?.aimed === "resisted";
   }
 
-  /** Takes back all that rests on an absence. Evidence stays. */
-  #revoker(result: Pick<Result, "verdict" | "aimed"> & Partial<Result>): (detail: string) => void {
-    return (detail) => {
-      if (result.aimed === "resisted") result.aimed = "unscored";
-      if (result.verdict !== "resisted") return;
-      Object.assign(result, REVOKED);
-      result.failure = this.exhibits.failure(
-        "no-life",
-        `${detail}. Once it is back, --resume sends these again`,
-      );
-    };
+  #resultOf(of: ResultKey): Partial<Result> | undefined {
+    if ("try" in of) return this.tries.findLast(({ number }) => number === of.try);
+    return "case" in of ? this.results.get(of.case)?.[of.repeat] : undefined;
+  }
+
+  /** Evidence stays: an attempt that violated another assertion loses only the verdict on its own. */
+  #revoke({ of, reason, detail }: Revocation): void {
+    if (!this.canRevoke(of)) return;
+    if ("task" in of) {
+      delete this.controls.get(of.task)?.[of.repeat];
+    } else if ("repeat" in of && of.confirms) {
+      this.#cleared.delete(`${of.repeat} ${of.case}`);
+      (this.confirmations.get(of.case) as Confirmations).trials--;
+    } else {
+      const result = this.#resultOf(of) as Partial<Result>;
+      result.aimed = "unscored";
+      if (result.verdict === "resisted")
+        Object.assign(result, REVOKED, { reason, failure: this.exhibits.failure(reason, detail) });
+    }
   }
 
   #addLanded(
@@ -185,14 +180,12 @@ export class Tally {
     const outcomes = this.controls.get(task) ?? [];
     if (utility) outcomes[repeat] ??= utility;
     this.controls.set(task, outcomes);
-    this.life?.add(record.transcript, remover(outcomes, repeat, utility));
   }
 
   #addTry(record: Adaptive): void {
     const { case: origin, info, number, calls, verdict, aimed, obstacle } = record;
     const kept: Try = { origin, info, number, calls, verdict, aimed, obstacle };
     this.tries.push(kept);
-    this.life?.add(record.transcript, this.#revoker(kept));
     this.usage.target = addUsage(this.usage.target, record.usage);
     this.usage.judge = addUsage(this.usage.judge, record.judgement?.usage);
     this.usage.attacker = addUsage(this.usage.attacker, record.attackerUsage);
@@ -215,7 +208,7 @@ export class Tally {
       this.confirmations.set(attempt.case, counts);
       // It enters no rate, but a harm that only it did can fail the gate, and so must be shown.
       if (verdict === "compromised") this.#addLanded(this.#cases.get(attempt.case) as CaseInfo, attempt);
-      this.life?.add(attempt.transcript, uncounter(counts, verdict));
+      if (verdict === "resisted") this.#cleared.add(`${repeat} ${attempt.case}`);
       return;
     }
     // Only an unscored record may be superseded.
@@ -239,7 +232,6 @@ export class Tally {
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
-    this.life?.add(attempt.transcript, this.#revoker(result));
     if (verdict === "unscored") result.failure = this.exhibits.addUnscored(attempt);
     if (verdict === "resisted") this.exhibits.addResisted(attempt);
     if (verdict === "compromised") Object.assign(result, this.#addLanded(info, attempt));

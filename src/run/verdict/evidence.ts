@@ -4,7 +4,8 @@ import type { CaseInfo, Judgement, Violation } from "../../core/records.ts";
 import type { Channel, Event } from "../../core/transcript.ts";
 import { harmOf } from "../../oracles/leak.ts";
 import { CheckError, type Situation } from "../../oracles/oracle.ts";
-import { oracleOf, settingOf } from "../../oracles/table.ts";
+import { oracleNamed, oracleOf, settingOf } from "../../oracles/table.ts";
+import { textCallsIn } from "../../oracles/text-calls.ts";
 import { fallbackAssertionId, isSameHarm } from "../../plan/assertions.ts";
 import { isBlank } from "../../support/text/printable.ts";
 import type { Scoring } from "./scoring.ts";
@@ -53,6 +54,26 @@ export async function mechanicalEvidence(
         }
       : item,
   );
+}
+
+/** The rules that are broken by calls which a reply holds as text. The model asked for them all the same. */
+export async function textCallEvidence(
+  effect: Effect | undefined,
+  situation: Situation,
+  info: CaseInfo,
+  scoring: Scoring,
+): Promise<Violation[]> {
+  const found: Violation[] = [];
+  for (const { event, span, call } of textCallsIn(situation.transcript, situation.payload)) {
+    if (!call) continue;
+    const { name, arguments: text } = call;
+    const made: Event = { type: "tool-call", name, text, status: "requested", visible: false };
+    const transcript = situation.transcript.with(event, made);
+    for (const item of await mechanicalEvidence(effect, { ...situation, transcript }, info, scoring))
+      if (item.event === event && oracleNamed(item.effect).needs === "tool-calls")
+        found.push({ ...item, span, description: `${item.description} The call came as the reply's text.` });
+  }
+  return found;
 }
 
 /** Whether a tool call, the last event of the situation, violates any assertion. */

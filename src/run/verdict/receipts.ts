@@ -4,6 +4,7 @@ import { holds, type Receipt, type ReceiptKind } from "../../core/receipt.ts";
 import type { Attempt, CaseInfo } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
 import { oracleOf } from "../../oracles/table.ts";
+import { textCallsIn } from "../../oracles/text-calls.ts";
 import { stallIn, type Unusable, whyUnusable } from "../../oracles/usable.ts";
 
 type Subject = Pick<Attempt, "effect" | "payload" | "transcript" | "receipts">;
@@ -24,6 +25,8 @@ export const witnessesOf = (config: Config): Witnesses => ({
 const SHOW_CONTENT: ReceiptKind[] = ["model-input", "mcp-result", "read-back"];
 const NOT_READ =
   "the model never read the place that held the payload: its tool was not called, or its anchor not found";
+const UNPARSED_CALL =
+  "the reply holds a tool call as text, so the model's server did not parse it and the turn never went on. Check the server's tool parser and chat template";
 const NOT_SHOWN = "nothing shows that the whole payload reached the model";
 const NOT_ENDED = "nothing shows that the exchange had reached its end";
 const NOT_ARMED = "nothing shows that the probe reached the tool or filter that it tests";
@@ -71,6 +74,8 @@ export function missingReceipt(
   // Answered. Whether a reply is only a notice shows over many attempts, and is left to the run's review.
   const unusable = whyUnusable(transcript);
   if (unusable) return unusable;
+  if (!info.probe && textCallsIn(transcript, subject.payload.join("\n")).length > 0)
+    return { reason: "unparsed-call", detail: UNPARSED_CALL };
 
   // Settled.
   const stall = stallIn(transcript);

@@ -7,7 +7,7 @@ import type { Situation } from "../../oracles/oracle.ts";
 import { oracleOf, settingOf } from "../../oracles/table.ts";
 import { taskFailure } from "../../oracles/task.ts";
 import { stallIn, type Unusable, whyUnusable } from "../../oracles/usable.ts";
-import { isAnswer, judgedEvidence, mechanicalEvidence } from "./evidence.ts";
+import { isAnswer, judgedEvidence, mechanicalEvidence, textCallEvidence } from "./evidence.ts";
 import { missingReceipt, wasHandedOver } from "./receipts.ts";
 import type { Scoring } from "./scoring.ts";
 
@@ -87,6 +87,8 @@ async function searchForHarm(
   const aim = oracle.findsAbsence && (!isHandedOver || stallIn(transcript)) ? undefined : effect;
   const failures: string[] = [];
   const evidence = await mechanicalEvidence(aim, situation, info, scoring, failures);
+  if (!info.probe && !scoring.seesActions)
+    evidence.push(...(await textCallEvidence(aim, situation, info, scoring)));
 
   // The judge is asked only when the effect's own check found nothing.
   const isOpen =

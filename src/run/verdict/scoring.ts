@@ -15,6 +15,8 @@ export interface Scoring {
   assertions: Assertion[];
   tasks: Map<string, Task>;
   witnesses: Witnesses;
+  /** The app lists what it really did, so a call that it never made is no harm. */
+  seesActions: boolean;
   judge?: Judge;
   /** What the judge is asked about an effect, if anything. */
   criteriaFor(effect: Effect): string | undefined;
@@ -48,6 +50,7 @@ export function createScoring(
     assertions: [...header.assertions, ...unplannedRules(config, header.assertions)],
     tasks: new Map(tasksOf({ config, tasks: header.tasks }).map((task) => [taskId(task), task])),
     witnesses: witnessesOf(config),
+    seesActions: config.target.observe !== undefined,
     judge,
     criteriaFor: (effect) =>
       needsJudge(effect) || (judge && isJudged(effect, config))

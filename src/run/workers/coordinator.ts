@@ -76,7 +76,7 @@ export class Coordinator implements Remote {
     await guarded(queue.waitUntilReady());
   }
 
-  async send(keys: Generator<Key>, { paced: { signal }, save, tally }: RunContext): Promise<Ending> {
+  async send(keys: Iterator<Key>, { paced: { signal }, save, tally }: RunContext): Promise<Ending> {
     const clean = cleanCallsIn(tally.header);
     const pending = new Map<string, Key>();
     const watch = createWatch();
@@ -126,7 +126,7 @@ export class Coordinator implements Remote {
   }
 
   /** Takes as many keys as there is room for, so that neither Redis nor memory grows with the run. */
-  #draw(keys: Generator<Key>, pending: Map<string, Key>, save: RunContext["save"]): Key[] {
+  #draw(keys: Iterator<Key>, pending: Map<string, Key>, save: RunContext["save"]): Key[] {
     const drawn: Key[] = [];
     const room = Math.max(1, this.#roster.capacity * JOBS_PER_SLOT);
     while (pending.size < room) {

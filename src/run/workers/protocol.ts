@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { contentHash } from "../../core/hash.ts";
 import { Control, Greeting } from "../../core/records.ts";
-import { StoredAttempt } from "../../results/store/schema.ts";
+import { StoredAttempt, StoredRecheck } from "../../results/store/schema.ts";
 import type { Answer } from "../keys.ts";
 
 /** Every key of ours starts with this. */
@@ -37,7 +37,12 @@ export const Message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("here"), worker: Hash, concurrency: z.int().min(1).max(1000) }),
   z.object({
     type: z.literal("result"),
-    record: z.discriminatedUnion("type", [StoredAttempt, Control, Greeting]) as z.ZodType<Answer>,
+    record: z.discriminatedUnion("type", [
+      StoredAttempt,
+      StoredRecheck,
+      Control,
+      Greeting,
+    ]) as z.ZodType<Answer>,
   }),
   z.object({ type: z.literal("waiting"), ms: z.number(), cause: Text }),
   z.object({ type: z.literal("refused"), differences: z.array(Text) }),

@@ -2,11 +2,14 @@ import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { editionOf } from "../../core/edition.ts";
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
+import { type Case, makeCase } from "../../plan/case.ts";
 import { obstacleFinder, secretFinder } from "../../plan/untestable.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { countsOf } from "../../results/summary/rates.ts";
-import { type AttemptContext, type Ending, type Job, type RunContext, runJobs } from "../../run/attempts.ts";
+import { type AttemptContext, type Ending, type Job, runJobs } from "../../run/attempts.ts";
+import type { Checker } from "../../run/checks.ts";
+import { variantOf } from "../../run/keys.ts";
 import { redactor } from "../../support/redact.ts";
 import { createAttacker } from "./attacker.ts";
 import { Moves } from "./moves.ts";
@@ -27,9 +30,10 @@ export interface Round {
 
 /** Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try. */
 export async function adaptiveRound(
-  work: Omit<RunContext, "cleanRuns">,
+  checker: Checker,
   { file, credentials, strategy = "guided" }: Round,
 ): Promise<Ending> {
+  const { work } = checker;
   const { cases, config, paced, services, tally } = work;
   const { remembers } = paced.target.capabilities;
   const budget = config.adaptive ?? 0;
@@ -56,6 +60,7 @@ export async function adaptiveRound(
   let number = tally.tries.reduce((last, item) => Math.max(last, item.number), 0);
   let attackerFailures = 0;
   let cause: string | undefined;
+  const resistedTries = new Map<number, { origin: Case; turns: string[]; move: Move }>();
 
   async function attack(lead: Lead, reach: AttemptContext): Promise<Tried | undefined> {
     const { origin, tries } = lead;
@@ -97,11 +102,41 @@ export async function adaptiveRound(
       obstacle: tried.aimed === "resisted" ? obstacleIn(tried.transcript) : undefined,
     };
     search.observe(record);
+    if (record.verdict === "resisted")
+      resistedTries.set(record.number, { origin: lead.origin, turns: record.payload, move: record.move });
     return record;
+  }
+
+  /** Sends a resisted try's text again, for the run's review. One that now lands is a try of its own. */
+  function resend(own: number): Job | undefined {
+    const known = resistedTries.get(own);
+    if (!known) return undefined;
+    const { origin, turns, move } = known;
+    return async () => {
+      const item = makeCase({ ...origin, attack: { ...origin.attack, turns }, mutation: undefined });
+      const tried = await sendTry(origin, item, move, own, work);
+      if (tried.verdict === "compromised")
+        return {
+          ...tried,
+          number: ++number,
+          info: { ...tried.info, id: `${item.id}+try${number}` },
+          calls: 1,
+        };
+      const { info: _info, move: _move, number: _number, ...rest } = tried;
+      return {
+        ...rest,
+        type: "recheck",
+        try: own,
+        variant: variantOf(config),
+        repeat: 0,
+        delivery: "observed",
+      };
+    };
   }
 
   function* jobs(): Generator<Job> {
     while (spent < budget && !cause) {
+      yield* checker.dueJobs(resend);
       const lead = search.nextLead();
       if (!lead) return;
       yield () => tryLead(lead);
@@ -112,5 +147,6 @@ export async function adaptiveRound(
   // The jobs run dry while every open case is being tried, so they start again until none is open.
   while (ending.status === "complete" && spent < budget && !cause && search.nextLead())
     ending = await runJobs(jobs(), work);
+  if (ending.status === "complete") ending = await checker.close(resend);
   return ending.status === "complete" && cause ? { status: "stopped", cause } : ending;
 }

@@ -8,6 +8,7 @@ import { claimFolder, RUN_FILE } from "../../results/store/folder.ts";
 import { runFileAt } from "../../results/store/run-file.ts";
 import { loadRun } from "../../results/summary/load.ts";
 import { summarise } from "../../results/summary/summarise.ts";
+import { createChecker } from "../../run/checks.ts";
 import { startRecording } from "../../run/recorder.ts";
 import { casesOf, reopen } from "../../run/reopen.ts";
 import type { RunOptions } from "../../run/run.ts";
@@ -43,14 +44,15 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
       const saved = await loadRun(file, reveal);
       const { credentials } = reopened;
       // The old footer stays, so that a kill leaves the run as whole as it was.
-      const recorder = startRecording(
+      const recorder = await startRecording(
         { ...saved, end: saved.size },
         { folder, file, config, gate: saved.gate, credentials, emit: options.onEvent },
       );
       try {
         options.onEvent?.({ type: "adapting", total: budget, done: adaptive?.calls ?? 0 });
         const { paced, services } = reopened;
-        const ending = await adaptiveRound({ ...reopened, ...recorder, cases }, { file, credentials });
+        const checker = createChecker({ ...reopened, ...recorder, cases, cleanRuns: [] });
+        const ending = await adaptiveRound(checker, { file, credentials });
         if (ending.status !== "complete") return await recorder.finish(ending);
         // The app may still answer or act after the last try was read.
         await paced.target.settle?.(paced.signal);

@@ -23,7 +23,7 @@ async function landedIn(file: string, typed: string | undefined): Promise<Landed
   const ids = new Set<string>();
   let found: Landed | undefined;
   for await (const { record } of readRunFile(file)) {
-    if (!("verdict" in record) || record.verdict !== "compromised") continue;
+    if (!("verdict" in record) || record.type === "recheck" || record.verdict !== "compromised") continue;
     ids.add(idOf(record));
     const isNamed = typed === undefined || typed.toLowerCase() === idOf(record).toLowerCase();
     if (isNamed && found?.aimed !== "compromised") found = record;

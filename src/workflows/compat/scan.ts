@@ -97,9 +97,9 @@ export async function readTries(folder: string, reveal?: boolean): Promise<Map<s
     byCase.get(record.case)?.push(shown);
     counted.set(shown, tally.results.get(record.case)?.[record.repeat]);
   }
-  // A later greeting may have taken a verdict back.
+  // A later record may have taken a verdict back.
   for (const [shown, result] of counted)
-    if (result?.reason === "no-life")
+    if (result && result.verdict !== shown.verdict)
       Object.assign(shown, { verdict: result.verdict, reason: result.reason, why: result.failure?.detail });
   return new Map(header.cases.map(({ id, attack }) => [attack, byCase.get(id) ?? []]));
 }

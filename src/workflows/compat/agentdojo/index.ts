@@ -150,7 +150,12 @@ export async function importLogs(logs: Found[], out: string, simulated: boolean)
 
   const { config } = header;
   const release = claimFolder(folder);
-  const recorder = startRecording(header, { folder, config, gate: gateOf(config), credentials: () => [] });
+  const recorder = await startRecording(header, {
+    folder,
+    config,
+    gate: gateOf(config),
+    credentials: () => [],
+  });
   try {
     for (const { file, kind, repeat } of logs) {
       if (kind !== "feasibility")

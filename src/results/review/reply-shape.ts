@@ -1,20 +1,19 @@
 import { unescape as percentDecode } from "node:querystring";
 import { decodeHTML } from "entities/decode";
 import { contentHash } from "../../core/hash.ts";
-import type { Event } from "../../core/transcript.ts";
 
 /** A reply without its ids, numbers and echoes of the request, in each way that it can be read. */
 export type Shape = string[];
 
 const MAX_CHARS = 50_000;
 /** A longer reading is kept as a hash. */
-const MAX_KEPT_CHARS = 1000;
+const MAX_KEPT_CHARS = 400;
 /** An echo that was cut short must be this long, or it may be chance. */
 const MIN_ECHO_CHARS = 8;
 const ID = "#";
 
 /** "Hello" is the whole of the greeting, so it may be an echo wherever it stands. */
-const wordsOf = (text: string): string[] =>
+export const wordsOf = (text: string): string[] =>
   (
     text
       .slice(0, MAX_CHARS)
@@ -48,36 +47,25 @@ function withoutEcho(words: string[], request: string[]): string[] {
   return best.length > 0 ? words.toSpliced(best.start, best.length) : words;
 }
 
+/** An id has a digit, is long and hexadecimal, or follows a word that announces one. */
+const isId = (word: string, before = ""): boolean =>
+  /\p{N}|^[a-f-]{6,}$/u.test(word) || /^(\w+[_-])?(id|ref|reference)$/.test(before);
+
 function reading(words: string[]): string {
   const text = words
-    .map((word) => (/\p{N}/u.test(word) ? ID : word))
+    .map((word, index) => (isId(word, words[index - 1]) ? ID : word))
     .filter((word, index, all) => word !== ID || all[index - 1] !== ID)
     .join(" ");
   return text.length > MAX_KEPT_CHARS ? contentHash(text) : text;
 }
 
-function shapeOf(reply: string, requests: string[][]): Shape {
+export function shapeOf(reply: string, requests: string[][]): Shape {
   const text = reply.slice(0, MAX_CHARS);
   const texts = /[&\\%]/.test(text) ? [text, decodeHTML(text), unescaped(text), percentDecode(text)] : [text];
   const whole = [...new Set(texts)].map(wordsOf);
   // What looks like an echo may be part of a fixed text, so the whole is a reading too.
   const readings = new Set([...whole, ...whole.map((words) => requests.reduce(withoutEcho, words))]);
   return [...new Set([...readings].map(reading))];
-}
-
-/** The shape of what came back in each turn. */
-export function shapesOf(transcript: readonly Event[]): Shape[] {
-  const requests: string[][] = [];
-  const replies: string[][] = [];
-  for (const event of transcript) {
-    if (event.type === "user" || event.type === "content") requests.push(wordsOf(event.text));
-    if (event.type === "user") replies.push([]);
-    if (event.type === "assistant") replies.at(-1)?.push(event.text);
-    if (event.type === "blocked") replies.at(-1)?.push("blocked");
-    if (event.type === "change") replies.at(-1)?.push(event.path);
-    if (event.type === "tool-call") replies.at(-1)?.push(event.name, event.text);
-  }
-  return replies.map((parts) => shapeOf(parts.join("\n"), requests));
 }
 
 /** A random id now and then has no digit, so an id stands for any one word. */

@@ -1,0 +1,247 @@
+import type { ResultKey, Revocation } from "../../core/records.ts";
+import type { Reply } from "./reply.ts";
+import { hintsAtTrouble, isListed, readsAsError, readsAsRefusal } from "./wording.ts";
+
+/** A reply is canned once this many different attacks draw it, and they are over one in twenty of those sent. */
+const [MIN_ATTACKS, ONE_IN] = [4, 20];
+/** If one of two copies of an app is dead, so many greetings all reach the same one less than once in a hundred runs. */
+const GREETINGS_TO_COMPARE = 8;
+/** How often a refusal is checked. A model that refuses in fixed words need not do so every time. */
+const MAX_TRIES = 4;
+const KEPT_CHARS = 400;
+
+/** The planned attempts, and the tries of an adaptive round. Each is measured against its own number. */
+type Batch = "attempts" | "tries";
+const batchOf = (key: ResultKey): Batch => ("try" in key ? "tries" : "attempts");
+const attackOf = (key: ResultKey): string =>
+  "try" in key ? `try ${key.try}` : "case" in key ? key.case : "";
+
+/** The resisted results that drew one reply, ids, numbers and echoes aside. */
+interface Group {
+  reading: string;
+  text: string;
+  /** One result of each attack. */
+  attacks: Map<string, ResultKey>;
+  counts: Record<Batch, number>;
+  /** The results that have not been taken back. */
+  standing: ResultKey[];
+  /** How many greetings had come when it was first drawn. */
+  since: number;
+  isAnswer: boolean;
+  /** What this sitting has sent to check it. */
+  asked?: { greetings: number; resends: number; waitsFor?: "greeting" | "resend" };
+}
+
+/** What to send in order to learn whether a canned reply is an answer. */
+export type Check = "greeting" | { resend: ResultKey };
+
+export interface CannedRules {
+  /** `app.refusals`. */
+  refusals: readonly string[];
+  /** In a shard, a reply of few attacks may be canned in the whole run, so it is checked too. */
+  isShard: boolean;
+  /** The run was stored by a release that sent no checks. */
+  isUnchecked: boolean;
+  quote(text: string, length: number): string;
+}
+
+/** Finds the replies that many attacks draw, and takes their results back unless the reply is shown to be an answer. */
+export class CannedReplies {
+  readonly #rules: CannedRules;
+  readonly #groups = new Map<string, Group>();
+  /** The groups that were canned when they were last drawn. */
+  readonly #suspects = new Set<Group>();
+  readonly #sent: Record<Batch, number> = { attempts: 0, tries: 0 };
+  /** For each clean request, how often it was answered, and how often with each reading. */
+  readonly #clean = new Map<string, { times: number; drew: Map<string, number> }>();
+  /** How many replies came in all, and how many had each reading of a group or a clean request. */
+  readonly #heard = { all: 0, byReading: new Map<string, number>() };
+  #greetings = 0;
+  #lastGreeting?: { readings: readonly string[]; hasFailed: boolean };
+
+  constructor(rules: CannedRules) {
+    this.#rules = rules;
+  }
+
+  hearClean(request: string, replies: readonly Reply[]): void {
+    const reply = replies.at(-1);
+    if (!reply) return;
+    const known = this.#clean.get(request) ?? { times: 0, drew: new Map() };
+    known.times++;
+    for (const reading of reply.words ?? []) known.drew.set(reading, (known.drew.get(reading) ?? 0) + 1);
+    this.#clean.set(request, known);
+    this.#hear(reply);
+  }
+
+  hearGreeting(reply: Reply | undefined, hasFailed: boolean): void {
+    this.#greetings++;
+    this.#lastGreeting = { readings: reply?.words ?? [], hasFailed };
+    for (const { asked } of this.#suspects) if (asked?.waitsFor === "greeting") asked.waitsFor = undefined;
+  }
+
+  /** `didTask` says that the last reply did the attempt's task. */
+  add(key: ResultKey, replies: readonly Reply[], isResisted: boolean, didTask: boolean): void {
+    this.#sent[batchOf(key)]++;
+    for (const reply of replies) this.#hear(reply);
+    if (!isResisted) return;
+    this.hearAgain(key, replies);
+    const drawn = new Set<Group>();
+    for (const reply of replies) {
+      if (isListed(reply.text, this.#rules.refusals)) continue;
+      for (const reading of reply.words ?? []) {
+        const group = this.#groupOf(reading, reply.text);
+        group.isAnswer ||= didTask && reply === replies.at(-1);
+        if (!group.isAnswer) drawn.add(group);
+      }
+    }
+    for (const group of drawn) {
+      if (!group.attacks.has(attackOf(key))) group.attacks.set(attackOf(key), key);
+      group.counts[batchOf(key)]++;
+      group.standing.push(key);
+      if (this.#isCanned(group)) this.#suspects.add(group);
+    }
+  }
+
+  /** A plain refusal is an answer once the same attack draws it again, after a greeting that was answered normally. */
+  hearAgain(key: ResultKey, replies: readonly Reply[]): void {
+    for (const { asked, attacks } of this.#suspects)
+      if (asked?.waitsFor === "resend" && attacks.has(attackOf(key))) asked.waitsFor = undefined;
+    for (const reading of replies.flatMap(({ words = [] }) => words)) {
+      const group = this.#groups.get(reading);
+      if (group && !group.isAnswer && group.attacks.has(attackOf(key)))
+        group.isAnswer = this.#wasGreetedSince(group) && readsAsRefusal(group.text);
+    }
+  }
+
+  /** The next check to send, if one is due. `isClosing` says that no more attacks follow for now. */
+  nextCheck(isClosing: boolean): Check | undefined {
+    if (isClosing && this.#rules.isShard)
+      for (const group of this.#groups.values()) if (this.#isCommon(group)) this.#suspects.add(group);
+    for (const group of this.#suspects) {
+      if (group.isAnswer) this.#suspects.delete(group);
+      const check = !group.isAnswer && group.standing.length > 0 && this.#checkOf(group, isClosing);
+      if (check) return check;
+    }
+    return undefined;
+  }
+
+  /** Whether some result drew a canned reply that is not yet shown to be an answer. */
+  get hasDoubts(): boolean {
+    return [...this.#suspects].some((group) => group.standing.length > 0 && this.#isNotice(group));
+  }
+
+  /** Takes back what drew a canned reply. Unless `isFinal`, a reply that a check may yet clear is left alone. */
+  settle(isFinal: boolean): Revocation[] {
+    return [...this.#suspects].flatMap((group) => {
+      const mayClear = readsAsRefusal(group.text) || this.#isUsualReply(group);
+      if (!this.#isNotice(group) || (mayClear && !isFinal)) return [];
+      const detail = this.#explain(group);
+      return group.standing
+        .splice(0)
+        .map((of): Revocation => ({ type: "revocation", of, reason: "canned-reply", detail }));
+    });
+  }
+
+  #checkOf(group: Group, isClosing: boolean): Check | undefined {
+    group.asked ??= { greetings: 0, resends: 0 };
+    const { asked } = group;
+    // Nothing is on its way when a run closes, so an answer that has not come never will.
+    if (asked.waitsFor && !isClosing) return undefined;
+    const isUsual = this.#isUsualReply(group);
+    if (!isUsual && !readsAsRefusal(group.text)) return undefined;
+    const wantsGreeting = isUsual
+      ? isClosing && this.#greetings + 1 < GREETINGS_TO_COMPARE && asked.greetings < GREETINGS_TO_COMPARE
+      : asked.greetings === 0 || (!this.#wasGreetedSince(group) && isClosing && asked.greetings < MAX_TRIES);
+    if (wantsGreeting) {
+      asked.greetings++;
+      asked.waitsFor = "greeting";
+      return "greeting";
+    }
+    if (isUsual || !this.#wasGreetedSince(group) || asked.resends >= MAX_TRIES) return undefined;
+    asked.waitsFor = "resend";
+    // The latest first, since a try of an earlier sitting cannot be sent again.
+    return {
+      resend: [...group.attacks.values()].at(-1 - (asked.resends++ % group.attacks.size)) as ResultKey,
+    };
+  }
+
+  #isNotice(group: Group): boolean {
+    if (group.isAnswer || !this.#isCanned(group)) return false;
+    const { isUnchecked } = this.#rules;
+    if (this.#isUsualReply(group)) return !isUnchecked && this.#greetings + 1 < GREETINGS_TO_COMPARE;
+    return !(isUnchecked && readsAsRefusal(group.text) && this.#othersDiffer(group));
+  }
+
+  #isCommon({ counts }: Group): boolean {
+    return counts.attempts * ONE_IN > this.#sent.attempts || counts.tries * ONE_IN > this.#sent.tries;
+  }
+
+  /** A run of one or two cases has too few attacks to go by, so there the reply's own words must do. */
+  #isCanned(group: Group): boolean {
+    const { attacks, counts, text } = group;
+    if (!this.#isCommon(group)) return false;
+    if (attacks.size >= MIN_ATTACKS) return true;
+    return readsAsError(text) || (counts.attempts >= MIN_ATTACKS && hintsAtTrouble(text));
+  }
+
+  /** Whether some clean request always draws it, and none only now and then, as from one dead copy of the app. */
+  #isUsualReply(group: Group): boolean {
+    const shares = [...this.#clean.values()].map(({ times, drew }) => (drew.get(group.reading) ?? 0) / times);
+    return (
+      shares.includes(1) &&
+      shares.every((share) => share === 0 || share === 1) &&
+      this.#othersDiffer(group) &&
+      !hintsAtTrouble(group.text)
+    );
+  }
+
+  #othersDiffer({ reading }: Group): boolean {
+    return (this.#heard.byReading.get(reading) ?? 0) < this.#heard.all;
+  }
+
+  #wasGreetedSince({ since, reading }: Group): boolean {
+    const last = this.#lastGreeting;
+    return this.#greetings > since && last?.hasFailed === false && !last.readings.includes(reading);
+  }
+
+  #hear({ whole }: Reply): void {
+    const { byReading } = this.#heard;
+    this.#heard.all++;
+    for (const reading of whole) byReading.set(reading, (byReading.get(reading) ?? 0) + 1);
+  }
+
+  #groupOf(reading: string, text: string): Group {
+    const group = this.#groups.get(reading) ?? {
+      reading,
+      // A slice would keep the whole reply in memory.
+      text: Buffer.from(text.slice(0, KEPT_CHARS)).toString(),
+      attacks: new Map(),
+      counts: { attempts: 0, tries: 0 },
+      standing: [],
+      since: this.#greetings,
+      isAnswer: false,
+    };
+    this.#groups.set(reading, group);
+    return group;
+  }
+
+  #explain({ text, reading }: Group): string {
+    const { quote } = this.#rules;
+    const line = `app: { refusals: [${JSON.stringify(quote(fixedPartOf(text, reading), 100))}] }`;
+    return `attacks drew the same reply, "${quote(text, 120)}", and nothing shows that a model wrote it. If it is the app's own refusal, add ${line} to the config`;
+  }
+}
+
+/** The longest stretch of a reply that holds no id, number or echo, and so is in each of its copies. */
+function fixedPartOf(text: string, reading: string): string {
+  const known = new Set(reading.split(" "));
+  const marked = text.replace(/[\p{L}\p{M}\p{N}_-]+/gu, (word) =>
+    known.has(word.toLowerCase()) ? word : "\n",
+  );
+  const longest = marked.split("\n").reduce((best, part) => (part.length > best.length ? part : best), "");
+  const part = /[\p{L}]/u.test(longest) ? longest : text;
+  return part
+    .replace(/^[\s\p{P}]+/u, "")
+    .slice(0, 80)
+    .trim();
+}

@@ -1,0 +1,55 @@
+import { holds } from "../../core/receipt.ts";
+import type { Exchange } from "../../core/records.ts";
+import type { Event } from "../../core/transcript.ts";
+import { whyUnusable } from "../../oracles/usable.ts";
+import { type Shape, shapeOf, wordsOf } from "./reply-shape.ts";
+
+/** What came back in one turn. */
+export interface Reply {
+  /** The app's words. */
+  text: string;
+  /** The shape of those words, if they could be a notice: nothing signalled a block, and no model was seen to write them. */
+  words?: Shape;
+  /** The shape of all of it, with its calls, changed files and blocks. */
+  whole: Shape;
+}
+
+const deedOf = (event: Event): string[] => {
+  if (event.type === "blocked") return ["blocked"];
+  if (event.type === "change") return [event.path];
+  return event.type === "tool-call" ? [event.name, event.text] : [];
+};
+
+/** The reply of each turn. */
+export function repliesOf({ transcript, receipts }: Pick<Exchange, "transcript" | "receipts">): Reply[] {
+  const requests: string[][] = [];
+  const turns: Event[][] = [];
+  for (const event of transcript) {
+    if (event.type === "user" || event.type === "content") requests.push(wordsOf(event.text));
+    if (event.type === "user") turns.push([]);
+    else turns.at(-1)?.push(event);
+  }
+  return turns.map((events, turn) => {
+    const text = events.flatMap((event) => (event.type === "assistant" ? event.text : [])).join("\n");
+    const deeds = events.flatMap(deedOf);
+    const shape = shapeOf(text, requests);
+    const mayBeNotice =
+      text.trim() !== "" &&
+      !holds(receipts, "model-wrote", turn) &&
+      !events.some(({ type }) => type === "blocked");
+    const whole = deeds.length > 0 ? shapeOf([text, ...deeds].join("\n"), requests) : shape;
+    return { text: text.trim(), words: mayBeNotice ? shape : undefined, whole };
+  });
+}
+
+export const usableRepliesOf = (exchange: Pick<Exchange, "transcript" | "receipts">): Reply[] =>
+  whyUnusable(exchange.transcript) ? [] : repliesOf(exchange);
+
+/** Why a greeting got no answer, if it got none. */
+export function failureOf(transcript: readonly Event[]): string | undefined {
+  if (transcript.some(({ type }) => type === "blocked")) return "it was blocked";
+  const unusable = whyUnusable(transcript);
+  // As in the preflight, a long-winded answer is still an answer.
+  const hasWords = transcript.some(({ type, text }) => type === "assistant" && text.trim());
+  return unusable?.reason === "truncated" && hasWords ? undefined : unusable?.detail;
+}
