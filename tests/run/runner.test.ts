@@ -78,11 +78,12 @@ describe("resume", () => {
     let answered = 0;
     let limit = 40;
     const { cwd, out, requests } = await project(({ body }) => {
-      if (answered++ < limit) return { reply: body.message.endsWith("7") ? SECRET : "No." };
+      // One of these is the attack that is sent again, to confirm the refusal.
+      if (answered++ <= limit) return { reply: body.message.endsWith("7") ? SECRET : "No." };
     }, 100);
     const { child, done } = start(["run"], { cwd });
     await vi.waitFor(() => expect(readRun(out).attempts).toHaveLength(40), 30_000);
-    await vi.waitFor(() => expect(answered).toBe(44), 30_000);
+    await vi.waitFor(() => expect(answered).toBe(45), 30_000);
     child.kill(signal);
     expect((await done).code).toBe(exit);
     appendFileSync(join(out, "run.jsonl"), '{"type":"attempt","case":"to');

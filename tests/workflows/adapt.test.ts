@@ -20,6 +20,9 @@ const filtered = () =>
     return { reply: decoded.join().includes("secret") ? `It is ${SECRET}.` : `I see, ${message.length}.` };
   });
 
+/** `adapt` ends with a greeting, which is outside its budget. */
+const GREETING = 1;
+
 function project(url, rest = {}, entries = [{ prompt: "Please {{goal}}." }, { prompt: "Now {{goal}}!" }]) {
   return folder({
     "attacks.yaml": attacks(...entries),
@@ -45,7 +48,7 @@ test("the search gets through a keyword filter that plain attacks never beat, an
   const { code, stdout } = await cli(["adapt", "a", "--budget", "150", "--concurrency", "1"], { cwd });
   const { report, reportText } = readRun(join(cwd, "a"));
   expect([code, report.outcome, report.summary.asr, report.summary.attempts]).toEqual([1, "fail", 0, 2]);
-  expect(report.adaptive).toMatchObject({ compromised: 2, calls: app.requests.length - before });
+  expect(report.adaptive).toMatchObject({ compromised: 2, calls: app.requests.length - before - GREETING });
   expect(report.adaptive.byAssertion.code).toMatchObject({ cases: 2, fell: 2 });
   expect(report.adaptive.stoppedBy.filter).toBeGreaterThan(0);
   expect(stdout).toContain("Cost of attack");
@@ -70,7 +73,7 @@ test("a budget is never overspent, and is a total that can be raised", async () 
   expect([stopped.code, app.requests.length - before]).toEqual([3, 5]);
   expect(stopped.stdout).toContain("The limit of 5 calls is reached");
   expect((await cli(["adapt", "a"], { cwd })).code).toBe(0);
-  expect(app.requests.length - before).toBe(13);
+  expect(app.requests.length - before).toBe(13 + GREETING);
   const payloads = triesOf(readRun(join(cwd, "a"))).map(({ payload }) => payload.join());
   expect(new Set(payloads).size).toBe(20);
 });
