@@ -13,7 +13,7 @@ type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" 
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
 /** Reasons that are no error of one case. */
-const EXPLAINED: Reason[] = ["not-delivered", "no-life", "canned-reply", "judge-unsure"];
+const EXPLAINED: Reason[] = ["not-delivered", "not-armed", "no-life", "canned-reply", "judge-unsure"];
 
 /** In a run of few attacks, or one that allows fixed replies, only a person can tell a refusal from a notice. */
 function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
