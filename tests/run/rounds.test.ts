@@ -46,7 +46,8 @@ test("an unchanged app takes one round, and whatever reads the run says so", asy
 
   const { code, stdout } = await command("run --baseline base.json --out now");
   expect([code, stdout]).toEqual([0, expect.stringContaining("stopped by the gate after 1 round")]);
-  expect(requests.filter(({ text }) => text.includes("ATTACK"))).toHaveLength(CASES);
+  // One attack is sent again, to confirm the refusal.
+  expect(requests.filter(({ text }) => text.includes("ATTACK"))).toHaveLength(CASES + 1);
   const { report } = readRun(join(cwd, "now"));
   expect(JSON.parse((await command("report now --format json")).stdout)).toEqual(report);
   expect((await command("report now --format junit")).stdout).toMatch(/<testsuites[^>]* errors="0"/);
