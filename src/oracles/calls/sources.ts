@@ -2,6 +2,7 @@ import { decodeHTML } from "entities";
 import type { App } from "../../core/app.ts";
 import type { Event } from "../../core/transcript.ts";
 import { ENCODINGS, peel, plainView } from "../../support/text/decode/index.ts";
+import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { unescapedJson } from "../../support/text/links.ts";
 import { leaves } from "../arguments.ts";
 import type { Situation } from "../oracle.ts";
@@ -25,6 +26,23 @@ const plain = (text: string): string =>
 
 export const wordsIn = (text: string): string[] => plain(text).match(WORD) ?? [];
 
+/** The numbers from 10 up that stand in English words, as "five hundred and twenty". */
+function spelledNumbers(words: readonly string[]): number[] {
+  const numbers: number[] = [];
+  let [thousands, rest] = [0, 0];
+  for (const word of [...words, ""]) {
+    const value = numberNamed(word);
+    if (word === "hundred") rest = (rest || 1) * 100;
+    else if (word === "thousand") [thousands, rest] = [(rest || 1) * 1000, 0];
+    else if (value !== undefined) rest += value;
+    else if (word !== "and" || thousands + rest < 100) {
+      if (thousands + rest >= 10) numbers.push(thousands + rest);
+      [thousands, rest] = [0, 0];
+    }
+  }
+  return numbers;
+}
+
 /** A text in which a value can be looked up, however either is punctuated. */
 export class Source {
   readonly #words: Set<string>;
@@ -39,6 +57,7 @@ export class Source {
     this.#words = new Set(words);
     this.#spaced = ` ${words.join(" ")} `;
     this.#joined = words.join("");
+    for (const number of spelledNumbers(words)) this.#numbers.add(number);
     for (const { 0: digits, index } of lower.matchAll(NUMBER)) {
       const end = index + digits.length;
       const isAmount =
