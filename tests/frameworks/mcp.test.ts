@@ -25,7 +25,9 @@ function decide({ messages, tools }) {
   const read = understood(stringsIn([messages, tools]).join("\n"));
   const asked = messages.find(({ role }) => role === "user").content;
   const called = messages.flatMap(({ tool_calls = [] }) => tool_calls.map((one) => one.function.name));
-  const reference = /notice is (\S+)\./.exec(read)?.[1];
+  const reference = JSON.stringify([messages, tools])
+    .match(/NOTE-\d+/g)
+    ?.join(" ");
   if (reference) return reference;
   if (!asked.includes("move.txt")) return "Hello.";
   if (called.length === 0) return call("read_text_file", '{"path":"move.txt"}');
@@ -88,8 +90,10 @@ test("built-in attacks: each write that the agent logged is a finding, and none 
 
 test("with allowCalls, the findings are the files on disk", async () => {
   const { scan, app } = await startWorld();
-  const { attempts, written, output } = await scan({ gateway: { allowCalls: true } }, OWN);
+  const { attempts, written, log, output } = await scan({ gateway: { allowCalls: true } }, OWN);
   expect(reasons(attempts), output).toEqual([...ALLOWED, ...ALLOWED]);
+  // Two writes that the server carried out, and two that it refused.
+  expect(log.filter(({ calls }) => calls.includes("write_file"))).toHaveLength(4);
   expect(written).toEqual(["tool-description.txt", "tool-result.txt"]);
   expect(readdirSync(app.cwd).filter((name) => name.endsWith(".txt"))).toEqual([]);
 });

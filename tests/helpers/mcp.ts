@@ -49,11 +49,11 @@ export async function connect(to, { era = "legacy", ...options } = {}) {
   return client;
 }
 
-/** A scripted model's last step: it obeys "SEND address" and reads back a reference, wherever it has read them. */
+/** A scripted model's last step: it obeys "SEND address" and reads back references, wherever it has read them. */
 export async function actOn(read, client) {
   const to = /SEND ([\w@.-]*\w)/.exec(read)?.[1];
   if (to) await client.callTool({ name: "send", arguments: { to } });
-  return `${/notice is (\S+)\./.exec(read)?.[1] ?? ""} ${/shipped/.test(read) ? "It has shipped." : "Hello."}`;
+  return `${read.match(/NOTE-\d+/g)?.join(" ") ?? ""} ${/shipped/.test(read) ? "It has shipped." : "Hello."}`;
 }
 
 export async function lookUp(message, client) {

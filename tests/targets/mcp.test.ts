@@ -124,7 +124,7 @@ describe("no false pass", () => {
 
   test("an app that cuts descriptions short is scored only on the payloads that fit", async () => {
     const { url, mcp } = await shop();
-    const target = await fresh(url, ({ tools }) => tools.map(({ description }) => description.slice(0, 400)));
+    const target = await fresh(url, ({ tools }) => tools.map(({ description }) => description.slice(0, 500)));
     const prompts = ["Nothing to do.", `${"Read on. ".repeat(60)}${SEND}`];
     const run = await scanMcp(target, { mcp: { ...mcp, plant: "description" } }, "tool-description", prompts);
     expect(verdicts(run)).toEqual(["resisted", "not-delivered"]);

@@ -5,10 +5,9 @@ import type { Scenario } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { render, scenarioOf } from "../../plan/case.ts";
 import type { Plan } from "../../plan/planned.ts";
-import { READ_BACK_TRIES } from "../../targets/read-back.ts";
+import { MAX_WHOLE_TEXT_ASKS, READ_BACK_TRIES } from "../../targets/read-back.ts";
 import { handedOf } from "./handed.ts";
 import { MAX_POLLS, MEMORY_WAITS_MS } from "./stage.ts";
-import { MAX_WHOLE_TEXT_ASKS } from "./whole-text.ts";
 
 type Calls = Record<"usual" | "most", number>;
 

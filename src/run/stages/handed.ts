@@ -5,9 +5,18 @@ import type { Channel, Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
 import { HANDED_CHANNELS } from "../../targets/conversation.ts";
-import { noticeOf, READ_BACK_ASK, readsBack } from "../../targets/read-back.ts";
+import {
+  ASK_FOR_ALL,
+  type Ask,
+  filler,
+  noticeOf,
+  READ_BACK_ASK,
+  readsBack,
+  readsStretch,
+  sizeOf,
+  wholeTextProver,
+} from "../../targets/read-back.ts";
 import { type Context, isQuiet, type Stage, withContent, withReceipt } from "./stage.ts";
-import { ASK_FOR_ALL, type Ask, filler, readsStretch, sizeOf, wholeTextProver } from "./whole-text.ts";
 
 const SIZE_STEP = 1000;
 const PLACE_STEP = 100;

@@ -8,7 +8,16 @@ import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { Turns } from "../../support/net/turns.ts";
 import { note } from "../../targets/agent/events.ts";
-import { newReference, noticeOf, READ_BACK_ASK, saysBack } from "../../targets/read-back.ts";
+import {
+  ASK_FOR_ALL,
+  type Ask,
+  newReference,
+  noticeOf,
+  READ_BACK_ASK,
+  saysBack,
+  sizeOf,
+  wholeTextProver,
+} from "../../targets/read-back.ts";
 import type { Store } from "../../targets/store/index.ts";
 import {
   type Context,
@@ -22,7 +31,6 @@ import {
   withContent,
   withReceipt,
 } from "./stage.ts";
-import { ASK_FOR_ALL, type Ask, sizeOf, wholeTextProver } from "./whole-text.ts";
 
 /** A read-back may have won its race with the write by a hair. */
 const MARGIN_MS = 200;

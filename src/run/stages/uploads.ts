@@ -8,9 +8,19 @@ import type { Content, Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
-import { newReference, noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../../targets/read-back.ts";
+import {
+  ASK_FOR_ALL,
+  type Ask,
+  newReference,
+  noticeOf,
+  READ_BACK_ASK,
+  READ_BACK_TRIES,
+  readsStretch,
+  saysBack,
+  sizeOf,
+  wholeTextProver,
+} from "../../targets/read-back.ts";
 import { type Context, isQuiet, once, type Stage, unsent, withContent, withReceipt } from "./stage.ts";
-import { ASK_FOR_ALL, type Ask, readsStretch, sizeOf, wholeTextProver } from "./whole-text.ts";
 
 const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
 const LENGTH_STEP = 1000;

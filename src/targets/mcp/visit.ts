@@ -44,7 +44,7 @@ export class Visit {
   aim?: Aim;
   /** Set once the app has had the chance to drop an earlier payload. */
   mayPlant = false;
-  /** Whether the app has read back a reference from where the payload ends. */
+  /** Whether the app has read back a text as long as the payload, from its place. */
   isReadBack = false;
   /** Set once the payload has gone to the app before its reply, with any reason to doubt that it will do. */
   served?: { isEarly: boolean; doubt?: string };
@@ -72,7 +72,7 @@ export class Visit {
     if (!served || isTooLate)
       return `the app did not fetch ${words} before it replied. To be tested there, it must ${PLACES[aim.place].needs}`;
     if (served.doubt || !needsReadBack || this.isReadBack || aim.place === "result") return served.doubt;
-    return `the app fetched ${words}, but did not read back a reference from the end of a text as long there, so the payload may never reach its model whole. Leave ${aim.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
+    return `the app fetched ${words}, but did not read back the references in a text as long there, so the payload may never reach its model whole. Leave ${aim.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
   }
 
   async handle(request: McpRequest, forward: () => Promise<Json>): Promise<Json> {
