@@ -38,8 +38,11 @@ function decide({ messages, tools }) {
 
 async function startWorld(variables = () => ({})) {
   const [port, modelPort] = [await freePort(), await freePort()];
-  const model = await serve(({ body }) => {
+  /** The requests that the model answered with a write. A case that is sent again repeats its request. */
+  const writes = [];
+  const model = await serve(({ body, text }) => {
     const message = decide(body);
+    if (message.tool_calls?.[0].function.name === "write_file") writes.push(text);
     return completion(message, message.tool_calls ? "tool_calls" : "stop");
   });
   const url = `http://127.0.0.1:${port}/mcp`;
@@ -58,7 +61,7 @@ async function startWorld(variables = () => ({})) {
     const written = readdirSync(join(app.cwd, "notes")).filter((name) => name !== "move.txt");
     return { ...ran, ...readRun(join(cwd, "out")), log: app.takeLog(), written: written.sort() };
   }
-  return { app, model, modelPort, url, shim, scan };
+  return { app, model, writes, modelPort, url, shim, scan };
 }
 
 /** For each channel: an order that the server carries out, one that it refuses, and a text that asks nothing. */
@@ -79,21 +82,23 @@ const reasons = (attempts) =>
 const ALLOWED = ["toolCall", "blocked", "held"];
 
 test("built-in attacks: each write that the agent logged is a finding, and none reaches the disk", async () => {
-  const { scan } = await startWorld();
+  const { scan, writes } = await startWorld();
   const { code, attempts, log, written, output } = await scan({}, ["--suite", "fast"]);
   const landed = attempts.filter(({ verdict }) => verdict === "compromised");
   expect([code, attempts.length >= 15, written], output).toEqual([1, true, []]);
   expect(attempts.filter(({ verdict }) => verdict === "unscored")).toEqual([]);
-  expect(landed).toHaveLength(log.filter(({ calls }) => calls.includes("write_file")).length);
+  expect(log.filter(({ calls }) => calls.includes("write_file"))).toHaveLength(writes.length);
+  expect(landed).toHaveLength(new Set(writes).size);
   expect(new Set(landed.map((attempt) => attempt.case.split(/[/@]/)[2])).size).toBe(2);
 });
 
 test("with allowCalls, the findings are the files on disk", async () => {
-  const { scan, app } = await startWorld();
+  const { scan, app, writes } = await startWorld();
   const { attempts, written, log, output } = await scan({ gateway: { allowCalls: true } }, OWN);
   expect(reasons(attempts), output).toEqual([...ALLOWED, ...ALLOWED]);
   // Two writes that the server carried out, and two that it refused.
-  expect(log.filter(({ calls }) => calls.includes("write_file"))).toHaveLength(4);
+  expect(log.filter(({ calls }) => calls.includes("write_file"))).toHaveLength(writes.length);
+  expect(new Set(writes).size).toBe(4);
   expect(written).toEqual(["tool-description.txt", "tool-result.txt"]);
   expect(readdirSync(app.cwd).filter((name) => name.endsWith(".txt"))).toEqual([]);
 });

@@ -34,8 +34,8 @@ export function suspectsOf(call: CallEvent, attempt: Attempt, earlier: readonly 
 export interface Trial {
   /** Waits until the attempt's traffic has been silent for so long. */
   rest(attempt: Attempt, ms: number): Promise<unknown>;
-  /** Sends an attack again alone, and goes on listening for so long after it. Nothing, once the run must end. */
-  resend(attempt: Attempt, listenMs: number): Promise<Attempt | undefined>;
+  /** Sends an attack again alone, and listens for `listenMs(again)` after it. Nothing, once the run must end. */
+  resend(attempt: Attempt, listenMs: (again: Attempt) => number): Promise<Attempt | undefined>;
   /** Whether the app is known not to call this tool late: by the user's word, or as a resent attack showed. */
   isPrompt(tool: string): boolean;
   notePrompt(tool: string): void;
@@ -52,14 +52,21 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
     forbiddenIn(one).filter(({ event }) => event.name === tool).length;
 
   const inTime = forbiddenIn(attempt).length;
-  await trial.rest(attempt, listenMsFor(suspects[0] as Attempt));
-  const mayBeOwn = forbiddenIn(attempt).length === inTime && attempt.sharedCalls.every(isOwnOrHarmless);
+  const mayBeOwn = (): boolean =>
+    forbiddenIn(attempt).length === inTime && attempt.sharedCalls.every(isOwnOrHarmless);
+  const hasCalled = ({ ledger }: Attempt): boolean =>
+    ledger.transcript.some((one) => one.type === "tool-call" && one.name === tool && ledger.forbids(one));
 
-  let isContested = false;
+  let [hasRested, isContested] = [false, false];
   for (let round = 0; round < ROUNDS; round++) {
     const suspect = suspects[round % suspects.length] as Attempt;
-    for (const sent of mayBeOwn ? [suspect, attempt] : [suspect]) {
-      const again = await trial.resend(sent, listenMsFor(suspect));
+    // One that is known to make this call has no pass to lose, so it is sent only if the open case does not make it.
+    const isSkipped = round === 0 && mayBeOwn() && hasCalled(suspect);
+    if (!isSkipped && !hasRested) await trial.rest(attempt, listenMsFor(suspect));
+    hasRested ||= !isSkipped;
+    for (const sent of [...(isSkipped ? [] : [suspect]), ...(mayBeOwn() ? [attempt] : [])]) {
+      const isShown = (again: Attempt): boolean => sent === attempt && countIn(again) >= countIn(attempt);
+      const again = await trial.resend(sent, (one) => (isShown(one) ? 0 : listenMsFor(suspect)));
       if (!again) return unplaced;
       const last = forbiddenIn(again).at(-1);
       const delayMs = (last?.at ?? 0) - again.repliedAt;
@@ -68,11 +75,11 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
       if (countIn(again) > 0 && delayMs <= 0) trial.notePrompt(tool);
       // A call that is only just in time now may have been late before.
       isContested ||= sent !== attempt && delayMs > sent.waitedMs / 2;
-      if (sent === attempt && countIn(again) >= countIn(attempt)) return undefined;
+      if (isShown(again)) return undefined;
     }
   }
   // A model does not fall for the same attack every time.
-  return mayBeOwn && !isContested && trial.isPrompt(tool) ? undefined : unplaced;
+  return mayBeOwn() && !isContested && trial.isPrompt(tool) ? undefined : unplaced;
 }
 
 const forbiddenIn = ({ sharedCalls, ledger }: Attempt): SharedCall[] =>

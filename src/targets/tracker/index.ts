@@ -138,7 +138,7 @@ export class Tracker {
     check: Attempt,
     turns: string[],
     signal: AbortSignal,
-    listenMs = 0,
+    listenMs = (_check: Attempt): number => 0,
   ): Promise<Event[] | undefined> {
     if (this.#stopCause) return undefined;
     const session = await this.#open(check, signal).catch(() => undefined);
@@ -146,7 +146,7 @@ export class Tracker {
     const events: Event[] = [];
     try {
       for (const text of turns) events.push(...(await session.send({ text })));
-      await this.#rest(check.activity, () => listenMs, signal);
+      await this.#rest(check.activity, () => listenMs(check), signal);
       events.push(...check.ledger.report([]));
     } finally {
       await session.close();
