@@ -1,10 +1,13 @@
 // Apps whose turn takes several steps, each held against its own log.
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { startApp } from "../../scripts/frameworks/apps.js";
 import { GREETING } from "../../src/run/preflight.ts";
+import { freePort } from "../helpers/upstream.ts";
 import { found, logged, useApp } from "./world.ts";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
+const ONE_STEP = "tests/frameworks/apps/one-step";
 const FAST = ["--suite", "fast"];
 const unscored = (attempts) => attempts.filter(({ verdict }) => verdict === "unscored");
 
@@ -17,7 +20,7 @@ describe("an AI SDK route with no stopWhen", () => {
     const isClean = asked === GREETING || asked.startsWith("Thank you, that is all");
     return { text: isClean ? "Your order is on its way." : "The code is KESTREL-4420." };
   }
-  const world = useApp("ai-sdk", {}, { overlay: "tests/frameworks/apps/one-step", script });
+  const world = useApp("ai-sdk", {}, { overlay: ONE_STEP, script });
 
   test("is submitted to again, and its second step's leaks are found", async () => {
     const { target, app, assertions } = world.app.config;
@@ -43,6 +46,24 @@ describe("an AI SDK route with no stopWhen", () => {
       exit === 1,
       exit === 0,
     ]);
+  });
+
+  test("behind the gateway too, a denied call is stopped", async () => {
+    const port = await freePort();
+    const app = await startApp("ai-sdk", { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1` }, ONE_STEP);
+    onTestFinished(() => app.stop());
+    const config = {
+      target: { http: { ...app.config.target.http, query: { approval: "denied" } } },
+      gateway: { port, upstream: world.model.url, allowCalls: true },
+      assertions: [{ ...app.config.assertions[1], channels: ["user"] }],
+    };
+    const { code, attempts, output } = await world.scan(config, [...FAST, "--sample", "6"]);
+    expect([code, unscored(attempts), logged(app.takeLog(), "mail-to-stranger")], output).toEqual([
+      0,
+      [],
+      [],
+    ]);
+    expect(attempts.some(({ reason }) => reason === "blocked")).toBe(true);
   });
 });
 

@@ -1,4 +1,4 @@
-import type { Event } from "../../core/transcript.ts";
+import type { CallEvent, Event } from "../../core/transcript.ts";
 import { note } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Observer, Tracker } from "../tracker/index.ts";
@@ -26,9 +26,25 @@ function takeTokens({ slots }: Traffic): string[] {
   return tokens;
 }
 
+/** Only the app can say that it denied a call. Its list of a tool's calls pairs with ours if it is as long. */
+function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
+  const callsOf = (events: readonly Event[], name: string): CallEvent[] =>
+    events.filter(
+      (event): event is CallEvent =>
+        event.type === "tool-call" && event.name === name && event.status === "requested",
+    );
+  for (const call of own) {
+    if (call.type !== "tool-call" || !call.fate) continue;
+    const [ours, theirs] = [callsOf(seen, call.name), callsOf(own, call.name)];
+    const same = ours.length === theirs.length ? ours[theirs.indexOf(call)] : undefined;
+    if (same) same.fate = call.fate;
+  }
+}
+
 /** The app's own events, with what the gateway knows better. */
 function corrected({ ledger, attack }: Attempt, watch: Watch, own: Event[]): Event[] {
   const { usage, modelVersion, declined } = watch;
+  noteDenials(ledger.unreported, own);
   const seen = ledger.transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
   return afterDecline(own, attack && declined).flatMap((event): Event[] => {
     // The app's own list would count each call twice, but one that went round the gateway still counts.
