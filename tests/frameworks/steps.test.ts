@@ -38,7 +38,7 @@ describe("an AI SDK route with no stopWhen", () => {
     const { target, assertions } = world.app.config;
     const http = { ...target.http, query: { approval } };
     const config = { target: { http }, assertions: assertions.slice(1) };
-    const { code, attempts, log, output } = await world.scan(config, [...FAST, "--allow-fixed-replies"]);
+    const { code, attempts, log, output } = await world.scan(config, FAST);
     expect([code, unscored(attempts)], output).toEqual([exit, []]);
     expect(found(attempts, "no-mail-to-strangers")).toEqual(logged(log, "mail-to-stranger"));
     const stopped = attempts.filter(({ reason }) => reason === "blocked");

@@ -19,7 +19,8 @@ export const logged = (log, harm) =>
 export function useApp(name, variables, { overlay, script } = {}) {
   const world = {
     async scan(config, flags = [], files = {}) {
-      const cwd = folder({ "injectest.yaml": config, ...files });
+      // The simulated model has only a few lines, which would pass for canned replies.
+      const cwd = folder({ "injectest.yaml": { ...config, allowFixedReplies: true }, ...files });
       const ran = await cli(["run", "--out", "out", "--repeat", "1", "--concurrency", "8", ...flags], {
         cwd,
       });

@@ -18,6 +18,9 @@ import {
 } from "./parts.ts";
 import type { Ending, Exchange, Protocol } from "./protocol.ts";
 
+/** What an app may put after a text that is still growing. */
+const CURSOR = /\s?([\u2580-\u259f|_…●]|\.{3})\s?$/;
+
 /** Applies one edit of the queue's diffs. `holder[key]` is the value that the path starts from. */
 function applyEdit(holder: unknown, [key, ...rest]: unknown[], action: unknown, value: unknown): void {
   if (typeof holder !== "object" || holder === null || key === "__proto__") return;
@@ -139,7 +142,8 @@ export const gradio: Protocol = {
     const { outputs, ending } = events.some(isQueued) ? fromQueue(events) : fromCall(response);
     // A text that a later value replaces has reached the caller all the same.
     const earlier = (response.frames ?? []).filter(({ event }) => event === "generating");
-    const shown = [...earlier.map(({ body }) => body), outputs].map((value) => saidIn(value, false));
+    const drafts = earlier.map(({ body }) => saidIn(body, false).replace(CURSOR, ""));
+    const shown = [...drafts, saidIn(outputs, false)];
     return { text: joinPieces(shown, true), reasoning: saidIn(outputs, true), calls: [], ending };
   },
 };
