@@ -1,0 +1,132 @@
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { parseJson } from "../../core/json.ts";
+import { lazy } from "../lazy.ts";
+import { BOOT, isRunning, PID_NAMESPACE, startOf } from "../process.ts";
+
+/** The process that wrote an entry. Entries of earlier releases have only the first two. */
+const Owner = z.looseObject({
+  host: z.string(),
+  /** 0 once its owner has given it up. */
+  pid: z.int(),
+  started: z.string().optional(),
+  namespace: z.string().optional(),
+});
+type Owner = z.infer<typeof Owner>;
+
+const self = lazy(() => ({
+  host: hostname(),
+  pid: process.pid,
+  started: startOf(process.pid),
+  namespace: PID_NAMESPACE,
+}));
+
+/** An owner `elsewhere` is on another machine or in another container, where its id cannot be looked up. */
+type OwnerState = "live" | "gone" | "elsewhere";
+
+function stateOf({ host, pid, started, namespace }: Owner): OwnerState {
+  if (pid === 0) return "gone";
+  if (host !== self().host || (started?.startsWith(BOOT) && namespace !== PID_NAMESPACE)) return "elsewhere";
+  // A restarted container gives the new process the old one's id.
+  if (pid === process.pid) return started === self().started ? "live" : "gone";
+  return isRunning(pid, started) ? "live" : "gone";
+}
+
+export interface Found<Item> {
+  id: string;
+  file: string;
+  /** A damaged entry has none. */
+  item?: Item;
+  pid?: number;
+  owner: OwnerState;
+}
+
+/**
+ * What a run must undo, in one file for each item. An item is written before it exists, and its file
+ * outlives a killed run, so that the next can clean up.
+ */
+export class Journal<Item extends object> {
+  readonly folder: string;
+  readonly #schema: z.ZodType<Item>;
+  readonly #ending: string;
+  readonly #isTemporary: boolean;
+
+  /**
+   * Files end in `ending`. With no `folder` they lie in the system's temporary folder, which suits what
+   * does not outlast the machine, and where a run from any project finds them.
+   */
+  constructor(schema: z.ZodType<Item>, ending: string, folder?: string) {
+    this.#schema = schema;
+    this.#ending = ending;
+    this.#isTemporary = folder === undefined;
+    this.folder = resolve(folder ?? tmpdir());
+  }
+
+  fileOf(id: string): string {
+    return join(this.folder, id + this.#ending);
+  }
+
+  /** Whole or not at all, whenever the process is killed. */
+  write(id: string, item: Item, pid = process.pid): void {
+    const draft = `${this.fileOf(id)}.${process.pid}.new`;
+    if (!this.#isTemporary) mkdirSync(this.folder, { recursive: true });
+    try {
+      const text = JSON.stringify({ ...item, ...self(), pid }, null, 2);
+      writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: !this.#isTemporary });
+      renameSync(draft, this.fileOf(id));
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
+  /** Leaves an item to the next run, even while this process lives on. */
+  release(id: string, item: Item): void {
+    try {
+      this.write(id, item, 0);
+    } catch {
+      // The entry as it stands is free once this process has ended.
+    }
+  }
+
+  remove(id: string): void {
+    rmSync(this.fileOf(id), { force: true });
+  }
+
+  /** Every entry, this process's own among them. */
+  read(): Found<Item>[] {
+    return namesIn(this.folder).flatMap((name): Found<Item>[] => {
+      const [, whole = name, writer] = /^(.*)\.(\d+)\.new$/.exec(name) ?? [];
+      if (!whole.endsWith(this.#ending)) return [];
+      const [id, file] = [whole.slice(0, -this.#ending.length), join(this.folder, name)];
+      try {
+        const stats = lstatSync(file);
+        // Anyone can write to the temporary folder, and must not choose what is ended or removed.
+        if (!stats.isFile() || (this.#isTemporary && stats.uid !== (process.getuid?.() ?? stats.uid)))
+          return [];
+        if (writer) {
+          if (!isRunning(Number(writer))) rmSync(file);
+          return [];
+        }
+        const entry = parseJson(readFileSync(file, "utf8"));
+        const [{ data: item }, { data: owner }] = [this.#schema.safeParse(entry), Owner.safeParse(entry)];
+        return [{ id, file, item: owner && item, pid: owner?.pid, owner: owner ? stateOf(owner) : "gone" }];
+      } catch (error) {
+        // Its owner may just have removed it.
+        return (error as NodeJS.ErrnoException).code === "ENOENT" || writer
+          ? []
+          : [{ id, file, owner: "gone" }];
+      }
+    });
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
