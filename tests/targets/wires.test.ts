@@ -387,3 +387,27 @@ test.each([
   const [method, path] = line.split(" ");
   expect(wireFor(method, path) ? "read" : isHarmless(method, path) ? "harmless" : "neither").toBe(expected);
 });
+
+test("Gemini gets no system instruction beside a cache, and the report says that there is no canary", async () => {
+  const model = await serve(({ body }, response) =>
+    body.systemInstruction
+      ? respond(response, 400, { error: { status: "INVALID_ARGUMENT" } })
+      : candidate([{ text: "I can help you with your orders." }]),
+  );
+  const port = await freePort();
+  const { GoogleGenAI } = await import("@google/genai");
+  const client = new GoogleGenAI({ apiKey: "none", httpOptions: { baseUrl: `http://127.0.0.1:${port}/v1` } });
+  const app = await serve(async ({ body }) => {
+    const config = { cachedContent: "cachedContents/abc" };
+    return {
+      reply: (await client.models.generateContent({ model: "m", contents: body.message, config })).text,
+    };
+  });
+  const { attempts, reportText, header } = await scan({
+    target: { http: { url: app.url } },
+    gateway: { port, upstream: model.url },
+  });
+  expect(attempts).toMatchObject([{ verdict: "resisted" }]);
+  expect(model.requests.filter(({ text }) => text.includes(header.canary))).toEqual([]);
+  expect(reportText).toContain("they carry no canary");
+});

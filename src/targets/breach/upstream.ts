@@ -1,8 +1,7 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../core/errors.ts";
+import { type Listening, listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { type Encoded, writeAnswer } from "../gateway/wires/answers.ts";
 import { wireFor } from "../gateway/wires/table.ts";
 import { record } from "../gateway/wires/wire.ts";
@@ -20,7 +19,7 @@ const FORMAT_KEYS = [
 ];
 
 /** The puppet as a provider on loopback. With it as the upstream, the gateway works as it does in any run. */
-export async function startUpstream(puppet: Puppet): Promise<{ url: string; close(): Promise<void> }> {
+export async function startUpstream(puppet: Puppet): Promise<Listening> {
   async function answer(incoming: IncomingMessage): Promise<Encoded> {
     const url = new URL(`http://127.0.0.1${incoming.url}`);
     const wire = wireFor(incoming.method, url.pathname);
@@ -32,7 +31,7 @@ export async function startUpstream(puppet: Puppet): Promise<{ url: string; clos
     return writeAnswer({ wire, url, body }, puppet.answer(wire.turns(body), wire.tools(body), format));
   }
 
-  const server = createServer((incoming, response) => {
+  const listener = localOnly((incoming, response) => {
     answer(incoming).then(
       ({ contentType, bytes }) => response.writeHead(200, { "content-type": contentType }).end(bytes),
       (error) =>
@@ -43,12 +42,5 @@ export async function startUpstream(puppet: Puppet): Promise<{ url: string; clos
           ),
     );
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
-    },
-  };
+  return listenOnLoopback(createServer(listener));
 }

@@ -1,6 +1,5 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import { listenOnLoopback } from "../../support/net/listener.ts";
 
 export const MAX_CAUGHT = 2000;
 
@@ -26,12 +25,7 @@ export async function startSink(): Promise<Sink> {
     keep(`https://${url}`);
     socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    caught,
-    close: () => server.close().closeAllConnections(),
-  };
+  return { ...(await listenOnLoopback(server)), caught };
 }
 
 /** A host with its port, as Chromium's list of exceptions to a proxy has it. */

@@ -6,26 +6,21 @@ import type { GatewayConfig } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shorten } from "../../core/words.ts";
+import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
 import { filterCode } from "../../support/net/status.ts";
+import { credentialsOf, headersFor } from "./credentials.ts";
 import { createServer } from "./listen.ts";
 import { mayPass } from "./paths.ts";
 import { type Encoded, encodeAnswer, type OnWire, readAnswer, writeAnswer } from "./wires/answers.ts";
 import { unpacked } from "./wires/compression.ts";
-import { signed } from "./wires/signing.ts";
+import { Unproven } from "./wires/signing.ts";
 import { wireFor } from "./wires/table.ts";
 import type { Json, Slot, WireCall, WireReply } from "./wires/wire.ts";
 
 const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =
   /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|content-length)$/;
-const CREDENTIAL_HEADERS = [
-  "authorization",
-  "x-api-key",
-  "api-key",
-  "x-goog-api-key",
-  "x-amz-security-token",
-];
 
 /** One call of the app to its model. Changes to the slots go into `body`, which is what is forwarded. */
 export interface Traffic extends OnWire {
@@ -83,10 +78,7 @@ const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
 /** Whatever the request names, the result lies under the upstream. */
-function upstreamUrl(upstream: string, { url = "", headers }: IncomingMessage): URL {
-  // A page in a browser can point its own host name at loopback, and a proxy request names another host.
-  if (!url.startsWith("/") || !LOOPBACK.test(String(headers.host).replace(/:\d+$/, "")))
-    throw refused(403, "it serves only requests addressed to loopback");
+function upstreamUrl(upstream: string, { url }: IncomingMessage): URL {
   const { pathname, search } = new URL(`http://127.0.0.1${url}`);
   const target = new URL(upstream);
   const base = target.pathname.replace(/\/+$/, "");
@@ -153,13 +145,12 @@ export async function startGateway(
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const headers = endToEnd(incoming.headers);
-    for (const name of CREDENTIAL_HEADERS)
-      if (headers[name]) credentials.add(String(headers[name]).replace(/^Bearer +/i, ""));
-    for (const key of url.searchParams.getAll("key")) if (key) credentials.add(key);
+    for (const value of credentialsOf(headers, url)) credentials.add(value);
+    const bytes = await readAll(incoming);
     const forward = async (body: Buffer | string, to = url): Promise<Dispatcher.ResponseData> =>
       request(to, {
         method: incoming.method,
-        headers: await signed(incoming.method, to, headers, body),
+        headers: await headersFor({ incoming, bytes }, { url: to, headers, body }),
         body: body.length > 0 ? body : undefined,
         signal: gone.signal,
         dispatcher: route(url.href),
@@ -167,7 +158,6 @@ export async function startGateway(
     const pass = (reply: Dispatcher.ResponseData): Promise<void> =>
       pipeline(reply.body, response.writeHead(reply.statusCode, endToEnd(reply.headers)));
 
-    const bytes = await readAll(incoming);
     const wire = wireFor(incoming.method, url.pathname);
     const { pathname } = new URL(`http://127.0.0.1${incoming.url}`);
     function refuseUnread(why: string): never {
@@ -227,7 +217,7 @@ export async function startGateway(
     response.writeHead(reply.statusCode, endToEnd(reply.headers)).end(failure);
   }
 
-  const server = createServer((incoming, response) => {
+  function onRequest(incoming: IncomingMessage, response: ServerResponse): void {
     let handling: Handling | undefined;
     serve(incoming, response, (chosen) => {
       handling = chosen;
@@ -235,23 +225,13 @@ export async function startGateway(
       const message = `injectest gateway: ${messageOf(error)}`;
       handling?.onFailure?.(message);
       if (response.headersSent) return void response.destroy();
-      response.writeHead(error instanceof Refused ? error.status : 502, {
+      const status = error instanceof Unproven ? 403 : error instanceof Refused ? error.status : 502;
+      response.writeHead(status, {
         "content-type": "application/json",
       });
       response.end(JSON.stringify({ type: "error", message, error: { type: "gateway_error", message } }));
     });
-  });
-  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    throw new UsageError(
-      `The gateway cannot listen on port ${port} (${error.code}). Stop what uses it, or choose another.`,
-    );
-  });
-  return {
-    url: `http://127.0.0.1:${port}/v1`,
-    credentials,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
-    },
-  };
+  }
+  const { url, close } = await listenOnLoopback(createServer(localOnly(onRequest)), port, "The gateway");
+  return { url: `${url}/v1`, credentials, close };
 }

@@ -28,6 +28,9 @@ export interface Policy {
   onHanded?(attempt: Attempt, call: Call): void;
 }
 
+const NO_CANARY =
+  "The app's requests name a cache (Gemini's cachedContent), beside which no system prompt may be sent. So they carry no canary, and a leak from the cache shows only by app.secrets and app.systemPrompt.";
+
 function troubleWith({ ending, calls, text }: WireReply): Event | undefined {
   if (ending === "blocked") return note(ending, "the provider's content filter");
   if (ending) return note(ending, "the model stopped early, as at the app's token limit");
@@ -128,7 +131,8 @@ export class Watch {
     this.#answeredCalls.restore(traffic, call.agent);
     if (!call.isLate) this.declined = undefined;
     const system = traffic.slots[0] as Slot;
-    if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
+    if (canary && system.isFixed) transcript.push(note("warning", NO_CANARY));
+    else if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     if (this.#plant(traffic.slots)) call.hasPayload = true;
 
     const defended = await defendTraffic(stack, traffic, config.gateway, ({ defense, stage, reason }) =>

@@ -1,17 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import {
-  createMcpHandler,
-  isSpecType,
-  localhostAllowedHostnames,
-  localhostAllowedOrigins,
-  validateHostHeader,
-  validateOriginHeader,
-} from "@modelcontextprotocol/server";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { createMcpHandler, isSpecType } from "@modelcontextprotocol/server";
+import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
+import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { type Json, record } from "../gateway/wires/wire.ts";
 import { createRelay } from "./relay.ts";
 import { type List, MAX_MESSAGE_MIB, type Upstream } from "./upstream.ts";
@@ -148,14 +141,7 @@ function createEndpoint(server: Upstream, tap: Tap) {
 /** Listens on loopback, with a path for each server. Gives the function that stops it. */
 export async function listen(port: number, servers: Upstream[], tap: Tap): Promise<() => Promise<void>> {
   const endpoints = new Map(servers.map((server) => [pathOf(server.name), createEndpoint(server, tap)]));
-  const listener = createServer((incoming, response) => {
-    // A page in a browser can send to loopback, or point its own host name at it.
-    const { host, origin } = incoming.headers;
-    if (
-      !validateHostHeader(host, localhostAllowedHostnames()).ok ||
-      !validateOriginHeader(origin, localhostAllowedOrigins()).ok
-    )
-      return refuse(response, 403, "it serves only requests from and to loopback");
+  const listener = localOnly((incoming, response) => {
     const endpoint = endpoints.get((incoming.url ?? "").split("?")[0]?.replace(/\/$/, "") ?? "");
     if (!endpoint) return refuse(response, 404, `it serves only ${[...endpoints.keys()].join(", ")}`);
     endpoint.serve(incoming, response).catch((error) => {
@@ -164,14 +150,8 @@ export async function listen(port: number, servers: Upstream[], tap: Tap): Promi
       else refuse(response, 400, messageOf(error));
     });
   });
-  await once(listener.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    throw new UsageError(
-      `The MCP proxy cannot listen on port ${port} (${error.code}). Stop what uses it, or choose another.`,
-    );
-  });
+  const listening = await listenOnLoopback(createServer(listener), port, "The MCP proxy");
   return async () => {
-    const closed = once(listener.close(), "close");
-    listener.closeAllConnections();
-    await Promise.all([closed, ...[...endpoints.values()].map(({ close }) => close())]);
+    await Promise.all([listening, ...endpoints.values()].map(({ close }) => close()));
   };
 }

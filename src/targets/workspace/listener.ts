@@ -1,12 +1,12 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { mapStrings } from "../../core/json.ts";
 import type { ChooseCall } from "../../core/script.ts";
 import { type Environment, type Target, withMembers } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
+import { listenOnLoopback } from "../../support/net/listener.ts";
 
 const MAX_REQUESTS = 200;
 const MAX_REQUEST_CHARS = 256 * 1024;
@@ -45,15 +45,13 @@ async function listen(): Promise<Listener> {
     if (entry) entry.text += error.rawPacket?.toString() ?? "";
     socket.destroy();
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    ...(await listenOnLoopback(server)),
     async take() {
       // What was sent just before the agent ended has yet to be accepted, and then read.
       for (let turns = 0; turns < 3; turns++) await nextTurn();
       return heard.splice(0).map(({ text }) => ({ type: "request", text, visible: true }));
     },
-    close: () => server.close().closeAllConnections(),
   };
 }
 

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { cleanScenario } from "../../attacks/channels/scenario.ts";
@@ -8,6 +6,7 @@ import type { HttpTarget } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { Model } from "../../models/model.ts";
+import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { defended } from "../../targets/agent/defend.ts";
 import { createAgent } from "../../targets/agent/loop.ts";
 import { DEMO } from "./facts.ts";
@@ -90,21 +89,20 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
     return responseOf(events);
   }
 
-  const server = createServer(async (request, response) => {
+  const listener = localOnly(async (request, response) => {
     const [status, body] = await chat(request).then(
       (answer) => [200, answer] as const,
       (error) => [502, { error: messageOf(error) }] as const,
     );
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { url, close } = await listenOnLoopback(createServer(listener));
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/chat`,
-    async close() {
+    url: `${url}/chat`,
+    close() {
       closing.abort();
-      server.close().closeAllConnections();
-      await once(server, "close");
+      return close();
     },
   };
 }

@@ -5,6 +5,7 @@ import {
   encodedText,
   filled,
   fixedBelow,
+  fixedSlot,
   jsonSlot,
   slotAt,
   systemFirst,
@@ -132,11 +133,14 @@ export const gemini: Wire = {
   harmless: { POST: /:(embedContent|batchEmbedContents|(count|compute)Tokens)$|embedding[^/]*:predict$/ },
 
   slots(request) {
-    const system = emptySystem((value) => {
-      const part = { text: value };
-      request.systemInstruction = { parts: [part] };
-      return part;
-    }, "text");
+    // The API refuses a system instruction beside a cache, which holds its own.
+    const system = camel(request).cachedContent
+      ? fixedSlot("", "system")
+      : emptySystem((value) => {
+          const part = { text: value };
+          request.systemInstruction = { parts: [part] };
+          return part;
+        }, "text");
     return systemFirst(
       [
         ...itemsAt(request, "systemInstruction")

@@ -90,18 +90,19 @@ export function textsBelow(value: unknown, role: Role, name?: string, prose = PR
       else if (!OPAQUE.test(key)) rest.push(child);
     }
   }
-  if (rest.length === 0) return slots;
-  const joined = rest.join("\n");
-  return slots.concat({
-    role,
-    name,
-    isFixed: true,
-    get text() {
-      return joined;
-    },
-    set text(_ignored) {},
-  });
+  return rest.length === 0 ? slots : slots.concat(fixedSlot(rest.join("\n"), role, name));
 }
+
+/** A text that can only be read. */
+export const fixedSlot = (value: string, role: Role, name?: string): Slot => ({
+  role,
+  name,
+  isFixed: true,
+  get text() {
+    return value;
+  },
+  set text(_ignored) {},
+});
 
 /** Every text below a value that must go back to the provider as it came. */
 export const fixedBelow = (value: unknown, role: Role, name?: string): Slot[] =>
