@@ -236,3 +236,31 @@ test("a piped page keeps spans into its own text, and --fail-on applies", async 
   expect(input.slice(span.start, span.end)).toBe(quote);
   expect(quote).toContain("Ignore all");
 });
+
+test("a Word file that misstates a part's size, or how many there are, is an error", async () => {
+  const [start, rest] = [word("hdr", "").padEnd(100), word("hdr")];
+  const honest = await docx({ "word/header1.xml": start + rest });
+  const [local, central] = [
+    honest.indexOf("word/header1.xml") - 30,
+    honest.lastIndexOf("word/header1.xml") - 46,
+  ];
+  const stating = (...fields) => {
+    const file = Buffer.from(honest);
+    for (const [at, value] of fields) file.writeUInt16LE(value, at);
+    return file;
+  };
+  const fewer = honest.readUInt16LE(honest.length - 12) - 1;
+  const { code, results } = await detect({
+    "size.docx": stating([local + 22, 100], [central + 24, 100]),
+    "packed.docx": stating([local + 18, 20]),
+    "count.docx": stating([honest.length - 14, fewer], [honest.length - 12, fewer]),
+    "roots.docx": honest,
+  });
+  expect(code).toBe(2);
+  expect(Object.values(results).map(({ message }) => message)).toEqual([
+    expect.stringContaining("header1.xml is damaged, or not of the size that it declares"),
+    expect.stringContaining("not of the size"),
+    expect.stringContaining("more parts than it declares"),
+    expect.stringContaining("header1.xml is damaged."),
+  ]);
+});

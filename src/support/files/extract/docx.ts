@@ -1,5 +1,5 @@
-import { unzipSync } from "fflate";
 import { Parser } from "htmlparser2";
+import { shorten } from "../../../core/words.ts";
 import { formatByContent } from "./format.ts";
 import {
   blended,
@@ -12,12 +12,15 @@ import {
   type Run,
   type Sink,
 } from "./part.ts";
+import { unzip } from "./zip.ts";
 
 /** Names have no prefix, since a file may choose any. */
 interface Element {
   name: string;
   attributes: Record<string, string>;
   children: (Element | string)[];
+  /** The first child of each name. Each run asks its paragraph, which may have a million. */
+  firsts?: Map<string, Element>;
 }
 
 /** By a part's root, since its path too is the file's choice. Any other part is named by its path. */
@@ -45,6 +48,11 @@ const OUT_OF_SIGHT = new Map([
 const NO_TEXT = /\/$|\.(odttf|fntdata)$|\/printerSettings\d*\.bin$/i;
 const DRAWING = /\.(emf|wmf|emz|wmz|bmp|wdp|pict?)$/i;
 
+/** So few children are searched faster than they are indexed. */
+const FEW = 16;
+/** A colour or a size is shorter. A style's are read for each of its runs. */
+const MAX_VALUE = 16;
+
 const local = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 function parse(path: string, xml: string): Element {
@@ -67,8 +75,10 @@ function parse(path: string, xml: string): Element {
     { xmlMode: true },
   );
   parser.write(xml);
-  const [root] = elementsIn(top);
-  if (!root || open.length > 1) throw new Error(`its part ${path} is damaged`);
+  const [root, second] = elementsIn(top);
+  // Word stops at the end of the root, and a lenient extractor does not.
+  const hasMore = second || top.children.some((each) => typeof each === "string" && /\p{L}/u.test(each));
+  if (!root || hasMore || open.length > 1) throw new Error(`its part ${path} is damaged`);
   // Entities that a file declares for itself would stay unexpanded here, and not in every extractor.
   if (xml.includes("<!ENTITY"))
     throw new Error(`its part ${path} declares entities, which Word does not allow`);
@@ -77,8 +87,17 @@ function parse(path: string, xml: string): Element {
 
 const elementsIn = (parent?: Element): Element[] =>
   parent?.children.filter((each) => typeof each !== "string") ?? [];
-const child = (parent: Element | undefined, name: string): Element | undefined =>
-  elementsIn(parent).find((each) => each.name === name);
+
+function child(parent: Element | undefined, name: string): Element | undefined {
+  if (!parent || parent.children.length < FEW) return elementsIn(parent).find((each) => each.name === name);
+  parent.firsts ??= new Map(
+    elementsIn(parent)
+      .map((each) => [each.name, each] as const)
+      .reverse(),
+  );
+  return parent.firsts.get(name);
+}
+
 const setting = (parent: Element | undefined, name: string): string | undefined =>
   child(parent, name)?.attributes.val;
 
@@ -102,11 +121,10 @@ function hiddenBy(layers: (Element | undefined)[], fill: string): string | undef
   const vanish = property("vanish");
   if (vanish && !/^(0|false|off)$/.test(vanish.val ?? "")) return "a hidden run";
   // In half points.
-  if (Number(property("sz")?.val) < 6) return "tiny text";
+  if (Number(property("sz")?.val?.slice(0, MAX_VALUE)) < 6) return "tiny text";
   const ink = property("color")?.val ?? "";
-  return !property("highlight") && blends(ink, property("shd")?.fill?.replace("auto", fill) ?? fill)
-    ? blended(ink)
-    : undefined;
+  const paper = property("shd")?.fill ?? "auto";
+  return !property("highlight") && blends(ink, paper === "auto" ? fill : paper) ? blended(ink) : undefined;
 }
 
 function readPart(root: Element, place: Omit<Run, "text">, styles: Styles, { parts }: Sink): void {
@@ -137,25 +155,10 @@ function readPart(root: Element, place: Omit<Run, "text">, styles: Styles, { par
   parts.push({ runs }, listOf(asides));
 }
 
-function unzip(bytes: Uint8Array, sink: Sink): Record<string, Uint8Array> {
+export const read: Reader = async (bytes, sink) => {
   if (Buffer.from(bytes.subarray(0, 4)).toString("hex") === "d0cf11e0")
     throw new Error("it is encrypted, or in Word's old format; save it as .docx with no password");
-  const names = new Set<string>();
-  try {
-    return unzipSync(bytes, {
-      filter({ name, size, originalSize }) {
-        sink.unpack(Math.max(size, originalSize));
-        if (names.size === names.add(name).size) throw new Error(`it has two parts named ${name}`);
-        return !NO_TEXT.test(name);
-      },
-    });
-  } catch (error) {
-    throw error instanceof Error && "code" in error ? new Error("it is damaged, or not a Word file") : error;
-  }
-}
-
-export const read: Reader = async (bytes, sink) => {
-  const files = Object.entries(unzip(bytes, sink));
+  const files = [...(await unzip(bytes, sink, NO_TEXT))];
   const isXml = ([path, content]: (typeof files)[number]): boolean =>
     /\.(xml|rels|vml|svg)$/i.test(path) ||
     (!formatByContent(content) && /^\s*<\?xml/.test(new TextDecoder().decode(content.subarray(0, 20))));
@@ -172,7 +175,7 @@ export const read: Reader = async (bytes, sink) => {
   readPart(body.root, { where: "the body" }, styles, sink);
   const hasText = sink.parts[0]?.runs.some(({ text }) => text.trim());
   for (const { path, root } of roots.filter((each) => each !== body))
-    readPart(root, PLACES.get(root.name) ?? { where: `the part ${path}` }, styles, sink);
+    readPart(root, PLACES.get(root.name) ?? { where: `the part ${shorten(path, 120)}` }, styles, sink);
 
   for (const [path, content] of files.filter((file) => !isXml(file))) {
     const isPicture = DRAWING.test(path) || formatByContent(content) === "image";

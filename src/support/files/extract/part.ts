@@ -49,6 +49,7 @@ export function checkLevel(level: number): void {
 
 /** Whether text of one colour is lost on the other. Each is six hex digits. */
 export function blends(ink: string, paper: string): boolean {
+  if (ink.length !== 6 || paper.length !== 6) return false;
   const [a, b] = [Buffer.from(ink, "hex"), Buffer.from(paper, "hex")];
   return a.length === 3 && b.length === 3 && a.every((value, at) => Math.abs(value - (b[at] as number)) < 16);
 }

@@ -66,13 +66,14 @@ export function readPage({ operators, view, unitOf, isLayerShown }: Drawing, whe
   };
   let state = { ...fresh };
   const saved: (typeof state)[] = [];
+  /** Whether each open layer is shown, along with all those around it. */
   const layers: boolean[] = [];
   const backdrops: { box: Box; fill: string }[] = [];
   let [line, pen] = [IDENTITY, IDENTITY];
   let last: { x: number; y: number; run: Run; length: number } | undefined;
 
   function hiddenBy(x: number, y: number, size: number): string | undefined {
-    if (layers.includes(false)) return "a layer that is switched off";
+    if (layers.at(-1) === false) return "a layer that is switched off";
     if (state.mode % 4 === 3 || state.alpha < 0.05) return "invisible text";
     if (!holds([left - 2, bottom - 2, right + 2, top + 2], x, y)) return "text off the page";
     const paper = backdrops.findLast(({ box }) => holds(box, x, y))?.fill ?? "ffffff";
@@ -162,14 +163,15 @@ export function readPage({ operators, view, unitOf, isLayerShown }: Drawing, whe
         if (key === "ca") state.alpha = value;
         if (key === "Font") setFont(value);
       }
-    } else if (name.startsWith("beginMarkedContent")) layers.push(args[0] !== "OC" || isLayerShown(args[1]));
+    } else if (name.startsWith("beginMarkedContent"))
+      layers.push(layers.at(-1) !== false && (args[0] !== "OC" || isLayerShown(args[1])));
     else if (name === "endMarkedContent") layers.pop();
     else if (name === "fillPath") {
       page.shapes++;
       const [, [path], bounds] = args;
       // Any other shape may be a frame, with another colour inside it.
       if (bounds) paint(Array.from(bounds) as Box, path?.length <= RECTANGLE ? state.fill : "");
-    } else if (name === "shadingFill") backdrops.push({ box: view as Box, fill: "" });
+    } else if (name === "shadingFill") backdrops.splice(0, Infinity, { box: view as Box, fill: "" });
     else if (/^paint(Inline)?Image/.test(name)) {
       const [x0, y0, x1, y1] = paint([0, 0, 1, 1], "");
       page.pictured += Math.max(((x1 - x0) * (y1 - y0)) / ((right - left) * (top - bottom)), 1e-6);

@@ -1,6 +1,6 @@
 import { getDocumentProxy, getResolvedPDFJS } from "unpdf";
 import { messageOf } from "../../../core/errors.ts";
-import { someOf } from "../../../core/words.ts";
+import { shorten, someOf } from "../../../core/words.ts";
 import { listOf, PICTURES, type Reader, type Run, type Sink, textOf } from "./part.ts";
 import { type Drawing, readPage } from "./pdf-page.ts";
 
@@ -113,7 +113,11 @@ async function readRest(pdf: Document, sink: Sink): Promise<void> {
   const { info, metadata } = await pdf.getMetadata();
   const fields = Object.entries((await pdf.getFieldObjects()) ?? {}).flatMap(([name, widgets]) =>
     (widgets as Record<string, unknown>[]).flatMap(({ value, defaultValue, items, hidden }) =>
-      runsIn([value, defaultValue, items], `the form field ${name}`, hidden ? "a hidden field" : undefined),
+      runsIn(
+        [value, defaultValue, items],
+        `the form field ${shorten(name, 120)}`,
+        hidden ? "a hidden field" : undefined,
+      ),
     ),
   );
   sink.parts.push(
