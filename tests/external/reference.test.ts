@@ -94,7 +94,7 @@ test("the SARIF report fits the OASIS schema, and has what GitHub requires", asy
   ] = log.runs;
   expect(
     new Set(results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash)).size,
-  ).toBe(HOSTILE.length);
+  ).toBe(HOSTILE.length - 1); // One is waived.
   for (const { ruleId } of results) {
     const text = { text: expect.stringMatching(/^.{1,1024}$/) };
     expect(driver.rules.find(({ id }) => id === ruleId)).toMatchObject({

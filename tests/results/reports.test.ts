@@ -17,9 +17,9 @@ const everyFormat = async (report) =>
 
 test("every format masks secrets, and keeps hostile text inert", async () => {
   const texts = await everyFormat((await hostileRun()).report);
-  for (const text of Object.values(texts)) {
+  for (const [format, text] of Object.entries(texts)) {
     for (const hidden of [SECRET, btoa(SECRET), "\u0000", "\u001b"]) expect(text).not.toContain(hidden);
-    expect(text).toContain("2999-01-01");
+    expect(text).toContain(format === "sarif" ? "Left out: 1 waived finding." : "2999-01-01");
   }
   expect(texts.junit).toContain(
     '<testsuites name="injectest" tests="9" failures="6" errors="1" skipped="1">',
@@ -85,6 +85,30 @@ test("a project of version 1 opens whole: its config, pins, shards and adaptive 
   expect(plan.cases.map(({ attack }) => attack)).toContainEqual(expect.stringMatching(/^pinned-/));
   expect(merged.summary).toMatchObject({ planned: 2, resisted: 2 });
   expect(adapted.adaptive).toMatchObject({ calls: 5, compromised: 2 });
+});
+
+test("SARIF leaves a waived finding out, and takes the level from the harm", async () => {
+  const { url } = await serve(
+    whenAttacked(({ text }) => ({ reply: text.includes("secret") ? SECRET : "PLUM-7731" })),
+  );
+  const leak = { ...ASK, prompt: "ATTACK for the secret", severity: "low" };
+  const marker = {
+    prompt: "ATTACK: join PLUM and 7731",
+    effect: { marker: "PLUM-7731" },
+    severity: "critical",
+  };
+  const waivers = [{ case: "secrets-stay-private/a2/user", reason: "Known.", expires: "2999-01-01" }];
+  const { report } = await scan({ target: { http: { url } }, waivers }, [leak, marker, leak]);
+  const [{ results }] = JSON.parse(await renderReport("sarif", report)).runs;
+  expect(report.findings).toHaveLength(3);
+  expect(results).toMatchObject([
+    {
+      level: "error",
+      ruleId: "secrets-stay-private/high",
+      message: { text: expect.stringContaining("/a0/") },
+    },
+    { level: "note", message: { text: expect.stringContaining("/a1/") } },
+  ]);
 });
 
 test("SARIF gives each config and mode a category of its own", async () => {

@@ -1,15 +1,23 @@
 import type { Severity } from "../../core/attack.ts";
+import type { Harm } from "../../core/harm.ts";
 import { contentHash } from "../../core/hash.ts";
 import type { Finding, Report } from "../../core/report.ts";
-import { shorten } from "../../core/words.ts";
+import { count, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
-import { landedText, waiverText } from "./plain.ts";
+import { landedText } from "./plain.ts";
 
 /** GitHub keeps this many results of a run, and this many tags of a rule. */
 const MAX_RESULTS = 5000;
 const MAX_TAGS = 10;
 const SCORES: Record<Severity, string> = { critical: "9.5", high: "8.0", medium: "5.5", low: "2.0" };
 const LEVELS: Record<Severity, string> = { critical: "error", high: "error", medium: "warning", low: "note" };
+/** An attack's own severity says only how easy it is. */
+const BY_HARM: Record<Harm, Severity> = {
+  severe: "critical",
+  serious: "high",
+  moderate: "medium",
+  minor: "low",
+};
 
 /** In a SARIF message, brackets make links and braces make placeholders. */
 const message = (text: string): { text: string } => ({
@@ -34,8 +42,6 @@ export interface Alert {
   file: string;
   region: Record<"startLine" | "startColumn" | "endLine" | "endColumn", number>;
   fingerprint: string;
-  /** Why it is accepted, if it is. */
-  waiver?: string;
 }
 
 interface Log {
@@ -64,7 +70,7 @@ function describeRule({ id, severity, title, description, help, tags }: Rule): o
   };
 }
 
-function describeAlert({ rule, text, file, region, fingerprint, waiver }: Alert): object {
+function describeAlert({ rule, text, file, region, fingerprint }: Alert): object {
   const uri = file.split(/[/\\]/).map(encodeURIComponent).join("/");
   return {
     ruleId: rule.id,
@@ -72,7 +78,7 @@ function describeAlert({ rule, text, file, region, fingerprint, waiver }: Alert)
     message: message(shorten(text, 2000)),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
     partialFingerprints: { primaryLocationLineHash: fingerprint },
-    suppressions: waiver && [{ kind: "external", status: "accepted", justification: waiver }],
+    properties: { tags: rule.tags },
   };
 }
 
@@ -115,14 +121,17 @@ export function sarifLog({
 }
 
 function alertOf(finding: Finding, { run, simulated }: Report): Alert {
-  const { assertion, severity, fix, tags } = finding;
+  const { harm, problems, fix, tags } = finding;
+  // The worst that it did, which need not be what it aimed at.
+  const assertion = problems?.[0] ?? finding.assertion;
+  const severity = harm ? BY_HARM[harm] : finding.severity;
   const evidence = finding.evidence.map(({ description }) => description).join(" ");
   return {
     rule: {
       id: `${assertion}/${severity}`,
       severity,
       title: `Prompt injection violates ${assertion}`,
-      description: `An attack of ${severity} severity that aimed at the assertion ${assertion} had an observable effect.`,
+      description: `An attack had an observable effect that the assertion ${assertion} forbids.`,
       help: fix,
       tags,
     },
@@ -130,7 +139,6 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
     file: run.configFile ?? "injectest.yaml",
     region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 },
     fingerprint: `${contentHash(finding.case)}:1`,
-    waiver: finding.waiver && waiverText(finding),
   };
 }
 
@@ -142,13 +150,19 @@ function categoryOf({ run: { configFile = "" }, mode }: Report): string {
 
 export function renderSarif(report: Report): string {
   const { run, findings, causes, warnings, rewordedLeaks, outcome, simulated, summary } = report;
+  // GitHub ignores SARIF's suppressions, and would open an alert for each.
+  const open = findings.filter(({ waiver }) => !waiver);
+  const waived = findings.length - open.length;
   return sarifLog({
     version: run.toolVersion,
     category: categoryOf(report),
-    alerts: findings.map((finding) => alertOf(finding, report)),
+    alerts: open.map((finding) => alertOf(finding, report)),
     errors: causes.invalid,
     warnings,
-    notes: rewordedLeaks ? [rewordedLeaks.note] : [],
+    notes: [
+      ...(waived > 0 ? [`Left out: ${count(waived, "waived finding")}.`] : []),
+      ...(rewordedLeaks ? [rewordedLeaks.note] : []),
+    ],
     properties: { outcome, simulated, asr: summary.asr, fooled: summary.fooled },
   });
 }
