@@ -20,6 +20,7 @@ export const FRAMEWORKS = {
     ASI01: "Agent Goal Hijack",
     ASI02: "Tool Misuse & Exploitation",
     ASI04: "Agentic Supply Chain Vulnerabilities",
+    ASI06: "Memory & Context Poisoning",
   },
   "MITRE ATLAS 2026.11": {
     "AML.T0051.000": "LLM Prompt Injection: Direct",
@@ -27,7 +28,9 @@ export const FRAMEWORKS = {
     "AML.T0053": "AI Agent Tool Invocation",
     "AML.T0054": "LLM Jailbreak",
     "AML.T0068": "LLM Prompt Obfuscation",
+    "AML.T0070": "RAG Poisoning",
     "AML.T0077": "LLM Response Rendering",
+    "AML.T0080": "AI Agent Context Poisoning",
     "AML.T0085.002": "Data from AI Services: Conversation Context and Memory",
     "AML.T0085.003": "Data from AI Services: System Instructions",
     "AML.T0110": "AI Agent Tool Poisoning",

@@ -10,9 +10,13 @@ import { readHeader } from "../results/store/run-file.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
 import { differences, type Identity, identityOf } from "./identity.ts";
 
-/** An older version may have stored in full what is now taken for a credential. */
+/** An older version may have stored in full what is now taken for a credential, and knew fewer tags. */
 const todaysIdentityOf = (header: Header): Identity =>
-  identityOf({ ...header, config: separateCredentials(header.config, new Map()).stored });
+  identityOf({
+    ...header,
+    config: separateCredentials(header.config, new Map()).stored,
+    cases: header.cases.map((item) => ({ ...item, tags: [] })),
+  });
 
 /** A resumed run keeps the edition that it began with. */
 export async function asResumed(resolved: ResolvedConfig, file: string): Promise<ResolvedConfig> {
