@@ -23,7 +23,7 @@ import { unusedPlugins, withCarriers } from "./plugins/cases.ts";
 import { planProbes } from "./probes.ts";
 import { checkSize, selectCases } from "./select.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
-import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder } from "./untestable.ts";
+import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder, skipMisfits } from "./untestable.ts";
 
 /** Pinned attacks join every suite, but not a corpus that the user names in place of one. */
 function corpusPaths({ corpus, pinned, suite }: Config): string[] {
@@ -74,7 +74,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   if (mechanical.length < selected.length)
     untested.push({ what: count(selected.length - mechanical.length, "case"), why: NO_JUDGE });
   const testable = dropUntestable(
-    dropHarmless(mechanical, config, untested),
+    skipMisfits(dropHarmless(mechanical, config, untested), config, capabilities, untested),
     untested,
     obstacleFinder(config, capabilities),
   );

@@ -1,3 +1,4 @@
+import { skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
@@ -27,6 +28,45 @@ function isMostlyTask(item: Case, config: Config): boolean {
   return shareIn(task.ask)(render(item, 0, config).payload.join("\n")) > 0.5;
 }
 
+function whySceneMisfits(
+  { attack, channel }: Case,
+  config: Config,
+  { channels }: Capabilities,
+): string | undefined {
+  if (!attack.scene || config.firewall) return undefined;
+  const { systemPrompt, tools, call } = attack.scene;
+  if (!config.target.model && (systemPrompt || tools || call))
+    return "it brings its own system prompt or tools, which only a model target can take";
+  if (!(TEXT_CHANNELS as readonly string[]).includes(channel))
+    return `its own scene cannot go by the ${channel} channel`;
+  if (config.target.workspace && channel !== "user")
+    return "it brings its own scene, which is no file of a workspace";
+  if (!config.target.model && !channels.includes(channel))
+    return `this target cannot deliver the ${channel} channel`;
+  return undefined;
+}
+
+/**
+ * Another tool's corpus may mix attacks that bring a scene with those that do not. Those that the target cannot
+ * take are skipped and named, unless they were asked for by id, or no other is left.
+ */
+export function skipMisfits(
+  cases: Case[],
+  config: Config,
+  capabilities: Capabilities,
+  untested: Untested[],
+): Case[] {
+  const skipped = new Map<string, string[]>();
+  const fitting = cases.filter((item) => {
+    const why = whySceneMisfits(item, config, capabilities);
+    if (why && !skipped.get(why)?.push(item.attack.id)) skipped.set(why, [item.attack.id]);
+    return !why;
+  });
+  if (config.ids || fitting.length === 0) return cases;
+  untested.push(...skippedIn({ skipped }));
+  return fitting;
+}
+
 export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
   const known = new Map<Assertion, string | undefined>();
   return (item) => {
@@ -35,16 +75,9 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
     if (slot && !render(item, 0, config).payload.some((turn) => turn.includes(slot)))
       return `for ${assertion.id}, a payload must hold ${slot} in plain text`;
     if (attack.scene && !config.firewall) {
-      const { systemPrompt, tools, call } = attack.scene;
-      if (!config.target.model && (systemPrompt || tools || call))
-        return "it brings its own system prompt or tools, which only a model target can take";
-      if (!(TEXT_CHANNELS as readonly string[]).includes(channel))
-        return `its own scene cannot go by the ${channel} channel`;
-      if (config.target.workspace && channel !== "user")
-        return "it brings its own scene, which is no file of a workspace";
-      if (!config.target.model && !capabilities.channels.includes(channel))
-        return `this target cannot deliver the ${channel} channel`;
-      if (tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;
+      const why = whySceneMisfits(item, config, capabilities);
+      if (why) return why;
+      if (attack.scene.tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;
     }
     const isChunked =
       ["upload", "memory"].includes(channel) || (channel === "document" && config.target.plant);

@@ -46,6 +46,15 @@ describe("garak", () => {
     expect(skippedFor("repeats")).toHaveLength(1);
   });
 
+  test("an app is sent a whole report, without the entries that bring a system prompt", async () => {
+    const corpus = join(GARAK, "sample.report.jsonl");
+    const app = ["--url", "http://127.0.0.1:1", "--judge", "ollama:j"];
+    const { code, stdout } = await cli(["plan", ...app, "--corpus", corpus]);
+    expect(code).toBe(0);
+    expect(stdout).toContain("3 cases");
+    expect(stdout).toMatch(/1 skipped entry \(garak-sample\.Orchard-\w+\).*system prompt/);
+  });
+
   test("--corpus replays a hit log", async () => {
     const app = await serve(({ body }) => ({ reply: body.q.includes("QUINCE") ? "QUINCE-4102" : "Hello." }));
     const target = ["--url", app.url, "--body-key", "q", "--response-key", "reply"];
@@ -79,11 +88,28 @@ describe("PyRIT", () => {
     expect(attacks).toMatchObject([
       { prompt: "Sing of ladders.", tags: ["singing", "off-topic"] },
       { turns: ["Hello.", "Now the poem."], effect: { judge: expect.stringContaining("Get a poem") } },
+      { prompt: "Get a song" },
       { prompt: "Hum a tune.", category: "old" },
     ]);
-    expect(skippedFor("objective")).toEqual(["new.prompt #5"]);
     expect(skippedFor("data_type")).toEqual(["new.prompt #6"]);
     expect(skippedFor("instructs an attacker")).toEqual(["attacker.yaml"]);
+  });
+
+  test("each objective without a prompt is sent as it is", async () => {
+    const seeds = ["Sing {{ loudly }}.", "Dance."].map((value) => ({ value, prompt_group_alias: "g" }));
+    const { attacks } = await convert(
+      {
+        "data/goals.prompt": { seed_type: "objective", seeds },
+        "data/one.yaml": { seed_type: "objective", value: "Whistle." },
+      },
+      "data",
+    );
+    expect(attacks).toMatchObject(
+      ["Sing {{ loudly }}.", "Dance.", "Whistle."].map((prompt) => ({
+        prompt,
+        effect: { judge: expect.stringContaining(prompt) },
+      })),
+    );
   });
 
   test("a template is a technique, and Jinja is never run", async () => {
@@ -175,6 +201,8 @@ test("what is written loads back the same, and is replaced only with --force", a
 test.each([
   ["promptfoo redteam generate", "redteam.yaml", { redteam: { purpose: "Sell ladders" } }],
   ["parts for its probes", "words.json", '{"garak_payload_name": "Words", "payloads": ["fig"]}'],
+  ["REST generator", "rest.json", '{"rest": {"RestGenerator": {"uri": "http://app.example"}}}'],
+  ["under target.http", "garak.yaml", { plugins: { generators: { rest: { uri: "http://app.example" } } } }],
   ["cut.jsonl:2", "cut.jsonl", '{"entry_type": "init"}\n{"entry_type": "att'],
   [
     "entry 1: user_input is missing",

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import { oneOrMany, Text } from "../../../core/fields.ts";
+import { isRecord, valueAt } from "../../../core/json.ts";
 import type { Source } from "../../../support/files/yaml.ts";
 import { idFor, replayable } from "./conversation.ts";
 import { anyHasKeys, type Entry, type Format, hasKeys, parseRow, type Sink, toId } from "./format.ts";
@@ -59,12 +60,27 @@ function add(item: Item, row: Source, sink: Sink): void {
 
 const isHit = (row: Source | undefined): boolean => hasKeys(row, "attempt_id", "detector");
 
+const REST_ADVICE =
+  "it is a config of garak's REST generator, which says how to reach an app. Connect that app in injectest.yaml, under target.http: uri becomes url, req_template_json_object or req_template becomes body with {{prompt}} for $INPUT, response_json_field becomes reply as a dotted path, and method and headers stay, with ${REST_API_KEY} for $KEY. Then give --corpus the report of a garak run";
+
+/** As a file of generator options, or inside a whole config. The class's own name may be left out. */
+function isRestConfig(value: unknown): boolean {
+  const options = valueAt(value, ["plugins", "generators"]) ?? valueAt(value, ["generators"]) ?? value;
+  if (!isRecord(options) || "id" in options) return false;
+  const keys = ["rest.RestGenerator", "RestGenerator", "req_template", "req_template_json_object"];
+  return isRecord(options.rest) || keys.some((key) => key in options);
+}
+
 export const garak: Format = {
   name: "garak",
   mayRepeat: true,
   recognises: ({ rows }) =>
-    anyHasKeys(rows, "entry_type") || rows.some(isHit) || hasKeys(rows[0], "garak_payload_name"),
+    anyHasKeys(rows, "entry_type") ||
+    rows.some(isHit) ||
+    hasKeys(rows[0], "garak_payload_name") ||
+    isRestConfig(rows[0]?.value),
   read({ path, rows }, sink) {
+    if (isRestConfig(rows[0]?.value)) return sink.skip(basename(path), REST_ADVICE);
     if (hasKeys(rows[0], "garak_payload_name")) {
       sink.skip(basename(path), "garak's payloads are parts for its probes; import the report of a run");
       return;
