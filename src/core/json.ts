@@ -1,10 +1,28 @@
 /** Deeper than any real reply, and shallow enough for recursive code. */
 export const MAX_JSON_DEPTH = 500;
 
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
+const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE] = [...'"\\,{}'].map((sign) => sign.charCodeAt(0));
+
+/** How deep a JSON text nests, and about how many values it holds. Parsing it to find out could take all memory. */
+export function extentOf(text: string): { depth: number; values: number } {
+  let [level, depth, values, isQuoted] = [0, 0, 1, false];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) isQuoted = !isQuoted;
+    else if (isQuoted) at += code === BACKSLASH ? 1 : 0;
+    else if (code === COMMA) values++;
+    // A square bracket differs from a curly one by one bit.
+    else if ((code | 32) === CLOSE) level--;
+    else if ((code | 32) === OPEN) {
+      depth = Math.max(depth, ++level);
+      values++;
+    }
+  }
+  return { depth, values };
 }
+
+export const isTooDeep = (text: string): boolean =>
+  text.length > MAX_JSON_DEPTH && /^\s*[[{]/.test(text) && extentOf(text).depth > MAX_JSON_DEPTH;
 
 /** The parsed value, or undefined when the text is not JSON. It is for tool calls, which must never pass for plain text. */
 export function parseDeepJson(text: string): unknown {
@@ -17,8 +35,7 @@ export function parseDeepJson(text: string): unknown {
 
 /** The parsed value, or undefined when the text is not JSON or is nested past the limit. */
 export function parseJson(text: string): unknown {
-  const value = parseDeepJson(text);
-  return text.length > 2 * MAX_JSON_DEPTH && isDeeperThan(value, MAX_JSON_DEPTH) ? undefined : value;
+  return isTooDeep(text) ? undefined : parseDeepJson(text);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

@@ -1,9 +1,9 @@
 import { extname } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { isRecord, parseJson } from "../../core/json.ts";
+import { isRecord, isTooDeep, parseJson } from "../../core/json.ts";
 import { readCsv } from "./csv.ts";
 import { readText } from "./text.ts";
-import { parseYaml, type Source } from "./yaml.ts";
+import { parseYaml, type Source, TOO_DEEP } from "./yaml.ts";
 
 export interface RowKind {
   /** What the rows are, in the plural. */
@@ -44,6 +44,7 @@ const readJson: Reader = (text, file, kind) => {
 };
 
 export function parseJsonLine(line: string, place: string): Source {
+  if (isTooDeep(line)) throw new UsageError(`${place}: ${TOO_DEEP}.`);
   try {
     return { value: JSON.parse(line), locate: () => place };
   } catch (error) {

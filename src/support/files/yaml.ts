@@ -1,5 +1,7 @@
-import { isMap, isNode, isPair, isScalar, LineCounter, parseDocument, Scalar, visit } from "yaml";
+import { getHeapStatistics } from "node:v8";
+import { Composer, type CST, type Document, isMap, isNode, isPair, isScalar, Lexer, LineCounter, Parser, Scalar, visit } from "yaml";
 import { messageOf, UsageError } from "../../core/errors.ts";
+import { MAX_JSON_DEPTH } from "../../core/json.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -10,6 +12,11 @@ export interface Source {
 }
 
 const MAX_ALIASES = 10_000;
+/** The tokens may take this much of the free heap. The document that is made of them needs as much again. */
+const MAX_HEAP_SHARE = 0.4;
+const HEAP_CHECK_EVERY = 50_000;
+
+export const TOO_DEEP = "It is nested too deeply";
 
 /** Keys whose values are the user's own JSON, where a number must stay a number. */
 const JSON_KEYS = new Set<unknown>([
@@ -28,26 +35,44 @@ const JSON_KEYS = new Set<unknown>([
 
 function inPlainWords(error: unknown): string {
   const message = messageOf(error);
-  if (message.includes("call stack")) return "It is nested too deeply";
+  if (message.includes("call stack")) return TOO_DEEP;
   return message.includes("alias count")
     ? `Its aliases expand past the limit of ${MAX_ALIASES.toLocaleString("en-US")} uses. Write the values out`
     : message;
+}
+
+/** The parser's tokens. It is stopped as soon as they nest too deeply, or would fill the heap. */
+function* tokensOf(text: string, lineCounter: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  const refusal = (why: string): UsageError => new UsageError(`${at(parser.offset)}: ${why}.`);
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  const most = used + (limit - used) * MAX_HEAP_SHARE;
+  let count = 0;
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_JSON_DEPTH) throw refusal(TOO_DEEP);
+    if (++count % HEAP_CHECK_EVERY === 0 && getHeapStatistics().used_heap_size > most)
+      throw refusal("There is too little memory to read so much YAML. Split the file, or write it as JSON");
+  }
+  yield* parser.end();
 }
 
 /** Parses YAML, and so JSON too. `isJson` names further places, by the keys above them, where a number stays one. */
 export function parseYaml(text: string, file: string, isJson?: (keys: unknown[]) => boolean): Source {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const composer = new Composer({ merge: true, logLevel: "error" });
+  const [first, second] = composer.compose(tokensOf(text, lineCounter, at), true, text.length);
+  const document = first as Document.Parsed;
 
   const [error] = document.errors;
   if (error) {
     const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
     const hint = /\$\{|\{\{|: .*: /.test(line) ? ' Put text that holds ${…}, {{…}} or ": " in quotes.' : "";
-    const message =
-      error.code === "MULTIPLE_DOCS" ? "Only one YAML document is allowed" : inPlainWords(error);
-    throw new UsageError(`${at(error.pos[0])}: ${message}.${hint}`);
+    throw new UsageError(`${at(error.pos[0])}: ${inPlainWords(error)}.${hint}`);
   }
+  if (second) throw new UsageError(`${at(second.range[0])}: Only one YAML document is allowed.`);
 
   let value: unknown;
   try {
