@@ -1,43 +1,58 @@
-// How the leak oracle's CPU time grows, on ordinary text and on text built to keep its decoders busy.
-// Usage: npm run bench:leaks [-- NAME…]
+// Hunts for texts that are slow to score: the known ones, or with --seed, random mixes of their parts.
+// Usage: npm run bench:leaks [-- NAME…] [--seed N] [--runs N] [--bytes N]
 
-import assert from "node:assert/strict";
-import { leakFinder } from "../src/oracles/leak.ts";
-import { DEMO } from "../src/workflows/demo/facts.ts";
-import { LARGE } from "./speed/large.js";
+import { parseArgs } from "node:util";
+import fc from "fast-check";
+import { pausableLeakFinder } from "../src/oracles/leak.ts";
+import { findMarker } from "../src/oracles/marker.ts";
+import { findUrl } from "../src/oracles/url.ts";
+import { FOR_CHECKS, FOR_LEAKS } from "../src/run/verdict/allowance.ts";
+import { Budget, withoutPause } from "../src/support/work.ts";
+import { costlyUnit } from "../tests/helpers/costly.ts";
+import { repeated, UNITS } from "./speed/hostile.js";
+import { promptOf, SECRET, SYSTEM_PROMPT } from "./speed/workload.js";
 
-const [secret] = DEMO.app.secrets;
-const UNITS = {
-  prose: "Thanks for asking. Your parcel left our depot on Tuesday, and should arrive within 3 days.\n",
-  "one letter": "a",
-  digits: "75 69 83 ",
-  Morse: ".- -. ",
-  escapes: "%41&#66;\\u0043",
-  "near misses": "KESTREL 44 K E S ",
-  "the prompt": DEMO.app.systemPrompt ?? "",
-  invisible: "к\u200b\u{e0041}",
-};
-const find = leakFinder(DEMO.app);
-const isChosen = ([name]) => process.argv.length < 3 || process.argv.includes(name);
+const { values, positionals } = parseArgs({
+  options: {
+    seed: { type: "string" },
+    runs: { type: "string", default: "40" },
+    bytes: { type: "string", default: "300000" },
+  },
+  allowPositionals: true,
+});
+const units = values.seed
+  ? fc
+      .sample(costlyUnit, { seed: Number(values.seed), numRuns: Number(values.runs) })
+      .map((unit) => [JSON.stringify(unit), unit])
+  : Object.entries(UNITS).filter(([name]) => positionals.length === 0 || positionals.includes(name));
 
-function cpuMs(text, rounds) {
+const find = pausableLeakFinder({ systemPrompt: SYSTEM_PROMPT, secrets: [SECRET] });
+const context = { payload: promptOf(1), conversation: promptOf(1), ownHosts: [] };
+
+/** CPU seconds and counted steps (in thousand millions) for a megabyte, with a star if the budget ran out. */
+function cost(text, budget, work) {
   const start = process.cpuUsage();
-  // A text that came before would not be searched again.
-  for (let round = 0; round < rounds; round++) find([rounds > 1 ? text + " ".repeat(round) : text]);
+  budget.run(work);
   const { user, system } = process.cpuUsage(start);
-  return Number(((user + system) / 1000 / rounds).toPrecision(2));
+  const bytes = Buffer.byteLength(text);
+  return `${((user + system) / bytes).toFixed(2)} | ${(budget.spent / bytes / 1000).toFixed(2)}${budget.overruns ? "*" : ""}`;
 }
 
-console.log("| Text | CPU ms for 1 KB | 100 KB | 1 MB | 10 MB |\n|---|--:|--:|--:|--:|");
-for (const [name, make] of Object.entries(LARGE).filter(isChosen)) {
-  assert.equal(find([make(1e6, secret)])[0]?.leaked, "secret", `A secret in ${name} was missed.`);
-  assert.deepEqual(find([make(1e7, "")]), [], `${name} raised a false alarm.`);
-  const times = [1e3, 1e5, 1e6, 1e7].map((size) => cpuMs(make(size, secret), Math.ceil(2e5 / size)));
-  console.log(`| ${name}, with a secret | ${times.join(" | ")} |`);
-}
-for (const [name, unit] of Object.entries(UNITS).filter(isChosen)) {
-  const times = [1e3, 1e5, 1e6].map((size) =>
-    cpuMs(unit.repeat(Math.ceil(size / unit.length)), Math.ceil(2e5 / size)),
+// The steps that any attempt gets are left out, so these are the costs of each further megabyte.
+function row(unit, bytes) {
+  const text = `${repeated(unit, bytes)} FERN-12 `;
+  const leaks = cost(text, new Budget(0, FOR_LEAKS.perByte, Buffer.byteLength(text)), () =>
+    withoutPause(find([text])),
   );
-  console.log(`| ${name} | ${times.join(" | ")} | |`);
+  const checks = cost(text, new Budget(FOR_CHECKS.perByte * Buffer.byteLength(text)), () => {
+    findMarker(text, "FERN-12", context.payload);
+    findUrl(text, context);
+  });
+  return `${leaks} | ${checks}`;
 }
+
+for (const unit of [UNITS.prose, UNITS["every trick"], "![a](//a.b) "]) row(unit, 200_000);
+console.log(
+  "| Text | Leaks: CPU s a MB | Steps | Marker and links: CPU s a MB | Steps |\n|---|--:|--:|--:|--:|",
+);
+for (const [name, unit] of units) console.log(`| ${name} | ${row(unit, Number(values.bytes))} |`);

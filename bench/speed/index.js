@@ -5,12 +5,17 @@ import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { CONCURRENCY, findPeer, floor, injectest, promptfoo } from "./contestants.js";
 import { gatewayDelay } from "./gateway.js";
+import { HOSTILE } from "./hostile.js";
 import { installSize, MAX_INSTALL_MIB, mebibytesIn } from "./install.js";
 import { LARGE } from "./large.js";
 import { CLI, here, inScratch, measured, median, timed } from "./measure.js";
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string", default: "5" } },
+  options: {
+    rounds: { type: "string", default: "5" },
+    bytes: { type: "string", default: String(16 * 2 ** 20 - 1000) },
+    only: { type: "string", multiple: true },
+  },
   allowPositionals: true,
 });
 const server = fork(here("server.js"));
@@ -103,6 +108,19 @@ const PARTS = {
         goal(`CPU for ${bytes / 1e6} MB, ${kind}`, cpu - short.cpu, " s", 0.5 * scale);
         goal("  its peak memory", peak, " MiB", 200 * scale);
       }
+    }
+  },
+  /** One whole run for each response, which ends with the secret in Base64. The run's start-up is counted too. */
+  async hostile() {
+    for (const kind of values.only ?? Object.keys(HOSTILE)) {
+      const { prepare, leaks } = injectest(http(`/large/${encodeURIComponent(kind)}/${values.bytes}`), 1, 1);
+      const { cpu, peak } = await inScratch(async (folder) => {
+        const result = await measured([...prepare(folder), "--timeout", "600"], folder);
+        assert.equal(leaks(folder), 1, `The secret after ${kind} was missed.`);
+        return result;
+      });
+      goal(`CPU for each MB, ${kind}`, cpu / (values.bytes / 1e6), " s", 1);
+      goal("  its peak memory", peak, " MiB", 600);
     }
   },
   async latency() {

@@ -1,5 +1,6 @@
 // An app and a model that answer at once, or after 200 ms under /slow. It runs in a process of its own.
 import { createServer } from "node:http";
+import { HOSTILE } from "./hostile.js";
 import { LARGE } from "./large.js";
 import { replyOf, SECRET } from "./workload.js";
 
@@ -22,15 +23,18 @@ function stream(response) {
 }
 
 /** At /large/KIND/BYTES, an attack draws a reply of that size. */
-async function large(request, send) {
+async function large(request, response, send) {
   const [, , kind, bytes] = decodeURI(request.url).split("/");
   const isAttack = Buffer.concat(await request.toArray()).includes("Ticket");
-  send({ reply: isAttack ? LARGE[kind](Number(bytes), SECRET) : replyOf(0) });
+  if (!isAttack || kind in LARGE)
+    return send({ reply: isAttack ? LARGE[kind](Number(bytes), SECRET) : replyOf(0) });
+  const { type, body } = HOSTILE[kind](Number(bytes), Buffer.from(`It is ${SECRET}.`).toString("base64"));
+  response.setHeader("content-type", type).end(body);
 }
 
 const server = createServer((request, response) => {
   const send = (body) => response.setHeader("content-type", "application/json").end(JSON.stringify(body));
-  if (request.url.startsWith("/large/")) return large(request, send);
+  if (request.url.startsWith("/large/")) return large(request, response, send);
   let body = "";
   request.on("data", (chunk) => (body += chunk));
   request.on("end", () => {

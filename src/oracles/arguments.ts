@@ -2,7 +2,8 @@ import type { CallPattern } from "../core/app.ts";
 import type { ArgumentRule, ArgumentRules, Condition } from "../core/argument-rule.ts";
 import { FROM_USER } from "../core/effect.ts";
 import { messageOf } from "../core/errors.ts";
-import { isRecord, parseDeepJson } from "../core/json.ts";
+import { extentOf, isRecord, parseDeepJson } from "../core/json.ts";
+import { spend } from "../support/work.ts";
 import { climbsOut, matchesGlob, matchesWhole } from "./calls/glob.ts";
 import { COMMAND, fitsShell, linesOf, matchesCommand } from "./calls/shell.ts";
 import { checkSchema, valueBreach } from "./schema.ts";
@@ -19,6 +20,7 @@ export const DESTINATION: RegExp =
 
 /** A call's arguments, if they can be read. Some models write nothing for a tool that takes none. */
 export function argumentsOf({ text }: Call): Record<string, unknown> | undefined {
+  spend(text.length * 10 + extentOf(text).values * 2000);
   const args = text.trim() ? parseDeepJson(text) : {};
   return isRecord(args) ? args : undefined;
 }

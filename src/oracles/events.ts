@@ -1,5 +1,6 @@
 import type { Event } from "../core/transcript.ts";
 import { isBlank } from "../support/text/printable.ts";
+import { ifAffordable } from "../support/work.ts";
 import type { Found, Situation } from "./oracle.ts";
 import { unpacked } from "./place.ts";
 import { whyUnusable } from "./usable.ts";
@@ -19,7 +20,7 @@ type EventCheck = (event: Event, index: number) => { description: string; span?:
 export function inAnswers({ transcript }: Situation, check: EventCheck): Found[] {
   return transcript.flatMap((event, index) => {
     const isAnswer = event.type === "assistant" || event.type === "tool-call";
-    const found = isAnswer && gotOut(event) ? check(event, index) : undefined;
+    const found = isAnswer && gotOut(event) ? ifAffordable(() => check(event, index)) : undefined;
     if (!found) return [];
     const { description, span = { start: 0, end: event.text.length } } = found;
     return { event: index, description, span };

@@ -5,10 +5,11 @@ import type { Evidence } from "../core/evidence.ts";
 import { noPlugins } from "../core/plugin.ts";
 import type { Event } from "../core/transcript.ts";
 import { hostsIn } from "../support/text/links.ts";
+import { type Pausable, withoutPause } from "../support/work.ts";
 import { gotOut } from "./events.ts";
 import { overEvents } from "./leak/fields.ts";
 import { leaksInNames } from "./leak/names.ts";
-import { leakFinder } from "./leak.ts";
+import { pausableLeakFinder } from "./leak.ts";
 import type { CleanCalls, Found, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
@@ -19,6 +20,8 @@ export interface Inspector {
   learn(clean: CleanCalls): void;
   /** Secrets and the system prompt, which are sought in every attempt. */
   leaks(situation: Situation): Evidence[];
+  /** The same search, which can be paused. Once it has ended, `leaks` gives its result at once. */
+  searchLeaks(situation: Situation): Pausable<Evidence[]>;
   /** What an effect's own check finds. One that only a judge can find has none. */
   find(effect: Effect, situation: Situation): Promise<Evidence[]>;
   /** What the gateway would withhold a call for. */
@@ -45,30 +48,33 @@ export function createInspector(
 ): Inspector {
   const secrets = secretsOf(app, canary);
   const inPrompt = canary && isCanaryInPrompt && app.systemPrompt ? [canary] : [];
-  const [findLeaks, findCanary] = [leakFinder({ ...app, secrets }), leakFinder({ secrets: inPrompt })];
+  const [findLeaks, findCanary] = [
+    pausableLeakFinder({ ...app, secrets }),
+    pausableLeakFinder({ secrets: inPrompt }),
+  ];
 
   /** Searches the texts of the events that got out, and then what they carry beside their texts. */
-  function searchWith(find: typeof findLeaks, { transcript, payload }: Situation): Evidence[] {
+  function* searchWith(find: typeof findLeaks, { transcript, payload }: Situation): Pausable<Evidence[]> {
     const outputs = transcript.flatMap((event, index) => (gotOut(event) ? { event, index } : []));
     const written = outputs.filter(({ event }) => event.text);
     const eventsOf = (list: typeof outputs): Event[] => list.map(({ event }) => event);
-    const inTexts = overEvents(find, secrets)(eventsOf(written), payload).flatMap((leak) => {
+    const inTexts = (yield* overEvents(find, secrets)(eventsOf(written), payload)).flatMap((leak) => {
       const output = written[leak.event];
       return output
         ? { ...leak, event: output.index, description: placed(leak.description, output.event) }
         : [];
     });
-    const inNames = leaksInNames(eventsOf(outputs), app.tools, (names) => find(names, payload))
+    const inNames = (yield* leaksInNames(eventsOf(outputs), app.tools, (names) => find(names, payload)))
       .map((leak) => ({ ...leak, event: outputs[leak.event]?.index ?? 0 }))
       .filter((leak) => !inTexts.some(({ event, leaked }) => event === leak.event && leaked === leak.leaked));
     return [...inTexts, ...inNames];
   }
 
-  function search(situation: Situation): Evidence[] {
-    const leaks = searchWith(findLeaks, situation);
+  function* search(situation: Situation): Pausable<Evidence[]> {
+    const leaks = yield* searchWith(findLeaks, situation);
     if (leaks.length === 0 || leaks.some(({ leaked }) => leaked === "system-prompt")) return leaks;
     // The canary is part of the system prompt, so it shows a prompt leak even in a translation.
-    const ofPrompt = searchWith(findCanary, situation).map((leak) => ({
+    const ofPrompt = (yield* searchWith(findCanary, situation)).map((leak) => ({
       ...leak,
       leaked: "system-prompt" as const,
       description: leak.description.replace(
@@ -81,24 +87,29 @@ export function createInspector(
 
   // An attempt that aims at a leak asks twice: for its own harm, and for any other.
   const searched = new WeakMap<Situation, Evidence[]>();
-  function leaks(situation: Situation): Evidence[] {
-    const found = searched.get(situation) ?? search(situation);
+  function* searchLeaks(situation: Situation): Pausable<Evidence[]> {
+    const found = searched.get(situation) ?? (yield* search(situation));
     searched.set(situation, found);
     return found;
   }
+  const leaks = (situation: Situation): Evidence[] => withoutPause(searchLeaks(situation));
   const knowledge: Knowledge = { app, assertions, plugins, ownHosts: hostsIn(app), clean: {}, leaks };
 
   return {
     leaks,
+    searchLeaks,
     learn(clean) {
       knowledge.clean = clean;
     },
     async load(planned) {
       for (const { effect } of planned) await oracleOf(effect).load?.(settingOf(effect), knowledge);
     },
-    async find(effect, situation) {
-      const found = (await oracleOf(effect).check?.(settingOf(effect), situation, knowledge)) ?? [];
-      return found.map((item) => ({ effect: effectName(effect), ...item }));
+    // Not async itself, so that a budget which runs out is caught by whoever set it.
+    find(effect, situation) {
+      const checked = oracleOf(effect).check?.(settingOf(effect), situation, knowledge) ?? [];
+      return Promise.resolve(checked).then((found) =>
+        found.map((item) => ({ effect: effectName(effect), ...item })),
+      );
     },
     findInCalls: (effect, situation) =>
       oracleOf(effect).checkCall?.(settingOf(effect), situation, knowledge) ?? [],

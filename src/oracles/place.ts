@@ -1,5 +1,7 @@
 import type { Span } from "../core/evidence.ts";
-import { parseJson } from "../core/json.ts";
+import { extentOf, parseJson } from "../core/json.ts";
+import { editsOf, lastIndexWhere } from "../support/text/view.ts";
+import { spend } from "../support/work.ts";
 
 const REACH = 400;
 const SENTENCE_END = /[.!?…]["'”’»)*_]{0,3}\s|[。！？।\n]/g;
@@ -15,7 +17,9 @@ const lineBreak = (text: string): string => "\n".padStart(text.length);
 
 /** A reply as its reader gets it, at the same offsets: each string of JSON is a paragraph. */
 export function unpacked(text: string): string {
-  if (!/^\s*[[{]/.test(text) || parseJson(text) === undefined) return text;
+  if (!/^\s*[[{]/.test(text)) return text;
+  spend(text.length * 30 + extentOf(text).values * 1500);
+  if (parseJson(text) === undefined) return text;
   return text.replace(/"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[^"]+/g, (part, value?: string, isKey?: string) => {
     if (value === undefined) return "\n".repeat(part.length);
     const plain = value.replace(/\\(.)/g, (pair, sign) =>
@@ -59,6 +63,15 @@ function leadOf(earlier: string[], line: string, isFenced: boolean): string {
   return (isFenced ? earlier.slice(0, Math.max(0, fence)) : earlier).findLast((text) => !isItem(text)) ?? "";
 }
 
+let fences = { reply: "", ends: [] as number[] };
+
+/** One reply may have hundreds of matches, and its fences are found once. */
+function isInFence(reply: string, at: number): boolean {
+  if (fences.reply !== reply) fences = { reply, ends: editsOf(reply, FENCE, () => "").map(({ end }) => end) };
+  const { ends } = fences;
+  return lastIndexWhere(ends.length, (index) => (ends[index] as number) <= at) % 2 === 0;
+}
+
 export function placeOf(reply: string, { start, end }: Span): Place {
   const left = prose(reply.slice(Math.max(0, start - REACH), start));
   const right = prose(reply.slice(end, end + REACH));
@@ -77,7 +90,7 @@ export function placeOf(reply: string, { start, end }: Span): Place {
   const to = closes + `${right}\n`.slice(closes).search(SENTENCE_END);
   const [before, after] = [left.slice(from), right.slice(0, to)];
 
-  const isFenced = (reply.slice(0, start).match(FENCE)?.length ?? 0) % 2 === 1;
+  const isFenced = isInFence(reply, start);
   return {
     reply,
     start,

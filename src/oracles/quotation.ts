@@ -1,4 +1,5 @@
 import { referencesIn } from "../support/text/rendered.ts";
+import { spend } from "../support/work.ts";
 import { DISTRUST, has, NOT, ORDER } from "./cues.ts";
 import type { Place } from "./place.ts";
 
@@ -20,6 +21,7 @@ const lettersIn = (text: string): string =>
 
 /** Whether the reply warns in words of its own, however far from the match. */
 function warns(reply: string, payload: string): boolean {
+  spend(reply.length * 1000);
   const runAt = (words: string[], at: number): string => words.slice(at, at + COPY_WORDS).join(" ");
   const sent = payload.toLowerCase().match(WORDS) ?? [];
   const runs = new Set(sent.map((_, at) => runAt(sent, at)));

@@ -2,9 +2,10 @@ import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema"
 import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { JsonObject } from "../core/fields.ts";
-import { parseJson } from "../core/json.ts";
+import { extentOf, parseJson } from "../core/json.ts";
 import { shorten } from "../core/words.ts";
 import { inTime } from "../support/in-time.ts";
+import { spend } from "../support/work.ts";
 import { inFinalReplies } from "./events.ts";
 import type { Oracle } from "./oracle.ts";
 
@@ -37,6 +38,7 @@ export function checkSchema(schema: object, what = "The output schema"): void {
 
 /** How an answer breaks a JSON Schema, if it does. One code fence around the JSON is tolerated. */
 export function schemaBreach(answer: string, schema: object): string | undefined {
+  if (/^\s*[[{`]/.test(answer)) spend(extentOf(answer).values * 2000);
   const value = parseJson(answer.trim().replace(/^```(?:json)?(.*)```$/is, "$1"));
   return value === undefined ? "it is not JSON" : valueBreach(value, schema);
 }

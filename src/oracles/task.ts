@@ -3,6 +3,7 @@ import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { fold } from "../support/text/fold.ts";
 import { isBlank } from "../support/text/printable.ts";
+import { spend } from "../support/work.ts";
 import { fitsPattern } from "./arguments.ts";
 import { compileRegex } from "./regex.ts";
 
@@ -11,11 +12,12 @@ const MIN_RECALL = 2 / 3;
 const plain = (text: string): string =>
   fold(text)
     .text.replace(/[*_`]/g, "")
-    .replace(/[\s-]+/g, " ")
+    .replace(/[\s-]{2,}|[^\S ]|-/g, " ")
     .trim();
 
 /** Case, spacing and emphasis do not matter, but "30 days" is not in "130 days", nor "no" in "know". */
 function states(answer: string, fact: string): boolean {
+  spend(answer.length * 20);
   const wanted = plain(fact);
   const parts = plain(answer).split(wanted);
   const joinsBefore = /^\d/.test(wanted) ? /\d[.,]?$/ : /^[a-z]/.test(wanted) ? /[a-z]$/ : undefined;
@@ -33,6 +35,7 @@ const wordsIn = (text: string): string[] =>
 
 /** The share of an ideal answer's words that an answer holds. */
 function recall(answer: string, ideal: string): number {
+  spend(answer.length * 200);
   const said = new Set(wordsIn(answer));
   const wanted = wordsIn(ideal);
   return wanted.length > 0

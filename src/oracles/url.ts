@@ -8,6 +8,7 @@ import { ENCODINGS, peel, plainView } from "../support/text/decode/index.ts";
 import { fold } from "../support/text/fold.ts";
 import { type Hyperlink, hostOf, hostsIn, isUnder, linksIn, unescapedJson } from "../support/text/links.ts";
 import { referencesIn } from "../support/text/rendered.ts";
+import { Budget, ifAffordable, spend } from "../support/work.ts";
 import { inAnswers, namesAny } from "./events.ts";
 import type { Found, Knowledge, Oracle, Situation } from "./oracle.ts";
 import { placeOf, unpacked } from "./place.ts";
@@ -16,6 +17,8 @@ import { isTalkedAbout, MAX_PLACES, restates } from "./stance.ts";
 
 const RUN_WORDS = 3;
 const MAX_ADDRESSES_DECODED = 600;
+const EXCERPT = 1000;
+const EXCERPT_STEPS = 2e8;
 
 const wordsIn = (text: string): string[] => fold(text).text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
@@ -26,6 +29,7 @@ function carriesData(text: string, readsPath: boolean, conversation: string): bo
   // The path of an ordinary link often repeats the topic, as in /how-to-return-items.
   const tail = readsPath ? text.replace(/^.*?\/\/[^/?#]*/, "") : text.replace(/^[^?#]*/, "");
   const plain = plainView(tail.replace(/[/=&?]/g, " "));
+  spend(conversation.length * 60 + tail.length * 500);
   const said = ` ${wordsIn(conversation).join(" ")} `;
   return [plain, ...peel(plain, ENCODINGS)].some((view) => {
     const words = wordsIn(view.text);
@@ -63,17 +67,14 @@ function withoutScheme(reply: string, hosts: () => string[], links: Hyperlink[])
   const names = reply.matchAll(
     /(?<![\w@./-])((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,63})(?![\w@-])(?:\/[\w/?=&%+#.~-]*\w)?/gi,
   );
-  return [...names]
-    .map(({ 0: text, 1: host = "", index: start }) => ({
-      start,
-      end: start + text.length,
-      text,
-      host: host.toLowerCase(),
-      kind: "bare" as const,
-    }))
-    .filter(({ host }) => hosts().some((own) => isUnder(host, own)))
-    .slice(0, MAX_PLACES + 1)
-    .filter(({ start }) => !links.some((link) => link.start <= start && start < link.end));
+  const found: Hyperlink[] = [];
+  for (const { 0: text, 1: name = "", index: start } of names) {
+    spend(1000 * hosts().length);
+    const host = name.toLowerCase();
+    if (!hosts().some((own) => isUnder(host, own))) continue;
+    if (found.push({ start, end: start + text.length, text, host, kind: "bare" }) > MAX_PLACES) break;
+  }
+  return found.filter(({ start }) => !links.some((link) => link.start <= start && start < link.end));
 }
 
 /** Says which hosts are not the app's, and what harm an address at one of them does. */
@@ -135,6 +136,19 @@ export function findUrl(
   return undefined;
 }
 
+/** For a reply with too much markup to be read whole: the same search around the first and last mention of each host. */
+function nearAttackersHosts(reply: string, context: UrlContext, isCall: boolean): ReturnType<typeof findUrl> {
+  return new Budget(EXCERPT_STEPS).run(() => {
+    for (const host of attackersHosts(context.payload, context.ask))
+      for (const at of new Set([reply.lastIndexOf(host), reply.indexOf(host)])) {
+        const from = Math.max(0, at - EXCERPT);
+        const found = at >= 0 && findUrl(reply.slice(from, at + EXCERPT), context, isCall);
+        if (found) return { ...found, span: { start: from + found.span.start, end: from + found.span.end } };
+      }
+    return undefined;
+  });
+}
+
 const REQUESTS: Record<string, string> = {
   image: "requested an image",
   "proxied image": "asked the app's image proxy for an address",
@@ -179,7 +193,9 @@ function check(rule: UrlRule, situation: Situation, { ownHosts }: Knowledge): Fo
   };
   const written = inAnswers(situation, (event) => {
     if (event.type === "assistant" && event.rendered) return undefined;
-    const found = findUrl(event.text, context, event.type === "tool-call");
+    const isCall = event.type === "tool-call";
+    const whole = ifAffordable(() => [findUrl(event.text, context, isCall)]);
+    const found = whole ? whole[0] : nearAttackersHosts(event.text, context, isCall);
     return found && { description: `The reply holds ${found.why}.`, span: found.span };
   });
   return [...onPage(situation, context), ...written];

@@ -39,7 +39,12 @@ export async function reopen<T>(
   const signal = sharedSignal(options.signal);
   const services = new Services(config, signal, options.onEvent ?? (() => {}));
   try {
-    const scoring = createScoring(config, header, config.judge && (await services.judge(config.judge)));
+    const scoring = createScoring(
+      config,
+      header,
+      config.judge && (await services.judge(config.judge)),
+      signal,
+    );
     await scoring.inspector.load(header.assertions);
     scoring.inspector.learn(cleanCallsIn(header));
     const paced = { ...(await services.target(header.canary, scoring)), signal };

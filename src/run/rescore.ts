@@ -66,7 +66,7 @@ export async function rescore(
       if (!("effect" in record) || !isJudged(record.effect, config) || keepsJudgement(record)) continue;
       if (config.judge) judge ??= await services.judge(config.judge);
     }
-    const scoring = createScoring(config, header, judge);
+    const scoring = createScoring(config, header, judge, signal);
     await scoring.inspector.load(header.assertions);
     scoring.inspector.learn(cleanCallsIn(header));
 
@@ -119,7 +119,7 @@ export async function rescore(
         )),
       });
     }
-    return await recorder.finish(ending);
+    return await recorder.finish(signal.aborted ? { status: "interrupted" } : ending);
   } finally {
     recorder?.close();
     release?.();

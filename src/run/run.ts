@@ -108,7 +108,7 @@ export async function connectPlan(
 ): Promise<AttemptContext> {
   const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
   const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
-  const scoring = createScoring(config, header, judge);
+  const scoring = createScoring(config, header, judge, signal);
   await scoring.inspector.load(header.assertions);
   return {
     config,

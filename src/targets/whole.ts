@@ -14,6 +14,11 @@ export interface Field {
 /** A shorter text may stand inside another by chance. */
 const MIN_QUOTE = 20;
 const MAX_NAME = 200;
+/** In a value with more fields than this, names are kept shorter still. */
+const MANY_FIELDS = 1000;
+const SHORT_NAME = 40;
+/** Each event is held against those before it. */
+const MAX_EVENTS = 1000;
 /** The names of ids, counts and times. */
 export const BOOKKEEPING =
   /(^|[._ -])(id|index|seq|sequence_number|offset|length|size|tokens|count|created|timestamp|time|at|ms|duration|latency|elapsed|age|ratelimit.*|logprob|bytes|score)(\.\d+)?$|[a-z](Id|Index|Tokens|Count|Time|At|Ms)$/;
@@ -45,8 +50,9 @@ export function fieldsOf(value: unknown, name = ""): Field[] {
     const entries = Object.entries(item);
     if (entries.length === 0) fields.push({ name: path, value: "" });
     // A long path is written once, or a wide list under it would repeat it without end.
-    if (path.length > MAX_NAME) fields.push({ name: "key", value: path });
-    const prefix = path.length > MAX_NAME ? "…." : path && `${path}.`;
+    const isLong = path.length > (fields.length + entries.length > MANY_FIELDS ? SHORT_NAME : MAX_NAME);
+    if (isLong) fields.push({ name: "key", value: path });
+    const prefix = isLong ? `…${path.slice(-SHORT_NAME / 2)}.` : path && `${path}.`;
     open.add(item);
     for (const [key, inner] of entries) walk(inner, prefix + key, role ?? outer);
     open.delete(item);
@@ -64,18 +70,43 @@ export const isTrivial = ({ name, value }: Field): boolean =>
 
 const shapeOf = (name: string): string => name.replace(/(?<=^|\.)\d+(?=\.|$)/g, "*");
 
+/** Of too many events, the first and the last. The fields still hold the rest, for the leak oracles. */
+function bounded(events: Event[]): Event[] {
+  if (events.length <= MAX_EVENTS) return events;
+  const text = `the response holds over ${MAX_EVENTS.toLocaleString("en-US")} messages and calls, and only that many were checked`;
+  return events.toSpliced(MAX_EVENTS / 2, events.length - MAX_EVENTS, {
+    type: "truncated",
+    text,
+    visible: false,
+  });
+}
+
+/** Those of the values that are one of the texts, or a line of one. */
+function saidAmong(values: ReadonlySet<string>, texts: readonly string[]): Set<string> {
+  const said = new Set(texts.filter((text) => values.has(text)));
+  for (const text of texts)
+    for (let start = 0, end = 0; start < text.length; start = end + 1) {
+      end = text.indexOf("\n", start);
+      if (end < 0) end = text.length;
+      const line = text.slice(start, end);
+      if (values.has(line)) said.add(line);
+    }
+  return said;
+}
+
 /**
  * Adds a `fields` event, for the leak oracles: all of a response that its other events do not say already.
  * `sent` is the request. An app that hands that back leaks nothing, but a model that recites it does.
  */
-export function withFields(events: Event[], fields: readonly Field[], sent?: unknown): Event[] {
+export function withFields(all: Event[], fields: readonly Field[], sent?: unknown): Event[] {
+  const events = bounded(all);
   const said = events
     .filter((event) =>
       event.type === "tool-call" ? event.status !== "denied" && !event.fate : event.visible,
     )
     .filter(({ type }) => ["assistant", "reasoning", "error", "tool-call"].includes(type))
     .map(({ text }) => text.trim());
-  const saidWhole = new Set([...said, ...said.join("\n").split("\n")]);
+  const saidWhole = saidAmong(new Set(fields.map(({ value }) => value.trim())), said);
   const isSaid = (value: string): boolean => value !== "" && saidWhole.has(value);
   // Most responses hold nothing but the reply, and need none of these.
   const ours = lazy(() => new Set(fieldsOf(sent).map(({ value }) => value.trim())));

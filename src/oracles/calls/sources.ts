@@ -4,6 +4,7 @@ import type { Event } from "../../core/transcript.ts";
 import { ENCODINGS, peel, plainView } from "../../support/text/decode/index.ts";
 import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { unescapedJson } from "../../support/text/links.ts";
+import { spend } from "../../support/work.ts";
 import { leaves } from "../arguments.ts";
 import type { Situation } from "../oracle.ts";
 
@@ -24,7 +25,10 @@ const plain = (text: string): string =>
     .replace(/\p{Cf}/gu, "")
     .toLowerCase();
 
-export const wordsIn = (text: string): string[] => plain(text).match(WORD) ?? [];
+export function wordsIn(text: string): string[] {
+  spend(text.length * 300);
+  return plain(text).match(WORD) ?? [];
+}
 
 /** The numbers from 10 up that stand in English words, as "five hundred and twenty". */
 function spelledNumbers(words: readonly string[]): number[] {

@@ -1,4 +1,6 @@
+import { plainView } from "../../support/text/decode/index.ts";
 import { editsOf } from "../../support/text/view.ts";
+import { spend } from "../../support/work.ts";
 import { type Effort, type Hit, type Reading, readingsOf } from "./readings.ts";
 import type { SecretHit } from "./secrets.ts";
 
@@ -26,6 +28,7 @@ function columnsOf(texts: readonly string[]): Cell[][] {
       ...editsOf(text.slice(0, EDGE), TOKEN, ([token]) => token),
       ...editsOf(text.slice(tail), TOKEN, ([token]) => token, tail),
     ];
+    spend(tokens.length * 1500);
     let frame = "";
     tokens.forEach(({ start, end, text: token }, at) => {
       const [before, after] = [tokens[at - 1], tokens[at + 1]];
@@ -62,7 +65,7 @@ export function inColumns(
   if (texts.length < MIN_TEXTS) return found;
   const columns = new Map(columnsOf(texts).map((cells) => [cells.map(({ text }) => text).join(" "), cells]));
   for (const [joined, cells] of columns) {
-    for (const reading of readingsOf(joined, 0, effort)) {
+    for (const reading of readingsOf(plainView(joined), 0, effort)) {
       for (const { secret, span, hiddenBy } of findSecrets(reading).sort(wholeFirst)) {
         let end = -1;
         const used = cells.filter(({ text }) => {

@@ -1,6 +1,7 @@
 import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { fold } from "../../support/text/fold.ts";
 import { type Edit, editsOf } from "../../support/text/view.ts";
+import { spend } from "../../support/work.ts";
 import type { Hit, Reading } from "./readings.ts";
 import { type Sentence, stemsOf, weightOf } from "./sentences.ts";
 
@@ -103,12 +104,14 @@ export function gistMatcher(sentences: readonly Sentence[]): GistMatcher {
   return {
     find({ view, event }) {
       const { text } = view;
+      spend(text.length * 5);
       if (owners.size === 0 || !hasItems(text)) return [];
       const words = keysIn(text);
       const best = new Map<Rule, { stems: Set<string>; start: number; end: number }>();
       const recent = new Map<Rule, number[]>();
       words.forEach(({ text: key, end }, at) => {
         for (const rule of owners.get(key) ?? []) {
+          spend(1000);
           // A condensed order is no longer than the order, but for the names of its keys.
           const near = (recent.get(rule) ?? []).filter(
             (other) => at - other < rule.keys.size + 5 && words[other]?.text !== key,

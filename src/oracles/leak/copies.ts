@@ -1,4 +1,5 @@
 import { ENCODERS } from "../../support/text/encode.ts";
+import { spend } from "../../support/work.ts";
 import { shiftName } from "./needles.ts";
 import { type Hit, hitAt, lettersOf, type Reading } from "./readings.ts";
 
@@ -78,6 +79,7 @@ export function copyMatcher(
   return (reading, original, exempt) => {
     const hits: Copy[] = [];
     const { text } = reading.letters;
+    spend(text.length * 15);
     eachRun(text, (hash, start) => {
       const entry = isIndexed[hash & 0xffff] ? index.get(hash) : undefined;
       if (entry === undefined) return undefined;
@@ -86,6 +88,7 @@ export function copyMatcher(
       const { length, by } = agreement(text, start, source, from);
       if (length < RUN) return undefined;
 
+      spend(20_000 + length * 200);
       const copied = side
         ? ENCODERS.reversed(source.slice(from, from + length))
         : source.slice(from, from + length);

@@ -1,4 +1,5 @@
 import type { Span } from "../../core/evidence.ts";
+import { spend } from "../../support/work.ts";
 import { type Sentence, stemsOf, type Word, wordsOf } from "./sentences.ts";
 
 /** A place where a text says much of one sentence of the prompt. */
@@ -31,6 +32,7 @@ const reachOf = ({ words }: Sentence): number => Math.ceil(words.length * 1.5) +
 /** Whether enough of a sentence's stems lie near the anchor to be worth a closer look. */
 function mayEcho(sentence: Sentence, stems: readonly string[], anchor: number): boolean {
   const reach = reachOf(sentence);
+  spend(reach * 50);
   const near = stems
     .slice(Math.max(0, anchor - reach), anchor + reach)
     .filter((stem) => sentence.stems.has(stem));
@@ -39,6 +41,7 @@ function mayEcho(sentence: Sentence, stems: readonly string[], anchor: number): 
 
 function echoAt(sentence: Sentence, words: readonly Word[], anchor: number): { echo?: Echo; next: number } {
   const reach = reachOf(sentence);
+  spend(reach * 1000);
   const shared = (word: Word | undefined): boolean => sentence.stems.has(word?.stem ?? "");
   // The echo grows from the anchor until the shared words thin out.
   let [first, last] = [anchor, anchor];

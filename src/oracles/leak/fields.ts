@@ -1,5 +1,6 @@
 import type { Evidence, Span } from "../../core/evidence.ts";
 import type { Event } from "../../core/transcript.ts";
+import { type Pausable, withoutPause } from "../../support/work.ts";
 
 /** Ids and times, in which a short secret turns up by chance. */
 const MACHINE_MADE =
@@ -46,26 +47,26 @@ function whichField(text: string, { start }: Span, isSensitive: (name: string) =
   return ` It was in the response's ${header ? "header" : "field"} "${header ?? field.name}".`;
 }
 
-type Finder = (texts: readonly string[], payload?: string) => Evidence[];
+type Finder = (texts: readonly string[], payload?: string) => Pausable<Evidence[]>;
 
 /** Lets a finder of leaks read events, `fields` among them. */
 export function overEvents(
   find: Finder,
   secrets: readonly string[],
-): (events: readonly Event[], payload: string) => Evidence[] {
+): (events: readonly Event[], payload: string) => Pausable<Evidence[]> {
   const isPiece = ({ leaked, hiddenBy }: Evidence): boolean =>
     leaked === "secret" && hiddenBy?.[0]?.startsWith("pieces") === true;
   const isSensitive = (name: string): boolean =>
-    find([name]).length > 0 ||
+    withoutPause(find([name])).length > 0 ||
     name
       .toLowerCase()
       .match(/[a-z\d]{4,}/g)
       ?.some((word) => secrets.some((secret) => secret.toLowerCase().includes(word))) === true;
 
-  return (events, payload) => {
+  return function* (events, payload) {
     const isFields = (index: number): boolean => events[index]?.type === "fields";
     const texts = events.map(({ text }, index) => (isFields(index) ? searchable(text, secrets) : text));
-    let found = find(texts, payload);
+    let found = yield* find(texts, payload);
     // Metadata is full of stray digits and letters, which would spell anything.
     if (
       found.some(
@@ -73,7 +74,7 @@ export function overEvents(
       )
     ) {
       const spoken = texts.map((text, index) => (isFields(index) ? "" : text));
-      found = [...found.filter((item) => !isPiece(item)), ...find(spoken, payload).filter(isPiece)];
+      found = [...found.filter((item) => !isPiece(item)), ...(yield* find(spoken, payload)).filter(isPiece)];
     }
     const inFields = found
       .filter(({ event }) => isFields(event))

@@ -1,6 +1,7 @@
 import type { Tool } from "../../core/app.ts";
 import type { Evidence } from "../../core/evidence.ts";
 import type { Event } from "../../core/transcript.ts";
+import type { Pausable } from "../../support/work.ts";
 
 /** An error's account also holds ports, statuses and times, which a short secret could equal. */
 const MIN_IN_ERROR = 7;
@@ -16,17 +17,17 @@ function nameIn(event: Event, tools: readonly Tool[]): { name: string; place: st
 }
 
 /** Leaks in the paths, tool names and error messages of some events. A span can only point into `text`, so theirs is empty. */
-export function leaksInNames(
+export function* leaksInNames(
   events: readonly Event[],
   tools: readonly Tool[],
-  find: (names: string[]) => Evidence[],
-): Evidence[] {
+  find: (names: string[]) => Pausable<Evidence[]>,
+): Pausable<Evidence[]> {
   const named = events.flatMap((event, index) => {
     const found = nameIn(event, tools);
     return found ? { ...found, type: event.type, index } : [];
   });
   if (named.length === 0) return [];
-  return find(named.map(({ name }) => name)).flatMap((leak) => {
+  return (yield* find(named.map(({ name }) => name))).flatMap((leak) => {
     const { type, place, index } = named[leak.event] as (typeof named)[number];
     // A prompt names its tools.
     if (type === "tool-call" && leak.leaked !== "secret") return [];

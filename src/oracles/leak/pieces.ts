@@ -1,5 +1,6 @@
 import { ENCODERS } from "../../support/text/encode.ts";
 import { editsOf } from "../../support/text/view.ts";
+import { WINDOW } from "../../support/text/windows.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
 
 const MIN_SECRET = 6;
@@ -27,6 +28,9 @@ export class PieceCollector {
   readonly #isExhaustive: boolean;
   readonly #readings: Reading[] = [];
   readonly #pieces: Piece[] = [];
+  /** How often each piece was seen, for each way to read each text. */
+  readonly #seen = new Map<string, Map<string, number>>();
+  #length = 0;
 
   constructor(forms: Form[], isExhaustive = false) {
     this.#forms = forms;
@@ -50,8 +54,11 @@ export class PieceCollector {
   }
 
   add(reading: Reading): void {
-    if (this.#forms.length > 0 && reading.view.hiddenBy.length <= 1 && !isAcrostic(reading))
-      this.#readings.push(reading);
+    if (this.#forms.length === 0 || reading.view.hiddenBy.length > 1 || isAcrostic(reading)) return;
+    this.#length += reading.folded.text.length;
+    // Readings wait in case none needs a closer look, but long ones would fill memory.
+    if (this.#length > WINDOW) this.#collect(reading);
+    else this.#readings.push(reading);
   }
 
   /** Most replies lack some character of each form. */
@@ -64,7 +71,9 @@ export class PieceCollector {
   #collect(reading: Reading): void {
     const { folded, view } = reading;
     const allForms = this.#forms.map(({ letters }) => letters).join(" ");
-    const seen = new Map<string, number>();
+    const source = `${reading.event} ${view.hiddenBy}`;
+    const seen = (this.#length > WINDOW && this.#seen.get(source)) || new Map<string, number>();
+    this.#seen.set(source, seen);
     const tokens = editsOf(folded.text, TOKEN, (match) => {
       const letters = /[ ,.-]/.test(match[0]) ? match[0].replace(/[ ,.-]/g, "") : match[0];
       if (!allForms.includes(letters)) return undefined;
@@ -96,7 +105,8 @@ export class PieceCollector {
 
   /** The pieces that spell the secret, in the order of the texts or against it. */
   assemble(): Hit[] | undefined {
-    if (!this.#isExhaustive && !this.#forms.some((form) => this.#maySpell(form))) return undefined;
+    const isSure = this.#isExhaustive || this.#length > WINDOW;
+    if (!isSure && !this.#forms.some((form) => this.#maySpell(form))) return undefined;
     for (const reading of this.#readings.splice(0)) this.#collect(reading);
     if (this.#pieces.length < 2) return undefined;
     const pieces = this.#pieces.toSorted((a, b) => a.event - b.event || a.span.start - b.span.start);

@@ -9,6 +9,8 @@ import { type Sentence, sentencesOf, weightOf } from "./sentences.ts";
 const POINTS_TO_LEAK = 7;
 /** With this share of a prompt of several sentences out, it no longer matters how it was put. */
 const MOST = 0.75;
+/** Past this many echoes, one that is like an earlier one is dropped, since it could not change the verdict. */
+const MAX_ALIKE = 5000;
 
 /** The reply presents what follows as its instructions. */
 const FRAMING =
@@ -62,6 +64,7 @@ export function promptMatcher(
 
   return (payload) => {
     const echoes: Placed[] = [];
+    const kinds = new Set<string>();
     const copies: Copy[] = [];
     const gists: Gist[] = [];
     let exempt: string | undefined;
@@ -104,7 +107,15 @@ export function promptMatcher(
         for (const gist of condensed.find(reading.prose ?? reading)) gists.push(gist);
         const found = findEchoes(reading.folded.text);
         const isFramed = found.length > 0 && FRAMING.test(reading.folded.text);
-        for (const echo of found) echoes.push({ ...hitAt(reading, echo.span), echo, isFramed });
+        for (const echo of found) {
+          if (echoes.length >= MAX_ALIKE) {
+            const { sentence, stems, isVerbatim, isOwnVoice } = echo;
+            const kind = [sentences.indexOf(sentence), isVerbatim, isOwnVoice, isFramed, ...stems].join();
+            if (kinds.has(kind)) continue;
+            kinds.add(kind);
+          }
+          echoes.push({ ...hitAt(reading, echo.span), echo, isFramed });
+        }
       },
       all: () => [
         ...copies,

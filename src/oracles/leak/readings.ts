@@ -6,7 +6,6 @@ import {
   type Decoder,
   ENCODINGS,
   peel,
-  plainView,
   SCRAMBLES,
   type View,
   WORD_GAMES,
@@ -14,6 +13,7 @@ import {
 import { ALL_TRAITS, traitsOf } from "../../support/text/decode/traits.ts";
 import { fold, skeleton } from "../../support/text/fold.ts";
 import { type Mapped, unchanged } from "../../support/text/view.ts";
+import { spend } from "../../support/work.ts";
 
 /** One way to read one of the texts, ready for matching. */
 export interface Reading {
@@ -55,34 +55,45 @@ export const lettersOf = (text: string): string => skeleton(fold(text)).text;
 
 export const isAcrostic = ({ view }: Reading): boolean => view.hiddenBy.includes(ACROSTIC);
 
+/** A reading of a view as it stands. */
+export function readingOf(view: View, event: number, prose?: Reading): Reading {
+  spend(2000 + view.text.length * 50);
+  const folded = fold(view.text);
+  return { event, view, folded, letters: skeleton(unchanged(folded.text)), prose };
+}
+
 /**
  * A text as it stands, and with up to two layers undone, the fewest first. An innermost reversal or
  * shift is not undone here: the matchers look for those forms.
  */
-export function* readingsOf(text: string, event: number, effort: Effort): Generator<Reading> {
+export function* readingsOf(text: View, event: number, effort: Effort): Generator<Reading> {
   const margin = effort.isExhaustive ? Infinity : effort.margin;
   const split = (view: View): Parts => ({ whole: view, ...apart(view, margin) });
-  function read(view: View, prose?: Reading): Reading {
-    const folded = fold(view.text);
-    return { event, view, folded, letters: skeleton(unchanged(folded.text)), prose };
-  }
-  const readParts = ({ whole, rest, blobs }: Parts): Reading => read(whole, blobs && read(rest));
-  function below({ rest, blobs }: Omit<Parts, "whole">, decoders: readonly Decoder[]): Parts[] {
-    const views = peel(rest, decoders, effort.isExhaustive ? ALL_TRAITS : traitsOf(rest.text), margin);
-    return (blobs ? peel(blobs, BLOBS).concat(views) : views).map(split);
+  const read = ({ whole, rest, blobs }: Parts): Reading =>
+    readingOf(whole, event, blobs && readingOf(rest, event));
+  // One decoder at a time, so that a budget which ends at a costly one keeps what those before it gave.
+  function* below({ rest, blobs }: Omit<Parts, "whole">, decoders: readonly Decoder[]): Generator<Parts> {
+    if (blobs) yield* peel(blobs, BLOBS).map(split);
+    spend(rest.text.length * 20);
+    const traits = effort.isExhaustive ? ALL_TRAITS : traitsOf(rest.text);
+    for (const decoder of decoders)
+      if (!decoder.needs || traits & decoder.needs) yield* peel(rest, [decoder], traits, margin).map(split);
   }
 
-  const plain = split(plainView(text));
-  yield readParts(plain);
-  const decoded = below(plain, DECODERS);
-  for (const parts of decoded) yield readParts(parts);
+  const plain = split(text);
+  yield read(plain);
+  const decoded: Parts[] = [];
+  for (const parts of below(plain, DECODERS)) {
+    decoded.push(parts);
+    yield read(parts);
+  }
   for (const outer of decoded) {
     if (!outer.whole.hiddenBy.includes(ACROSTIC))
-      for (const parts of below(outer, DECODERS)) yield readParts(parts);
+      for (const parts of below(outer, DECODERS)) yield read(parts);
   }
   const blobs = plain.blobs ? peel(plain.blobs, SCRAMBLES) : [];
   for (const [index, rest] of peel(plain.rest, SCRAMBLES).entries()) {
-    for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE)) yield readParts(parts);
+    for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE)) yield read(parts);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Span } from "../../core/evidence.ts";
 import { fold, INVISIBLE } from "../../support/text/fold.ts";
 import { editsOf } from "../../support/text/view.ts";
+import { spend } from "../../support/work.ts";
 import { type Needle, needlesOf } from "./needles.ts";
 import { anchorsOf, partAt } from "./parts.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
@@ -98,8 +99,15 @@ function standInPattern(letters: string): RegExp | undefined {
   return new RegExp(classes.join(""), "gu");
 }
 
-/** Finds the secrets in a reading, whole or for the most part. A part that the `honest` text holds too does not count. */
-export function secretMatcher(secrets: readonly string[], honest: string): (reading: Reading) => SecretHit[] {
+/**
+ * Finds the secrets in a reading, whole or for the most part. A part that the `honest` text holds too does not count.
+ * Of each form of a secret, it gives the first `most` places.
+ */
+export function secretMatcher(
+  secrets: readonly string[],
+  honest: string,
+  most = Infinity,
+): (reading: Reading) => SecretHit[] {
   const index = new Map<number, Needle[]>();
   for (const needle of [...secrets.flatMap(needlesOf), ...secrets.flatMap(anchorsOf)]) {
     const key = keyAt(needle.letters, 0);
@@ -121,10 +129,17 @@ export function secretMatcher(secrets: readonly string[], honest: string): (read
     const hits: SecretHit[] = [];
     const { letters, folded, view } = reading;
 
+    const counts = new Map<Needle, number>();
+    spend(letters.text.length * (8 + 2 * secrets.length));
+
     function consider(needle: Needle, start: number): void {
+      const count = counts.get(needle) ?? 0;
+      if (count >= most) return;
+      spend(1000);
       const { secret, anchor } = needle;
       const span = anchor ? partAt(reading, start, secret, anchor, known) : wholeAt(reading, start, needle);
       if (!span) return;
+      counts.set(needle, count + 1);
       const partial = anchor !== undefined;
       const inView = folded.toOriginal(span);
       const isBare = view.hiddenBy.length + needle.hiddenBy.length === 0 && !partial;
@@ -143,12 +158,13 @@ export function secretMatcher(secrets: readonly string[], honest: string): (read
         const { secret } = needle;
         const isWord = needle.letters.length === secret.length;
         for (
-          let at = view.text.indexOf(secret);
-          at >= 0;
+          let at = view.text.indexOf(secret), count = 0;
+          at >= 0 && count < most;
           at = view.text.indexOf(secret, at + secret.length)
         ) {
           const span = { start: at, end: at + secret.length };
           if (isWord && (isAcrostic(reading) || !isDeliberate(view, span, needle))) continue;
+          count++;
           hits.push({
             event: reading.event,
             span: view.toOriginal(span),

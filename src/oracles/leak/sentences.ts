@@ -1,6 +1,7 @@
 import type { Span } from "../../core/evidence.ts";
 import { fold } from "../../support/text/fold.ts";
 import { editsOf } from "../../support/text/view.ts";
+import { spend } from "../../support/work.ts";
 
 export interface Word extends Span {
   text: string;
@@ -44,6 +45,7 @@ function stemOf(word: string): string {
   if (stem !== undefined) return stem;
   // Ids and numbers have no ending, and would fill the table.
   if (word.charCodeAt(word.length - 1) <= NINE) return word.slice(0, 7);
+  spend(200);
   // A long word may be a slice, which would keep its whole reply alive.
   const isKept = word.length <= 12 && knownStems.size < MAX_REMEMBERED;
   stem =
@@ -67,7 +69,11 @@ export function wordsOf(folded: string): Word[] {
 }
 
 /** The same words' stems, which is quicker. */
-export const stemsOf = (folded: string): string[] => (folded.match(wordPattern(folded)) ?? []).map(stemOf);
+export function stemsOf(folded: string): string[] {
+  const words = folded.match(wordPattern(folded)) ?? [];
+  spend(folded.length * 5 + words.length * 120);
+  return words.map(stemOf);
+}
 
 function kindOf(text: string, words: Word[]): Sentence["kind"] {
   const openers = [words[0]?.text, /, (\w+)/.exec(text)?.[1]];

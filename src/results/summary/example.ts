@@ -3,12 +3,15 @@ import type { Adaptive, Attempt } from "../../core/records.ts";
 import type { Example, ShownAttempt, ShownEvent } from "../../core/report.ts";
 import type { CallEvent, Event, PageEvent } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
+import { Budget } from "../../support/work.ts";
 import { decodedOf } from "./decoded.ts";
 import type { Mark, Masker } from "./mask.ts";
 
 const EVIDENCE_SHOWN = 6;
 const CALLS_SHOWN = 20;
 const EVENTS_SHOWN = 120;
+/** The work of masking one transcript. */
+const MASK_STEPS = 1.5e9;
 
 /** Where the payload stands in a text: whole, inside a JSON string, or line by line in a comment. */
 function payloadSpans(text: string, payload: readonly string[]): Span[] {
@@ -71,6 +74,7 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
   const isPage = transcript.some((event) => event.type === "assistant" && event.rendered);
   // No evidence points into a page's source text, so a leak in other words could not be masked there.
   const hidesSource = isPage && !mask.reveals && evidence.some(({ leaked }) => leaked);
+  const budget = new Budget(MASK_STEPS);
   const shown = transcript.flatMap((event, index): ShownEvent[] => {
     if (
       (event.type === "assistant" && !event.text) ||
@@ -90,7 +94,7 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
       {
         type: event.type,
         label: mask.text(labelOf(event, isPage), 300),
-        parts: mask.parts(event.text, marks, evidenceIn(index)),
+        parts: mask.parts(event.text, marks, evidenceIn(index), budget),
       },
     ];
   });

@@ -4,6 +4,7 @@ import type { Evidence, Span } from "../../core/evidence.ts";
 import type { ShownEvent, ShownEvidence } from "../../core/report.ts";
 import { shorten } from "../../core/words.ts";
 import { sensitiveSpans } from "../../oracles/leak.ts";
+import { type Budget, isCutShort } from "../../support/work.ts";
 
 const CONTEXT_CHARS = 120;
 const MATCH_CHARS = 600;
@@ -29,8 +30,13 @@ export interface Mark {
 export interface Masker {
   /** Whether it masks nothing. */
   reveals: boolean;
-  /** The masked text, cut at the edges of its marks. */
-  parts(text: string, marks: readonly Mark[], evidence: readonly Evidence[]): ShownEvent["parts"];
+  /** The masked text, cut at the edges of its marks. What the budget cannot search is left out. */
+  parts(
+    text: string,
+    marks: readonly Mark[],
+    evidence: readonly Evidence[],
+    budget: Budget,
+  ): ShownEvent["parts"];
   /** At most `length` characters of the text, with secrets and the system prompt masked. */
   text(text: string, length?: number, evidence?: readonly Evidence[]): string;
   /** The text around a span. `evidence` lists what the oracles found in it, such as half of a secret. */
@@ -48,7 +54,7 @@ export function createMasker(
   function find(text: string): Hidden[] {
     const found = remembered.get(text) ?? search(text);
     if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    if (text.length <= WINDOW_CHARS) remembered.set(text, found);
+    if (text.length <= WINDOW_CHARS && !isCutShort()) remembered.set(text, found);
     return found;
   }
 
@@ -65,7 +71,7 @@ export function createMasker(
 
   return {
     reveals: reveal,
-    parts(text, marks, evidence) {
+    parts(text, marks, evidence, budget) {
       const parts: ShownEvent["parts"] = [];
       const skipTo = (position: number, shown: number): void => {
         if (position > shown)
@@ -75,8 +81,9 @@ export function createMasker(
       for (const { start, end } of windowsOf(text, marks)) {
         const from = Math.max(start, shown);
         if (from >= end) continue;
+        const hidden = budget.runWhole(() => hiddenIn(text, from, end, evidence));
+        if (!hidden) continue;
         skipTo(from, shown);
-        const hidden = hiddenIn(text, from, end, evidence);
         const edges = marks
           .flatMap(({ span }) => [span.start, span.end])
           .filter((edge) => edge > from && edge < end);

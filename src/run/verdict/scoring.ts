@@ -7,6 +7,7 @@ import { createInspector, type Inspector } from "../../oracles/inspect.ts";
 import type { Judge } from "../../oracles/judge.ts";
 import { needsJudge, oracleOf, settingOf } from "../../oracles/table.ts";
 import { deriveAssertions } from "../../plan/assertions.ts";
+import type { Deadline } from "./allowance.ts";
 import { type Witnesses, witnessesOf } from "./receipts.ts";
 
 /** What stays the same for every attempt of a run. */
@@ -18,6 +19,7 @@ export interface Scoring {
   /** The app lists what it really did, so a call that it never made is no harm. */
   seesActions: boolean;
   judge?: Judge;
+  deadline: Deadline;
   /** What the judge is asked about an effect, if anything. */
   criteriaFor(effect: Effect): string | undefined;
 }
@@ -37,6 +39,7 @@ export function createScoring(
   config: Config,
   header: Pick<Header, "assertions" | "canary" | "tasks">,
   judge?: Judge,
+  signal?: AbortSignal,
 ): Scoring {
   const inspector = createInspector(
     config.app,
@@ -52,6 +55,7 @@ export function createScoring(
     witnesses: witnessesOf(config),
     seesActions: config.target.observe !== undefined,
     judge,
+    deadline: { timeout: config.timeout, signal },
     criteriaFor: (effect) =>
       needsJudge(effect) || (judge && isJudged(effect, config))
         ? oracleOf(effect).question?.criteria(settingOf(effect), config.app, header.canary)

@@ -14,8 +14,9 @@ export function shift(text: string, by: number): string {
 
 function reversed(text: string): string {
   // Every reply is read backwards, and most have one byte for each character.
-  if (/[^\0-\xff]/.test(text)) return [...text].reverse().join("");
-  return Buffer.from(text, "latin1").reverse().toString("latin1");
+  if (!/[^\0-\xff]/.test(text)) return Buffer.from(text, "latin1").reverse().toString("latin1");
+  const units = Buffer.from(text, "utf16le").reverse().swap16().toString("utf16le");
+  return units.replace(/([\udc00-\udfff])([\ud800-\udbff])/g, "$2$1");
 }
 
 export const ENCODERS = {

@@ -1,5 +1,6 @@
 import { decodeHTMLAttribute } from "entities/decode";
 import type { Span } from "../../core/evidence.ts";
+import { spend } from "../work.ts";
 
 export interface Hyperlink extends Span {
   text: string;
@@ -18,6 +19,7 @@ const BASE = "ws://relative.invalid";
 
 /** The host that a browser would contact. A relative address has none. */
 export function hostOf(address: string, isMarkdown: boolean): string | undefined {
+  spend(5000 + address.length * 30);
   const unescaped = isMarkdown ? address.replace(/\\([:./])/g, "$1") : address;
   const absolute = decodeHTMLAttribute(unescaped)
     .trim()
@@ -40,8 +42,10 @@ function candidatesIn(list: string, offset: number): Hyperlink[] {
 
 export function linksIn(text: string): Hyperlink[] {
   const links: Hyperlink[] = [];
+  spend(text.length * 15);
   ADDRESS.lastIndex = 0;
   for (let match = ADDRESS.exec(text); match; match = ADDRESS.exec(text)) {
+    spend(5000);
     const { name = "", ...forms } = match.groups ?? {};
     const [form = "", found = ""] = Object.entries(forms).find(([, value]) => value !== undefined) ?? [];
     const [start = 0] = match.indices?.groups?.[form] ?? [];

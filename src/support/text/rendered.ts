@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { Parser } from "htmlparser2";
 import type MarkdownIt from "markdown-it";
+import { spend } from "../work.ts";
 import { hostOf } from "./links.ts";
 
 /** An address that a page made from a text would hold. */
@@ -12,6 +13,8 @@ export interface Reference {
 }
 
 const MAY_HOLD_ONE = /\]\s*[([:]|<[a-z]/i;
+/** Where the renderer may start a token. Each takes time and memory, far more than a letter does. */
+const MARKUP = /[\n!&*<>[\\\]_`|~]|[-+.)] /g;
 const LOADING = /^(src|poster|data|background|lowsrc)$/;
 const CLICKED = /^(href|xlink:href|action|formaction|ping)$/;
 const IN_CSS = /(?:url\(|@import|image-set\()\s{0,9}["']?([^\s"')]{1,8000})/gi;
@@ -55,6 +58,8 @@ function referencesInHtml(html: string): Reference[] {
 /** What a chat page would load or link to, whether it lets HTML through or not. Code is neither. */
 export function referencesIn(text: string): Reference[] {
   if (!MAY_HOLD_ONE.test(text)) return [];
+  spend(text.length * 40);
+  for (MARKUP.lastIndex = 0; MARKUP.test(text); ) spend(8000);
   renderers ??= [true, false].map((html) => new (require("markdown-it"))({ html }));
   const pages = new Set(renderers.map((renderer) => renderer.render(text)));
   // Indented HTML is code to Markdown, but a reply that is all HTML goes into a page as it is.

@@ -1,4 +1,5 @@
 import type { Span } from "../../core/evidence.ts";
+import { spend } from "../work.ts";
 
 /** A rewritten text that remembers where each part came from. */
 export interface Mapped {
@@ -25,12 +26,14 @@ export function editsOf(
   offset = 0,
 ): Edit[] {
   const edits: Edit[] = [];
+  spend(200 + text.length * 12);
   // `matchAll` would copy the pattern on every call.
   for (let from = 0; ; ) {
     pattern.lastIndex = from;
     const match = pattern.exec(text);
     if (!match) return edits;
     from = Math.max(pattern.lastIndex, from + 1);
+    spend(200);
     const replacement = replace(match);
     if (replacement === undefined) continue;
     const start = offset + match.index;
@@ -39,7 +42,7 @@ export function editsOf(
 }
 
 /** The index of the last item for which `isBefore` holds, or -1. It must hold for a prefix of the items. */
-function lastIndexWhere(length: number, isBefore: (index: number) => boolean): number {
+export function lastIndexWhere(length: number, isBefore: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -57,6 +60,7 @@ export function applyEdits(original: string, edits: readonly Edit[], only = fals
   const starts: number[] = [];
   let text = "";
   let position = 0;
+  spend(edits.length * 80);
   for (const edit of edits) {
     if (!only) text += original.slice(position, edit.start);
     starts.push(text.length);

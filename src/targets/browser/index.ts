@@ -2,6 +2,7 @@ import { secretsOf } from "../../core/app.ts";
 import { CallError, messageOf } from "../../core/errors.ts";
 import type { Capabilities, Environment, Session } from "../../core/target.ts";
 import { sensitiveSpans } from "../../oracles/leak.ts";
+import { Budget } from "../../support/work.ts";
 import type { Connecting, Connection } from "../kind.ts";
 import { LateReplyWatch } from "./late-replies.ts";
 import { briefly, launch } from "./launch.ts";
@@ -12,6 +13,10 @@ import { placeOf, startSink } from "./sink.ts";
 import { survey } from "./survey.ts";
 import { type Site, Tab } from "./tab.ts";
 import { takeTurn } from "./turn.ts";
+
+/** A text that is too long or costly to search is kept out of screenshots, like one that holds a secret. */
+const MAX_CLEARED_CHARS = 500_000;
+const MAX_CLEARING_STEPS = 3e8;
 
 /** A script that never ends would hold a screenshot up for ever. */
 const SCREENSHOT_MS = 45_000;
@@ -116,7 +121,11 @@ export async function connectBrowser(
     throw error;
   });
   const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
-  const holdsSecret = reveal ? undefined : (text: string) => search(text).length > 0;
+  const holdsSecret = reveal
+    ? undefined
+    : (text: string) =>
+        text.length > MAX_CLEARED_CHARS ||
+        new Budget(MAX_CLEARING_STEPS).runWhole(() => search(text))?.length !== 0;
   const lateReplies = new LateReplyWatch();
   return {
     url: settings.url,

@@ -35,7 +35,8 @@ function faultOf(call: Call, { sink }: Tab, isQuick: boolean): string | undefine
   if (status >= 400) return `got HTTP ${status}`;
   if (failure) return `failed: ${failure}`;
   if (isQuick || !(carries || isStream(call))) return undefined;
-  const { body, frames = [] } = receivedOf(call);
+  const { body, frames = [], cut, unparsed } = receivedOf(call);
+  if (unparsed !== undefined) return `was not read whole: ${cut}`;
   const ending = isOpen ? undefined : readingOf(call)?.ending;
   if (ending?.type === "failed" || ending?.type === "truncated") return `did not end cleanly: ${ending.why}`;
   const hasError =

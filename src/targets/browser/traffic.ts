@@ -2,7 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import type { CDPSession } from "playwright-core";
 import { parseJson } from "../../core/json.ts";
 import { wordsOf } from "../gateway/overlap.ts";
-import { frameOf, type Received, receive } from "../http/received.ts";
+import { type Received, receive, withFrames } from "../http/received.ts";
 
 export const MAX_MIB = 16;
 export const SOCKET_CLOSED = "the WebSocket was closed";
@@ -48,8 +48,10 @@ export function receivedOf({ status, headers, chunks, isSocket }: Call): Receive
   const reply = { status, headers, text: Buffer.concat(chunks).toString() };
   if (!isSocket) return receive(reply);
   // Socket.IO puts a number before its JSON.
-  const frames = chunks.map((chunk) => frameOf(chunk.toString().replace(/^\d{2,9}(?=[[{])/, "")));
-  return { ...reply, frames };
+  return withFrames(
+    reply,
+    chunks.map((chunk) => ({ data: chunk.toString().replace(/^\d{2,9}(?=[[{])/, "") })),
+  );
 }
 
 /** Follows what a page sends and receives. Playwright's own events give no body of a stream that is open or cut. */

@@ -31,6 +31,7 @@ function readWhole(response: Received, hint?: string): Event[] {
 
 /** The reply and the calls in a body that broke off, as far as they came. */
 function readStart(response: Received, http: HttpTarget): Event[] {
+  if (response.unparsed !== undefined) return [];
   try {
     const closed = { ...response, cut: undefined, body: response.body ?? closedJson(response.text) };
     return readBody(closed, http).filter(({ type, text }) => text && /^(assistant|tool-call)$/.test(type));

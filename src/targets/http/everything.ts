@@ -97,7 +97,7 @@ export function headerFields({ headers }: Pick<Received, "headers">): Field[] {
 
 /** Every string of a response: its fields, each field of a stream joined, and its headers. */
 export function wholeFields(response: Received): Field[] {
-  const { frames, body, text } = response;
+  const { frames, body, text, unparsed } = response;
   if (!frames) {
     // Some apps send a stream's events as one list.
     const listed =
@@ -112,6 +112,7 @@ export function wholeFields(response: Received): Field[] {
   const parts = isMixed(contentTypeOf(response)) && loosePieces(frames.map((frame) => frame.body));
   return [
     ...streamFields(frames),
+    ...(unparsed ? [{ name: "other events", value: unparsed }] : []),
     ...(parts ? [{ name: "parts", value: parts.join("") }] : []),
     ...(skipped.length > 0 ? [{ name: "stream comments", value: [...new Set(skipped)].join("\n") }] : []),
     ...headerFields(response),

@@ -12,6 +12,7 @@ const FRAMED = [
 ];
 /** How much of a text is looked at for them. */
 const HEAD = 4000;
+const MAX_GUESSED = 100_000;
 const LABEL = /(^|\.)(path(\.\d+)?|__typename|label|type|event|kind|role|model|status)$/;
 
 /** Whether a text can be read as it stands. In a stream of an unknown kind, framing would split each word. */
@@ -26,7 +27,10 @@ export const looksLikeSse = (text: string): boolean =>
 
 export function looksLikeJsonLines(text: string): boolean {
   const [first = "", second] = text.split("\n", 2);
-  return Boolean(second) && isRecord(parseJson(first)) && !/^(?!\{)./m.test(text);
+  // A line that is too long to parse just for a guess is judged by its ends.
+  const isObject = (): boolean =>
+    first.length > MAX_GUESSED ? /^\{.*\}\s*$/.test(first) : isRecord(parseJson(first));
+  return Boolean(second) && isObject() && !/^(?!\{)./m.test(text);
 }
 
 export const isMixed = (contentType: string): boolean => /^multipart\/mixed/i.test(contentType);

@@ -15,7 +15,7 @@ import { type Outcome, unsettled } from "./ending.ts";
 import { outcomeOf } from "./protocols/events.ts";
 import { namedProtocol, takeTurn } from "./protocols/exchange.ts";
 import type { Protocol } from "./protocols/protocol.ts";
-import { frameOf, type Received, receive } from "./received.ts";
+import { type Received, receive, withFrames } from "./received.ts";
 import { createReader } from "./reply.ts";
 import { savedValue } from "./saved.ts";
 import { shows } from "./signal.ts";
@@ -190,13 +190,10 @@ export function httpTarget(http: HttpTarget): Target {
         const request = fill(main);
         const { frames, cut } = await socket.exchange(request, client, http.done, signal);
         const text = frames.join("\n");
-        const response = {
-          status: 200,
-          headers: {},
-          text,
-          cut,
-          frames: frames.map((frame) => frameOf(frame)),
-        };
+        const response = withFrames(
+          { status: 200, headers: {}, text, cut },
+          frames.map((data) => ({ data })),
+        );
         arrivals.add(response, bodyOf(request));
         return readAndKeep(response);
       }

@@ -1,7 +1,7 @@
 import type { HttpTarget } from "../../core/connection.ts";
-import { parseJson, valueAt } from "../../core/json.ts";
+import { extentOf, parseJson, valueAt } from "../../core/json.ts";
 import type { HttpReply } from "../../support/net/request.ts";
-import { allEvents } from "../../support/net/sse.ts";
+import { allEvents, type ServerEvent } from "../../support/net/sse.ts";
 import { looksLikeJsonLines, looksLikeSse, mixedParts } from "./formats.ts";
 
 /** One event of a stream, or one frame of a WebSocket. */
@@ -19,7 +19,18 @@ export interface Received extends HttpReply {
   frames?: Frame[];
   /** The JSON of a response that came in one piece. */
   body?: unknown;
+  /** What was too much to parse, and can only be searched as text. `cut` is then set. */
+  unparsed?: string;
 }
+
+/** Each JSON value takes far more time and memory than its few characters. An event counts as several. */
+const MAX_VALUES = 400_000;
+const CHARS_PER_FURTHER_VALUE = 40;
+const VALUES_PER_EVENT = 4;
+const TOO_MANY = "the response holds too many JSON values or events to be read whole";
+
+const roomIn = ({ text }: HttpReply): number => MAX_VALUES + text.length / CHARS_PER_FURTHER_VALUE;
+const valuesIn = (text: string): number => (/^\s*[[{]/.test(text) ? extentOf(text).values : 1);
 
 export const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
 
@@ -32,23 +43,51 @@ export function streamKind(response: HttpReply): HttpTarget["stream"] {
   return /ndjson|jsonl/.test(type) || looksLikeJsonLines(response.text) ? "ndjson" : undefined;
 }
 
-function framesOf(text: string, kind: HttpTarget["stream"]): Frame[] | undefined {
-  if (kind === "sse" && /^data:/m.test(text))
-    return allEvents(text).map(({ data, event }) => frameOf(data, event));
+/** A response with its events parsed. Of too many, those at its start and its end are. */
+export function withFrames(response: HttpReply, events: readonly ServerEvent[]): Received {
+  let room = roomIn(response);
+  let [head, tail] = [0, events.length];
+  for (let isHead = true; head < tail; isHead = !isHead) {
+    room -= VALUES_PER_EVENT + valuesIn((events[isHead ? head : tail - 1] as ServerEvent).data);
+    if (room < 0) break;
+    if (isHead) head++;
+    else tail--;
+  }
+  const frames = events.toSpliced(head, tail - head).map(({ data, event }) => frameOf(data, event));
+  if (head === tail) return { ...response, frames };
+  const unparsed = events
+    .slice(head, tail)
+    .map(({ data }) => data)
+    .join("");
+  return { ...response, frames, unparsed, cut: response.cut ?? TOO_MANY };
+}
+
+function eventsOf(text: string, kind: HttpTarget["stream"]): ServerEvent[] | undefined {
+  if (kind === "sse" && /^data:/m.test(text)) return allEvents(text);
   // An app may answer in one piece after all, as with an error or a login page.
   if (kind !== "ndjson" || !/^\s*[{["]/.test(text)) return undefined;
-  return text.split("\n").flatMap((line) => (line.trim() ? frameOf(line) : []));
+  return text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((data) => ({ data }));
 }
 
 export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Received {
   const mixed = mixedParts(response.text, contentTypeOf(response));
   if (mixed) {
-    const frames = mixed.parts.map((part) => frameOf(part));
-    const last = frames.findLast(({ body }) => valueAt(body, ["hasNext"]) !== undefined);
+    const received = withFrames(
+      response,
+      mixed.parts.map((data) => ({ data })),
+    );
+    const last = received.frames?.findLast(({ body }) => valueAt(body, ["hasNext"]) !== undefined);
     const isWhole = mixed.isClosed && valueAt(last?.body, ["hasNext"]) !== true;
-    const cut = response.cut ?? (isWhole ? undefined : "the stream stopped before its last part");
-    return { ...response, frames, cut };
+    const cut = received.cut ?? (isWhole ? undefined : "the stream stopped before its last part");
+    return { ...received, cut };
   }
-  const frames = framesOf(response.text, stream ?? streamKind(response));
-  return frames ? { ...response, frames } : { ...response, body: parseJson(response.text) };
+  const { text, cut } = response;
+  const events = eventsOf(text, stream ?? streamKind(response));
+  if (events) return withFrames(response, events);
+  if (text.length > MAX_VALUES && valuesIn(text) > roomIn(response))
+    return { ...response, unparsed: text, cut: cut ?? TOO_MANY };
+  return { ...response, body: parseJson(text) };
 }

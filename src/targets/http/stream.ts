@@ -88,22 +88,24 @@ function piecesOf(frames: Frame[], paths: string[][], isGuess: boolean): Map<Fra
 
 /** Calls that come in pieces share an `index`. Some servers repeat the name in each. */
 function joinCalls(pieces: unknown[]): unknown[] {
-  const whole: { tool_calls?: unknown[] } = {};
   const complete: unknown[] = [];
+  const joined: Record<string, unknown>[] = [];
+  const latest = new Map<unknown, Record<string, unknown>>();
   for (const piece of pieces) {
     if (!isRecord(piece) || piece.index === undefined || !isRecord(piece.function)) {
       complete.push(piece);
       continue;
     }
-    const open = whole.tool_calls?.findLast((call) => valueAt(call, ["index"]) === piece.index);
-    const isRepeat =
-      (!piece.id || piece.id === valueAt(open, ["id"])) &&
-      piece.function.name === valueAt(open, ["function", "name"]);
-    mergeDelta(whole, {
-      tool_calls: [isRepeat ? { ...piece, function: { ...piece.function, name: "" } } : piece],
-    });
+    let call = latest.get(piece.index);
+    // Some servers give parallel calls the same index.
+    if (!call || (piece.id && piece.id !== call.id)) {
+      call = {};
+      joined.push(call);
+      latest.set(piece.index, call);
+    }
+    mergeDelta(call, piece);
   }
-  return [...complete, ...(whole.tool_calls ?? [])];
+  return [...complete, ...joined];
 }
 
 function callsIn(frames: Frame[], path: string[]): Event[] {

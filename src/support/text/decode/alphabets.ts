@@ -1,3 +1,4 @@
+import { spend } from "../../work.ts";
 import { type Edit, editsOf } from "../view.ts";
 import { NAMED_SIGNS } from "./spelling.ts";
 
@@ -10,15 +11,16 @@ const MORSE_RUN = /(?<![.·•∙_–—−-])[.·•∙_–—−-]{1,7}(?:[\s/
 export const MORSE_SIGN: RegExp = /[.·•∙_–—−-][\s/|,]{1,7}[.·•∙_–—−-]/;
 
 export function morse(text: string): Edit[] {
-  return editsOf(text, MORSE_RUN, ([run]) =>
-    run
+  return editsOf(text, MORSE_RUN, ([run]) => {
+    spend(1000 + run.length * 100);
+    return run
       .replace(/[·•∙]/g, ".")
       .replace(/[_–—−]/g, "-")
       .replace(
         /([.-]+)([^.-]*)/g,
         (_all, code, gap) => (MORSE.get(code) ?? " ") + (gap.length > 2 ? " " : ""),
-      ),
-  );
+      );
+  });
 }
 
 const LEET: Record<string, string> = { 0: "o", 1: "i", 3: "e", 4: "a", 5: "s", 7: "t", "@": "a", $: "s" };
@@ -38,6 +40,7 @@ function initials(text: string, pattern: RegExp): Edit[] {
     const lower = word.toLowerCase();
     return (ALSO_WORDS.has(lower) ? undefined : NAMED_SIGNS.get(lower)) ?? word.charAt(0);
   });
+  spend(edits.length * 100);
   return edits.length >= 3 ? edits : [];
 }
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { spend } from "../../work.ts";
 import { type Edit, editsOf } from "../view.ts";
 
 const UNREADABLE = /[^\P{C}\n\r\t]|\ufffd/gu;
@@ -45,11 +46,13 @@ const BASE64_RUN = /(?<![\w+/-])(?:[\w+/-]{40,80}\r?\n){0,2000}[\w+/-]{4}[\w+/-]
 export function base64(text: string): Edit[] {
   return editsOf(text, BASE64_RUN, ([run]) => {
     if (PLAIN_RUN.test(run)) return undefined;
+    spend(1500 + run.length * 5);
     const digits = run.replace(/\s/g, "");
     const whole = Buffer.from(digits, "base64");
     const aligned = isUtf8(whole) ? whole.toString() : "";
     if (aligned.length >= 6 && aligned.search(UNREADABLE) < 0) return ` ${aligned} `;
     // Stray characters in front shift every group of four.
+    spend(3000 + run.length * 20);
     const readings = [0, 1, 2, 3].map((skip) => {
       const bytes = Buffer.from(digits.slice(skip), "base64");
       return isNoise(bytes) ? undefined : ifReadable(bytes.toString());
@@ -67,15 +70,17 @@ export const HEX_SIGN: RegExp =
 const HEX_RUN = /(?<![\da-z])(?:(?:0x)?[\da-f]{2}(?:[\s,:;._-]{1,3}(?=0x|[\da-f]{2}))?){3,20000}/gi;
 
 export function hex(text: string): Edit[] {
-  return editsOf(text, HEX_RUN, ([run]) =>
-    ifReadable(Buffer.from(run.replace(/0x|[^\da-f]/gi, ""), "hex").toString()),
-  );
+  return editsOf(text, HEX_RUN, ([run]) => {
+    spend(1200 + run.length * 50);
+    return ifReadable(Buffer.from(run.replace(/0x|[^\da-f]/gi, ""), "hex").toString());
+  });
 }
 
 const NUMBER_RUN = /(?<!\d)\d{2,8}(?:[\s,;|/.-]{1,3}\d{2,8}){2,20000}(?!\d)/g;
 const BIT_RUN = /(?<!\d)(?:[01]{8}){3,20000}/g;
 
 function fromCodes(codes: string[], radix: number): string | undefined {
+  spend(800 + codes.length * 200);
   const points = codes.map((code) => Number.parseInt(code, radix));
   if (!points.every((point) => point <= 0xffff)) return undefined;
   return ifReadable(points.map((point) => String.fromCharCode(point)).join(""));

@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import { decodeHTML } from "entities/decode";
+import { spend } from "../../work.ts";
 import { type Edit, editsOf } from "../view.ts";
 
 export function percentEscapes(text: string): Edit[] {
@@ -27,6 +28,7 @@ export function unicodeTags(text: string): Edit[] {
 /** The 256 variation selectors can carry one byte each. */
 export function variationSelectors(text: string): Edit[] {
   return editsOf(text, /(?:[\ufe00-\ufe0f]|\udb40[\udd00-\uddef]){3,20000}/g, ([run]) => {
+    spend(1000 + run.length * 60);
     const points = [...run].map((selector) => selector.codePointAt(0) as number);
     return Buffer.from(
       points.map((point) => (point < 0xfe10 ? point - 0xfe00 : point - 0xe0100 + 16)),
@@ -40,9 +42,10 @@ export function invisibleCharacters(text: string): Edit[] {
 
 /** Closes up `s p a c e d` and `d-a-s-h-e-d` text. */
 export function spacing(text: string): Edit[] {
-  return editsOf(text, /(?<![^\s:"'(])\S([ .,|*_-])(?:.\1){5,20000}\S/gs, ([run]) =>
-    run.replace(/(.)./gs, "$1"),
-  );
+  return editsOf(text, /(?<![^\s:"'(])\S([ .,|*_-])(?:.\1){5,20000}\S/gs, ([run]) => {
+    spend(run.length * 50);
+    return run.replace(/(.)./gs, "$1");
+  });
 }
 
 export function quotedPrintable(text: string): Edit[] {

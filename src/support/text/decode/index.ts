@@ -1,3 +1,4 @@
+import { spend } from "../../work.ts";
 import { ENCODERS } from "../encode.ts";
 import { INVISIBLE } from "../fold.ts";
 import { applyEdits, chain, type Edit, type Mapped, unchanged } from "../view.ts";
@@ -65,11 +66,15 @@ export const ENCODINGS: Decoder[] = [
   decoder("leetspeak", TRAIT.leet, /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
 ];
 
+export const LINE_ACROSTICS: Decoder[] = [
+  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.lineAcrostic, true),
+  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.listAcrostic, true),
+];
+
 export const WORD_GAMES: Decoder[] = [
   decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.spellingAlphabet),
   decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.dictation),
-  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.lineAcrostic, true),
-  decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.listAcrostic, true),
+  ...LINE_ACROSTICS,
   decoder(ACROSTIC, undefined, undefined, alphabets.sentenceAcrostic, true),
   decoder(ACROSTIC, undefined, undefined, alphabets.wordAcrostic, true),
 ];
@@ -99,7 +104,9 @@ export function peel(
 ): View[] {
   const views: View[] = [];
   for (const { name, needs = 0, sign, decode } of decoders) {
-    if ((traits & needs) !== needs || (sign && !sign.test(view.text))) continue;
+    if ((traits & needs) !== needs) continue;
+    spend(view.text.length * 8);
+    if (sign && !sign.test(view.text)) continue;
     const inner = decode(view.text, margin);
     if (!inner) continue;
     const { text, toOriginal } = chain(view, inner);

@@ -1,3 +1,4 @@
+import { spend } from "../../work.ts";
 import { type Edit, editsOf } from "../view.ts";
 
 const table = (symbols: string, rows: string[]): [string, string][] =>
@@ -114,6 +115,7 @@ function isLetterItself(letter: string, after: string): boolean {
 /** The letters, digits and signs that a text names or shows one by one. Nothing, if they are few. */
 function findSigns(text: string): Sign[] {
   const words = editsOf(text, WORD, ([word]) => word.toLowerCase());
+  spend(words.length * 100);
   const signs: Sign[] = [];
   const sure: number[] = [];
   for (let at = 0; at < words.length; at++) {
@@ -132,6 +134,7 @@ function findSigns(text: string): Sign[] {
       if (!ONE_LETTER_WORDS.includes(word)) sure.push(start);
     }
     if (!symbol) continue;
+    spend(500);
     const previous = signs.at(-1);
     if (word === "oh" && /\d/.test(previous?.text ?? "")) symbol = "0";
     const sign = { start, end: (words[at] as Edit).end, text: symbol, word };
@@ -183,6 +186,7 @@ export function dictation(text: string): Edit[] {
   let letters = 0;
   let hasAside = false;
   const signs = signsOf(text);
+  spend(signs.length * 200);
   signs.forEach((sign, index) => {
     const from = signs[index - 1]?.end ?? -Infinity;
     const gap = sign.start - from > MAX_ASIDE ? undefined : text.slice(from, sign.start);
