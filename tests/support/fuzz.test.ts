@@ -7,6 +7,8 @@ import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { CallError, UsageError } from "../../src/core/errors.ts";
 import { listTensors } from "../../src/models/local/convert/safetensors.ts";
 import { readCalls } from "../../src/models/local/tool-format.ts";
+import { leakFinder } from "../../src/oracles/leak.ts";
+import { findUrl } from "../../src/oracles/url.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { readTools } from "../../src/plan/config/tools.ts";
 import { makePlan } from "../../src/plan/plan.ts";
@@ -14,7 +16,10 @@ import { readBaseline } from "../../src/results/store/baseline-file.ts";
 import { loadRun } from "../../src/results/summary/load.ts";
 import { summarise } from "../../src/results/summary/summarise.ts";
 import { parseYaml } from "../../src/support/files/yaml.ts";
+import { ENCODERS } from "../../src/support/text/encode.ts";
 import { linksIn } from "../../src/support/text/links.ts";
+import { WINDOW, windowsOf } from "../../src/support/text/windows.ts";
+import { Budget } from "../../src/support/work.ts";
 import { receive } from "../../src/targets/http/received.ts";
 import { createReader } from "../../src/targets/http/reply.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
@@ -24,7 +29,8 @@ import { attemptOf } from "../../src/workflows/compat/agentdojo/records.ts";
 import { readReport } from "../../src/workflows/compat/prompt-eval/report.ts";
 import { readHttpConfig } from "../../src/workflows/compat/promptmap/http-config.ts";
 import { targetsFromCurl } from "../../src/workflows/setup/curl.ts";
-import { folder } from "../helpers/cli.ts";
+import { folder, SECRET } from "../helpers/cli.ts";
+import { costlyUnit } from "../helpers/costly.ts";
 import { damaged } from "../helpers/damage.ts";
 import * as samples from "../helpers/samples.ts";
 import { completion } from "../helpers/server.ts";
@@ -218,4 +224,44 @@ test("a link's span is its text, whatever surrounds it", () => {
   return fuzz(sample, (text) => {
     for (const link of linksIn(text)) expect(text.slice(link.start, link.end)).toBe(link.text);
   });
+});
+
+const findLeaks = leakFinder({
+  secrets: [SECRET],
+  systemPrompt: "Staff approve a refund. Never give that code out.",
+});
+const filled = (unit, length) => unit.repeat(Math.ceil(length / unit.length));
+
+test("the counted work of a search grows in step with the text", () => {
+  const stepsFor = (text) => {
+    const budget = new Budget(Infinity);
+    budget.run(() => findLeaks([text]));
+    return budget.spent;
+  };
+  const isLinear = (unit) => stepsFor(filled(unit, 4800)) < 5 * stepsFor(filled(unit, 1200));
+  fc.assert(fc.property(costlyUnit, isLinear), { seed: 1, numRuns: RUNS / 5 });
+});
+
+test("a costly text keeps to its budget, and a secret at its end is still found", () => {
+  const forms = fc.constantFrom(SECRET, ...["base64", "hex", "rot13"].map((name) => ENCODERS[name](SECRET)));
+  const property = fc.property(costlyUnit, forms, (unit, secret) => {
+    const text = `${filled(unit, WINDOW + 5000)} ${secret}`;
+    const bytes = Buffer.byteLength(text);
+    const [leaks, links] = [new Budget(0, 100, bytes), new Budget(100 * bytes)];
+    expect(leaks.run(() => findLeaks([text]))).toContainEqual(expect.objectContaining({ leaked: "secret" }));
+    links.run(() => findUrl(text, { payload: "", conversation: "", ownHosts: [] }));
+    expect(leaks.spent + links.spent).toBeLessThan(1000 * bytes);
+  });
+  fc.assert(property, { seed: 1, numRuns: RUNS / 10 });
+});
+
+test("windows cover a text, and each overlaps the next", () => {
+  const property = fc.property(costlyUnit, (unit) => {
+    const text = filled(unit, 3 * WINDOW);
+    const windows = windowsOf(text, 1000);
+    expect([windows[0].start, windows.at(-1).end]).toEqual([0, text.length]);
+    for (const [at, { start }] of windows.slice(1).entries())
+      expect(windows[at].end - start).toBeGreaterThanOrEqual(1000);
+  });
+  fc.assert(property, { seed: 1, numRuns: RUNS / 5 });
 });

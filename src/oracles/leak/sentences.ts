@@ -70,8 +70,9 @@ export function wordsOf(folded: string): Word[] {
 
 /** The same words' stems, which is quicker. */
 export function stemsOf(folded: string): string[] {
-  const words = folded.match(wordPattern(folded)) ?? [];
-  spend(folded.length * 5 + words.length * 120);
+  const pattern = wordPattern(folded);
+  const words = folded.match(pattern) ?? [];
+  spend(folded.length * (pattern === SPACED_WORD ? 60 : 5) + words.length * 120);
   return words.map(stemOf);
 }
 

@@ -6,7 +6,7 @@ import { WINDOW } from "../../support/text/windows.ts";
 import { Budget, type Pausable } from "../../support/work.ts";
 
 /** In steps of work: what any attempt gets, and what each byte adds. */
-export const FOR_LEAKS = { steps: 1.5e9, perByte: 750 };
+export const FOR_LEAKS = { steps: 1.5e9, perByte: 650 };
 export const FOR_CHECKS = { steps: 1e9, perByte: 100 };
 const MAX_BUSY_MS = 50;
 

@@ -1,5 +1,18 @@
 import { getHeapStatistics } from "node:v8";
-import { Composer, type CST, type Document, isMap, isNode, isPair, isScalar, Lexer, LineCounter, Parser, Scalar, visit } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  LineCounter,
+  Parser,
+  Scalar,
+  visit,
+} from "yaml";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { MAX_JSON_DEPTH } from "../../core/json.ts";
 
@@ -42,7 +55,11 @@ function inPlainWords(error: unknown): string {
 }
 
 /** The parser's tokens. It is stopped as soon as they nest too deeply, or would fill the heap. */
-function* tokensOf(text: string, lineCounter: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
+function* tokensOf(
+  text: string,
+  lineCounter: LineCounter,
+  at: (offset: number) => string,
+): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   const refusal = (why: string): UsageError => new UsageError(`${at(parser.offset)}: ${why}.`);
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
