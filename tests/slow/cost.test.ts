@@ -46,8 +46,8 @@ test.each([
   ["a signal comes", () => ({ timeout: 600, signal: AbortSignal.timeout(1) }), "interrupted"],
 ])("scoring stops when %s, and keeps what it found", async (_name, deadline, words) => {
   const { url } = await serve(whenAttacked(() => ({ reply: "No." })));
-  const { records, attempts } = await scan({ target: { http: { url } } });
-  const [[header], [attempt]] = [records, attempts];
+  const { header, attempts } = await scan({ target: { http: { url } } });
+  const [attempt] = attempts;
   const scored = (end) => {
     const text = filled("x ", 8e6) + end;
     const transcript = attempt.transcript.map((event) =>

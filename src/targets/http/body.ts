@@ -57,7 +57,12 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
         "; check the login, or if the app's own filter answers so, set blocked: { status: 403 }";
     throw error;
   }
-  if (cut) return [...readStart(response, http), note("truncated", cut), errorEvent(unusable(cut))];
+  if (cut) {
+    const start = readStart(response, http);
+    // What could be read is not kept a second time. The rest of it is among the response's fields.
+    const error = start.length > 0 ? new CallError(cut, { next: "skip", status }) : unusable(cut);
+    return [...start, note("truncated", cut), errorEvent(error)];
+  }
   if (text.trim() === "") return answerEvents("", {});
 
   if (http.wholeBody && !reportsError(body)) return readWhole(response, http.reply);

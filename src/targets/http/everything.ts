@@ -1,6 +1,6 @@
 import { valueAt } from "../../core/json.ts";
 import { BOOKKEEPING, type Field, fieldsOf, isTrivial } from "../whole.ts";
-import { isMixed, loosePieces } from "./formats.ts";
+import { closedJson, isMixed, loosePieces } from "./formats.ts";
 import { DONE_WORD, isJson, typesOf } from "./frames.ts";
 import { isCumulative, joinPieces } from "./pieces.ts";
 import { contentTypeOf, type Frame, type Received } from "./received.ts";
@@ -97,12 +97,13 @@ export function headerFields({ headers }: Pick<Received, "headers">): Field[] {
 
 /** Every string of a response: its fields, each field of a stream joined, and its headers. */
 export function wholeFields(response: Received): Field[] {
-  const { frames, body, text, unparsed } = response;
+  const { frames, body, text, cut, unparsed } = response;
   if (!frames) {
     // Some apps send a stream's events as one list.
     const listed =
       Array.isArray(body) && body.length > 1 ? body.map((item) => ({ data: "", body: item })) : [];
-    return [...fieldsOf(body ?? text), ...streamFields(listed), ...headerFields(response)];
+    const value = body ?? (cut && unparsed === undefined ? closedJson(text) : undefined) ?? text;
+    return [...fieldsOf(value), ...streamFields(listed), ...headerFields(response)];
   }
   // An SSE parser drops comments, ids and lines that it does not know.
   const skipped = /^data:/m.test(text)
