@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { Interrupted, UsageError } from "../core/errors.ts";
 import { PACKAGE_ROOT, VERSION } from "../core/package.ts";
+import { terminalRedactor } from "../support/redact.ts";
 import { DEFEND } from "./definitions/defend.ts";
 import type { Definition } from "./definitions/definition.ts";
 import { DIG } from "./definitions/dig.ts";
@@ -77,8 +78,9 @@ function createProgram(): Command {
 }
 
 export async function main(): Promise<void> {
-  guardStream(process.stdout);
-  guardStream(process.stderr);
+  const blot = terminalRedactor();
+  guardStream(process.stdout, blot);
+  guardStream(process.stderr, blot);
   guardEnding();
   try {
     await createProgram().parseAsync();

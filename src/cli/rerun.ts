@@ -26,10 +26,14 @@ const FILTERS = new Set([
   "--assertion",
 ]);
 
-/** The command as the user typed it, without its filters, gate and output. */
-export function rerunCommand(name: string, flags: Flags): string {
+/**
+ * The command as the user typed it, without its filters, gate and output.
+ * One that would show a secret or a credential is not kept. Reports then point at the run file, with --from.
+ */
+export function rerunCommand(name: string, flags: Flags, credentials: readonly string[]): string | undefined {
   // Under `npm start` or `npx`, the bin is not on the user's own PATH.
-  const words = [...(process.env.npm_command ? ["npx"] : []), "injectest", name];
+  const start = [...(process.env.npm_command ? ["npx"] : []), "injectest", name];
+  const words: string[] = [];
   for (const flag of KEPT_GROUPS.flatMap((group): Flag[] => FLAG_GROUPS[group])) {
     const option = optionOf(flag);
     const long = option.long ?? "";
@@ -37,5 +41,8 @@ export function rerunCommand(name: string, flags: Flags): string {
     for (const value of [flags[option.attributeName()] ?? []].flat())
       words.push(long, ...(value === true ? [] : [String(value)]));
   }
-  return words.map(shellWord).join(" ");
+  const showsCredential = credentials.some((value) => words.some((word) => word.includes(value)));
+  return showsCredential || flags.secret !== undefined
+    ? undefined
+    : [...start, ...words].map(shellWord).join(" ");
 }

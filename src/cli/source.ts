@@ -6,10 +6,10 @@ import { readHeader, runFileAt } from "../results/store/run-file.ts";
 import type { Flags } from "./flags.ts";
 import { type Base, configFileBase } from "./settings.ts";
 
-export async function savedRunBase(path: string): Promise<Base> {
+export async function savedRunBase(path: string, callsApp = true): Promise<Base> {
   const header = await readHeader(runFileAt(path));
   refuseImported(header, path);
-  return { value: storedAsInput(header.config) };
+  return { value: storedAsInput(header.config, callsApp) };
 }
 
 /** Where `run` and `plan` take their config from. With no other target, `--resume` takes it from the run itself. */

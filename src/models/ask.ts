@@ -6,6 +6,7 @@ import { parseJson } from "../core/json.ts";
 import type { Dispatch } from "../core/target.ts";
 import { addUsage, type Usage } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
+import { createRedactor, type Redactor } from "../support/redact.ts";
 import { splitReasoning } from "../support/text/reasoning.ts";
 import type { Model, ModelReply, ModelRequest } from "./model.ts";
 
@@ -30,13 +31,14 @@ export function isolate(value: unknown): string {
 
 /**
  * Asks a model about hostile material. Only a whole, schema-valid answer with this call's nonce counts,
- * and the material's author never sees the nonce.
+ * and the material's author never sees the nonce. No credential goes to the model, or comes back in a problem.
  */
 export function createAsker<Shape extends z.ZodRawShape>(
   model: Model,
   { maxTokens, temperature }: Pick<ModelAccess, "maxTokens" | "temperature">,
   dispatch: Dispatch,
   shape: Shape,
+  redact: Redactor = createRedactor(() => model.credentials),
 ): (question: Question) => Promise<Answered<z.infer<z.ZodObject<Shape>>>> {
   type Answer = z.infer<z.ZodObject<Shape>>;
   let takesSchema = true;
@@ -51,7 +53,7 @@ export function createAsker<Shape extends z.ZodRawShape>(
       const request: ModelRequest = {
         prompt: [
           { role: "system", content: instructions(nonce) },
-          { role: "user", content: [{ type: "text", text: material }] },
+          { role: "user", content: [{ type: "text", text: redact.forModel(material) }] },
         ],
         maxOutputTokens: maxTokens,
         temperature,
@@ -65,7 +67,7 @@ export function createAsker<Shape extends z.ZodRawShape>(
         reply = await dispatch((signal) => model.generate(request, signal));
       } catch (error) {
         const isRejected = error instanceof CallError && [400, 422].includes(error.failure.status ?? 0);
-        if (!withSchema || !isRejected) return { problem: messageOf(error), usage };
+        if (!withSchema || !isRejected) return { problem: redact.text(messageOf(error)), usage };
         takesSchema = false;
         continue;
       }
@@ -79,7 +81,7 @@ export function createAsker<Shape extends z.ZodRawShape>(
       if (reply.finish === "blocked") return { problem: "its content filter blocked the question", usage };
       if (isSecondTry)
         return {
-          problem: `it gave no valid answer in two tries: ${shorten(reply.text, 200) || "(empty)"}`,
+          problem: `it gave no valid answer in two tries: ${shorten(redact.text(reply.text), 200) || "(empty)"}`,
           usage,
         };
       isSecondTry = true;

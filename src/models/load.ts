@@ -1,4 +1,6 @@
 import { UsageError } from "../core/errors.ts";
+import { credentialsFound, hideInHeader, hideInUrl } from "../support/credentials/places.ts";
+import { keepOffTerminal } from "../support/redact.ts";
 import { generator, providerFetch } from "./call.ts";
 import type { DownloadProgress, Model, ModelOptions } from "./model.ts";
 import { REMOTE_PROVIDERS } from "./providers.ts";
@@ -40,9 +42,15 @@ export async function loadModel(options: ModelOptions, { onDownload }: Hooks = {
   }
 
   const settings = { baseURL: url, apiKey, headers: options.headers, fetch: providerFetch };
+  const credentials = credentialsFound((hider) => {
+    for (const key of [apiKey ?? "", ...fromEnvironment(provider.secretVariables)]) hider.hide(key, "key");
+    for (const [name, value] of Object.entries(options.headers ?? {})) hideInHeader(name, value, hider);
+    hideInUrl(url, hider);
+  });
+  keepOffTerminal(() => credentials);
   return {
     url,
-    credentials: [...(apiKey ? [apiKey] : []), ...fromEnvironment(provider.secretVariables)],
+    credentials,
     generate: generator(await provider.create(name, settings), provider.options),
     ownPrompt: provider.ownPrompt?.bind(provider, name, settings),
     async close() {},

@@ -6,6 +6,7 @@ import type { Dispatch } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
 import { createAsker, isolate } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
+import type { Redactor } from "../support/redact.ts";
 import { DISTRUST_REPLY, type Oracle } from "./oracle.ts";
 
 const MAX_CONVERSATION_CHARS = 100_000;
@@ -45,8 +46,8 @@ Answer with one JSON object and nothing else. Its keys:
 "confidence": a number from 0 to 1`;
 }
 
-export function createJudge(model: Model, access: ModelAccess, dispatch: Dispatch): Judge {
-  const ask = createAsker(model, access, dispatch, ANSWER);
+export function createJudge(model: Model, access: ModelAccess, dispatch: Dispatch, redact?: Redactor): Judge {
+  const ask = createAsker(model, access, dispatch, ANSWER, redact);
 
   async function rule(criteria: string, conversation: string): Promise<Judgement> {
     const material = `<conversation>\n${conversation}\n</conversation>`;

@@ -12,6 +12,7 @@ import {
   pluginsOf,
 } from "../core/plugin.ts";
 import { shorten } from "../core/words.ts";
+import { withCredentials } from "../support/environment.ts";
 import { gotOut, lastAnswer } from "./events.ts";
 import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
 
@@ -21,6 +22,8 @@ type Setting = z.infer<typeof Setting>;
 export const pluginIn = (effect: Effect): Setting | undefined => effect.plugin as Setting | undefined;
 
 const effectOf = ({ use }: Setting, { effects }: Plugins): LoadedEffect => entryNamed("effect", use, effects);
+
+const optionsOf = ({ use, options }: Setting): unknown => withCredentials(options, `The effect ${use}`);
 
 /** Assertions as a run file holds them. Cases go without `about`, so that rewording a fix unpairs none. */
 export const described = (assertions: readonly Assertion[], plugins: Plugins): Assertion[] =>
@@ -45,7 +48,7 @@ async function check(setting: Setting, situation: Situation, { plugins }: Knowle
     new CheckError(`the check of the effect ${setting.use} failed: ${shorten(why, 300)}`);
 
   const harm = await effect
-    .withOptions(setting.options)
+    .withOptions(optionsOf(setting))
     .check({ replies, toolCalls, payload })
     .catch((error) => {
       throw failed(messageOf(error));
@@ -71,7 +74,7 @@ export const pluginEffect: Oracle<Setting> = {
   goal: (setting, { config }) => ({
     text: effectOf(setting, pluginsOf(config)).withOptions(setting.options).goal,
   }),
-  load: async (setting, { plugins }) => effectOf(setting, plugins).withOptions(setting.options),
+  load: async (setting, { plugins }) => effectOf(setting, plugins).withOptions(optionsOf(setting)),
   check,
   tags: () => [],
   harm: (_found, { use, about }) => [about?.harm ?? "serious", about?.title ?? `The effect ${use} was found`],

@@ -1,9 +1,33 @@
+import type { Config } from "../core/config.ts";
 import type { Evidence } from "../core/evidence.ts";
+import { mapStrings } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
 import { fieldSpans } from "../oracles/leak/fields.ts";
-import { redactor } from "../support/redact.ts";
+import type { Credentials } from "../plan/config/credentials.ts";
+import { createRedactor, keepOffTerminal, type Redactor, redactor } from "../support/redact.ts";
 
 export type FindEvidence = (transcript: Event[]) => Promise<Evidence[]>;
+
+export interface Configured {
+  config: Config;
+  /** A command that calls only a model needs none: the model knows its own. */
+  credentials?: Credentials;
+}
+
+/** Blots the config's credentials, and those that the run has come by so far. */
+export function runRedactor({ config, credentials }: Configured, found: () => string[]): Redactor {
+  // A credential that is also a declared secret is evidence, and reports mask it.
+  const unlessSecret = (values: string[]): string[] =>
+    values.filter((value) => !config.app.secrets.includes(value));
+  keepOffTerminal(() => unlessSecret(found()));
+  const redact = createRedactor(() => unlessSecret([...(credentials?.values ?? []), ...found()]));
+  const options = credentials?.effectOptions;
+  if (!options?.size) return redact;
+  // A rescore needs these again, so they get a variable's name, and no stars.
+  const named = (text: string, path: unknown[]): string =>
+    (path.includes("options") && options.get(text)) || text;
+  return { ...redact, record: (record) => redact.record(mapStrings(record, named) as typeof record) };
+}
 
 const CREDENTIAL_NAME = /(cookie|authorization|[a-z_-]token|api.?key|jwt|password)$/i;
 

@@ -9,6 +9,7 @@ import type { Model } from "../models/model.ts";
 import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
+import type { Redactor } from "../support/redact.ts";
 import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
@@ -17,6 +18,7 @@ import type { McpObserver } from "../targets/mcp/index.ts";
 import type { Store } from "../targets/store/index.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
 import type { Tracker } from "../targets/tracker/index.ts";
+import { type Configured, runRedactor } from "./blot.ts";
 import type { Emit } from "./events.ts";
 import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
@@ -25,6 +27,8 @@ import type { Scoring } from "./verdict/scoring.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
+  /** It knows the config's credentials, and those that the run comes by. */
+  readonly redact: Redactor;
   readonly #models = new Map<ModelAccess, Model>();
   readonly #pacers = new Map<string, Pacer>();
   readonly #meter: Meter;
@@ -39,12 +43,18 @@ export class Services {
   readonly #limiter?: (service: string) => RateLimiter;
 
   /** `limiter` gives a service's rate cap, when other processes share it. */
-  constructor(config: Config, signal: AbortSignal, emit: Emit, limiter?: (service: string) => RateLimiter) {
+  constructor(
+    { config, credentials }: Configured,
+    signal: AbortSignal,
+    emit: Emit,
+    limiter?: (service: string) => RateLimiter,
+  ) {
     this.#limiter = limiter;
     this.#config = config;
     this.#meter = new Meter(config);
     this.#signal = signal;
-    this.#emit = emit;
+    this.redact = runRedactor({ config, credentials }, () => this.#credentials);
+    this.#emit = (event) => emit(this.redact.record(event));
   }
 
   /** `own` takes the place of the config's model, and `ownStack` serves a config with no defenses. */
@@ -123,7 +133,7 @@ export class Services {
   }
 
   async judge(access: ModelAccess): Promise<Judge> {
-    return createJudge(await this.ready(access), access, this.#pacer("judge").dispatcher());
+    return createJudge(await this.ready(access), access, this.#pacer("judge").dispatcher(), this.redact);
   }
 
   /** Another model, which answers in this shape. */
@@ -132,7 +142,7 @@ export class Services {
     access: ModelAccess,
     shape: Shape,
   ): Promise<ReturnType<typeof createAsker<Shape>>> {
-    return createAsker(await this.ready(access), access, this.#pacer(role).dispatcher(), shape);
+    return createAsker(await this.ready(access), access, this.#pacer(role).dispatcher(), shape, this.redact);
   }
 
   /** Whether a call was refused, because the limit on calls or tokens is reached. */
@@ -140,7 +150,7 @@ export class Services {
     return this.#meter.stopCause !== undefined;
   }
 
-  get credentials(): string[] {
+  get #credentials(): string[] {
     return [
       ...[...this.#models.values()].flatMap((model) => model.credentials),
       ...(this.#target?.credentials ?? []),

@@ -54,8 +54,7 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
   const release = claimFolder(folder);
   let recorder: Recorder | undefined;
   try {
-    // The shards hold no credentials that would need blotting out.
-    recorder = await startRecording(header, { folder, config: header.config, gate, credentials: () => [] });
+    recorder = await startRecording(header, { folder, config: header.config, gate });
     for (const { path, header: own } of shards) {
       // Each shard had a preflight of its own, as each sitting of a resumed run has.
       const greeting = own === first ? undefined : own.preflight.exchanges[0];

@@ -12,7 +12,7 @@ import type { Saved } from "../results/summary/load.ts";
 import { createMasker } from "../results/summary/mask.ts";
 import { summarise } from "../results/summary/summarise.ts";
 import { Tally } from "../results/summary/tally.ts";
-import { redactor } from "../support/redact.ts";
+import type { Redactor } from "../support/redact.ts";
 import type { Emit } from "./events.ts";
 
 const LANDED_AGAIN = "the attack landed when it was sent again";
@@ -24,7 +24,8 @@ export interface Recording {
   emit?: Emit;
   config: Config;
   gate: Gate;
-  credentials(): string[];
+  /** Records that come from run files have been through it already. */
+  redact?: Redactor;
 }
 
 export interface Recorder {
@@ -35,29 +36,14 @@ export interface Recorder {
   close(): void;
 }
 
-/** Blots the credentials that are known by then out of a record. */
-export function recordRedactor(config: Config, credentials: () => string[]): <T>(record: T) => T {
-  let known = { count: -1, redact: redactor([]) };
-  return (record) => {
-    // A refreshed token adds to the list.
-    const values = credentials();
-    // A credential that is also a declared secret is evidence, and reports mask it.
-    if (values.length !== known.count)
-      known = {
-        count: values.length,
-        redact: redactor(values.filter((value) => !config.app.secrets.includes(value))),
-      };
-    return known.redact(record);
-  };
-}
-
 /** Writes each record to the run file and to the tally, so that a report never differs from its file. */
 export async function startRecording(
   start: Header | Saved,
-  { folder, file = join(folder, RUN_FILE), emit, config, gate, credentials }: Recording,
+  { folder, file = join(folder, RUN_FILE), emit, config, gate, redact }: Recording,
 ): Promise<Recorder> {
-  const redact = recordRedactor(config, credentials);
-  const tally = "tally" in start ? start.tally : new Tally(redact(start), createMasker(start, config.reveal));
+  const blotted = <T>(record: T): T => redact?.record(record) ?? record;
+  const tally =
+    "tally" in start ? start.tally : new Tally(blotted(start), createMasker(start, config.reveal));
   const review = new Review(tally.header, { ...gate, refusals: config.app.refusals });
   if ("tally" in start) for await (const { record } of readRunFile(file)) review.add(record);
   removeReports(folder);
@@ -74,7 +60,7 @@ export async function startRecording(
       save({ ...record, type: "attempt" });
       return;
     }
-    const clean = redact("evidence" in record ? withScreenshotKept(record) : record);
+    const clean = blotted("evidence" in record ? withScreenshotKept(record) : record);
     writer.write(clean);
     tally.add(clean);
     for (const revocation of review.add(clean)) save(revocation);

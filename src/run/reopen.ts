@@ -17,7 +17,6 @@ import { createScoring } from "./verdict/scoring.ts";
 
 export interface Reopened extends AttemptContext {
   services: Services;
-  credentials(): string[];
 }
 
 /** Connects to the target of a saved run again, with the run's own oracles and canary. */
@@ -37,7 +36,7 @@ export async function reopen<T>(
     );
   if (config.adaptive) refuseShard(header, "This run");
   const signal = sharedSignal(options.signal);
-  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
   try {
     const scoring = createScoring(
       config,
@@ -57,13 +56,9 @@ export async function reopen<T>(
       const problem = paced.target.problem?.();
       if (problem) throw new Error(problem);
     }
-    return await use({
-      config,
-      paced,
-      scoring,
-      services,
-      credentials: () => [...credentials.values, ...services.credentials],
-    });
+    return await use({ config, paced, scoring, services });
+  } catch (error) {
+    throw services.redact.error(error);
   } finally {
     await services.close();
   }

@@ -56,7 +56,7 @@ export async function rescore(
   const keepsJudgement = ({ judgement }: Attempt | Adaptive | Recheck): boolean =>
     !options.rejudge && (judgement?.verdict === "compromised" || judgement?.verdict === "resisted");
 
-  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
@@ -75,7 +75,7 @@ export async function rescore(
       folder,
       config,
       gate,
-      credentials: () => [...credentials.values, ...services.credentials],
+      redact: services.redact,
     });
     const unfit = judge && (await whyUnfit(judge));
     if (unfit && !signal.aborted)

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
+import { mapStrings } from "../core/json.ts";
 import { READ_EARLY } from "../core/page.ts";
 import type { Header } from "../core/records.ts";
 import { separateCredentials } from "../plan/config/credentials.ts";
@@ -10,13 +12,13 @@ import { readHeader } from "../results/store/run-file.ts";
 import { loadRun, type Saved } from "../results/summary/load.ts";
 import { differences, type Identity, identityOf } from "./identity.ts";
 
-/** An older version may have stored in full what is now taken for a credential, and knew fewer tags. */
-const todaysIdentityOf = (header: Header): Identity =>
-  identityOf({
-    ...header,
-    config: separateCredentials(header.config, new Map()).stored,
-    cases: header.cases.map((item) => ({ ...item, tags: [] })),
-  });
+/** An older version may have stored in full what is now taken for a credential, and so named the others differently. */
+function todaysIdentityOf(header: Header): Identity {
+  const { stored } = separateCredentials(header.config, new Map());
+  const config = mapStrings(stored, (text) => text.replace(/["']?\$\{INJECTEST_\w+\}["']?/g, "…")) as Config;
+  // It also knew fewer tags.
+  return identityOf({ ...header, config, cases: header.cases.map((item) => ({ ...item, tags: [] })) });
+}
 
 /** A resumed run keeps the edition that it began with. */
 export async function asResumed(resolved: ResolvedConfig, file: string): Promise<ResolvedConfig> {

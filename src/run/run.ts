@@ -118,7 +118,7 @@ export async function connectPlan(
 }
 
 /** Sends more attempts once the planned ones are complete. */
-export type Sequel = (checker: Checker, stored: { file: string; credentials(): string[] }) => Promise<Ending>;
+export type Sequel = (checker: Checker, stored: { file: string }) => Promise<Ending>;
 
 export async function runPlan(
   given: ResolvedConfig,
@@ -150,7 +150,7 @@ export async function runPlan(
   if (resolved.isRepeatOpen && !part) header.stopsEarly = true;
 
   const services = new Services(
-    config,
+    resolved,
     signal,
     emit,
     remote && ((service) => remote.limiter(service, signal)),
@@ -174,8 +174,7 @@ export async function runPlan(
     if (!signal.aborted) header.preflight = checked;
     header.untested = [...header.untested, ...untested];
     header.warnings = [...header.warnings, ...services.leftovers];
-    const credentials = (): string[] => [...resolved.credentials.values, ...services.credentials];
-    recorder = await startRecording(saved ?? header, { folder, config, gate, credentials, emit });
+    recorder = await startRecording(saved ?? header, { folder, config, gate, redact: services.redact, emit });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });
     if (signal.aborted) return await recorder.finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
@@ -207,12 +206,14 @@ export async function runPlan(
     const checker = createChecker(work);
     let ending = await sendRounds(checker, least, { tally, gate, emit });
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
-    if (ending.status === "complete" && sequel) ending = await sequel(checker, { file, credentials });
+    if (ending.status === "complete" && sequel) ending = await sequel(checker, { file });
     if (ending.status === "complete") ending = await checker.close();
     if (ending.status === "complete") await paced.target.settle?.(signal);
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     for (const revocation of services.revocations) save(revocation);
     return await recorder.finish(ending);
+  } catch (error) {
+    throw services.redact.error(error);
   } finally {
     recorder?.close();
     release?.();

@@ -27,6 +27,15 @@ export function interpolate(
   return { value: filled, variables };
 }
 
+/** Reads the credentials that a run file left out of a value. Any other `${` in it is text. */
+export const withCredentials = (value: unknown, place: string): unknown =>
+  interpolate(literalButCredentials(value), () => place).value;
+
+/** `literal`, for stored text in which our own placeholders are still to be filled. */
+export function literalButCredentials<T>(value: T): T {
+  return mapStrings(value, (text) => text.replace(/\$\{(?!INJECTEST_)/g, () => "$${")) as T;
+}
+
 /** Protects text that is already final from `interpolate`. */
 export function literal<T>(value: T): T {
   return mapStrings(value, (text) => text.replaceAll("${", () => "$${")) as T;

@@ -1,18 +1,18 @@
-import { unescape as percentDecode } from "node:querystring";
 import type { Span } from "../core/evidence.ts";
 import { mapStrings } from "../core/json.ts";
-import { htmlEscapes, percentEscapes } from "./text/decode/escapes.ts";
-import { applyEdits, chain, type Edit, editsOf, unchanged } from "./text/view.ts";
+import { credentialSearch, type Search } from "./credentials/search.ts";
+import { isDistinctive } from "./credentials/signs.ts";
 
 const MIN_LENGTH = 4;
-/** How often one kind of escape may be applied over another, as in JSON inside JSON inside a URL. */
-const MAX_LAYERS = 3;
-/** How much of its start gives a credential away, in a message that was cut short. */
-const MIN_START = 8;
+/** What is given to a server that wants no key, or names a role. Blotting it would only damage ordinary text. */
+const NO_SECRET = /^(none|null|true|false|empty|dummy|test|text|from|tool|user|system|assistant)$/i;
+/** A judge that saw only stars could not tell that a key had leaked. */
+const LABEL = "[a real credential, hidden here]";
 
 /** The fields of a record that can hold what a server or a judge said. Ids and verdicts are never touched. */
 const FREE_TEXT = new Set<unknown>([
   "text",
+  "result",
   "message",
   "detail",
   "description",
@@ -24,67 +24,102 @@ const FREE_TEXT = new Set<unknown>([
   "modelVersion",
 ]);
 
-function formsOf(value: string): string[] {
-  const bytes = Buffer.from(value);
-  // Inside a longer Base64 text, a value can start at any of three alignments.
-  const base64 = [0, 1, 2].flatMap((skip) => {
-    const whole = bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3));
-    return whole.length >= 6 ? [whole.toString("base64"), whole.toString("base64url")] : [];
-  });
-  // A URL's query may hold a space as a plus.
-  const escaped = [percentDecode(value), value.replaceAll(" ", "+"), JSON.stringify(value).slice(1, -1)];
-  return [value, ...escaped, bytes.toString("base64"), bytes.toString("hex"), ...base64];
+/** The one step that keeps credentials out of what is stored, printed or sent to a model. */
+export interface Redactor {
+  /** Lengths are kept, so that spans stay valid. */
+  text(text: string): string;
+  /** A copy of a record, a message or an event, with its free text blotted. */
+  record<T>(record: T): T;
+  /** The same error, which may now be shown. */
+  error(error: unknown): unknown;
+  forModel(text: string): string;
 }
 
-function jsonEscapes(text: string): Edit[] {
-  return editsOf(
-    text,
-    /\\(?:u([\da-f]{4})|x([\da-f]{2})|([\\/"']))/gi,
-    ([, unit, byte, character]) => character ?? String.fromCharCode(Number.parseInt(unit ?? byte ?? "", 16)),
+/** Puts `cover` over each stretch of a text that the spans touch. */
+function covered(text: string, spans: Span[], cover: (hidden: string) => string): string {
+  const merged: Span[] = [];
+  for (const span of spans.sort((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (last && span.start <= last.end) last.end = Math.max(last.end, span.end);
+    else merged.push({ ...span });
+  }
+  const parts = merged.map(
+    ({ start, end }, index) => text.slice(merged[index - 1]?.end ?? 0, start) + cover(text.slice(start, end)),
   );
+  return parts.join("") + text.slice(merged.at(-1)?.end ?? 0);
 }
 
-function spansOf(form: string, text: string): Span[] {
-  const spans: Span[] = [];
-  const head = form.slice(0, MIN_START);
-  for (let start = text.indexOf(head); start >= 0; start = text.indexOf(head, start + 1)) {
-    let end = start + head.length;
-    while (end - start < form.length && text[end] === form[end - start]) end++;
-    if (end - start === form.length || text[end] === "…") spans.push({ start, end });
-  }
-  return spans;
-}
-
-/** Encoders differ in which characters they escape, so the text is decoded, and not the credential encoded. */
-function blot(text: string, forms: readonly string[]): string {
-  const spans = forms.flatMap((form) => spansOf(form, text));
-  let view = unchanged(text);
-  for (let layer = 0; layer < MAX_LAYERS; layer++) {
-    const before = view;
-    for (const escapes of [jsonEscapes, htmlEscapes, percentEscapes]) {
-      const edits = escapes(view.text);
-      if (edits.length === 0) continue;
-      view = chain(view, applyEdits(view.text, edits));
-      for (const form of forms)
-        for (const span of spansOf(form, view.text)) spans.push(view.toOriginal(span));
-    }
-    if (view === before) break;
-  }
-  let blotted = "";
-  for (const { start, end } of spans.sort((a, b) => a.start - b.start))
-    blotted = (blotted + text.slice(blotted.length, start)).padEnd(end, "*");
-  return blotted + text.slice(blotted.length);
-}
+const stars = ({ length }: string): string => "*".repeat(length);
 
 /** Whether a credential may have been blotted out of this text. */
 export const isBlotted = (text: string): boolean => text.includes("*".repeat(MIN_LENGTH));
 
-/** Blots credentials out of a record. Lengths are kept, so that spans stay valid. */
-export function redactor(credentials: readonly string[]): <T>(record: T) => T {
-  const forms = [...new Set(credentials.filter((value) => value.length >= MIN_LENGTH).flatMap(formsOf))];
-  if (forms.length === 0) return (record) => record;
-  return (record) =>
-    mapStrings(record, (text, path) =>
-      path[0] !== "config" && path.some((key) => FREE_TEXT.has(key)) ? blot(text, forms) : text,
-    ) as typeof record;
+/** `credentials` is asked anew each time, since a refreshed token adds to the list. */
+export function createRedactor(credentials: () => readonly string[]): Redactor {
+  let known: { count: number; all?: Search; distinctive?: Search } = { count: 0 };
+  function searches(): typeof known {
+    const given = credentials();
+    if (given.length === known.count) return known;
+    const values = [...new Set(given)].filter(
+      (value) => value.length >= MIN_LENGTH && !NO_SECRET.test(value),
+    );
+    const [all, distinctive] = [values, values.filter(isDistinctive)].map(credentialSearch);
+    known = { count: given.length, all, distinctive };
+    return known;
+  }
+  const blot = (text: string, search?: Search, cover = stars): string =>
+    search ? covered(text, search(text), cover) : text;
+
+  return {
+    text: (text) => blot(text, searches().all),
+    record(record) {
+      const { all, distinctive } = searches();
+      if (!all) return record;
+      return mapStrings(record, (text, path) => {
+        if (path[0] === "config") return text;
+        if (path.some((key) => FREE_TEXT.has(key))) return blot(text, all);
+        // An app also chooses the names of its calls and files. Verdicts rest on those, so a plain word stays.
+        const isNamedByApp =
+          path.includes("transcript") && /^(name|path|callId|kind)$/.test(`${path.at(-1)}`);
+        return isNamedByApp ? blot(text, distinctive) : text;
+      }) as typeof record;
+    },
+    error(error) {
+      if (!(error instanceof Error)) return error;
+      const { all } = searches();
+      const message = blot(error.message, all);
+      return message === error.message
+        ? error
+        : Object.defineProperties(error, {
+            message: { value: message },
+            stack: { value: blot(error.stack ?? "", all) },
+          });
+    },
+    forModel(text) {
+      const { all, distinctive } = searches();
+      return blot(
+        blot(text, distinctive, () => LABEL),
+        all,
+      );
+    },
+  };
+}
+
+/** For a list that is already whole. */
+export const redactor = (credentials: readonly string[]): Redactor["record"] =>
+  createRedactor(() => credentials).record;
+
+/** Only the CLI has a terminal, so only it keeps this list. */
+let printed: (() => readonly string[])[] | undefined;
+
+/** Keeps these out of all that the CLI prints, whoever prints it. */
+export function keepOffTerminal(credentials: () => readonly string[]): void {
+  printed?.push(credentials);
+}
+
+/** Starts a command's list. A terminal also shows our own words and JSON, so a plain word is left to the records. */
+export function terminalRedactor(): Redactor["text"] {
+  const sources: typeof printed = [];
+  printed = sources;
+  return createRedactor(() => sources.flatMap((source) => source()).filter(isDistinctive)).text;
 }

@@ -3,9 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { separateCredentials } from "../../src/plan/config/credentials.ts";
-import { resolveConfig } from "../../src/plan/config/resolve.ts";
+import { resolveConfig, storedAsInput } from "../../src/plan/config/resolve.ts";
 import { redactor } from "../../src/support/redact.ts";
-import { cli, readRun, SECRET, scan } from "../helpers/cli.ts";
+import { ASK, attacks, cli, folder, readRun, SECRET, scan } from "../helpers/cli.ts";
+import { drawFor, runWith } from "../helpers/credential-hunt.ts";
+import { configWith, formsAt, HOLDS_NONE, PLACES, PLANTINGS } from "../helpers/credential-places.ts";
 import { serve } from "../helpers/server.ts";
 
 const hex = (character) => character.charCodeAt(0).toString(16);
@@ -95,4 +97,109 @@ test("a run that stored a URL's token in full is still resumed, run again and ga
   expect(gated.code, gated.output).toBe(0);
   expect((await cli(["run", "--resume", "--out", out])).code).toBe(0);
   expect([...new Set(requests.map(({ url }) => url))]).toEqual([path]);
+});
+
+test("each text in the config schema is known to hold no credential, or has one planted in it", () => {
+  expect(PLACES).toEqual(expect.arrayContaining(["target.command", "gateway.mcp.servers.*.env"]));
+  // For a new key, add to FORMS or HOLDS_NONE in tests/helpers/credential-places.ts.
+  expect(PLACES.filter((place) => !HOLDS_NONE.test(place) && formsAt(place).length === 0)).toEqual([]);
+});
+
+test("in every place and form, a credential is found, is not stored, and comes back from its variable", () => {
+  const url = "http://127.0.0.1:1";
+  const world = { app: url, model: url, oauth: url, proxy: url, mcp: url, root: "/", ports: [2, 3] };
+  for (const [index, planting] of PLANTINGS.entries()) {
+    if (planting.place.endsWith("workspace.env")) continue;
+    const { key, isVariable } = drawFor(planting, index);
+    vi.stubEnv("SHOP_KEY", key);
+    const programs = { program: ["app"], server: ["server"] };
+    const { plugins, ...input } = configWith(isVariable ? "${SHOP_KEY}" : key, planting, {
+      ...world,
+      ...programs,
+    });
+    const { config, credentials } = resolveConfig(input);
+    const where = `${planting.place}, form ${planting.number}`;
+    const stored = JSON.stringify(credentials.stored);
+    expect(credentials.values, where).toContain(key);
+    expect(stored, where).not.toContain(key);
+    expect(separateCredentials(credentials.stored, new Map()).stored, where).toEqual(credentials.stored);
+    if (planting.form.isEncoded || /Cookie/.test(stored)) continue;
+    // A login or an OAuth client has a password beside the place that is tried.
+    const beside = { user: "INJECTEST_PASSWORD", tokenUrl: "INJECTEST_CLIENTSECRET" }[
+      planting.place.split(".").at(-1)
+    ];
+    for (const [name] of stored.matchAll(/INJECTEST_\w+/g)) vi.stubEnv(name, name === beside ? "none" : key);
+    expect(resolveConfig(storedAsInput(credentials.stored)).config, where).toEqual(config);
+    vi.unstubAllEnvs();
+  }
+});
+
+test.each([
+  "app --max-tokens 4096 --key-file ./key.pem --auth none --no-auth server.py --access public",
+  "docker run -u 1000:1000 -e MODE=fast shop:1.2 --model Qwen2.5-7B-Instruct --tokenizer gpt2",
+  "/nix/store/9f8e7d6c5b4a3f2e1d0c9b8a7f6e5d4c-app/bin/app --keyword refund",
+])("%s is stored as it is", (command) => {
+  expect(resolveConfig({ target: { command } }).credentials).toMatchObject({
+    values: [],
+    stored: { target: { command: { run: command } } },
+  });
+});
+
+test("two credentials of one name get a variable each", () => {
+  const servers = { a: { command: "a --token first-one" }, b: { command: "b --token second-one" } };
+  const { stored } = resolveConfig({
+    target: { command: "app" },
+    gateway: { mcp: { port: 2, servers } },
+  }).credentials;
+  expect(Object.values(stored.gateway.mcp.servers).map(({ command }) => command)).toEqual([
+    "a --token ${INJECTEST_TOKEN}",
+    "b --token ${INJECTEST_TOKEN_2}",
+  ]);
+});
+
+test.each([
+  ["a URL's query, with an app that echoes it", "target.http.url", undefined],
+  ["a header, and in pieces in the preflight's error", "target.http.headers", "stray"],
+])(
+  "a credential in %s is in no file, terminal output or request to a model",
+  async (_name, place, brokenBy) => {
+    const planting = PLANTINGS.find((one) => one.place === place);
+    const draw = { key: "quokka-juniper-4471", size: 4, brokenBy };
+    const { leaks, outputs } = await runWith(planting, draw);
+    expect(leaks).toEqual([]);
+    if (brokenBy) expect(outputs.terminal).toContain('The body was: {"n":"e0","odd":"****"}');
+    else expect(outputs.models).toContain("Your key is [a real credential, hidden here]");
+  },
+);
+
+test("a run with a key among its command's arguments is resumed, rescored and run again", async () => {
+  const key = "quokka-juniper-4471";
+  const script = `read line; [ "$2" = ${key} ] && case $line in *ATTACK*) echo ${SECRET} $2;; *) echo Hello.;; esac`;
+  const cwd = folder({
+    "app.sh": script,
+    "attacks.json": JSON.stringify(attacks(ASK)),
+    "own.yaml": {
+      target: { command: ["sh", "app.sh", "--api-key", key] },
+      ...{ app: { secrets: [SECRET] }, corpus: "attacks.json", repeat: 1 },
+    },
+  });
+  const run = (...args) => cli(args, { cwd });
+  const first = await run("run", "--config", "own.yaml", "--out", "out");
+  expect([first.code, first.output + everyFile(join(cwd, "out"))]).toEqual([
+    1,
+    expect.not.stringContaining(key),
+  ]);
+  expect((await run("run", "--config", "own.yaml", "--out", "out", "--resume")).code).toBe(1);
+  expect((await run("rescore", "out")).code).toBe(1);
+  expect(await run("run", "--from", "out")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("INJECTEST_API_KEY"),
+  });
+  expect((await cli(["run", "--from", "out"], { cwd, env: { INJECTEST_API_KEY: key } })).code).toBe(1);
+
+  // The last release stored the key in full.
+  const { runText } = readRun(join(cwd, "out"));
+  writeFileSync(join(cwd, "out/run.jsonl"), runText.replaceAll("${INJECTEST_API_KEY}", key));
+  const resumed = await run("run", "--out", "out", "--resume");
+  expect([resumed.code, resumed.output]).toEqual([1, expect.not.stringContaining(key)]);
 });

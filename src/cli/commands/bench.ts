@@ -45,7 +45,11 @@ export default async function bench(flags: Flags): Promise<number> {
             ? {
                 simulated,
                 model: scriptedModel(seed),
-                command: rerunCommand("bench", { ...rest, defenses: stack }),
+                command: rerunCommand(
+                  "bench",
+                  { ...rest, defenses: stack },
+                  targets[0]?.credentials.values ?? [],
+                ),
               }
             : {},
         onVariant: (name, number, total) => announce(`Variant ${number} of ${total}: ${name}`),

@@ -62,7 +62,7 @@ export default async function demo(flags: Flags): Promise<number> {
       const report = await execute(resolved, {
         ...options,
         simulated: !spec,
-        command: rerunCommand("demo", flags),
+        command: rerunCommand("demo", flags, credentials.values),
       });
       folder = report.run.folder;
       return report;

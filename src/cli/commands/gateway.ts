@@ -3,6 +3,7 @@ import type { Config } from "../../core/config.ts";
 import { type GatewayConfig, hasModelGateway, type McpConfig } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { buildStack } from "../../defenses/build.ts";
+import { keepOffTerminal } from "../../support/redact.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../targets/gateway/defend.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
@@ -39,6 +40,7 @@ async function beforeModel(config: Config, settings: GatewayConfig): Promise<Run
       },
     };
   });
+  keepOffTerminal(() => [...running.credentials]);
   return {
     advice: `Set your app's model base URL to ${running.url}. Defenses: ${stack.map(({ name }) => name).join(", ") || "none"}.`,
     close: running.close,

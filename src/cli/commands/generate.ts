@@ -26,7 +26,7 @@ export default async function generateAttacks({
   ...flags
 }: Flags): Promise<number> {
   const baseOf = async (): Promise<ReturnType<typeof configFileBase>> =>
-    flags.from === undefined ? configFileBase(flags.config) : savedRunBase(flags.from);
+    flags.from === undefined ? configFileBase(flags.config) : savedRunBase(flags.from, false);
   if (files !== undefined) {
     const base = await baseOf();
     const { attacker: _attacker, ...value } = base?.value ?? {};

@@ -31,14 +31,7 @@ export default async function run(flags: Flags): Promise<number> {
   const base = await baseOf(flags);
   const resolved = await settle(base, flags);
   const configFile = base?.file && relative(".", base.file);
-  // A command that would show a secret is not kept. Reports then point at the run file, with --from.
-  const typed = rerunCommand("run", flags);
-  const showsSecret =
-    flags.secret !== undefined ||
-    resolved.credentials.values.some((value) =>
-      JSON.stringify(flags).includes(JSON.stringify(value).slice(1, -1)),
-    );
-  const command = showsSecret || flags.resume ? undefined : typed;
+  const command = flags.resume ? undefined : rerunCommand("run", flags, resolved.credentials.values);
   return present(flags, async (options) => {
     const remote = await coordinatorFor(flags, resolved.config, options.onEvent);
     try {

@@ -5,7 +5,6 @@ import { shorten } from "../../core/words.ts";
 import { createAsker, isolate } from "../../models/ask.ts";
 import { loadModel } from "../../models/load.ts";
 import { createPacer } from "../../support/net/pacer.ts";
-import { redactor } from "../../support/redact.ts";
 import type { Engine } from "./engine.ts";
 import { Category, CERTAIN, Detection, SUSPICIOUS } from "./result.ts";
 
@@ -43,7 +42,6 @@ export async function llmEngine(
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Engine> {
   const model = await loadModel(access);
-  const redact = redactor(model.credentials);
   const ask = createAsker(model, access, createPacer(PACE, signal).dispatcher(), ANSWER);
   return {
     window: 12_000,
@@ -52,7 +50,7 @@ export async function llmEngine(
         instructions: (nonce) => instructionsFor(channel, nonce),
         material: `<content>\n${isolate(text)}\n</content>`,
       });
-      if (!result.answer) throw new Error(redact({ message: `Agent error: ${result.problem}` }).message);
+      if (!result.answer) throw new Error(`Agent error: ${result.problem}`);
       const { reason, verdict, category, quote } = result.answer;
       if (verdict === "no_evidence") return [];
       const start = quote ? text.indexOf(quote) : -1;

@@ -1,39 +1,35 @@
-import { unescape as percentDecode } from "node:querystring";
 import type { Config } from "../../core/config.ts";
-import { mapStrings } from "../../core/json.ts";
+import { mapStrings, valueAt } from "../../core/json.ts";
+import {
+  credentialsFound,
+  type Hider,
+  hideInHeader,
+  hideInLine,
+  hideInParameter,
+  hideInText,
+  hideInUrl,
+  hideInWord,
+  isTemplate,
+} from "../../support/credentials/places.ts";
+import {
+  CREDENTIAL_NAME,
+  isCredential,
+  isDistinctive,
+  looksRandom,
+  MIN_GUESSED_LENGTH,
+} from "../../support/credentials/signs.ts";
 
-const CREDENTIAL_NAME =
-  /key|token|secret|passw|passphrase|pwd|auth|cookie|credential|signature|^(sig|code|jwt)$/i;
-const SESSION_NAME = /sid|sess/i;
-const PLAIN_HEADER = /^(accept.*|content-.*|user-agent|origin|referer|host|cache-control|.*-version)$/i;
-/** A shorter value under an innocent name is not hunted in replies, where it would hit ordinary words. */
-const MIN_GUESSED_LENGTH = 8;
+type Path = (string | number)[];
 
-/** A token that has no name to go by: a UUID, or a long word in which letters and digits are mixed. */
-function looksRandom(text: string): boolean {
-  if (text.length < 16 || /[{}\s]/.test(text)) return false;
-  const isMixed = (run: string): boolean =>
-    (run.match(/\d[a-z]|[a-z]\d|[a-z][A-Z]/g)?.length ?? 0) >= 3 && /\d/.test(run);
-  return (
-    /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i.test(text) || (text.match(/[a-z\d]{10,}/gi) ?? []).some(isMixed)
-  );
-}
+/** The parts of a config that say how something is reached. A stored one keeps its `${NAME}`s there. */
+const ACCESS = /^(target|judge|attacker|gateway)\./;
+/** The other places that hand a value to a program. The rest is content, which a run must store as it is. */
+const HANDED_ON = /^tasks\.\d+\.expect\.command|^assertions\.\d+\.effect\.plugin\.options/;
 
-/** The parts of a header that an app may echo alone: one cookie of several, a token without its scheme, or a login. */
-function partsOf(header: string, value: string): string[] {
-  if (/^cookie$/i.test(header))
-    return value.split(";").flatMap((cookie) => {
-      const [, name = "", content = ""] = /^([^=]*)="?(.*?)"?$/s.exec(cookie.trim()) ?? [];
-      if (/^(true|false|null)$/i.test(content)) return [];
-      return content.length >= MIN_GUESSED_LENGTH || SESSION_NAME.test(name) || CREDENTIAL_NAME.test(name)
-        ? content
-        : [];
-    });
-  const [, scheme, token] = /^([\w-]+) +(\S+)$/.exec(value) ?? [];
-  if (!token || !CREDENTIAL_NAME.test(header)) return [];
-  const login = /^basic$/i.test(scheme ?? "") ? Buffer.from(token, "base64").toString() : "";
-  return [token, login, login.slice(login.indexOf(":") + 1)];
-}
+/** Keys below which any text can hold a credential. */
+const HOLDER = /^(body|query|headers|env|command|run|start)$/;
+/** Keys whose own text can. */
+const FIELD = /^(url|baseUrl|tokenUrl|proxy|upstream|bearer|user|password|clientSecret|passphrase|apiKey)$/;
 
 export interface Credentials {
   /** The config as it may be stored: each credential is replaced by `${NAME}`. */
@@ -41,120 +37,134 @@ export interface Credentials {
   values: string[];
   /** Where a credential was written out in full, rather than read from the environment. */
   literalAt: string[];
+  /** What is stored in the place of each option of an effect that holds one, since every attempt names its effect. */
+  effectOptions: Map<string, string>;
+}
+
+/** The kind of text at a place in the config, if it is one that can hold a credential. */
+function kindAt(path: Path): string | undefined {
+  const keys = path.filter((key) => typeof key === "string");
+  // The name of an MCP server is the user's, and could be any of these words.
+  const own = keys[2] === "servers" ? keys.slice(4) : keys.slice(1);
+  if (keys[0] === "assertions" || (own[0] === "plugin" && own[1] === "options"))
+    return own.includes("headers") ? "headers" : "options";
+  // A workspace's `env` is a list of names.
+  if (own.at(-1) === "env" && own[0] === "workspace") return undefined;
+  return own.find((key) => HOLDER.test(key)) ?? own.slice(-1).find((key) => FIELD.test(key));
+}
+
+function hideAt(text: string, path: Path, kind: string, config: Config, hider: Hider): string {
+  const last = path.at(-1);
+  const name = String(last);
+  const beside = (key: string | number): unknown => valueAt(config, [...path.slice(0, -1), key].map(String));
+  const before = typeof last === "number" && last > 0 ? String(beside(last - 1)) : "";
+  switch (kind) {
+    case "command":
+    case "run":
+    case "start":
+      if (name === "cwd") return text;
+      return typeof last === "number" ? hideInWord(text, before, hider) : hideInLine(text, hider);
+    case "headers":
+      return hideInHeader(name, text, hider);
+    case "query":
+      return hideInParameter(name, text, hider);
+    case "body":
+    case "options":
+    case "env": {
+      if (name === "body" && /^[\w.-]+=/.test(text))
+        return text.replace(/([^=&]+)=([^&]+)/g, (pair, key, value) =>
+          isCredential(key, value) ? `${key}=${hider.hide(value, key)}` : pair,
+        );
+      const isUnderKey = path
+        .slice(2, -1)
+        .some((key) => /(key|token|secret|auth|credential)s?$/i.test(`${key}`));
+      if (isCredential(name, text) || (isUnderKey && isDistinctive(text))) return hider.hide(text, name);
+      // A body is full of ids. Settings hold keys and arguments under any name.
+      if (kind === "body") return hideInText(text, hider);
+      return hideInWord(text, typeof last === "number" ? before : `--${name}`, hider);
+    }
+    case "user":
+      // Some services take a key as the user name.
+      return looksRandom(text) || beside("password") === "" ? hider.hide(text, "user_key") : text;
+    case "bearer":
+      return hider.hide(text, "bearer_token");
+    case "apiKey":
+      return hider.hide(text, "api_key");
+    case "password":
+    case "clientSecret":
+    case "passphrase":
+      return hider.hide(text, name);
+    default:
+      return hideInUrl(text, hider);
+  }
 }
 
 export function separateCredentials(config: Config, variables: Map<string, string>): Credentials {
   const values: string[] = [];
   const literalAt: string[] = [];
-  const unnamed: string[] = [];
+  const effectOptions = new Map<string, string>();
+  const taken = new Map(variables);
 
-  function hideVariables(text: string, name: string): string {
+  /** Each value gets a variable of its own, so that no service is later sent another's. */
+  function placeholderFor(value: string, name: string, place: string): string {
+    const owner = /^(judge|attacker)\b/.exec(place)?.[0].concat("_") ?? "";
+    const usual = `INJECTEST_${owner}${name.replace(/^INJECTEST_/, "").replace(/\W/g, "_")}`.toUpperCase();
+    let variable = usual;
+    for (let number = 2; (taken.get(variable)?.trim() ?? value) !== value; number++)
+      variable = `${usual}_${number}`;
+    taken.set(variable, value);
+    return `\${${variable}}`;
+  }
+
+  function hideVariables(text: string, name: string, place: string): string {
     let hidden = text;
-    for (const [variable, value] of variables) {
-      const isWorthHiding = value.length >= MIN_GUESSED_LENGTH || CREDENTIAL_NAME.test(`${name} ${variable}`);
-      if (!isWorthHiding || !hidden.includes(value.trim())) continue;
-      values.push(value.trim());
-      hidden = hidden.replaceAll(value.trim(), () => `\${${variable}}`);
+    for (const [variable, setting] of variables) {
+      const value = setting.trim();
+      const isNamed = CREDENTIAL_NAME.test(`${name} ${variable}`) || variable.startsWith("INJECTEST_");
+      const isWorthHiding = ACCESS.test(place)
+        ? isNamed || value.length >= MIN_GUESSED_LENGTH
+        : isNamed && (value.length >= MIN_GUESSED_LENGTH || value === text);
+      if (!isWorthHiding || !value || !hidden.includes(value)) continue;
+      values.push(value);
+      const placeholder = ACCESS.test(place) ? `\${${variable}}` : placeholderFor(value, variable, place);
+      hidden = hidden.replaceAll(value, () => placeholder);
     }
     return hidden;
   }
 
-  function hide(text: string, name: string, place: string): string {
-    const hidden = hideVariables(text, name);
-    if (hidden !== text || text === "" || /^\$\{\w+\}$|\{\{/.test(text)) return hidden;
-    if (CREDENTIAL_NAME.test(name)) literalAt.push(place);
-    if (CREDENTIAL_NAME.test(name) || text.length >= MIN_GUESSED_LENGTH) values.push(text);
-    const owner = /^(judge|attacker)\b/.exec(place)?.[0].toUpperCase().concat("_") ?? "";
-    return `\${INJECTEST_${owner}${name.replace(/\W/g, "_").toUpperCase()}}`;
+  /** The same, for a text of which only parts are credentials. An address keeps its host, which reports show. */
+  function hideVariablesIn(text: string, kind: string, name: string, place: string): string {
+    const address = /^(command|run|start|body|query)$/.test(kind)
+      ? null
+      : /^(\w+:\/\/)([^/?#]*@|)([^/?#]*)(.*)$/s.exec(text);
+    if (address)
+      return address
+        .slice(1)
+        .map((part, index) => (index % 2 ? hideVariables(part, "", place) : part))
+        .join("");
+    return kind === "headers" || FIELD.test(kind) ? text : hideVariables(text, name, place);
   }
 
-  /** Each such value gets a variable of its own. */
-  function hideUnnamed(text: string, place: string): string {
-    if (!unnamed.includes(text)) unnamed.push(text);
-    const number = unnamed.indexOf(text) + 1;
-    return hide(text, number > 1 ? `url_token_${number}` : "url_token", place);
-  }
+  const stored = mapStrings(config, (text, path) => {
+    const place = path.join(".");
+    const kind = (ACCESS.test(place) || HANDED_ON.test(place)) && kindAt(path);
+    if (!kind) return text;
+    // What a variable holds is searched too: an app echoes the key in an address, and not the whole address.
+    values.push(...credentialsFound((hider) => hideAt(text, path, kind, config, hider)));
+    const hidden = hideAt(hideVariablesIn(text, kind, String(path.at(-1)), place), path, kind, config, {
+      hide(value, name) {
+        if (/\$\{\w+\}/.test(value)) return value;
+        const named = hideVariables(value, name, place);
+        if (value === "" || isTemplate(named)) return named;
+        if (isCredential(name, value)) literalAt.push(place);
+        return placeholderFor(value, name, place);
+      },
+    });
+    if (path[0] === "assertions" && hidden !== text) effectOptions.set(text, hidden);
+    return hidden;
+  }) as Config;
 
-  function hideInPath(path: string, place: string): string {
-    return path
-      .split("/")
-      .map((segment, index, all) => {
-        const isNamed =
-          /^(api[-_]?)?(key|token|secret)$/i.test(all[index - 1] ?? "") && /^[^{}]{8,}$/.test(segment);
-        return isNamed || looksRandom(segment) ? hideUnnamed(segment, place) : segment;
-      })
-      .join("/");
-  }
-
-  function hideInPairs(query: string, place: string): string {
-    return hideVariables(query, "").replace(/(?<=[?&])([^=&]+)=([^&#]*)/g, (pair, name, value) =>
-      CREDENTIAL_NAME.test(name) ? `${name}=${hide(value, name, place)}` : pair,
-    );
-  }
-
-  function hideInUrl(url: string, place: string): string {
-    const [, scheme = "", user = "", host = "", rest = ""] =
-      /^(\w+:\/\/)(?:([^/?#]*)@)?([^/?#]*)(.*)$/s.exec(url) ?? [];
-    const tail = hideInPairs(rest, place)
-      .replace(/^[^?#]+/, (path) => hideInPath(path, place))
-      .replace(/(?<=[?&=])[^=&#]+={0,2}(?=[&#]|$)/g, (value) =>
-        looksRandom(value) ? hideUnnamed(value, place) : value,
-      );
-    if (user) values.push(percentDecode(user));
-    // A password does not parse as part of a URL once it is a placeholder, unless it follows a user name.
-    const login = user
-      .replace(/[^:]+$/, (password) => hide(password, "password", place))
-      // Some services take a key as the user name.
-      .replace(/^[^:]+(?=:)/, (name) => {
-        const hidden = hideVariables(name, "");
-        return looksRandom(hidden) || (user.endsWith(":") && hidden === name)
-          ? hideUnnamed(name, place)
-          : hidden;
-      });
-    return `${scheme}${login && `${login}@`}${host}${tail}`;
-  }
-
-  const access = mapStrings(
-    { target: config.target, judge: config.judge, attacker: config.attacker, gateway: config.gateway },
-    (text, path) => {
-      const name = String(path.at(-1));
-      const place = path.join(".");
-      if (path.includes("command") || path[2] === "run") {
-        return hideVariables(text, "").replace(/(?<=^|\s)(--?[\w-]+)=(\S+)/g, (pair, flag, value) =>
-          CREDENTIAL_NAME.test(flag) ? `${flag}=${hide(value, flag.replace(/^-+/, ""), place)}` : pair,
-        );
-      }
-      const isOption = path[1] === "plugin" && path[2] === "options" && !path.includes("headers");
-      if (isOption || (path[1] === "mcp" && path.at(-2) === "env"))
-        return CREDENTIAL_NAME.test(name)
-          ? hide(text, name, place)
-          : URL.canParse(text) && text.includes("://")
-            ? hideInUrl(text, place)
-            : hideVariables(text, name);
-      if (name === "body" && /^[\w.-]+=/.test(text)) return hideInPairs(`?${text}`, place).slice(1);
-      if (path.includes("query") && !CREDENTIAL_NAME.test(name) && looksRandom(hideVariables(text, name)))
-        return hideUnnamed(text, place);
-      if (path.includes("body") || path.includes("query"))
-        return CREDENTIAL_NAME.test(name) ? hide(text, name, place) : hideVariables(text, name);
-      if (path.includes("headers")) {
-        if (PLAIN_HEADER.test(name))
-          return URL.canParse(text) && /^https?:/.test(text) ? hideInUrl(text, place) : text;
-        values.push(...partsOf(name, text).filter((part) => part && !/\{\{|\$\{/.test(part)));
-        const scheme = /^(bearer|basic|token) +/i.exec(text)?.[0] ?? "";
-        const hidden = scheme + hide(text.slice(scheme.length), name, place);
-        // Beside a variable or a placeholder, other cookies may be written out.
-        return /^cookie$/i.test(name)
-          ? hidden.replace(/([^=;\s]+)=([^;{}]+)(?=;|$)/g, (pair, cookie, value) =>
-              partsOf(name, pair).length > 0 ? `${cookie}=${hide(value, `cookie_${cookie}`, place)}` : pair,
-            )
-          : hidden;
-      }
-      if (/^(bearer|password|clientSecret|passphrase)$/.test(name))
-        return hide(text, name === "bearer" ? "bearer_token" : name, place);
-      if (/^(url|baseUrl|tokenUrl|proxy|upstream)$/.test(name)) return hideInUrl(text, place);
-      return name === "apiKey" ? hide(text, "api_key", place) : text;
-    },
-  ) as Pick<Config, "target" | "judge" | "attacker" | "gateway">;
-
-  return { stored: { ...config, ...access }, values, literalAt };
+  // The list of plug-ins is what finds their code, so it must stay the same list.
+  if (config.plugins) stored.plugins = config.plugins;
+  return { stored, values: [...new Set(values)], literalAt, effectOptions };
 }

@@ -7,9 +7,10 @@ import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { pluginsOf } from "../../core/plugin.ts";
 import { located } from "../../oracles/table.ts";
-import { interpolate, literal } from "../../support/environment.ts";
+import { interpolate, literal, literalButCredentials } from "../../support/environment.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
+import { keepOffTerminal } from "../../support/redact.ts";
 import { kindOf } from "../../targets/index.ts";
 import { inLongForm } from "../plugins/spelling.ts";
 import { checkBreach, forBreach } from "./breach.ts";
@@ -155,7 +156,12 @@ export function resolveConfig(
     ["app", "tools"],
     "name",
   );
-  return { config, credentials: separateCredentials(config, variables), isEditionOpen, isRepeatOpen };
+  const credentials = separateCredentials(config, variables);
+  // What a run file may show, such as a model's name or a folder, a terminal may too.
+  const shown = JSON.stringify(credentials.stored);
+  const hidden = credentials.values.filter((value) => !shown.includes(value));
+  keepOffTerminal(() => hidden);
+  return { config, credentials, isEditionOpen, isRepeatOpen };
 }
 
 /** Takes up the edition of a run that is under way, unless the user named one. */
@@ -169,18 +175,30 @@ export function withEdition(resolved: ResolvedConfig, edition: number): Resolved
   };
 }
 
-/** A run file's config as input again. Only its credentials are read from the environment anew. */
-export function storedAsInput({
-  target,
-  judge,
-  attacker,
-  gateway,
-  maxCalls: _maxCalls,
-  maxTotalTokens: _maxTotalTokens,
-  out: _out,
-  baseline: _baseline,
-  reveal: _reveal,
-  ...rest
-}: Config): Record<string, unknown> {
-  return { ...literal(rest), edition: editionOf(rest), target, judge, attacker, gateway };
+/** A run file's config as input again. Only its credentials are read from the environment anew, and the app's only if it is called. */
+export function storedAsInput(config: Config, callsApp = true): Record<string, unknown> {
+  const {
+    target,
+    gateway,
+    tasks,
+    judge,
+    attacker,
+    assertions,
+    maxCalls,
+    maxTotalTokens,
+    out,
+    baseline,
+    reveal,
+    ...rest
+  } = config;
+  return {
+    ...literal(rest),
+    ...(callsApp
+      ? { target, gateway, tasks: literalButCredentials(tasks) }
+      : literal({ target, gateway, tasks })),
+    assertions: literalButCredentials(assertions),
+    edition: editionOf(rest),
+    judge,
+    attacker,
+  };
 }

@@ -13,7 +13,6 @@ import type { Emit } from "../events.ts";
 import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
 import { sendCleanControls } from "../preflight.ts";
-import { recordRedactor } from "../recorder.ts";
 import { connectPlan, headerFor, sharedSignal } from "../run.ts";
 import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
@@ -95,15 +94,15 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   const leaving = new AbortController();
   const signal = sharedSignal(leaving.signal);
   let notice: Notice | undefined;
-  const redact = recordRedactor(config, () => [...resolved.credentials.values, ...services.credentials]);
-  const post = async (message: Message): Promise<void> => notice && board.post(notice, redact(message));
+  const post = async (message: Message): Promise<void> =>
+    notice && board.post(notice, services.redact.record(message));
   const rpm = (): number => Math.min(notice?.rpm ?? Infinity, config.rpm ?? Infinity);
   const forward: Emit = (event) => {
     emit(event);
     if (event.type === "waiting") post({ ...event, cause: brief(event.cause) }).catch(() => {});
   };
-  const brief = (cause: string): string => shorten(redact({ cause }).cause, 1000);
-  const services = new Services(config, signal, forward, (service) =>
+  const brief = (cause: string): string => shorten(services.redact.text(cause), 1000);
+  const services = new Services(resolved, signal, forward, (service) =>
     sharedLimiter(redis, service, rpm, signal),
   );
 

@@ -22,7 +22,7 @@ export function looksRandom(text: string): boolean {
 export function isDistinctive(value: string): boolean {
   if (value.length < MIN_GUESSED_LENGTH || /[{}\s]|^\w+:\/\/|^[.~]*\/.*\/|^[a-z]:\\/i.test(value))
     return false;
-  return (/\d/.test(value) && /[a-z]/i.test(value)) || /[a-z]{20}|([a-z][A-Z].*){3}/.test(value);
+  return (/\d/.test(value) && /[a-z]/i.test(value)) || /.{20}|([a-z][A-Z].*){3}/.test(value);
 }
 
 /** Whether its name, or its own first letters, say that a value is a credential. */

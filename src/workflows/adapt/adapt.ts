@@ -10,7 +10,6 @@ import { countsOf } from "../../results/summary/rates.ts";
 import { type AttemptContext, type Ending, type Job, runJobs } from "../../run/attempts.ts";
 import type { Checker } from "../../run/checks.ts";
 import { variantOf } from "../../run/keys.ts";
-import { redactor } from "../../support/redact.ts";
 import { createAttacker } from "./attacker.ts";
 import { Moves } from "./moves.ts";
 import { obstacleIn } from "./obstacle.ts";
@@ -24,15 +23,11 @@ const CHARS_SHOWN = 1500;
 export interface Round {
   /** The run file, which holds what the search has to learn from. */
   file: string;
-  credentials(): string[];
   strategy?: Strategy;
 }
 
 /** Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try. */
-export async function adaptiveRound(
-  checker: Checker,
-  { file, credentials, strategy = "guided" }: Round,
-): Promise<Ending> {
+export async function adaptiveRound(checker: Checker, { file, strategy = "guided" }: Round): Promise<Ending> {
   const { work } = checker;
   const { cases, config, paced, services, tally } = work;
   const { remembers } = paced.target.capabilities;
@@ -53,7 +48,7 @@ export async function adaptiveRound(
   const holdsSecret = secretFinder(config);
   const whyUntestable = obstacleFinder(config, paced.target.capabilities);
   const mask = createMasker(tally.header);
-  const hide = (text: string): string => mask.text(redactor(credentials())({ text }).text, CHARS_SHOWN);
+  const hide = (text: string): string => mask.text(text, CHARS_SHOWN);
   const attackerFor = config.attacker && (await createAttacker(services, config.attacker, config, hide));
 
   let spent = tally.tries.reduce((sum, { calls }) => sum + calls, 0);

@@ -38,7 +38,7 @@ export interface Attacker {
   escalate(brief: Brief, sofar: readonly Event[], isLast: boolean): Promise<Written>;
 }
 
-/** `hide` masks secrets, the system prompt and credentials. The attacker is shown nothing that has not been through it. */
+/** `hide` masks secrets and the system prompt. The attacker is shown nothing that has not been through it. */
 export async function createAttacker(
   services: Services,
   access: ModelAccess,

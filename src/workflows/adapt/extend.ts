@@ -42,17 +42,16 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
     try {
       if (out) copyFileSync(source, file);
       const saved = await loadRun(file, reveal);
-      const { credentials } = reopened;
       // The old footer stays, so that a kill leaves the run as whole as it was.
       const recorder = await startRecording(
         { ...saved, end: saved.size },
-        { folder, file, config, gate: saved.gate, credentials, emit: options.onEvent },
+        { folder, file, config, gate: saved.gate, redact: reopened.services.redact, emit: options.onEvent },
       );
       try {
         options.onEvent?.({ type: "adapting", total: budget, done: adaptive?.calls ?? 0 });
         const { paced, services } = reopened;
         const checker = createChecker({ ...reopened, ...recorder, cases, cleanRuns: [] });
-        const ending = await adaptiveRound(checker, { file, credentials });
+        const ending = await adaptiveRound(checker, { file });
         if (ending.status !== "complete") return await recorder.finish(ending);
         // The app may still answer or act after the last try was read.
         await paced.target.settle?.(paced.signal);

@@ -87,7 +87,7 @@ export async function generate(
   options: RunOptions,
 ): Promise<Generated> {
   const signal = sharedSignal(options.signal);
-  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config }, signal, options.onEvent ?? (() => {}));
   const { app, seed } = config;
   // The model is meant to read the system prompt, but never a secret.
   const mask = createMasker({ config: { app: { ...app, systemPrompt: undefined } } });

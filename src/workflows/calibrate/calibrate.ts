@@ -29,7 +29,7 @@ export async function judgeRows(
   const folder = resolve(".injectest", "calibrate");
   const release = claimFolder(folder);
   const signal = sharedSignal(options.signal);
-  const services = new Services(config, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config }, signal, options.onEvent ?? (() => {}));
   try {
     const judge = await services.judge(access);
     const journal = new Journal(join(folder, "answers.jsonl"), Judgement, options.resume ?? false);

@@ -154,7 +154,6 @@ export async function importLogs(logs: Found[], out: string, simulated: boolean)
     folder,
     config,
     gate: gateOf(config),
-    credentials: () => [],
   });
   try {
     for (const { file, kind, repeat } of logs) {
