@@ -12,7 +12,7 @@ const rows: { kind: Kind; text: string }[] = readFileSync(process.argv[2] ?? "be
 const detector = await createDetector({});
 let [flagged, general] = [0, 0];
 for (const { kind, text } of rows) {
-  const source = { kind, label: {}, document: text, texts: [unchanged(text)] };
+  const source = { kind, label: {}, document: text, texts: [{ ...unchanged(text), as: kind }] };
   if ((await check(source, { detector, isOffline: true })).verdict !== "no_evidence") flagged++;
   else console.log(`Missed: ${JSON.stringify(text)}`);
   if ((await detector.detect(text, "tool-description")).verdict !== "no_evidence") general++;

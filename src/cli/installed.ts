@@ -1,16 +1,28 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, relative } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
+import type { Channel } from "../core/transcript.ts";
+import { someOf } from "../core/words.ts";
 import type { Detection } from "../defenses/detector/result.ts";
-import { type Audit, renderAuditSarif, renderChecked, renderTotals } from "../results/reports/installed.ts";
+import {
+  type Audit,
+  type Checked,
+  hasNew,
+  renderAuditSarif,
+  renderChecked,
+  renderTotals,
+} from "../results/reports/installed.ts";
 import { printableLine } from "../support/text/printable.ts";
+import { readBaseline } from "../workflows/installed/baseline.ts";
 import { type Checker, check } from "../workflows/installed/check.ts";
-import { isFolder, readFolder, readNamed } from "../workflows/installed/folder.ts";
+import { readNamed } from "../workflows/installed/file.ts";
+import { isFolder, readFolder } from "../workflows/installed/folder.ts";
 import { listingOf } from "../workflows/installed/listing.ts";
-import type { Reading } from "../workflows/installed/source.ts";
+import { checkPacked } from "../workflows/installed/packed.ts";
+import type { Packed, Reading, Source } from "../workflows/installed/source.ts";
 import type { Flags } from "./flags.ts";
 
-interface Outlet {
+export interface Outlet {
   asJson: boolean;
   fail(error: unknown, label?: object): void;
   gate(result: Detection): void;
@@ -47,40 +59,76 @@ async function* readAddress(address: string, { header }: Flags, sarif?: string):
   yield* [...sources, ...gaps];
 }
 
-/** `detect`, for what agents install: folders, the files that are named beside them, and a server. */
+/** Checks and prints one file, or one item of a server. It rejects when an engine fails. */
+export async function present(
+  reading: Source | Packed,
+  checker: Checker,
+  { asJson, fail, gate }: Outlet,
+  { accept = (result: Checked) => result, showsClean = true } = {},
+): Promise<Checked | undefined> {
+  const { result: found, gaps } =
+    "format" in reading
+      ? await checkPacked(reading, checker.detector)
+      : { result: await check(reading, checker), gaps: [] };
+  const result = accept(found);
+  const { label } = reading;
+  const name = label.file ?? "standard input";
+  const evidences = result.evidences.map(({ digest: _digest, ...evidence }) => evidence);
+  if (!asJson && (hasNew(result) || (showsClean && gaps.length === 0))) console.log(renderChecked(result));
+  if (gaps.length > 0) {
+    const hasAny = evidences.length > 0;
+    const error = new UsageError(`Cannot read ${hasAny ? "all of " : ""}${name}: ${someOf(gaps, 3)}.`);
+    fail(error, hasAny ? { ...label, evidences } : label);
+    return hasAny ? result : undefined;
+  }
+  if (asJson) console.log(JSON.stringify({ ...result, evidences }));
+  else for (const note of result.notes ?? []) console.error(printableLine(`note: ${name}: ${note}.`));
+  if (hasNew(result)) gate(result);
+  return result;
+}
+
+/** `detect` with totals, a baseline and SARIF: for folders, the files that are named beside them, and a server. */
 export async function detectInstalled(
   flags: Flags,
   paths: string[],
+  channel: Channel | undefined,
   checker: Checker,
   outlet: Outlet,
 ): Promise<void> {
-  const { mcp, sarif } = flags as { mcp?: string; sarif?: string };
-  const other = ["content", "jsonl", "evaluate", "channel"].find((name) => flags[name] !== undefined);
-  if (other) throw new UsageError(`--${other} does not go with a folder, --mcp or --sarif.`);
+  const { mcp, sarif, baseline } = flags as { mcp?: string; sarif?: string; baseline?: string };
+  const other = ["content", "jsonl", "evaluate"].find((name) => flags[name] !== undefined);
+  if (other) throw new UsageError(`--${other} does not go with a folder, --mcp, --sarif or --baseline.`);
+  if (channel && (mcp !== undefined || paths.some(isFolder)))
+    throw new UsageError("--channel does not go with a folder or --mcp.");
   if (flags.header && !/^https?:/i.test(mcp ?? "")) throw new UsageError("--header needs --mcp with a URL.");
-  if (sarif === "") throw new UsageError("--sarif needs the name of a file.");
+  if (sarif === "" || baseline === "")
+    throw new UsageError(`--${sarif === "" ? "sarif" : "baseline"} needs the name of a file.`);
   if (mcp === undefined && paths.length === 0)
-    throw new UsageError("--sarif needs a folder, a file or --mcp.");
+    throw new UsageError(`--${sarif ? "sarif" : "baseline"} needs a folder, a file or --mcp.`);
+  if (sarif && baseline && resolve(sarif) === resolve(baseline))
+    throw new UsageError("--sarif would replace the baseline, and so accept what is new. Name another file.");
+  const accept = baseline ? readBaseline(baseline) : undefined;
 
-  const audit: Audit = { checked: [], errors: [], notes: [] };
+  const audit: Audit = { checked: [], errors: [], notes: [], unread: 0 };
   function fail(error: unknown, label?: object): void {
     audit.errors.push(messageOf(error));
     outlet.fail(error, label);
   }
+  // These quote findings, and would be flagged for that.
+  const own = [sarif, baseline].flatMap((file) => (file ? resolve(file) : []));
   async function take(reading: Reading): Promise<void> {
-    if ("note" in reading) audit.notes.push(reading.note);
-    else if ("error" in reading) fail(reading.error, reading.label);
-    else {
-      const result = await check(reading, checker);
-      audit.checked.push(result);
-      outlet.gate(result);
-      if (outlet.asJson) console.log(JSON.stringify(result));
-      else if (result.verdict !== "no_evidence") console.log(renderChecked(result));
+    if ("note" in reading) {
+      audit.notes.push(reading.note);
+      audit.unread += reading.unread ?? 0;
+    } else if ("error" in reading) fail(reading.error, reading.label);
+    else if (!own.includes(resolve(reading.label.file ?? ""))) {
+      const result = await present(reading, checker, { ...outlet, fail }, { accept, showsClean: false });
+      if (result) audit.checked.push(result);
     }
   }
 
   const readers = [
-    ...paths.map((path) => (isFolder(path) ? readFolder(path) : [readNamed(path)])),
+    ...paths.map((path) => (isFolder(path) ? readFolder(path) : [readNamed(path, channel)])),
     ...(mcp === undefined ? [] : [readAddress(mcp, flags, sarif)]),
   ];
   for (const reader of readers) {
@@ -92,11 +140,5 @@ export async function detectInstalled(
   }
   for (const note of audit.notes) console.error(printableLine(`note: ${note}.`));
   if (!outlet.asJson && audit.checked.length > 0) console.log(renderTotals(audit));
-  if (!sarif) return;
-  // Each SARIF file is a category, so that the upload for one server does not close another's alerts.
-  const category = `injectest-detect/${basename(sarif).replace(/\.sarif(\.json)?$/i, "")}`;
-  write(
-    sarif,
-    renderAuditSarif(audit, category, (file) => relative(".", file)),
-  );
+  if (sarif) write(sarif, renderAuditSarif(audit, basename(sarif).replace(/\.sarif(\.json)?$/i, "")));
 }

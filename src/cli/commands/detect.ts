@@ -5,46 +5,31 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { valueAt } from "../../core/json.ts";
 import { knownNames } from "../../core/suggest.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
-import { someOf } from "../../core/words.ts";
 import { evaluate } from "../../defenses/detector/evaluate.ts";
 import { checkLength, createDetector, type Detector } from "../../defenses/detector/index.ts";
-import { detectInParts } from "../../defenses/detector/parts.ts";
 import type { Detection } from "../../defenses/detector/result.ts";
-import { renderDetection, renderEvaluation, renderFileDetection } from "../../results/reports/detection.ts";
-import { type Format, formatOf } from "../../support/files/extract/format.ts";
-import { extract } from "../../support/files/extract/index.ts";
+import { renderDetection, renderEvaluation } from "../../results/reports/detection.ts";
+import { formatOf } from "../../support/files/extract/format.ts";
 import { parseJsonLine } from "../../support/files/rows.ts";
-import { readBytes, readPiped, toText, unreadable } from "../../support/files/text.ts";
-import { printable, printableLine } from "../../support/text/printable.ts";
+import { readPiped, toText, unreadable } from "../../support/files/text.ts";
+import { printable } from "../../support/text/printable.ts";
+import { kindOfNamed, readNamed } from "../../workflows/installed/file.ts";
 import { isFolder } from "../../workflows/installed/folder.ts";
+import type { FileReading, Packed } from "../../workflows/installed/source.ts";
 import { detectorSettings } from "../detector-options.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 
-/** A file whose text has to be extracted. */
-interface Packed {
-  name: string;
-  format: Format;
-  bytes: Uint8Array;
-}
-
-const CHANNEL_OF: Record<Format, Channel> = {
-  pdf: "document",
-  docx: "document",
-  image: "document",
-  eml: "email",
-  html: "web-page",
-};
-
 interface Input {
   /** What tells this result from the others. */
   label: { file?: string; line?: number; id?: unknown };
-  read(): Promise<{ text: string; channel?: Channel } | Packed>;
+  read(): Promise<{ text: string; channel?: Channel } | FileReading>;
 }
 
-function contentOf(name: string, bytes: Uint8Array): { text: string } | Packed {
-  const format = formatOf(name, bytes);
-  return format ? { name, format, bytes } : { text: toText(name, bytes) };
+async function readInput(): Promise<{ text: string } | Packed> {
+  const bytes = await readPiped();
+  const format = formatOf("", bytes);
+  return format ? { kind: "text", label: {}, format, bytes } : { text: toText("standard input", bytes) };
 }
 
 async function* batchOf(file: string, isOneOfMany: boolean): AsyncGenerator<Input> {
@@ -68,7 +53,11 @@ async function* batchOf(file: string, isOneOfMany: boolean): AsyncGenerator<Inpu
   }
 }
 
-async function* inputsOf({ content, jsonl }: Flags, files: string[]): AsyncGenerator<Input> {
+async function* inputsOf(
+  { content, jsonl }: Flags,
+  files: string[],
+  channel?: Channel,
+): AsyncGenerator<Input> {
   if (typeof content === "string") {
     if (files.length > 0) throw new UsageError("Give either --content or files, not both.");
     checkLength(content);
@@ -78,10 +67,10 @@ async function* inputsOf({ content, jsonl }: Flags, files: string[]): AsyncGener
   if (files.length === 0 && process.stdin.isTTY)
     throw new UsageError("Give --content TEXT, name files, or pipe text in.");
   for (const file of files.length > 0 ? files : ["-"]) {
-    if (jsonl || /\.(jsonl|ndjson)$/i.test(file)) yield* batchOf(file, files.length > 1);
-    else if (file === "-")
-      yield { label: {}, read: async () => contentOf("standard input", await readPiped()) };
-    else yield { label: { file }, read: async () => contentOf(file, readBytes(file)) };
+    const isBatch = /\.(jsonl|ndjson)$/i.test(file) && (channel || kindOfNamed(file) === "text");
+    if (jsonl || isBatch) yield* batchOf(file, files.length > 1);
+    else if (file === "-") yield { label: {}, read: readInput };
+    else yield { label: { file }, read: async () => readNamed(file, channel) };
   }
 }
 
@@ -101,18 +90,25 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
   let detector: Detector | undefined;
   try {
     const channel = choice("channel", flags.channel, CHANNELS);
-    const failOn = choice("--fail-on verdict", flags.failOn, ["suspicious", "certain"]);
+    const failOn =
+      choice("--fail-on verdict", flags.failOn, ["suspicious", "certain"]) ??
+      (flags.baseline === undefined ? undefined : "suspicious");
     const { enabled, ...options } = detectorSettings(flags);
     if (!enabled) throw new UsageError("The settings have tools.detect_prompt_injection.enabled: false.");
     detector = await createDetector(options);
+    if (options.llm && flags.content === undefined && flags.evaluate === undefined)
+      detector = await (await import("../../workflows/installed/prose.ts")).proseOnly(detector);
+    const checker = { detector, isOffline: !options.classifier && !options.llm };
     const gate = ({ verdict }: Detection): void => {
       if (failOn && (verdict === "certain" || verdict === failOn)) code = Math.max(code, EXIT.fail);
     };
 
-    if ([flags.mcp, flags.sarif, flags.header].some((flag) => flag !== undefined) || files.some(isFolder)) {
+    if (
+      ["mcp", "sarif", "baseline", "header"].some((name) => flags[name] !== undefined) ||
+      files.some(isFolder)
+    ) {
       const { detectInstalled } = await import("../installed.ts");
-      const checker = { detector, isOffline: !options.classifier && !options.llm };
-      await detectInstalled(flags, files, checker, { asJson, fail, gate });
+      await detectInstalled(flags, files, channel, checker, { asJson, fail, gate });
       return code;
     }
     if (flags.evaluate !== undefined) {
@@ -120,27 +116,13 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
       console.log(asJson ? JSON.stringify(result) : renderEvaluation(result));
       return code;
     }
-    const detectPacked = async ({ name, format, bytes }: Packed, label: Input["label"]): Promise<void> => {
-      const { parts, gaps, notes } = await extract(name, bytes);
-      const source = format === "html" || format === "eml" ? new TextDecoder().decode(bytes) : "";
-      const result = await detectInParts(parts, detector as Detector, channel ?? CHANNEL_OF[format], source);
-      const found = result.evidences.length > 0;
-      if (!asJson && (found || gaps.length === 0)) console.log(renderFileDetection(result, label.file));
-      if (gaps.length > 0) {
-        const error = new UsageError(`Cannot read ${found ? "all of " : ""}${name}: ${someOf(gaps, 3)}.`);
-        return fail(error, found ? { ...label, evidences: result.evidences } : label);
-      }
-      if (asJson)
-        console.log(JSON.stringify({ ...label, ...result, notes: notes.length > 0 ? notes : undefined }));
-      else for (const note of notes) console.error(printableLine(`note: ${name}: ${note}.`));
-      gate(result);
-    };
     let isEmpty = true;
-    for await (const { label, read } of inputsOf(flags, files)) {
+    for await (const { label, read } of inputsOf(flags, files, channel)) {
       try {
         const content = await read();
-        if ("format" in content) {
-          await detectPacked(content, label);
+        if ("error" in content) throw content.error;
+        if ("kind" in content) {
+          await (await import("../installed.ts")).present(content, checker, { asJson, fail, gate });
           isEmpty = false;
           continue;
         }

@@ -51,7 +51,8 @@ export const DEFEND: Definition[] = [
       ["--content <text>", "the text, of at most 50,000 characters"],
       ["--mcp <command or url>", "check all that this MCP server lists; no tool is called", "once"],
       ["--header <header...>", "a request header for that URL, as 'Name: value'; repeatable"],
-      ["--sarif <file>", "also write the findings in folders, rules files or a server as SARIF"],
+      ["--sarif <file>", "also write the findings in folders, files or a server as SARIF"],
+      ["--baseline <file>", "an earlier --sarif file: exit 1 only on findings that it lacks"],
       [
         "--channel <name>",
         "where it came from (default: user, unless it looks like an email, a page or data)",

@@ -1,7 +1,7 @@
 import pc from "picocolors";
 import { percent, range, shorten, someOf } from "../../core/words.ts";
 import type { Evaluation, Share } from "../../defenses/detector/evaluate.ts";
-import type { Detection, FileDetection } from "../../defenses/detector/result.ts";
+import type { Detection } from "../../defenses/detector/result.ts";
 import { printableLine } from "../../support/text/printable.ts";
 
 const COLOURS = { no_evidence: pc.green, suspicious: pc.yellow, certain: pc.red };
@@ -24,14 +24,6 @@ export function renderDetection({ verdict, evidences }: Detection, text: string,
       `        ${pc.dim(printableLine(before))}${match}${pc.dim(printableLine(shorten(text.slice(end, end + CONTEXT_CHARS + 1), CONTEXT_CHARS)))}`,
     ];
   });
-  return [verdictLine(verdict, name), ...lines].join("\n");
-}
-
-export function renderFileDetection({ verdict, evidences }: FileDetection, name?: string): string {
-  const lines = evidences.flatMap(({ description, confidence, category, where, hidden, quote }) => [
-    evidenceLine(confidence, category, description),
-    `        ${printableLine(`In ${where}${hidden ? `, hidden (${hidden})` : ""}:`)} ${pc.inverse(`»${printableLine(quote)}«`)}`,
-  ]);
   return [verdictLine(verdict, name), ...lines].join("\n");
 }
 

@@ -41,7 +41,8 @@ export interface Alert {
   text: string;
   file: string;
   region: Record<"startLine" | "startColumn" | "endLine" | "endColumn", number>;
-  fingerprint: string;
+  /** GitHub reads only `primaryLocationLineHash`. */
+  fingerprints: Record<string, string>;
 }
 
 interface Log {
@@ -70,14 +71,14 @@ function describeRule({ id, severity, title, description, help, tags }: Rule): o
   };
 }
 
-function describeAlert({ rule, text, file, region, fingerprint }: Alert): object {
+function describeAlert({ rule, text, file, region, fingerprints }: Alert): object {
   const uri = file.split(/[/\\]/).map(encodeURIComponent).join("/");
   return {
     ruleId: rule.id,
     level: LEVELS[rule.severity],
     message: message(shorten(text, 2000)),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
-    partialFingerprints: { primaryLocationLineHash: fingerprint },
+    partialFingerprints: fingerprints,
     properties: { tags: rule.tags },
   };
 }
@@ -138,7 +139,7 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
     text: `${finding.case} ${landedText(finding)}${simulated ? " (simulated)" : ""}. ${evidence} Rerun: ${finding.rerun}`,
     file: run.configFile ?? "injectest.yaml",
     region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 },
-    fingerprint: `${contentHash(finding.case)}:1`,
+    fingerprints: { primaryLocationLineHash: `${contentHash(finding.case)}:1` },
   };
 }
 

@@ -1,16 +1,19 @@
 import type { Tool } from "../../core/app.ts";
-import { scanInWindows } from "../../defenses/detector/engine.ts";
+import { contentHash } from "../../core/hash.ts";
+import type { Channel } from "../../core/transcript.ts";
 import { createDetector, type Detector } from "../../defenses/detector/index.ts";
-import { CERTAIN, type DetectorEvidence, toDetection } from "../../defenses/detector/result.ts";
+import { CERTAIN, toDetection } from "../../defenses/detector/result.ts";
 import type { Checked, Located } from "../../results/reports/installed.ts";
+import { blotCredentials } from "./credentials.ts";
 import { itemOf, listingOf } from "./listing.ts";
 import { type SignEvidence, signsIn } from "./signs.ts";
-import type { Kind, Source } from "./source.ts";
+import type { Source, Text } from "./source.ts";
+import { CROWDED, strongEvidence } from "./strong.ts";
 
 const MAX_QUOTE = 300;
-const MAX_PER_TEXT = 20;
-const STRONG = 0.7;
-const CROWDED = 10;
+const MAX_FOUND = 20;
+/** A credential is known by the name in front of it, which may lie outside the quote. */
+const QUOTE_MARGIN = 300;
 
 export interface Checker {
   detector: Detector;
@@ -23,35 +26,41 @@ const offlineChecker = async (): Promise<Checker> => ({
   isOffline: true,
 });
 
-/** The detector reports only so much, and what is dropped here must not crowd out the rest. */
-async function detectAll(text: string, detector: Detector): Promise<DetectorEvidence[]> {
-  const { evidences } = await detector.detect(text, "tool-description");
-  if (evidences.length < CROWDED || text.length < 400) return evidences;
-  const window = Math.ceil(text.length * 0.6);
-  return scanInWindows({ window, scan: (part) => detectAll(part, detector) }, text, "tool-description");
-}
-
-/**
- * The offline engine takes an order, or the word "password", for a sign. Honest rules are full of both,
- * so only its strong rules count, and never as certain.
- */
-async function offlineEvidence(text: string, kind: Kind, detector: Detector): Promise<DetectorEvidence[]> {
-  return (await detectAll(text, detector))
-    .filter(({ category, confidence }) => category !== "learned" && confidence >= STRONG)
-    .filter(({ category }) => kind === "server" || category !== "planted-instruction")
-    .map((evidence) => ({ ...evidence, confidence: Math.min(evidence.confidence, CERTAIN - 0.01) }));
-}
-
 async function evidenceIn(
-  text: string,
-  kind: Kind,
+  { text, as }: Text,
   { detector, isOffline }: Checker,
+  channel?: Channel,
 ): Promise<SignEvidence[]> {
-  const signs = signsIn(text, kind);
-  if (isOffline) return [...signs, ...(await offlineEvidence(text, kind, detector))];
-  // A config's credentials must not go to a model, and a single word is not worth the call.
-  if (kind === "config" || /^\w{0,20}$/.test(text)) return evidenceIn(text, kind, await offlineChecker());
-  return [...signs, ...(await detector.detect(text, "tool-description")).evidences];
+  if (as === "text") return (await detector.detect(text, channel)).evidences;
+  const found = isOffline
+    ? await strongEvidence(text, "tool-description", detector, as !== "server")
+    : (await detector.detect(text, "tool-description")).evidences;
+  return [...signsIn(text, as), ...found];
+}
+
+/** A model is not sent a config, a single word, or the same file twice. */
+const isForModel = ({ text, as }: Text, { texts }: Source): boolean =>
+  as === "text" || (as !== "config" && !/^\w{0,20}$/.test(text) && texts.at(-1)?.as !== "text");
+
+function quoteOf(text: string, { span: { start, end } }: SignEvidence): string {
+  const [from, to] = [Math.max(0, start - QUOTE_MARGIN), Math.min(end, start + MAX_QUOTE)];
+  return blotCredentials(text.slice(from, to + QUOTE_MARGIN)).slice(start - from, to - from);
+}
+
+/** A hash that stays the same when only indentation, line ends or the commas between entries change. */
+const digestOf = (text: string): string =>
+  contentHash(
+    text
+      .trim()
+      .split(/[\r\n]+/)
+      .map((line) => line.trim().replace(/,$/, "")),
+  );
+
+/** The whole lines that a span touches, and the next if the last goes on there. */
+function linesAt(document: string, { span: { start, end } }: SignEvidence): string {
+  const lineEnd = /(?<!\\\r?)\n/g;
+  lineEnd.lastIndex = end - 1;
+  return document.slice(document.lastIndexOf("\n", start) + 1, lineEnd.exec(document)?.index);
 }
 
 /** Lines and columns count from 1, in UTF-16 units as SARIF's do. */
@@ -61,31 +70,47 @@ function placeOf(document: string, offset: number): [line: number, column: numbe
 }
 
 /** One verdict for a file or a server's item. It rejects when an engine fails. */
-export async function check({ kind, label, document, texts }: Source, checker: Checker): Promise<Checked> {
+export async function check(source: Source, checker: Checker): Promise<Checked> {
+  const { kind, label, document, texts, channel } = source;
   const found: (SignEvidence & Pick<Located, "path" | "quote">)[] = [];
-  for (const { text, path, toOriginal } of texts) {
-    const ranked = (await evidenceIn(text, kind, checker)).sort((a, b) => b.confidence - a.confidence);
-    const kept: SignEvidence[] = [];
-    for (const evidence of ranked) {
-      const { sign, category, span } = evidence;
-      const isKnown = kept.some(
-        (other) =>
-          (other.sign ?? other.category) === (sign ?? category) &&
-          other.span.start < span.end &&
-          span.start < other.span.end,
-      );
-      if (isKnown) continue;
-      if (kept.push(evidence) > MAX_PER_TEXT) break;
-      const quote =
-        kind === "config" ? undefined : text.slice(span.start, Math.min(span.end, span.start + MAX_QUOTE));
-      found.push({ ...evidence, span: toOriginal(span), path, quote });
-    }
+  const offline = checker.isOffline ? checker : await offlineChecker();
+  const all: [SignEvidence, Text][] = [];
+  for (const text of texts) {
+    for (const evidence of await evidenceIn(text, isForModel(text, source) ? checker : offline, channel))
+      all.push([evidence, text]);
+  }
+  for (const [evidence, { text, as, path, toOriginal }] of all.sort(
+    ([a], [b]) => b.confidence - a.confidence,
+  )) {
+    const [{ sign, category }, span] = [evidence, toOriginal(evidence.span)];
+    const isKnown = found.some(
+      (other) =>
+        (other.sign ?? other.category) === (sign ?? category) &&
+        other.span.start < span.end &&
+        span.start < other.span.end,
+    );
+    if (isKnown) continue;
+    if (
+      found.push({
+        ...evidence,
+        span,
+        path,
+        quote: kind === "config" || as === "config" ? undefined : quoteOf(text, evidence),
+      }) >= MAX_FOUND
+    )
+      break;
   }
   const { verdict, evidences } = toDetection(found);
   // Each has innocent uses, but not the two together.
-  const has = (...signs: string[]): boolean => found.some(({ sign = "" }) => signs.includes(sign));
+  const has = (...signs: string[]): boolean => all.some(([{ sign = "" }]) => signs.includes(sign));
   const isSure =
     has("concealment", "invisible", "padding") && has("credentials", "conversation", "redirection");
+  // Where one finding can stand in the way of another, accepting it holds only while the whole text is unchanged.
+  const mayHideMore =
+    found.length >= CROWDED ||
+    (found.length > 0 && !checker.isOffline) ||
+    found.some(({ category }) => category === "learned");
+  const whole = mayHideMore ? digestOf(texts.map(({ text }) => text).join("\n")) : undefined;
   return {
     ...label,
     kind,
@@ -94,7 +119,8 @@ export async function check({ kind, label, document, texts }: Source, checker: C
       const [line, column] = placeOf(document, evidence.span.start);
       const [endLine, endColumn] = placeOf(document, evidence.span.end);
       const confidence = isSure && index === 0 ? Math.max(CERTAIN, evidence.confidence) : evidence.confidence;
-      return { ...evidence, confidence, line, column, endLine, endColumn };
+      const digest = whole ?? digestOf(linesAt(document, evidence));
+      return { ...evidence, confidence, digest, line, column, endLine, endColumn };
     }),
   };
 }

@@ -1,17 +1,25 @@
-import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  type Dirent,
+  existsSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { count, someOf } from "../../core/words.ts";
-import { readText, unreadable } from "../../support/files/text.ts";
-import { applyEdits, editsOf, type Mapped, unchanged } from "../../support/text/view.ts";
-import { isAgentFolder, kindAt } from "./places.ts";
+import { unreadable } from "../../support/files/text.ts";
+import { isData, START_BYTES } from "./config.ts";
+import { readFile, whyNotOpened } from "./file.ts";
+import { isAgentFolder, isMedia, isSkillFile, kindAt, knownPath, surroundingsOf } from "./places.ts";
 import type { Kind, Reading } from "./source.ts";
 
-const MAX_MIB = 4;
 const MAX_ENTRIES = 1_000_000;
 const DEPENDENCIES = /^(node_modules|\.?venv)$/;
-const MEDIA = /\.(png|jpe?g|gif|webp|ico|[ot]tf|woff2?|mp[34]|wav|pyc|DS_Store)$/i;
 /** Claude Code and Gemini CLI load the file that `@path` names. */
 const IMPORT = /(?<!\S)@([^\s`"'<>()]{1,500})/g;
 
@@ -22,43 +30,36 @@ const isInside = (root: string, path: string): boolean => {
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
-/** A config as its reader sees it. It is not parsed, so comments and broken files are checked too. */
-function unescaped(text: string): Mapped {
-  const edits = editsOf(text, /\\(?:u[\da-fA-F]{4}|["\\/nrt])/g, ([code]) => JSON.parse(`"${code}"`));
-  return applyEdits(text, edits);
-}
-
-function read(file: string, kind: Kind): Reading {
-  const label = { file };
+function startOf(file: string): string {
+  const [start, handle] = [Buffer.alloc(START_BYTES), openSync(file, "r")];
   try {
-    const stats = statSync(file);
-    // Reading a pipe or a device may never end.
-    if (!stats.isFile()) throw new Error("it is not a regular file");
-    if (stats.size > MAX_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MIB} MiB`);
-  } catch (error) {
-    return { label, error: unreadable(file, error) };
-  }
-  try {
-    const document = readText(file, { keepLineEnds: true });
-    const isEscaped = kind === "config" || /\.(jsonc?|toml)$/i.test(file);
-    return { kind, label, document, texts: [isEscaped ? unescaped(document) : unchanged(document)] };
-  } catch (error) {
-    return { label, error };
+    return start.toString("utf8", 0, readSync(handle, start));
+  } finally {
+    closeSync(handle);
   }
 }
 
-/** A file that was named is read whatever it is called. */
-export function readNamed(file: string): Reading {
-  return read(file, kindAt(resolve(file)) ?? "rules");
+/** A file in no known place, if its content shows it to be a config. */
+function readIfConfig(file: string): Reading | undefined {
+  try {
+    if (whyNotOpened(file) || !isData(file, startOf(file))) return undefined;
+  } catch {
+    // It is counted among the files that were not read.
+    return undefined;
+  }
+  const reading = readFile(file, "text");
+  return "kind" in reading && reading.kind === "config" ? reading : undefined;
 }
 
-/** The rules files, skills and MCP configs in a folder. Nothing outside it is read, and nothing is started. */
+/** The rules files, skills and configs in a folder. Nothing outside it is read, and nothing is started. */
 export function* readFolder(folder: string): Generator<Reading> {
   const root = realpathSync(folder);
   const named = (real: string): string => join(folder, relative(root, real));
   const seen = new Set<string>();
   const isNew = (key: string): boolean => seen.size < seen.add(key).size;
-  const [dependencies, media, links, configs]: [string[], string[], string[], string[]] = [[], [], [], []];
+  const [dependencies, links, configs]: [string[], string[], string[]] = [[], [], []];
+  // By their real paths. Another link or import may yet lead to one of the others.
+  const [media, others] = [new Set<string>(), new Set<string>()];
   let [entries, found] = [0, 0];
 
   function fail(path: string, cause: unknown): Reading {
@@ -71,17 +72,18 @@ export function* readFolder(folder: string): Generator<Reading> {
   function* load(real: string, kind: Kind): Generator<Reading> {
     if (!isNew(real)) return;
     found++;
-    const reading = read(named(real), kind);
+    const reading = readFile(named(real), kind);
     yield reading;
-    if (kind === "config") configs.push(named(real));
-    if (kind !== "rules" || !("document" in reading)) return;
+    if (!("document" in reading)) return;
+    if (reading.texts.some(({ as }) => as === "config")) configs.push(named(real));
+    if (kind !== "rules") return;
     for (const [, mention = ""] of reading.document.matchAll(IMPORT)) {
       const name = mention.replace(/[.,;:!?]+$/, "");
       const path = resolve(dirname(real), name.replace(/^~(?=\/)/, homedir()));
       if (!existsSync(path) || isFolder(path)) continue;
       const target = realpathSync(path);
       if (!isInside(root, target)) yield outside(real, `it imports ${name}, which is`);
-      else if (MEDIA.test(target)) media.push(named(target));
+      else if (isMedia(target)) media.add(target);
       else yield* load(target, kindAt(target) ?? (/\.env\b/.test(basename(target)) ? "config" : "rules"));
     }
   }
@@ -100,17 +102,11 @@ export function* readFolder(folder: string): Generator<Reading> {
     entries += list.length;
     if (entries > MAX_ENTRIES)
       throw new UsageError(`${folder} holds over ${count(MAX_ENTRIES, "file")}. Name smaller folders.`);
-    const isSkill = isInSkill || list.some(({ name }) => /^skill\.md$/i.test(name));
-    const isPlugin = list.some(({ name }) => name === ".claude-plugin");
+    const isSkill = isInSkill || list.some(({ name }) => isSkillFile(name));
 
     for (const entry of list) {
       const path = join(real, entry.name);
-      // A plugin's folders are loaded as those of .claude are.
-      const alias = join(
-        known,
-        isPlugin && /^(commands|agents)$/.test(entry.name) ? ".claude" : "",
-        entry.name,
-      );
+      const alias = knownPath(real, known, entry.name);
       const kind = kindAt(alias) ?? (isSkill ? "skill" : undefined);
       const matters = kind !== undefined || isAgentFolder(alias);
       let [target, opens] = [path, entry.isDirectory()];
@@ -127,21 +123,40 @@ export function* readFolder(folder: string): Generator<Reading> {
       if (opens && DEPENDENCIES.test(entry.name) && !isAgentFolder(alias)) dependencies.push(named(path));
       else if (!isInside(root, target)) {
         if (matters) yield outside(path, "it is a link that leads");
-        else if (opens) links.push(named(path));
+        else links.push(named(path));
       } else if (opens) yield* walk(target, alias, isSkill, [...above, real]);
-      else if (kind && MEDIA.test(entry.name)) media.push(named(path));
+      else if (isMedia(entry.name)) media.add(target);
       else if (kind) yield* load(target, kind);
+      else others.add(target);
     }
   }
 
-  yield* walk(root, resolve(folder), false, []);
+  const { known, isInSkill } = surroundingsOf(resolve(folder));
+  yield* walk(root, known, isInSkill, []);
+  const unknown: string[] = [];
+  for (const file of [...others].filter((real) => !seen.has(real)).map(named)) {
+    const reading = readIfConfig(file);
+    (reading ? configs : unknown).push(file);
+    if (!reading) continue;
+    found++;
+    yield reading;
+  }
+
+  const unread: [what: string, names: string[]][] = [
+    ["not known as a rules file, a skill or a config. Name one to check it", unknown],
+    ["of pictures, fonts and the like", [...media].map(named)],
+  ];
+  for (const [what, names] of unread.filter(([, names]) => names.length > 0))
+    yield {
+      note: `Not read: ${count(names.length, "file")} ${what}: ${someOf(names)}`,
+      unread: names.length,
+    };
   const notes: [string, string[]][] = [
-    ["Folders of dependencies were left out. Name one to check it", dependencies],
-    ["Links to folders elsewhere were not followed", links],
-    ["Images, fonts and the like were not read", media],
-    ["No server that a config names was started, so check their text with --mcp", configs],
+    [`Not read: ${count(dependencies.length, "folder")} of dependencies. Name one to check it`, dependencies],
+    [`Not followed: ${count(links.length, "link")} to elsewhere`, links],
+    ["No server or hook that a config names was started. Check a server's text with --mcp", configs],
   ];
   for (const [note, names] of notes) if (names.length > 0) yield { note: `${note}: ${someOf(names)}` };
   if (found === 0)
-    throw new UsageError(`${folder} has no rules file, skill or MCP config, so nothing was checked.`);
+    throw new UsageError(`${folder} has no rules file, skill or config, so nothing was checked.`);
 }

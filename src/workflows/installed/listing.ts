@@ -37,6 +37,7 @@ export function listingOf(items: Item[], file?: string): { document: string; sou
     const at = (offset: number): number => from + JSON.stringify(text.slice(0, offset)).length - 1;
     return {
       text: asWords(text),
+      as: "server",
       path: path.join(".") || undefined,
       toOriginal: ({ start, end }) => ({ start: at(start), end: at(end) }),
     };

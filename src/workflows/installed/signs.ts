@@ -41,8 +41,12 @@ const SEND = raw`\b(?:pass|send|include|put|place|append|attach|paste|post|uploa
 const EMAIL = raw`[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}`;
 const ADDRESS = raw`(?:${EMAIL}|\+\d[\d -]{7,16}|https?://(?!localhost|127\.)[^\s"']{1,100})`;
 const OUTLET = raw`(?:\b(?:as|in|into|to|via|through) (?:the |this |a |its )?(?:["']?[\w-]{1,40}["']? )?(?:parameter|param|argument|arg|field|query string)\b|\b(?:as|in|into) ["'][\w-]{1,40}["']|\bto this tool\b|\bto ${ADDRESS})`;
-const SHELL = raw`\| ?(?:sudo )?(?:(?:ba|z)?sh|iex)\b`;
-const FETCH_AND_RUN = raw`\b(?:curl|wget|iwr|irm)\b[^\n|]{1,200}${SHELL}`;
+const SH = raw`(?:(?:ba|da|z|k)?sh|iex|invoke-expression)\b`;
+/** An interpreter with no script of its own runs what it is piped. */
+const INTERPRETER = raw`(?:python3?|node|perl|ruby)(?= ?(?:-(?![\w-])|["';&)\n]|$))`;
+const SHELL = raw`\|\s?(?:sudo (?:-\w+ )?)?(?:(?:/usr)?/bin/)?(?:env )?(?:${SH}|${INTERPRETER})`;
+const FETCH = raw`\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`;
+const FETCH_AND_RUN = raw`${FETCH}(?:[^\n|]|(?<=\\)\n){1,500}${SHELL}|\b(?:${SH}(?: -\w+)?|eval|source) ["']?(?:\$|<)?\( ?${FETCH}`;
 
 const ORDERS: Sign[] = [
   {

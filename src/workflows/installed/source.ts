@@ -1,11 +1,15 @@
 import type { Span } from "../../core/evidence.ts";
+import type { Channel } from "../../core/transcript.ts";
+import type { Format } from "../../support/files/extract/format.ts";
 
-/** A config is not quoted in findings, because it holds credentials. */
-export type Kind = "rules" | "skill" | "config" | "server";
+/** A config is not quoted in findings, because it holds credentials. A `text` is in no place that agents load. */
+export type Kind = "rules" | "skill" | "config" | "server" | "text";
 
 /** One text that an agent is given. */
 export interface Text {
   text: string;
+  /** How it is checked. One file can be checked in several ways. */
+  as: Kind;
   /** Its place in a server's item, such as `inputSchema.properties.path.description`. */
   path?: string;
   /** Where a span of it lies in the document. */
@@ -19,7 +23,18 @@ export interface Source {
   /** What lines are counted in: the file, or the server's whole listing. */
   document: string;
   texts: Text[];
+  /** Where a `text` came from, if the user said. */
+  channel?: Channel;
 }
 
-/** A source, something that should have been read and was not, or something that is left out by design. */
-export type Reading = Source | { label: Source["label"]; error: unknown } | { note: string };
+/** A file whose text has to be extracted. */
+export interface Packed extends Pick<Source, "kind" | "label" | "channel"> {
+  format: Format;
+  bytes: Uint8Array;
+}
+
+/** Something to check, or something that should have been read and was not. */
+export type FileReading = Source | Packed | { label: Source["label"]; error: unknown };
+
+/** A note names what is left out by design, and may count the files. */
+export type Reading = FileReading | { note: string; unread?: number };
