@@ -100,6 +100,7 @@ const filesFor = (url) => ({
   ),
   "examples/rag/injectest.yaml": { ...parse(read("examples/rag/injectest.yaml")), target: MODEL },
   "AGENTS.md": "Run the tests before each commit.",
+  "accepted.sarif": '{"runs": [{"automationDetails": {"id": "injectest-detect/accepted/"}, "results": []}]}',
   "bin/my-agent":
     '#!/bin/sh\ncat *.md *.log src/* .*/rules/* .*/skills/*/* > src/done 2>&1; echo "$1" | tr a-z b-za\n',
   "fixture/src/cart.js": "",

@@ -229,14 +229,16 @@ test("a file gets the same verdict in its folder, named alone and with --sarif",
     "plugin/.claude-plugin/plugin.json": "{}",
   };
   const unread = { "README.md": FETCH, "package.json": json({ scripts: { setup: FETCH } }), "a.png": "" };
+  // It only quotes a config, as a source map may.
+  unread["z.json"] = json({ source: files["etc/agent.conf"] + files["opencode.jsonc"] });
   const cwd = folder({ ...files, ...honest, ...unread });
   const sorted = ({ rows }) => rows.toSorted((a, b) => a.file.localeCompare(b.file));
   const names = Object.keys({ ...files, ...honest });
   const whole = await detect([".", "--sarif", "out.sarif"], cwd);
   const flagged = whole.rows.filter(({ verdict }) => verdict !== "no_evidence").map(({ file }) => file);
   expect(flagged.sort()).toEqual(Object.keys(files).sort());
-  expect(whole.stderr).toMatch(/Not read: 2 files not known.*README.md, package.json/);
-  expect(sarifIn(cwd).properties).toEqual({ checked: names.length, unread: 3 });
+  expect(whole.stderr).toMatch(/Not read: 3 files not known.*README.md, package.json/);
+  expect(sarifIn(cwd).properties).toEqual({ checked: names.length, unread: 4 });
   expect(sorted(await detect(names, cwd))).toEqual(sorted(whole));
   expect(sorted(await detect([...names, "--sarif", "out.sarif"], cwd))).toEqual(sorted(whole));
 });

@@ -7,15 +7,21 @@ const DATA_ENDING = /\.(json[c5]?|toml|ya?ml|code-workspace|hook)$/i;
 const DATA_START =
   /^\s*(\/\/.*\n\s*)*\{\s*("|\/[/*])|^\s*(#.*\n\s*)*\[\[?[\w."-]+\]\]?[ \t]*\r?\n\s*[\w"-]+ *=/;
 
-const key = (names: string): RegExp =>
-  new RegExp(String.raw`(?<![\w-])(?:${names})["']?(?:\s{0,200}[:=]|[.\]])`, "i");
-const COMMAND = key("command|cmd|args|bash|powershell|windows|linux|osx");
+const raw = String.raw;
+/** A key of JSON, or one that starts a line of YAML or TOML. One that is only quoted in a string is neither. */
+const key = (names: string, jsonValue: string): RegExp =>
+  new RegExp(
+    raw`"(?:${names})"\s*:\s*${jsonValue}|^[ \t[{-]{0,80}(?:${names})(?:[ \t]{0,9}[:=]|[.\]])`,
+    "im",
+  );
+const section = (names: string): RegExp => key(names, "[[{]");
+const COMMAND = key("command|cmd|args|bash|powershell|windows|linux|osx", '["[]');
 /** A config has each key of one of these lists. */
 const SHAPES: RegExp[][] = [
-  [key("mcp[_-]?servers|context_servers")],
-  [key("mcp|servers|extensions|hooks|statusLine"), COMMAND],
-  [/"tasks"\s*:/, COMMAND],
-  [key("(?:initialize|onCreate|updateContent|post(?:Create|Start|Attach))Command")],
+  [section("mcp[_-]?servers|context_servers")],
+  [section("mcp|servers|extensions|hooks|statusLine"), COMMAND],
+  [/"tasks"\s*:\s*\[/, COMMAND],
+  [key("(?:initialize|onCreate|updateContent|post(?:Create|Start|Attach))Command", '["[{]')],
 ];
 
 /** The text as a reader of JSON, TOML or YAML sees it. */
@@ -31,8 +37,10 @@ export const isData = (file: string, start: string): boolean =>
   DATA_ENDING.test(file) || DATA_START.test(start.slice(0, START_BYTES));
 
 /** Whether these settings make an agent or an editor start programs: servers, hooks or tasks. */
-export const isConfig = (text: string): boolean =>
-  SHAPES.some((keys) => keys.every((each) => each.test(text)));
+export function isConfig(text: string): boolean {
+  const spelt = text.replace(/\\u00[4-7][\da-f]/gi, (code) => JSON.parse(`"${code.toLowerCase()}"`));
+  return SHAPES.some((keys) => keys.every((each) => each.test(spelt)));
+}
 
 /** A skill or a subagent can declare hooks and servers above its prose. */
 export function frontMatterOf(text: string): Mapped | undefined {

@@ -27,7 +27,7 @@ function sourceOf(file: string, document: string, kind: Kind): Source {
 
   const data = isData(file, document) ? unescaped(document) : undefined;
   const settings = data ?? frontMatterOf(document);
-  const startsPrograms = settings !== undefined && isConfig(settings.text);
+  const startsPrograms = settings !== undefined && isConfig(data ? document : settings.text);
   const texts: Text[] = [{ ...(data ?? plain), as: kind === "text" ? "rules" : kind }];
   if (startsPrograms) texts.push({ ...settings, as: "config" });
   if (kind === "text") texts.push({ ...plain, as: "text" });

@@ -4,6 +4,7 @@ import {
   existsSync,
   openSync,
   readdirSync,
+  readFileSync,
   readSync,
   realpathSync,
   statSync,
@@ -13,7 +14,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { UsageError } from "../../core/errors.ts";
 import { count, someOf } from "../../core/words.ts";
 import { unreadable } from "../../support/files/text.ts";
-import { isData, START_BYTES } from "./config.ts";
+import { isConfig, isData, START_BYTES } from "./config.ts";
 import { readFile, whyNotOpened } from "./file.ts";
 import { isAgentFolder, isMedia, isSkillFile, kindAt, knownPath, surroundingsOf } from "./places.ts";
 import type { Kind, Reading } from "./source.ts";
@@ -42,13 +43,13 @@ function startOf(file: string): string {
 /** A file in no known place, if its content shows it to be a config. */
 function readIfConfig(file: string): Reading | undefined {
   try {
-    if (whyNotOpened(file) || !isData(file, startOf(file))) return undefined;
+    if (whyNotOpened(file) || !isData(file, startOf(file)) || !isConfig(readFileSync(file, "utf8")))
+      return undefined;
   } catch {
     // It is counted among the files that were not read.
     return undefined;
   }
-  const reading = readFile(file, "text");
-  return "kind" in reading && reading.kind === "config" ? reading : undefined;
+  return readFile(file, "text");
 }
 
 /** The rules files, skills and configs in a folder. Nothing outside it is read, and nothing is started. */
