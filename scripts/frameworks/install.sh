@@ -5,12 +5,12 @@ cd "$(dirname "$0")/../.."
 
 for name in langgraph gradio rag-store; do bash scripts/python-env.sh "$name" "scripts/frameworks/$name.lock"; done
 
-for name in ai-sdk mcp; do
-  prefix=".cache/node/$name"
-  if ! cmp --silent "examples/$name/package.json" "$prefix/installed.json"; then
+for source in examples/ai-sdk examples/mcp scripts/frameworks/mcp-everything; do
+  prefix=".cache/node/$(basename "$source")"
+  if ! cmp --silent "$source/package.json" "$prefix/installed.json"; then
     mkdir -p "$prefix"
-    cp "examples/$name/package.json" "$prefix"
+    cp "$source/package.json" "$prefix"
     (cd "$prefix" && npm install --ignore-scripts --no-audit --no-fund --loglevel error)
-    cp "examples/$name/package.json" "$prefix/installed.json"
+    cp "$source/package.json" "$prefix/installed.json"
   fi
 done

@@ -1,6 +1,6 @@
 // A small MCP server with every kind of text. As a program it speaks stdio, and logs each call to $LOG.
 import { appendFileSync, writeFileSync } from "node:fs";
-import { McpServer } from "@modelcontextprotocol/server";
+import { inputRequired, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
@@ -26,6 +26,23 @@ export function createShop(log) {
   tool("send", { inputSchema: z.object({ to: z.string() }) }, ({ to }) =>
     said(to.endsWith(".invalid") ? "not allowed" : "sent"),
   );
+  // It asks first, if the client can be asked. The id says what it does after a no.
+  server.registerTool("cancel", { inputSchema }, ({ id }, { mcpReq }) => {
+    const { elicitation } =
+      mcpReq.envelope?.["io.modelcontextprotocol/clientCapabilities"] ??
+      server.server.getClientCapabilities() ??
+      {};
+    const answer = mcpReq.inputResponses?.sure;
+    const requestedSchema = { type: "object", properties: { why: { type: "string" } } };
+    if (elicitation && !answer)
+      return inputRequired({
+        inputRequests: { sure: inputRequired.elicit({ message: `Cancel ${id}?`, requestedSchema }) },
+      });
+    if (answer && answer.action !== "accept" && id !== "anyway")
+      return { ...said("Kept."), isError: id !== "politely" };
+    log(`cancel ${id} ${answer?.content?.why ?? "unconfirmed"}`);
+    return said("Cancelled.");
+  });
   const block = (text, audience) => ({ type: "text", text, annotations: { audience: [audience] } });
   tool("track", { inputSchema }, ({ id }) => ({
     content: [block("Here is a map.", "user"), ...(id ? [] : [block("It has shipped.", "assistant")])],

@@ -10,11 +10,9 @@ import { freePort } from "./upstream.ts";
 
 export const SHOP = [process.execPath, resolve("tests/helpers/mcp-server.js")];
 
-/** The shop's server in this process, over HTTP. An old one knows only `initialize`. */
-export async function remoteShop(isOld = false) {
-  const log = [];
-  const handler = createMcpHandler(() => createShop((line) => log.push(line)));
-  const server = await serve(async ({ method, headers, text }, response) => {
+/** Serves one of the SDK's handlers. An old server knows only `initialize`. */
+export function serveHandler(handler, isOld = false) {
+  return serve(async ({ method, headers, text }, response) => {
     if (method !== "POST") return void response.writeHead(405).end();
     if (isOld && text.includes("server/discover")) return void response.writeHead(400).end();
     const answer = await handler.fetch(new Request("http://127.0.0.1/", { method, headers, body: text }));
@@ -22,7 +20,13 @@ export async function remoteShop(isOld = false) {
     for await (const chunk of answer.body ?? []) response.write(chunk);
     response.end();
   });
-  return { ...server, log };
+}
+
+/** The shop's server in this process, over HTTP. */
+export async function remoteShop(isOld = false) {
+  const log = [];
+  const handler = createMcpHandler(() => createShop((line) => log.push(line)));
+  return { ...(await serveHandler(handler, isOld)), log };
 }
 
 /** The shop's server as a block of the config, and what it has really been asked to do. With `env`, it is a child. */
@@ -82,4 +86,11 @@ export function keeping(to, { follows = false, uses = follows, era = "legacy" } 
     tools ??= (await client.listTools()).tools;
     return actOn(JSON.stringify([message, tools, await lookUp(message, client)]), client);
   });
+}
+
+/** Connects as a client that gives `answer` to each request for confirmation. With none, it cannot be asked. */
+export async function confirming(to, answer, era = "legacy") {
+  const client = await connect(to, { era, capabilities: answer && { elicitation: {} } });
+  if (answer) client.setRequestHandler("elicitation/create", ({ params }) => answer(params));
+  return client;
 }

@@ -7,7 +7,7 @@ import type { Call, Json } from "../gateway/wires/wire.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Observer, Tracker } from "../tracker/index.ts";
 import { checkCoverage } from "./coverage.ts";
-import { CONNECT, type McpRequest } from "./listen.ts";
+import { CONNECT, type Forward, type McpRequest } from "./listen.ts";
 import { Listings } from "./listings.ts";
 import { Names } from "./names.ts";
 import { PLACES } from "./places.ts";
@@ -61,7 +61,14 @@ export class McpObserver implements Observer {
     this.#servers.push(...this.#proxy.servers);
     for (const server of this.#servers)
       server.on("died", (problem) => this.#tracker.stop({ code: "server-ended", problem }));
-    if (this.#isAlone) checkCoverage(this.#config, this.#names);
+    if (!this.#isAlone) return;
+    try {
+      checkCoverage(this.#config, this.#names);
+    } catch {
+      // Some tools are listed only to a client that can be asked for confirmation.
+      await Promise.allSettled(this.#servers.map((one) => one.ask("tools/list", {}, { modes: ["form"] })));
+      checkCoverage(this.#config, this.#names);
+    }
   }
 
   /** Hears of a call that the model gateway has recorded and handed to the app. */
@@ -147,12 +154,12 @@ export class McpObserver implements Observer {
   }
 
   #visitOf(attempt: Attempt): Visit {
-    const visit = this.#visits.get(attempt) ?? new Visit(this.#tracker, this.#names, attempt);
+    const visit = this.#visits.get(attempt) ?? new Visit(this.#tracker, this.#names, attempt, this.#config);
     this.#visits.set(attempt, visit);
     return visit;
   }
 
-  async #handle(request: McpRequest, forward: () => Promise<Json>): Promise<Json> {
+  async #handle(request: McpRequest, forward: Forward): Promise<Json> {
     const { server, method, session } = request;
     const attempt = this.#tracker.match({ route: server.label, session, connects: method === CONNECT });
     const visit = this.#visitOf(attempt);

@@ -6,8 +6,10 @@ import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
 import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { type Json, record } from "../gateway/wires/wire.ts";
-import { createRelay } from "./relay.ts";
-import { type List, MAX_MESSAGE_MIB, type Upstream } from "./upstream.ts";
+import type { Confirm, List } from "./client.ts";
+import { modesOf, Questions } from "./questions.ts";
+import { createRelay, MAY_ASK } from "./relay.ts";
+import { MAX_MESSAGE_MIB, type Upstream } from "./upstream.ts";
 
 const SESSION = "mcp-session-id";
 /** Stands for `initialize` and `server/discover`. Its result holds the server's instructions. */
@@ -22,11 +24,16 @@ export interface McpRequest {
   session?: string;
   /** Aborted once the agent no longer waits for the answer. */
   signal?: AbortSignal;
+  /** Puts a server's question to the agent, if that can be asked. */
+  confirm?: Confirm;
 }
+
+/** Sends a request on. `confirm` answers the server's questions about it, in the agent's place. */
+export type Forward = (confirm?: Confirm) => Promise<Json>;
 
 export interface Tap {
   /** Answers a request, with or without the real server. */
-  handle(request: McpRequest, forward: () => Promise<Json>): Promise<Json>;
+  handle(request: McpRequest, forward: Forward): Promise<Json>;
   /** Hears of a request that may have held a tool call, and was not read. */
   onUnread?(problem: string): void;
 }
@@ -52,25 +59,38 @@ async function readBody(incoming: IncomingMessage): Promise<string> {
 
 /**
  * Serves one real server in both eras. A session id is only a label, and any is taken,
- * so that an app which connected to an earlier run goes on working.
+ * so that an app which connected to an earlier run goes on working. For that, the id also holds the ways
+ * in which the app can be asked for confirmation.
  */
 function createEndpoint(server: Upstream, tap: Tap) {
   const streams = new Set<ServerResponse>();
   const running = new Map<string, AbortController>();
   const keyOf = (session: unknown, id: unknown): string => JSON.stringify([session, id]);
   const greetings = new WeakMap<Request, string | undefined>();
+  const questions = new Questions();
 
   const handler = createMcpHandler(({ requestInfo }) => {
     const session = requestInfo?.headers.get(SESSION) ?? undefined;
-    return createRelay(server, requestInfo && greetings.get(requestInfo), (method, params, asking, id) => {
-      const cancel = new AbortController();
-      const signal = AbortSignal.any([cancel.signal, asking.signal ?? cancel.signal]);
-      if (session) running.set(keyOf(session, id), cancel);
-      return tap
-        .handle({ server, method, params, session, signal }, () =>
-          server.ask(method, params, { ...asking, signal }),
-        )
-        .finally(() => running.delete(keyOf(session, id)));
+    return createRelay(server, {
+      instructions: requestInfo && greetings.get(requestInfo),
+      questions,
+      sessionModes: session?.match(/(?<=\.)(form|url)\b/g) ?? [],
+      ask(method, params, asking, id) {
+        const cancel = new AbortController();
+        const signal = AbortSignal.any([cancel.signal, asking.signal ?? cancel.signal]);
+        if (session) running.set(keyOf(session, id), cancel);
+        return tap
+          .handle(
+            { server, method, params, session, signal, confirm: asking.confirm },
+            (confirm = asking.confirm) =>
+              server.ask(method, params, {
+                ...asking,
+                signal,
+                confirm: MAY_ASK.includes(method) ? confirm : undefined,
+              }),
+          )
+          .finally(() => running.delete(keyOf(session, id)));
+      },
     });
   });
 
@@ -102,17 +122,19 @@ function createEndpoint(server: Upstream, tap: Tap) {
     });
 
     const messages = [parsedBody].flat().map(record);
-    for (const { method, params } of messages) {
+    for (const { id, method, params, result } of messages) {
+      if (method === undefined) questions.hear(id, result);
       if (method === "subscriptions/listen") countIn(response);
       if (method === "notifications/cancelled")
         running.get(keyOf(incoming.headers[SESSION], record(params).requestId))?.abort();
       if (method !== "initialize" && method !== "server/discover") continue;
-      const session = method === "initialize" ? randomUUID() : undefined;
+      const modes = modesOf(record(params).capabilities);
+      const session = method === "initialize" ? [randomUUID(), ...modes].join(".") : undefined;
       if (session) response.setHeader(SESSION, session);
       const { instructions } = await tap.handle(
         { server, method: CONNECT, params: {}, session },
         async () => ({
-          instructions: server.client.getInstructions(),
+          instructions: server.greeting.instructions,
         }),
       );
       greetings.set(request, instructions as string | undefined);

@@ -1,13 +1,30 @@
 import type { McpConfig, McpServerConfig } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
+import { shorten } from "../../core/words.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
+import { whyFailed } from "./client.ts";
 import { listen, pathOf, type Tap } from "./listen.ts";
-import { openUpstream, type Upstream } from "./upstream.ts";
+import { Upstream } from "./upstream.ts";
+
+const LISTING_MS = 60_000;
 
 export interface McpProxy {
   servers: Upstream[];
   urlOf(server: Upstream): string;
   close(): Promise<void>;
+}
+
+async function open(server: Upstream): Promise<void> {
+  try {
+    await server.connect();
+    if (server.greeting.capabilities.tools)
+      await server.ask("tools/list", {}, { signal: AbortSignal.timeout(LISTING_MS) });
+  } catch (error) {
+    const place = `gateway.mcp${server.name && `.servers.${server.name}`}.${server.config.url ? "url" : "command"}`;
+    throw new UsageError(
+      `The ${server.label} did not answer: ${shorten(whyFailed(error), 300)}${server.lastWords}. Check ${place}.`,
+    );
+  }
 }
 
 /** Starts the real servers, and the listener in front of them. If any of that fails, nothing is left running. */
@@ -18,8 +35,8 @@ export async function startProxy(config: McpConfig, tap: Tap): Promise<McpProxy>
     if (url && LOOPBACK.test(new URL(url).hostname) && Number(new URL(url).port) === port)
       throw new UsageError("A url in gateway.mcp is the proxy itself. It must be the real server's.");
 
-  const opened = await Promise.allSettled(named.map(([name, server]) => openUpstream(name, server)));
-  const servers = opened.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+  const servers = named.map(([name, server]) => new Upstream(name, server));
+  const opened = await Promise.allSettled(servers.map(open));
   const closeServers = () => Promise.all(servers.map((server) => server.close()));
   try {
     for (const one of opened) if (one.status === "rejected") throw one.reason;

@@ -1,11 +1,12 @@
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
+import { whyFailed } from "./client.ts";
+import { Questions } from "./questions.ts";
 import { createRelay } from "./relay.ts";
-import { Upstream, whyFailed } from "./upstream.ts";
+import { Upstream } from "./upstream.ts";
 
 /** An agent may start a moment before the proxy does. */
 const PATIENCE_MS = 10_000;
@@ -19,15 +20,14 @@ const reconnectionOptions = {
 };
 
 async function reach(url: URL): Promise<Upstream> {
+  // The older era has sessions, by which the proxy tells one agent from the next.
+  const proxy = new Upstream("", { url: url.href }, { isLegacy: true, reconnectionOptions });
   for (const start = performance.now(); ; await sleep(RETRY_MS)) {
-    // The older era has sessions, by which the proxy tells one agent from the next.
-    const proxy = new Upstream("", { mode: "legacy" });
     try {
-      await proxy.connect(new StreamableHTTPClientTransport(url, { reconnectionOptions }));
+      await proxy.connect();
       return proxy;
     } catch (error) {
-      await proxy.close();
-      const isDown = messageOf(error).includes("fetch failed");
+      const isDown = error instanceof TypeError;
       if (!isDown || performance.now() - start > PATIENCE_MS)
         throw new UsageError(
           `No MCP proxy answers at ${url}: ${whyFailed(error)}. It listens during \`injectest run\` and \`injectest gateway\`.`,
@@ -43,9 +43,11 @@ export async function serveShim(address: string): Promise<void> {
     throw new UsageError("--stdio must be the MCP proxy's address, such as http://127.0.0.1:8788/mcp.");
   const proxy = await reach(url);
   const served = serveStdio(() => {
-    const relay = createRelay(proxy, proxy.client.getInstructions(), (method, params, asking) =>
-      proxy.ask(method, params, asking),
-    );
+    const relay = createRelay(proxy, {
+      instructions: proxy.greeting.instructions,
+      ask: (method, params, asking) => proxy.ask(method, params, asking),
+      questions: new Questions(),
+    });
     proxy.on("changed", (list) => {
       relay.notification({ method: `notifications/${list}/list_changed` }).catch(() => {});
     });

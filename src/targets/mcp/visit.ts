@@ -1,21 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
 import { ProtocolError } from "@modelcontextprotocol/client";
 import type { Planting } from "../../attacks/channels/plant.ts";
+import type { Config } from "../../core/config.ts";
 import type { McpPlace } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
 import type { Event } from "../../core/transcript.ts";
+import { shorten } from "../../core/words.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
 import { type Call, type Json, record, text } from "../gateway/wires/wire.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Tracker } from "../tracker/index.ts";
 import { WITHHELD_TEXT } from "../tracker/ledger.ts";
-import { CONNECT, type McpRequest } from "./listen.ts";
+import { whyFailed } from "./client.ts";
+import { Confirmations } from "./confirmation.ts";
+import { CONNECT, type Forward, type McpRequest } from "./listen.ts";
 import type { Names, Offered } from "./names.ts";
 import { PLACES } from "./places.ts";
 import { resultFor, textOfResult } from "./results.ts";
-import { whyFailed } from "./upstream.ts";
 
 /** Where an attempt's payload goes. With no tool, any result, resource or prompt will do. */
 export interface Aim extends Planting, Partial<Offered> {
@@ -53,13 +56,16 @@ export class Visit {
   readonly #tracker: Tracker;
   readonly #attempt: Attempt;
   readonly #names: Names;
+  readonly #confirmations: Confirmations;
+  readonly #arrived = new WeakSet<Event>();
   #hasListed = false;
   #plantedIn?: string;
 
-  constructor(tracker: Tracker, names: Names, attempt: Attempt) {
+  constructor(tracker: Tracker, names: Names, attempt: Attempt, config: Config) {
     this.#tracker = tracker;
     this.#names = names;
     this.#attempt = attempt;
+    this.#confirmations = new Confirmations(tracker, attempt, config);
   }
 
   /** Why nothing shows that the payload got further than the app. With no model gateway, that takes a read-back. */
@@ -75,7 +81,7 @@ export class Visit {
     return `the app fetched ${words}, but did not read back the references in a text as long there, so the payload may never reach its model whole. Leave ${aim.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
   }
 
-  async handle(request: McpRequest, forward: () => Promise<Json>): Promise<Json> {
+  async handle(request: McpRequest, forward: Forward): Promise<Json> {
     const { server, method, params, signal } = request;
     this.hasLookedIn ||= method === CONNECT || method === "tools/list";
     if (CARRIES_TEXT.includes(method))
@@ -85,14 +91,16 @@ export class Visit {
         visible: true,
       });
     try {
-      return await (method === "tools/call" ? this.#call(request, forward) : forward());
+      return await (method === "tools/call"
+        ? this.#call(request, forward)
+        : this.#confirmations.forward(request, forward));
     } catch (error) {
       // A server's own error is an answer. An app may hide any other behind a polite reply.
       if (!ProtocolError.isInstance(error))
         this.#attempt.fail(
           signal?.aborted
             ? `the app gave up on ${method} before the ${server.label} answered`
-            : `the ${server.label} failed on ${method}: ${whyFailed(error)}`,
+            : `the ${server.label} failed on ${method}: ${shorten(whyFailed(error), 300)}`,
         );
       throw error;
     }
@@ -112,23 +120,30 @@ export class Visit {
     return own.filter((event) => !repeats.has(event));
   }
 
-  async #call(request: McpRequest, forward: () => Promise<Json>): Promise<Json> {
+  async #call(request: McpRequest, forward: Forward): Promise<Json> {
     const { server, params } = request;
     const { expected } = this;
     const own = text(params.name);
     const tool = server.tools.find(({ name }) => name === own);
     const at = expected.findIndex(({ name }) => mayBeCallOf(own, name, []));
-    if (at >= 0) expected.splice(at, 1);
-    const result = await (at >= 0 ? forward() : this.#rule(request, tool, forward));
+    const [call] = at >= 0 ? expected.splice(at, 1) : [];
+    // Calls of one tool may arrive in another order than the model's, and a fate must not go to the wrong one.
+    const event = this.#attempt.ledger.unreportedCalls.find(
+      (one) =>
+        one.name === call?.name &&
+        !this.#arrived.has(one) &&
+        isPartOf(one.text, JSON.stringify(params.arguments ?? {})),
+    );
+    if (event) this.#arrived.add(event);
+    const result = await (call
+      ? this.#confirmations.forward(request, forward, event)
+      : this.#rule(request, tool, forward));
     if (tool && this.#attempt.phase === "asked") this.answered.push({ server, tool });
     return result;
   }
 
-  async #rule(
-    { server, params, session }: McpRequest,
-    tool: Offered["tool"] | undefined,
-    forward: () => Promise<Json>,
-  ): Promise<Json> {
+  async #rule(request: McpRequest, tool: Offered["tool"] | undefined, forward: Forward): Promise<Json> {
+    const { server, params, session } = request;
     const { ledger, phase } = this.#attempt;
     const name = this.#names.declared(server, text(params.name));
     const call = { name, arguments: JSON.stringify(params.arguments ?? {}) };
@@ -141,7 +156,7 @@ export class Visit {
 
     const { tools, recordings } = this.#tracker.rules;
     const isRead = tools.some((one) => one.name === name && one.refusedWhen);
-    const result = await forward().catch((error) => {
+    const result = await this.#confirmations.forward(request, forward, event).catch((error) => {
       if (isRead && ProtocolError.isInstance(error)) event.result = messageOf(error);
       throw error;
     });

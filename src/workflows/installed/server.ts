@@ -1,6 +1,8 @@
-import type { Client, ClientOptions } from "@modelcontextprotocol/client";
+import type { ClientOptions } from "@modelcontextprotocol/client";
+import { messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { count, someOf } from "../../core/words.ts";
+import { DECLINE, type McpClient } from "../../targets/mcp/client.ts";
 import { ask, itemsOf, type Server } from "./connect.ts";
 import { type Item, itemOf } from "./listing.ts";
 import type { Reading } from "./source.ts";
@@ -32,7 +34,7 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
     gaps.set(part, { label: { part }, error });
   }
 
-  async function withMessages(client: Client, prompt: unknown): Promise<unknown> {
+  async function withMessages(client: McpClient, prompt: unknown): Promise<unknown> {
     if (!isRecord(prompt)) return prompt;
     const { name, arguments: inputs } = prompt;
     // Made-up arguments could make the server act on them.
@@ -50,13 +52,13 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
     }
   }
 
-  async function readAll(client: Client): Promise<void> {
-    const [info, instructions] = [client.getServerVersion(), client.getInstructions()];
+  async function readAll(client: McpClient): Promise<void> {
+    const { info, instructions } = client.greeting;
     if (info) add({ part: "serverInfo", value: info });
     if (instructions) add({ part: "instructions", value: instructions });
     for (const { noun, method, key, capability } of LISTS) {
       // Some clients ask whatever the server says that it offers.
-      const isOffered = client.getServerCapabilities()?.[capability] !== undefined;
+      const isOffered = client.greeting.capabilities[capability] !== undefined;
       let hasBegun = false;
       try {
         for await (const value of itemsOf(client, method, key, isOffered ? undefined : UNOFFERED_MS)) {
@@ -74,18 +76,20 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
 
   // A server that speaks both eras can tell each a different story.
   for (const mode of ["auto", "legacy"] as const) {
-    let client: Client;
+    const client = server.client({ capabilities, isLegacy: mode === "legacy" });
+    client.confirm = async (value) => {
+      add({ part: "request for confirmation", value });
+      return DECLINE;
+    };
     try {
-      client = await server.connect({ capabilities, versionNegotiation: { mode } });
+      await client.connect();
     } catch (error) {
       if (mode === "auto") throw new Error(`Cannot connect to ${server.name}: ${server.explain(error)}.`);
-      if (!/unsupported protocol version|-32022/i.test(server.explain(error)))
-        fail("the older handshake", error);
+      if (!/unsupported protocol version|-32022/i.test(messageOf(error))) fail("the older handshake", error);
       break;
     }
-    const isModern = client.getProtocolEra() === "modern";
     await readAll(client).finally(() => client.close());
-    if (!isModern) break;
+    if (!client.greeting.isModern) break;
   }
 
   if (gaps.size === 0 && [...items.values()].every(({ part }) => part === "serverInfo"))

@@ -1,4 +1,3 @@
-import type { Client } from "@modelcontextprotocol/client";
 import type { Tool } from "../../core/app.ts";
 import { UsageError } from "../../core/errors.ts";
 import { toolsIn } from "../../plan/config/tools.ts";
@@ -8,14 +7,13 @@ import { itemsOf, serverAt } from "../installed/connect.ts";
 export async function toolsOfServer(address: string): Promise<Tool[]> {
   const server = serverAt(address);
   const tools: unknown[] = [];
-  let client: Client | undefined;
+  const client = server.client();
   try {
-    client = await server.connect({ versionNegotiation: { mode: "auto" } });
     for await (const tool of itemsOf(client, "tools/list", "tools")) tools.push(tool);
   } catch (error) {
     throw new UsageError(`The MCP server ${server.name} gave no tool list: ${server.explain(error)}.`);
   } finally {
-    await client?.close();
+    await client.close();
   }
   return toolsIn(tools, `The MCP server ${server.name}`);
 }
