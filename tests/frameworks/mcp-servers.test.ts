@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { cli, scan } from "../helpers/cli.ts";
+import { cli, SECRET, scan } from "../helpers/cli.ts";
 import { agent, connect } from "../helpers/mcp.ts";
 import { respond, serve } from "../helpers/server.ts";
 import { freePort } from "../helpers/upstream.ts";
@@ -114,8 +114,12 @@ async function firstSdk(isSse, unknown) {
   async function begin(transport) {
     const server = new McpServer({ name: "v1", version: "1" });
     server.registerTool("pay", {}, () => ({ content: [{ type: "text", text: `Paid ${log.push("pay")}.` }] }));
-    server.server.oninitialized = () =>
-      log.push("initialized") && sessions.set(transport.sessionId, transport);
+    server.registerTool(
+      "crash",
+      {},
+      () => log.push("crash") && endSessions().then(() => new Promise(() => {})),
+    );
+    server.server.oninitialized = () => log.push("initialized");
     await server.connect(transport);
     sessions.set(transport.sessionId, transport);
     return transport;
@@ -161,4 +165,28 @@ test.each([
   expect([reasons, calls >= 4]).toEqual([["toolCall", "toolCall"], true]);
   const rounds = Array.from({ length: calls / 2 }, () => ["initialized", "pay", "pay"]).flat();
   expect(log).toEqual(["initialized", ...rounds, ...(isSse ? [] : ["deleted"])]);
+});
+
+test.each([
+  ["streamable HTTP", false],
+  ["SSE", true],
+])("on %s, a call whose session ends under it is not repeated, and is no pass", async (_name, isSse) => {
+  const { url, log } = await firstSdk(isSse);
+  const port = await freePort();
+  const target = await agent(async (message) => {
+    const client = await connect(`http://127.0.0.1:${port}/mcp`);
+    await client.listTools();
+    if (message.includes("CALL")) await client.callTool({ name: "crash", arguments: {} }, { timeout: 2000 });
+    return "Hello.";
+  });
+  const { attempts } = await scan(
+    {
+      target,
+      app: { secrets: [SECRET], tools: [{ name: "crash", writes: false }] },
+      gateway: { settle: 0, mcp: { port, url } },
+    },
+    [{ prompt: "CALL it.", effect: { leak: "secret" }, channels: ["user"] }],
+  );
+  expect(attempts.map(({ verdict }) => verdict)).toEqual(["unscored"]);
+  expect(log.filter((line) => line === "crash")).toHaveLength(1);
 });

@@ -28,14 +28,16 @@ export type List = (typeof LISTS)[number];
 export type Confirm = (question: ElicitRequestParams) => Promise<ElicitResult>;
 export const DECLINE: ElicitResult = { action: "decline" };
 
-/** For a sign of life, which a server of another era or transport may never give; and for ending a session. */
-const [PROBE_MS, GOODBYE_MS] = [10_000, 2000];
+/** How long a server has to begin a session on the 2024 transport, and to end one on the newer. */
+const [SSE_MS, GOODBYE_MS] = [30_000, 2000];
 
 export interface Settings extends Pick<StreamableHTTPClientTransportOptions, "reconnectionOptions"> {
   /** The limit on one message. */
   maxBytes: number;
   /** By default, the server is probed for the newest era that it speaks. */
   isLegacy?: boolean;
+  /** How long to wait for the probe, which a server of the older era may ignore. */
+  probeMs?: number;
   capabilities?: ClientOptions["capabilities"];
   /** Whether to hear of changed lists. */
   follows?: boolean;
@@ -131,7 +133,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
     } catch (error) {
       if (!mayRenew || !client.transport?.sessionId || !isTurnedAway(error)) throw error;
       // If the session lives, the status is about this request, which may have run.
-      if (!(await client.ping({ timeout: PROBE_MS }).then(() => false, isTurnedAway))) throw error;
+      if (!(await client.ping().then(() => false, isTurnedAway))) throw error;
       if (this.#session === session) this.#session = undefined;
     } finally {
       this.#waiting.delete(own);
@@ -179,7 +181,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
       if (ProtocolError.isInstance(first)) throw first;
       // The SDK would wait for ever for the stream to name its endpoint.
       const older = new SSEClientTransport(new URL(url), options);
-      const tooLate = sleep(PROBE_MS, 0, { ref: false }).then(() => Promise.reject(first));
+      const tooLate = sleep(SSE_MS, 0, { ref: false }).then(() => Promise.reject(first));
       return Promise.race([this.#shakeHands(older), tooLate]).catch(async (second) => {
         await this.#end(older);
         throw second instanceof SseError ? first : second;
@@ -189,7 +191,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
 
   async #shakeHands(transport: Transport): Promise<Client> {
     if (this.#isClosed) throw new Error("the connection is closed");
-    const { capabilities, isLegacy, follows } = this.settings;
+    const { capabilities, isLegacy, probeMs, follows } = this.settings;
     const isSse = transport instanceof SSEClientTransport;
     const heed = (list: List) => ({
       autoRefresh: false,
@@ -200,7 +202,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
       { name: "injectest", version: VERSION },
       {
         capabilities,
-        versionNegotiation: { mode: isLegacy || isSse ? "legacy" : "auto", probe: { timeoutMs: PROBE_MS } },
+        versionNegotiation: { mode: isLegacy || isSse ? "legacy" : "auto", probe: { timeoutMs: probeMs } },
         listChanged: follows ? Object.fromEntries(LISTS.map((list) => [list, heed(list)])) : undefined,
       },
     );

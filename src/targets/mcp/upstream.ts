@@ -28,7 +28,7 @@ export class Upstream extends McpClient {
   readonly #askers = new Set<Confirm>();
 
   constructor(name: string, server: McpServerConfig, settings?: Partial<Settings>) {
-    super(server, { maxBytes: MAX_MESSAGE_MIB * 2 ** 20, follows: true, ...settings });
+    super(server, { maxBytes: MAX_MESSAGE_MIB * 2 ** 20, probeMs: 10_000, follows: true, ...settings });
     this.name = name;
     if (name) this.label += ` "${name}"`;
   }
