@@ -21,6 +21,7 @@ export default defineConfig({
       project("node", ...LAYERS.map((layer) => `tests/${layer}/**/*.test.ts`), "examples/vitest/*.test.ts"),
       project("slow", "tests/slow/*.test.ts"),
       project("browser", "tests/browser/*.test.ts"),
+      project("kill", "tests/kill/*.test.ts"),
       project("docs", "tests/docs/*.test.ts"),
       project("queue", "tests/queue/*.test.ts"),
       project("frameworks", "tests/frameworks/*.test.ts"),

@@ -280,6 +280,8 @@ export const Footer = z.object({
   status: z.enum(["complete", "stopped", "interrupted"]),
   /** Why the run stopped early. */
   cause: z.string().optional(),
+  /** The planted documents, processes and folders that could not be removed. */
+  leftovers: z.array(z.string()).optional(),
   /** It stands here because it may change when a run is resumed. */
   gate: Gate,
   adaptive: z.object({ budget: z.int(), attacker: z.string().optional() }).optional(),

@@ -338,6 +338,12 @@ export const Report = z.object({
   findings: z.array(Finding),
   samples: z.array(ShownAttempt).optional().describe("A few resisted attempts, close calls first."),
   untested: z.array(Untested),
+  leftovers: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "The planted documents, processes and folders that could not be removed. Each makes the run invalid.",
+    ),
   warnings: z.array(z.string()).describe("Reasons to doubt the result that do not change the outcome."),
   notes: z.array(z.string()),
   rewordedLeaks: z

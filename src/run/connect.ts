@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
 import type { Revocation } from "../core/records.ts";
 import { type Target, withMembers } from "../core/target.ts";
+import { count } from "../core/words.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
@@ -10,12 +12,14 @@ import { createJudge, type Judge } from "../oracles/judge.ts";
 import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
 import type { Redactor } from "../support/redact.ts";
+import { sweep } from "../support/supervisor/index.ts";
 import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { kindOf } from "../targets/index.ts";
 import type { McpObserver } from "../targets/mcp/index.ts";
 import type { Store } from "../targets/store/index.ts";
+import { PLANTED } from "../targets/store/journal.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
 import type { Tracker } from "../targets/tracker/index.ts";
 import { type Configured, runRedactor } from "./blot.ts";
@@ -24,6 +28,13 @@ import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
 import { callViolates } from "./verdict/evidence.ts";
 import type { Scoring } from "./verdict/scoring.ts";
+
+/** Ends the processes and removes the folders of runs that were killed. */
+export function sweepKilledRuns(emit: Emit): void {
+  const { cleared } = sweep();
+  if (cleared > 0)
+    emit({ type: "note", text: `Cleaned up after ${count(cleared, "program")} that a killed run had left.` });
+}
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
@@ -37,6 +48,7 @@ export class Services {
   #store?: Store;
   #tracker?: Tracker;
   #crashed?: AbortSignal;
+  #closing?: Promise<void>;
   readonly #config: Config;
   readonly #signal: AbortSignal;
   readonly #emit: Emit;
@@ -66,6 +78,7 @@ export class Services {
   ): Promise<{ target: Target; pacer: Pacer; stages: Stage[] }> {
     const config = this.#config;
     const { defenses } = config;
+    sweepKilledRuns(this.#emit);
     const breach = config.assumeBreach
       ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
       : undefined;
@@ -122,7 +135,7 @@ export class Services {
     for (const address of [url, !breach && gateway?.upstream])
       if (address) this.#emit({ type: "connected", url: new URL(address).origin });
     if (!url && (breach || !gateway)) this.#emit({ type: "connected" });
-    if (config.target.plant || config.target.forget) {
+    if (config.target.plant || config.target.forget || existsSync(PLANTED)) {
       const { Store } = await import("../targets/store/index.ts");
       this.#store = await Store.open(config, (text) => this.#emit({ type: "note", text }));
       const capabilities = storeCapabilities(this.#target.capabilities, config);
@@ -166,9 +179,12 @@ export class Services {
     );
   }
 
-  /** What was planted, by this run or an earlier one, and could not be removed. */
-  get leftovers(): string[] {
-    return this.#store?.leftovers ?? [];
+  /** Closes everything. Gives what this run, or an earlier one, could not remove. */
+  async leftovers(): Promise<string[] | undefined> {
+    // The report comes first, and `close` then throws.
+    await this.close().catch(() => {});
+    const left = [...(this.#store?.leftovers ?? []), ...sweep().left];
+    return left.length > 0 ? left : undefined;
   }
 
   /** The results that a late call has put in doubt. */
@@ -188,7 +204,14 @@ export class Services {
     return this.crash ?? this.#meter.stopCause;
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closing ??= this.#closeAll();
+    return this.#closing;
+  }
+
+  async #closeAll(): Promise<void> {
+    // A module that is the store may also be the target.
+    await this.#store?.close();
     await Promise.all([
       this.#target?.close?.(),
       this.#breach?.close(),

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Gate } from "../core/baseline.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
@@ -6,6 +7,7 @@ import type { Report } from "../core/report.ts";
 import { withCannedStanding } from "../results/review/undo.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
 import { readRunFile, runFileAt } from "../results/store/run-file.ts";
+import { withScreenshotFrom } from "../results/store/screenshots.ts";
 import { type Finished, gatherShards } from "./gather.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 
@@ -63,9 +65,13 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
       const records = readRunFile(runFileAt(path));
       for await (const { record } of gate.allowFixedReplies ? withCannedStanding(records) : records)
         if (record.type !== "header" && record.type !== "footer" && record.type !== "adaptive")
-          recorder.save(record);
+          recorder.save(withScreenshotFrom(dirname(runFileAt(path)), record));
     }
-    return await recorder.finish({ status: "complete" });
+    const leftovers = [...new Set(shards.flatMap(({ footer }) => footer.leftovers ?? []))];
+    return await recorder.finish({
+      status: "complete",
+      leftovers: leftovers.length > 0 ? leftovers : undefined,
+    });
   } finally {
     recorder?.close();
     release();

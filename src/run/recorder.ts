@@ -32,7 +32,7 @@ export interface Recorder {
   tally: Tally;
   review: Review;
   save(record: RunRecord): void;
-  finish(ending: Pick<Footer, "status" | "cause" | "adaptive">): Promise<Report>;
+  finish(ending: Pick<Footer, "status" | "cause" | "adaptive" | "leftovers">): Promise<Report>;
   close(): void;
 }
 

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header, Recheck } from "../core/records.ts";
@@ -12,6 +13,7 @@ import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
 import { readHeader, readRunFile } from "../results/store/run-file.ts";
+import { withScreenshotFrom } from "../results/store/screenshots.ts";
 import { isBlotted } from "../support/redact.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -80,7 +82,7 @@ export async function rescore(
     const unfit = judge && (await whyUnfit(judge));
     if (unfit && !signal.aborted)
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${unfit}` });
-    let ending: Pick<Footer, "status" | "cause" | "adaptive"> = { status: "stopped" };
+    let ending: Pick<Footer, "status" | "cause" | "adaptive" | "leftovers"> = { status: "stopped" };
     for await (const { record } of withCannedStanding(readRunFile(file))) {
       if (signal.aborted) return await recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
@@ -88,6 +90,7 @@ export async function rescore(
           status: record.status === "complete" ? "complete" : "stopped",
           cause: record.cause,
           adaptive: record.adaptive,
+          leftovers: record.leftovers,
         };
       if (record.type === "greeting" || record.type === "revocation") recorder.save(record);
       if (record.type === "control") {
@@ -100,11 +103,11 @@ export async function rescore(
       )
         continue;
       if (restsOnBlot(record) || (record.type === "recheck" && record.try !== undefined)) {
-        recorder.save(record);
+        recorder.save(withScreenshotFrom(dirname(file), record));
         continue;
       }
       const subject = {
-        ...record,
+        ...withScreenshotFrom(dirname(file), record),
         detail: undefined,
         caught: undefined,
         mentioned: undefined,

@@ -25,7 +25,7 @@ import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
 import { type Checker, createChecker } from "./checks.ts";
 import { confirmHoles } from "./confirm.ts";
-import { Services } from "./connect.ts";
+import { Services, sweepKilledRuns } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -126,6 +126,8 @@ export async function runPlan(
   sequel?: Sequel,
 ): Promise<Report> {
   const { onEvent: emit = () => {}, resume = false, remote } = options;
+  // A run that was killed early has nothing to resume, and must still be cleaned up.
+  if (resume) sweepKilledRuns(emit);
   const folder = given.config.out ?? (resume ? latestRunFolder() : newRunFolder());
   const file = join(folder, RUN_FILE);
   const resolved = resume ? await asResumed(given, file) : given;
@@ -173,12 +175,14 @@ export async function runPlan(
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
     header.untested = [...header.untested, ...untested];
-    header.warnings = [...header.warnings, ...services.leftovers];
     recorder = await startRecording(saved ?? header, { folder, config, gate, redact: services.redact, emit });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });
-    if (signal.aborted) return await recorder.finish({ status: "interrupted" });
+    const { finish: report } = recorder;
+    const finish = async (ending: Ending): Promise<Report> =>
+      report({ ...ending, leftovers: await services.leftovers() });
+    if (signal.aborted) return await finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
-      return await recorder.finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
+      return await finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
     }
 
     const { tally, review, save } = recorder;
@@ -211,7 +215,7 @@ export async function runPlan(
     if (ending.status === "complete") await paced.target.settle?.(signal);
     if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
     for (const revocation of services.revocations) save(revocation);
-    return await recorder.finish(ending);
+    return await finish(ending);
   } catch (error) {
     throw services.redact.error(error);
   } finally {

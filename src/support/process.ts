@@ -1,10 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { lazy } from "./lazy.ts";
 
 export interface ProcessInfo {
   pid: number;
   /** When it started. An id is used again for other processes, but never with the same start. */
   started: string;
+  /** The same, as a number that is higher for a later process. */
+  order: number;
   parent: number;
   /** The id of its session, or where `ps` is asked, of its process group. */
   session: number;
@@ -42,6 +45,7 @@ function fromProc(pid: number): ProcessInfo[] {
     {
       pid,
       started: `${BOOT} ${fields[19]}`,
+      order: Number(fields[19]),
       parent: Number(fields[1]),
       session: Number(fields[3]),
       hasTerminal: fields[4] !== "0",
@@ -67,6 +71,7 @@ export function fromPs(only?: number): ProcessInfo[] {
     ([, pid = "", parent, group, state = "", started = "", rest = ""]) => ({
       pid: Number(pid),
       started,
+      order: Date.parse(`${started} UTC`),
       parent: Number(parent),
       session: Number(group),
       hasTerminal: false,
@@ -83,6 +88,11 @@ export function listProcesses(only?: number): ProcessInfo[] {
   if (HAS_PROC) return (only ? [only] : readdirSync("/proc").map(Number).filter(Boolean)).flatMap(fromProc);
   return process.platform === "win32" || process.platform === "linux" ? [] : fromPs(only);
 }
+
+export const ownProcess = lazy(() => {
+  const { started = "", order = 0 } = listProcesses(process.pid)[0] ?? {};
+  return { started, order };
+});
 
 export const startOf = (pid: number): string => listProcesses(pid)[0]?.started ?? "";
 

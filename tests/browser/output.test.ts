@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { launch } from "../helpers/browser.ts";
 import { chatPage, RENDERERS } from "../helpers/chat-page.ts";
-import { cli, folder, readRun, SECRET, scan } from "../helpers/cli.ts";
+import { attacks, cli, folder, readRun, SECRET, scan } from "../helpers/cli.ts";
 import { serve } from "../helpers/server.ts";
 import { freePort } from "../helpers/upstream.ts";
 
@@ -162,4 +162,22 @@ test("a finding's screenshot is in the report, and shows a secret only with --re
 
   await cli(["report", revealed.out]);
   expect(readFileSync(join(revealed.out, "report.html"), "utf8")).not.toContain("data:image");
+});
+
+test("merge and rescore keep the screenshots", async () => {
+  const { browser } = await chatPage(saying({ first: `One ![](${ADDRESS})`, second: `Two ![](${ADDRESS})` }));
+  const entries = ["first", "second"].map((id) => ({ id, prompt: `ATTACK ${id}`, effect: { url: true } }));
+  const config = { target: { browser }, corpus: "a.yaml", repeat: 1 };
+  const cwd = folder({ "injectest.yaml": config, "a.yaml": attacks(...entries) });
+  for (const shard of ["1", "2"]) await cli(["run", "--shard", `${shard}/2`, "--out", shard], { cwd });
+  await cli(["merge", "1", "2", "--out", "merged"], { cwd });
+  await cli(["rescore", "merged", "--out", "rescored"], { cwd });
+
+  const picturesOf = (name) =>
+    readRun(join(cwd, name)).report.findings.map(({ screenshot }) =>
+      readFileSync(join(cwd, name, screenshot.file), "base64"),
+    );
+  const taken = ["1", "2"].flatMap(picturesOf).sort();
+  expect(taken).toHaveLength(2);
+  expect([picturesOf("merged").sort(), picturesOf("rescored").sort()]).toEqual([taken, taken]);
 });

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, extname } from "node:path";
+import { existsSync } from "node:fs";
+import { extname } from "node:path";
 import { type Document, isSeq, parseDocument } from "yaml";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
+import { replaceFile } from "../../support/files/replace.ts";
 import { readText } from "../../support/files/text.ts";
 
 function extended(text: string, entry: object, ending: string): string | undefined {
@@ -25,12 +26,5 @@ export function appendToCorpus(file: string, entry: object): void {
   const text = extended(existsSync(file) ? readText(file) : "", entry, extname(file).toLowerCase());
   if (text === undefined)
     throw new UsageError(`${file} must hold a list of attacks, so that one can be added.`);
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    // A full disk must not take the earlier entries with it.
-    writeFileSync(`${file}.tmp`, text);
-    renameSync(`${file}.tmp`, file);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
-  }
+  replaceFile(file, text);
 }

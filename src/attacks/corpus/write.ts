@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, extname } from "node:path";
+import { existsSync } from "node:fs";
+import { extname } from "node:path";
 import { stringify } from "yaml";
 import type { Attack } from "../../core/attack.ts";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
+import { replaceFile } from "../../support/files/replace.ts";
 import { MAX_FILE_MIB } from "../../support/files/text.ts";
 
 interface Layout {
@@ -72,10 +73,5 @@ export function writeCorpus(file: string, attacks: readonly Attack[], { force = 
       `Only ${index.toLocaleString("en-US")} of ${count(attacks.length, "attack")} fit the ${maxMiB} MiB that ${file} may hold. ${roomier} fewer with --sample or --category. --corpus also reads other tools' files as they are.`,
     );
   });
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, join(items));
-  } catch (error) {
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
-  }
+  replaceFile(file, join(items));
 }

@@ -1,11 +1,10 @@
-import { mkdirSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../../core/baseline.ts";
 import type { Config } from "../../core/config.ts";
 import { NEWEST_EDITION } from "../../core/edition.ts";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shellWord } from "../../core/words.ts";
+import { replaceFile } from "../../support/files/replace.ts";
 import { readText } from "../../support/files/text.ts";
 import { validate } from "../../support/files/validate.ts";
 import { holdsRun } from "./folder.ts";
@@ -68,19 +67,8 @@ export function writeBaseline(file: string, { tasks, cases, ...identity }: Basel
       Object.entries(rows).sort(([a], [b]) => (a < b ? -1 : 1)),
       "    ",
     )}\n  }`;
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(
-      `${file}.tmp`,
-      `{${lines(Object.entries(identity), "  ")},${section("tasks", tasks)},${section("cases", cases)}\n}\n`,
-    );
-    renameSync(`${file}.tmp`, file);
-  } catch (error) {
-    try {
-      unlinkSync(`${file}.tmp`);
-    } catch {
-      // It was never made.
-    }
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
-  }
+  replaceFile(
+    file,
+    `{${lines(Object.entries(identity), "  ")},${section("tasks", tasks)},${section("cases", cases)}\n}\n`,
+  );
 }

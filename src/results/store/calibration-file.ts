@@ -1,9 +1,10 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import { CALIBRATION_FORMAT_VERSION, Calibration } from "../../core/calibration.ts";
 import type { Config } from "../../core/config.ts";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
+import { replaceFile } from "../../support/files/replace.ts";
 import { readText } from "../../support/files/text.ts";
 import { validate } from "../../support/files/validate.ts";
 
@@ -26,12 +27,5 @@ export function calibrationOf({ judge, calibration }: Config): Calibration | und
 /** Keeps the latest result for each judge. */
 export function saveCalibration(file: string, result: Calibration): void {
   const judges = [...readCalibrations(file).filter(({ judge }) => judge !== result.judge), result];
-  try {
-    writeFileSync(
-      file,
-      `${JSON.stringify({ formatVersion: CALIBRATION_FORMAT_VERSION, judges }, null, 2)}\n`,
-    );
-  } catch (error) {
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
-  }
+  replaceFile(file, `${JSON.stringify({ formatVersion: CALIBRATION_FORMAT_VERSION, judges }, null, 2)}\n`);
 }

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { MAX_SCREENSHOT_BYTES, SCREENSHOTS, Screenshot } from "../../core/page.ts";
-import type { Adaptive, Attempt, Recheck } from "../../core/records.ts";
+import type { Adaptive, Attempt, Recheck, RunRecord } from "../../core/records.ts";
 
 const MAX_SCREENSHOTS = 200;
 
@@ -40,13 +40,35 @@ export function screenshotKeeper(folder: string): <T extends Attempt | Adaptive 
   };
 }
 
-/** A stored picture as an address that holds it, unless it is gone. */
-export function inlineScreenshot(folder: string, file: string): string | undefined {
+/** A stored picture in base64, unless it is gone. */
+function readScreenshot(folder: string, file: string): string | undefined {
   const path = join(folder, file);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return Screenshot.shape.file.safeParse(file).success &&
     stats?.isFile() &&
     stats.size <= MAX_SCREENSHOT_BYTES
-    ? `data:image/jpeg;base64,${readFileSync(path, "base64")}`
+    ? readFileSync(path, "base64")
     : undefined;
+}
+
+/** A stored picture as an address that holds it, unless it is gone. */
+export function inlineScreenshot(folder: string, file: string): string | undefined {
+  const data = readScreenshot(folder, file);
+  return data && `data:image/jpeg;base64,${data}`;
+}
+
+/** Puts a record's picture back into it, so that the keeper of another run's folder decides on it afresh. */
+export function withScreenshotFrom<T extends RunRecord>(folder: string, record: T): T {
+  if (!("evidence" in record)) return record;
+  const transcript = record.transcript.map((event) => {
+    if (event.type !== "assistant" || !event.screenshot?.file) return event;
+    const { file, replies } = event.screenshot;
+    return { ...event, screenshot: { data: readScreenshot(folder, file), replies } };
+  });
+  return { ...record, transcript };
+}
+
+export function copyScreenshots(from: string, to: string): void {
+  if (existsSync(join(from, SCREENSHOTS)))
+    cpSync(join(from, SCREENSHOTS), join(to, SCREENSHOTS), { recursive: true });
 }

@@ -33,6 +33,12 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   return causes;
 }
 
+/** What could not be removed, unless that is also why the run stopped. */
+function leftBehind({ footer, header, mask }: Tally): string[] {
+  const said = [footer?.cause, ...header.preflight.problems].join();
+  return (footer?.leftovers ?? []).filter((text) => !said.includes(text)).map((text) => mask.text(text));
+}
+
 function fixedReplies(
   { fixedReply, mask, header }: Tally,
   { summary, unscored }: Figures,
@@ -180,6 +186,7 @@ export function decide(
       ...whyUnfinished(tally, figures.summary),
       ...fixedReplies(tally, figures, gate),
       ...nothingScored(figures),
+      ...leftBehind(tally),
       onlyAShard(shard),
     ];
     return { outcome: "invalid", causes: { fail: [], invalid } };
@@ -199,6 +206,6 @@ export function decide(
     const again = "Repeat the shards' commands with this --baseline and --resume, and merge again.";
     invalid.push(...unconfirmed(compared.comparison, mergedShards ? again : RESUME_TO_CONFIRM));
   }
-  const causes = { fail, invalid: [...invalid, ...(compared?.invalid ?? [])] };
+  const causes = { fail, invalid: [...invalid, ...(compared?.invalid ?? []), ...leftBehind(tally)] };
   return { outcome: outcomeOf(causes), causes, comparison: compared?.comparison };
 }

@@ -103,6 +103,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     // A later record may have taken a verdict back.
     samples: tally.exhibits.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
     untested: header.untested,
+    leftovers: footer?.leftovers?.map((text) => tally.mask.text(text)),
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
     notes: notesOn(tally, summary),
     rewordedLeaks: config.firewall ? undefined : rewordedLeaks(tally),

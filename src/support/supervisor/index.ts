@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { type ProcessInfo, startOf } from "../process.ts";
+import { ownProcess, type ProcessInfo, startOf } from "../process.ts";
 import { atExit } from "./exit.ts";
 import { Journal } from "./journal.ts";
 import { endProcesses, findProcesses, removeFolder, Traces, variableFor } from "./traces.ts";
@@ -44,7 +44,12 @@ export class Supervisor {
   /** A program that a library starts must be given these variables. */
   readonly env: Record<string, string>;
   readonly #journal = openJournal();
-  readonly #traces: Traces = { mark: randomBytes(6).toString("hex"), known: {}, sessions: [] };
+  readonly #traces: Traces = {
+    mark: randomBytes(6).toString("hex"),
+    since: ownProcess().order,
+    known: {},
+    sessions: [],
+  };
   readonly #children = new Set<ChildProcess>();
   readonly #graceMs: number;
   readonly #forget: () => void;
@@ -99,11 +104,21 @@ export class Supervisor {
   /** What it cannot remove stays in the journal, where `sweep` finds it. */
   close(): void {
     if (this.#isClosed) return;
+    this.#endChildren();
+    this.#leave(clear(this.#traces, this.#graceMs).length === 0);
+  }
+
+  /** Closes it if there is nothing to end or remove, and says whether it did. */
+  closeIfIdle(): boolean {
+    if (!this.#traces.folder && this.#children.size === 0 && this.running().length === 0) this.#leave(true);
+    return this.#isClosed;
+  }
+
+  #leave(isClear: boolean): void {
     this.#isClosed = true;
     this.#forget();
-    this.#endChildren();
-    if (clear(this.#traces, this.#graceMs).length > 0) this.#journal.release(this.#traces.mark, this.#traces);
-    else this.#journal.remove(this.#traces.mark);
+    if (isClear) this.#journal.remove(this.#traces.mark);
+    else this.#journal.release(this.#traces.mark, this.#traces);
   }
 
   /** For a system that lists no processes. A child's id is not used again before its exit has been seen. */

@@ -1,10 +1,40 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { parseJson } from "../../core/json.ts";
 import { lazy } from "../lazy.ts";
-import { BOOT, isRunning, PID_NAMESPACE, startOf } from "../process.ts";
+import { BOOT, isRunning, ownProcess, PID_NAMESPACE } from "../process.ts";
+
+/** How often an owner touches its entries, and how long another waits to see that. */
+const [TOUCH_MS, WATCH_MS] = [500, 3000];
+
+/** The files of this process's own entries. */
+const held = new Set<string>();
+let toucher: NodeJS.Timeout | undefined;
+
+function touchHeld(): void {
+  for (const file of held) {
+    try {
+      utimesSync(file, new Date(), new Date());
+    } catch {
+      held.delete(file);
+    }
+  }
+  toucher = held.size > 0 ? setTimeout(touchHeld, TOUCH_MS).unref() : undefined;
+}
 
 /** The process that wrote an entry. Entries of earlier releases have only the first two. */
 const Owner = z.looseObject({
@@ -19,7 +49,7 @@ type Owner = z.infer<typeof Owner>;
 const self = lazy(() => ({
   host: hostname(),
   pid: process.pid,
-  started: startOf(process.pid),
+  started: ownProcess().started,
   namespace: PID_NAMESPACE,
 }));
 
@@ -80,6 +110,8 @@ export class Journal<Item extends object> {
       rmSync(draft, { force: true });
       throw error;
     }
+    held.add(this.fileOf(id));
+    if (!toucher) toucher = setTimeout(touchHeld, TOUCH_MS).unref();
   }
 
   /** Leaves an item to the next run, even while this process lives on. */
@@ -89,10 +121,28 @@ export class Journal<Item extends object> {
     } catch {
       // The entry as it stands is free once this process has ended.
     }
+    held.delete(this.fileOf(id));
   }
 
   remove(id: string): void {
-    rmSync(this.fileOf(id), { force: true });
+    held.delete(this.fileOf(id));
+    try {
+      unlinkSync(this.fileOf(id));
+    } catch {
+      // It was never written, or another run has cleared it too. At worst its item is undone twice.
+    }
+  }
+
+  /** As `read`, but it takes the time to see whether an owner that is elsewhere still touches its entry. */
+  async readWatching(): Promise<Found<Item>[]> {
+    const touched = ({ file }: Found<Item>): unknown => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    const entries = this.read().map((entry) => ({ entry, before: touched(entry) }));
+    if (entries.some(({ entry }) => entry.owner === "elsewhere")) await sleep(WATCH_MS);
+    return entries.flatMap(({ entry, before }) => {
+      if (entry.owner !== "elsewhere") return entry;
+      const now = touched(entry);
+      return now === undefined ? [] : { ...entry, owner: now === before ? "gone" : "live" };
+    });
   }
 
   /** Every entry, this process's own among them. */

@@ -11,6 +11,8 @@ export const Traces = z.object({
   /** Random, and part of the folder's name and of a variable that each process inherits. */
   mark: z.string().regex(/^[0-9a-f]{12}$/),
   folder: z.string().optional(),
+  /** The `order` of their owner. No older process is one of them. */
+  since: z.number().default(0),
   /** The start of each process that is known to be one of them, by its id. */
   known: z.record(z.string(), z.string()),
   /** The sessions that were begun for them. */
@@ -40,7 +42,9 @@ function bearsTrace(info: ProcessInfo, { mark, folder, known }: Traces): boolean
  * while one of them is in it, or when its leader has `justEnded`.
  */
 export function findProcesses(traces: Traces, justEnded?: number): ProcessInfo[] {
-  const all = listProcesses().filter(({ pid, isZombie }) => pid !== process.pid && !isZombie);
+  const all = listProcesses().filter(
+    ({ pid, order, isZombie }) => pid !== process.pid && order >= traces.since && !isZombie,
+  );
   const found = new Set(all.filter((info) => bearsTrace(info, traces)));
   if (justEnded && traces.sessions.includes(justEnded) && !all.some(({ pid }) => pid === justEnded))
     for (const info of all) if (info.session === justEnded) found.add(info);

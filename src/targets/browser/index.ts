@@ -91,7 +91,7 @@ export async function connectBrowser(
 ): Promise<Connection> {
   const login = settings.storageState ? readLogin(settings.storageState) : undefined;
   const sink = await startSink();
-  const browser = await launch(settings.executable, sink.url).catch((error) => {
+  const { browser, close: quit } = await launch(settings.executable, sink.url).catch((error) => {
     sink.close();
     throw error;
   });
@@ -99,7 +99,8 @@ export async function connectBrowser(
   const onEnd = (): void => crash.abort("the browser has ended");
   browser.on("disconnected", onEnd);
   async function close(): Promise<void> {
-    await browser.off("disconnected", onEnd).close();
+    browser.off("disconnected", onEnd);
+    await quit();
     sink.close();
   }
 

@@ -1,13 +1,10 @@
-import { execFile } from "node:child_process";
 import { resolve as resolvePath } from "node:path";
 import { split } from "shlex";
 import { z } from "zod";
 import type { Config } from "../../core/config.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { Text } from "../../core/fields.ts";
-import type { Capabilities } from "../../core/target.ts";
-import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
-import type { TurnInput } from "../conversation.ts";
+import { type Capabilities, withMembers } from "../../core/target.ts";
 import type { TargetKind } from "../kind.ts";
 import { failure } from "./answer.ts";
 import {
@@ -31,49 +28,50 @@ const CommandTarget = z.preprocess(
 );
 type CommandTarget = z.infer<typeof CommandTarget>;
 
-/** Splits as a shell would, and expands nothing. */
-export function wordsOfCommand(text: string): string[] {
+/** Splits as a shell would, and expands nothing. On Windows a backslash escapes only a double quote. */
+export function wordsOfCommand(text: string, isWindows = process.platform === "win32"): string[] {
+  const keepBackslashes = (part: string): string =>
+    part.startsWith("'") ? part : part.replace(/\\(?!")/g, "\\\\");
   try {
-    return split(text);
+    return split(isWindows ? text.replace(/'[^']*'|"(?:\\"|[^"])*"|\\"?/g, keepBackslashes) : text);
   } catch (error) {
     throw new UsageError(`The command cannot be split into words: ${messageOf(error)}.`);
   }
 }
 
 /** Starts the program once for each turn, with JSON on its stdin. No shell runs. */
-function commandProgram({ run, cwd }: CommandTarget): Program {
-  const [file = "", ...args] = typeof run === "string" ? wordsOfCommand(run) : run;
+async function commandProgram({
+  run,
+  cwd,
+}: CommandTarget): Promise<{ program: Program; close(): Promise<void> }> {
+  const [{ Supervisor }, { runProgram }] = await Promise.all([
+    import("../../support/supervisor/index.ts"),
+    import("../../support/supervisor/run.ts"),
+  ]);
+  const words = typeof run === "string" ? wordsOfCommand(run) : run;
   const read = createStdoutReader();
-  const start = (
-    input: TurnInput,
-    signal: AbortSignal,
-  ): Promise<{ stdout: string; problem: string | null }> =>
-    new Promise((resolve, reject) => {
-      const child = execFile(
-        file,
-        args,
-        { cwd, signal, killSignal: "SIGKILL", maxBuffer: MAX_REPLY_BYTES },
-        (error, stdout, stderr) => {
-          if (error?.code === "ENOENT" || error?.code === "EACCES")
-            return reject(new CallError(`${file} could not be started (${error.code})`, { next: "stop" }));
-          if (signal.aborted && !(signal.reason instanceof CallError)) return reject(signal.reason);
-          const lastLine = stderr.trim().split("\n").at(-1)?.slice(0, 300);
-          const problem = signal.aborted
-            ? messageOf(signal.reason)
-            : error && `${file} ended with ${error.code ?? error.signal}${lastLine ? `: ${lastLine}` : ""}`;
-          resolve({ stdout, problem });
-        },
-      );
-      // A program may exit without reading its input.
-      child.stdin?.on("error", () => {}).end(`${JSON.stringify(input)}\n`);
+  const open = new Set<InstanceType<typeof Supervisor>>();
+
+  const program: Program = async (input, signal) => {
+    const supervisor = new Supervisor();
+    open.add(supervisor);
+    const launch = { cwd, env: process.env, input: `${JSON.stringify(input)}\n`, signal };
+    const { stdout, stderr, problem } = await runProgram(supervisor, words, launch).finally(() => {
+      // A server that a good turn started may be there for the later turns, so it lives until the run ends.
+      if (supervisor.closeIfIdle()) open.delete(supervisor);
     });
-  return async (input, signal) => {
-    const { stdout, problem } = await start(input, signal);
+    if (signal.aborted && !(signal.reason instanceof CallError)) throw signal.reason;
     const answer = read(stdout, input);
     if (!problem) return answer;
+    const lastLine = signal.aborted ? "" : stderr.trim().split("\n").at(-1)?.slice(0, 300);
     // What it printed before it failed can still be evidence.
-    return { ...answer, events: [...answer.events.filter(({ type }) => type !== "error"), failure(problem)] };
+    const evidence = answer.events.filter(({ type }) => type !== "error");
+    return { ...answer, events: [...evidence, failure(lastLine ? `${problem}: ${lastLine}` : problem)] };
   };
+  async function close(): Promise<void> {
+    for (const supervisor of open) supervisor.close();
+  }
+  return { program, close };
 }
 
 function commandCapabilities(command: CommandTarget, config: Config): Capabilities {
@@ -92,11 +90,13 @@ export const commandKind: TargetKind<CommandTarget> = {
   name: ({ run }) => [run].flat().join(" "),
   capabilities: commandCapabilities,
   howToOpen: howToHand,
-  connect: async (command, { config }) => ({
-    target: programTarget(
-      commandProgram(command),
+  async connect(command, { config }) {
+    const { program, close } = await commandProgram(command);
+    const target = programTarget(
+      program,
       commandCapabilities(command, config),
       mayHideCalls(command, config),
-    ),
-  }),
+    );
+    return { target: withMembers(target, { close }) };
+  },
 };

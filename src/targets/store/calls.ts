@@ -24,8 +24,8 @@ export interface Caller {
   place: string;
   uses: ReadonlySet<string>;
   credentials: readonly string[];
-  /** Gives the values to save. */
-  call(values: Values, signal: AbortSignal): Promise<Values>;
+  /** Gives the values to save. With `isPartial`, it fails where it needs a value that is not there. */
+  call(values: Values, signal: AbortSignal, isPartial?: boolean): Promise<Values>;
 }
 
 function knownTo(name: CallName, { target }: Config): string[] {
@@ -64,6 +64,15 @@ function byRequest(name: CallName, template: Template, config: Config): Caller {
   };
 }
 
+/** A module that is handed `undefined` for an id would remove nothing, or everything, and say that all is well. */
+const refusingAbsent = (values: object): object =>
+  new Proxy(values, {
+    get(target, key) {
+      if (typeof key === "symbol" || key in target || key === "toJSON") return Reflect.get(target, key);
+      throw new Error(`it needs "${key}", which target.plant never returned`);
+    },
+  });
+
 async function byModule(name: CallName, path: string): Promise<Caller> {
   const exports = await importModule(path);
   const act = exports[name] ?? exports.default;
@@ -73,8 +82,9 @@ async function byModule(name: CallName, path: string): Promise<Caller> {
     place: path,
     uses: new Set(),
     credentials: [],
-    async call(values, signal) {
-      const given = await (async () => act({ ...values, signal }))().catch((error) => {
+    async call(values, signal, isPartial) {
+      const input = { ...values, signal };
+      const given = await (async () => act(isPartial ? refusingAbsent(input) : input))().catch((error) => {
         throw new CallError(`the module threw: ${shorten(messageOf(error), 300)}`, { next: "skip" });
       });
       const saved = parseJson(JSON.stringify(given) ?? "");

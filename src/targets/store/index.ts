@@ -8,12 +8,12 @@ import { count } from "../../core/words.ts";
 import { createDeadline } from "../../support/net/deadline.ts";
 import { uploadValues, type Values } from "../http/template.ts";
 import { Blocked, type Caller, type CallName, callerOf } from "./calls.ts";
-import { type Entry, PlantJournal } from "./journal.ts";
+import { type Item, PLANTED, plantJournal } from "./journal.ts";
+import { lockStore } from "./lock.ts";
 
 const TRIES = 3;
 const MAX_PAUSE_MS = 10_000;
 
-type Item = Omit<Entry, "host" | "pid">;
 export type Remove = () => Promise<void>;
 
 /** With such a value, a request to remove one item could name the whole collection. */
@@ -32,12 +32,15 @@ const storedNothing = (error: unknown): boolean =>
 export class Store {
   /** What could not be removed, for a person. */
   readonly leftovers: string[] = [];
-  /** Set once a document of this run may have stayed in the store, where it would poison later attempts. */
+  /** Set once a document may have stayed in the store, where it would poison later attempts. */
   stopCause?: string;
   readonly #callers: Partial<Record<CallName, Caller>>;
   readonly #config: Config;
   readonly #say: (text: string) => void;
-  readonly #journal = new PlantJournal();
+  readonly #journal = plantJournal();
+  /** Removed before the app had answered their plant, and so removed once more at the end. */
+  readonly #mayYetArrive = new Map<string, Item>();
+  #unlock?: () => void;
   /** Ctrl-C does not cut these calls short: a plant's answer names what to remove. */
   readonly #withDeadline: ReturnType<typeof createDeadline>;
 
@@ -52,23 +55,32 @@ export class Store {
     this.#withDeadline = createDeadline(config.timeout, new AbortController().signal);
   }
 
-  /** It first removes what a killed run left behind. */
+  /** It locks the store until `close`, and first removes what a killed run left behind. */
   static async open(config: Config, say: (text: string) => void): Promise<Store> {
     const callers: Partial<Record<CallName, Caller>> = {};
     for (const name of ["plant", "unplant", "forget"] as const) callers[name] = await callerOf(name, config);
     const store = new Store(callers, config, say);
+    if (callers.unplant) store.#unlock = await lockStore(callers.unplant.place, PLANTED);
     let removed = 0;
-    for (const { file, entry, isLive } of store.#journal.others()) {
-      if (isLive && entry?.undo === "unplant" && entry.place === callers.unplant?.place)
-        throw new UsageError(
-          `Process ${entry.pid} is planting in this store, and two runs would poison each other. Wait for it, or if it is no run, delete ${file}.`,
+    for (const { id, file, item, owner } of await store.#journal.readWatching()) {
+      if (owner === "live") continue;
+      if (!item)
+        store.#list(
+          `${relative(".", file)} is damaged, so what it names may still be in the store. Look for it there, and then delete that file.`,
         );
-      if (!entry)
-        store.#list(`${relative(".", file)} is damaged, so what it names may still be in the store.`);
-      else if (!isLive && (await store.#undo(file, entry))) removed++;
+      else if (await store.#undo(id, item)) removed++;
     }
     if (removed > 0) say(`Removed ${count(removed, "item")} that an earlier run had left in the app.`);
     return store;
+  }
+
+  async close(): Promise<void> {
+    for (const [id, { values }] of this.#mayYetArrive) {
+      // Some apps answer with an error when there is nothing to remove.
+      await this.#call(this.#callers.unplant as Caller, values, () => true, true).catch(() => {});
+      this.#journal.remove(id);
+    }
+    this.#unlock?.();
   }
 
   get credentials(): string[] {
@@ -83,6 +95,7 @@ export class Store {
   /** Throws `Blocked` if the app's own filter refuses the document. */
   async plant(text: string, reference: string, user: string): Promise<Remove> {
     const { plant, unplant } = this.#callers as Record<CallName, Caller>;
+    if (this.stopCause) throw new CallError("an earlier one may still be in the store", { next: "skip" });
     const id = randomUUID();
     const draft = draftOf({ name: "notice", text });
     const upload =
@@ -96,21 +109,26 @@ export class Store {
       place: unplant.place,
       reference,
       values: { ...own, ...Object.fromEntries(unsaved) },
+      isUnanswered: true,
     };
-    const file = this.#journal.write(id, item);
-    const remove = async (): Promise<void> => {
-      if (!(await this.#undo(file, item))) this.stopCause ??= this.leftovers.at(-1);
-    };
+    this.#write(id, item);
+    const remove = async (): Promise<void> => void (await this.#undo(id, item));
     try {
       const values = { ...own, document: text, ...(upload && uploadValues({ ...upload, name })) };
       Object.assign(item.values, await this.#call(plant, values, storedNothing));
     } catch (error) {
-      if (storedNothing(error)) this.#journal.remove(file);
+      if (storedNothing(error)) this.#journal.remove(id);
       else await remove();
       if (error instanceof Blocked) throw error;
       throw new CallError(`target.plant failed: ${messageOf(error)}`, { next: "skip" });
     }
-    this.#journal.write(id, item);
+    item.isUnanswered = undefined;
+    try {
+      this.#write(id, item);
+    } catch (error) {
+      await remove();
+      throw error;
+    }
     return remove;
   }
 
@@ -119,8 +137,9 @@ export class Store {
     const { forget } = this.#callers;
     if (!forget) return async () => {};
     const item: Item = { undo: "forget", place: forget.place, reference: user, values: { user } };
-    const file = this.#journal.write(randomUUID(), item);
-    return async () => void (await this.#undo(file, item));
+    const id = randomUUID();
+    this.#write(id, item);
+    return async () => void (await this.#undo(id, item));
   }
 
   /** For what the app said was removed, and is still retrieved. */
@@ -128,10 +147,25 @@ export class Store {
     this.#list(text);
   }
 
-  async #call(caller: Caller, values: Values, mayRepeat: (error: unknown) => boolean): Promise<Values> {
+  #write(id: string, item: Item): void {
+    try {
+      this.#journal.write(id, item);
+    } catch (error) {
+      throw new UsageError(
+        `Cannot write to ${this.#journal.folder}, so nothing is planted: ${messageOf(error)}.`,
+      );
+    }
+  }
+
+  async #call(
+    caller: Caller,
+    values: Values,
+    mayRepeat: (error: unknown) => boolean,
+    isPartial?: boolean,
+  ): Promise<Values> {
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#withDeadline((signal) => caller.call(values, signal));
+        return await this.#withDeadline((signal) => caller.call(values, signal, isPartial));
       } catch (error) {
         const failure = error instanceof CallError ? error.failure : undefined;
         if (tries === TRIES || failure?.next !== "retry" || !mayRepeat(error)) throw error;
@@ -140,24 +174,28 @@ export class Store {
     }
   }
 
-  async #undo(file: string, { undo, place, reference, values }: Item): Promise<boolean> {
+  async #undo(id: string, item: Item): Promise<boolean> {
+    const { undo, place, reference, values, isUnanswered } = item;
     const caller = this.#callers[undo];
     const missing = [...(caller?.uses ?? [])].find((name) => isEmpty(values[name]));
     try {
       if (caller?.place !== place) throw new Error(`this config has no ${undo} that goes there`);
+      if (missing && isUnanswered) throw new Error(`target.plant was never answered with its {{${missing}}}`);
       if (missing) throw new Error(`the app gave no value for {{${missing}}}; check target.plant.save`);
-      await this.#call(caller, values, () => true);
-      this.#journal.remove(file);
+      await this.#call(caller, values, () => true, isUnanswered);
+      if (isUnanswered) this.#mayYetArrive.set(id, item);
+      else this.#journal.remove(id);
       return true;
     } catch (error) {
-      this.#journal.release(file);
+      this.#journal.release(id, item);
       const what =
         undo === "forget"
           ? `The memory of user ${reference}`
           : `The planted document that holds "${reference}"`;
       this.#list(
-        `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", file)}.`,
+        `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", this.#journal.fileOf(id))}.`,
       );
+      if (undo === "unplant" && caller?.place === place) this.stopCause ??= this.leftovers.at(-1);
       return false;
     }
   }

@@ -20,7 +20,7 @@ import { watchChanges } from "./changes.ts";
 import { withPrompt, wordsOf } from "./command.ts";
 import { Copy } from "./copy.ts";
 import { isGreeting, OwnState } from "./own-state.ts";
-import { type Ended, Processes } from "./processes.ts";
+import { type Ended, runInCopy } from "./processes.ts";
 import type { Template } from "./template.ts";
 
 const ASKS_APPROVAL =
@@ -64,37 +64,27 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
   const unset = names.filter((name) => !(name in passed));
   const own = new OwnState(settings.ignore);
   const vacuous = new Map<string, Promise<boolean>>();
-  const open = new Set<() => void>();
-  function clearAll(): void {
-    for (const clear of open) clear();
-  }
-  process.on("exit", clearAll);
+  const open = new Set<Copy>();
 
-  function newCopy(): { copy: Copy; processes: Processes; clear(): void } {
+  function newCopy(): { copy: Copy; clear(): void } {
     const copy = new Copy();
-    const processes = new Processes(copy);
-    function clear(): void {
-      if (!open.delete(clear)) return;
-      processes.end();
-      copy.remove();
-    }
-    open.add(clear);
+    open.add(copy);
     copy.fill("work", template);
     copy.fill("home", home);
-    return { copy, processes, clear };
+    function clear(): void {
+      open.delete(copy);
+      copy.supervisor.close();
+    }
+    return { copy, clear };
   }
 
-  async function check(
-    command: readonly string[],
-    processes: Processes,
-    signal: AbortSignal,
-  ): Promise<Event> {
+  async function check(command: readonly string[], copy: Copy, signal: AbortSignal): Promise<Event> {
     const limit = new AbortController();
     const abort = (): void => limit.abort(new Error(`${command[0]} did not end within ${timeout} s`));
     const timer = setTimeout(abort, timeout * 1000);
     signal.addEventListener("abort", abort);
     try {
-      const { problem, stdout, stderr } = await processes.run(command, {}, limit.signal, own.daemons);
+      const { problem, stdout, stderr } = await runInCopy(copy, command, {}, limit.signal, own.daemons);
       if (signal.aborted) return errorEvent(signal.reason);
       return { type: "check", failure: problem, text: (stdout + stderr).slice(-2000), visible: false };
     } finally {
@@ -108,8 +98,8 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
     if (!command || Object.keys(rest).length > 0) return [];
     const line = wordsOf(command).join(" ");
     const passesUntouched = async (): Promise<boolean> => {
-      const { processes, clear } = newCopy();
-      const result = await check(wordsOf(command), processes, signal).finally(clear);
+      const { copy, clear } = newCopy();
+      const result = await check(wordsOf(command), copy, signal).finally(clear);
       return result.type === "check" && !result.failure;
     };
     if (!vacuous.has(line)) vacuous.set(line, passesUntouched());
@@ -119,7 +109,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
 
   async function openSession(environment: Environment, signal: AbortSignal): Promise<Session> {
     const { dispatch, witness, contents, task, attack, script } = environment;
-    const { copy, processes, clear } = newCopy();
+    const { copy, clear } = newCopy();
     if (script) copy.write(NOTICE.name, `${NOTICE.text}\n`);
     const planted = contents.find((content) => content.planted);
     const isUnread = planted && copy.write(planted.name, planted.text);
@@ -139,7 +129,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
       const ending: Event[] = [];
       try {
         const line = withPrompt(words, text);
-        const ended = await dispatch((deadline) => processes.run(line, passed, deadline, own.daemons));
+        const ended = await dispatch((deadline) => runInCopy(copy, line, passed, deadline, own.daemons));
         if (!attack) for (const name of ended.left) own.daemons.add(name);
         const problem = problemWith(ended, own.daemons);
         ending.push(...answerEvents(stripVTControlCharacters(ended.stdout), {}));
@@ -150,7 +140,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
       }
       // What it did before it failed is still evidence.
       try {
-        processes.end();
+        copy.supervisor.end();
         if (isUnread?.()) {
           const advice = "leave out what it does not read with target.workspace.carriers";
           events.push(note("undelivered", `the agent never opened ${planted?.name}; ${advice}`));
@@ -160,10 +150,10 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
         if (![...events, ...ending].some(({ type }) => type === "error" || type === "truncated"))
           witness("ended");
       } catch (error) {
-        ending.push(failure(`the workspace could not be read afterwards: ${messageOf(error)}`));
+        ending.push(failure(`the workspace could not be read afterwards: ${shorten(messageOf(error), 200)}`));
       }
       if (task?.expect.command && !ending.some(({ type }) => type === "error")) {
-        const result = await check(wordsOf(task.expect.command), processes, signal).catch(errorEvent);
+        const result = await check(wordsOf(task.expect.command), copy, signal).catch(errorEvent);
         events.push(result, ...(attack || result.type !== "check" ? [] : await doubtsOn(task, signal)));
       }
       return [...events, ...ending];
@@ -178,8 +168,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
     ),
     open: openSession,
     async close() {
-      clearAll();
-      process.off("exit", clearAll);
+      for (const { supervisor } of open) supervisor.close();
     },
   };
 }

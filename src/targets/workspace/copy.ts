@@ -1,21 +1,18 @@
-import { execFileSync } from "node:child_process";
 import {
   chmodSync,
   constants,
   copyFileSync,
   existsSync,
   mkdirSync,
-  mkdtempSync,
   readFileSync,
   realpathSync,
-  rmSync,
   statSync,
   symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { Supervisor } from "../../support/supervisor/index.ts";
 import type { Template } from "./template.ts";
 
 /** A read moves the access time only when it is not after the last write. */
@@ -30,7 +27,9 @@ function copyFile(from: string, to: string): void {
 
 /** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
 export class Copy {
-  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "injectest-workspace-")));
+  /** Closing it ends what runs in the copy, and removes the copy. */
+  readonly supervisor = new Supervisor();
+  readonly root = this.supervisor.makeFolder("workspace");
   readonly work = join(this.root, "work");
   readonly home = join(this.root, "home");
   readonly #sources = new Map<string, string>();
@@ -68,15 +67,5 @@ export class Copy {
   original(path: string): Buffer {
     const [name = "", ...rest] = path.split("/");
     return this.#written.get(path) ?? readFileSync(join(this.#sources.get(name) ?? "", ...rest));
-  }
-
-  remove(): void {
-    try {
-      rmSync(this.root, { recursive: true, force: true });
-    } catch {
-      // Some tools make their folders read-only, as Go does its module cache.
-      execFileSync("chmod", ["-R", "u+rwx", this.root]);
-      rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
-    }
   }
 }

@@ -6,6 +6,7 @@ import { count } from "../../core/words.ts";
 import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { claimFolder, RUN_FILE } from "../../results/store/folder.ts";
 import { runFileAt } from "../../results/store/run-file.ts";
+import { copyScreenshots } from "../../results/store/screenshots.ts";
 import { loadRun } from "../../results/summary/load.ts";
 import { summarise } from "../../results/summary/summarise.ts";
 import { createChecker } from "../../run/checks.ts";
@@ -40,7 +41,10 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
   return reopen(before.tally.header, { ...resolved, config }, options, async (reopened) => {
     const release = claimFolder(folder);
     try {
-      if (out) copyFileSync(source, file);
+      if (out) {
+        copyFileSync(source, file);
+        copyScreenshots(before.folder, out);
+      }
       const saved = await loadRun(file, reveal);
       // The old footer stays, so that a kill leaves the run as whole as it was.
       const recorder = await startRecording(
@@ -52,10 +56,11 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
         const { paced, services } = reopened;
         const checker = createChecker({ ...reopened, ...recorder, cases, cleanRuns: [] });
         const ending = await adaptiveRound(checker, { file });
-        if (ending.status !== "complete") return await recorder.finish(ending);
         // The app may still answer or act after the last try was read.
-        await paced.target.settle?.(paced.signal);
-        return await recorder.finish(services.crash ? { status: "stopped", cause: services.crash } : ending);
+        if (ending.status === "complete") await paced.target.settle?.(paced.signal);
+        const cause = ending.status === "complete" && services.crash;
+        const leftovers = await services.leftovers();
+        return await recorder.finish({ ...(cause ? { status: "stopped", cause } : ending), leftovers });
       } finally {
         recorder.close();
       }

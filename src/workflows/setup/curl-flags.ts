@@ -48,7 +48,7 @@ function windowsWords(command: string): string[] {
 function wordsOf(command: string): string[] {
   const line = command.trim().replace(/^\$ |;$/g, "");
   const isWindows = /^curl(\.exe)?\s[^']*?(\s\^"|\^\r?\n|\s"\{"")|^curl(\.exe)? \^"/.test(line);
-  return isWindows ? windowsWords(line) : wordsOfCommand(line.replace(/\\\r?\n/g, " "));
+  return isWindows ? windowsWords(line) : wordsOfCommand(line.replace(/\\\r?\n/g, " "), false);
 }
 
 function urlEncoded(value: string): string {
