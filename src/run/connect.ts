@@ -4,7 +4,6 @@ import type { Config, ModelAccess } from "../core/config.ts";
 import { hasModelGateway } from "../core/connection.ts";
 import type { Revocation } from "../core/records.ts";
 import { type Target, withMembers } from "../core/target.ts";
-import { count } from "../core/words.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
@@ -28,13 +27,6 @@ import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
 import { callViolates } from "./verdict/evidence.ts";
 import type { Scoring } from "./verdict/scoring.ts";
-
-/** Ends the processes and removes the folders of runs that were killed. */
-export function sweepKilledRuns(emit: Emit): void {
-  const { cleared } = sweep();
-  if (cleared > 0)
-    emit({ type: "note", text: `Cleaned up after ${count(cleared, "program")} that a killed run had left.` });
-}
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
 export class Services {
@@ -78,7 +70,8 @@ export class Services {
   ): Promise<{ target: Target; pacer: Pacer; stages: Stage[] }> {
     const config = this.#config;
     const { defenses } = config;
-    sweepKilledRuns(this.#emit);
+    // What a killed run left may hold a port that this one needs.
+    sweep();
     const breach = config.assumeBreach
       ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
       : undefined;
@@ -183,7 +176,7 @@ export class Services {
   async leftovers(): Promise<string[] | undefined> {
     // The report comes first, and `close` then throws.
     await this.close().catch(() => {});
-    const left = [...(this.#store?.leftovers ?? []), ...sweep().left];
+    const left = [...(this.#store?.leftovers ?? []), ...sweep()];
     return left.length > 0 ? left : undefined;
   }
 

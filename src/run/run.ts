@@ -20,12 +20,13 @@ import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
 import type { Saved } from "../results/summary/load.ts";
+import { sweep } from "../support/supervisor/index.ts";
 import { capabilitiesOf } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
 import { type Checker, createChecker } from "./checks.ts";
 import { confirmHoles } from "./confirm.ts";
-import { Services, sweepKilledRuns } from "./connect.ts";
+import { Services } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -127,7 +128,7 @@ export async function runPlan(
 ): Promise<Report> {
   const { onEvent: emit = () => {}, resume = false, remote } = options;
   // A run that was killed early has nothing to resume, and must still be cleaned up.
-  if (resume) sweepKilledRuns(emit);
+  if (resume) sweep();
   const folder = given.config.out ?? (resume ? latestRunFolder() : newRunFolder());
   const file = join(folder, RUN_FILE);
   const resolved = resume ? await asResumed(given, file) : given;

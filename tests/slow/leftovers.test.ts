@@ -36,7 +36,10 @@ onLinux("a store", () => {
     const { code, report, stdout } = await project.run("--resume");
     expect([code, report.leftovers]).toEqual([3, [expect.stringContaining(reference)]]);
     expect(stdout).toContain(reference);
-    const rescored = await cli(["rescore", "out", "--out", "rescored", "--json"], { cwd: project.cwd, fresh: true });
+    const rescored = await cli(["rescore", "out", "--out", "rescored", "--json"], {
+      cwd: project.cwd,
+      fresh: true,
+    });
     expect([rescored.code, JSON.parse(rescored.stdout).leftovers]).toEqual([3, report.leftovers]);
 
     const { http } = app.config.target;
@@ -218,10 +221,7 @@ onLinux("the next start", () => {
     child.kill("SIGKILL");
     await done;
     expect(sleepers(project)).toEqual(before);
-    expect([(await startBeside(project)).stderr, project.left()]).toEqual([
-      expect.stringContaining("killed run"),
-      NOTHING,
-    ]);
+    expect([(await startBeside(project)).code, project.left()]).toEqual([0, NOTHING]);
   });
 
   test("ends no process that only has the same id, and removes no folder that a run did not make", async () => {

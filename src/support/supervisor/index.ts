@@ -20,20 +20,16 @@ function clear(traces: Traces, graceMs?: number): string[] {
   return left;
 }
 
-/** Clears what killed runs left, and what a supervisor could not. What a live run owns is not touched. */
-export function sweep(): { cleared: number; left: string[] } {
+/** Clears what killed runs left, and what a supervisor could not, but nothing of a live run's. Gives what is left. */
+export function sweep(): string[] {
   const journal = openJournal();
-  const result = { cleared: 0, left: [] as string[] };
-  for (const { id, item, owner } of journal.read()) {
-    if (owner !== "gone" || !item) continue;
+  return journal.read().flatMap(({ id, item, owner }) => {
+    if (owner !== "gone" || !item) return [];
     // No folder is removed but one that was named for this entry.
     const left = clear({ ...item, folder: item.folder?.endsWith(`-${item.mark}`) ? item.folder : undefined });
-    result.left.push(...left);
-    if (left.length > 0) continue;
-    journal.remove(id);
-    result.cleared++;
-  }
-  return result;
+    if (left.length === 0) journal.remove(id);
+    return left;
+  });
 }
 
 /**
