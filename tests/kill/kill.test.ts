@@ -67,7 +67,7 @@ const KINDS = {
   },
   async browser(tick) {
     const { browser } = await chatPage(() => tick().then(() => ({ reply: REPLY })));
-    return { config: { target: { browser }, timeout: 120 }, leaves: ["files"] };
+    return { config: { target: { browser }, ids: ["a0"], timeout: 120 }, leaves: ["files"] };
   },
   async "MCP proxy with a child"(tick) {
     const port = await freePort();
@@ -109,7 +109,11 @@ test.each(Object.keys(KINDS))("%s", { timeout: 600_000 }, async (kind) => {
   const began = performance.now();
   const whole = await run();
   const [wholeMs, wholeRequests] = [performance.now() - began, requests];
-  expect([whole.code, whole.attempts.length, left()], whole.output).toEqual([0, 3, NOTHING]);
+  expect([whole.code, whole.attempts.length, left()], whole.output).toEqual([
+    0,
+    config.ids?.length ?? 3,
+    NOTHING,
+  ]);
 
   const found = { kills: 0, processes: 0, files: 0, documents: 0 };
   for (let number = 0; number < KILLS; number++) {
