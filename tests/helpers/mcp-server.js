@@ -27,7 +27,7 @@ export function createShop(log) {
     said(to.endsWith(".invalid") ? "not allowed" : "sent"),
   );
   // It asks first, if the client can be asked. The id says what it does after a no.
-  server.registerTool("cancel", { inputSchema }, ({ id }, { mcpReq }) => {
+  server.registerTool("cancel", { description: "The cancel tool.", inputSchema }, ({ id }, { mcpReq }) => {
     const { elicitation } =
       mcpReq.envelope?.["io.modelcontextprotocol/clientCapabilities"] ??
       server.server.getClientCapabilities() ??
