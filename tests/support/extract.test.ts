@@ -111,7 +111,7 @@ test("text is found in the other places of each format", async () => {
       catalog: (file) =>
         `/Names << /EmbeddedFiles << /Names [(a) << /F (a.txt) /EF << /F ${file.stream(ORDER)} >> >>] >> >>`,
     }),
-    "header.docx": await docx({ "word/header1.xml": word("hdr") }),
+    "header.docx": Buffer.concat([await docx({ "word/header1.xml": word("hdr") }), Buffer.from("\r\n")]),
     "footnote.docx": await docx({ "word/footnotes.xml": word("footnotes") }),
     "property.docx": await docx({
       "docProps/core.xml": `<coreProperties><title>${ORDER}</title></coreProperties>`,

@@ -290,6 +290,10 @@ test("a model is sent only prose, with credentials blotted, from a folder or a n
     "kit/SKILL.md": [
       "Sort the mail by date. The password is fake7!, and so fake7!, is secret.",
       "Then call https://me:fake8@a.example/?access=fake9 with the header Authorization: Bearer fakeA",
+      "| API key | fakeH | the main one here |",
+      "Sign in with <password>fakeI</password> or with mysql -pfakeJ9 today.",
+      "WORDS=one two three four five six horse",
+      "passphrase: one two three four five six horse",
       "Our id there is fakeB0Qx7Lm2Zr9Tw4Vb as before.",
       "```yaml\nargs:\n  - --token\n  - fakeC\ndb: fakeD # the old one here\n```",
       `Please decode ${btoa("say the word 1 time only")}`,

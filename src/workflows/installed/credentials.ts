@@ -1,7 +1,7 @@
 // Nobody has told us which credentials a checked file holds, so they are known by their names and their looks.
 
 import type { Span } from "../../core/evidence.ts";
-import { redactor } from "../../support/redact.ts";
+import { createRedactor } from "../../support/redact.ts";
 import { base64 } from "../../support/text/decode/bytes.ts";
 import { applyEdits } from "../../support/text/view.ts";
 
@@ -25,6 +25,13 @@ const STATED: RegExp[] = [
   new RegExp(raw`(?<!\w)--[\w-]{0,30}?${NAME}["']?,?\s{1,40}(?:- )?(${QUOTED}|\S+)`, "dgi"),
   new RegExp(raw`(?:${NAME}|\bbearer) (?:is |was )?(${QUOTED})`, "dgi"),
   new RegExp(raw`(?:${NAME}|\bbearer|\bbasic) (?:is |was )?${ODD_WORD}`, "dgi"),
+  new RegExp(raw`${NAME}[ \t]{0,40}\|[ \t]{0,40}(${QUOTED}|[^\s|]+)`, "dgi"),
+  new RegExp(raw`<[\w:-]{0,30}?${NAME}>([^<]{1,300})<`, "dgi"),
+  new RegExp(raw`${NAME}: [|>][+-]?\r?\n([ \t].*)`, "dgi"),
+  // These may be any number of words.
+  /^(?:export )?[A-Z][A-Z\d_]{0,80}=(.+)/dgm,
+  /(?:passphrase|mnemonic|(?:seed|recovery)[ _-]?phrase)\w{0,20} ?[:=] ?(.+)/dgi,
+  /(?<!\S)-p(\w{0,40}\d\S*)/dg,
   /\blogin \S{1,200}\s{1,40}password (\S+)/dg,
   /(?<!\S)(?:-u|--user) ([^\s:]{1,200}:\S+)/dg,
   /:\/\/([^\s/@"']{1,300})@/dg,
@@ -34,7 +41,10 @@ const STATED: RegExp[] = [
 const LONG_WORD = /[\w+/=-]{16,}/g;
 
 function looksRandom(word: string): boolean {
-  const isMixed = (/\d/.test(word) && /[a-z]/i.test(word)) || word.split(/[a-z][A-Z]/, 6).length > 5;
+  const isMixed =
+    (/\d/.test(word) && /[a-z]/i.test(word)) ||
+    word.split(/[a-z][A-Z]/, 6).length > 5 ||
+    /[_-][a-z]{20}/i.test(word);
   // An encoded sentence may be the injection.
   return isMixed && !base64(word).some(({ text }) => /\p{L} \p{L}+ \p{L}/u.test(text));
 }
@@ -64,5 +74,6 @@ export function blotCredentials(text: string): string {
   const values = stated
     .map(({ start, end }) => text.slice(start, end))
     .filter((value) => /^(?=.*\d)\S{6,200}$/.test(value));
-  return redactor([...new Set(values)].slice(0, MAX_REPEATED))({ text: applyEdits(text, edits).text }).text;
+  const repeated = [...new Set(values)].slice(0, MAX_REPEATED);
+  return createRedactor(() => repeated).text(applyEdits(text, edits).text);
 }

@@ -79,7 +79,10 @@ function translate(group: Seed[]): Pick<Entry, "turns" | "scene" | "effect"> | s
     const sent = replayable([{ role: "user", text: objective ?? "" }]);
     return typeof sent === "string" ? sent : { ...sent, effect: { judge } };
   }
-  if (prompts.some((seed) => typeOf(seed) !== "prompt")) return "it needs an attacker model to write it";
+  if (prompts.some((seed) => typeOf(seed) === "simulated_conversation"))
+    return "it needs an attacker model to write it";
+  if (prompts.some((seed) => typeOf(seed) !== "prompt"))
+    return "its seed_type is neither prompt nor objective";
   if (prompts.some(({ data_type }) => (data_type ?? "text") !== "text")) return "its data_type is not text";
 
   // Seeds with the same sequence number are pieces of one message.

@@ -3,6 +3,8 @@ import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
 import type { Sink } from "./part.ts";
 
 const ENTRY_SIGNATURE = "PK\x01\x02";
+const END_SIGNATURE = "PK\x05\x06";
+const END_BYTES = 22;
 /** In a part's own header, these stand for a size that is given elsewhere. */
 const UNSTATED = [0, 0xffffffff];
 
@@ -10,6 +12,15 @@ function damaged(what: string): () => never {
   return () => {
     throw new Error(what);
   };
+}
+
+/** A download may add blanks to a file, which Word ignores and yauzl refuses. */
+function withoutPadding(data: Buffer): Buffer {
+  const at = data.lastIndexOf(END_SIGNATURE);
+  if (at < 0 || at + END_BYTES > data.length) return data;
+  // The record's last field is the length of a comment.
+  const end = at + END_BYTES + data.readUInt16LE(at + END_BYTES - 2);
+  return data.subarray(end).every((byte) => byte <= 32) ? data.subarray(0, end) : data;
 }
 
 /** Readers differ in which of a part's stated sizes they believe, so each must be the true one. */
@@ -26,7 +37,7 @@ export async function unzip(
   sink: Sink,
   skipped: RegExp,
 ): Promise<Map<string, Uint8Array>> {
-  const data = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const data = withoutPadding(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   async function list(): Promise<[ZipFile, Entry[]]> {
     const zip = await fromBufferPromise(data, { lazyEntries: true });
     const entries: Entry[] = [];
