@@ -203,6 +203,7 @@ test.each([
   ["parts for its probes", "words.json", '{"garak_payload_name": "Words", "payloads": ["fig"]}'],
   ["REST generator", "rest.json", '{"rest": {"RestGenerator": {"uri": "http://app.example"}}}'],
   ["under target.http", "garak.yaml", { plugins: { generators: { rest: { uri: "http://app.example" } } } }],
+  ["other.json: id is missing", "other.json", '{"name": "Something else"}'],
   ["cut.jsonl:2", "cut.jsonl", '{"entry_type": "init"}\n{"entry_type": "att'],
   [
     "entry 1: user_input is missing",

@@ -38,7 +38,7 @@ const readJson: Reader = (text, file, kind) => {
   const value = parseJson(text);
   if (value === undefined) return readYaml(text, file, kind);
   return rowsOf(
-    { value, locate: (path) => (path.length > 0 ? `${file}, entry ${Number(path[0]) + 1}` : file) },
+    { value, locate: (path) => (typeof path[0] === "number" ? `${file}, entry ${path[0] + 1}` : file) },
     kind,
   );
 };
