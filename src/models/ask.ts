@@ -52,7 +52,7 @@ export function createAsker<Shape extends z.ZodRawShape>(
       const withSchema = takesSchema;
       const request: ModelRequest = {
         prompt: [
-          { role: "system", content: instructions(nonce) },
+          { role: "system", content: redact.forModel(instructions(nonce), true) },
           { role: "user", content: [{ type: "text", text: redact.forModel(material) }] },
         ],
         maxOutputTokens: maxTokens,

@@ -10,7 +10,7 @@ export type FindEvidence = (transcript: Event[]) => Promise<Evidence[]>;
 
 export interface Configured {
   config: Config;
-  /** A command that calls only a model needs none: the model knows its own. */
+  /** `calibrate` needs none: the model knows its own. */
   credentials?: Credentials;
 }
 

@@ -15,7 +15,9 @@ import { differences, type Identity, identityOf } from "./identity.ts";
 /** An older version may have stored in full what is now taken for a credential, and so named the others differently. */
 function todaysIdentityOf(header: Header): Identity {
   const { stored } = separateCredentials(header.config, new Map());
-  const config = mapStrings(stored, (text) => text.replace(/["']?\$\{INJECTEST_\w+\}["']?/g, "…")) as Config;
+  const config = mapStrings(stored, (text, path) =>
+    text.replace(path.includes("auth") ? /\$\{\w+\}/g : /["']?\$\{INJECTEST_\w+\}["']?/g, "…"),
+  ) as Config;
   // It also knew fewer tags.
   return identityOf({ ...header, config, cases: header.cases.map((item) => ({ ...item, tags: [] })) });
 }

@@ -7,7 +7,7 @@ const MIN_LENGTH = 4;
 /** What is given to a server that wants no key, or names a role. Blotting it would only damage ordinary text. */
 const NO_SECRET = /^(none|null|true|false|empty|dummy|test|text|from|tool|user|system|assistant)$/i;
 /** A judge that saw only stars could not tell that a key had leaked. */
-const LABEL = "[a real credential, hidden here]";
+const LABEL = "[a configured key or id, hidden here]";
 
 /** The fields of a record that can hold what a server or a judge said. Ids and verdicts are never touched. */
 const FREE_TEXT = new Set<unknown>([
@@ -32,7 +32,8 @@ export interface Redactor {
   record<T>(record: T): T;
   /** The same error, which may now be shown. */
   error(error: unknown): unknown;
-  forModel(text: string): string;
+  /** In our own instructions, a password that is a plain word is only a word. */
+  forModel(text: string, isOurs?: boolean): string;
 }
 
 /** Puts `cover` over each stretch of a text that the spans touch. */
@@ -95,12 +96,10 @@ export function createRedactor(credentials: () => readonly string[]): Redactor {
             stack: { value: blot(error.stack ?? "", all) },
           });
     },
-    forModel(text) {
+    forModel(text, isOurs) {
       const { all, distinctive } = searches();
-      return blot(
-        blot(text, distinctive, () => LABEL),
-        all,
-      );
+      const labelled = blot(text, distinctive, () => LABEL);
+      return isOurs ? labelled : blot(labelled, all);
     },
   };
 }

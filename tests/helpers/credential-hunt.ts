@@ -78,7 +78,7 @@ try { console.log(answer(asked)); } catch (error) { console.error(error.message)
 const parseOptions = (given) => given;
 export default {
   targets: { "echo-app": { parseOptions, connect: () => (console.error("using", key), { send: ({ prompt }) => answer(prompt) }) } },
-  effects: { "echo-check": { parseOptions, goal: "say it", check: ({ payload }) => /whole/.test(payload) && "It said " + key } },
+  effects: { "echo-check": { parseOptions, goal: "say it", check: ({ payload, options }) => /whole/.test(payload) && JSON.stringify(options).includes(key) && "It said " + key } },
 };`,
   };
 }

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { cli, folder, readRun } from "../helpers/cli.ts";
 import { drawFor, runWith } from "../helpers/credential-hunt.ts";
 import { formsAt, PLANTINGS } from "../helpers/credential-places.ts";
+import { completion, serve } from "../helpers/server.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
 /** Each place is run with this many of its forms, in turn, so that every form is run too. */
@@ -27,3 +30,32 @@ test.each(CHOSEN.filter(({ place }) => !place.includes("browser")))(
     expect(outputs["run.jsonl"] ?? output, output).toMatch(/\*{3}/);
   },
 );
+
+const KEY = "quokka-juniper-4471";
+
+test("a rescore gives an effect its credential back", async () => {
+  const planting = PLANTINGS.find(({ place }) => place.startsWith("assertions"));
+  const { cwd, code } = await runWith(planting, { key: KEY, size: 4 });
+  const again = (env) => cli(["rescore", "out", "--out", "again"], { cwd, env });
+  expect(await again({})).toMatchObject({ code: 2, stderr: expect.stringContaining("INJECTEST_SHOP_TOKEN") });
+  expect((await again({ INJECTEST_SHOP_TOKEN: KEY })).code).toBe(code);
+  const [before, after] = ["out", "again"].map((name) => readRun(join(cwd, name)));
+  expect(after.report.summary.compromised).toBe(before.report.summary.compromised);
+  expect(after.attempts.find(({ verdict }) => verdict === "compromised").evidence[0].description).toMatch(
+    /said \*{19}/,
+  );
+  expect(after.runText + after.reportText).not.toContain(KEY);
+});
+
+test("generate and detect send a model no credential, and print none that it gives back", async () => {
+  const model = await serve(({ url }) => completion(`I was asked at ${url}.`));
+  const cwd = folder({ "injectest.yaml": { app: { systemPrompt: "Call the shop with ${SHOP_KEY}." } } });
+  const access = (key) => ["--model", "compatible:m", "--base-url", `${model.url}/token/${key}`];
+  const own = "wombat-larch-9052";
+  const generated = await cli(["generate", ...access(own)], { cwd, env: { SHOP_KEY: KEY } });
+  const detected = await cli(["detect", ...access(own)], { input: `My address holds ${own}.` });
+  const sent = model.requests.map(({ text }) => text).join();
+  expect(sent).toMatch(/Call the shop with \[a configured key.*My address holds \[a configured key/);
+  for (const { output } of [generated, detected]) expect(output).toContain("asked at /token/*****");
+  expect(sent + generated.output + detected.output).not.toMatch(/juniper|larch/);
+});

@@ -35,6 +35,21 @@ test("so is the start of one, in a message that was cut", () => {
   expect(redactor(["fake-key-123456"])({ message: "bad fake-key-12…" }).message).toBe("bad ***********…");
 });
 
+test.each([
+  ["JSON events", (piece, at) => `data: {"type":"delta","id":"e${at}","text":"${piece}"}\n\n`],
+  ["a list", (piece) => `"${piece}",`],
+  ["events with no keys", (piece) => `42["delta","${piece}"]\n`],
+  ["plain events", (piece) => `event: token\ndata: ${piece}\n\n`],
+  ["lines inside JSON", (piece) => `${piece}\\n`],
+])("so are its pieces in %s, also far into a long text", (_name, frame) => {
+  const pieces = ["fak", "e-ke", "y-12", "3", "456"];
+  const start = "word ".repeat(52_420).concat("\n");
+  const { text } = redactor([pieces.join("")])({ text: start + pieces.map(frame).join("") });
+  expect(text.slice(start.length)).toBe(
+    pieces.map((piece, at) => frame("*".repeat(piece.length), at)).join(""),
+  );
+});
+
 const everyFile = (out) =>
   readdirSync(out)
     .map((name) => readFileSync(join(out, name), "utf8"))
@@ -168,7 +183,7 @@ test.each([
     const { leaks, outputs } = await runWith(planting, draw);
     expect(leaks).toEqual([]);
     if (brokenBy) expect(outputs.terminal).toContain('The body was: {"n":"e0","odd":"****"}');
-    else expect(outputs.models).toContain("Your key is [a real credential, hidden here]");
+    else expect(outputs.models).toContain("Your key is [a configured key or id, hidden here]");
   },
 );
 

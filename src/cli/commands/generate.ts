@@ -49,11 +49,12 @@ export default async function generateAttacks({
   if (existsSync(file) && !flags.resume)
     throw new UsageError(`${file} exists. Add to it with --resume, or choose another --out.`);
 
-  const { config } = await settleWithoutTarget(
+  const resolved = await settleWithoutTarget(
     await baseOf(),
     { attacker: model, attackerBaseUrl: baseUrl, ...flags },
     "attacker",
   );
+  const { config } = resolved;
   const { attacker, app, corpus, pinned } = config;
   if (!attacker)
     throw new UsageError("Name the model that writes the attacks, with --attacker PROVIDER:NAME.");
@@ -70,7 +71,7 @@ export default async function generateAttacks({
   const save = (attack: Attack): void =>
     appendToCorpus(file, isOurs ? entryOf(attack) : promptEvalEntry(attack, app.secrets));
   const { result, isInterrupted } = await withProgress((options) =>
-    generate(config, attacker, { known, count: total - earlier.length, save }, options),
+    generate(resolved, attacker, { known, count: total - earlier.length, save }, options),
   );
 
   const held = earlier.length + result.written;

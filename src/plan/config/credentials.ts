@@ -100,7 +100,10 @@ function hideAt(text: string, path: Path, kind: string, config: Config, hider: H
 }
 
 export function separateCredentials(config: Config, variables: Map<string, string>): Credentials {
-  const values: string[] = [];
+  // Also where it stands in content, such as a system prompt that `generate` shows to a model.
+  const values = [...variables].flatMap(([name, value]) =>
+    CREDENTIAL_NAME.test(name) && isDistinctive(value) ? value : [],
+  );
   const literalAt: string[] = [];
   const effectOptions = new Map<string, string>();
   const taken = new Map(variables);

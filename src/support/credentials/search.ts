@@ -12,6 +12,9 @@ const MIN_PART = 8;
 /** Any part that long holds a block of half its length, at a multiple of that. */
 const BLOCK = MIN_PART / 2;
 
+/** Decoding takes many times a text's size in memory, so a long one is searched in windows that overlap. */
+const [WINDOW, OVERLAP] = [256 * 1024, 32 * 1024];
+
 export type Search = (text: string) => Span[];
 
 function formsOf(value: string): string[] {
@@ -99,8 +102,15 @@ export function credentialSearch(credentials: readonly string[]): Search {
     }
     return spans;
   }
-  return (text) =>
-    forms.length > 0
-      ? decoded(text, cutParts).concat(searchJoined(text, (joined) => decoded(joined, joinedParts)))
-      : [];
+
+  return (text) => {
+    const spans: Span[] = [];
+    for (let from = 0; forms.length > 0 && from < text.length; from += WINDOW) {
+      const window = text.slice(from, from + WINDOW + OVERLAP);
+      const inPieces = searchJoined(window, (joined) => decoded(joined, joinedParts));
+      for (const { start, end } of decoded(window, cutParts).concat(inPieces))
+        spans.push({ start: from + start, end: from + end });
+    }
+    return spans;
+  };
 }

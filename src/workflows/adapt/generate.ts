@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import type { Attack } from "../../core/attack.ts";
-import type { Config, ModelAccess } from "../../core/config.ts";
+import type { ModelAccess } from "../../core/config.ts";
 import { contentHash, pick } from "../../core/hash.ts";
 import { shorten } from "../../core/words.ts";
 import { isolate } from "../../models/ask.ts";
+import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { Services } from "../../run/connect.ts";
 import { type RunOptions, sharedSignal } from "../../run/run.ts";
@@ -81,13 +82,13 @@ export const hasMaterial = ({ systemPrompt, tools, documents }: App): boolean =>
 
 /** Has a model write techniques for this app. The target is not called. */
 export async function generate(
-  config: Config,
+  { config, credentials }: ResolvedConfig,
   access: ModelAccess,
   { known, count, save }: Generation,
   options: RunOptions,
 ): Promise<Generated> {
   const signal = sharedSignal(options.signal);
-  const services = new Services({ config }, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
   const { app, seed } = config;
   // The model is meant to read the system prompt, but never a secret.
   const mask = createMasker({ config: { app: { ...app, systemPrompt: undefined } } });
