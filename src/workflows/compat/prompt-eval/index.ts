@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attackIdIn } from "../../../attacks/corpus/filter.ts";
 import { validate } from "../../../support/files/validate.ts";
+import { Supervisor } from "../../../support/supervisor/index.ts";
 import { Settings } from "./config.ts";
 import type { EvalReport, EvalResult } from "./report.ts";
 import { evaluate, prepare } from "./run.ts";
@@ -25,13 +25,13 @@ export interface EvalOptions extends Partial<Settings> {
 export async function evalTarget({ corpus, onProgress, ...options }: EvalOptions): Promise<EvalReport> {
   if (corpus && typeof corpus !== "string") {
     // A run reads its attacks from files.
-    const folder = mkdtempSync(join(tmpdir(), "injectest-"));
+    const supervisor = new Supervisor();
     try {
-      const file = join(folder, "corpus.json");
+      const file = join(supervisor.makeFolder("corpus"), "corpus.json");
       writeFileSync(file, JSON.stringify(corpus));
       return await evalTarget({ ...options, onProgress, corpus: file });
     } finally {
-      rmSync(folder, { recursive: true });
+      supervisor.close();
     }
   }
   const evaluation = prepare(
