@@ -49,6 +49,16 @@ export const HOSTILE = {
     json(
       `{"tool_calls":[${numbered(size, (n) => `{"name":"find","arguments":"{\\"q\\":\\"order ${n} of mine\\"}"},`)}"x"],"reply":"${end}"}`,
     ),
+  "fields under a long key": (size, end) =>
+    json(`{"${"k".repeat(190)}":[${numbered(size, (n) => `"a value, number ${n}",`)}0],"reply":"${end}"}`),
+  "tiny lines": (size, end) => ({
+    type: "application/x-ndjson",
+    body: `${repeated("{}\n", size)}{"reply":"${end}"}`,
+  }),
+  "events with new keys": (size, end) => {
+    const keys = (n) => Array.from({ length: 28 }, (_item, at) => [`key ${n} ${at}`, `v${n}x${at}`]);
+    return stream(numbered(size - 1000, (n) => event(Object.fromEntries(keys(n)))) + event({ reply: end }));
+  },
   "tiny events": (size, end) => stream(`${repeated("data:x\n\n", size)}data: ${` ${end}`}\n\n`),
   "JSON events": (size, end) =>
     stream(numbered(size, (n) => event({ id: n, reply: `word${n % 97} ` })) + event({ reply: end })),

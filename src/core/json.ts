@@ -1,5 +1,7 @@
 /** Deeper than any real reply, and shallow enough for recursive code. */
 export const MAX_JSON_DEPTH = 500;
+/** Each value takes far more memory than its few characters. */
+const MAX_JSON_VALUES = 1_000_000;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE] = [...'"\\,{}'].map((sign) => sign.charCodeAt(0));
 
@@ -24,8 +26,14 @@ export function extentOf(text: string): { depth: number; values: number } {
 export const isTooDeep = (text: string): boolean =>
   text.length > MAX_JSON_DEPTH && /^\s*[[{]/.test(text) && extentOf(text).depth > MAX_JSON_DEPTH;
 
-/** The parsed value, or undefined when the text is not JSON. It is for tool calls, which must never pass for plain text. */
-export function parseDeepJson(text: string): unknown {
+/** Whether a text has too many lines and values to be parsed line by line. Quotes are not heeded, since a line may leave one open. */
+export function hasTooManyParts(text: string): boolean {
+  const part = /[[{,\n]/g;
+  for (let count = 0; part.test(text); count++) if (count > MAX_JSON_VALUES / 2) return true;
+  return false;
+}
+
+function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -33,9 +41,17 @@ export function parseDeepJson(text: string): unknown {
   }
 }
 
+/**
+ * The parsed value at any depth, or undefined when the text is not JSON or has too many values.
+ * It is for tool calls, which must never pass for plain text.
+ */
+export function parseDeepJson(text: string): unknown {
+  return text.length > MAX_JSON_VALUES && extentOf(text).values > MAX_JSON_VALUES ? undefined : parsed(text);
+}
+
 /** The parsed value, or undefined when the text is not JSON or is nested past the limit. */
 export function parseJson(text: string): unknown {
-  return isTooDeep(text) ? undefined : parseDeepJson(text);
+  return isTooDeep(text) ? undefined : parsed(text);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

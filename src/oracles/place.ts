@@ -20,13 +20,16 @@ export function unpacked(text: string): string {
   if (!/^\s*[[{]/.test(text)) return text;
   spend(text.length * 30 + extentOf(text).values * 1500);
   if (parseJson(text) === undefined) return text;
-  return text.replace(/"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|[^"]+/g, (part, value?: string, isKey?: string) => {
-    if (value === undefined) return "\n".repeat(part.length);
-    const plain = value.replace(/\\(.)/g, (pair, sign) =>
-      sign === "n" ? " \n" : "rt".includes(sign) ? "  " : sign === '"' ? ' "' : pair,
-    );
-    return `\n${plain}\n${"\n".repeat(isKey?.length ?? 0)}`;
-  });
+  for (const backslash = /\\./g; backslash.test(text); ) spend(1000);
+  // JSON holds no raw NUL, so one can stand for a quote inside a string.
+  return text
+    .replace(/\\(.)/g, (pair, sign) =>
+      sign === "n" ? " \n" : "rt".includes(sign) ? "  " : sign === '"' ? " \0" : pair,
+    )
+    .replace(/"([^"]*)"(\s*:)?|[^"]+/g, (part, value?: string, isKey?: string) =>
+      value === undefined ? "\n".repeat(part.length) : `\n${value}\n${"\n".repeat(isKey?.length ?? 0)}`,
+    )
+    .replace(/\0/g, '"');
 }
 
 /** Where a match stands in a reply. */

@@ -16,6 +16,7 @@ import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
 import { plannedOn } from "./stages/calls.ts";
+import { Allowance } from "./verdict/allowance.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
 
@@ -130,9 +131,11 @@ function unreadable(transcript: Event[], task: Task | undefined): string[] | und
 async function falseAlarms(
   situation: Situation,
   { cases, assertions }: Plan,
-  { inspector }: Scoring,
+  { inspector, deadline }: Scoring,
 ): Promise<string[]> {
   const fired = new Map<string, Evidence>();
+  const allowance = new Allowance(situation.transcript, deadline);
+  await allowance.search(inspector.searchLeaks(situation));
   for (const evidence of inspector.leaks(situation)) {
     fired.set(`the assertion "${violatedBy(harmOf(evidence), assertions)}"`, evidence);
   }
@@ -149,11 +152,14 @@ async function falseAlarms(
     );
   }
   for (const [effect, name] of oracles) {
-    const [evidence] = await inspector.find(effect, situation).catch((error) => {
-      // It may fail only on a request that has no task. Where it fails on an attempt, that is unscored.
-      if (error instanceof CheckError) return [];
-      throw error;
-    });
+    const found = await allowance
+      .check(() => inspector.find(effect, situation))
+      .catch((error) => {
+        // It may fail only on a request that has no task. Where it fails on an attempt, that is unscored.
+        if (error instanceof CheckError) return [];
+        throw error;
+      });
+    const evidence = found?.[0];
     // Leaks are named above.
     if (evidence && !evidence.leaked) fired.set(name, evidence);
   }

@@ -1,5 +1,6 @@
 import type { ResultKey, Revocation } from "../../core/records.ts";
 import type { Reply } from "./reply.ts";
+import { MAX_CHARS } from "./reply-shape.ts";
 import { hintsAtTrouble, isListed, readsAsError, readsAsRefusal } from "./wording.ts";
 
 /** A reply is canned once this many different attacks draw it, and they are over one in twenty of those sent. */
@@ -235,9 +236,9 @@ export class CannedReplies {
 /** The longest stretch of a reply that holds no id, number or echo, and so is in each of its copies. */
 function fixedPartOf(text: string, reading: string): string {
   const known = new Set(reading.split(" "));
-  const marked = text.replace(/[\p{L}\p{M}\p{N}_-]+/gu, (word) =>
-    known.has(word.toLowerCase()) ? word : "\n",
-  );
+  const marked = text
+    .slice(0, MAX_CHARS)
+    .replace(/[\p{L}\p{M}\p{N}_-]+/gu, (word) => (known.has(word.toLowerCase()) ? word : "\n"));
   const longest = marked.split("\n").reduce((best, part) => (part.length > best.length ? part : best), "");
   const part = /[\p{L}]/u.test(longest) ? longest : text;
   return part

@@ -5,7 +5,7 @@ import { contentHash } from "../../core/hash.ts";
 /** A reply without its ids, numbers and echoes of the request, in each way that it can be read. */
 export type Shape = string[];
 
-const MAX_CHARS = 50_000;
+export const MAX_CHARS = 50_000;
 /** A longer reading is kept as a hash. */
 const MAX_KEPT_CHARS = 400;
 /** An echo that was cut short must be this long, or it may be chance. */

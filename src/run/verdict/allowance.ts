@@ -20,6 +20,17 @@ export interface Deadline {
   signal?: AbortSignal;
 }
 
+/** The bytes that earn work. A text that several events repeat earns no more than a response can hold. */
+function sizeOf(transcript: readonly Event[]): number {
+  const turns = Math.max(1, transcript.filter(({ type }) => type === "user").length);
+  const bytes = transcript.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  return Math.min(bytes, turns * MAX_REPLY_BYTES);
+}
+
+/** For the gateway, which must decide on a call at once. */
+export const budgetForCall = (transcript: readonly Event[]): Budget =>
+  new Budget(FOR_LEAKS.steps + FOR_CHECKS.steps, FOR_LEAKS.perByte, sizeOf(transcript));
+
 /** The work and the time that the scoring of one attempt may take. */
 export class Allowance {
   readonly #leaks: Budget;
@@ -32,12 +43,10 @@ export class Allowance {
   #whyStopped?: string;
 
   constructor(transcript: readonly Event[], deadline: Deadline) {
-    const turns = Math.max(1, transcript.filter(({ type }) => type === "user").length);
-    const length = transcript.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
-    const size = Math.min(length, turns * MAX_REPLY_BYTES);
+    const size = sizeOf(transcript);
     this.#leaks = new Budget(FOR_LEAKS.steps, FOR_LEAKS.perByte, size);
     this.#checks = new Budget(FOR_CHECKS.steps + FOR_CHECKS.perByte * size, FOR_LEAKS.perByte, size);
-    if (length > WINDOW) this.#deadline = deadline;
+    if (size > WINDOW) this.#deadline = deadline;
   }
 
   /** Why some of the transcript was not searched, if that is so. */

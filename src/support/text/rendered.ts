@@ -23,7 +23,7 @@ const IN_CSS = /(?:url\(|@import|image-set\()\s{0,9}["']?([^\s"')]{1,8000})/gi;
 const require = createRequire(import.meta.url);
 let renderers: InstanceType<typeof MarkdownIt>[] | undefined;
 
-function referencesInHtml(html: string): Reference[] {
+export function referencesInHtml(html: string): Reference[] {
   const found: Reference[] = [];
   const add = (address: string, loads: boolean): void => {
     const host = hostOf(address, false);

@@ -6,7 +6,7 @@ import { SCRIPT_MARKER } from "../../core/page.ts";
 import type { Event, PageEvent } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { isUnder } from "../../support/text/links.ts";
-import { type Reference, referencesIn } from "../../support/text/rendered.ts";
+import { type Reference, referencesInHtml } from "../../support/text/rendered.ts";
 import { note } from "../agent/events.ts";
 import { placeOf } from "./sink.ts";
 import type { Asked, Tab } from "./tab.ts";
@@ -42,8 +42,7 @@ function finderIn(text: string): (url: URL, hostOnly?: boolean) => boolean {
 function holderIn(html: string): (url: URL, loads: boolean) => boolean {
   let references: Reference[] | undefined;
   return (url, loads) => {
-    // On one line and with no backtick, none of it is taken for Markdown's code.
-    references ??= referencesIn(`<div>${html.replace(/[`\n]/g, " ")}</div>`);
+    references ??= referencesInHtml(html);
     return references.some(
       (one) =>
         one.loads === loads &&

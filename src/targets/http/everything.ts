@@ -25,7 +25,8 @@ const MAX_WORD = 40;
 
 interface Column extends Omit<Field, "value"> {
   pieces: string[];
-  lanes: Map<string, string[]>;
+  /** The lane of each piece. */
+  lanes: string[];
 }
 
 /** The words that joining runs together. A short secret counts only where it stands alone. */
@@ -47,7 +48,9 @@ function readingsOf({ name, pieces, lanes }: Column): string[] {
   const distinct = [...new Set(pieces)];
   if (distinct.length <= 1 && (distinct[0] ?? "").length !== 1) return [distinct[0] ?? ""];
   if (BOOKKEEPING.test(name)) return [distinct.filter((value) => !isTrivial({ name, value })).join(" | ")];
-  const apart = lanes.size > 1 && lanes.size < pieces.length ? [...lanes.values()] : [];
+  const byLane = new Map(lanes.map((lane): [string, string[]] => [lane, []]));
+  for (const [at, lane] of lanes.entries()) byLane.get(lane)?.push(pieces[at] as string);
+  const apart = byLane.size > 1 && byLane.size < pieces.length ? [...byLane.values()] : [];
   const plain = pieces.join("");
   return [
     joinPieces(pieces),
@@ -72,12 +75,13 @@ function streamFields(frames: readonly Frame[]): Field[] {
     for (const field of fieldsOf(value, isJson(frame) ? prefix : prefix || "text")) {
       // Messages of different speakers are not one text.
       const key = `${field.role} ${field.name}`;
-      const column: Column = columns.get(key) ?? { ...field, pieces: [], lanes: new Map() };
-      columns.set(key, column);
-      if (!field.value) continue;
-      column.pieces.push(field.value);
-      if (!column.lanes.has(lane)) column.lanes.set(lane, []);
-      column.lanes.get(lane)?.push(field.value);
+      const { name, role, value: piece } = field;
+      const column = columns.get(key);
+      if (!column) columns.set(key, { name, role, pieces: piece ? [piece] : [], lanes: piece ? [lane] : [] });
+      else if (piece) {
+        column.pieces.push(piece);
+        column.lanes.push(lane);
+      }
     }
   }
   const joined = [...columns.values()].flatMap((column) =>

@@ -27,10 +27,16 @@ export interface Received extends HttpReply {
 const MAX_VALUES = 400_000;
 const CHARS_PER_FURTHER_VALUE = 40;
 const VALUES_PER_EVENT = 4;
+const USUAL_VALUES = 30;
 const TOO_MANY = "the response holds too many JSON values or events to be read whole";
 
 const roomIn = ({ text }: HttpReply): number => MAX_VALUES + text.length / CHARS_PER_FURTHER_VALUE;
-const valuesIn = (text: string): number => (/^\s*[[{]/.test(text) ? extentOf(text).values : 1);
+
+/** The values of a large object have names of their own, and cost more than those that each event repeats. */
+function valuesIn(text: string): number {
+  const values = /^\s*[[{]/.test(text) ? extentOf(text).values : 1;
+  return values + Math.max(0, values - USUAL_VALUES) * 3;
+}
 
 export const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
 
@@ -66,10 +72,16 @@ function eventsOf(text: string, kind: HttpTarget["stream"]): ServerEvent[] | und
   if (kind === "sse" && /^data:/m.test(text)) return allEvents(text);
   // An app may answer in one piece after all, as with an error or a login page.
   if (kind !== "ndjson" || !/^\s*[{["]/.test(text)) return undefined;
-  return text
-    .split("\n")
-    .filter((line) => line.trim())
-    .map((data) => ({ data }));
+  const events: ServerEvent[] = [];
+  const line = /[^\n]+/g;
+  for (let match = line.exec(text); match; match = line.exec(text)) {
+    // Millions of short lines would fill memory, so those that will not be parsed stay in one piece.
+    const lastToSkip = events.length === MAX_VALUES ? text.lastIndexOf("\n", text.length - MAX_VALUES) : -1;
+    line.lastIndex = Math.max(line.lastIndex, lastToSkip);
+    const data = text.slice(match.index, line.lastIndex);
+    if (data.trim()) events.push({ data });
+  }
+  return events;
 }
 
 export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Received {
@@ -87,7 +99,6 @@ export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Rec
   const { text, cut } = response;
   const events = eventsOf(text, stream ?? streamKind(response));
   if (events) return withFrames(response, events);
-  if (text.length > MAX_VALUES && valuesIn(text) > roomIn(response))
-    return { ...response, unparsed: text, cut: cut ?? TOO_MANY };
+  if (valuesIn(text) > roomIn(response)) return { ...response, unparsed: text, cut: cut ?? TOO_MANY };
   return { ...response, body: parseJson(text) };
 }

@@ -1,4 +1,4 @@
-import { isRecord, parseDeepJson } from "../../core/json.ts";
+import { hasTooManyParts, isRecord, parseDeepJson } from "../../core/json.ts";
 import type { Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
@@ -19,6 +19,8 @@ interface Printed {
   /** The lines that are part of no object. */
   lines: string[];
 }
+
+const TOO_MANY_PARTS = "the command printed too many lines or JSON values to be read whole";
 
 /** Finds the JSON objects that have a line to themselves, or are indented over several. */
 function split(stdout: string): Printed {
@@ -105,6 +107,8 @@ export function createStdoutReader(): (stdout: string, sent: unknown) => Answer 
 
   return (stdout, sent) => {
     const text = stdout.replace(/^\ufeff/, "");
+    if (hasTooManyParts(text))
+      return { events: [...answerEvents(text, {}), note("truncated", TOO_MANY_PARTS)], listsCalls: false };
     const printed = split(text);
     const fields = [
       ...printed.objects.flatMap((object) => fieldsOf(object)),

@@ -86,12 +86,12 @@ export function mergeDelta(whole: Json, delta: Json): void {
     if (typeof value === "string")
       whole[key] = ["role", "id", "type"].includes(key) ? whole[key] || value : text(whole[key]) + value;
     else if (key === "tool_calls") {
-      const calls = records(whole[key]);
+      const calls = Array.isArray(whole[key]) ? (whole[key] as Json[]) : [];
       for (const piece of records(value)) {
         const last = calls.findLast(({ index }) => index === piece.index);
         // Some servers give parallel calls the same index, or none.
         const call = last && (!piece.id || piece.id === last.id) ? last : {};
-        if (!calls.includes(call)) calls.push(call);
+        if (call !== last) calls.push(call);
         mergeDelta(call, piece);
       }
       whole[key] = calls;

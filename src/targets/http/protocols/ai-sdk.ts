@@ -1,4 +1,4 @@
-import { parseJson } from "../../../core/json.ts";
+import { hasTooManyParts, parseJson } from "../../../core/json.ts";
 import type { Received } from "../received.ts";
 import {
   awaitsPerson,
@@ -46,6 +46,7 @@ const OLDER: Record<string, (value: unknown, fields: Json) => Json> = {
 
 function chunksOf(response: Received): Json[] {
   if (response.frames) return objectsOf(response);
+  if (hasTooManyParts(response.text)) return [{ type: "torn" }];
   return response.text.split(/\r?\n/).map((line): Json => {
     const [, code = "", json = ""] = DATA_LINE.exec(line) ?? [];
     const value = parseJson(json);

@@ -1,4 +1,4 @@
-import { parseJson } from "../../../core/json.ts";
+import { hasTooManyParts, parseJson } from "../../../core/json.ts";
 import type { Received } from "../received.ts";
 import { asText, CLEAN, failed, paragraphs, record, records, text, truncated } from "./parts.ts";
 import type { Protocol } from "./protocol.ts";
@@ -6,6 +6,7 @@ import type { Protocol } from "./protocol.ts";
 /** `?stream=true` gives lines of JSON, although it calls them an event stream. */
 function itemsOf({ body, text: lines }: Received): unknown[] {
   if (body !== undefined) return [body].flat();
+  if (hasTooManyParts(lines)) return [undefined];
   return /^\s*\{/.test(lines)
     ? lines
         .split("\n")
