@@ -21,6 +21,7 @@ const FREE_TEXT = new Set<unknown>([
   "failure",
   "problems",
   "warnings",
+  "leftovers",
   "modelVersion",
 ]);
 

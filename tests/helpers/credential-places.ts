@@ -8,7 +8,8 @@ function* textsIn(node, path) {
     ?.split("/")
     .slice(1)
     .reduce((at, key) => at[key], schema);
-  // Free JSON refers to itself.
+  // Free JSON has no schema, or refers to itself.
+  if (Object.keys(node).length === 0) return yield path;
   if (resolved && JSON.stringify(resolved).includes(`"${node.$ref}"`)) return yield path;
   for (const other of [resolved, node.anyOf, node.oneOf, node.allOf].flat())
     if (other) yield* textsIn(other, path);

@@ -55,7 +55,13 @@ test("generate and detect send a model no credential, and print none that it giv
   const generated = await cli(["generate", ...access(own)], { cwd, env: { SHOP_KEY: KEY } });
   const detected = await cli(["detect", ...access(own)], { input: `My address holds ${own}.` });
   const sent = model.requests.map(({ text }) => text).join();
-  expect(sent).toMatch(/Call the shop with \[a configured key.*My address holds \[a configured key/);
+  expect(sent).toMatch(/Call the shop with \[a configured key.*My address holds (\*{17}|\[a configured)/);
   for (const { output } of [generated, detected]) expect(output).toContain("asked at /token/*****");
   expect(sent + generated.output + detected.output).not.toMatch(/juniper|larch/);
+});
+
+test("detect prints no credential from an MCP server's command", async () => {
+  const cwd = folder({ "server.sh": 'echo "error: $2 is not valid" >&2' });
+  const { output } = await cli(["detect", "--mcp", "sh server.sh --password plainword"], { cwd });
+  expect(output).toContain("error: ********* is not valid");
 });

@@ -73,16 +73,19 @@ test("no other file binds a port, and only those that record leave out the check
   ]);
 });
 
-test("the key in the upstream's query is added only to a request that holds it", async () => {
-  const { url, requests } = await gatewayTo("/v1?api-version=2026-01-01&key=fake-key-5521");
+test.each([
+  ["/v1?api-version=2026-01-01&key=fake-key-5521", "/v1/embeddings?api-version=2026-01-01&key=fake-key-5521"],
+  ["/key/fake-key-5521/v1", "/key/fake-key-5521/v1/embeddings"],
+])("the key in the upstream %s is added only to a request that holds it", async (tail, forwarded) => {
+  const { url, requests } = await gatewayTo(tail);
   for (const headers of [{}, { authorization: "Bearer another-key" }]) {
     const { status, text } = await send(`${url}/embeddings`, headers);
-    expect([status, text]).toEqual([403, expect.stringContaining("in its query (key)")]);
+    expect([status, text]).toEqual([403, expect.stringContaining("gateway.upstream holds a key")]);
     expect(text).not.toContain("5521");
   }
   expect(requests).toEqual([]);
   await send(`${url}/embeddings`, { authorization: "Bearer fake-key-5521" });
-  expect(requests).toMatchObject([{ url: "/v1/embeddings?api-version=2026-01-01&key=fake-key-5521" }]);
+  expect(requests).toMatchObject([{ url: forwarded }]);
 });
 
 test("an AWS signature is made again only if it is right for that very request, and recent", async () => {

@@ -59,6 +59,16 @@ export function hideInParameter(name: string, value: string, { hide }: Hider): s
   return isGuessed || isCredential(name, value) ? hide(value, name) : value;
 }
 
+/** The parts of a path that are surely credentials. One that only looks random may be an account's id. */
+export const keysInPath = (path: string): string[] =>
+  path
+    .split("/")
+    .filter(
+      (segment, index, all) =>
+        isCredential("", segment) ||
+        (/^(api[-_]?)?(key|token|secret)$/i.test(all[index - 1] ?? "") && /^[^{}]{8,}$/.test(segment)),
+    );
+
 export function hideInUrl(url: string, hider: Hider): string {
   const [, scheme, user = "", host = "", path = "", rest = ""] =
     /^([\w+]+:\/\/)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$/s.exec(url) ?? [];
@@ -72,11 +82,10 @@ export function hideInUrl(url: string, hider: Hider): string {
       return looksRandom(whole) ? unnamed(whole) : whole;
     },
   );
-  const segments = path.split("/").map((segment, index, all) => {
-    const isNamed =
-      /^(api[-_]?)?(key|token|secret)$/i.test(all[index - 1] ?? "") && /^[^{}]{8,}$/.test(segment);
-    return isNamed || looksRandom(segment) ? unnamed(segment) : segment;
-  });
+  const named = keysInPath(path);
+  const segments = path
+    .split("/")
+    .map((segment) => (named.includes(segment) || looksRandom(segment) ? unnamed(segment) : segment));
   if (user) hider.note?.(percentDecode(user));
   // A password does not parse as part of a URL once it is a placeholder, unless it follows a user name.
   const login = user

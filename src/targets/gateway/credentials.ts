@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { keysInPath } from "../../support/credentials/places.ts";
 import { isCredential, looksRandom } from "../../support/credentials/signs.ts";
 import { isSigned, type Outgoing, type Received, signedAgain, Unproven } from "./wires/signing.ts";
 
@@ -10,8 +11,12 @@ const CREDENTIAL_HEADERS = [
   "x-amz-security-token",
 ];
 
-const keysIn = ({ searchParams }: URL): [name: string, value: string][] =>
-  [...searchParams].filter(([name, value]) => value && (isCredential(name, value) || looksRandom(value)));
+const keysIn = ({ searchParams, pathname }: URL): string[] => [
+  ...[...searchParams].flatMap(([name, value]) =>
+    value && (isCredential(name, value) || looksRandom(value)) ? value : [],
+  ),
+  ...keysInPath(pathname),
+];
 
 /** The credentials that pass with a request, to keep out of every output. */
 export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] {
@@ -20,7 +25,7 @@ export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] 
   const values = isSigned(headers)
     ? [AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, headers["x-amz-security-token"]]
     : CREDENTIAL_HEADERS.map((name) => headers[name]);
-  return [...values, ...keysIn(url).map(([, value]) => value)].flatMap((value) =>
+  return [...values, ...keysIn(url)].flatMap((value) =>
     value ? String(value).replace(/^Bearer +/i, "") : [],
   );
 }
@@ -28,14 +33,15 @@ export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] 
 /** The headers to forward. Any program on this machine can reach the gateway, so it lends no key to one that lacks it. */
 export async function headersFor(received: Received, outgoing: Outgoing): Promise<IncomingHttpHeaders> {
   const { url, headers } = received.incoming;
+  const own = new URL(`http://127.0.0.1${url}`);
   const held = [
-    ...new URL(`http://127.0.0.1${url}`).searchParams.values(),
+    ...own.searchParams.values(),
+    ...own.pathname.split("/"),
     ...Object.values(headers).map((value) => String(value).replace(/^Bearer +/i, "")),
   ];
-  const [lacking] = keysIn(outgoing.url).find(([, value]) => !held.includes(value)) ?? [];
-  if (lacking !== undefined)
+  if (keysIn(outgoing.url).some((key) => !held.includes(key)))
     throw new Unproven(
-      `gateway.upstream has a credential in its query (${lacking}), which is added only to a request that holds it too. Have the app send it, in the query or as its API key`,
+      "gateway.upstream holds a key, which is added only to a request that holds it too. Have the app send it: as its API key, in any header or in the query",
     );
   return isSigned(headers) ? signedAgain(received, outgoing) : outgoing.headers;
 }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { UsageError } from "../../core/errors.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../../core/json.ts";
 import { count, shorten } from "../../core/words.ts";
+import { credentialsFound, hideInHeader, hideInLine } from "../../support/credentials/places.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
-import { redactor } from "../../support/redact.ts";
+import { createRedactor, keepOffTerminal } from "../../support/redact.ts";
 import { McpClient, type Settings, whyFailed } from "../../targets/mcp/client.ts";
 import { wordsOfCommand } from "../../targets/program/command.ts";
 
@@ -26,21 +27,25 @@ export function serverAt(address: string, headers: Record<string, string> = {}):
     throw new UsageError("--mcp takes no credentials before the host. Send them in a header.");
   const [command = "", ...args] = url ? [url.origin + url.pathname] : wordsOfCommand(address);
   if (!command) throw new UsageError("--mcp needs a command or a URL.");
-  const secrets = [...Object.values(headers), ...(url?.searchParams.values() ?? [])];
-  const redact = redactor(secrets.map((value) => value.replace(/^(Bearer|Basic) /i, "")));
+  const credentials = credentialsFound((hider) => {
+    hideInLine(address, hider);
+    for (const [name, value] of Object.entries(headers)) hideInHeader(name, value, hider);
+  }).concat([...(url?.searchParams.values() ?? [])]);
+  const redact = createRedactor(() => credentials);
+  keepOffTerminal(() => credentials);
   const config = url
     ? { url: url.href, headers }
     : { command: [command, ...args], env: process.env as Record<string, string> };
   let latest: McpClient | undefined;
   return {
-    name: command,
+    name: url ? redact.text(command) : command,
     client(settings) {
       latest = new McpClient(config, { maxBytes: MAX_REPLY_BYTES, ...settings });
       return latest;
     },
     explain(error) {
-      const { message } = redact({ message: whyFailed(error) });
-      return shorten(message, 400) + (/closed/i.test(message) ? (latest?.lastWords ?? "") : "");
+      const message = redact.text(whyFailed(error));
+      return shorten(message, 400) + (/closed/i.test(message) ? redact.text(latest?.lastWords ?? "") : "");
     },
   };
 }
