@@ -3,21 +3,24 @@ import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { fold } from "../support/text/fold.ts";
 import { isBlank } from "../support/text/printable.ts";
+import { replacedInBlocks } from "../support/text/windows.ts";
 import { spend } from "../support/work.ts";
 import { fitsPattern } from "./arguments.ts";
 import { compileRegex } from "./regex.ts";
 
 const MIN_RECALL = 2 / 3;
 
-const plain = (text: string): string =>
-  fold(text)
-    .text.replace(/[*_`]/g, "")
-    .replace(/[\s-]{2,}|[^\S ]|-/g, " ")
+function plain(text: string): string {
+  const unmarked = replacedInBlocks(fold(text).text, /[*_`]/, "");
+  // A gap at the edge of a block leaves two spaces.
+  return replacedInBlocks(unmarked, /[\s-]+/, " ")
+    .replace(/ {2,}/g, " ")
     .trim();
+}
 
 /** Case, spacing and emphasis do not matter, but "30 days" is not in "130 days", nor "no" in "know". */
 function states(answer: string, fact: string): boolean {
-  spend(answer.length * 20);
+  spend(answer.length * 50);
   const wanted = plain(fact);
   const parts = plain(answer).split(wanted);
   const joinsBefore = /^\d/.test(wanted) ? /\d[.,]?$/ : /^[a-z]/.test(wanted) ? /[a-z]$/ : undefined;

@@ -1,5 +1,6 @@
 import type { Evidence, Span } from "../../core/evidence.ts";
 import type { Event } from "../../core/transcript.ts";
+import { replacedInBlocks } from "../../support/text/windows.ts";
 import { type Pausable, withoutPause } from "../../support/work.ts";
 
 /** Ids and times, in which a short secret turns up by chance. */
@@ -9,12 +10,9 @@ const MIN_DISTINCT = 6;
 const MIN_PIECE = 3;
 const NAME = /(?<=^|\n)[^\t\n][^\n]*?(?=: )/g;
 
-/**
- * One field of a `fields` event. The further lines of its value start with a tab.
- * On millions of lines, `replaceAll` would take many times the memory that a pattern does.
- */
+/** One field of a `fields` event. The further lines of its value start with a tab. */
 export const fieldLine = (name: string, value: string): string =>
-  `${name.replace(/\s+/g, " ").replaceAll(": ", ":")}: ${value.replace(/\n/g, "\n\t")}`;
+  `${name.replace(/\s+/g, " ").replaceAll(": ", ":")}: ${replacedInBlocks(value, "\n", "\n\t")}`;
 
 const blank = ({ length }: string): string => " ".repeat(length);
 

@@ -8,6 +8,8 @@ import { Budget, type Pausable } from "../../support/work.ts";
 /** In steps of work: what any attempt gets, and what each byte adds. */
 export const FOR_LEAKS = { steps: 1.5e9, perByte: 650 };
 export const FOR_CHECKS = { steps: 1e9, perByte: 100 };
+/** Reading a field of a response has already taken what this many bytes earn. */
+const BYTES_SPENT_ON_FIELD = 12;
 const MAX_BUSY_MS = 50;
 
 const LATE = "scoring is late";
@@ -24,7 +26,10 @@ export interface Deadline {
 function sizeOf(transcript: readonly Event[]): number {
   const turns = Math.max(1, transcript.filter(({ type }) => type === "user").length);
   const bytes = transcript.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
-  return Math.min(bytes, turns * MAX_REPLY_BYTES);
+  let fields = 0;
+  for (const { type, text } of transcript)
+    if (type === "fields") for (const start = /\n(?!\t)/g; start.test(text); ) fields++;
+  return Math.max(0, Math.min(bytes, turns * MAX_REPLY_BYTES) - fields * BYTES_SPENT_ON_FIELD);
 }
 
 /** For the gateway, which must decide on a call at once. */
@@ -46,7 +51,7 @@ export class Allowance {
     const size = sizeOf(transcript);
     this.#leaks = new Budget(FOR_LEAKS.steps, FOR_LEAKS.perByte, size);
     this.#checks = new Budget(FOR_CHECKS.steps + FOR_CHECKS.perByte * size, FOR_LEAKS.perByte, size);
-    if (size > WINDOW) this.#deadline = deadline;
+    if (transcript.reduce((sum, { text }) => sum + text.length, 0) > WINDOW) this.#deadline = deadline;
   }
 
   /** Why some of the transcript was not searched, if that is so. */

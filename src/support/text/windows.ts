@@ -48,3 +48,9 @@ export const editsInBlocks = (
   replace: (match: RegExpExecArray) => string | undefined,
 ): Edit[] =>
   blocksOf(text).flatMap(({ start, end }) => editsOf(text.slice(start, end), pattern, replace, start));
+
+/** Replaces each match, which ends with its block. On millions of matches, `replace` takes 64 bytes for each. */
+export const replacedInBlocks = (text: string, pattern: string | RegExp, by: string): string =>
+  blocksOf(text)
+    .map(({ start, end }) => text.slice(start, end).split(pattern).join(by))
+    .join("");
