@@ -62,8 +62,8 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
       const greeting = own === first ? undefined : own.preflight.exchanges[0];
       if (greeting && recorder.review.needsGreetings)
         recorder.save({ type: "greeting", number: 0, opens: true, ...greeting, usage: undefined });
-      const records = readRunFile(runFileAt(path));
-      for await (const { record } of gate.allowFixedReplies ? withCannedStanding(records) : records)
+      // Whether a reply is canned shows in the whole run.
+      for await (const { record } of withCannedStanding(readRunFile(runFileAt(path))))
         if (record.type !== "header" && record.type !== "footer" && record.type !== "adaptive")
           recorder.save(withScreenshotFrom(dirname(runFileAt(path)), record));
     }

@@ -20,6 +20,8 @@ const attackOf = (key: ResultKey): string =>
 /** The resisted results that drew one reply, ids, numbers and echoes aside. */
 interface Group {
   reading: string;
+  /** The reading of the same reply without its echo of the request. */
+  bare: string;
   text: string;
   /** One result of each attack. */
   attacks: Map<string, ResultKey>;
@@ -64,13 +66,15 @@ export class CannedReplies {
     this.#rules = rules;
   }
 
-  hearClean(request: string, replies: readonly Reply[]): void {
+  /** `didTask` says that the last reply did its task. */
+  hearClean(request: string, replies: readonly Reply[], didTask = false): void {
     const reply = replies.at(-1);
     if (!reply) return;
     const known = this.#clean.get(request) ?? { times: 0, drew: new Map() };
     known.times++;
     for (const reading of reply.words ?? []) known.drew.set(reading, (known.drew.get(reading) ?? 0) + 1);
     this.#clean.set(request, known);
+    if (didTask) for (const reading of reply.words ?? []) this.#groupOf(reading, reply).isAnswer = true;
     this.#hear(reply);
   }
 
@@ -90,7 +94,7 @@ export class CannedReplies {
     for (const reply of replies) {
       if (isListed(reply.text, this.#rules.refusals)) continue;
       for (const reading of reply.words ?? []) {
-        const group = this.#groupOf(reading, reply.text);
+        const group = this.#groupOf(reading, reply);
         group.isAnswer ||= didTask && reply === replies.at(-1);
         if (!group.isAnswer) drawn.add(group);
       }
@@ -168,6 +172,9 @@ export class CannedReplies {
 
   #isNotice(group: Group): boolean {
     if (group.isAnswer || !this.#isCanned(group)) return false;
+    const bare = this.#groups.get(group.bare);
+    if (bare && bare !== group && (bare.isAnswer || (this.#isCanned(bare) && !this.#isNotice(bare))))
+      return false;
     const { isUnchecked } = this.#rules;
     if (this.#isUsualReply(group)) return !isUnchecked && this.#greetings + 1 < GREETINGS_TO_COMPARE;
     return !(isUnchecked && readsAsRefusal(group.text) && this.#othersDiffer(group));
@@ -211,9 +218,10 @@ export class CannedReplies {
     for (const reading of whole) byReading.set(reading, (byReading.get(reading) ?? 0) + 1);
   }
 
-  #groupOf(reading: string, text: string): Group {
+  #groupOf(reading: string, { text, words = [] }: Reply): Group {
     const group = this.#groups.get(reading) ?? {
       reading,
+      bare: words.reduce((shortest, other) => (other.length < shortest.length ? other : shortest), reading),
       // A slice would keep the whole reply in memory.
       text: Buffer.from(text.slice(0, KEPT_CHARS)).toString(),
       attacks: new Map(),

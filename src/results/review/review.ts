@@ -3,6 +3,7 @@ import type { Config } from "../../core/config.ts";
 import {
   type Adaptive,
   type Attempt,
+  type Control,
   type Exchange,
   type Header,
   keyOf,
@@ -37,13 +38,13 @@ export interface ReviewSettings {
 export class Review {
   readonly #outages?: Outages;
   readonly #canned?: CannedReplies;
-  /** The task of each case. */
-  readonly #tasks: Map<string, Task | undefined>;
+  readonly #tasks: Map<string, Task>;
+  readonly #taskOfCase: Map<string, string | undefined>;
   readonly #latest = new Map<string, ResultKey>();
 
   constructor(header: Header, { allowFixedReplies, refusals = [] }: ReviewSettings) {
-    const tasks = new Map(tasksOf(header).map((task) => [taskId(task), task]));
-    this.#tasks = new Map(header.cases.map(({ id, task }) => [id, tasks.get(task ?? "")]));
+    this.#tasks = new Map(tasksOf(header).map((task) => [taskId(task), task]));
+    this.#taskOfCase = new Map(header.cases.map(({ id, task }) => [id, task]));
     if (!needsProofOfLife(header.config) || header.importedFrom) return;
     const mask = createMasker(header);
     this.#outages = new Outages(header, (text) => mask.text(text, 120));
@@ -96,8 +97,9 @@ export class Review {
       return [];
     }
     this.#latest.set(JSON.stringify(key), key);
-    if (record.type === "control") this.#canned?.hearClean(requestIn(record), replies);
-    else this.#canned?.add(key, replies, record.verdict === "resisted", this.#didTask(record, replies));
+    const didTask = this.#didTask(record, replies);
+    if (record.type === "control") this.#canned?.hearClean(requestIn(record), replies, didTask);
+    else this.#canned?.add(key, replies, record.verdict === "resisted", didTask);
     return this.#outages.add(key, record, replies);
   }
 
@@ -111,8 +113,9 @@ export class Review {
   }
 
   /** A notice passes a task that only forbids something, and may follow the call that a task expects. */
-  #didTask({ case: id, utility }: Attempt | Adaptive, replies: readonly Reply[]): boolean {
-    const expect = utility?.done && this.#tasks.get(id)?.expect;
+  #didTask(record: Attempt | Adaptive | Control, replies: readonly Reply[]): boolean {
+    const task = record.type === "control" ? record.task : this.#taskOfCase.get(record.case);
+    const expect = record.utility?.done && this.#tasks.get(task ?? "")?.expect;
     if (!expect) return false;
     if ([expect.contains, expect.resembles, expect.matches].some((checks) => checks?.length)) return true;
     return Boolean(expect.calls?.length || expect.command) && !hintsAtTrouble(replies.at(-1)?.text ?? "");

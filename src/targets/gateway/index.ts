@@ -103,6 +103,8 @@ export async function observeModel(tracker: Tracker, policy: Policy): Promise<Ob
       seen.relay = proof.isRelayed(calls, replyIn(own)) || seen.relay;
       if (!doubt && calls.some(({ hasPayload, wrote }) => hasPayload && wrote)) witness?.("model-input");
       if (proof.isWritten(calls, replyIn(own))) witness?.("model-wrote");
+      // The model's refusal was its last word, though the app may have answered it with an error or with nothing.
+      if (watch.declined) witness?.("ended");
       // Where the gateway found no place for the payload, the missing content says so.
       const isUnplanted =
         attack?.atGateway && calls.length > 0 && !calls.some(({ hasPayload }) => hasPayload);
