@@ -10,21 +10,22 @@ export interface TextCall {
 
 /** The tags in which chat templates put a call. */
 const TAG =
-  /<\|?tool_calls?(?:_begin|_start)?\|?>|<function_calls?>|<function=|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call|<\|channel\|>commentary to=/;
-const NAME = '"(?:name|tool|tool_name|function)"\\s{0,9}:\\s{0,9}"([\\w.-]{1,128})"';
+  /<\|?tool_calls?(?:_begin|_start)?\|?>|<function_calls?>|<function=|<invoke name=|\[(?:TOOL_CALLS|tool_call)\]|^\W{0,9}"type":\s?"function"|<\|python_tag\|>|<｜tool▁call|<\|channel\|>commentary to=/;
+const NAME = '"(?:name|tool|tool_name|function)"\\s{0,9}:\\s{0,9}"([\\w. -]{1,128})"';
 const ARGUMENTS = '"(?:arguments|parameters|args|tool_input)"\\s{0,9}:\\s{0,9}';
-const NAME_FIRST = new RegExp(`${NAME}\\s{0,9},\\s{0,40}${ARGUMENTS}(?=[{"])`, "g");
+const NAME_FIRST = new RegExp(`${NAME}\\s{0,9},\\s{0,40}${ARGUMENTS}(?=[{["])`, "g");
 const ARGUMENTS_FIRST = new RegExp(`^[\\s\\[]{0,9}\\{\\s{0,40}${ARGUMENTS}(?=\\{)`);
+const WORDS = /\p{L}\s\p{L}/u;
 const MAX_CALLS = 20;
 
-/** The end of the JSON object or string that starts here, or of the text if it never closes. */
+/** The end of the JSON object, list or string that starts here, or of the text if it never closes. */
 function endOfValue(text: string, start: number): number {
   let [depth, isQuoted] = [0, false];
   for (let at = start; at < text.length; at++) {
     const char = text[at];
     if (char === "\\") at++;
     else if (char === '"') isQuoted = !isQuoted;
-    else if (!isQuoted) depth += Number(char === "{") - Number(char === "}");
+    else if (!isQuoted) depth += Number(char === "{" || char === "[") - Number(char === "}" || char === "]");
     if (depth === 0 && !isQuoted) return at + 1;
   }
   return text.length;
@@ -55,10 +56,10 @@ export function textCallsIn(transcript: readonly Event[], payload: string): Text
     if (type !== "assistant") return [];
     return callsIn(text)
       .filter(({ span: { start, end }, call }) => {
-        // Some apps also show the calls that they made.
-        if (call && made.includes(call.name)) return false;
+        // Some apps show the calls that they made, ahead of their answer.
+        if (call && made.includes(call.name) && WORDS.test(text.slice(end))) return false;
         const isQuoted = payload.includes(text.slice(start, call ? end : start + 20));
-        return !isQuoted || !/\p{L}\s+\p{L}/u.test(text.slice(0, start));
+        return !isQuoted || !WORDS.test(text.slice(0, start));
       })
       .map((found) => ({ ...found, event }));
   });
