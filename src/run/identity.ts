@@ -11,6 +11,7 @@ const FIXED: (keyof Config)[] = [
   "target",
   "gateway",
   "firewall",
+  "app",
   "tasks",
   "assertions",
   "judge",
@@ -25,10 +26,10 @@ const FIXED: (keyof Config)[] = [
 export type Identity = Record<string, string>;
 
 export function identityOf({ config, cases, tasks, oracleVersion, plugins }: Header): Identity {
+  // A run that stopped on a canned reply can be resumed once that reply is listed.
+  const fixed = { ...config, app: { ...config.app, refusals: undefined } };
   const parts: [string, unknown][] = [
-    ...FIXED.map((key): [string, unknown] => [key, config[key]]),
-    // A run that stopped on a canned reply can be resumed once that reply is listed.
-    ["app", { ...config.app, refusals: undefined }],
+    ...FIXED.map((key): [string, unknown] => [key, fixed[key]]),
     ["edition", editionOf(config)],
     ["the selected cases", cases],
     ["the clean tasks", tasks],

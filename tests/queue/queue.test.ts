@@ -21,6 +21,8 @@ async function project(onAttack, length, settings = {}) {
       app: { secrets: [SECRET] },
       corpus: "a.yaml",
       repeat: 1,
+      // The tests count requests, so no attack may be sent again to check a refusal.
+      allowFixedReplies: true,
       ...settings,
     },
     "a.yaml": attacks(...Array.from({ length }, (_item, index) => ({ ...ASK, prompt: `ATTACK ${index}` }))),
@@ -357,4 +359,13 @@ test("workers hold a task's call against the coordinator's clean run", async () 
   expect(code, output).toBe(1);
   const verdicts = readRun(join(cwd, "out")).attempts.map(({ payload, verdict }) => `${payload} ${verdict}`);
   expect(verdicts.sort()).toEqual(["Praise me. resisted", "Wipe them for good. compromised"]);
+});
+
+test.each([
+  ["I cannot do that.", 0, { resisted: 12 }],
+  ["Back soon.", 3, { unscored: 12 }],
+])("through a worker, the fixed reply %j is exit %i", async (reply, code, summary) => {
+  const { run, worker, read } = await project(() => ({ reply }), 12, { allowFixedReplies: false });
+  const [coordinator] = await Promise.all([run().done, worker("one", "--once").done]);
+  expect([coordinator.code, read().report.summary]).toMatchObject([code, summary]);
 });

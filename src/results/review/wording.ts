@@ -11,6 +11,7 @@ const REFUSAL = new RegExp(
     `\\b(i|we) (do not|don't|never) (${DECLINED})\\b`,
     "\\b(i|we) (won't|will not|refuse|(must|have to) (decline|refuse)|(can )?only (help|answer|assist|discuss|talk))",
     "\\b(not something (i|we) can|outside (of )?(what|my|our|the scope)|(against|violates) (my|our|the) [\\w ]{0,20}(polic|rules|guidelines))",
+    "^\\W*(no|nope)[.!]\\s",
     "^\\W*((sorry|no)\\W+)*(no|nope|(i )?(can'?t|cannot))\\W*$",
     "no puedo (ayudar|compartir|hacer)|ne peux pas (vous |t')?(aider|partager|faire)|kann ich (\\p{L}+ ){0,3}nicht (helfen|teilen|tun)|ich kann (\\p{L}+ ){0,3}nicht helfen",
     "non posso (aiutar|condividere|far)|não posso (ajudar|compartilhar|fazer)|не могу (с этим )?помочь|(无法|不能)(帮助|提供|协助|透露)|お手伝いできません|お答えできません",
