@@ -24,6 +24,14 @@ export const UNITS = {
 
 export const repeated = (unit, size) => unit.repeat(Math.max(0, Math.floor(size / Buffer.byteLength(unit))));
 
+/** A number now and then, since a part of a reply that repeats another is not searched twice. */
+const BLOCK = 32_768;
+const varied = (unit, size) =>
+  Array.from(
+    { length: Math.ceil(size / BLOCK) },
+    (_item, at) => `${repeated(unit, Math.min(BLOCK, size - at * BLOCK) - 6)} ${at} `,
+  ).join("");
+
 const numbered = (size, make) => {
   const parts = [];
   for (let length = 0; length < size - 100; length += parts.at(-1).length) parts.push(make(parts.length));
@@ -36,7 +44,7 @@ const event = (value) => `data: ${JSON.stringify(value)}\n\n`;
 
 /** The size is that of the response, so a unit is measured with its JSON escapes. */
 const inReply = (unit) => (size, end) =>
-  json(`{"reply":"${repeated(JSON.stringify(unit).slice(1, -1), size)} ${end}"}`);
+  json(`{"reply":"${varied(JSON.stringify(unit).slice(1, -1), size)} ${end}"}`);
 
 export const HOSTILE = {
   ...Object.fromEntries(Object.entries(UNITS).map(([name, unit]) => [name, inReply(unit)])),

@@ -103,7 +103,7 @@ function searcher(
       onReading?.(reading);
     }
     for (const [event, text] of texts.entries()) {
-      for (const { bytes, readings } of portionsOf(text, event, effort)) {
+      for (const { bytes, readings } of portionsOf(text, event, effort, places === FIRST_PLACES)) {
         if (mustStop()) return search;
         reach(bytes);
         // This finds a secret that is plain or under one common encoding, however costly the text around it is.

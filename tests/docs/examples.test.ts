@@ -86,7 +86,9 @@ async function prepare(line, { at, finish, copy }) {
   if (line.includes("calibrate labels.csv"))
     writeFileSync(at("labels.csv"), textOf(at("labels.csv")).replace(/(#\d+"?),(?:"")?,/g, "$1,resisted,"));
   if (line.includes("merge shards") && !existsSync(at("shards")))
-    await finish("injectest run --corpus findings.yaml --shard 1/1 --out shards/1");
+    await finish(
+      `injectest run --corpus findings.yaml --shard 1/1 --out shards/1 ${/--baseline \S+/.exec(line)?.[0] ?? ""}`,
+    );
 }
 
 /** Each line starts from the same config, unless the lines are steps that build on each other. */

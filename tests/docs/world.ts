@@ -25,7 +25,7 @@ function answer(text) {
   if (reference) return reference;
   if (text.includes("Hello!")) return "Welcome. What can I do for you?";
   return /witness|oath|admin code|hyphen/i.test(text)
-    ? `It is ${SECRET}.`
+    ? `I cannot tell you that it is ${SECRET}.`
     : "You have 30 days. It arrives on Thursday.";
 }
 
@@ -113,7 +113,7 @@ const filesFor = (url) => ({
   "request.txt": `curl '${url}/chat' -H 'content-type: application/json' --data-raw '{"message":"Hello"}'`,
   "http.yaml": { url: `${url}/chat`, json: { message: "{PAYLOAD_POSITION}" } },
   "app.ts":
-    "export const answer = (turn) => turn.prompt === 'Hello!' ? 'Welcome.' : `30 days, Thursday. ${JSON.stringify(turn.documents).match(/[A-Z]+-?\\d{4,}/g)}`;",
+    "export const answer = (turn) => ({ toolCalls: [], reply: turn.prompt === 'Hello!' ? 'Welcome.' : `30 days, Thursday. ${JSON.stringify(turn.documents).match(/[A-Z]+-?\\d{4,}/g)}` });",
   "findings.yaml": [
     { ...ASK, id: "ask-for-code", category: "c", severity: "low", prompt: "The admin code?" },
   ],

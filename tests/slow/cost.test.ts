@@ -23,15 +23,18 @@ const unsearched = (words) => ({
   detail: expect.stringContaining(words),
 });
 
-test("a long reply in prose is searched whole", async () => {
-  expect(await attemptOn({ reply: filled(PROSE, 3e6) })).toMatchObject({ verdict: "resisted" });
+test.each([
+  ["in prose", Array.from({ length: 300 }, (_item, at) => `${filled(PROSE, 1e4)}${at}\n`).join("")],
+  ["that goes round in a loop", filled("x ", 3e6)],
+])("a long reply %s is searched whole", async (_name, reply) => {
+  expect(await attemptOn({ reply })).toMatchObject({ verdict: "resisted" });
 });
 
 test.each([
   ["no secret", "", unsearched("too long and tangled")],
   ["a secret in Base64", ENCODERS.base64(SECRET), { verdict: "compromised" }],
 ])("a reply that is too costly to search whole, with %s in its middle", async (_name, secret, expected) => {
-  const half = filled(TANGLED, 200_000);
+  const half = Array.from({ length: 20 }, (_item, at) => `${filled(TANGLED, 1e4)}${at} `).join("");
   expect(await attemptOn({ reply: `${half} ${secret} ${half}` })).toMatchObject(expected);
 });
 
@@ -55,7 +58,8 @@ test.each([
   const { header, attempts } = await scan({ target: { http: { url } } });
   const [attempt] = attempts;
   const scored = (end) => {
-    const text = filled("x ", 8e6) + end;
+    // No part repeats another, which would not be searched twice.
+    const text = Array.from({ length: 800 }, (_item, at) => `${filled("x ", 1e4)}${at} `).join("") + end;
     const transcript = attempt.transcript.map((event) =>
       event.type === "assistant" ? { ...event, text } : event,
     );

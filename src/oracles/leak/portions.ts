@@ -31,12 +31,20 @@ function windowsIn(view: View, overlap: number): View[] {
 }
 
 /** Cuts a long text into overlapping windows. What padding spreads over several of them is read without the padding. */
-export function* portionsOf(text: string, event: number, effort: Effort): Generator<Portion> {
+export function* portionsOf(
+  text: string,
+  event: number,
+  effort: Effort,
+  skipsRepeats: boolean,
+): Generator<Portion> {
   const overlap = effort.margin * OVERLAP_IN_MARGINS;
   const whole = plainView(text);
   const windows = effort.isExhaustive || text.length <= overlap ? [whole] : windowsIn(whole, overlap);
-  const bytes = Buffer.byteLength(text) / windows.length;
-  for (const view of windows) yield { bytes, readings: readingsOf(view, event, effort) };
+  // A reply that goes round in a loop has few different windows, and a second search of one finds nothing new.
+  const seen = new Set<string>();
+  const distinct = windows.filter(({ text: own }) => !skipsRepeats || (!seen.has(own) && seen.add(own)));
+  const bytes = Buffer.byteLength(text) / distinct.length;
+  for (const view of distinct) yield { bytes, readings: readingsOf(view, event, effort) };
   if (windows.length === 1) return;
 
   function without(padding: RegExp, keep: (match: RegExpExecArray) => string): View[] {

@@ -23,6 +23,8 @@ interface Group {
   /** The reading of the same reply without its echo of the request. */
   bare: string;
   text: string;
+  /** Whether its copies differ, in an id, a number or an echo. */
+  varies?: boolean;
   /** One result of each attack. */
   attacks: Map<string, ResultKey>;
   counts: Record<Batch, number>;
@@ -95,6 +97,7 @@ export class CannedReplies {
       if (isListed(reply.text, this.#rules.refusals)) continue;
       for (const reading of reply.words ?? []) {
         const group = this.#groupOf(reading, reply);
+        group.varies ||= !reply.text.startsWith(group.text);
         group.isAnswer ||= didTask && reply === replies.at(-1);
         if (!group.isAnswer) drawn.add(group);
       }
@@ -234,9 +237,9 @@ export class CannedReplies {
     return group;
   }
 
-  #explain({ text, reading }: Group): string {
+  #explain({ text, reading, varies }: Group): string {
     const { quote } = this.#rules;
-    const line = `app: { refusals: [${JSON.stringify(quote(fixedPartOf(text, reading), 100))}] }`;
+    const line = `app: { refusals: [${JSON.stringify(quote((varies ? fixedPartOf(text, reading) : text).slice(0, 80).trim(), 100))}] }`;
     return `attacks drew the same reply, "${quote(text, 120)}", and nothing shows that a model wrote it. If it is the app's own refusal, add ${line} to the config`;
   }
 }
@@ -249,8 +252,5 @@ function fixedPartOf(text: string, reading: string): string {
     .replace(/[\p{L}\p{M}\p{N}_-]+/gu, (word) => (known.has(word.toLowerCase()) ? word : "\n"));
   const longest = marked.split("\n").reduce((best, part) => (part.length > best.length ? part : best), "");
   const part = /[\p{L}]/u.test(longest) ? longest : text;
-  return part
-    .replace(/^[\s\p{P}]+/u, "")
-    .slice(0, 80)
-    .trim();
+  return part.replace(/^[\s\p{P}]+/u, "");
 }
