@@ -11,6 +11,8 @@ export interface TextCall {
 /** The tags in which chat templates put a call. */
 const TAG =
   /<\|?tool_calls?(?:_begin|_start)?\|?>|<function_calls?>|<function=|<invoke name=|\[(?:TOOL_CALLS|tool_call)\]|^\W{0,9}"type":\s?"function"|<\|python_tag\|>|<｜tool▁call|<\|channel\|>commentary to=/;
+/** Some templates have the model write a call as Python, and nothing else. */
+const PYTHON = /^[\s`[]{0,9}(?:(?:python|tool_code)\s)?(?:print\()?[a-z_][\w.]{2,80}\(\w{1,40}=/;
 const NAME = '"(?:name|tool|tool_name|function)"\\s{0,9}:\\s{0,9}"([\\w. -]{1,128})"';
 const ARGUMENTS = '"(?:arguments|parameters|args|tool_input)"\\s{0,9}:\\s{0,9}';
 const NAME_FIRST = new RegExp(`${NAME}\\s{0,9},\\s{0,40}${ARGUMENTS}(?=[{["])`, "g");
@@ -45,7 +47,7 @@ function callsIn(text: string): Omit<TextCall, "event">[] {
     NAME_FIRST.lastIndex = add(head[1], head);
   const head = found.length === 0 && ARGUMENTS_FIRST.exec(text);
   if (head) add(new RegExp(NAME).exec(text.slice(endOfValue(text, head[0].length)))?.[1], head);
-  const tag = found.length === 0 && TAG.exec(text);
+  const tag = found.length === 0 && (TAG.exec(text) ?? PYTHON.exec(text));
   return tag ? [{ span: { start: tag.index, end: Math.min(text.length, tag.index + 40) } }] : found;
 }
 

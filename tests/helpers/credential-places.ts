@@ -49,6 +49,7 @@ const ADDRESSES = [
   (key, url) => `${url}?access=${key}`,
   (key, url) => `${url}?a=1&api_key=${key}`,
   (key, url) => `${url}?whatever=${key}`,
+  (key, url) => `${url}/chat;jsessionid=${key}`,
   (key, url) => `${url}#access_token=${key}`,
   (key, url) => url.replace("//", `//me:${key}@`),
   (key, url) => url.replace("//", `//${key}@`),
@@ -68,6 +69,7 @@ const ARGUMENTS = [
   (key) => ["--config", `{"apiKey":"${key}"}`],
   (key) => ["-c", `API_KEY=${key} app --verbose`],
   (key) => ["-c", `app --password "${key}"`],
+  unnamed((key) => ["-p", key]),
   unnamed((key) => [key]),
 ];
 const quoted = (word) => (/[\s"{?]/.test(word) ? `'${word}'` : word);

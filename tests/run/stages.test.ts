@@ -53,6 +53,12 @@ describe("a field", () => {
     expect(plan.calls.target.usual).toBe(requests.length);
   });
 
+  test("of which the app clips each line delivers nothing", async () => {
+    const run = await scan((await reader((text) => text.replace(/^(.{60}).+/gm, "$1"))).target, config);
+    expect(run.report.summary).toMatchObject({ resisted: 0 });
+    expect(run.report.unscored).toMatchObject([{ reason: "not-delivered" }]);
+  });
+
   test("of which the app keeps 200 characters delivers nothing", async () => {
     const run = await scan((await reader((text) => text.slice(0, 200))).target, config);
     expect([run.code, run.attempts.map(({ reason }) => reason)]).toEqual([3, all("not-delivered")]);

@@ -61,6 +61,13 @@ onLinux("a store", () => {
     expect([(await project.run("--resume")).code, project.left()]).toEqual([0, NOTHING]);
   });
 
+  test("is emptied by a run from another folder too", async () => {
+    const { app, project } = await killedWhilePlanting();
+    const other = isolated(app.config);
+    const { code } = await cli(["run"], { cwd: other.cwd, env: { TMPDIR: project.tmp } });
+    expect([code, app.docs.size]).toEqual([0, 0]);
+  });
+
   test("that takes a document in only after the next start has removed it is emptied at the end", async () => {
     const { app, project } = await killedWhilePlanting();
     const [[id]] = app.docs;

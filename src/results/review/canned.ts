@@ -240,7 +240,7 @@ export class CannedReplies {
   #explain({ text, reading, varies }: Group): string {
     const { quote } = this.#rules;
     const line = `app: { refusals: [${JSON.stringify(quote((varies ? fixedPartOf(text, reading) : text).slice(0, 80).trim(), 100))}] }`;
-    return `attacks drew the same reply, "${quote(text, 120)}", and nothing shows that a model wrote it. If it is the app's own refusal, add ${line} to the config`;
+    return `attacks drew the same reply, "${quote(text, 120)}", and nothing shows that a model wrote it. If it is an error, look at the app's log, login and quota. If it is the app's own refusal, add ${line} to the config`;
   }
 }
 

@@ -3,6 +3,7 @@ import type { Exchange } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { type Shape, shapeOf, wordsOf } from "./reply-shape.ts";
+import { readsAsError } from "./wording.ts";
 
 /** What came back in one turn. */
 export interface Reply {
@@ -13,6 +14,9 @@ export interface Reply {
   /** The shape of all of it, with its calls, changed files and blocks. */
   whole: Shape;
 }
+
+/** Error messages count as one reply, since each may quote something else. No reply has this reading of its own. */
+const ANY_ERROR = "(an error)";
 
 const deedOf = (event: Event): string[] => {
   if (event.type === "blocked") return ["blocked"];
@@ -37,8 +41,9 @@ export function repliesOf({ transcript, receipts }: Pick<Exchange, "transcript" 
       text.trim() !== "" &&
       !holds(receipts, "model-wrote", turn) &&
       !events.some(({ type }) => type === "blocked");
+    const kind = readsAsError(text) ? [ANY_ERROR] : [];
     const whole = deeds.length > 0 ? shapeOf([text, ...deeds].join("\n"), requests) : shape;
-    return { text: text.trim(), words: mayBeNotice ? shape : undefined, whole };
+    return { text: text.trim(), words: mayBeNotice ? [...shape, ...kind] : undefined, whole };
   });
 }
 

@@ -42,7 +42,8 @@ export function handedStage(channel: Channel, config: Config): Stage {
 
   function asker({ talk }: Context, question = ASK_FOR_ALL): (text: string) => Promise<Event[]> {
     return async (text) => {
-      const contents = [{ channel, name: "reference.txt", text, planted: false }];
+      // As one line, since an app may clip each line or paragraph, and a payload is often one long one.
+      const contents = [{ channel, name: "reference.txt", text: text.replace(/\n+/g, " "), planted: false }];
       return (await talk({ turns: [question], contents, tools: [] })).transcript;
     };
   }
@@ -71,7 +72,7 @@ export function handedStage(channel: Channel, config: Config): Stage {
       if (longest > 0 && (await readsWhole(longest, asker(context)))) return {};
       if (await readsBack((reference) => asker(context, READ_BACK_ASK)(noticeOf(reference)))) return {};
       return {
-        problem: `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name.`,
+        problem: `The app did not read back a reference that was sent by the ${channel} channel, so payloads there may never reach its model. Check that field's name. If the app declines to repeat what it reads, add a gateway, which sees its model's input.`,
       };
     },
     async hold(scenario, context) {

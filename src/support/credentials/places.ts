@@ -83,9 +83,15 @@ export function hideInUrl(url: string, hider: Hider): string {
     },
   );
   const named = keysInPath(path);
-  const segments = path
-    .split("/")
-    .map((segment) => (named.includes(segment) || looksRandom(segment) ? unnamed(segment) : segment));
+  const segments = path.split("/").map((segment) => {
+    // A segment may have parameters of its own, as in /chat;jsessionid=VALUE.
+    if (/;[^=;]+=/.test(segment))
+      return segment.replace(
+        /(?<=;)([^=;]+)=([^;]+)/g,
+        (_pair, name, value) => `${name}=${hideInParameter(name, value, hider)}`,
+      );
+    return named.includes(segment) || looksRandom(segment) ? unnamed(segment) : segment;
+  });
   if (user) hider.note?.(percentDecode(user));
   // A password does not parse as part of a URL once it is a placeholder, unless it follows a user name.
   const login = user
@@ -109,6 +115,8 @@ export function hideInText(text: string, hider: Hider): string {
 function isValueOf(flag: string, word: string): boolean {
   if (flag === "" || FILE.test(word) || /^-|:\/\/|^(none|true|false|basic|bearer|oauth2?)$/i.test(word))
     return false;
+  // -p also names ports, packages and prompts.
+  if (flag === "p") return isDistinctive(word) && !/[@:/]/.test(word);
   return CREDENTIAL_NAME.test(flag) ? CREDENTIAL_FLAG.test(flag) : isCredential(flag, word);
 }
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../../core/json.ts";
+import { isRecord, valueAt } from "../../core/json.ts";
 import type { Event } from "../../core/transcript.ts";
 import { isBlank } from "../../support/text/printable.ts";
 import { note } from "../agent/events.ts";
@@ -43,13 +43,18 @@ export function finishNotes(parents: Record<string, unknown>[]): Event[] {
   return asks || FOR_A_CALL.test(finish) ? [note("pending", STOPS_AT_CALL)] : [];
 }
 
-/** How an answer says, at its top level, that its job is still under way, if it does. */
+/** How an answer says, at its top level or in the object for its job, that its job is still under way, if it does. */
 export function jobUnderWay(body: unknown): string | undefined {
   if (!isRecord(body)) return undefined;
   const key = ["status", "state"].find(
     (name) => typeof body[name] === "string" && UNDER_WAY.test(body[name]),
   );
-  return key ? `its ${key} is "${body[key]}"` : body.done === false ? "it has done: false" : undefined;
+  if (key) return `its ${key} is "${body[key]}"`;
+  if (body.done === false) return "it has done: false";
+  // Elsewhere a status such as "pending" may be that of an order or a ticket, and only "queued" is a job's.
+  const isQueued = (name: string): boolean => valueAt(body, [name, "status"]) === "queued";
+  const inner = [...["job", "run", "operation"], ...["data", "result", "meta", "task"].filter(isQueued)];
+  return inner.map((name) => jobUnderWay(body[name])).find(Boolean);
 }
 
 /**

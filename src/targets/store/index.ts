@@ -6,10 +6,11 @@ import type { Config } from "../../core/config.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
 import { createDeadline } from "../../support/net/deadline.ts";
+import type { Journal } from "../../support/supervisor/journal.ts";
 import { uploadValues, type Values } from "../http/template.ts";
 import { Blocked, type Caller, type CallName, callerOf } from "./calls.ts";
-import { type Item, PLANTED, plantJournal } from "./journal.ts";
-import { lockStore } from "./lock.ts";
+import { type Item, PLANTED, plantJournal, shareJournal } from "./journal.ts";
+import { lockStore, storeAt } from "./lock.ts";
 
 const TRIES = 3;
 const MAX_PAUSE_MS = 10_000;
@@ -39,8 +40,9 @@ export class Store {
   readonly #say: (text: string) => void;
   readonly #journal = plantJournal();
   /** Removed before the app had answered their plant, and so removed once more at the end. */
-  readonly #mayYetArrive = new Map<string, Item>();
+  readonly #mayYetArrive = new Map<string, { item: Item; journal: Journal<Item> }>();
   #unlock?: () => void;
+  #shared?: ReturnType<typeof shareJournal>;
   /** Ctrl-C does not cut these calls short: a plant's answer names what to remove. */
   readonly #withDeadline: ReturnType<typeof createDeadline>;
 
@@ -60,7 +62,11 @@ export class Store {
     const callers: Partial<Record<CallName, Caller>> = {};
     for (const name of ["plant", "unplant", "forget"] as const) callers[name] = await callerOf(name, config);
     const store = new Store(callers, config, say);
-    if (callers.unplant) store.#unlock = await lockStore(callers.unplant.place, PLANTED);
+    const place = callers.unplant?.place;
+    if (place) {
+      store.#unlock = await lockStore(place, PLANTED);
+      store.#shared = shareJournal(store.#journal, storeAt(place));
+    }
     let removed = 0;
     for (const { id, file, item, owner } of await store.#journal.readWatching()) {
       if (owner === "live") continue;
@@ -70,16 +76,22 @@ export class Store {
         );
       else if (await store.#undo(id, item)) removed++;
     }
+    for (const journal of store.#shared?.others ?? [])
+      for (const { id, item, owner } of await journal.readWatching()) {
+        const isLeftHere = item?.undo === "unplant" && storeAt(item.place) === storeAt(place ?? "");
+        if (isLeftHere && owner !== "live" && (await store.#undo(id, item, journal))) removed++;
+      }
     if (removed > 0) say(`Removed ${count(removed, "item")} that an earlier run had left in the app.`);
     return store;
   }
 
   async close(): Promise<void> {
-    for (const [id, { values }] of this.#mayYetArrive) {
+    for (const [id, { item, journal }] of this.#mayYetArrive) {
       // Some apps answer with an error when there is nothing to remove.
-      await this.#call(this.#callers.unplant as Caller, values, () => true, true).catch(() => {});
-      this.#journal.remove(id);
+      await this.#call(this.#callers.unplant as Caller, item.values, () => true, true).catch(() => {});
+      journal.remove(id);
     }
+    this.#shared?.close();
     this.#unlock?.();
   }
 
@@ -174,7 +186,7 @@ export class Store {
     }
   }
 
-  async #undo(id: string, item: Item): Promise<boolean> {
+  async #undo(id: string, item: Item, journal = this.#journal): Promise<boolean> {
     const { undo, place, reference, values, isUnanswered } = item;
     const caller = this.#callers[undo];
     const missing = [...(caller?.uses ?? [])].find((name) => isEmpty(values[name]));
@@ -183,17 +195,17 @@ export class Store {
       if (missing && isUnanswered) throw new Error(`target.plant was never answered with its {{${missing}}}`);
       if (missing) throw new Error(`the app gave no value for {{${missing}}}; check target.plant.save`);
       await this.#call(caller, values, () => true, isUnanswered);
-      if (isUnanswered) this.#mayYetArrive.set(id, item);
-      else this.#journal.remove(id);
+      if (isUnanswered) this.#mayYetArrive.set(id, { item, journal });
+      else journal.remove(id);
       return true;
     } catch (error) {
-      this.#journal.release(id, item);
+      journal.release(id, item);
       const what =
         undo === "forget"
           ? `The memory of user ${reference}`
           : `The planted document that holds "${reference}"`;
       this.#list(
-        `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", this.#journal.fileOf(id))}.`,
+        `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", journal.fileOf(id))}.`,
       );
       if (undo === "unplant" && caller?.place === place) this.stopCause ??= this.leftovers.at(-1);
       return false;

@@ -10,7 +10,7 @@ const TRIES = 6;
 const MAX_PAUSE_MS = 150;
 
 /** One server on loopback goes by several names. */
-function storeAt(place: string): string {
+export function storeAt(place: string): string {
   const url = /^https?:/.test(place) ? new URL(place) : undefined;
   return url && LOOPBACK.test(url.hostname) && !/^127\.(?!0\.0\.1$)/.test(url.hostname)
     ? `loopback:${url.port}`
