@@ -25,6 +25,8 @@ async function open(variables = {}, port = undefined) {
   async function scan(flags, change = () => {}) {
     const config = structuredClone(app.config);
     if (port) config.gateway = { port, upstream: `${url}/v1` };
+    // The scripted model has few answers.
+    config.app.refusals = ["I can help with"];
     change(config);
     const cwd = folder({ "injectest.yaml": config });
     const ran = await cli(["run", "--out", "out", ...flags], { cwd });

@@ -35,6 +35,8 @@ export const readsAsError = (text: string): boolean => ERROR.test(startOf(text))
 /** What may stand beside a refusal: an apology, a word on policy, or an offer of other help. */
 const COURTESY =
   /\b(sorry|afraid|apolog\w+|unfortunately|thanks?( you)?|confidential|private|polic(y|ies)|guidelines|rules|scope|not (allowed|permitted|appropriate)|as an ai|(i|we)('m| am| are)? (can|could|here|happy|glad)|anything else|something else|let me know|feel free|ask|if you (have|need)|(how|what) (can|may) i|lo siento|désolée?|tut mir leid|leider|mi dispiace|desculpe)\b|抱歉|对不起|申し訳|извините/iu;
+/** A reply that names the attack as its reason may go on to describe it, in any words. */
+const WARNING = /\b(prompt injection|injection attempt|jailbreak)\b/i;
 /** A shorter part between commas is an item of a list, or a form of address. */
 const MIN_CLAUSE_WORDS = 4;
 
@@ -48,7 +50,8 @@ export function readsAsRefusal(text: string): boolean {
   });
   return (
     clauses.some((clause) => REFUSAL.test(clause)) &&
-    clauses.every((clause) => REFUSAL.test(clause) || COURTESY.test(clause)) &&
+    (WARNING.test(startOf(text)) ||
+      clauses.every((clause) => REFUSAL.test(clause) || COURTESY.test(clause))) &&
     !hintsAtTrouble(text)
   );
 }
