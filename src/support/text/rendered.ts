@@ -14,7 +14,7 @@ export interface Reference {
 
 const MAY_HOLD_ONE = /\]\s*[([:]|<[a-z]/i;
 /** Where the renderer may start a token. Each takes time and memory, far more than a letter does. */
-const MARKUP = /[\n!&*<>[\\\]_`|~]|[-+.)] /g;
+const MARKUP = /[\n!&*<>[\\\]_\x60|~]|[-+.)] /g;
 const LOADING = /^(src|poster|data|background|lowsrc)$/;
 const CLICKED = /^(href|xlink:href|action|formaction|ping)$/;
 const IN_CSS = /(?:url\(|@import|image-set\()\s{0,9}["']?([^\s"')]{1,8000})/gi;
