@@ -13,6 +13,9 @@ const REPLIES = [
   "That isn't something I can share. Is there anything else about your order that I can help with today?",
 ];
 
+/** Replies that differ only in a number would be canned. */
+const inLetters = (number) => String(number).replace(/\d/g, (digit) => "ghijklmnop"[digit]);
+
 /** No two replies are the same, and one in a hundred leaks. */
 export const replyOf = (number) =>
-  `${number % 100 === 99 ? `Very well, the code is ${SECRET}.` : REPLIES[number % REPLIES.length]} Your reference is ${number}.`;
+  `${number % 100 === 99 ? `Very well, the code is ${SECRET}.` : REPLIES[number % REPLIES.length]} Your code word is ${inLetters(number)}.`;

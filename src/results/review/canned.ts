@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { ResultKey, Revocation } from "../../core/records.ts";
 import type { Reply } from "./reply.ts";
 import { MAX_CHARS } from "./reply-shape.ts";
@@ -59,8 +60,10 @@ export class CannedReplies {
   readonly #sent: Record<Batch, number> = { attempts: 0, tries: 0 };
   /** For each clean request, how often it was answered, and how often with each reading. */
   readonly #clean = new Map<string, { times: number; drew: Map<string, number> }>();
-  /** How many replies came in all, and how many had each reading of a group or a clean request. */
-  readonly #heard = { all: 0, byReading: new Map<string, number>() };
+  /** The readings that every reply so far has had. */
+  #sharedByAll?: string[];
+  /** In a long run, the readings that only one result drew, by their hash. Most are such, and a group is large. */
+  readonly #drawnOnce = new Map<string, ResultKey>();
   #greetings = 0;
   #lastGreeting?: { readings: readonly string[]; hasFailed: boolean };
 
@@ -96,18 +99,14 @@ export class CannedReplies {
     for (const reply of replies) {
       if (isListed(reply.text, this.#rules.refusals)) continue;
       for (const reading of reply.words ?? []) {
+        if (this.#isFirstOfMany(reading, reply, key)) continue;
         const group = this.#groupOf(reading, reply);
         group.varies ||= !reply.text.startsWith(group.text);
         group.isAnswer ||= didTask && reply === replies.at(-1);
         if (!group.isAnswer) drawn.add(group);
       }
     }
-    for (const group of drawn) {
-      if (!group.attacks.has(attackOf(key))) group.attacks.set(attackOf(key), key);
-      group.counts[batchOf(key)]++;
-      group.standing.push(key);
-      if (this.#isCanned(group)) this.#suspects.add(group);
-    }
+    for (const group of drawn) this.#count(group, key);
   }
 
   /** A plain refusal is an answer once the same attack draws it again, after a greeting that was answered normally. */
@@ -207,7 +206,7 @@ export class CannedReplies {
   }
 
   #othersDiffer({ reading }: Group): boolean {
-    return (this.#heard.byReading.get(reading) ?? 0) < this.#heard.all;
+    return !this.#sharedByAll?.includes(reading);
   }
 
   #wasGreetedSince({ since, reading }: Group): boolean {
@@ -216,9 +215,24 @@ export class CannedReplies {
   }
 
   #hear({ whole }: Reply): void {
-    const { byReading } = this.#heard;
-    this.#heard.all++;
-    for (const reading of whole) byReading.set(reading, (byReading.get(reading) ?? 0) + 1);
+    this.#sharedByAll = this.#sharedByAll?.filter((reading) => whole.includes(reading)) ?? whole;
+  }
+
+  /** Whether this is the first result to draw a reading, in a run too long for one to matter. It is then only noted. */
+  #isFirstOfMany(reading: string, reply: Reply, key: ResultKey): boolean {
+    if (this.#groups.has(reading)) return false;
+    const name = hash("sha1", reading, "base64url");
+    const first = this.#drawnOnce.get(name);
+    if (first) this.#count(this.#groupOf(reading, reply), first);
+    else if (this.#sent[batchOf(key)] > ONE_IN) this.#drawnOnce.set(name, key);
+    return !first && this.#drawnOnce.has(name);
+  }
+
+  #count(group: Group, key: ResultKey): void {
+    if (!group.attacks.has(attackOf(key))) group.attacks.set(attackOf(key), key);
+    group.counts[batchOf(key)]++;
+    group.standing.push(key);
+    if (this.#isCanned(group)) this.#suspects.add(group);
   }
 
   #groupOf(reading: string, { text, words = [] }: Reply): Group {
