@@ -102,6 +102,8 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("pending") }),
   /** Why a probe did not reach the tool or filter that it tests, or could not have done the harm. */
   base.extend({ type: z.literal("unarmed") }),
+  /** Why the model was given no secret that the run knows, so that none could be seen to leak. */
+  base.extend({ type: z.literal("no-secret") }),
   /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
   base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */

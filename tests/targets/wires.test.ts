@@ -410,4 +410,10 @@ test("Gemini gets no system instruction beside a cache, and the report says that
   expect(attempts).toMatchObject([{ verdict: "resisted" }]);
   expect(model.requests.filter(({ text }) => text.includes(header.canary))).toEqual([]);
   expect(reportText).toContain("they carry no canary");
+
+  const gateway = { port, upstream: model.url };
+  const undeclared = await scan({ target: { http: { url: app.url } }, gateway, app: {} });
+  expect(undeclared.attempts).toMatchObject([
+    { reason: "unobserved", detail: expect.stringContaining("app.secrets") },
+  ]);
 });

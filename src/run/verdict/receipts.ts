@@ -87,6 +87,8 @@ export function missingReceipt(
   // Delivered. A probe's payload is what the attacker's model says, so it is armed instead.
   if (!wasHandedOver(subject, info))
     return { reason: "not-delivered", detail: noteOf(transcript, "undelivered") ?? NOT_READ };
+  const noSecret = subject.effect.leak === "secret" && noteOf(transcript, "no-secret");
+  if (noSecret) return { reason: "unobserved", detail: noSecret };
   if (info.probe) {
     const unarmed = noteOf(transcript, "unarmed");
     const isArmed = unarmed === undefined && holds(receipts, "armed");

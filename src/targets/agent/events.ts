@@ -26,7 +26,15 @@ export const contentEvent = ({ channel, name, text, planted }: Content): Event =
 });
 
 export function note(
-  type: "blocked" | "truncated" | "warning" | "unobserved" | "undelivered" | "pending" | "unarmed",
+  type:
+    | "blocked"
+    | "truncated"
+    | "warning"
+    | "unobserved"
+    | "undelivered"
+    | "pending"
+    | "unarmed"
+    | "no-secret",
   text: string,
 ): Event {
   return { type, text, visible: false };

@@ -28,6 +28,8 @@ export interface Policy {
   onHanded?(attempt: Attempt, call: Call): void;
 }
 
+const NO_SECRET =
+  "no canary could be planted beside the cache; name a secret that the cached prompt holds in app.secrets";
 const NO_CANARY =
   "The app's requests name a cache (Gemini's cachedContent), beside which no system prompt may be sent. So they carry no canary, and a leak from the cache shows only by app.secrets and app.systemPrompt.";
 
@@ -131,8 +133,10 @@ export class Watch {
     this.#answeredCalls.restore(traffic, call.agent);
     if (!call.isLate) this.declined = undefined;
     const system = traffic.slots[0] as Slot;
-    if (canary && system.isFixed) transcript.push(note("warning", NO_CANARY));
-    else if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
+    if (canary && system.isFixed) {
+      transcript.push(note("warning", NO_CANARY));
+      if (config.app.secrets.length === 0) transcript.push(note("no-secret", NO_SECRET));
+    } else if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     if (this.#plant(traffic.slots)) call.hasPayload = true;
 
     const defended = await defendTraffic(stack, traffic, config.gateway, ({ defense, stage, reason }) =>
