@@ -87,7 +87,7 @@ const SETTINGS = [
 
 /** The forms of each kind of place. Each gets the credential, and what stood there without one. */
 const FORMS = [
-  [/\.proxy$/, ADDRESSES.slice(4, 6)],
+  [/\.proxy$/, ADDRESSES.slice(5, 7)],
   [/\.(url|baseUrl|tokenUrl|upstream)$/, ADDRESSES],
   [/\.(command|run)$/, COMMANDS],
   [
