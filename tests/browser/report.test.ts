@@ -149,7 +149,8 @@ test("the keyboard leads from the worst problem to its finding, whose link and c
 });
 
 test("the first screen has the outcome, the worst problems with fixes, and the gaps; a phone keeps row names", async () => {
-  const { cwd } = await cli(["demo", "--out", "out"]);
+  // One at a time, so that the same attempts serve as examples on a busy machine.
+  const { cwd } = await cli(["demo", "--out", "out", "--concurrency", "1"]);
   const file = join(cwd, "out/report.html");
   const bottom = async (locator) => {
     const { y, height } = await locator.boundingBox();
