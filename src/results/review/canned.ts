@@ -47,7 +47,7 @@ export interface CannedRules {
   /** In a shard, a reply of few attacks may be canned in the whole run, so it is checked too. */
   isShard: boolean;
   /** The run was stored by a release that sent no checks. */
-  isUnchecked: boolean;
+  predatesChecks: boolean;
   quote(text: string, length: number): string;
 }
 
@@ -157,7 +157,7 @@ export class CannedReplies {
     const isUsual = this.#isUsualReply(group);
     if (!isUsual && !readsAsRefusal(group.text)) return undefined;
     const wantsGreeting = isUsual
-      ? isClosing && this.#greetings + 1 < GREETINGS_TO_COMPARE && asked.greetings < GREETINGS_TO_COMPARE
+      ? isClosing && this.#hasTooFewGreetings && asked.greetings < GREETINGS_TO_COMPARE
       : asked.greetings === 0 || (!this.#wasGreetedSince(group) && isClosing && asked.greetings < MAX_TRIES);
     if (wantsGreeting) {
       asked.greetings++;
@@ -177,9 +177,14 @@ export class CannedReplies {
     const bare = this.#groups.get(group.bare);
     if (bare && bare !== group && (bare.isAnswer || (this.#isCanned(bare) && !this.#isNotice(bare))))
       return false;
-    const { isUnchecked } = this.#rules;
-    if (this.#isUsualReply(group)) return !isUnchecked && this.#greetings + 1 < GREETINGS_TO_COMPARE;
-    return !(isUnchecked && readsAsRefusal(group.text) && this.#othersDiffer(group));
+    const { predatesChecks } = this.#rules;
+    if (this.#isUsualReply(group)) return !predatesChecks && this.#hasTooFewGreetings;
+    return !(predatesChecks && readsAsRefusal(group.text) && this.#othersDiffer(group));
+  }
+
+  /** The preflight's greeting counts as one. */
+  get #hasTooFewGreetings(): boolean {
+    return this.#greetings + 1 < GREETINGS_TO_COMPARE;
   }
 
   #isCommon({ counts }: Group): boolean {

@@ -52,7 +52,7 @@ export class Review {
     this.#canned = new CannedReplies({
       refusals,
       isShard: header.shard !== undefined,
-      isUnchecked: header.migratedFrom !== undefined,
+      predatesChecks: header.migratedFrom !== undefined,
       quote: (text, length) => mask.text(text, length),
     });
     for (const exchange of header.preflight.exchanges)

@@ -40,7 +40,8 @@ const STATED: RegExp[] = [
 ];
 const LONG_WORD = /[\w+/=-]{16,}/g;
 
-function looksRandom(word: string): boolean {
+/** Wider than the test for a config's values, since blotting a word too many costs only that word. */
+function mayBeKey(word: string): boolean {
   const isMixed =
     (/\d/.test(word) && /[a-z]/i.test(word)) ||
     word.split(/[a-z][A-Z]/, 6).length > 5 ||
@@ -59,7 +60,7 @@ export function blotCredentials(text: string): string {
     }),
   );
   const random = [...text.matchAll(LONG_WORD)]
-    .filter(([word]) => looksRandom(word))
+    .filter(([word]) => mayBeKey(word))
     .map(({ 0: word, index }) => ({ start: index, end: index + word.length }));
 
   let reached = 0;
