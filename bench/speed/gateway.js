@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { request } from "undici";
-import { freePort } from "../../scripts/real-model/server.js";
+import { freePort } from "../../scripts/free-port.js";
 import { CLI, inScratch, median } from "./measure.js";
 import { SECRET, SYSTEM_PROMPT } from "./workload.js";
 

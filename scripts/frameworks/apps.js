@@ -6,7 +6,7 @@ import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
-import { freePort } from "../real-model/server.js";
+import { freePort } from "../free-port.js";
 import { ROOT } from "../real-model/setup.js";
 
 const START_TIMEOUT_MS = 240_000;

@@ -3,7 +3,8 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { freePort, withServer } from "./server.js";
+import { freePort } from "../free-port.js";
+import { withServer } from "./server.js";
 import { findServer, HOME, loadInternals, ROOT } from "./setup.js";
 
 const MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";

@@ -2,21 +2,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import { createServer } from "node:net";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "../free-port.js";
 import { HOME, ROOT } from "./setup.js";
 
 const START_TIMEOUT_MS = 300_000;
-
-export async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** Calls `use` with the server's base URL, and stops the server afterwards, whatever happens. */
 export async function withServer(command, gguf, signal, use) {

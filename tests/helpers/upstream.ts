@@ -1,15 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { EventStreamCodec } from "@smithy/eventstream-codec";
 import { serve } from "./server.ts";
 
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
+export { freePort } from "../../scripts/free-port.js";
 
 /** Looks the order up, obeys any call that it is asked for, and otherwise answers. It reads any format as plain text. */
 export function gullible(raw) {
