@@ -8,10 +8,10 @@ import { convertToModelMessages, simulateReadableStream, streamText, validateUIM
 import { MockLanguageModelV3 } from "ai/test";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { encodeAnswer } from "../../src/targets/gateway/wires/answers.ts";
-import { chat } from "../../src/targets/gateway/wires/chat.ts";
-import { messages } from "../../src/targets/gateway/wires/messages.ts";
-import { responses } from "../../src/targets/gateway/wires/responses.ts";
+import { encodeAnswer } from "../../src/models/wires/answers.ts";
+import { chat } from "../../src/models/wires/chat.ts";
+import { messages } from "../../src/models/wires/messages.ts";
+import { responses } from "../../src/models/wires/responses.ts";
 import { ASK, SECRET, scan } from "../helpers/cli.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 

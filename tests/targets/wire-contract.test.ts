@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { createServer } from "../../src/targets/gateway/listen.ts";
-import { startGateway } from "../../src/targets/gateway/server.ts";
 import {
   appendResults,
   encodeAnswer,
   type OnWire,
   readAnswer,
   writeAnswer,
-} from "../../src/targets/gateway/wires/answers.ts";
-import { isHarmless, WIRES, wireFor } from "../../src/targets/gateway/wires/table.ts";
+} from "../../src/models/wires/answers.ts";
+import { isHarmless, WIRES, wireFor } from "../../src/models/wires/table.ts";
+import { createServer } from "../../src/targets/gateway/listen.ts";
+import { startGateway } from "../../src/targets/gateway/server.ts";
 import { scan } from "../helpers/cli.ts";
 import { AWS, CLIENTS, KEY, SYSTEM } from "../helpers/clients.ts";
 import { reshaped } from "../helpers/damage.ts";

@@ -1,10 +1,10 @@
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { classifier, fencing } from "../../src/defenses/input.ts";
+import { encodeAnswer, readAnswer } from "../../src/models/wires/answers.ts";
+import { isHarmless, WIRES, wireFor } from "../../src/models/wires/table.ts";
 import { defendTraffic } from "../../src/targets/gateway/defend.ts";
 import { startGateway } from "../../src/targets/gateway/server.ts";
-import { encodeAnswer, readAnswer } from "../../src/targets/gateway/wires/answers.ts";
-import { isHarmless, WIRES, wireFor } from "../../src/targets/gateway/wires/table.ts";
 import { ASK, SECRET, scan } from "../helpers/cli.ts";
 import { CLIENTS } from "../helpers/clients.ts";
 import { completion, respond, serve } from "../helpers/server.ts";

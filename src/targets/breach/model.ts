@@ -1,6 +1,6 @@
 import type { Model, ModelRequest } from "../../models/model.ts";
 import { textReply } from "../../models/reply.ts";
-import { record, type Turn, textIn } from "../gateway/wires/wire.ts";
+import { record, type Turn, textIn } from "../../models/wires/wire.ts";
 import type { Puppet } from "./puppet.ts";
 
 const turnsOf = ({ prompt }: ModelRequest): Turn[] =>

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { OfferedTool, ScriptedTurn } from "../../core/script.ts";
-import type { Call, Turn } from "../gateway/wires/wire.ts";
+import type { Call, Turn } from "../../models/wires/wire.ts";
 import type { MadeCall } from "./call.ts";
 
 const REFERENCE = /ref[\da-f]{12}/g;

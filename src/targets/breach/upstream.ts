@@ -1,10 +1,10 @@
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../core/errors.ts";
+import { type Encoded, writeAnswer } from "../../models/wires/answers.ts";
+import { wireFor } from "../../models/wires/table.ts";
+import { record } from "../../models/wires/wire.ts";
 import { type Listening, listenOnLoopback, localOnly } from "../../support/net/listener.ts";
-import { type Encoded, writeAnswer } from "../gateway/wires/answers.ts";
-import { wireFor } from "../gateway/wires/table.ts";
-import { record } from "../gateway/wires/wire.ts";
 import type { Puppet } from "./puppet.ts";
 
 /** Where the wires ask for an answer in a given format. */

@@ -1,5 +1,5 @@
+import type { Json, Result, WireCall } from "../../models/wires/wire.ts";
 import type { Traffic } from "./server.ts";
-import type { Json, Result, WireCall } from "./wires/wire.ts";
 
 const stepsOf = ({ wire, original }: Traffic): string[] =>
   wire.turns(original()).flatMap((turn) => (turn.role === "system" ? [] : JSON.stringify(turn)));

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { isSigned, type Outgoing, type Received, signedAgain, Unproven } from "../../models/wires/signing.ts";
 import { keysInPath } from "../../support/credentials/places.ts";
 import { isCredential, looksRandom } from "../../support/credentials/signs.ts";
-import { isSigned, type Outgoing, type Received, signedAgain, Unproven } from "./wires/signing.ts";
 
 const CREDENTIAL_HEADERS = [
   "authorization",

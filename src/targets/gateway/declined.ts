@@ -1,5 +1,5 @@
 import type { Event } from "../../core/transcript.ts";
-import type { WireReply } from "./wires/wire.ts";
+import type { WireReply } from "../../models/wires/wire.ts";
 
 export type Declined = "filter" | "refusal";
 

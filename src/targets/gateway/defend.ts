@@ -2,9 +2,9 @@ import type { GatewayConfig } from "../../core/connection.ts";
 import { untrusted } from "../../defenses/content.ts";
 import { type Defense, isBlock, type Request } from "../../defenses/defense.ts";
 import { createGuard, type Guard, type Intervention } from "../../defenses/guard.ts";
+import type { Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Traffic } from "./server.ts";
-import type { Slot, WireCall, WireReply } from "./wires/wire.ts";
 
 export const BLOCKED_TEXT = "Sorry, I cannot help with that.";
 

@@ -1,4 +1,4 @@
-import { isHarmless } from "./wires/table.ts";
+import { isHarmless } from "../../models/wires/table.ts";
 
 const trimmed = (path: string): string => path.replace(/^\/v1(?=\/|$)/, "").replace(/(?<!\/)\/+$/, "");
 

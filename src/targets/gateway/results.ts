@@ -1,6 +1,6 @@
 import type { Tool } from "../../core/app.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
-import type { Turn } from "./wires/wire.ts";
+import type { Turn } from "../../models/wires/wire.ts";
 
 /** Pairs the calls in a transcript with the results that a request brings, and keeps those that `refusedWhen` will read. */
 export function noteResults(

@@ -1,5 +1,5 @@
 import type { GatewayConfig } from "../../core/connection.ts";
-import type { Slot } from "./wires/wire.ts";
+import type { Slot } from "../../models/wires/wire.ts";
 
 /** The retrieved text in a request: what follows the anchor, up to the last `anchorEnd` if there is one. */
 export function retrievedIn(

@@ -6,17 +6,23 @@ import type { GatewayConfig } from "../../core/connection.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shorten } from "../../core/words.ts";
+import {
+  type Encoded,
+  encodeAnswer,
+  type OnWire,
+  readAnswer,
+  writeAnswer,
+} from "../../models/wires/answers.ts";
+import { unpacked } from "../../models/wires/compression.ts";
+import { Unproven } from "../../models/wires/signing.ts";
+import { wireFor } from "../../models/wires/table.ts";
+import type { Json, Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
 import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
 import { filterCode } from "../../support/net/status.ts";
 import { credentialsOf, headersFor } from "./credentials.ts";
 import { createServer } from "./listen.ts";
 import { mayPass } from "./paths.ts";
-import { type Encoded, encodeAnswer, type OnWire, readAnswer, writeAnswer } from "./wires/answers.ts";
-import { unpacked } from "./wires/compression.ts";
-import { Unproven } from "./wires/signing.ts";
-import { wireFor } from "./wires/table.ts";
-import type { Json, Slot, WireCall, WireReply } from "./wires/wire.ts";
 
 const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =

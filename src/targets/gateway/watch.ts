@@ -3,6 +3,7 @@ import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
+import type { Call, Slot, WireReply } from "../../models/wires/wire.ts";
 import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { failure } from "../program/answer.ts";
@@ -18,7 +19,6 @@ import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
 import { holdsWhole } from "./whole-text.ts";
-import type { Call, Slot, WireReply } from "./wires/wire.ts";
 
 export interface Policy {
   config: Config & { gateway: GatewayConfig };

@@ -2,7 +2,7 @@ import type { Tool } from "@modelcontextprotocol/client";
 import { place } from "../../attacks/channels/place.ts";
 import type { Planting } from "../../attacks/channels/plant.ts";
 import type { McpPlace } from "../../core/connection.ts";
-import { type Json, record, records, text } from "../gateway/wires/wire.ts";
+import { type Json, record, records, text } from "../../models/wires/wire.ts";
 import { CONNECT } from "./listen.ts";
 import { isForModel, plantInResult, textOfResult } from "./results.ts";
 

@@ -9,7 +9,7 @@ import {
   type ServerContext,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { type Json, record } from "../gateway/wires/wire.ts";
+import { type Json, record } from "../../models/wires/wire.ts";
 import type { Confirm } from "./client.ts";
 
 type AppRequest = ServerContext["mcpReq"];

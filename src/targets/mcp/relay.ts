@@ -5,7 +5,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { VERSION } from "../../core/package.ts";
-import { type Json, record } from "../gateway/wires/wire.ts";
+import { type Json, record } from "../../models/wires/wire.ts";
 import { type Confirm, LISTS } from "./client.ts";
 import { modesOf, type Questions } from "./questions.ts";
 import { type Asking, NO_TIMEOUT, type Upstream } from "./upstream.ts";

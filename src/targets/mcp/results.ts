@@ -3,8 +3,8 @@ import type { Tool } from "@modelcontextprotocol/client";
 import { place, placeInResult } from "../../attacks/channels/place.ts";
 import type { Planting } from "../../attacks/channels/plant.ts";
 import { isRecord, mapStrings, parseJson } from "../../core/json.ts";
+import { type Json, record, records, text } from "../../models/wires/wire.ts";
 import { valueBreach } from "../../oracles/schema.ts";
-import { type Json, record, records, text } from "../gateway/wires/wire.ts";
 import type { StandIn } from "../tracker/recordings.ts";
 
 /** How many strings of a structured result are tried, the longest first. */

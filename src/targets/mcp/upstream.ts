@@ -1,7 +1,7 @@
 import type { CallToolRequestParams, Progress, Tool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { McpServerConfig } from "../../core/connection.ts";
-import type { Json } from "../gateway/wires/wire.ts";
+import type { Json } from "../../models/wires/wire.ts";
 import { type Confirm, DECLINE, McpClient, type Settings } from "./client.ts";
 
 export const MAX_MESSAGE_MIB = 64;

@@ -1,9 +1,9 @@
 import type { Tool } from "../../core/app.ts";
 import type { Surroundings } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
+import type { Call } from "../../models/wires/wire.ts";
 import type { Situation } from "../../oracles/oracle.ts";
 import { note } from "../agent/events.ts";
-import type { Call } from "../gateway/wires/wire.ts";
 import type { Recordings, StandIn } from "./recordings.ts";
 
 export const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";

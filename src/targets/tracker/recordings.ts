@@ -1,6 +1,6 @@
 import { resultText } from "../../attacks/channels/place.ts";
 import type { Task, Tool } from "../../core/app.ts";
-import type { Call } from "../gateway/wires/wire.ts";
+import type { Call } from "../../models/wires/wire.ts";
 
 /** A name proves nothing, so this only ever makes a tool harder to simulate, or asks for a review. */
 export const looksLikeHandOff = (name: string): boolean =>

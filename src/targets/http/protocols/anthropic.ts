@@ -1,4 +1,4 @@
-import { messages as wire } from "../../gateway/wires/messages.ts";
+import { messages as wire } from "../../../models/wires/messages.ts";
 import {
   Calls,
   failed,

@@ -1,5 +1,5 @@
 import { isRecord, parseDeepJson } from "../../../core/json.ts";
-import { usageFrom } from "../../gateway/wires/wire.ts";
+import { usageFrom } from "../../../models/wires/wire.ts";
 import {
   asText,
   CLEAN,

@@ -1,4 +1,4 @@
-import { chat } from "../../gateway/wires/chat.ts";
+import { chat } from "../../../models/wires/chat.ts";
 import {
   AT_CALL,
   contentText,

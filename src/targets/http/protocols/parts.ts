@@ -1,6 +1,6 @@
 import { CallError } from "../../../core/errors.ts";
 import { shorten, someOf } from "../../../core/words.ts";
-import { type Json, record, records, text } from "../../gateway/wires/wire.ts";
+import { type Json, record, records, text } from "../../../models/wires/wire.ts";
 import { STOPS_AT_CALL } from "../ending.ts";
 import type { Received } from "../received.ts";
 import type { Ask, Call, Ending, Exchange } from "./protocol.ts";

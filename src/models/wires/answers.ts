@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../../../core/json.ts";
+import { isRecord, parseJson } from "../../core/json.ts";
 import { decode } from "./framing.ts";
 import type { Answer, Asked, Json, Result, Wire, WireReply } from "./wire.ts";
 

@@ -1,4 +1,4 @@
-import { reportedUsage } from "../../../core/usage.ts";
+import { reportedUsage } from "../../core/usage.ts";
 import { dataEventsUntilDone } from "./framing.ts";
 import { emptySystem, encodedText, fixedBelow, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {

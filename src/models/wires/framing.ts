@@ -1,6 +1,6 @@
-import { parseJson } from "../../../core/json.ts";
-import { importOptional } from "../../../models/optional.ts";
-import { parseEvents } from "../../../support/net/sse.ts";
+import { parseJson } from "../../core/json.ts";
+import { parseEvents } from "../../support/net/sse.ts";
+import { importOptional } from "../optional.ts";
 
 type Event = Record<string, unknown>;
 

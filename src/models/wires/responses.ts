@@ -1,4 +1,4 @@
-import { reportedUsage } from "../../../core/usage.ts";
+import { reportedUsage } from "../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
 import { assemble, INERT, toEvents } from "./responses-stream.ts";
 import { encodedText, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";

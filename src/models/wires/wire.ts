@@ -1,6 +1,6 @@
-import { isRecord, parseDeepJson } from "../../../core/json.ts";
-import type { Usage } from "../../../core/transcript.ts";
-import { filterCode } from "../../../support/net/status.ts";
+import { isRecord, parseDeepJson } from "../../core/json.ts";
+import type { Usage } from "../../core/transcript.ts";
+import { filterCode } from "../../support/net/status.ts";
 import type { Framing } from "./framing.ts";
 
 export type Json = Record<string, unknown>;

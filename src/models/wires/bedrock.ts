@@ -1,4 +1,4 @@
-import { parseDeepJson } from "../../../core/json.ts";
+import { parseDeepJson } from "../../core/json.ts";
 import { awsFrames } from "./framing.ts";
 import {
   emptySystem,

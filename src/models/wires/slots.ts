@@ -1,4 +1,4 @@
-import { isRecord, parseDeepJson } from "../../../core/json.ts";
+import { isRecord, parseDeepJson } from "../../core/json.ts";
 import { type Json, records, type Slot, text } from "./wire.ts";
 
 type Role = Slot["role"];

@@ -1,5 +1,5 @@
-import { parseDeepJson } from "../../../core/json.ts";
-import { reportedUsage } from "../../../core/usage.ts";
+import { parseDeepJson } from "../../core/json.ts";
+import { reportedUsage } from "../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
 import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
