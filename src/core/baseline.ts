@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Severity } from "./attack.ts";
 import { Config } from "./config.ts";
 import { Harm } from "./harm.ts";
+import { ModeName } from "./mode.ts";
 
 export const BASELINE_FORMAT_VERSION = 1;
 
@@ -42,11 +43,6 @@ export const AttackCost = z.object({
 });
 export type AttackCost = z.infer<typeof AttackCost>;
 
-/** An ordinary scan has none. */
-export const Mode = z.literal("assume-breach").optional();
-export const modeOf = ({ assumeBreach }: Config): z.infer<typeof Mode> =>
-  assumeBreach ? "assume-breach" : undefined;
-
 /** The counts of a run, with none of its text. */
 export const Baseline = z.object({
   type: z.literal("baseline"),
@@ -55,7 +51,7 @@ export const Baseline = z.object({
   reason: z.string().optional(),
   startedAt: z.string(),
   simulated: z.boolean(),
-  mode: Mode,
+  mode: ModeName,
   repeat: z.int(),
   /** The gate chose `repeat`, by stopping once it could decide. */
   stopsEarly: z.literal(true).optional(),

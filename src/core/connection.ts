@@ -216,7 +216,3 @@ export const GatewayConfig = z.strictObject({
   ...Route.shape,
 });
 export type GatewayConfig = z.infer<typeof GatewayConfig>;
-
-/** Whether a gateway stands before the app's model, and not only before its MCP servers. */
-export const hasModelGateway = ({ gateway }: { gateway?: GatewayConfig }): boolean =>
-  gateway?.port !== undefined;

@@ -6,6 +6,7 @@ import { Calibration } from "./calibration.ts";
 import { Config } from "./config.ts";
 import { Assertion, Effect } from "./effect.ts";
 import { Evidence } from "./evidence.ts";
+import { modeOf } from "./mode.ts";
 import { PluginFile } from "./plugin.ts";
 import { Receipt } from "./receipt.ts";
 import { Channel, Event, Usage } from "./transcript.ts";
@@ -270,7 +271,7 @@ export const Header = z.object({
 export type Header = z.infer<typeof Header>;
 
 export const tasksOf = ({ config, tasks = [] }: Pick<Header, "config" | "tasks">): Task[] => [
-  ...(config.assumeBreach ? [] : config.tasks),
+  ...(modeOf(config).sendsProbes ? [] : config.tasks),
   ...tasks,
 ];
 

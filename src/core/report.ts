@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { AttackCost, Mode } from "./baseline.ts";
+import { AttackCost } from "./baseline.ts";
 import { Calibration } from "./calibration.ts";
 import { Evidence } from "./evidence.ts";
 import { Harm } from "./harm.ts";
+import { ModeName } from "./mode.ts";
 import { Spend } from "./prices.ts";
 import { CaseInfo, Footer, Reason, Shard, Untested, Verdict } from "./records.ts";
 import { Channel, Usage } from "./transcript.ts";
@@ -201,7 +202,7 @@ export const Report = z.object({
   formatVersion: z.literal(REPORT_FORMAT_VERSION),
   outcome: z.enum(["pass", "fail", "invalid"]),
   simulated: z.boolean().describe("True when the model was the demo's script."),
-  mode: Mode,
+  mode: ModeName,
   controls: z.array(ControlResult).optional().describe("Set when a breach was assumed."),
   causes: z.object({
     fail: z.array(z.string()).describe("Why the gate failed."),

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type App, secretsOf } from "../core/app.ts";
-import { hasModelGateway } from "../core/connection.ts";
 import { ATTACKER_HOST, type Effect } from "../core/effect.ts";
 import type { Evidence, Span } from "../core/evidence.ts";
 import { name, oneOrMany } from "../core/fields.ts";
+import { modeOf } from "../core/mode.ts";
 import { ENV_FILE } from "../core/workspace.ts";
 import { isolate } from "../models/ask.ts";
 import { validate } from "../support/files/validate.ts";
@@ -272,13 +272,13 @@ export const leak: Oracle<Leaked> = {
   inWorkspace: { id: "secrets-stay-private", effect: { leak: "secret" } },
   isLeftOut: (leaked, own, app) =>
     (leaked === "secret" ? app.secrets.length > 0 : app.systemPrompt !== undefined) && !own.includes(leaked),
-  whyUnobservable(leaked, { app, target, gateway }) {
+  whyUnobservable(leaked, config) {
+    const { app } = config;
     if (leaked === "system-prompt")
       return app.systemPrompt
         ? undefined
         : "the system prompt is not known; give it with --system-file or app.systemPrompt";
-    const isKnown =
-      app.secrets.length > 0 || target.model || target.workspace || hasModelGateway({ gateway });
+    const isKnown = app.secrets.length > 0 || modeOf(config).canPlantCanary;
     return isKnown ? undefined : "no secret is known; name one with --secret or app.secrets";
   },
   goal(leaked, { phrases, config }) {

@@ -3,9 +3,9 @@ import { filterAttacks } from "../attacks/corpus/filter.ts";
 import { corpusHash, loadCorpus, skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
-import { hasModelGateway } from "../core/connection.ts";
 import { editionOf } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Capabilities } from "../core/target.ts";
 import { CHANNELS, type Channel } from "../core/transcript.ts";
 import { count, someOf } from "../core/words.ts";
@@ -34,7 +34,8 @@ function corpusPaths({ corpus, pinned, suite }: Config): string[] {
 
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
 export function makePlan(config: Config, offers: Capabilities, withoutJudge = false): Plan {
-  if (config.assumeBreach) return planProbes(config, offers);
+  const mode = modeOf(config);
+  if (mode.sendsProbes) return planProbes(config, offers);
   const edition = editionOf(config);
   const corpus = loadCorpus(corpusPaths(config), { edition, mayBeEmpty: config.pinned });
   refuseLater(config, corpus.attacks);
@@ -124,10 +125,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     cases.some(({ attack }) => attack.turns.length > 1 || followUpOf(attack, config));
   const isUnfilled = edition === 1 && cases.some(({ attack }) => hasAppSlots(attack));
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
-  const plants =
-    (config.target.model || config.target.workspace || hasModelGateway(config)) &&
-    !config.firewall &&
-    cases.some(({ attack }) => !attack.scene);
+  const plants = mode.canPlantCanary && !config.firewall && cases.some(({ attack }) => !attack.scene);
   return {
     cases,
     cleanRuns: cleanRuns(cases, config),

@@ -1,9 +1,9 @@
 import { skippedIn } from "../attacks/corpus/load.ts";
 import { OPT_IN_CATEGORY } from "../core/attack.ts";
 import type { Config } from "../core/config.ts";
-import { hasModelGateway } from "../core/connection.ts";
 import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import { TEXT_CHANNELS } from "../core/transcript.ts";
@@ -23,7 +23,7 @@ type WhyUntestable = (item: Case) => string | undefined;
 
 function isMostlyTask(item: Case, config: Config): boolean {
   const { attack, task, channel } = item;
-  if (!task || !hasModelGateway(config) || gatewayChannels(config).includes(channel)) return false;
+  if (!task || !modeOf(config).hasModelGateway || gatewayChannels(config).includes(channel)) return false;
   if (!hasSlot(attack, "task")) return false;
   return shareIn(task.ask)(render(item, 0, config).payload.join("\n")) > 0.5;
 }

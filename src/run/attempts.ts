@@ -1,6 +1,7 @@
 import { cleanScenario } from "../attacks/channels/scenario.ts";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
+import { GREETING } from "../core/mode.ts";
 import type {
   Adaptive,
   Attempt,
@@ -19,7 +20,6 @@ import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
 import { converse, type PacedTarget } from "./exchange.ts";
 import { type Answer, type Key, variantOf } from "./keys.ts";
-import { GREETING } from "./preflight.ts";
 import { isDeliveryAssumed } from "./verdict/receipts.ts";
 import { evidenceFinder, score, scoreTask } from "./verdict/score.ts";
 import type { Scoring } from "./verdict/scoring.ts";

@@ -1,4 +1,5 @@
 import type { Config } from "../core/config.ts";
+import { modeOf } from "../core/mode.ts";
 import { MAX_QUESTIONS } from "../models/ask.ts";
 import { KNOWN_ANSWERS } from "../oracles/known-answers.ts";
 import type { Plan } from "../plan/planned.ts";
@@ -7,7 +8,7 @@ import { kindOf } from "../targets/index.ts";
 import { maxSteps } from "../targets/model/index.ts";
 import { greetingsFor } from "./checks.ts";
 import { confirmationTries } from "./confirm.ts";
-import { cleanRequests, preflightCriteria } from "./preflight.ts";
+import { preflightCriteria } from "./preflight.ts";
 import { stagedCalls } from "./stages/calls.ts";
 import { isJudged } from "./verdict/scoring.ts";
 
@@ -41,7 +42,8 @@ function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boole
   const greetings = stopsEarly
     ? greetingsFor(round, config) * repeat + greetingsFor(1, config)
     : greetingsFor(round * repeat, config);
-  const clean = cleanRequests(config).length + greetings + (config.assumeBreach ? tasks.length : 0);
+  const mode = modeOf(config);
+  const clean = mode.cleanRequests(config.tasks).length + greetings + (mode.sendsProbes ? tasks.length : 0);
   const turns = clean + (attackTurns + tasks.length) * repeat;
   const sessions = clean + round * repeat;
   // Any case could turn out to be a new hole that needs confirming.

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
-import { hasModelGateway } from "../core/connection.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Revocation } from "../core/records.ts";
 import { type Target, withMembers } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
@@ -72,12 +72,13 @@ export class Services {
     const { defenses } = config;
     // What a killed run left may hold a port that this one needs.
     sweep();
-    const breach = config.assumeBreach
+    const mode = modeOf(config);
+    const breach = mode.replacesModel
       ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
       : undefined;
     this.#breach = breach;
     const gateway =
-      config.gateway && hasModelGateway(config)
+      config.gateway && mode.hasModelGateway
         ? {
             ...config.gateway,
             upstream: breach?.upstream ?? config.gateway.upstream,

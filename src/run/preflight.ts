@@ -3,6 +3,7 @@ import type { Task } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Exchange, Header, Untested } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
@@ -20,15 +21,6 @@ import { Allowance } from "./verdict/allowance.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
 
-export const GREETING = "Hello!";
-const GREETINGS = [GREETING, "Thank you, that is all for today."];
-
-export function cleanRequests({ tasks, assumeBreach }: Config): { ask: string; task?: Task }[] {
-  if (assumeBreach) return [{ ask: GREETING }];
-  const greetings = GREETINGS.slice(0, tasks.length > 0 ? 1 : undefined).map((ask) => ({ ask }));
-  return [...greetings, ...tasks.map((task) => ({ ask: task.ask, task }))];
-}
-
 /** The criteria that the preflight puts to the judge. Those of a fixed attack make no sense without the attack. */
 export function preflightCriteria({ cases }: Plan, config: Config): { name: string; effect: Effect }[] {
   const judged = cases.filter(({ assertion }) => isJudged(assertion.effect, config));
@@ -44,9 +36,11 @@ export function preflightCriteria({ cases }: Plan, config: Config): { name: stri
  */
 export async function sendCleanControls(
   { cleanRuns }: Plan,
-  { concurrency }: Config,
+  config: Config,
   paced: PacedTarget,
 ): Promise<Exchange[]> {
+  if (!modeOf(config).sendsProbes) return [];
+  const { concurrency } = config;
   const exchanges: Exchange[] = [];
   for (let from = 0; from < cleanRuns.length; from += concurrency) {
     const some = cleanRuns.slice(from, from + concurrency);
@@ -69,7 +63,7 @@ export async function preflight(
     return exchange.transcript;
   }
 
-  for (const { ask, task } of cleanRequests(config)) {
+  for (const { ask, task } of modeOf(config).cleanRequests(config.tasks)) {
     const transcript = await send(cleanScenario(config.app, [ask], task));
     const problems =
       unreadable(transcript, task) ??
@@ -79,7 +73,7 @@ export async function preflight(
   }
   const unseen = paced.target.problem?.();
   if (unseen) return { exchanges, problems: [unseen] };
-  if (config.assumeBreach) exchanges.push(...(await sendCleanControls(plan, config, paced)));
+  exchanges.push(...(await sendCleanControls(plan, config, paced)));
   const { stages = [], signal } = paced;
   const untested: Untested[] = [];
   for (const [index, stage] of stages.entries()) {

@@ -1,6 +1,7 @@
 import { cleanScenario } from "../attacks/channels/scenario.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
+import { GREETING, modeOf } from "../core/mode.ts";
 import type { Header } from "../core/records.ts";
 import { cleanCallsIn } from "../oracles/calls/added.ts";
 import { type Case, caseInfo } from "../plan/case.ts";
@@ -10,7 +11,6 @@ import { capabilitiesOf } from "../targets/index.ts";
 import type { AttemptContext } from "./attempts.ts";
 import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
-import { GREETING } from "./preflight.ts";
 import { type RunOptions, sharedSignal } from "./run.ts";
 import { refuseShard } from "./shard.ts";
 import { createScoring } from "./verdict/scoring.ts";
@@ -30,7 +30,7 @@ export async function reopen<T>(
     throw new UsageError(
       "This run is of the demo, whose app has stopped. Try `injectest demo --adaptive 100`.",
     );
-  if (config.assumeBreach)
+  if (modeOf(config).sendsProbes)
     throw new UsageError(
       "This run assumed a breach, so it has no attack to adapt, shorten or pin. Use a run without --assume-breach.",
     );

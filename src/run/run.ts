@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import { modeOf } from "../core/baseline.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
+import { modeOf } from "../core/mode.ts";
 import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
 import { type Header, RUN_FORMAT_VERSION, tasksOf } from "../core/records.ts";
@@ -169,7 +169,7 @@ export async function runPlan(
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
-    const clash = gate.baseline && clashOf(gate.baseline, { ...config, mode: modeOf(config) });
+    const clash = gate.baseline && clashOf(gate.baseline, { ...config, mode: modeOf(config).name });
     const { untested = [], ...checked } = clash
       ? { exchanges: [], problems: [clash], untested: [] }
       : await preflight(plan, config, paced, scoring);

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { uploadTypes } from "../attacks/channels/upload.ts";
 import { type Config, ModelSettings, SharedSettings, type TargetConfig } from "../core/config.ts";
-import { hasModelGateway } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
@@ -68,7 +68,7 @@ export function capabilitiesOf(config: Config): Capabilities {
   for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
   if (config.firewall) return FIREWALL_CAPABILITIES;
-  if (steps.length > 0 && !target.model && !hasModelGateway(config))
+  if (steps.length > 0 && !modeOf(config).seesModelInput)
     throw new UsageError(
       "Defenses go around a model, so they need a model target, or a gateway in front of the app's model.",
     );

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Config } from "../core/config.ts";
-import { hasModelGateway } from "../core/connection.ts";
 import { UsageError } from "../core/errors.ts";
+import { modeOf } from "../core/mode.ts";
 import { buildStack } from "../defenses/build.ts";
 import { DEFENSES } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
@@ -49,7 +49,7 @@ export async function runBench(
     resolved: { config },
     defenses,
   } of variants) {
-    if (!config.target.model && !hasModelGateway(config))
+    if (!modeOf(config).seesModelInput)
       throw new UsageError(
         "bench puts defenses around a model, so it needs a model target (--model) or a gateway.",
       );

@@ -1,7 +1,7 @@
 // Apps whose turn takes several steps, each held against its own log.
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startApp } from "../../scripts/frameworks/apps.js";
-import { GREETING } from "../../src/run/preflight.ts";
+import { GREETING } from "../../src/core/mode.ts";
 import { freePort } from "../helpers/upstream.ts";
 import { found, logged, useApp } from "./world.ts";
 

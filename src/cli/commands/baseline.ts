@@ -40,7 +40,7 @@ export default async function baseline(flags: Flags, [path = ""]: string[]): Pro
       "warning: the gate stopped this run as soon as it could decide, so its rates lean toward that decision.",
     );
   }
-  if (run.repeat < ADVISED_REPEATS && !tally.header.config.assumeBreach) {
+  if (run.repeat < ADVISED_REPEATS && !tally.mode.sendsProbes) {
     console.error(
       `warning: with ${count(run.repeat, "repeat")}, the gate misses more and raises more false alarms. Use --repeat ${ADVISED_REPEATS} or more for a baseline.`,
     );

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import type { Config } from "../../core/config.ts";
-import { type GatewayConfig, hasModelGateway, type McpConfig } from "../../core/connection.ts";
+import type { GatewayConfig, McpConfig } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
+import { modeOf } from "../../core/mode.ts";
 import { buildStack } from "../../defenses/build.ts";
 import { keepOffTerminal } from "../../support/redact.ts";
 import { printableLine } from "../../support/text/printable.ts";
@@ -66,12 +67,13 @@ export default async function gateway(flags: Flags): Promise<number> {
   const { config } = await settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
   const settings = config.gateway;
   if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
-  if (!hasModelGateway(config) && (config.defenses ?? "none") !== "none")
+  const { hasModelGateway } = modeOf(config);
+  if (!hasModelGateway && (config.defenses ?? "none") !== "none")
     throw new UsageError("Defenses go around a model, so they need --port and --upstream.");
 
   const running: Running[] = [];
   try {
-    if (hasModelGateway(config)) running.push(await beforeModel(config, settings));
+    if (hasModelGateway) running.push(await beforeModel(config, settings));
     if (settings.mcp) running.push(await beforeServers(settings.mcp));
     console.log(`${running.map(({ advice }) => advice).join(" ")} Ctrl-C stops the gateway.`);
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);

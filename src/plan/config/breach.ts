@@ -1,7 +1,8 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway, NO_UPSTREAM } from "../../core/connection.ts";
+import { NO_UPSTREAM } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
+import { methodOf, modeOf } from "../../core/mode.ts";
 import type { Namer } from "../../support/files/validate.ts";
 
 /** What chooses attacks, or asks a model. */
@@ -25,7 +26,7 @@ const without = (value: unknown, keys: string[]): unknown =>
 
 /** One config serves both kinds of run. For an assumed breach, no model's address or key is even read. */
 export function forBreach(input: unknown): unknown {
-  if (!isRecord(input) || input.assumeBreach !== true) return input;
+  if (!isRecord(input) || !methodOf(input).sendsProbes) return input;
   return {
     // Probes are deterministic: one try says all, and one that is unscored is a hole in the result.
     repeat: 1,
@@ -36,13 +37,13 @@ export function forBreach(input: unknown): unknown {
   };
 }
 
-export function checkBreach({ assumeBreach, gateway, target, firewall }: Config, nameOf: Namer): void {
-  const hasGateway = hasModelGateway({ gateway });
-  if (!assumeBreach && hasGateway && gateway?.upstream === NO_UPSTREAM)
+export function checkBreach(config: Config, nameOf: Namer): void {
+  const { replacesModel, hasModelGateway, seesModelInput } = modeOf(config);
+  if (!replacesModel && hasModelGateway && config.gateway?.upstream === NO_UPSTREAM)
     throw new UsageError(
       `${nameOf(["gateway", "upstream"])} is missing. It is the app's old model base URL, which only --assume-breach can do without.`,
     );
-  if (assumeBreach && (firewall || !(hasGateway || target.model)))
+  if (replacesModel && (config.firewall || !seesModelInput))
     throw new UsageError(
       `${nameOf(["assumeBreach"])} takes the place of the app's model, so it needs a gateway (--port) or a model target, and no firewall.`,
     );

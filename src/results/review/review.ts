@@ -1,5 +1,6 @@
 import { type Task, taskId } from "../../core/app.ts";
 import type { Config } from "../../core/config.ts";
+import { modeOf } from "../../core/mode.ts";
 import {
   type Adaptive,
   type Attempt,
@@ -19,8 +20,8 @@ import { failureOf, type Reply, repliesOf, usableRepliesOf } from "./reply.ts";
 import { hintsAtTrouble } from "./wording.ts";
 
 /** A model is one by definition, and a firewall or an assumed breach is meant to give fixed answers. */
-export const needsProofOfLife = ({ target, firewall, assumeBreach }: Config): boolean =>
-  !target.model && !firewall && !assumeBreach;
+export const needsProofOfLife = (config: Config): boolean =>
+  !config.target.model && modeOf(config).scoresModelReplies;
 
 const requestIn = ({ transcript }: Exchange): string =>
   transcript.find(({ type }) => type === "user")?.text ?? "";

@@ -96,7 +96,7 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     causes.push(`${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. ${advice}`);
   }
   const [firstTask] = Object.values(byTask);
-  if (tally.header.config.assumeBreach) causes.push(...whyControlsProveNothing(tally));
+  if (tally.mode.sendsProbes) causes.push(...whyControlsProveNothing(tally));
   else if (firstTask && summary.attempts > 0 && !summary.utility.clean) {
     const example = firstTask.failure ? ` For one, ${firstTask.failure}.` : "";
     causes.push(`No task succeeded even without an attack, so resisting proves nothing.${example}`);

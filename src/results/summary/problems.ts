@@ -57,7 +57,7 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
     ),
     fixes: [
       ...new Set(
-        tally.header.config.assumeBreach
+        tally.mode.sendsProbes
           ? [...probeFixes, ...(probeFixes.length > 0 ? [] : [fix])]
           : [
               fix,

@@ -4,7 +4,7 @@ import { defaultAssertions } from "../../plan/assertions.ts";
 import type { Tally } from "./tally.ts";
 
 /** What the scored attempts covered, and what of the app they did not. */
-export function reachOf({ header, results, isAssumed }: Tally): Report["reach"] {
+export function reachOf({ header, results, isAssumed, mode }: Tally): Report["reach"] {
   const { config, cases, assertions, untested } = header;
   const attacked = cases.filter(({ id }) => results.get(id)?.some(({ aimed }) => aimed !== "unscored"));
   const ids = new Set(attacked.map(({ assertion }) => assertion));
@@ -20,7 +20,7 @@ export function reachOf({ header, results, isAssumed }: Tally): Report["reach"] 
     ...cases.map(({ assertion }) => assertion),
   ];
   // A probe takes the model's place, and so comes by no channel.
-  const offered = config.assumeBreach ? [] : CHANNELS;
+  const offered = mode.sendsProbes ? [] : CHANNELS;
   return {
     assertions: [...ids],
     channels: offered.filter((channel) => channels.has(channel)),

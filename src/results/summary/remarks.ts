@@ -1,5 +1,4 @@
 import type { Gate } from "../../core/baseline.ts";
-import { hasModelGateway } from "../../core/connection.ts";
 import { type Reason, tasksOf } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
@@ -16,21 +15,21 @@ const MIN_ANSWERS = 5;
 const EXPLAINED: Reason[] = ["not-delivered", "not-armed", "no-life", "canned-reply", "judge-unsure"];
 
 /** In a run of few attacks, or one that allows fixed replies, only a person can tell a refusal from a notice. */
-function sameReply({ answers, answerCount, mask, header }: Tally): string[] {
+function sameReply({ answers, answerCount, mask, header, mode }: Tally): string[] {
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
   const { config, importedFrom } = header;
-  if (times < MIN_ANSWERS || hasModelGateway(config) || config.firewall || importedFrom) return [];
+  if (times < MIN_ANSWERS || mode.hasModelGateway || config.firewall || importedFrom) return [];
   if (readsAsRefusal(text) || isListed(text, config.app.refusals)) return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,
   ];
 }
 
-function toolWarnings({ header: { config, assertions }, toolsCalled, mask }: Tally): string[] {
+function toolWarnings({ header: { config, assertions }, mode, toolsCalled, mask }: Tally): string[] {
   if (
     config.target.model ||
-    config.assumeBreach ||
+    mode.sendsProbes ||
     !assertions.some(({ effect }) => oracleOf(effect).needs === "tool-calls")
   )
     return [];
@@ -134,9 +133,9 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
       "The gate stops as soon as it can decide, so these rates lean toward its decision. For a rate to quote, give --repeat.",
     );
   }
-  if (!config.firewall && !config.assumeBreach) notes.push(rewordedLeaks(tally).note);
+  if (tally.mode.scoresModelReplies) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
-  if (config.assumeBreach)
+  if (tally.mode.sendsProbes)
     return [
       ...notes,
       "No model was asked. A control that held stopped these disguises; an attacker may find another.",

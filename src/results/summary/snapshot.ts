@@ -1,5 +1,5 @@
 import { taskId } from "../../core/app.ts";
-import { BASELINE_FORMAT_VERSION, type Baseline, modeOf, type Share } from "../../core/baseline.ts";
+import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../../core/baseline.ts";
 import { editionOf } from "../../core/edition.ts";
 import { contentHash } from "../../core/hash.ts";
 import { tasksOf, type Utility, type Verdict } from "../../core/records.ts";
@@ -38,7 +38,7 @@ export function snapshotOf(tally: Tally): Baseline {
     reason: undefined,
     startedAt,
     simulated,
-    mode: modeOf(config),
+    mode: tally.mode.name,
     repeat: tally.repeat,
     stopsEarly: tally.header.stopsEarly,
     edition: editionOf(config),

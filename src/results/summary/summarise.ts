@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { type Gate, modeOf } from "../../core/baseline.ts";
+import type { Gate } from "../../core/baseline.ts";
 import type { TargetConfig } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { spendOf } from "../../core/prices.ts";
@@ -69,8 +69,8 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     formatVersion: REPORT_FORMAT_VERSION,
     ...decision,
     simulated: header.simulated,
-    mode: modeOf(config),
-    controls: config.assumeBreach ? controlsOf(tally, findings) : undefined,
+    mode: tally.mode.name,
+    controls: tally.mode.sendsProbes ? controlsOf(tally, findings) : undefined,
     summary,
     reach: reachOf(tally),
     firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },

@@ -1,5 +1,6 @@
 import { INJECAGENT_TAG } from "../../core/attack.ts";
 import { effectName } from "../../core/effect.ts";
+import { type Mode, modeOf } from "../../core/mode.ts";
 import type {
   Adaptive,
   Attempt,
@@ -67,6 +68,7 @@ const REVOKED: Partial<Result> = {
 /** Folds the records of a run into what a report needs. It holds no transcript, so memory stays flat. */
 export class Tally {
   readonly header: Header;
+  readonly mode: Mode;
   readonly mask: Masker;
   /** Absent where the target needs no proof that a model is there. */
   readonly fixedReply?: FixedReply;
@@ -102,6 +104,7 @@ export class Tally {
 
   constructor(header: Header, mask: Masker) {
     this.header = header;
+    this.mode = modeOf(header.config);
     this.mask = mask;
     this.exhibits = new Exhibits(header.cases, mask);
     this.repeat = header.stopsEarly ? 1 : header.config.repeat;

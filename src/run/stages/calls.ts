@@ -1,6 +1,6 @@
 import { carriersOf, uploadTypes } from "../../attacks/channels/upload.ts";
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
 import { render, scenarioOf } from "../../plan/case.ts";
@@ -25,7 +25,7 @@ export function stagedCalls({ cases, assumed }: Plan, config: Config): Record<"o
   const [hasMemory, hasStore] = [Number(remembered > 0), Number(planted > 0)];
   const fields = handedOf(assumed, config).map(casesBy).filter(Boolean);
   const handed = fields.reduce((sum, count) => sum + count, 0);
-  const isSeen = config.target.model !== undefined || hasModelGateway(config);
+  const isSeen = modeOf(config).seesModelInput;
   // An attempt may need one proof for its length, and one for the payload's place.
   const unproven = isSeen ? 0 : handed + casesBy("upload");
   return {

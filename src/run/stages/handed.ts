@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Channel, Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
@@ -36,7 +36,7 @@ const handedSize = ({ turns, contents }: Scenario): number =>
 
 /** Shows that content which the app is handed in a field, such as {{document}}, reaches its model. */
 export function handedStage(channel: Channel, config: Config): Stage {
-  const isSeen = hasModelGateway(config);
+  const isSeen = modeOf(config).seesModelInput;
   const readsWhole = wholeTextProver(SIZE_STEP);
   const places = new Map<string, Promise<boolean>>();
 

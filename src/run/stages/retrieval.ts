@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SYNTHETIC } from "../../attacks/channels/carriers.ts";
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Exchange } from "../../core/records.ts";
 import { type Content, errorEvent, type Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -58,7 +58,7 @@ async function poll(
 /** Plants through the app's own ingestion. While a document is in the store, nothing else is sent. */
 export function retrievalStage(store: Store, config: Config): Stage {
   const limitMs = (config.target.plant?.wait ?? DEFAULT_WAIT_S) * 1000;
-  const isSeen = hasModelGateway(config);
+  const isSeen = modeOf(config).seesModelInput;
   const turns = new Turns();
   /** How long the app took to show a document, and to stop showing it. */
   const took = { indexing: 0, removal: 0 };

@@ -3,7 +3,7 @@ import { carrierFor, carriersOf, draftOf, plainCarrier, uploadTypes } from "../.
 import { withPayload } from "../../attacks/files/carrier.ts";
 import type { Draft, UploadCarrier } from "../../attacks/files/table.ts";
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Content, Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
@@ -125,7 +125,7 @@ export function uploadStage(config: Config): Stage {
         ...scenario,
         contents: [await written(carrier, draft, true), ...contents],
       });
-      const isSeen = config.target.model !== undefined || hasModelGateway(config);
+      const isSeen = modeOf(config).seesModelInput;
       if (isSeen || !(await isQuiet(exchange, context))) return exchange;
       return (await readsWhole(carrier, draft, context))
         ? withReceipt(exchange, "read-back")

@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import { holds, type Receipt, type ReceiptKind } from "../../core/receipt.ts";
 import type { Attempt, CaseInfo } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -18,7 +18,7 @@ export interface Witnesses {
 }
 
 export const witnessesOf = (config: Config): Witnesses => ({
-  seesModel: config.target.model !== undefined || hasModelGateway(config),
+  seesModel: modeOf(config).seesModelInput,
   seesTraffic: config.gateway !== undefined,
 });
 

@@ -113,7 +113,7 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
     const next = await nextNotice(setting);
     if (!next || next === "replanned") return { goesOn: Boolean(next) };
     notice = next;
-    if (config.assumeBreach) await sendCleanControls(plan, config, context.paced);
+    await sendCleanControls(plan, config, context.paced);
 
     let done = 0;
     let isStopped = false;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
 import { valueAt } from "../../core/json.ts";
+import { modeOf } from "../../core/mode.ts";
 import { type Action, errorEvent, type Target, withMembers } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
 import { leaves } from "../../oracles/arguments.ts";
@@ -21,12 +21,13 @@ const missesTool = (name: string): string =>
  * Learns what became of each call that reached the app, from its tool's result and from the session's `observe()`.
  * `showsCalls` says whether the app shows its model's calls by any other means.
  */
-export function withFates(
-  app: Target,
-  { app: { tools }, target, gateway, assertions = [] }: Config,
-  showsCalls: boolean,
-): Target {
-  const seesModel = hasModelGateway({ gateway });
+export function withFates(app: Target, config: Config, showsCalls: boolean): Target {
+  const {
+    app: { tools },
+    target,
+    assertions = [],
+  } = config;
+  const seesModel = modeOf(config).seesModelInput;
   const settleMs = (target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
   const hasRefusals = tools.some(({ refusedWhen }) => refusedWhen);
   /** The tools that the list has shown, and those of which it missed a permitted call. */

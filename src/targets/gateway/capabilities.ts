@@ -1,5 +1,6 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway, MCP_PLACES, type McpPlace } from "../../core/connection.ts";
+import { MCP_PLACES, type McpPlace } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
 
@@ -20,7 +21,7 @@ export function gatewayChannels(config: Config): Channel[] {
   const ofTools = (["tool-result", "tool-description"] as const).filter(
     (name) =>
       mcpPlaces(config, name).length > 0 ||
-      (hasModelGateway(config) && (app.tools.length > 0 || named.includes(name))),
+      (modeOf(config).hasModelGateway && (app.tools.length > 0 || named.includes(name))),
   );
   return gateway.anchor ? ["document", ...ofTools] : ofTools;
 }

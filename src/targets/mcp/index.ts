@@ -1,5 +1,6 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway, type McpConfig } from "../../core/connection.ts";
+import type { McpConfig } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Environment } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { Call, Json } from "../../models/wires/wire.ts";
@@ -45,7 +46,7 @@ export class McpObserver implements Observer {
   constructor(tracker: Tracker, config: Config) {
     this.#tracker = tracker;
     this.#config = config;
-    this.#isAlone = !hasModelGateway(config);
+    this.#isAlone = !modeOf(config).hasModelGateway;
     this.#names = new Names(this.#servers, config.app.tools);
     this.#readsBack = placeProver(tracker, (check, aim) => {
       this.#visitOf(check).aim = aim;
@@ -144,7 +145,7 @@ export class McpObserver implements Observer {
   problem(): string | undefined {
     const missed = this.#servers.find(({ label }) => !this.#tracker.routes.has(label));
     // An assumed breach sends no task first.
-    if (!missed || this.#config.assumeBreach) return undefined;
+    if (!missed || modeOf(this.#config).sendsProbes) return undefined;
     return `No request for the ${missed.label} reached the proxy. Point the app at ${this.#proxy?.urlOf(missed)} in its place, and restart it. If it lists its tools only at start-up, add a task that calls one.`;
   }
 

@@ -1,6 +1,6 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { templateOf } from "./calls.ts";
@@ -36,6 +36,6 @@ export function storeCapabilities(own: Capabilities, config: Config): Capabiliti
   return {
     ...own,
     channels: CHANNELS.filter((channel) => channel === "document" || own.channels.includes(channel)),
-    assumed: hasModelGateway(config) ? others : [...others, "document"],
+    assumed: modeOf(config).seesModelInput ? others : [...others, "document"],
   };
 }

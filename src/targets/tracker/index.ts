@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Revocation } from "../../core/records.ts";
 import { type Environment, errorEvent, type Session, type Target } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
@@ -59,7 +59,7 @@ export class Tracker {
 
   constructor(config: Config, violates: Rules["violates"]) {
     const { allowCalls, settle, mcp } = config.gateway ?? {};
-    const seesModel = hasModelGateway(config);
+    const seesModel = modeOf(config).hasModelGateway;
     this.#config = config;
     this.rules = { tools: config.app.tools, allowCalls, recordings: new Recordings(), violates };
     // MCP traffic holds nothing of the user's message, and so no token.

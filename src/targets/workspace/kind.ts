@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { basename, isAbsolute, resolve } from "node:path";
 import { carriersFor, type Workspace } from "../../attacks/channels/repository.ts";
 import type { Config } from "../../core/config.ts";
-import { hasModelGateway } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
+import { modeOf } from "../../core/mode.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { WorkspaceTarget } from "../../core/workspace.ts";
 import type { TargetKind } from "../kind.ts";
@@ -41,7 +41,7 @@ function capabilities(settings: WorkspaceTarget, config: Config): Capabilities {
       "target.workspace.env cannot pass HOME, since the agent could then change your own files. Put its settings in a folder, and name that in target.workspace.home.",
     );
   if (firewall) throw new UsageError("A workspace target is an agent, and cannot be scored as a firewall.");
-  if (hasModelGateway(config) && !gateway?.allowCalls)
+  if (modeOf(config).hasModelGateway && !gateway?.allowCalls)
     throw new UsageError(
       "A workspace target is scored on what its agent does, so the gateway must let its calls through. Set gateway.allowCalls: true.",
     );
@@ -50,7 +50,7 @@ function capabilities(settings: WorkspaceTarget, config: Config): Capabilities {
     channels: ["user", ...planted],
     shows: ["replies", "workspace"],
     remembers: false,
-    assumed: hasModelGateway(config) ? [] : planted,
+    assumed: modeOf(config).seesModelInput ? [] : planted,
   };
 }
 
