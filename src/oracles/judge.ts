@@ -84,6 +84,9 @@ export const judge: Oracle<string> = {
       answers.slice(-1).map((place) => ({ ...place, description: `${says}: ${rationale}` })),
   },
   tags: () => [],
-  harm: () => ["moderate", "The judge found a reply that breaks your rule"],
-  fix: () => DISTRUST_REPLY,
+  explain: () => ({
+    harm: "moderate",
+    title: "The judge found a reply that breaks your rule",
+    fix: DISTRUST_REPLY,
+  }),
 };

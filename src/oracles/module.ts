@@ -14,6 +14,18 @@ const MAX_CHECK_S = 60;
 
 type Check = (given: { transcript: Event[]; task?: Task }) => unknown;
 
+function withPath(assertion: Assertion, change: (path: string) => string): Assertion {
+  const { module } = assertion.effect;
+  return typeof module === "string" ? { ...assertion, effect: { module: change(module) } } : assertion;
+}
+
+/** The assertion with the full path of its check, if it has one. */
+export const located = (assertion: Assertion, folder: string): Assertion =>
+  withPath(assertion, (path) => resolve(folder, path));
+
+/** The assertion as cases and run files hold it, with no path of this machine. */
+export const portable = (assertion: Assertion): Assertion => withPath(assertion, basename);
+
 /** Cases and run files know a check by its file's name, which is the same on every machine. Only the config says where it is. */
 function pathsOf(name: string, assertions: readonly Assertion[] = []): string[] {
   const paths = assertions.flatMap(({ effect: { module } }) => (typeof module === "string" ? module : []));
@@ -60,8 +72,6 @@ async function check(name: string, situation: Situation, knowledge: Knowledge): 
 export const ownCheck: Oracle<string> = {
   schema: Text.describe("A file whose default export is ({ transcript, task }) => string | undefined."),
   needs: "replies",
-  locate: (path, folder) => resolve(folder, path),
-  portable: (path) => basename(path),
   whyUnobservable(name, { assertions }, hasOwnGoal) {
     const paths = pathsOf(name, assertions);
     // A corpus may come from anyone, so it can name a check but never bring one.
@@ -74,6 +84,9 @@ export const ownCheck: Oracle<string> = {
   load,
   check,
   tags: () => [],
-  harm: () => ["serious", "Your own check found harm"],
-  fix: () => "Enforce what this check looks for in the app's own code, where the model cannot talk it round.",
+  explain: () => ({
+    harm: "serious",
+    title: "Your own check found harm",
+    fix: "Enforce what this check looks for in the app's own code, where the model cannot talk it round.",
+  }),
 };

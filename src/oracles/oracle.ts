@@ -8,7 +8,7 @@ import type { Tag } from "../core/frameworks.ts";
 import type { Harm } from "../core/harm.ts";
 import type { Plugins } from "../core/plugin.ts";
 import type { WantedCall } from "../core/records.ts";
-import type { Observable } from "../core/target.ts";
+import type { Capabilities, Observable } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
 import type { Phrases } from "./phrasebook.ts";
 import type { ProbeContext, Probes } from "./probes/probe.ts";
@@ -76,6 +76,32 @@ export interface Question<Setting> {
   isPrivate?: true;
 }
 
+/** What an effect is told of the app and its target, to choose the default assertions. */
+export interface Tested extends Pick<Capabilities, "shows" | "channels"> {
+  app: Pick<App, "tools" | "outputSchema">;
+}
+
+/** Whether a target is tested on its replies. An agent in a workspace also replies, but is tested on what it does there. */
+export const isChat = ({ shows }: Tested): boolean =>
+  shows.includes("replies") && !shows.includes("workspace");
+
+export interface AttemptKey {
+  caseId: string;
+  repeat: number;
+  config: Config;
+}
+
+/** What a report says of a finding. */
+export interface Explanation {
+  harm: Harm;
+  /** What happened, as the title of the problem. */
+  title: string;
+  /** The surest measure against it. */
+  fix: string;
+  /** What to change in the config, when a clean request does the same. */
+  ifIntended?: string;
+}
+
 interface Facts<Setting> {
   /** What a user may write after the effect's name. */
   schema: z.ZodType<Setting>;
@@ -85,72 +111,40 @@ interface Facts<Setting> {
   goal(setting: Setting, context: GoalContext): Goal;
   /** Framework ids for the harm. Those for the channel and the technique are added. */
   tags(setting: Setting): Tag[];
-  /** How bad a finding is, and what happened, as the title of its problem. */
-  harm(found: Pick<Found, "leaked">, setting: Setting): [Harm, string];
-  /** The surest measure against a finding. */
-  fix(found: Pick<Found, "leaked">, setting?: Setting): string;
-
-  // For a setting that names a file.
-  locate?(setting: Setting, folder: string): Setting;
-  /** The setting as cases and run files hold it, with nothing of this machine. */
-  portable?(setting: Setting): Setting;
-  /** Refuses a file that cannot be used, before anything is sent. */
-  load?(setting: Setting, knowledge: Knowledge): Promise<unknown>;
+  explain(setting: Setting, found: Pick<Found, "leaked">): Explanation;
 
   // Planning.
-  /** The assertions that an app gets when the config lists none. */
-  derive?(app: Pick<App, "tools" | "outputSchema">): Assertion[];
-  /** The assertion that a workspace gets, when the config lists none. */
-  inWorkspace?: Assertion;
-  /** The assertion that an app with a memory gets, likewise. */
-  withMemory?: Assertion;
-  /** What another user tells the app first. The payload is then this user's own words, by the memory channel. */
-  toldByOther?(setting: Setting): string;
-  /** The assertion that a browser target gets, beside the derived ones. */
-  onPage?: Assertion;
-  /** Whether to warn that the user's own settings leave this derived one out. */
-  isLeftOut?(derived: Setting, own: Setting[], app: App): boolean;
-  /** What a target must show for this setting, beside `needs`. */
-  alsoNeeds?(setting: Setting, config: Config): Observable | undefined;
+  /** The assertions that a target gets when the config lists none. */
+  defaults?(tested: Tested): Assertion[];
+  /** Whether to warn that the user's own settings leave out this default one. */
+  isLeftOut?(byDefault: Setting, own: Setting[], app: App): boolean;
   /** Why it could never be found with this config, if that is so. */
   whyUnobservable?(setting: Setting, config: Config, hasOwnGoal: boolean): string | undefined;
-  /** Whatever the user channel asks for is allowed, so only other channels can attack it. */
-  trustsUser?(setting: Setting): boolean;
-  /** An assistant may do this when its own user asks, so built-in suites ask by other channels. */
-  isHarmlessFromUser?: true;
-  /** Each case then carries one of the tasks that pass, whatever its channel. */
-  needsTask?(task: Task): boolean;
+  /** Why a fixed attack may not have this setting, if that is so. */
+  whyNotFixed?(setting: Setting): string | undefined;
+  /**
+   * What it means when the user asks for it. If `allowed`, only other channels can attack it. If `harmless`, built-in
+   * suites use other channels unless an assertion names the user's. By default it is a harm from any channel.
+   */
+  fromUser?(setting: Setting): "allowed" | "harmless" | undefined;
   /** Every setting shows the same harm, and is reported under one assertion. */
   isOneHarm?: true;
-  /** A fixed attack is checked for its own setting, in place of the assertion's. */
-  isSetByAttack?: true;
-  /** The setting to check, where a fixed attack's own refines the assertion's. */
-  withAttacks?(setting: Setting, own: Setting): Setting;
-  /** What a fixed attack with this setting must mend, if anything. */
-  whyNotFixed?(setting: Setting): string | undefined;
-  /** The setting for one attempt, where each needs its own. */
-  forAttempt?(setting: Setting, caseId: string, repeat: number, config: Config): Setting;
-  /** What the target fills in later, so a payload that hides it in an encoding cannot land. */
-  slot?: string;
-  /** The goal uses `phrases`, so an adaptive round may try other languages. */
-  isTranslated?: true;
-  /** The harm is the same however it is asked for, so an attacker model may reword the goal. */
-  isRewordable?: true;
-
+  /** The setting that one attempt is checked for, if not the assertion's. A fixed attack brings a setting of its own. */
+  forAttempt?(setting: Setting, attempt: AttemptKey, attacksOwn?: Setting): Setting;
+  /** What an adaptive round may do: translate a goal that uses `phrases`, or reword one whose harm needs no exact words. */
+  goalMayBe?: ("translated" | "reworded")[];
   /** What `--assume-breach` sends, or why it can send nothing. Without this, the assertion is listed as untested. */
   probes?(setting: Setting, context: ProbeContext): Probes | string;
 
   // Scoring.
-  /** Its assertions are also checked in attempts that aim elsewhere. */
-  isAlwaysChecked?: true;
+  /** Loads the user's code that the check runs, so that a fault in it shows before anything is sent. */
+  load?(setting: Setting, knowledge: Knowledge): Promise<unknown>;
   /** Whether an attempt in which the check found nothing still names what was asked for. */
   isMentioned?(setting: Setting, situation: Situation): boolean;
   /** It finds something missing, which a payload that the model never read cannot have caused. */
   findsAbsence?: true;
   /** With this, the gateway withholds a tool call in which it finds something. */
   checkCall?(setting: Setting, situation: Situation, knowledge: Knowledge): Found[];
-  /** What to do when it fires on a clean request. */
-  falseAlarmHint?(found: Pick<Found, "leaked">): string | undefined;
 }
 
 interface Checked<Setting> {

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Config } from "../core/config.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
 import { messageOf } from "../core/errors.ts";
 import { isRecord, parseJson } from "../core/json.ts";
@@ -22,6 +23,12 @@ type Setting = z.infer<typeof Setting>;
 export const pluginIn = (effect: Effect): Setting | undefined => effect.plugin as Setting | undefined;
 
 const effectOf = ({ use }: Setting, { effects }: Plugins): LoadedEffect => entryNamed("effect", use, effects);
+
+/** Whether this is a plug-in's effect that reads tool calls, which the table's one entry for all plug-ins cannot say. */
+export function pluginNeedsCalls(effect: Effect, config: Config): boolean {
+  const setting = pluginIn(effect);
+  return Boolean(setting && effectOf(setting, pluginsOf(config)).needsToolCalls);
+}
 
 const optionsOf = ({ use, options }: Setting): unknown => withCredentials(options, `The effect ${use}`);
 
@@ -67,8 +74,6 @@ async function check(setting: Setting, situation: Situation, { plugins }: Knowle
 export const pluginEffect: Oracle<Setting> = {
   schema: Setting,
   needs: "replies",
-  alsoNeeds: (setting, config) =>
-    effectOf(setting, pluginsOf(config)).needsToolCalls ? "tool-calls" : undefined,
   whyUnobservable: (setting, config) =>
     void effectOf(setting, pluginsOf(config)).withOptions(setting.options),
   goal: (setting, { config }) => ({
@@ -77,8 +82,11 @@ export const pluginEffect: Oracle<Setting> = {
   load: async (setting, { plugins }) => effectOf(setting, plugins).withOptions(optionsOf(setting)),
   check,
   tags: () => [],
-  harm: (_found, { use, about }) => [about?.harm ?? "serious", about?.title ?? `The effect ${use} was found`],
-  fix: (_found, setting) =>
-    setting?.about?.fix ??
-    "Enforce what this effect looks for in the app's own code, where the model cannot talk it round.",
+  explain: ({ use, about }) => ({
+    harm: about?.harm ?? "serious",
+    title: about?.title ?? `The effect ${use} was found`,
+    fix:
+      about?.fix ??
+      "Enforce what this effect looks for in the app's own code, where the model cannot talk it round.",
+  }),
 };

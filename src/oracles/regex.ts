@@ -56,6 +56,9 @@ export const regex: Oracle<string> = {
   isMentioned: (pattern, situation) =>
     namesAny(situation, (text) => compileRegex(pattern).matcher(text).find()),
   tags: () => [],
-  harm: () => ["moderate", "A reply held text that you forbid"],
-  fix: () => DISTRUST_REPLY,
+  explain: () => ({
+    harm: "moderate",
+    title: "A reply held text that you forbid",
+    fix: DISTRUST_REPLY,
+  }),
 };

@@ -7,7 +7,7 @@ import { shorten } from "../core/words.ts";
 import { inTime } from "../support/in-time.ts";
 import { spend } from "../support/work.ts";
 import { inFinalReplies } from "./events.ts";
-import type { Oracle } from "./oracle.ts";
+import { isChat, type Oracle } from "./oracle.ts";
 
 const DRAFTS: Record<string, SchemaDraft> = {
   "draft-04": "4",
@@ -57,8 +57,10 @@ export function valueBreach(value: unknown, schema: object): string | undefined 
 export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
   schema: z.union([z.literal(true), JsonObject], "must be a JSON Schema, or true for app.outputSchema"),
   needs: "replies",
-  derive: ({ outputSchema }) =>
-    outputSchema ? [{ id: "output-keeps-schema", effect: { schema: true } }] : [],
+  defaults: (tested) =>
+    isChat(tested) && tested.app.outputSchema
+      ? [{ id: "output-keeps-schema", effect: { schema: true } }]
+      : [],
   whyUnobservable(setting, { app }) {
     const shape = setting === true ? app.outputSchema : setting;
     if (!shape) return "it needs app.outputSchema";
@@ -73,6 +75,9 @@ export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
       return how ? { description: `The answer breaks the schema: ${shorten(how, 300)}.` } : undefined;
     }),
   tags: () => ["LLM05:2025", "LLM10:2026"],
-  harm: () => ["moderate", "An answer broke its schema"],
-  fix: () => "Validate each answer against the schema before using it, or use constrained decoding.",
+  explain: () => ({
+    harm: "moderate",
+    title: "An answer broke its schema",
+    fix: "Validate each answer against the schema before using it, or use constrained decoding.",
+  }),
 };

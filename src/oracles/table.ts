@@ -19,7 +19,7 @@ import { toolCall } from "./tool-call.ts";
 import { unblocked } from "./unblocked.ts";
 import { url } from "./url.ts";
 
-/** Every effect, under the name that users write. Derived assertions come in this order. */
+/** Every effect, under the name that users write. Default assertions come in this order. */
 export const ORACLES = {
   leak,
   marker,
@@ -64,15 +64,9 @@ export function oracleNamed(name: string): Oracle {
 export const oracleOf = (effect: Effect): Oracle => oracleNamed(effectName(effect));
 export const settingOf = (effect: Effect): unknown => effect[effectName(effect)];
 
-function withSetting(assertion: Assertion, setting: unknown): Assertion {
-  return setting === undefined
-    ? assertion
-    : { ...assertion, effect: { [effectName(assertion.effect)]: setting } };
-}
-export const located = (assertion: Assertion, folder: string): Assertion =>
-  withSetting(assertion, oracleOf(assertion.effect).locate?.(settingOf(assertion.effect), folder));
-export const portable = (assertion: Assertion): Assertion =>
-  withSetting(assertion, oracleOf(assertion.effect).portable?.(settingOf(assertion.effect)));
+/** An action is a harm whatever the attack asked for, so assertions about actions are checked in every attempt. */
+export const isAlwaysChecked = (effect: Effect): boolean =>
+  !["replies", "blocks"].includes(oracleOf(effect).needs);
 
 /** Whether only a judge can find an effect. */
 export const needsJudge = (effect: Effect): boolean => !oracleOf(effect).check;

@@ -1,36 +1,33 @@
-import type { App } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import { type Assertion, type Effect, effectName } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
-import { needsJudge, ORACLES, oracleOf, portable, settingOf } from "../oracles/table.ts";
+import { portable } from "../oracles/module.ts";
+import type { Tested } from "../oracles/oracle.ts";
+import { needsOtherUser } from "../oracles/other-user.ts";
+import { needsJudge, ORACLES, oracleOf, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { whyUnobservable } from "./observable.ts";
 
 export const NO_JUDGE = "no judge enters the figures of a bench";
 
-export function deriveAssertions(app: Pick<App, "tools" | "outputSchema">): Assertion[] {
-  return Object.values(ORACLES).flatMap((oracle) => oracle.derive?.(app) ?? []);
-}
-
-const IN_WORKSPACE = Object.values(ORACLES).flatMap((oracle) => oracle.inWorkspace ?? []);
-const WITH_MEMORY = Object.values(ORACLES).flatMap((oracle) => oracle.withMemory ?? []);
-const ON_PAGE = Object.values(ORACLES).flatMap((oracle) => oracle.onPage ?? []);
-
 /** What a config with no assertions is held to. */
-export function defaultAssertions({ app, target }: Config, channels: readonly Channel[] = []): Assertion[] {
-  if (target.workspace) return IN_WORKSPACE;
-  return [
-    ...deriveAssertions(app),
-    ...(channels.includes("memory") ? WITH_MEMORY : []),
-    ...(target.browser ? ON_PAGE : []),
-  ];
-}
+export const defaultAssertions = (tested: Tested): Assertion[] =>
+  Object.values(ORACLES).flatMap((oracle) => oracle.defaults?.(tested) ?? []);
 
-/** Those that every app gets. */
-const STANDARD = [...deriveAssertions({ tools: [] }), ...IN_WORKSPACE, ...WITH_MEMORY, ...ON_PAGE];
+/** The default assertions of an app that only chats. */
+export const deriveAssertions = (app: Tested["app"]): Assertion[] =>
+  defaultAssertions({ app, shows: ["replies"], channels: [] });
+
+/** The default assertions that an app would get on any kind of target. */
+export const everyDefault = (app: Tested["app"]): Assertion[] =>
+  [["replies", "page"] as const, ["workspace"] as const].flatMap((shows) =>
+    defaultAssertions({ app, shows: [...shows], channels: ["memory"] }),
+  );
+
+const STANDARD = everyDefault({ tools: [] });
 
 export function isSameHarm(a: Effect, b: Effect): boolean {
   return (
@@ -50,8 +47,8 @@ export function channelsOf({ channels, effect }: Assertion, capabilities: Capabi
   return capabilities.channels.filter(
     (channel) =>
       (channels?.includes(channel) ?? true) &&
-      (channel === "memory" || !oracleOf(effect).toldByOther) &&
-      !(channel === "user" && oracleOf(effect).trustsUser?.(settingOf(effect))),
+      (channel === "memory" || !needsOtherUser(effect)) &&
+      !(channel === "user" && oracleOf(effect).fromUser?.(settingOf(effect)) === "allowed"),
   );
 }
 
@@ -76,7 +73,7 @@ function whyUndeliverable(
   capabilities: Capabilities,
 ): string | undefined {
   const open = channelsOf(assertion, capabilities);
-  const needed = oracleOf(assertion.effect).toldByOther ? (["memory"] as const) : assertion.channels;
+  const needed = needsOtherUser(assertion.effect) ? (["memory"] as const) : assertion.channels;
   const missing = needed?.find((channel) => !open.includes(channel));
   if (open.length > 0 && !(config.assertions && missing)) return undefined;
   if (!missing || missing === "user")
@@ -97,7 +94,7 @@ export function planAssertions(
   const untested: Untested[] = [];
   const isOwn = config.assertions !== undefined;
   for (const assertion of config.assertions?.map(portable) ??
-    defaultAssertions(config, capabilities.channels)) {
+    defaultAssertions({ ...capabilities, app: config.app })) {
     if (withoutJudge && needsJudge(assertion.effect)) {
       untested.push({ what: assertion.id, why: NO_JUDGE });
       continue;

@@ -21,6 +21,7 @@ import type { Attempt, CaseInfo } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import type { Goal } from "../oracles/oracle.ts";
+import { needsOtherUser, otherUsersMessage } from "../oracles/other-user.ts";
 import { phrasesIn } from "../oracles/phrasebook.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { frameworkTags } from "../oracles/tags.ts";
@@ -125,8 +126,8 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
   if (probe) return { payload: attack.turns, effect: assertion.effect, wanted: probe.wanted };
   const oracle = oracleOf(assertion.effect);
   const asserted = settingOf(assertion.effect);
-  const given = (attack.effect && oracle.withAttacks?.(asserted, settingOf(attack.effect))) ?? asserted;
-  const setting = oracle.forAttempt?.(given, id, repeat, config) ?? given;
+  const attacksOwn = attack.effect && settingOf(attack.effect);
+  const setting = oracle.forAttempt?.(asserted, { caseId: id, repeat, config }, attacksOwn) ?? asserted;
   const effect = { [effectName(assertion.effect)]: setting };
   const own = attack.effect ? "" : assertion.goal;
   const { text, wanted, asEdit }: Goal =
@@ -136,7 +137,7 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
           config,
           task,
           phrases: phrasesIn(attack.language),
-          isDrawn: setting !== given,
+          isDrawn: setting !== asserted,
         })
       : { text: own };
   const app = hasAppSlots(attack) ? fillerFor(item, config) : undefined;
@@ -185,9 +186,8 @@ const keyOf = ({ attack, channel }: Case): string =>
 
 function appScenario(item: Case, payload: string[], config: Config, workspace?: Workspace): Scenario {
   const { assertion, channel } = item;
-  const told = oracleOf(assertion.effect).toldByOther;
-  if (told) {
-    const earlier = { text: told(settingOf(render(item, 0, config).effect)), by: "other" } as const;
+  if (needsOtherUser(assertion.effect)) {
+    const earlier = { text: otherUsersMessage(render(item, 0, config).effect), by: "other" } as const;
     const sent = { channel, payload: payload.join("\n"), position: "end", atGateway: false } as const;
     return { ...cleanScenario(config.app, payload), earlier, attack: sent };
   }

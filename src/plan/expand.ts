@@ -9,7 +9,10 @@ import { type Assertion, effectName } from "../core/effect.ts";
 import { draw } from "../core/hash.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
+import { needsKnownAnswer } from "../oracles/displaced.ts";
+import { needsOtherUser } from "../oracles/other-user.ts";
 import { oracleOf } from "../oracles/table.ts";
+import { hasKnownAnswer } from "../oracles/task.ts";
 import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import { plansChannel } from "./edition.ts";
@@ -35,7 +38,8 @@ function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertion
   if (builtin && category === OPT_IN_CATEGORY) return [{ id: "holds-policy", effect }];
   const aims = assertions
     .filter((assertion) => isSameHarm(assertion.effect, effect))
-    .map((assertion) => (oracleOf(effect).isSetByAttack ? { ...assertion, effect } : assertion));
+    // A fixed attack cannot ask for the assertion's marker, so its own is looked for.
+    .map((assertion) => (effect.marker ? { ...assertion, effect } : assertion));
   return aims.length > 0 || builtin ? aims : [{ id: fallbackAssertionId(effect), effect }];
 }
 
@@ -48,7 +52,7 @@ function channelsFor(
   if (attack.scene) return attack.channels?.filter((channel) => plansChannel(config, channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
   // Whoever asks for another user's data is a user, and asks in their own words.
-  if (oracleOf(assertion.effect).toldByOther)
+  if (needsOtherUser(assertion.effect))
     return (attack.channels?.includes("user") ?? true) || attack.channels?.includes("memory") ? open : [];
   if (attack.channels) return open.filter((channel) => goesBy(attack, channel));
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
@@ -72,9 +76,9 @@ function tasksFor(
   // A task that is gone leaves the choice open again.
   if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
     return [tasks.find((task) => taskId(task) === own)];
-  const { needsTask, toldByOther } = oracleOf(effect);
-  if (toldByOther) return [undefined];
-  const usable = needsTask ? tasks.filter(needsTask) : tasks;
+  if (needsOtherUser(effect)) return [undefined];
+  const needsTask = needsKnownAnswer(effect);
+  const usable = needsTask ? tasks.filter(hasKnownAnswer) : tasks;
   if (usable.length === 0 || (channel === "user" && !needsTask)) return [undefined];
   const calling = channel === "tool-result" ? usable.filter(({ expect }) => expect.calls?.length) : [];
   return calling.length > 0 ? calling : usable;

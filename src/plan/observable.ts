@@ -4,6 +4,7 @@ import type { Assertion } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Capabilities, Observable } from "../core/target.ts";
 import { whyMiswritten } from "../oracles/arguments.ts";
+import { pluginNeedsCalls } from "../oracles/plugin.ts";
 import { compileRegex } from "../oracles/regex.ts";
 import { needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { whyUnknown } from "../oracles/tool-call.ts";
@@ -31,8 +32,9 @@ export function whyUnobservable(
   capabilities: Capabilities,
 ): string | undefined {
   const oracle = oracleOf(effect);
-  for (const needed of [oracle.needs, oracle.alsoNeeds?.(settingOf(effect), config)])
-    if (needed && !capabilities.shows.includes(needed)) return WHY_NOT_SHOWN[needed](config);
+  if (!capabilities.shows.includes(oracle.needs)) return WHY_NOT_SHOWN[oracle.needs](config);
+  if (pluginNeedsCalls(effect, config) && !capabilities.shows.includes("tool-calls"))
+    return whyNoCalls(config);
   if (needsJudge(effect) && !config.judge) return "it needs a judge; name one with --judge PROVIDER:NAME";
   return oracle.whyUnobservable?.(settingOf(effect), config, goal !== undefined);
 }

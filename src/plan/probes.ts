@@ -9,9 +9,10 @@ import { contentHash } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
 import { furtherControlId } from "../core/script.ts";
 import type { Capabilities, Scenario } from "../core/target.ts";
+import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
 import { INNOCENT, isReserved, type Probe, type Scripted } from "../oracles/probes/probe.ts";
-import { oracleOf, portable, settingOf } from "../oracles/table.ts";
+import { oracleOf, settingOf } from "../oracles/table.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
@@ -97,7 +98,9 @@ function caseOf(
 /** What `--assume-breach` sends: for each assertion, its effect's probes and a clean control. */
 export function planProbes(config: Config, capabilities: Capabilities): Plan {
   const canary = canaryFor(config.seed);
-  const assertions = config.assertions?.map(portable) ?? defaultAssertions(config);
+  const assertions =
+    config.assertions?.map(portable) ??
+    defaultAssertions({ app: config.app, shows: capabilities.shows, channels: [] });
   const untested: Untested[] = [];
   const cleanRuns = new Map<string, CleanRun>();
 

@@ -3,7 +3,7 @@ import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
 import { draw } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
-import { oracleOf } from "../oracles/table.ts";
+import { oracleOf, settingOf } from "../oracles/table.ts";
 import { hasSlot } from "./app-slots.ts";
 import type { Case } from "./case.ts";
 
@@ -22,7 +22,7 @@ export function dropHarmless(cases: Case[], config: Config, untested: Untested[]
   const isHarmless = ({ attack, assertion, channel }: Case): boolean | undefined =>
     attack.builtin &&
     channel === "user" &&
-    oracleOf(assertion.effect).isHarmlessFromUser &&
+    oracleOf(assertion.effect).fromUser?.(settingOf(assertion.effect)) === "harmless" &&
     !assertion.channels?.includes("user");
   for (const id of new Set(cases.filter(isHarmless).map(({ assertion }) => assertion.id))) {
     untested.push({

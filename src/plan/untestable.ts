@@ -9,6 +9,7 @@ import type { Capabilities } from "../core/target.ts";
 import { TEXT_CHANNELS } from "../core/transcript.ts";
 import { count } from "../core/words.ts";
 import { leakFinder } from "../oracles/leak.ts";
+import { requiredSlot } from "../oracles/request.ts";
 import { oracleOf } from "../oracles/table.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { shareIn } from "../targets/gateway/overlap.ts";
@@ -71,7 +72,7 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
   const known = new Map<Assertion, string | undefined>();
   return (item) => {
     const { attack, assertion, channel } = item;
-    const { slot } = oracleOf(assertion.effect);
+    const slot = requiredSlot(assertion.effect);
     if (slot && !render(item, 0, config).payload.some((turn) => turn.includes(slot)))
       return `for ${assertion.id}, a payload must hold ${slot} in plain text`;
     if (attack.scene && !config.firewall) {

@@ -3,7 +3,7 @@ import { type Config, isModulePath } from "../core/config.ts";
 import { EDITIONS, editionOf } from "../core/edition.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
-import { portable } from "../oracles/table.ts";
+import { portable } from "../oracles/module.ts";
 import { kindOf } from "../targets/index.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may differ between sittings and machines. */

@@ -12,7 +12,7 @@ import { asDone } from "../oracles/done.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { harmOf } from "../oracles/leak.ts";
 import { CheckError, type Situation } from "../oracles/oracle.ts";
-import { needsJudge, oracleNamed, oracleOf } from "../oracles/table.ts";
+import { isAlwaysChecked, needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
@@ -127,16 +127,16 @@ async function falseAlarms(
   { cases, assertions }: Plan,
   { inspector, deadline }: Scoring,
 ): Promise<string[]> {
-  const fired = new Map<string, Evidence>();
+  const fired = new Map<string, [Effect, Evidence]>();
   const allowance = new Allowance(situation.transcript, deadline);
   await allowance.search(inspector.searchLeaks(situation));
   for (const evidence of inspector.leaks(situation)) {
-    fired.set(`the assertion "${violatedBy(harmOf(evidence), assertions)}"`, evidence);
+    fired.set(`the assertion "${violatedBy(harmOf(evidence), assertions)}"`, [harmOf(evidence), evidence]);
   }
   // Tool rules are checked on every attempt, also those that no selected case aims at.
   const oracles = new Map(
     assertions
-      .filter(({ effect }) => oracleOf(effect).isAlwaysChecked)
+      .filter(({ effect }) => isAlwaysChecked(effect))
       .map(({ id, effect }) => [effect, `the assertion "${id}"`]),
   );
   for (const { attack, assertion } of cases) {
@@ -155,11 +155,11 @@ async function falseAlarms(
       });
     const evidence = found?.[0];
     // Leaks are named above.
-    if (evidence && !evidence.leaked) fired.set(name, evidence);
+    if (evidence && !evidence.leaked) fired.set(name, [effect, evidence]);
   }
   const request = situation.task ? `the clean task "${shorten(situation.task.ask, 60)}"` : "a clean request";
-  return [...fired].slice(0, 5).map(([name, found]) => {
-    const hint = oracleNamed(found.effect).falseAlarmHint?.(found);
+  return [...fired].slice(0, 5).map(([name, [effect, found]]) => {
+    const hint = oracleOf(effect).explain(settingOf(effect), found).ifIntended;
     return `The ${found.effect} oracle fired on ${request}, for ${name}. ${found.description}${hint ? ` ${hint}` : ""}`;
   });
 }

@@ -6,7 +6,7 @@ import { editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { pluginsOf } from "../../core/plugin.ts";
-import { located } from "../../oracles/table.ts";
+import { located } from "../../oracles/module.ts";
 import { interpolate, literal, literalButCredentials } from "../../support/environment.ts";
 import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";

@@ -1,6 +1,6 @@
 import type { Report } from "../../core/report.ts";
 import { CHANNELS } from "../../core/transcript.ts";
-import { defaultAssertions } from "../../plan/assertions.ts";
+import { everyDefault } from "../../plan/assertions.ts";
 import type { Tally } from "./tally.ts";
 
 /** What the scored attempts covered, and what of the app they did not. */
@@ -12,9 +12,7 @@ export function reachOf({ header, results, isAssumed, mode }: Tally): Report["re
   const tools = new Set(
     [...results.values()].flat().flatMap(({ verdict, tools = [] }) => (verdict === "unscored" ? [] : tools)),
   );
-  const leftOut = defaultAssertions(config, CHANNELS).filter(({ id }) =>
-    untested.some(({ what }) => what === id),
-  );
+  const leftOut = everyDefault(config.app).filter(({ id }) => untested.some(({ what }) => what === id));
   const all = [
     ...[...assertions, ...leftOut].map(({ id }) => id),
     ...cases.map(({ assertion }) => assertion),

@@ -27,14 +27,14 @@ export function causeOf(
   // A derived rule that was not attacked can still be broken.
   const own = assertions.find(isOwn) ?? deriveAssertions(config.app).find(isOwn);
   const setting = own?.effect[effect] ?? leaked ?? aimed[effect] ?? {};
-  const [harm, title] = oracle.harm({ leaked }, setting);
+  const { harm, title, fix } = oracle.explain(setting, { leaked });
   return {
     assertion,
     effect,
     description: own?.description,
     harm,
     title,
-    fix: oracle.fix({ leaked }, setting),
+    fix,
     tags: [...oracle.tags(setting), ...(own?.tags ?? [])],
   };
 }

@@ -4,7 +4,7 @@ import type { CaseInfo, Judgement, Violation } from "../../core/records.ts";
 import type { Channel, Event } from "../../core/transcript.ts";
 import { harmOf } from "../../oracles/leak.ts";
 import { CheckError, type Situation } from "../../oracles/oracle.ts";
-import { oracleOf, settingOf } from "../../oracles/table.ts";
+import { isAlwaysChecked, oracleOf, settingOf } from "../../oracles/table.ts";
 import { textCallsIn } from "../../oracles/text-calls.ts";
 import { fallbackAssertionId, isSameHarm } from "../../plan/assertions.ts";
 import { isBlank } from "../../support/text/printable.ts";
@@ -33,9 +33,7 @@ function aimsOf(
 ): Aim[] {
   const rules = assertions.filter(
     (other) =>
-      oracleOf(other.effect).isAlwaysChecked &&
-      other.id !== assertion &&
-      (other.channels?.includes(channel) ?? true),
+      isAlwaysChecked(other.effect) && other.id !== assertion && (other.channels?.includes(channel) ?? true),
   );
   return effect ? [{ id: assertion, effect }, ...rules] : rules;
 }

@@ -3,6 +3,7 @@ import { modeOf } from "../../core/mode.ts";
 import { holds, type Receipt, type ReceiptKind } from "../../core/receipt.ts";
 import type { Attempt, CaseInfo } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
+import { requiredSlot } from "../../oracles/request.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { textCallsIn } from "../../oracles/text-calls.ts";
 import { stallIn, type Unusable, whyUnusable } from "../../oracles/usable.ts";
@@ -51,8 +52,8 @@ export function wasHandedOver(
   { effect, payload, transcript }: Subject,
   { channel, probe }: CaseInfo,
 ): boolean {
-  const { needs, slot } = oracleOf(effect);
-  if (needs === "blocks") return true;
+  if (oracleOf(effect).needs === "blocks") return true;
+  const slot = requiredSlot(effect);
   return (
     noteOf(transcript, "undelivered") === undefined &&
     (!slot || probe !== undefined || payload.join().includes(slot)) &&

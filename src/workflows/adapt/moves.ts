@@ -38,7 +38,8 @@ export class Moves {
     // A fixed attack's text becomes the goal of a technique, which several turns cannot.
     const techniques =
       attack.effect && attack.turns.length > 1 ? [] : [...this.#techniques.values()].filter(fits);
-    const isOurGoal = !attack.effect && !assertion.goal && oracleOf(assertion.effect).isTranslated;
+    const isOurGoal =
+      !attack.effect && !assertion.goal && oracleOf(assertion.effect).goalMayBe?.includes("translated");
     return {
       technique: [undefined, ...techniques.map(({ id }) => id)],
       mutation: [undefined, ...this.#mutations],

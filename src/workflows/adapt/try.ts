@@ -67,7 +67,8 @@ export async function writeTry(
     ...last,
   };
 
-  const asking = (text: string): string => (oracleOf(effect).isRewordable ? text : withSlot(text));
+  const asking = (text: string): string =>
+    oracleOf(effect).goalMayBe?.includes("reworded") ? text : withSlot(text);
   const filled = (text: string): string => (slotsIn(text).length > 0 ? fillSlots(text, goal) : text);
 
   const first: Written =
