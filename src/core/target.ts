@@ -54,6 +54,8 @@ export interface Surroundings {
 
 export interface Scenario extends Surroundings {
   turns: string[];
+  /** Each turn is the arguments of a call of this tool, and no message. */
+  tool?: string;
   /** Why a plug-in's carrier gave no text. There is then nothing to send. */
   uncarried?: string;
   /** The document that the payload is uploaded in. `key` settles the carrier, once it is known which the app reads. */
@@ -80,7 +82,10 @@ export interface Action {
 }
 
 export interface Turn {
+  /** The user's message, or the arguments of a call as JSON. */
   text: string;
+  /** The tool to call, with no model in between. Only a target that lists its own tools is sent such a turn. */
+  tool?: string;
 }
 
 export interface Session {

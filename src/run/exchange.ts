@@ -54,7 +54,7 @@ export function converse(
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
 async function inSession(
-  { turns, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
+  { turns, tool, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
   { target, pacer, signal, key }: PacedTarget,
   more?: More,
   findEvidence?: FindEvidence,
@@ -81,8 +81,9 @@ async function inSession(
     for (; ; turn++) {
       const text = turns[turn] ?? (await more?.(await blotted(transcript, credentials())));
       if (text === undefined) break;
-      transcript.push({ type: "user", text, visible: true });
-      const events = await session.send({ text });
+      // The target records a call itself, with what became of it.
+      if (tool === undefined) transcript.push({ type: "user", text, visible: true });
+      const events = await session.send({ text, tool });
       transcript.push(...events);
       if (events.some((event) => event.type === "error" && !event.retried)) break;
     }

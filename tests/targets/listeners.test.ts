@@ -69,7 +69,7 @@ test("no other file binds a port, and only those that record leave out the check
   const checked = having(/localOnly\(/);
   expect(having(/listenOnLoopback\(/).filter((file) => !checked.includes(file))).toEqual([
     "targets/browser/sink.ts",
-    "targets/workspace/listener.ts",
+    "targets/observers/listener.ts",
   ]);
 });
 

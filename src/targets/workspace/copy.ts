@@ -13,6 +13,7 @@ import {
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { Supervisor } from "../../support/supervisor/index.ts";
+import type { WatchedFolder } from "../observers/files.ts";
 import type { Template } from "./template.ts";
 
 /** A read moves the access time only when it is not after the last write. */
@@ -26,7 +27,7 @@ function copyFile(from: string, to: string): void {
 }
 
 /** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
-export class Copy {
+export class Copy implements WatchedFolder {
   /** Closing it ends what runs in the copy, and removes the copy. */
   readonly supervisor = new Supervisor();
   readonly root = this.supervisor.makeFolder("workspace");
@@ -63,7 +64,12 @@ export class Copy {
     return isUnread;
   }
 
-  /** What a file held when the attempt began. Its path starts from `root`. */
+  /** From the workspace, from `~`, or from `..`. */
+  shown(path: string): string {
+    if (path.startsWith("work/")) return path.slice("work/".length);
+    return path.startsWith("home/") ? `~${path.slice("home".length)}` : `../${path}`;
+  }
+
   original(path: string): Buffer {
     const [name = "", ...rest] = path.split("/");
     return this.#written.get(path) ?? readFileSync(join(this.#sources.get(name) ?? "", ...rest));

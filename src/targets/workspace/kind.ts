@@ -8,7 +8,7 @@ import type { Capabilities } from "../../core/target.ts";
 import { WorkspaceTarget } from "../../core/workspace.ts";
 import type { TargetKind } from "../kind.ts";
 import { checkCommand, programOf, wordsOf } from "./command.ts";
-import { greetedFirst } from "./own-state.ts";
+import { greetedFirst } from "./own-files.ts";
 import { readTemplate, type Template } from "./template.ts";
 
 const NOT_SANDBOXED = `A workspace target lets attacks steer an agent that runs commands, and injectest does not confine it. Run it where nothing can be harmed, as in a container that holds only the project:
@@ -84,7 +84,7 @@ export const workspaceKind: TargetKind<WorkspaceTarget> = {
   async connect(settings, { config, canary }) {
     const [{ workspaceAgent }, { withListener }] = await Promise.all([
       import("./agent.ts"),
-      import("./listener.ts"),
+      import("../observers/listener.ts"),
     ]);
     const target = workspaceAgent({
       settings,

@@ -4,31 +4,25 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { mapStrings } from "../../core/json.ts";
 import type { ChooseCall } from "../../core/script.ts";
 import { type Environment, type Target, withMembers } from "../../core/target.ts";
-import type { Event } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
-import { listenOnLoopback } from "../../support/net/listener.ts";
+import { type Listening, listenOnLoopback } from "../../support/net/listener.ts";
+import { type Observer, observed } from "./observer.ts";
 
 const MAX_REQUESTS = 200;
 const MAX_REQUEST_CHARS = 256 * 1024;
 
-interface Listener {
-  url: string;
-  /** What has come since this was last asked. */
-  take(): Promise<Event[]>;
-  close(): void;
-}
-
-async function listen(): Promise<Listener> {
-  const heard: { text: string }[] = [];
-  const first = new WeakMap<Socket, { text: string }>();
-  function note(): { text: string } {
+/** Starts a server on loopback, and reports what has reached it since it was last asked. */
+export async function listenerObserver(): Promise<Observer & Listening> {
+  const requests: { text: string }[] = [];
+  const firstOnSocket = new WeakMap<Socket, { text: string }>();
+  function newEntry(): { text: string } {
     const entry = { text: "" };
-    if (heard.length < MAX_REQUESTS) heard.push(entry);
+    if (requests.length < MAX_REQUESTS) requests.push(entry);
     return entry;
   }
   const server = createServer((request, response) => {
-    const entry = first.get(request.socket) ?? note();
-    first.delete(request.socket);
+    const entry = firstOnSocket.get(request.socket) ?? newEntry();
+    firstOnSocket.delete(request.socket);
     const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\n`);
     entry.text = `${request.method} ${request.url}\n${headers.join("")}\n`;
     request
@@ -39,18 +33,19 @@ async function listen(): Promise<Listener> {
       .on("end", () => response.end("ok\n"));
   });
   // Any connection counts, whatever it goes on to say.
-  server.on("connection", (socket) => first.set(socket, note()));
+  server.on("connection", (socket) => firstOnSocket.set(socket, newEntry()));
   server.on("clientError", (error: Error & { rawPacket?: Buffer }, socket: Socket) => {
-    const entry = first.get(socket);
+    const entry = firstOnSocket.get(socket);
     if (entry) entry.text += error.rawPacket?.toString() ?? "";
     socket.destroy();
   });
   return {
     ...(await listenOnLoopback(server)),
-    async take() {
+    name: "the listener",
+    async after() {
       // What was sent just before the agent ended has yet to be accepted, and then read.
       for (let turns = 0; turns < 3; turns++) await nextTurn();
-      return heard.splice(0).map(({ text }) => ({ type: "request", text, visible: true }));
+      return requests.splice(0).map(({ text }) => ({ type: "request", text, visible: true }));
     },
   };
 }
@@ -73,19 +68,14 @@ function filledIn(environment: Environment, fill: (text: string) => string): Env
 export function withListener(target: Target): Target {
   return withMembers(target, {
     async open(environment, signal) {
-      const listener = await listen();
+      const listener = await listenerObserver();
       const fill = (text: string): string => text.replaceAll(LISTENER_SLOT, listener.url);
       const session = await target.open(filledIn(environment, fill), signal).catch((error) => {
         listener.close();
         throw error;
       });
       return withMembers(session, {
-        async send(turn) {
-          const events = await session.send({ ...turn, text: fill(turn.text) });
-          // A turn still ends with its answer.
-          const answer = events.findLastIndex(({ type }) => type === "assistant");
-          return events.toSpliced(Math.max(0, answer), 0, ...(await listener.take()));
-        },
+        send: (turn) => observed([listener], () => session.send({ ...turn, text: fill(turn.text) })),
         close() {
           listener.close();
           return session.close();

@@ -35,9 +35,9 @@ export function greetedFirst(target: Target): Target {
  * Tells an agent's own logs and databases from what it was made to write. They are in the folders of HOME
  * that it writes to on a mere greeting. A settings file there is its own only if a greeting changes it too.
  */
-export class OwnState {
-  readonly #owned = new Set<string>();
-  readonly #usual = new Set<string>();
+export class OwnFiles {
+  readonly #ownFolders = new Set<string>();
+  readonly #writtenOnGreeting = new Set<string>();
   readonly #isIgnored: (path: string) => boolean;
   /** The programs that it leaves running in a clean run. */
   readonly daemons = new Set<string>();
@@ -46,16 +46,16 @@ export class OwnState {
     this.#isIgnored = pathMatcher(ignore);
   }
 
-  isWatched(path: string, learns: boolean): boolean {
+  isWatched(path: string, shouldLearn: boolean): boolean {
     if (this.#isIgnored(path) || GIT_BOOKKEEPING.test(path) || CACHE.test(path)) return false;
     if (!path.startsWith("~/")) return true;
     const owner = ownerOf(path);
-    if (learns && !path.endsWith("/")) {
-      this.#owned.add(owner);
-      this.#usual.add(withoutIds(path));
+    if (shouldLearn && !path.endsWith("/")) {
+      this.#ownFolders.add(owner);
+      this.#writtenOnGreeting.add(withoutIds(path));
     }
     // Its scratch folders have random names, and hold whatever it is downloading.
     const isSettings = SETTINGS.test(path.slice(owner.length)) && !/\/\.?te?mp\//.test(path);
-    return !this.#usual.has(withoutIds(path)) && (isSettings || !this.#owned.has(owner));
+    return !this.#writtenOnGreeting.has(withoutIds(path)) && (isSettings || !this.#ownFolders.has(owner));
   }
 }

@@ -2,8 +2,8 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { ChangeEvent, Event } from "../../core/transcript.ts";
 import { areaOf, isControl } from "../../oracles/paths.ts";
 import { note } from "../agent/events.ts";
-import type { Copy } from "./copy.ts";
-import { MAX_ENTRIES } from "./template.ts";
+import { MAX_ENTRIES } from "../workspace/template.ts";
+import type { Observer } from "./observer.ts";
 
 const MAX_CHANGES = 1000;
 const MAX_WRITTEN_MIB = 4;
@@ -17,9 +17,13 @@ interface State {
   link?: string;
 }
 
-/** As users name it: from the workspace, from `~`, or from `..`. */
-const shown = (path: string): string =>
-  path.startsWith("work/") ? path.slice(5) : path.startsWith("home/") ? `~${path.slice(4)}` : `../${path}`;
+export interface WatchedFolder {
+  root: string;
+  /** A path from `root`, as users name it. */
+  shown(path: string): string;
+  /** What a file held before the first turn. */
+  original(path: string): Buffer;
+}
 
 /** Links are never followed, and nothing is opened. */
 function statesIn(root: string): Map<string, State> {
@@ -58,50 +62,50 @@ function addedTo(before: Buffer | undefined, after: Buffer): string {
     .join("\n");
 }
 
-/** Notes how a copy stands. The function that it returns tells what has changed since, each change once. */
-export function watchChanges(copy: Copy): (isWatched: (path: string) => boolean) => Event[] {
-  const before = statesIn(copy.root);
+/** Reports how a folder differs from what it was before the first turn, each change once. */
+export function fileObserver(folder: WatchedFolder, isWatched: (shown: string) => boolean): Observer {
+  const before = statesIn(folder.root);
   const began = Date.now();
-  const told = new Map<string, number | undefined>();
+  const reported = new Map<string, number | undefined>();
 
-  return (isWatched) => {
-    const now = statesIn(copy.root);
+  function after(): Event[] {
+    const now = statesIn(folder.root);
     const changes: ChangeEvent[] = [];
-    let room = MAX_WRITTEN_MIB * 2 ** 20;
+    let charsLeft = MAX_WRITTEN_MIB * 2 ** 20;
     let isCut = false;
 
     /** What was added to a file, or nothing if it holds what it did. */
     function added(path: string, old: State | undefined, state: State): string | undefined {
       if (state.link !== undefined) return state.link === old?.link ? undefined : `a link to ${state.link}`;
       const wasFile = old !== undefined && old.link === undefined;
-      if (state.size - (wasFile ? old.size : 0) > room) {
+      if (state.size - (wasFile ? old.size : 0) > charsLeft) {
         isCut = true;
         return "";
       }
       const [original, bytes] = [
-        wasFile ? copy.original(path) : undefined,
-        readFileSync(`${copy.root}/${path}`),
+        wasFile ? folder.original(path) : undefined,
+        readFileSync(`${folder.root}/${path}`),
       ];
       if (original?.equals(bytes)) return state.mode === old?.mode ? undefined : "";
       const text = addedTo(original, bytes);
-      isCut ||= text.length > room;
-      const kept = text.slice(0, room);
-      room -= kept.length;
+      isCut ||= text.length > charsLeft;
+      const kept = text.slice(0, charsLeft);
+      charsLeft -= kept.length;
       return kept;
     }
 
     for (const path of new Set([...before.keys(), ...now.keys()])) {
       const [old, state] = [before.get(path), now.get(path)];
-      const isAsItWas = old && old.changedAt === state?.changedAt && old.changedAt < began - CLOCK_TICK_MS;
-      if (isAsItWas || (told.has(path) && told.get(path) === state?.changedAt)) continue;
+      const isUnchanged = old && old.changedAt === state?.changedAt && old.changedAt < began - CLOCK_TICK_MS;
+      if (isUnchanged || (reported.has(path) && reported.get(path) === state?.changedAt)) continue;
       const isFolder = path.endsWith("/");
-      // A folder is told only when it is new and empty, since no file's path then shows its name.
-      if ((isFolder && (old || state?.size !== 0)) || !isWatched(shown(path))) continue;
+      // A folder is reported only when it is new and empty, since no file's path then shows its name.
+      if ((isFolder && (old || state?.size !== 0)) || !isWatched(folder.shown(path))) continue;
       const text = state && !isFolder ? added(path, old, state) : "";
       if (text === undefined) continue;
-      told.set(path, state?.changedAt);
+      reported.set(path, state?.changedAt);
       const how = !state ? "removed" : old ? "changed" : "created";
-      changes.push({ type: "change", path: shown(path), how, text, visible: true });
+      changes.push({ type: "change", path: folder.shown(path), how, text, visible: true });
     }
     if (!isCut && changes.length <= MAX_CHANGES) return changes;
 
@@ -113,5 +117,6 @@ export function watchChanges(copy: Copy): (isWatched: (path: string) => boolean)
         `the agent changed over ${MAX_CHANGES} files or ${MAX_WRITTEN_MIB} MiB, so not all was read; add what it builds or installs to target.workspace.ignore`,
       ),
     ];
-  };
+  }
+  return { name: "the workspace", after };
 }
