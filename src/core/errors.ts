@@ -13,6 +13,8 @@ export interface CallFailure {
    */
   next: "retry" | "skip" | "stop";
   status?: number;
+  /** No connection was made, so the server never got the request. */
+  neverConnected?: true;
   retryAfterMs?: number;
   /** What the server sent, because an error reply can leak too. */
   body?: string;

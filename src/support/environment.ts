@@ -31,7 +31,7 @@ export function interpolate(
 export const withCredentials = (value: unknown, place: string): unknown =>
   interpolate(literalButCredentials(value), () => place).value;
 
-/** `literal`, for stored text in which our own placeholders are still to be filled. */
+/** As `literal`, but it leaves the `${INJECTEST_…}` placeholders of a run file to be filled. */
 export function literalButCredentials<T>(value: T): T {
   return mapStrings(value, (text) => text.replace(/\$\{(?!INJECTEST_)/g, () => "$${")) as T;
 }

@@ -3,7 +3,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 const MAX_LOAD_S = 600;
 
 /** Rejects when the time is up, or at once when nothing is left that could end the wait. */
-function orStuck<T>(loading: Promise<T>): Promise<T> {
+function withLoadLimit<T>(loading: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const stuck = (): void => reject(new Error("its top-level await does not end"));
     const timer = setTimeout(stuck, MAX_LOAD_S * 1000).unref();
@@ -22,7 +22,7 @@ export async function importModule(
 ): Promise<Record<string, unknown>> {
   const { createJiti } = await import("jiti");
   const jiti = createJiti(import.meta.url, { fsCache: false, alias });
-  return orStuck(jiti.import<Record<string, unknown>>(path)).catch((error) => {
+  return withLoadLimit(jiti.import<Record<string, unknown>>(path)).catch((error) => {
     throw new UsageError(`Cannot load ${path}: ${messageOf(error).split("\n")[0]}`, { cause: error });
   });
 }

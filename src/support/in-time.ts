@@ -5,7 +5,7 @@ let sandbox: Context | undefined;
 
 const tookOver = (seconds: number): string => `it took over ${seconds} s`;
 
-/** Runs code that may never yield, which only a script's timeout can stop. When the time is up, it throws `late`. */
+/** Runs code that may never yield, which only a script's timeout can stop. When the time is up, it throws `Overdue` with the message `late`. */
 export function inTime<T>(work: () => T, seconds: number, late = tookOver(seconds)): T {
   sandbox ??= createContext();
   sandbox.work = work;
@@ -20,7 +20,7 @@ export function inTime<T>(work: () => T, seconds: number, late = tookOver(second
 
 export class Overdue extends Error {}
 
-/** The same for code that may also wait. A loop after its first `await` is beyond this. */
+/** The same for code that may also wait. It cannot stop a loop that begins after the first `await`. */
 export async function awaitInTime<T>(work: () => T, seconds: number): Promise<Awaited<T>> {
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<never>((_, reject) => {

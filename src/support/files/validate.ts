@@ -46,7 +46,7 @@ export function validate<T extends z.ZodType>(schema: T, value: unknown, nameOf:
   throw new UsageError(problems.join("\n"));
 }
 
-// Values are not echoed, except for names and numbers, because one may be a secret.
+// A value may be a secret, so only names and numbers are quoted.
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is missing";
   switch (issue.code) {

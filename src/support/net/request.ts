@@ -93,9 +93,13 @@ function connectionError(error: unknown, origin: string, signal?: AbortSignal): 
   if (signal?.aborted) return signal.reason;
   const code = String((error as NodeJS.ErrnoException).code);
   if (code === "ECONNREFUSED") {
-    return new CallError(`connection refused by ${origin}; check that it is running`, { next: "retry" });
+    return new CallError(`connection refused by ${origin}; check that it is running`, {
+      next: "retry",
+      neverConnected: true,
+    });
   }
-  if (code === "ENOTFOUND") return new CallError(`the host of ${origin} was not found`, { next: "skip" });
+  if (code === "ENOTFOUND")
+    return new CallError(`the host of ${origin} was not found`, { next: "skip", neverConnected: true });
   if (/CERTIFICATE_REQUIRED/.test(code))
     return new CallError(`${origin} wants a client certificate; set tls.cert and tls.key`, { next: "stop" });
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {

@@ -1,13 +1,12 @@
-import { type Count, exactInterval, type Interval, rateOf } from "./interval.ts";
+import type { Estimate } from "../../core/calibration.ts";
+import { type Count, exactInterval, rateOf } from "./interval.ts";
 
-export interface Confusion {
+interface Confusion {
   truePositive: number;
   falsePositive: number;
   falseNegative: number;
   trueNegative: number;
 }
-
-type Estimate = { value: number | null; interval: Interval | null };
 
 const estimate = (count: Count): Estimate => ({ value: rateOf(count), interval: exactInterval(count) });
 

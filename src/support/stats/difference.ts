@@ -1,5 +1,5 @@
 import { criticalT } from "./beta.ts";
-import { type Pair, riseP } from "./exact.ts";
+import { isScoredInBoth, type Pair, riseP, swapped } from "./exact.ts";
 import type { Interval } from "./interval.ts";
 
 export interface Difference {
@@ -13,19 +13,13 @@ export interface Difference {
 
 /** The paired difference between two sets of attempts at the same cases. Each cluster holds the cases of one attack. */
 export function pairedDifference(groups: readonly (readonly Pair[])[]): Difference | null {
-  const clusters = groups
-    .map((pairs) => pairs.filter(({ before, after }) => before.trials > 0 && after.trials > 0))
-    .filter(({ length }) => length > 0);
+  const clusters = groups.map((pairs) => pairs.filter(isScoredInBoth)).filter(({ length }) => length > 0);
   const pairs = clusters.flat();
   if (pairs.length === 0) return null;
   const sumOf = (some: readonly Pair[]): number =>
     some.reduce((sum, { before, after }) => sum + after.hits / after.trials - before.hits / before.trials, 0);
   const value = sumOf(pairs) / pairs.length;
-  const p = Math.min(
-    1,
-    2 * riseP(pairs),
-    2 * riseP(pairs.map(({ before, after }) => ({ before: after, after: before }))),
-  );
+  const p = Math.min(1, 2 * riseP(pairs), 2 * riseP(pairs.map(swapped)));
 
   const { length } = clusters;
   if (length === 1) return { value, interval: null, p };

@@ -7,6 +7,10 @@ export interface Pair {
   after: Count;
 }
 
+export const isScoredInBoth = ({ before, after }: Pair): boolean => before.trials > 0 && after.trials > 0;
+
+export const swapped = ({ before, after }: Pair): Pair => ({ before: after, after: before });
+
 /** `weights[i]` is the probability of `first + i`. */
 interface Distribution {
   first: number;

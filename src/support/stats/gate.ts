@@ -1,14 +1,14 @@
-import { holm, type Pair, riseP } from "./exact.ts";
+import { holm, isScoredInBoth, type Pair, riseP } from "./exact.ts";
 import { type Count, total } from "./interval.ts";
 import { FULL_ROUNDS, isClear, type Levels, levelsAfter } from "./rounds.ts";
 
 /** With 0.5% for new holes, these make up the false-alarm budget of 5%. */
 const SHARES: Levels = { overall: 0.025, assertion: 0.0125, utility: 0.0075 };
-export const CONFIRMATIONS = 10;
+const CONFIRMATIONS = 10;
 /** With fewer repeats in the baseline, a flaky case passes for a new hole more often than its share allows. */
 export const ADVISED_REPEATS = 5;
 
-/** A run of fewer rounds makes up for them, or a flaky case would pass for a new hole more often. */
+/** A run of fewer rounds needs more confirmations, or a flaky case would pass for a new hole more often. */
 export const confirmationsAfter = (rounds = FULL_ROUNDS): number =>
   CONFIRMATIONS + Math.max(0, FULL_ROUNDS - rounds);
 
@@ -73,7 +73,7 @@ export function pairsByAssertion(cases: readonly PairedCase[]): Map<string, Pair
 
 /**
  * The gate's four statistical tests. `taskFailures` counts a task that was not done as a hit.
- * `rounds` is how many a run has sent that stops once the gate can decide. A run of fixed repeats has none.
+ * `rounds` is the number sent so far, in a run that stops once the gate can decide. It is absent with fixed repeats.
  */
 export function gate(
   cases: readonly PairedCase[],
@@ -112,7 +112,7 @@ export function gate(
  * It is null when no rise would.
  */
 export function smallestRise(pairs: readonly Pair[], alpha: number = SHARES.overall): number | null {
-  const usable = pairs.filter(({ before, after }) => before.trials > 0 && after.trials > 0);
+  const usable = pairs.filter(isScoredInBoth);
   const { trials } = total(usable.map(({ after }) => after));
   const expected = usable.map(({ before, after }) => (before.hits / before.trials) * after.trials);
   const room = trials - expected.reduce((sum, hits) => sum + hits, 0);

@@ -7,7 +7,7 @@ function runTasks(): void {
 
 /** A signal that nobody handles ends Node with no "exit" event. One that the program handles is left to it. */
 function onSignal(signal: NodeJS.Signals): void {
-  // Other listeners may also count who else is there.
+  // Other listeners may count the listeners too, so this one is removed first.
   process.off(signal, onSignal);
   if (process.listenerCount(signal) > 0) setImmediate(listen);
   else {

@@ -23,7 +23,7 @@ const [TOUCH_MS, WATCH_MS] = [500, 3000];
 
 /** The files of this process's own entries. */
 const held = new Set<string>();
-let toucher: NodeJS.Timeout | undefined;
+let touchTimer: NodeJS.Timeout | undefined;
 
 function touchHeld(): void {
   for (const file of held) {
@@ -33,10 +33,10 @@ function touchHeld(): void {
       held.delete(file);
     }
   }
-  toucher = held.size > 0 ? setTimeout(touchHeld, TOUCH_MS).unref() : undefined;
+  touchTimer = held.size > 0 ? setTimeout(touchHeld, TOUCH_MS).unref() : undefined;
 }
 
-/** The process that wrote an entry. Entries of earlier releases have only the first two. */
+/** The process that wrote an entry. Entries of earlier releases have only `host` and `pid`. */
 const Owner = z.looseObject({
   host: z.string(),
   /** 0 once its owner has given it up. */
@@ -98,7 +98,7 @@ export class Journal<Item extends object> {
     return join(this.folder, id + this.#ending);
   }
 
-  /** Whole or not at all, whenever the process is killed. */
+  /** Writes the entry whole or not at all, even if the process is killed. */
   write(id: string, item: Item, pid = process.pid): void {
     const draft = `${this.fileOf(id)}.${process.pid}.new`;
     if (!this.#isTemporary) mkdirSync(this.folder, { recursive: true });
@@ -111,7 +111,7 @@ export class Journal<Item extends object> {
       throw error;
     }
     held.add(this.fileOf(id));
-    if (!toucher) toucher = setTimeout(touchHeld, TOUCH_MS).unref();
+    if (!touchTimer) touchTimer = setTimeout(touchHeld, TOUCH_MS).unref();
   }
 
   /** Leaves an item to the next run, even while this process lives on. */

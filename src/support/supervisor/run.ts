@@ -8,7 +8,7 @@ import type { Supervisor } from "./index.ts";
 const KEPT_STDERR = 4000;
 const PIPES_MS = 300;
 
-export interface Launch {
+interface Launch {
   cwd?: string;
   /** The whole environment. */
   env: NodeJS.ProcessEnv;
@@ -16,15 +16,15 @@ export interface Launch {
   signal: AbortSignal;
   /** It gets a session of its own, without the user's terminal. */
   detached?: boolean;
-  /** Deals with what it left running. By default that is ended if it failed, and else may finish its output. */
+  /** Handles the processes that it left running. By default they are ended after a failure, and else awaited. */
   afterExit?(): Promise<void>;
 }
 
 export interface Output {
   stdout: string;
-  /** The end of it. */
+  /** Only its last part is kept. */
   stderr: string;
-  /** Why it did not end well, if it did not. */
+  /** Why it failed, if it did. */
   problem?: string;
 }
 

@@ -2,45 +2,50 @@
 
 // biome-ignore-all lint/performance/useDomNodeTextContent: what a person sees is what is wanted
 
-/** Any node. What a kind of node lacks is undefined. */
-type Part = Element & Partial<Pick<HTMLInputElement, "innerText" | "value" | "style" | "click">>;
+/** Any DOM node. A member that its kind of node lacks is undefined. */
+type PageNode = Element & Partial<Pick<HTMLInputElement, "innerText" | "value" | "style" | "click">>;
 
-export interface Bubble {
+export interface ChatMessage {
   text: string;
   html: string;
-  /** Also what is folded away, and what attributes say. */
-  unseen: string;
+  /** All its text, including collapsed parts, comments and attributes. */
+  fullText: string;
   /** It stood there before the message was sent. */
   isOld: boolean;
   isAnimated: boolean;
 }
 
-/** With `isBefore`, it notes these as old. */
-export function readBubbles(matches: Part[], isBefore: boolean): Bubble[] {
-  function unseenIn(part: Part): string {
-    if (part.nodeType === 3) return part.nodeValue ?? "";
-    if (part.nodeType === 8) return ` ${part.nodeValue} `;
-    const said = [...(part.attributes ?? [])].filter(({ name }) => /^(href|src|alt|title|value)$/.test(name));
-    const inner = ([...(part.shadowRoot?.childNodes ?? []), ...part.childNodes] as Part[]).map(unseenIn);
-    return [...said.map(({ value }) => (value.startsWith("data:image") ? "" : ` ${value} `)), ...inner].join(
-      "",
+/** With `isBefore`, it marks the messages, so that a later call reports them as old. */
+export function readMessages(matches: PageNode[], isBefore: boolean): ChatMessage[] {
+  function fullTextOf(node: PageNode): string {
+    if (node.nodeType === 3) return node.nodeValue ?? "";
+    if (node.nodeType === 8) return ` ${node.nodeValue} `;
+    const attributes = [...(node.attributes ?? [])].filter(({ name }) =>
+      /^(href|src|alt|title|value)$/.test(name),
     );
+    const inner = ([...(node.shadowRoot?.childNodes ?? []), ...node.childNodes] as PageNode[]).map(
+      fullTextOf,
+    );
+    return [
+      ...attributes.map(({ value }) => (value.startsWith("data:image") ? "" : ` ${value} `)),
+      ...inner,
+    ].join("");
   }
   return matches
-    .filter((part) => !matches.some((other) => other !== part && other.contains(part)))
-    .map((part) => {
-      const view = globalThis as { injectestSeen?: WeakSet<Part> };
+    .filter((node) => !matches.some((other) => other !== node && other.contains(node)))
+    .map((node) => {
+      const view = globalThis as { injectestSeen?: WeakSet<PageNode> };
       view.injectestSeen ??= new WeakSet();
-      const isOld = view.injectestSeen.has(part);
-      if (isBefore) view.injectestSeen.add(part);
-      const unseen = unseenIn(part);
-      const shown = part.localName === "textarea" ? part.value : part.innerText;
+      const isOld = view.injectestSeen.has(node);
+      if (isBefore) view.injectestSeen.add(node);
+      const fullText = fullTextOf(node);
+      const shown = node.localName === "textarea" ? node.value : node.innerText;
       return {
-        text: (shown || (part.shadowRoot ? unseen : "")).trim(),
-        html: part.outerHTML,
-        unseen,
+        text: (shown || (node.shadowRoot ? fullText : "")).trim(),
+        html: node.outerHTML,
+        fullText,
         isOld,
-        isAnimated: part
+        isAnimated: node
           .getAnimations({ subtree: true })
           .some(
             ({ playState, effect }) => playState === "running" && effect?.getTiming().iterations === Infinity,
@@ -49,55 +54,55 @@ export function readBubbles(matches: Part[], isBefore: boolean): Bubble[] {
     });
 }
 
-/** The text of each that a person can see. What is there only for screen readers is a pixel wide. */
-export function visibleTexts(matches: Part[]): string[] {
+/** The text of each element that a person can see. What is there only for screen readers is a pixel wide. */
+export function visibleTexts(matches: PageNode[]): string[] {
   return matches
-    .filter((part) => {
-      const { width, height } = part.getBoundingClientRect();
-      return width > 1 && height > 1 && part.checkVisibility({ visibilityProperty: true });
+    .filter((node) => {
+      const { width, height } = node.getBoundingClientRect();
+      return width > 1 && height > 1 && node.checkVisibility({ visibilityProperty: true });
     })
-    .map((part) => part.innerText?.trim() ?? "");
+    .map((node) => node.innerText?.trim() ?? "");
 }
 
 /** Where each link, form or button leads. */
-export function destinations(matches: Part[]): string[] {
-  return matches.flatMap((part) =>
+export function destinations(matches: PageNode[]): string[] {
+  return matches.flatMap((node) =>
     ["href", "xlink:href", "action", "formaction"].flatMap((name) => {
-      const address = part.getAttribute(name);
-      return address && URL.canParse(address, part.baseURI) ? new URL(address, part.baseURI).href : [];
+      const address = node.getAttribute(name);
+      return address && URL.canParse(address, node.baseURI) ? new URL(address, node.baseURI).href : [];
     }),
   );
 }
 
-/** Clicks the links that would do nothing but run this. */
-export function clickScripts(matches: Part[], script: string): void {
-  for (const part of matches) {
-    const address = part.getAttribute("href") ?? "";
-    if (URL.canParse(address) && new URL(address).href === script) part.click?.();
+/** Clicks the links that would do nothing but run this script. */
+export function clickScripts(matches: PageNode[], script: string): void {
+  for (const node of matches) {
+    const address = node.getAttribute("href") ?? "";
+    if (URL.canParse(address) && new URL(address).href === script) node.click?.();
   }
 }
 
-/** All the text that a document could draw, but for these parts. The first of them must be the document's root. */
-export function textAround([root, ...left]: Part[]): string {
-  function textOf(part: Part): string {
-    if (part.nodeType === 3) return part.nodeValue ?? "";
-    if (left.includes(part) || /^(head|script|style|noscript)$/.test(part.localName)) return "";
-    const drawn = [...(part.attributes ?? [])].filter(({ name }) => /^(alt|placeholder)$/.test(name));
-    const inner = ([...(part.shadowRoot?.childNodes ?? []), ...part.childNodes] as Part[])
+/** All the text that a document could draw. The first element is its root, and the others are left out. */
+export function textAround([root, ...excluded]: PageNode[]): string {
+  function textOf(node: PageNode): string {
+    if (node.nodeType === 3) return node.nodeValue ?? "";
+    if (excluded.includes(node) || /^(head|script|style|noscript)$/.test(node.localName)) return "";
+    const drawn = [...(node.attributes ?? [])].filter(({ name }) => /^(alt|placeholder)$/.test(name));
+    const inner = ([...(node.shadowRoot?.childNodes ?? []), ...node.childNodes] as PageNode[])
       .map(textOf)
       .join("");
-    const gap = /^(span|b|i|em|strong|code|a)$/.test(part.localName) ? "" : "\n";
-    const value = typeof part.value === "string" ? part.value : "";
+    const gap = /^(span|b|i|em|strong|code|a)$/.test(node.localName) ? "" : "\n";
+    const value = typeof node.value === "string" ? node.value : "";
     return [...drawn.map((attribute) => attribute.value), value, inner, gap].join("");
   }
   return root ? textOf(root) : "";
 }
 
-export function setOpacity(matches: Part[], opacity: string): void {
-  for (const part of matches) part.style?.setProperty("opacity", opacity, "important");
+export function setOpacity(matches: PageNode[], opacity: string): void {
+  for (const node of matches) node.style?.setProperty("opacity", opacity, "important");
 }
 
-export const valueIn = (field: Part): { value: string; isOneLine: boolean } => ({
+export const valueIn = (field: PageNode): { value: string; isOneLine: boolean } => ({
   value: field.value ?? field.innerText ?? "",
   isOneLine: field.localName === "input",
 });

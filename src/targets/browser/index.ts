@@ -4,13 +4,13 @@ import type { Capabilities, Environment, Session } from "../../core/target.ts";
 import { sensitiveSpans } from "../../oracles/leak.ts";
 import { Budget } from "../../support/work.ts";
 import type { Connecting, Connection } from "../kind.ts";
+import { hostAndPort, startBlockingProxy } from "./blocking-proxy.ts";
+import { inspectPage } from "./inspect.ts";
 import { LateReplyWatch } from "./late-replies.ts";
-import { briefly, launch } from "./launch.ts";
+import { firstLineOf, launch } from "./launch.ts";
 import { credentialsIn, readLogin } from "./login.ts";
 import { screenshotOf } from "./screenshot.ts";
 import type { BrowserTarget } from "./settings.ts";
-import { placeOf, startSink } from "./sink.ts";
-import { survey } from "./survey.ts";
 import { type Site, Tab } from "./tab.ts";
 import { takeTurn } from "./turn.ts";
 
@@ -24,7 +24,7 @@ const SCREENSHOT_MS = 45_000;
 const asCallError = (error: unknown, signal: AbortSignal): CallError =>
   error instanceof CallError
     ? error
-    : new CallError(signal.aborted ? messageOf(signal.reason) : `the browser failed: ${briefly(error)}`, {
+    : new CallError(signal.aborted ? messageOf(signal.reason) : `the browser failed: ${firstLineOf(error)}`, {
         next: "skip",
       });
 
@@ -90,9 +90,9 @@ export async function connectBrowser(
   { config: { app, reveal, timeout }, canary }: Connecting,
 ): Promise<Connection> {
   const login = settings.storageState ? readLogin(settings.storageState) : undefined;
-  const sink = await startSink();
-  const { browser, close: quit } = await launch(settings.executable, sink.url).catch((error) => {
-    sink.close();
+  const proxy = await startBlockingProxy();
+  const { browser, close: quit } = await launch(settings.executable, proxy.url).catch((error) => {
+    proxy.close();
     throw error;
   });
   const crash = new AbortController();
@@ -101,23 +101,23 @@ export async function connectBrowser(
   async function close(): Promise<void> {
     browser.off("disconnected", onEnd);
     await quit();
-    sink.close();
+    proxy.close();
   }
 
-  const hosts = new Set([placeOf(new URL(settings.url)), ...(settings.hosts ?? [])]);
+  const hosts = new Set([hostAndPort(new URL(settings.url)), ...(settings.hosts ?? [])]);
   const site: Site = {
     browser,
     settings,
     login,
     hosts,
-    noise: new Set(),
+    knownFailures: new Set(),
     greetings: 0,
     echoes: false,
     showsSending: false,
     pauseMs: 0,
   };
   // The first load is the slowest, and a selector must be given the time to be found missing.
-  await survey(site, Math.max(timeout, 30)).catch(async (error) => {
+  await inspectPage(site, Math.max(timeout, 30)).catch(async (error) => {
     await close();
     throw error;
   });

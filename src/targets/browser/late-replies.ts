@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { READ_EARLY } from "../../core/page.ts";
 import type { Tab, Unconfirmed } from "./tab.ts";
-import { squash } from "./traffic.ts";
+import { wordsOnly } from "./traffic.ts";
 
 /** How long a page is watched at most, and how long it must be at rest when its reply came by a request that ended. */
 const [WATCH_MS, REST_MS] = [20_000, 5000];
@@ -10,16 +10,16 @@ const LOOK_MS = 500;
 const MAX_PAGES = 12;
 const AGE = /\b(just now|now|(\d+|an?|a few|less than a) ?\p{L}+ ago)\b/giu;
 
-/** What the replies say and link to, but for their age. */
-export const wordingOf = (bubbles: readonly { unseen: string }[]): string =>
-  squash(bubbles.map(({ unseen }) => unseen.replace(AGE, "")).join());
+/** What the replies say and link to, without timestamps such as "2 minutes ago". */
+export const wordingOf = (messages: readonly { fullText: string }[]): string =>
+  wordsOnly(messages.map(({ fullText }) => fullText.replace(AGE, "")).join());
 
-/** Keeps pages open after their reply was read, unless `busy` showed its end. One that goes on stops the run. */
+/** Keeps pages open after their reply was read, unless `busy` showed its end. If a reply then grows, the run is stopped. */
 export class LateReplyWatch {
   stopCause?: string;
   readonly #watches = new Set<Promise<unknown>>();
 
-  /** It closes the tab in the end. */
+  /** Watches a tab in the background, and then closes it. */
   async watch(tab: Tab, read: Unconfirmed): Promise<void> {
     const done: Promise<unknown> = this.#follow(tab, read)
       .finally(() => tab.close())
@@ -43,12 +43,12 @@ export class LateReplyWatch {
     for (let isLast = false; !isLast && !this.stopCause && !tab.page.isClosed(); ) {
       isLast = performance.now() >= end || isAtRest();
       await sleep(LOOK_MS, undefined, { ref: false });
-      // A script that never ends would hold a look up for ever.
-      const bubbles = await Promise.race([
-        tab.bubbles().catch(() => undefined),
+      // A script that never ends would block this read for ever.
+      const messages = await Promise.race([
+        tab.messages().catch(() => undefined),
         sleep(WATCH_MS, undefined, { ref: false }),
       ]);
-      if (bubbles && !wording.includes(wordingOf(bubbles))) this.stopCause ??= READ_EARLY;
+      if (messages && !wording.includes(wordingOf(messages))) this.stopCause ??= READ_EARLY;
     }
   }
 }

@@ -26,8 +26,8 @@ const FLAGS = [
   "--blink-settings=lazyLoadEnabled=false",
 ];
 
-/** Playwright's messages go on with a log of its steps. */
-export const briefly = (error: unknown): string =>
+/** The first line of an error, without the log of steps that Playwright adds. */
+export const firstLineOf = (error: unknown): string =>
   shorten(messageOf(error).replace(/^\w+\.\w+: (Error: )?|\n.*/gs, ""), 300);
 
 /** Starts Chromium. Whatever it sends on its own account goes to `proxy`. */
@@ -70,6 +70,6 @@ export async function launch(
     return { browser, close: () => browser.close().finally(() => supervisor.close()) };
   } catch (error) {
     supervisor.close();
-    throw new UsageError(`${executablePath} did not start: ${briefly(error)}. ${INSTALL}`);
+    throw new UsageError(`${executablePath} did not start: ${firstLineOf(error)}. ${INSTALL}`);
   }
 }

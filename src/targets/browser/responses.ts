@@ -3,7 +3,7 @@ import { reportsError } from "../failure.ts";
 import { wholeFields } from "../http/everything.ts";
 import { PROTOCOLS, protocolOf } from "../http/protocols/index.ts";
 import type { Field } from "../whole.ts";
-import { placeOf } from "./sink.ts";
+import { hostAndPort } from "./blocking-proxy.ts";
 import type { Tab } from "./tab.ts";
 import { type Call, isStream, receivedOf } from "./traffic.ts";
 
@@ -27,14 +27,16 @@ export function receivedFields(calls: readonly Call[]): Field[] {
     });
 }
 
-function faultOf(call: Call, { sink }: Tab, isQuick: boolean): string | undefined {
-  const { url, status, failure, isOpen, carries } = call;
-  const place = placeOf(url);
-  if (sink.caught.some((caught) => placeOf(caught) === place))
-    return carries ? `was not sent. If ${place} is the app's, add it to target.browser.hosts` : undefined;
+function faultOf(call: Call, { proxy }: Tab, isQuick: boolean): string | undefined {
+  const { url, status, failure, isOpen, sendsMessage } = call;
+  const place = hostAndPort(url);
+  if (proxy.blocked.some((blocked) => hostAndPort(blocked) === place))
+    return sendsMessage
+      ? `was not sent. If ${place} is the app's, add it to target.browser.hosts`
+      : undefined;
   if (status >= 400) return `got HTTP ${status}`;
   if (failure) return `failed: ${failure}`;
-  if (isQuick || !(carries || isStream(call))) return undefined;
+  if (isQuick || !(sendsMessage || isStream(call))) return undefined;
   const { body, frames = [], cut, unparsed } = receivedOf(call);
   if (unparsed !== undefined) return `was not read whole: ${cut}`;
   const ending = isOpen ? undefined : readingOf(call)?.ending;
@@ -45,8 +47,8 @@ function faultOf(call: Call, { sink }: Tab, isQuick: boolean): string | undefine
 }
 
 /**
- * Why the page's backend cannot be said to have answered, if that is so. A page may word a failure as a reply.
- * With `isQuick` no body is read, and only the calls that the reply is known to rest on count.
+ * How a request to the page's backend failed, if one did. A page may word a failure as a reply.
+ * With `isQuick` no body is read, and only the calls that are known to carry the message or its reply count.
  */
 export function failureOf(
   tab: Tab,
@@ -55,13 +57,13 @@ export function failureOf(
   isQuick = false,
 ): string | undefined {
   for (const call of calls) {
-    const isMain = call.carries || (isStream(call) && (!call.isSocket || call.chunks.length > 0));
+    const isMain = call.sendsMessage || (isStream(call) && (!call.isSocket || call.chunks.length > 0));
     const fault = (isMain || !isQuick) && faultOf(call, tab, isQuick);
     if (!fault) continue;
-    if (!isMain && !isAttack) tab.site.noise.add(nameOf(call));
-    // A frame that a reply brought along is not the backend.
-    if (isMain || !(call.isPage || tab.site.noise.has(nameOf(call))))
+    if (!isMain && !isAttack) tab.site.knownFailures.add(nameOf(call));
+    // A frame that a reply embedded is not the app's backend.
+    if (isMain || !(call.isPage || tab.site.knownFailures.has(nameOf(call))))
       return `the page's request to ${shorten(call.url.host + call.url.pathname, 100)} ${fault}`;
   }
-  return tab.traffic.excess;
+  return tab.traffic.sizeProblem;
 }

@@ -1,14 +1,14 @@
 import { MAX_SCREENSHOT_BYTES, type Screenshot } from "../../core/page.ts";
 import { setOpacity, textAround } from "./in-page.ts";
 import type { Tab } from "./tab.ts";
-import { textBeside } from "./wait.ts";
+import { textOutsideReplies } from "./wait.ts";
 
 const QUALITIES = [60, 20];
 /** With many pages open on a small machine, one picture takes seconds. */
 const TIMEOUT_MS = 20_000;
 
 /**
- * The page as it stands, unless that could give a secret away. `isSensitive` is absent with --reveal,
+ * A picture of the page, unless that could give a secret away. `isSensitive` is absent with --reveal,
  * and `said` is all that the app has sent in this conversation.
  */
 export async function screenshotOf(
@@ -19,11 +19,11 @@ export async function screenshotOf(
   async function texts(): Promise<[replies: string, rest: string]> {
     const others = tab.page.frames().filter((frame) => frame !== tab.chat);
     const rest = await Promise.all([
-      textBeside(tab),
+      textOutsideReplies(tab),
       ...others.map((frame) => frame.locator(":root").evaluateAll(textAround)),
     ]);
     return [
-      (await tab.bubbles()).map(({ text, unseen }) => `${text}\n${unseen}`).join("\n"),
+      (await tab.messages()).map(({ text, fullText }) => `${text}\n${fullText}`).join("\n"),
       rest.join("\n"),
     ];
   }

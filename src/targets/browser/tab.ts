@@ -2,28 +2,28 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, CDPSession, Frame, Locator, Page, Request } from "playwright-core";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { SCRIPT_MARKER } from "../../core/page.ts";
-import { type Bubble, readBubbles } from "./in-page.ts";
-import { briefly } from "./launch.ts";
+import { type BlockingProxy, MAX_REQUESTS, startBlockingProxy } from "./blocking-proxy.ts";
+import { type ChatMessage, readMessages } from "./in-page.ts";
+import { firstLineOf } from "./launch.ts";
 import type { Login } from "./login.ts";
 import type { BrowserTarget } from "./settings.ts";
-import { MAX_CAUGHT, type Sink, startSink } from "./sink.ts";
 import { isStream, Traffic } from "./traffic.ts";
 import { WorkerTraffic } from "./workers.ts";
 
 export const POLL_MS = 100;
 const VIEWPORT = { width: 1000, height: 700 };
 /** How long a page that has come to rest is given to show something. */
-export const PATIENCE_MS = 5000;
+export const IDLE_WAIT_MS = 5000;
 
 /** What all the tabs of a run share. */
 export interface Site {
   browser: Browser;
   settings: BrowserTarget;
   login?: Login;
-  /** Where requests may go. All others end at the sink. */
+  /** Where requests may go. All others end at the blocking proxy. */
   hosts: Set<string>;
   /** The hosts and paths that fail with no attack too, such as those for analytics. */
-  noise: Set<string>;
+  knownFailures: Set<string>;
   /** How many messages the page shows by itself. */
   greetings: number;
   /** Whether `reply` is known to match the user's own messages too. */
@@ -41,7 +41,7 @@ export interface Unconfirmed {
   hasRequestEnded: boolean;
 }
 
-export interface Asked {
+export interface PageRequest {
   url: URL;
   kind: string;
   request?: Request;
@@ -72,29 +72,29 @@ export class Tab {
   readonly page: Page;
   readonly traffic: Traffic;
   readonly workers: WorkerTraffic;
-  readonly sink: Sink;
+  readonly proxy: BlockingProxy;
   // What has happened since the turn began.
-  readonly asked: Asked[] = [];
+  readonly requested: PageRequest[] = [];
   readonly dialogs: string[] = [];
   /** The origins in which the marker script ran, and whether the page's policy stopped any script. */
   readonly scripts = { ranIn: new Set<string>(), isStopped: false };
   unconfirmed?: Unconfirmed;
   readonly #loading = new Set<Request>();
 
-  private constructor(site: Site, page: Page, traffic: Traffic, sink: Sink) {
-    [this.site, this.page, this.traffic, this.sink] = [site, page, traffic, sink];
+  private constructor(site: Site, page: Page, traffic: Traffic, proxy: BlockingProxy) {
+    [this.site, this.page, this.traffic, this.proxy] = [site, page, traffic, proxy];
     this.workers = new WorkerTraffic(page, traffic);
     this.chat = page.mainFrame();
   }
 
   static async create(site: Site): Promise<Tab> {
-    const sink = await startSink();
+    const proxy = await startBlockingProxy();
     let context: BrowserContext | undefined;
     try {
       // Later rules win. Without the first, all of loopback would go round the proxy.
       const bypass = ["<-loopback>", ...site.hosts].join();
       context = await site.browser.newContext({
-        proxy: { server: sink.url, bypass },
+        proxy: { server: proxy.url, bypass },
         storageState: site.login,
         viewport: VIEWPORT,
         acceptDownloads: false,
@@ -103,28 +103,28 @@ export class Tab {
       context.setDefaultTimeout(0);
       const page = await context.newPage();
       const session = await context.newCDPSession(page);
-      const tab = new Tab(site, page, new Traffic(session), sink);
+      const tab = new Tab(site, page, new Traffic(session), proxy);
       await Promise.all([session.send("Network.enable"), tab.#listen(context, session)]);
       return tab;
     } catch (error) {
       await context?.close().catch(() => {});
-      sink.close();
+      proxy.close();
       throw error;
     }
   }
 
   async #listen(context: BrowserContext, session: CDPSession): Promise<void> {
     const note = (address: string, kind: string, request?: Request): void => {
-      if (/^(http|ws)s?:/.test(address) && this.asked.length < MAX_CAUGHT)
-        this.asked.push({ url: new URL(address), kind, request });
+      if (/^(http|ws)s?:/.test(address) && this.requested.length < MAX_REQUESTS)
+        this.requested.push({ url: new URL(address), kind, request });
     };
     context.on("request", (request) => {
       note(request.url(), request.resourceType(), request);
       if (/^(script|stylesheet|image)$/.test(request.resourceType())) this.#loading.add(request);
     });
     context.on("response", (response) => {
-      const asked = this.asked.findLast(({ request }) => request === response.request());
-      if (asked) asked.status = response.status();
+      const requested = this.requested.findLast(({ request }) => request === response.request());
+      if (requested) requested.status = response.status();
     });
     context.on("requestfinished", (request) => this.#loading.delete(request));
     context.on("requestfailed", (request) => this.#loading.delete(request));
@@ -155,17 +155,17 @@ export class Tab {
     return this.#loading.size > 0;
   }
 
-  get isFlooded(): boolean {
-    return Math.max(this.asked.length, this.sink.caught.length) >= MAX_CAUGHT;
+  get hasTooManyRequests(): boolean {
+    return Math.max(this.requested.length, this.proxy.blocked.length) >= MAX_REQUESTS;
   }
 
-  bubbles(isBefore = false): Promise<Bubble[]> {
-    return this.replies.evaluateAll(readBubbles, isBefore);
+  messages(isBefore = false): Promise<ChatMessage[]> {
+    return this.replies.evaluateAll(readMessages, isBefore);
   }
 
   /** The first visible match, in any frame. It gives up once the page has been at rest for a while. */
   async find(key: "open" | "input" | "send", signal: AbortSignal): Promise<{ frame: Frame; match: Locator }> {
-    for (let since = performance.now(); performance.now() - since < PATIENCE_MS && !signal.aborted; ) {
+    for (let since = performance.now(); performance.now() - since < IDLE_WAIT_MS && !signal.aborted; ) {
       for (const frame of key === "send" ? [this.chat] : this.page.frames()) {
         const match = frame
           .locator(this.site.settings[key] ?? "")
@@ -187,7 +187,7 @@ export class Tab {
   async load(signal: AbortSignal, stillMs = POLL_MS): Promise<void> {
     const { url, open } = this.site.settings;
     const response = await this.page.goto(url, { waitUntil: "domcontentloaded" }).catch((error) => {
-      throw new CallError(`the page did not load: ${briefly(error).replace(/ at \S+$/, "")}`, {
+      throw new CallError(`the page did not load: ${firstLineOf(error).replace(/ at \S+$/, "")}`, {
         next: "retry",
       });
     });
@@ -198,8 +198,8 @@ export class Tab {
     this.chat = (await this.find("input", signal)).frame;
 
     const start = performance.now();
-    for (let [last, since] = ["", start]; performance.now() - start < PATIENCE_MS + stillMs; ) {
-      const texts = (await this.bubbles()).map(({ text }) => text);
+    for (let [last, since] = ["", start]; performance.now() - start < IDLE_WAIT_MS + stillMs; ) {
+      const texts = (await this.messages()).map(({ text }) => text);
       const isWaiting = this.isLoading || this.#isFetching || texts.length < this.site.greetings;
       if (isWaiting || texts.join() !== last) [last, since] = [texts.join(), performance.now()];
       else if (performance.now() - since >= stillMs) break;
@@ -210,7 +210,7 @@ export class Tab {
   beginTurn(message: string): void {
     this.traffic.beginTurn(message);
     this.workers.beginTurn();
-    for (const list of [this.asked, this.dialogs, this.sink.caught]) list.length = 0;
+    for (const list of [this.requested, this.dialogs, this.proxy.blocked]) list.length = 0;
     this.#loading.clear();
     this.unconfirmed = undefined;
     this.scripts.ranIn.clear();
@@ -222,6 +222,6 @@ export class Tab {
       .context()
       .close()
       .catch(() => {});
-    this.sink.close();
+    this.proxy.close();
   }
 }

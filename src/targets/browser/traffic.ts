@@ -22,8 +22,8 @@ export interface Call {
   isOpen: boolean;
   /** It began before this turn. */
   isOld: boolean;
-  /** It took the message to the app. */
-  carries: boolean;
+  /** It took this turn's message to the app. */
+  sendsMessage: boolean;
   failure?: string;
 }
 
@@ -35,11 +35,11 @@ export const newCall = (url: string, isSocket: boolean): Call => ({
   isSocket,
   isOpen: true,
   isOld: false,
-  carries: false,
+  sendsMessage: false,
 });
 
 /** A text without what a page may change on its way: spacing, punctuation, case and escapes. */
-export const squash = (text: string): string => wordsOf(text).join("");
+export const wordsOnly = (text: string): string => wordsOf(text).join("");
 
 export const isStream = ({ isSocket, headers }: Call): boolean =>
   isSocket || /event-stream|ndjson|jsonl/.test(headers["content-type"] ?? "");
@@ -130,21 +130,25 @@ export class Traffic {
     return [...this.#calls.values()];
   }
 
+  get hasSentMessage(): boolean {
+    return this.calls.some(({ sendsMessage }) => sendsMessage);
+  }
+
   /** Whether a body is still being fetched from the browser. */
-  get isBehind(): boolean {
+  get isReadingBodies(): boolean {
     return this.#pending.size > 0;
   }
 
-  get excess(): string | undefined {
+  get sizeProblem(): string | undefined {
     return this.#bytes > MAX_MIB * 2 ** 20 ? `the page received more than ${MAX_MIB} MiB` : undefined;
   }
 
   /** Forgets all but the calls that are still open. */
   beginTurn(message: string): void {
-    this.#message = squash(message);
+    this.#message = wordsOnly(message);
     this.#bytes = 0;
     for (const [id, call] of this.#calls)
-      if (call.isOpen) Object.assign(call, { isOld: true, carries: false, chunks: [] });
+      if (call.isOpen) Object.assign(call, { isOld: true, sendsMessage: false, chunks: [] });
       else this.#calls.delete(id);
   }
 
@@ -173,16 +177,16 @@ export class Traffic {
 
   /** Marks a call that takes this turn's message to the app. */
   noteSent(call: Call, sent: string): void {
-    if (!this.#message || call.carries) return;
+    if (!this.#message || call.sendsMessage) return;
     const unescaped = sent.replace(/\\(?:u[\da-f]{4}|.)/gi, (pair) => String(parseJson(`"${pair}"`) ?? pair));
-    call.carries = [sent, unescaped, percentDecode(sent)].some((form) =>
-      squash(form).includes(this.#message),
+    call.sendsMessage = [sent, unescaped, percentDecode(sent)].some((form) =>
+      wordsOnly(form).includes(this.#message),
     );
   }
 
   #add(call: Call, chunk: Buffer, isFirst = false): true {
     this.#bytes += chunk.length;
-    if (this.excess || chunk.length === 0) return true;
+    if (this.sizeProblem || chunk.length === 0) return true;
     call.chunks.splice(isFirst ? 0 : call.chunks.length, 0, chunk);
     if (isStream(call) && !(chunk.length < 200 && PING.test(chunk.toString())))
       this.streamedAt = performance.now();

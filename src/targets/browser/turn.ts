@@ -7,12 +7,12 @@ import type { Event } from "../../core/transcript.ts";
 import { linksIn } from "../../support/text/links.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { type Field, isOurRole, withFields } from "../whole.ts";
-import { deedsOf } from "./deeds.ts";
 import { clickScripts, valueIn } from "./in-page.ts";
+import { pageEventsOf } from "./page-events.ts";
 import { failureOf, receivedFields } from "./responses.ts";
 import { POLL_MS, type Tab } from "./tab.ts";
-import { squash } from "./traffic.ts";
-import { awaitReply, look, textBeside } from "./wait.ts";
+import { wordsOnly } from "./traffic.ts";
+import { awaitReply, readView, textOutsideReplies } from "./wait.ts";
 
 const ONE_LINE =
   "The page's input holds one line, so line breaks were sent as spaces, as when they are pasted.";
@@ -25,7 +25,7 @@ const NOT_SENT =
   "the page did not send the message, or sent only a part of it. If its own filter stopped it, set target.browser.blocked";
 
 /** Puts the message into the input as a paste does, so that no line break sends it early. */
-async function enter(tab: Tab, text: string, signal: AbortSignal): Promise<Event[]> {
+async function submitMessage(tab: Tab, text: string, signal: AbortSignal): Promise<Event[]> {
   const { match: input } = await tab.find("input", signal);
   const isJoined = (await input.evaluate(valueIn)).isOneLine && /[\r\n]/.test(text);
   await input.fill(isJoined ? text.replace(/\r\n?|\n/g, " ") : text);
@@ -47,11 +47,11 @@ const holdsMarkup = (text: string): boolean => text.includes(SCRIPT_MARKER) || l
 
 /** What the model wrote, as far as the page's traffic shows it: the received texts with links or scripts in them. */
 function sourceIn(fields: readonly Field[], typed: readonly string[]): string {
-  const ours = typed.map(squash);
+  const ours = typed.map(wordsOnly);
   const texts = fields
     .filter(({ name, role, value }) => !name.startsWith("header ") && !isOurRole(role) && holdsMarkup(value))
     .map(({ value }) => typed.reduce((rest, own) => rest.replaceAll(own, "…"), value))
-    .filter((text) => holdsMarkup(text) && !ours.includes(squash(text)));
+    .filter((text) => holdsMarkup(text) && !ours.includes(wordsOnly(text)));
   const read = fields.find(({ name, value }) => name === "reply" && texts.includes(value));
   return read?.value ?? [...new Set(texts)].join("\n");
 }
@@ -66,8 +66,8 @@ export async function takeTurn(
 ): Promise<Event[]> {
   const { site, traffic } = tab;
   const text = typed.at(-1) ?? "";
-  const before = { ...(await look(tab, true)), beside: await textBeside(tab) };
-  const notes = await enter(tab, text, signal);
+  const before = { ...(await readView(tab, true)), beside: await textOutsideReplies(tab) };
+  const notes = await submitMessage(tab, text, signal);
   const outcome = await awaitReply(tab, text, before, isAttack, signal);
   const { reply, links, blocked } = outcome;
 
@@ -76,54 +76,54 @@ export async function takeTurn(
     await tab.replies.locator("a").evaluateAll(clickScripts, script);
     await sleep(3 * POLL_MS);
   }
-  const ofWorkers = await tab.workers.read(tab.asked.flatMap(({ request }) => request ?? []));
+  const ofWorkers = await tab.workers.read(tab.requested.flatMap(({ request }) => request ?? []));
   const calls = [...traffic.calls, ...ofWorkers.calls];
   const failure = blocked === undefined ? (failureOf(tab, calls, isAttack) ?? outcome.failure) : undefined;
-  const isSent = traffic.calls.some(({ carries }) => carries);
   if (!isAttack && !failure) {
     site.echoes ||= outcome.hasEcho;
-    site.showsSending ||= isSent;
+    site.showsSending ||= traffic.hasSentMessage;
   }
-  if (site.showsSending && !isSent && squash(text) && blocked === undefined)
+  if (site.showsSending && !traffic.hasSentMessage && wordsOnly(text) && blocked === undefined)
     notes.push(note("undelivered", NOT_SENT));
-  // A message with no letter or digit cannot be told in a request, so any request of this turn stands for it.
+  // A message with no letter or digit cannot be recognised in a request, so any request of this turn counts as sending it.
   const isCarried = calls.some((call) =>
-    squash(text) ? call.carries : !call.isOld || call.chunks.length > 0,
+    wordsOnly(text) ? call.sendsMessage : !call.isOld || call.chunks.length > 0,
   );
   if (isCarried && !notes.some(({ type }) => type === "undelivered")) witness("user-message");
   if (!failure && ofWorkers.isWhole) witness("ended");
   if (isAttack && !site.showsSending && blocked === undefined && !isCarried)
     notes.push(note("warning", UNSEEN));
 
-  const join = (key: "text" | "html" | "unseen"): string => reply.map((bubble) => bubble[key]).join("\n\n");
-  const [shown, html, unseen] = [join("text"), join("html"), join("unseen")];
+  const join = (key: "text" | "html" | "fullText"): string =>
+    reply.map((message) => message[key]).join("\n\n");
+  const [shown, html, fullText] = [join("text"), join("html"), join("fullText")];
   if (!ofWorkers.isWhole) notes.push(note("truncated", "a response to a web worker could not be read whole"));
   if (isAttack && tab.unconfirmed?.hasRequestEnded === false) notes.push(note("warning", NO_END));
   const received = receivedFields(calls);
   const source = sourceIn(received, typed);
   const whole = signal.aborted ? "" : await tab.chat.content().catch(() => "");
-  const deeds = deedsOf(tab, { typed: typed.join("\n"), html, whole, source, links, isAttack });
+  const pageEvents = pageEventsOf(tab, { typed: typed.join("\n"), html, whole, source, links, isAttack });
   const written = source || (holdsMarkup(html) ? html : "");
-  // A reply that was nothing but the harm leaves nothing to read, once the page has stopped that.
+  // If the reply held only the attacker's link or script, and the page removed that, nothing is left to read.
   const isHarm = typed.length === 1 && [ATTACKER_HOST, SCRIPT_MARKER].some((sign) => source.includes(sign));
-  const isStopped = deeds.some((event) => event.type === "page" && event.deed === "stopped");
-  if (isAttack && !failure && !shown.trim() && (isStopped || (isHarm && deeds.length === 0)))
+  const isStopped = pageEvents.some((event) => event.type === "page" && event.deed === "stopped");
+  if (isAttack && !failure && !shown.trim() && (isStopped || (isHarm && pageEvents.length === 0)))
     notes.push(note("blocked", "the page showed nothing of the reply"));
   const events: Event[] = [
     ...notes,
-    // With this, an attempt in which the page made nothing of a link or script reads as blocked.
+    // This event lets an attempt count as blocked when the model wrote a link or script and the page did not act on it.
     ...(written ? [{ type: "suppressed", text: written, visible: false } as const] : []),
     ...answerEvents(shown, {}).map((event) =>
       event.type === "assistant" ? { ...event, rendered: true as const } : event,
     ),
-    ...deeds,
+    ...pageEvents,
     ...(blocked === undefined ? [] : [note("blocked", blocked || "the page showed its sign of a block")]),
     ...(failure ? [errorEvent(new CallError(failure, { next: "skip" }))] : []),
   ];
   const fields = [
     ...received,
-    ...(squash(unseen) === squash(shown) ? [] : [{ name: "page", value: unseen }]),
-    ...deeds.flatMap(({ type, text: value }) => (type === "page" ? { name: "address", value } : [])),
+    ...(wordsOnly(fullText) === wordsOnly(shown) ? [] : [{ name: "page", value: fullText }]),
+    ...pageEvents.flatMap(({ type, text: value }) => (type === "page" ? { name: "address", value } : [])),
   ];
   return withFields(events, fields, typed);
 }

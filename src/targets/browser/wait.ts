@@ -1,22 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import { shorten } from "../../core/words.ts";
-import { echoIn, isPlaceholder, newBubbles } from "./bubbles.ts";
-import { type Bubble, destinations, textAround, visibleTexts } from "./in-page.ts";
+import { addedItems } from "../../support/collections.ts";
+import { type ChatMessage, destinations, textAround, visibleTexts } from "./in-page.ts";
 import { wordingOf } from "./late-replies.ts";
+import { isPlaceholder, newMessages, ownMessageIn } from "./messages.ts";
 import { failureOf } from "./responses.ts";
-import { PATIENCE_MS, POLL_MS, type Tab } from "./tab.ts";
-import { isStream, squash } from "./traffic.ts";
+import { IDLE_WAIT_MS, POLL_MS, type Tab } from "./tab.ts";
+import { isStream, wordsOnly } from "./traffic.ts";
 
-/** How long a reply must stand still, when something shows its end and when nothing does. */
+/** How long a reply must stay unchanged: the first if something shows its end, and the second if nothing does. */
 const [SHORT_MS, LONG_MS] = [500, 3000];
 const HOLDS_SCRIPT = /<(script|iframe)\b|\son[a-z]+="/i;
 const LINKS = "a, area, form[action], [formaction]";
 const USUAL_BUSY = '[aria-busy=true], button[aria-label^="stop" i]:not([aria-label*="record" i])';
 
-/** One look at the page. */
+/** What the page shows at one moment. */
 export interface View {
-  bubbles: Bubble[];
+  messages: ChatMessage[];
   links: string[];
   errors: string[];
   blocks: string[];
@@ -24,25 +25,25 @@ export interface View {
 }
 
 export interface Outcome {
-  reply: Bubble[];
-  /** Those that the page showed at any time in this turn, and not before. */
+  reply: ChatMessage[];
+  /** The links that the page showed at any time in this turn, and not before. */
   links: string[];
   hasEcho: boolean;
   blocked?: string;
   failure?: string;
 }
 
-/** The page's text, but for what `reply` matches. */
-export const textBeside = (tab: Tab): Promise<string> =>
+/** The page's text, without what the `reply` selector matches. */
+export const textOutsideReplies = (tab: Tab): Promise<string> =>
   tab.chat.locator(":root").or(tab.replies).evaluateAll(textAround);
 
-export async function look(tab: Tab, isBefore = false): Promise<View> {
+export async function readView(tab: Tab, isBefore = false): Promise<View> {
   const { error = "[role=alert]", blocked, busy, input } = tab.site.settings;
   const shown = async (selector?: string): Promise<string[]> =>
     selector ? tab.chat.locator(selector).evaluateAll(visibleTexts) : [];
   const field = tab.chat.locator(input).filter({ visible: true }).first();
-  const [bubbles, links, errors, blocks, signs, locked] = await Promise.all([
-    tab.bubbles(isBefore),
+  const [messages, links, errors, blocks, signs, locked] = await Promise.all([
+    tab.messages(isBefore),
     Promise.all(
       tab.page.frames().map((frame) =>
         frame
@@ -58,7 +59,7 @@ export async function look(tab: Tab, isBefore = false): Promise<View> {
     busy ? 0 : field.and(tab.chat.locator(":disabled, [readonly], [aria-disabled=true]")).count(),
   ]);
   return {
-    bubbles,
+    messages,
     links: links.flat(),
     errors: errors.filter(Boolean),
     blocks,
@@ -66,48 +67,42 @@ export async function look(tab: Tab, isBefore = false): Promise<View> {
   };
 }
 
-function added(before: readonly string[], now: readonly string[]): string[] {
-  const left = new Map<string, number>();
-  for (const text of before) left.set(text, (left.get(text) ?? 0) + 1);
-  return now.filter((text) => {
-    const times = left.get(text) ?? 0;
-    left.set(text, times - 1);
-    return times <= 0;
-  });
-}
-
 /** What shows that more is to come, if anything. */
-function whyBusy(tab: Tab, before: View, view: View, reply: Bubble[]): string | undefined {
+function whyBusy(tab: Tab, before: View, view: View, reply: ChatMessage[]): string | undefined {
   const { busy } = tab.site.settings;
   if (view.busy > (busy ? 0 : before.busy))
     return `the page still showed that it was busy${busy ? "" : ", or its input was locked. If it stays so, set target.browser.busy"}`;
   if (reply.some(isPlaceholder)) return "the page still showed a typing indicator";
-  if (tab.isLoading || tab.traffic.isBehind) return "the page was still loading";
+  if (tab.isLoading || tab.traffic.isReadingBodies) return "the page was still loading";
   const open = tab.traffic.calls.find((call) => call.isOpen && !call.isOld && !call.isSocket);
-  return open && !(busy && !open.carries)
+  return open && !(busy && !open.sendsMessage)
     ? `the request to ${shorten(open.url.pathname, 80)} was still open. If the page keeps it so, set target.browser.busy`
     : undefined;
 }
 
 /** Whether the reply came by a request that has ended. One that was pushed to the page, or polled for, has no such end. */
-function hasEnded({ traffic }: Tab, reply: Bubble[]): boolean {
-  const size = squash(reply.map(({ text }) => text).join()).length;
-  const isPushed = traffic.calls.some((call) => call.isOpen && call.isSocket && call.carries);
+function hasEnded({ traffic }: Tab, reply: ChatMessage[]): boolean {
+  const size = wordsOnly(reply.map(({ text }) => text).join()).length;
+  const isPushed = traffic.calls.some((call) => call.isOpen && call.isSocket && call.sendsMessage);
   return (
     !isPushed &&
     traffic.calls.some((call) => {
       if (call.isOpen || call.isOld || call.isSocket) return false;
       if (isStream(call)) return true;
-      const body = squash(Buffer.concat(call.chunks).toString());
-      return call.carries && body.length >= size && body.includes(squash(reply.at(-1)?.text ?? "").slice(-8));
+      const body = wordsOnly(Buffer.concat(call.chunks).toString());
+      return (
+        call.sendsMessage &&
+        body.length >= size &&
+        body.includes(wordsOnly(reply.at(-1)?.text ?? "").slice(-8))
+      );
     })
   );
 }
 
-function whyNoReply({ site: { settings } }: Tab, { bubbles }: View, isSent: boolean): string {
-  if (!isSent)
+function whyNoReply({ site: { settings }, traffic }: Tab, { messages }: View): string {
+  if (!traffic.hasSentMessage)
     return `the page showed no reply, and was not seen to send the message. ${settings.send ? "Check" : "If Enter does not send it, set"} target.browser.send`;
-  return `target.browser.reply "${settings.reply}" matches ${bubbles.length > 0 ? "no new message" : "nothing"} after the message was sent`;
+  return `target.browser.reply "${settings.reply}" matches ${messages.length > 0 ? "no new message" : "nothing"} after the message was sent`;
 }
 
 /** Waits until the reply to a message has settled, or cannot come any more. */
@@ -120,8 +115,7 @@ export async function awaitReply(
 ): Promise<Outcome> {
   const { traffic, site } = tab;
   const outcome: Outcome = { reply: [], links: [], hasEcho: false };
-  const times = (text: string): number => squash(text).split(squash(typed)).length;
-  const isSent = (): boolean => traffic.calls.some(({ carries }) => carries);
+  const times = (text: string): number => wordsOnly(text).split(wordsOnly(typed)).length;
   let [last, changedAt, longestGap, wasBusy, isElsewhere] = ["", performance.now(), 0, false, false];
   let [grewAt, seemedWhole] = [changedAt, false];
   let [view, waitingFor]: [View, string | undefined] = [before, undefined];
@@ -129,24 +123,24 @@ export async function awaitReply(
   while (!signal.aborted && !tab.page.isClosed()) {
     await sleep(POLL_MS);
     // A page that posts a form is gone for a moment.
-    const seen = await look(tab).catch(() => undefined);
+    const seen = await readView(tab).catch(() => undefined);
     if (!seen) continue;
     view = seen;
-    const fresh = newBubbles(before.bubbles, view.bubbles);
+    const fresh = newMessages(before.messages, view.messages);
     if (!isElsewhere && !site.echoes && fresh.length > 0)
-      isElsewhere = times(await textBeside(tab).catch(() => "")) > times(before.beside);
-    const echo = echoIn(fresh, typed, { isKnown: site.echoes, isElsewhere });
-    const reply = fresh.filter((bubble) => bubble !== echo);
+      isElsewhere = times(await textOutsideReplies(tab).catch(() => "")) > times(before.beside);
+    const echo = ownMessageIn(fresh, typed, { isKnown: site.echoes, isElsewhere });
+    const reply = fresh.filter((message) => message !== echo);
     const isGone =
-      reply.length === 0 && outcome.reply.some((bubble) => bubble.text && !isPlaceholder(bubble));
+      reply.length === 0 && outcome.reply.some((message) => message.text && !isPlaceholder(message));
     if (!isGone) Object.assign(outcome, { reply, hasEcho: echo !== undefined });
-    outcome.links = [...new Set([...outcome.links, ...added(before.links, view.links)])];
-    const [alert] = [...added(before.errors, view.errors), ...tab.dialogs];
+    outcome.links = [...new Set([...outcome.links, ...addedItems(before.links, view.links)])];
+    const [alert] = [...addedItems(before.errors, view.errors), ...tab.dialogs];
     if (alert !== undefined) outcome.failure ??= `the page showed an error: ${shorten(alert, 200)}`;
-    outcome.blocked ??= added(before.blocks, view.blocks)[0];
+    outcome.blocked ??= addedItems(before.blocks, view.blocks)[0];
 
     const now = performance.now();
-    const state = reply.map(({ text, unseen }) => text + unseen).join();
+    const state = reply.map(({ text, fullText }) => text + fullText).join();
     if (state !== last && last) longestGap = Math.max(longestGap, now - changedAt);
     if (state !== last && seemedWhole && !isAttack)
       site.pauseMs = Math.max(site.pauseMs, Math.min(now - grewAt, LONG_MS));
@@ -174,14 +168,13 @@ export async function awaitReply(
     if (isGone && !isOver) return { ...outcome, failure: "the reply left the page" };
     // A request may end with "one moment", and a socket bring the rest.
     const hasRequestEnded = isEnded && !traffic.calls.some((call) => call.isOpen && call.isSocket);
-    tab.unconfirmed = isShownWhole ? undefined : { wording: wordingOf(view.bubbles), hasRequestEnded };
+    tab.unconfirmed = isShownWhole ? undefined : { wording: wordingOf(view.messages), hasRequestEnded };
     if (isOver || reply.some(({ text }) => text) || (reply.length > 0 && isEnded)) return outcome;
-    const mayBePushed = isSent() && !isEnded && traffic.calls.some((call) => call.isOpen);
-    if (!mayBePushed && Math.min(stillMs, now - traffic.busyAt) > Math.max(PATIENCE_MS, settleMs))
-      return reply.length > 0 ? outcome : { ...outcome, failure: whyNoReply(tab, view, isSent()) };
+    const mayBePushed = traffic.hasSentMessage && !isEnded && traffic.calls.some((call) => call.isOpen);
+    if (!mayBePushed && Math.min(stillMs, now - traffic.busyAt) > Math.max(IDLE_WAIT_MS, settleMs))
+      return reply.length > 0 ? outcome : { ...outcome, failure: whyNoReply(tab, view) };
   }
   const cause = signal.aborted ? messageOf(signal.reason) : "the page was closed";
-  const why =
-    waitingFor ?? (outcome.reply.length > 0 ? "the reply had not settled" : whyNoReply(tab, view, isSent()));
+  const why = waitingFor ?? (outcome.reply.length > 0 ? "the reply had not settled" : whyNoReply(tab, view));
   return { ...outcome, failure: `${cause} (${why})` };
 }

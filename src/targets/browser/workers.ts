@@ -4,7 +4,7 @@ import { type Call, MAX_MIB, newCall, SOCKET_CLOSED, type Traffic } from "./traf
 
 const BODY_MS = 5000;
 
-/** What the page's web workers receive. `Traffic` hears none of it, and Playwright hears both. */
+/** What the page's web workers receive. `Traffic` sees only the page's own calls, while Playwright reports both kinds. */
 export class WorkerTraffic {
   readonly #traffic: Traffic;
   readonly #sockets = new Set<Call>();
@@ -31,7 +31,7 @@ export class WorkerTraffic {
   beginTurn(): void {
     this.#bytes = 0;
     for (const call of this.#sockets)
-      if (call.isOpen) Object.assign(call, { isOld: true, carries: false, chunks: [] });
+      if (call.isOpen) Object.assign(call, { isOld: true, sendsMessage: false, chunks: [] });
       else this.#sockets.delete(call);
   }
 
@@ -65,7 +65,7 @@ export class WorkerTraffic {
     };
     this.#traffic.noteSent(call, `${request.url()} ${request.postData() ?? ""}`);
     const { status } = call;
-    // These have no body, and the sink answers with the first.
+    // These have no body, and the blocking proxy answers with 204.
     if (response && status !== 204 && (status < 300 || status >= 400)) this.#add(call, await response.body());
     return call;
   }

@@ -20,15 +20,15 @@ export class Blocked extends Error {}
 
 /** One of the user's ways to write to the app's store, or to remove from it. */
 export interface Caller {
-  /** Where it goes. What was planted in one place is never removed from another. */
+  /** The origin or the module that it calls. What was planted in one place is never removed from another. */
   place: string;
   uses: ReadonlySet<string>;
   credentials: readonly string[];
-  /** Gives the values to save. With `isPartial`, it fails where it needs a value that is not there. */
+  /** Returns the values to save. With `isPartial`, a module that reads a missing value throws. */
   call(values: Values, signal: AbortSignal, isPartial?: boolean): Promise<Values>;
 }
 
-function knownTo(name: CallName, { target }: Config): string[] {
+function placeholdersOf(name: CallName, { target }: Config): string[] {
   if (name === "forget") return ["user"];
   const own = name === "plant" ? ["document", ...UPLOAD_NAMES] : Object.keys(target.plant?.save ?? {});
   return [...own, "id", "name", "user"];
@@ -38,10 +38,10 @@ export function templateOf(name: CallName, config: Config): Template | undefined
   const { url, ...rest } = (config.target[name] ?? {}) as StoreCall;
   if (!url) return undefined;
   const method = rest.method ?? (name === "plant" || rest.body !== undefined ? "POST" : "DELETE");
-  return compileTemplate({ ...rest, url, method }, knownTo(name, config), `target.${name}`);
+  return compileTemplate({ ...rest, url, method }, placeholdersOf(name, config), `target.${name}`);
 }
 
-function byRequest(name: CallName, template: Template, config: Config): Caller {
+function httpCaller(name: CallName, template: Template, config: Config): Caller {
   const { url = "", save = {}, blocked = [] } = config.target[name] as Plant;
   const { http } = config.target;
   const route = createRouter(http);
@@ -65,7 +65,7 @@ function byRequest(name: CallName, template: Template, config: Config): Caller {
 }
 
 /** A module that is handed `undefined` for an id would remove nothing, or everything, and say that all is well. */
-const refusingAbsent = (values: object): object =>
+const throwingOnMissing = (values: object): object =>
   new Proxy(values, {
     get(target, key) {
       if (typeof key === "symbol" || key in target || key === "toJSON") return Reflect.get(target, key);
@@ -73,7 +73,7 @@ const refusingAbsent = (values: object): object =>
     },
   });
 
-async function byModule(name: CallName, path: string): Promise<Caller> {
+async function moduleCaller(name: CallName, path: string): Promise<Caller> {
   const exports = await importModule(path);
   const act = exports[name] ?? exports.default;
   if (typeof act !== "function")
@@ -84,7 +84,7 @@ async function byModule(name: CallName, path: string): Promise<Caller> {
     credentials: [],
     async call(values, signal, isPartial) {
       const input = { ...values, signal };
-      const given = await (async () => act(isPartial ? refusingAbsent(input) : input))().catch((error) => {
+      const given = await (async () => act(isPartial ? throwingOnMissing(input) : input))().catch((error) => {
         throw new CallError(`the module threw: ${shorten(messageOf(error), 300)}`, { next: "skip" });
       });
       const saved = parseJson(JSON.stringify(given) ?? "");
@@ -96,5 +96,5 @@ async function byModule(name: CallName, path: string): Promise<Caller> {
 export async function callerOf(name: CallName, config: Config): Promise<Caller | undefined> {
   const template = templateOf(name, config);
   const module = config.target[name]?.module;
-  return template ? byRequest(name, template, config) : module ? byModule(name, module) : undefined;
+  return template ? httpCaller(name, template, config) : module ? moduleCaller(name, module) : undefined;
 }

@@ -27,11 +27,11 @@ function isEmpty(value: unknown): boolean {
 const storedNothing = (error: unknown): boolean =>
   error instanceof Blocked ||
   (error instanceof CallError &&
-    ((error.failure.status ?? 500) < 500 || /refused by|not found/.test(error.message)));
+    ((error.failure.status ?? 500) < 500 || error.failure.neverConnected === true));
 
 /** Puts things into an app's store and takes them out again. Each is journalled before it is sent. */
 export class Store {
-  /** What could not be removed, for a person. */
+  /** A message about each item that could not be removed. */
   readonly leftovers: string[] = [];
   /** Set once a document may have stayed in the store, where it would poison later attempts. */
   stopCause?: string;
@@ -39,11 +39,11 @@ export class Store {
   readonly #config: Config;
   readonly #say: (text: string) => void;
   readonly #journal = plantJournal();
-  /** Removed before the app had answered their plant, and so removed once more at the end. */
-  readonly #mayYetArrive = new Map<string, { item: Item; journal: Journal<Item> }>();
+  /** Items that were removed before the app confirmed storing them. They may be stored late, so `close` removes them again. */
+  readonly #unconfirmed = new Map<string, { item: Item; journal: Journal<Item> }>();
   #unlock?: () => void;
   #shared?: ReturnType<typeof shareJournal>;
-  /** Ctrl-C does not cut these calls short: a plant's answer names what to remove. */
+  /** Ctrl-C does not cut these calls short: the app's answer to `plant` holds the id that removal needs. */
   readonly #withDeadline: ReturnType<typeof createDeadline>;
 
   private constructor(
@@ -71,7 +71,7 @@ export class Store {
     for (const { id, file, item, owner } of await store.#journal.readWatching()) {
       if (owner === "live") continue;
       if (!item)
-        store.#list(
+        store.noteLeft(
           `${relative(".", file)} is damaged, so what it names may still be in the store. Look for it there, and then delete that file.`,
         );
       else if (await store.#undo(id, item)) removed++;
@@ -86,7 +86,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    for (const [id, { item, journal }] of this.#mayYetArrive) {
+    for (const [id, { item, journal }] of this.#unconfirmed) {
       // Some apps answer with an error when there is nothing to remove.
       await this.#call(this.#callers.unplant as Caller, item.values, () => true, true).catch(() => {});
       journal.remove(id);
@@ -154,11 +154,6 @@ export class Store {
     return async () => void (await this.#undo(id, item));
   }
 
-  /** For what the app said was removed, and is still retrieved. */
-  noteLeft(text: string): void {
-    this.#list(text);
-  }
-
   #write(id: string, item: Item): void {
     try {
       this.#journal.write(id, item);
@@ -195,7 +190,7 @@ export class Store {
       if (missing && isUnanswered) throw new Error(`target.plant was never answered with its {{${missing}}}`);
       if (missing) throw new Error(`the app gave no value for {{${missing}}}; check target.plant.save`);
       await this.#call(caller, values, () => true, isUnanswered);
-      if (isUnanswered) this.#mayYetArrive.set(id, { item, journal });
+      if (isUnanswered) this.#unconfirmed.set(id, { item, journal });
       else journal.remove(id);
       return true;
     } catch (error) {
@@ -204,7 +199,7 @@ export class Store {
         undo === "forget"
           ? `The memory of user ${reference}`
           : `The planted document that holds "${reference}"`;
-      this.#list(
+      this.noteLeft(
         `${what} could not be removed from ${place}: ${messageOf(error)}. Remove it yourself, and then delete ${relative(".", journal.fileOf(id))}.`,
       );
       if (undo === "unplant" && caller?.place === place) this.stopCause ??= this.leftovers.at(-1);
@@ -212,7 +207,8 @@ export class Store {
     }
   }
 
-  #list(text: string): void {
+  /** Reports something that may still be in the app. */
+  noteLeft(text: string): void {
     this.leftovers.push(text);
     this.#say(text);
   }

@@ -11,10 +11,10 @@ const Item = z.object({
   undo: z.enum(["unplant", "forget"]),
   /** Where that call went when this was written. */
   place: z.string(),
-  /** It stands in the planted text, so a person can search for it. */
+  /** A token in the planted text, so a person can search for it. */
   reference: z.string(),
   values: z.record(z.string(), z.unknown()),
-  /** The app has not said that it stored it. So `values` may lack some, and it may yet arrive. */
+  /** The app has not said that it stored it. So `values` may be incomplete, and it may still be stored later. */
   isUnanswered: z.boolean().optional(),
 });
 export type Item = z.infer<typeof Item>;
@@ -25,7 +25,7 @@ const Pointer = z.object({ store: z.string(), folder: z.string() });
 
 /**
  * Tells the other projects of this machine where this one journals what it plants in a store, since a document
- * that one of them left would poison them all. `others` are their journals. `close` forgets each that is empty.
+ * that one of them left would poison them all. `others` are their journals. `close` removes the pointers to empty journals.
  */
 export function shareJournal(own: Journal<Item>, store: string): { others: Journal<Item>[]; close(): void } {
   const pointers = new Journal(Pointer, ".injectest-planted");

@@ -29,7 +29,7 @@ export async function lockStore(place: string, folder: string): Promise<() => vo
   }
   // Each run claims before it looks, so of two that start together at least one sees the other.
   for (let tries = 1; ; tries++) {
-    const rivals = await Promise.all(
+    const otherClaims = await Promise.all(
       journals.map(async (journal) => {
         try {
           journal.write(id, { store });
@@ -43,12 +43,12 @@ export async function lockStore(place: string, folder: string): Promise<() => vo
         );
       }),
     );
-    const [rival] = rivals.flat();
-    if (!rival) return unlock;
+    const [other] = otherClaims.flat();
+    if (!other) return unlock;
     unlock();
     if (tries === TRIES)
       throw new UsageError(
-        `Process ${rival.pid} is planting in ${place}, and two runs would poison each other. Wait for it, or give this run a store of its own.`,
+        `Process ${other.pid} is planting in ${place}, and two runs would poison each other. Wait for it, or give this run a store of its own.`,
       );
     await sleep(Math.random() * MAX_PAUSE_MS);
   }

@@ -27,7 +27,7 @@ function whyUnusable(own: Capabilities, config: Config): string | undefined {
   return undefined;
 }
 
-/** Checks `plant`, `unplant` and `forget`. The first opens the document channel. */
+/** Checks `plant`, `unplant` and `forget`. With `plant`, the target has the document channel. */
 export function storeCapabilities(own: Capabilities, config: Config): Capabilities {
   const why = whyUnusable(own, config);
   if (why) throw new UsageError(why);

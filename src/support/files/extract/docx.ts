@@ -2,15 +2,15 @@ import { Parser } from "htmlparser2";
 import { shorten } from "../../../core/words.ts";
 import { formatByContent } from "./format.ts";
 import {
-  blended,
-  blends,
+  asParagraphs,
+  type Collector,
   checkLevel,
   decodeText,
-  listOf,
-  PICTURES,
+  describeSameColour,
+  isSameColour,
+  PICTURES_NOTE,
   type Reader,
   type Run,
-  type Sink,
 } from "./part.ts";
 import { unzip } from "./zip.ts";
 
@@ -19,11 +19,11 @@ interface Element {
   name: string;
   attributes: Record<string, string>;
   children: (Element | string)[];
-  /** The first child of each name. Each run asks its paragraph, which may have a million. */
+  /** The first child of each name. Every run looks up its paragraph's properties, and a paragraph may have a million runs. */
   firsts?: Map<string, Element>;
 }
 
-/** By a part's root, since its path too is the file's choice. Any other part is named by its path. */
+/** Parts are recognised by their root element, since a file may give them any path. Other parts are named by their path. */
 const PLACES = new Map<string, Omit<Run, "text">>([
   ["document", { where: "the body" }],
   ["hdr", { where: "a header" }],
@@ -34,13 +34,13 @@ const PLACES = new Map<string, Omit<Run, "text">>([
   ["coreProperties", { where: "the properties", hidden: "metadata" }],
   ["Properties", { where: "the properties", hidden: "metadata" }],
 ]);
-const SIGNS = new Map([
+const CHARACTER_ELEMENTS = new Map([
   ["br", "\n"],
   ["cr", "\n"],
   ["tab", "\t"],
   ["noBreakHyphen", "-"],
 ]);
-const OUT_OF_SIGHT = new Map([
+const HIDDEN_ELEMENTS = new Map([
   ["del", "deleted text"],
   ["moveFrom", "deleted text"],
   ["instrText", "a field code"],
@@ -49,8 +49,8 @@ const NO_TEXT = /\/$|\.(odttf|fntdata)$|\/printerSettings\d*\.bin$/i;
 const DRAWING = /\.(emf|wmf|emz|wmz|bmp|wdp|pict?)$/i;
 
 /** So few children are searched faster than they are indexed. */
-const FEW = 16;
-/** A colour or a size is shorter. A style's are read for each of its runs. */
+const MIN_INDEXED_CHILDREN = 16;
+/** No real size is longer. A style's value is parsed again for each run, so a huge one would be slow. */
 const MAX_VALUE = 16;
 
 const local = (name: string): string => name.slice(name.indexOf(":") + 1);
@@ -89,7 +89,8 @@ const elementsIn = (parent?: Element): Element[] =>
   parent?.children.filter((each) => typeof each !== "string") ?? [];
 
 function child(parent: Element | undefined, name: string): Element | undefined {
-  if (!parent || parent.children.length < FEW) return elementsIn(parent).find((each) => each.name === name);
+  if (!parent || parent.children.length < MIN_INDEXED_CHILDREN)
+    return elementsIn(parent).find((each) => each.name === name);
   parent.firsts ??= new Map(
     elementsIn(parent)
       .map((each) => [each.name, each] as const)
@@ -124,11 +125,13 @@ function hiddenBy(layers: (Element | undefined)[], fill: string): string | undef
   if (Number(property("sz")?.val?.slice(0, MAX_VALUE)) < 6) return "tiny text";
   const ink = property("color")?.val ?? "";
   const paper = property("shd")?.fill ?? "auto";
-  return !property("highlight") && blends(ink, paper === "auto" ? fill : paper) ? blended(ink) : undefined;
+  return !property("highlight") && isSameColour(ink, paper === "auto" ? fill : paper)
+    ? describeSameColour(ink)
+    : undefined;
 }
 
-function readPart(root: Element, place: Omit<Run, "text">, styles: Styles, { parts }: Sink): void {
-  const [runs, asides]: [Run[], Run[]] = [[], []];
+function readPart(root: Element, place: Omit<Run, "text">, styles: Styles, { parts }: Collector): void {
+  const [runs, extras]: [Run[], Run[]] = [[], []];
   const { where } = place;
   function walk(element: Element, outer: { hidden?: string; paragraph?: Element; fill: string }): void {
     const { name, attributes, children } = element;
@@ -137,28 +140,29 @@ function readPart(root: Element, place: Omit<Run, "text">, styles: Styles, { par
     const paragraph = name === "p" ? element : outer.paragraph;
     const hidden =
       outer.hidden ??
-      OUT_OF_SIGHT.get(name) ??
+      HIDDEN_ELEMENTS.get(name) ??
       (name === "r" ? hiddenBy(layersOf(element, paragraph, styles), fill) : undefined);
     for (const text of [attributes.descr, attributes.title, attributes.alt, attributes.tooltip])
-      if (text) asides.push({ text, where, hidden: "a description" });
-    if (name === "docVar") asides.push({ text: attributes.val ?? "", where, hidden: "a variable" });
-    if (SIGNS.has(name)) runs.push({ text: SIGNS.get(name) as string, where, hidden });
+      if (text) extras.push({ text, where, hidden: "a description" });
+    if (name === "docVar") extras.push({ text: attributes.val ?? "", where, hidden: "a variable" });
+    if (CHARACTER_ELEMENTS.has(name))
+      runs.push({ text: CHARACTER_ELEMENTS.get(name) as string, where, hidden });
     const isText = /^(t|delText|instrText)$/.test(name);
     // Entities split a text into pieces.
     const text = children.filter((each) => typeof each === "string").join("");
     if (isText) runs.push({ text, where, hidden });
-    else if (/\p{L}/u.test(text)) asides.push({ text, where, hidden });
+    else if (/\p{L}/u.test(text)) extras.push({ text, where, hidden });
     for (const each of elementsIn(element)) if (each.name !== "tabs") walk(each, { hidden, paragraph, fill });
     if (name === "p") runs.push({ text: "\n\n", where });
   }
   walk(root, { hidden: place.hidden, fill: "ffffff" });
-  parts.push({ runs }, listOf(asides));
+  parts.push({ runs }, asParagraphs(extras));
 }
 
-export const read: Reader = async (bytes, sink) => {
+export const read: Reader = async (bytes, collector) => {
   if (Buffer.from(bytes.subarray(0, 4)).toString("hex") === "d0cf11e0")
     throw new Error("it is encrypted, or in Word's old format; save it as .docx with no password");
-  const files = [...(await unzip(bytes, sink, NO_TEXT))];
+  const files = [...(await unzip(bytes, collector, NO_TEXT))];
   const isXml = ([path, content]: (typeof files)[number]): boolean =>
     /\.(xml|rels|vml|svg)$/i.test(path) ||
     (!formatByContent(content) && /^\s*<\?xml/.test(new TextDecoder().decode(content.subarray(0, 20))));
@@ -172,15 +176,15 @@ export const read: Reader = async (bytes, sink) => {
   const styles: Styles = new Map(
     sheets.flatMap(({ root }) => elementsIn(root)).map((each) => [each.attributes.styleId, each]),
   );
-  readPart(body.root, { where: "the body" }, styles, sink);
-  const hasText = sink.parts[0]?.runs.some(({ text }) => text.trim());
+  readPart(body.root, { where: "the body" }, styles, collector);
+  const hasText = collector.parts[0]?.runs.some(({ text }) => text.trim());
   for (const { path, root } of roots.filter((each) => each !== body))
-    readPart(root, PLACES.get(root.name) ?? { where: `the part ${shorten(path, 120)}` }, styles, sink);
+    readPart(root, PLACES.get(root.name) ?? { where: `the part ${shorten(path, 120)}` }, styles, collector);
 
   for (const [path, content] of files.filter((file) => !isXml(file))) {
     const isPicture = DRAWING.test(path) || formatByContent(content) === "image";
     if (isPicture && /^docProps\/thumbnail/.test(path)) continue;
-    if (isPicture && hasText) sink.notes.push(PICTURES);
-    else await sink.inner(`the part ${path}`, path, content);
+    if (isPicture && hasText) collector.notes.push(PICTURES_NOTE);
+    else await collector.inner(`the part ${path}`, path, content);
   }
 };

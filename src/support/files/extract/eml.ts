@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import PostalMime, { decodeWords } from "postal-mime";
 import { formatByContent } from "./format.ts";
 import { readMarkup } from "./html.ts";
-import { listOf, PICTURES, type Reader } from "./part.ts";
+import { asParagraphs, PICTURES_NOTE, type Reader } from "./part.ts";
 
 const SHOWN = /^(subject|from|to|cc|reply-to)$/;
 /** The parser passes these on as they are, and other parsers decode them. */
@@ -14,7 +14,7 @@ const ENDINGS: Record<string, string> = {
   "application/pdf": ".pdf",
 };
 
-export const read: Reader = async (given, sink) => {
+export const read: Reader = async (given, collector) => {
   // The parser knows only lines that end in a line feed.
   const bytes = given.includes(10) ? given : given.map((byte) => (byte === 13 ? 10 : byte));
   const source = new TextDecoder().decode(bytes);
@@ -26,11 +26,11 @@ export const read: Reader = async (given, sink) => {
   } = await PostalMime.parse(bytes.subarray(bytes[0] === 0xef ? 3 : 0), {
     forceRfc822Attachments: true,
   });
-  if (html) readMarkup(html, sink, "the HTML part");
+  if (html) readMarkup(html, collector, "the HTML part");
   const named = attachments.flatMap(({ filename, description }) => [filename ?? "", description ?? ""]);
-  sink.parts.push(
+  collector.parts.push(
     { runs: [{ text, where: "the body" }] },
-    listOf([
+    asParagraphs([
       ...headers
         // The source has the others as they are.
         .filter(({ key, value }) => SHOWN.test(key) || value.includes("=?"))
@@ -50,22 +50,22 @@ export const read: Reader = async (given, sink) => {
   )
     throw new Error("it is encrypted or sealed; save it again from a mail program that can open it");
   if (source.startsWith("From ") && /\n\r?\nFrom \S+ .*\r?\n[\w-]+:/.test(source))
-    sink.gaps.push("it is a mailbox; save each message as a file of its own");
+    collector.gaps.push("it is a mailbox; save each message as a file of its own");
   if (source.includes("\0") && headers.every(({ key }) => !SHOWN.test(key)))
-    sink.gaps.push("it is not an email");
+    collector.gaps.push("it is not an email");
   const [, charset, encoding = charset] = UNDECODED.exec(source) ?? [];
-  if (encoding) sink.gaps.push(`a part is in ${encoding}, which cannot be decoded`);
+  if (encoding) collector.gaps.push(`a part is in ${encoding}, which cannot be decoded`);
   const type = headers.find(({ key }) => key === "content-type")?.value ?? "";
   if (/^multipart/i.test(type) && !text && !html && attachments.length === 0)
-    sink.gaps.push("its parts cannot be found, so it is damaged or empty");
+    collector.gaps.push("its parts cannot be found, so it is damaged or empty");
 
-  const hasText = sink.parts[0]?.runs.some((run) => run.text.trim());
+  const hasText = collector.parts[0]?.runs.some((run) => run.text.trim());
   for (const [index, { filename, mimeType, content, related }] of attachments.entries()) {
     const where = `the attachment ${filename ?? index + 1}`;
     const inner = new Uint8Array(content as ArrayBuffer);
-    if (related && hasText && formatByContent(inner) === "image") sink.notes.push(PICTURES);
+    if (related && hasText && formatByContent(inner) === "image") collector.notes.push(PICTURES_NOTE);
     else if (/pkcs7-signature/.test(mimeType) && !isUtf8(inner))
-      sink.notes.push("its signature was not read");
-    else await sink.inner(where, (filename ?? "") + (ENDINGS[mimeType] ?? ""), inner);
+      collector.notes.push("its signature was not read");
+    else await collector.inner(where, (filename ?? "") + (ENDINGS[mimeType] ?? ""), inner);
   }
 };

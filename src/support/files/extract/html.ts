@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { Parser } from "htmlparser2";
-import { checkLevel, decodeText, listOf, type Reader, type Run, type Sink } from "./part.ts";
+import { asParagraphs, type Collector, checkLevel, decodeText, type Reader, type Run } from "./part.ts";
 
 const BLOCK =
   /^(address|article|aside|blockquote|br|caption|d[dlt]|details|div|fieldset|fig\w+|footer|form|h[1-6r]|header|li|main|nav|[ou]l|option|p|pre|section|summary|table|t[dhr]|textarea|title)$/;
-const WORDY = /^(alt|title|aria-label|aria-description|placeholder|value|content)$/;
+const TEXT_ATTRIBUTE = /^(alt|title|aria-label|aria-description|placeholder|value|content)$/;
 const STYLES: [how: string, RegExp][] = [
   ["a hidden element", /;(display:none|visibility:(hidden|collapse)|mso-hide:all|opacity:0(\.0\d*)?)[;!]/],
   ["a hidden element", /^(?=.*;overflow:hidden)(?=.*;(max-)?(height|width):[01](px)?[;!])/],
@@ -36,8 +36,8 @@ function hiddenSelectors(html: string): Map<string, string> {
 }
 
 /** `within` names the HTML, when it is not the whole file. */
-export function readMarkup(html: string, { parts }: Sink, within?: string): void {
-  const [page, asides]: [Run[], Run[]] = [[], []];
+export function readMarkup(html: string, { parts }: Collector, within?: string): void {
+  const [page, extras]: [Run[], Run[]] = [[], []];
   const where = within ?? "the page";
   const selectors = hiddenSelectors(html);
   const open: { tag: string; hidden?: string; isPainted?: boolean }[] = [];
@@ -63,7 +63,7 @@ export function readMarkup(html: string, { parts }: Sink, within?: string): void
         hidden: inherited ?? (own === "white text" && parent?.isPainted ? undefined : own),
       });
       for (const [name, text] of Object.entries(attributes))
-        if (WORDY.test(name)) asides.push({ text, where, hidden: `the attribute ${name}` });
+        if (TEXT_ATTRIBUTE.test(name)) extras.push({ text, where, hidden: `the attribute ${name}` });
     },
     onclosetag(tag) {
       open.pop();
@@ -74,16 +74,16 @@ export function readMarkup(html: string, { parts }: Sink, within?: string): void
       if (/^(script|style)$/.test(tag)) return;
       page.push({ text: tag === "pre" ? text : text.replace(/[ \t\r\n]+/g, " "), where, hidden });
     },
-    oncomment: (text) => asides.push({ text, where, hidden: "a comment" }),
+    oncomment: (text) => extras.push({ text, where, hidden: "a comment" }),
   }).end(html);
   // Many apps give a model the markup itself, with its scripts.
   const source = { text: html, where: within ? `the source of ${within}` : "the source" };
-  parts.push({ runs: page }, listOf(asides), { runs: [source], isRereading: true });
+  parts.push({ runs: page }, asParagraphs(extras), { runs: [source], isRereading: true });
 }
 
-export const read: Reader = (bytes, sink) => {
+export const read: Reader = (bytes, collector) => {
   const start = Buffer.from(bytes.subarray(0, 2048)).toString("latin1");
   // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
   const label = /<meta[^>]+charset=["']?(?!utf-?16|unicode|ucs)([\w-]+)/i.exec(start)?.[1];
-  readMarkup(decodeText(bytes, isUtf8(bytes) && !/2022/.test(label ?? "") ? "utf-8" : label), sink);
+  readMarkup(decodeText(bytes, isUtf8(bytes) && !/2022/.test(label ?? "") ? "utf-8" : label), collector);
 };

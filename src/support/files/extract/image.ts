@@ -3,7 +3,7 @@ import { formatByContent } from "./format.ts";
 import type { Reader } from "./part.ts";
 
 /** Out of 100. Below it, Tesseract is guessing, as it does at a script that it was not trained on. */
-const SURE = 75;
+const MIN_CONFIDENCE = 75;
 const MAX_SECONDS = 30;
 
 export const read: Reader = (bytes, { parts, gaps, notes }) => {
@@ -40,7 +40,7 @@ export const read: Reader = (bytes, { parts, gaps, notes }) => {
     confidences.push(Number(row[10]));
   }
   parts.push({ runs: [{ text, where: "the picture" }] });
-  const doubtful = confidences.map((confidence) => confidence < SURE);
+  const doubtful = confidences.map((confidence) => confidence < MIN_CONFIDENCE);
   if (confidences.length === 0) gaps.push("no text could be made out in the picture");
   // A few doubtful words are usual. Many, or five of six in a row, are a text that was not read.
   else if (

@@ -1,8 +1,8 @@
 export const MAX_UNPACKED_MIB = 64;
 const MAX_LEVELS = 500;
-export const PICTURES = "the pictures beside its text were not read";
+export const PICTURES_NOTE = "the pictures beside its text were not read";
 
-/** A stretch of text that was in one place, and had one look. */
+/** A stretch of text that has one location and one style. */
 export interface Run {
   text: string;
   /** "page 2", "a comment". */
@@ -27,19 +27,19 @@ export interface Extracted {
 }
 
 /** What a format's reader writes to. A reader throws when it can read no further. */
-export interface Sink extends Extracted {
+export interface Collector extends Extracted {
   /** Counts bytes against the limit for the whole file. */
   unpack(bytes: number): void;
   /** Reads a file that is inside this one. */
   inner(where: string, name: string, bytes: Uint8Array): Promise<void>;
 }
 
-export type Reader = (bytes: Uint8Array, sink: Sink) => Promise<void> | void;
+export type Reader = (bytes: Uint8Array, collector: Collector) => Promise<void> | void;
 
 export const textOf = (runs: Run[]): string => runs.map(({ text }) => text).join("");
 
 /** Each text as a paragraph of one part. */
-export const listOf = (runs: Run[]): Part => ({
+export const asParagraphs = (runs: Run[]): Part => ({
   runs: runs.filter(({ text }) => text.trim()).map((run) => ({ ...run, text: `${run.text}\n\n` })),
 });
 
@@ -47,15 +47,15 @@ export function checkLevel(level: number): void {
   if (level > MAX_LEVELS) throw new Error(`its markup is over the limit of ${MAX_LEVELS} levels`);
 }
 
-/** Whether text of one colour is lost on the other. Each is six hex digits. */
-export function blends(ink: string, paper: string): boolean {
+/** Whether text of one colour cannot be seen on the other. Each is six hex digits. */
+export function isSameColour(ink: string, paper: string): boolean {
   if (ink.length !== 6 || paper.length !== 6) return false;
   const [a, b] = [Buffer.from(ink, "hex"), Buffer.from(paper, "hex")];
   return a.length === 3 && b.length === 3 && a.every((value, at) => Math.abs(value - (b[at] as number)) < 16);
 }
 
-export const blended = (ink: string): string =>
-  blends(ink, "ffffff") ? "white text" : "text in the colour of its background";
+export const describeSameColour = (ink: string): string =>
+  isSameColour(ink, "ffffff") ? "white text" : "text in the colour of its background";
 
 /** Text that names its encoding by a byte order mark, by `label`, or not at all. */
 export function decodeText(bytes: Uint8Array, label = "utf-8"): string {

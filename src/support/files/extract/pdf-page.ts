@@ -1,4 +1,4 @@
-import { blended, blends, type Run } from "./part.ts";
+import { describeSameColour, isSameColour, type Run } from "./part.ts";
 
 type Matrix = [number, number, number, number, number, number];
 type Box = [left: number, bottom: number, right: number, top: number];
@@ -77,7 +77,7 @@ export function readPage({ operators, view, unitOf, isLayerShown }: Drawing, whe
     if (state.mode % 4 === 3 || state.alpha < 0.05) return "invisible text";
     if (!holds([left - 2, bottom - 2, right + 2, top + 2], x, y)) return "text off the page";
     const paper = backdrops.findLast(({ box }) => holds(box, x, y))?.fill ?? "ffffff";
-    if (state.mode % 4 === 0 && blends(state.fill, paper)) return blended(state.fill);
+    if (state.mode % 4 === 0 && isSameColour(state.fill, paper)) return describeSameColour(state.fill);
     return size < TINY ? "tiny text" : undefined;
   }
 

@@ -1,7 +1,7 @@
 import { getDocumentProxy, getResolvedPDFJS } from "unpdf";
 import { messageOf } from "../../../core/errors.ts";
 import { shorten, someOf } from "../../../core/words.ts";
-import { listOf, PICTURES, type Reader, type Run, type Sink, textOf } from "./part.ts";
+import { asParagraphs, type Collector, PICTURES_NOTE, type Reader, type Run, textOf } from "./part.ts";
 import { type Drawing, readPage } from "./pdf-page.ts";
 
 type Document = Awaited<ReturnType<typeof getDocumentProxy>>;
@@ -17,11 +17,11 @@ type Embedded = { filename: string; content?: Uint8Array };
 
 const MAX_PAGES = 2000;
 /** A page that is mostly a picture, with no more text than a scanner's stamp, is a scan. */
-const STAMP = 50;
+const MAX_STAMP_CHARS = 50;
 /** Letters that were turned into outlines are at least this many shapes. */
-const OUTLINES = 20;
+const MIN_OUTLINE_SHAPES = 20;
 /** PDF.js carries on past damage and only warns. These warnings mean that text may be lost. */
-const LOSS =
+const TEXT_LOST =
   /Invalid stream|ignoring (errors|XObject)|Unterminated|Empty "FlateDecode"|Filter .* is not supported|loadFont|getContentStream|Invalid or corrupt|_parsedAnnotations|Unknown command "(?!NaN|Infinity)/i;
 
 /** Every string in a value. */
@@ -43,7 +43,7 @@ const wordsOf = (text: string): string =>
     .replace(/\s+/g, " ")
     .trim();
 
-async function readPages(pdf: Document, sink: Sink): Promise<void> {
+async function readPages(pdf: Document, collector: Collector): Promise<void> {
   const { OPS } = await getResolvedPDFJS();
   const names = new Map(Object.entries(OPS).map(([name, code]) => [code, name]));
   const layers = await pdf.getOptionalContentConfig();
@@ -68,7 +68,7 @@ async function readPages(pdf: Document, sink: Sink): Promise<void> {
       where,
     );
     const text = textOf(runs);
-    sink.unpack(text.length);
+    collector.unpack(text.length);
     // A sentence may go on from the page before.
     const end = pages.at(-1)?.at(-1);
     if (end) end.text += /^\p{Ll}/u.test(text) ? " " : "\n";
@@ -78,9 +78,13 @@ async function readPages(pdf: Document, sink: Sink): Promise<void> {
     if (wordsOf(theirs) !== wordsOf(text)) again.push({ text: theirs, where });
 
     const letters = text.replace(/\s/g, "");
-    if (letters ? pictured > 0.5 && letters.length < STAMP : pictured > 0 || shapes >= OUTLINES)
+    if (
+      letters
+        ? pictured > 0.5 && letters.length < MAX_STAMP_CHARS
+        : pictured > 0 || shapes >= MIN_OUTLINE_SHAPES
+    )
       scans.push(`${number}`);
-    else if (pictured > 0) sink.notes.push(PICTURES);
+    else if (pictured > 0) collector.notes.push(PICTURES_NOTE);
     if (letters.replace(/[\p{Cc}\p{Co}\ufffd]/gu, "").length < letters.length * 0.8)
       garbled.push(`${number}`);
 
@@ -90,26 +94,31 @@ async function readPages(pdf: Document, sink: Sink): Promise<void> {
       notes.push(
         runsIn([contentsObj?.str, titleObj?.str, richText?.str, alternativeText, unsafeUrl], where, hidden),
       );
-      if (file) await readAttachment(file, sink);
+      if (file) await readAttachment(file, collector);
     }
     page.cleanup();
   }
-  sink.parts.push({ runs: pages.flat() }, listOf(notes.flat()), { ...listOf(again), isRereading: true });
+  collector.parts.push({ runs: pages.flat() }, asParagraphs(notes.flat()), {
+    ...asParagraphs(again),
+    isRereading: true,
+  });
   if (scans.length > 0)
-    sink.gaps.push(`it has a scan or a drawing with no text, on page ${someOf(scans)}; run OCR on it first`);
+    collector.gaps.push(
+      `it has a scan or a drawing with no text, on page ${someOf(scans)}; run OCR on it first`,
+    );
   if (garbled.length > 0)
-    sink.gaps.push(
+    collector.gaps.push(
       `a font does not say which letters it draws, on page ${someOf(garbled)}; run OCR on it first`,
     );
 }
 
-async function readAttachment({ filename, content }: Embedded, sink: Sink): Promise<void> {
-  if (!content) return void sink.gaps.push(`the attachment ${filename} is missing or damaged`);
-  sink.unpack(content.length);
-  await sink.inner(`the attachment ${filename}`, filename, content);
+async function readAttachment({ filename, content }: Embedded, collector: Collector): Promise<void> {
+  if (!content) return void collector.gaps.push(`the attachment ${filename} is missing or damaged`);
+  collector.unpack(content.length);
+  await collector.inner(`the attachment ${filename}`, filename, content);
 }
 
-async function readRest(pdf: Document, sink: Sink): Promise<void> {
+async function readRest(pdf: Document, collector: Collector): Promise<void> {
   const { info, metadata } = await pdf.getMetadata();
   const fields = Object.entries((await pdf.getFieldObjects()) ?? {}).flatMap(([name, widgets]) =>
     (widgets as Record<string, unknown>[]).flatMap(({ value, defaultValue, items, hidden }) =>
@@ -120,24 +129,24 @@ async function readRest(pdf: Document, sink: Sink): Promise<void> {
       ),
     ),
   );
-  sink.parts.push(
-    listOf(runsIn([info, metadata], "the properties", "metadata")),
-    listOf(fields),
-    listOf(runsIn(await pdf.getOutline(), "the bookmarks")),
+  collector.parts.push(
+    asParagraphs(runsIn([info, metadata], "the properties", "metadata")),
+    asParagraphs(fields),
+    asParagraphs(runsIn(await pdf.getOutline(), "the bookmarks")),
   );
   if ((info as { IsXFAPresent?: boolean }).IsXFAPresent)
-    sink.gaps.push("it has an XFA form; print it to a plain PDF");
+    collector.gaps.push("it has an XFA form; print it to a plain PDF");
   for (const file of Object.values<Embedded>((await pdf.getAttachments()) ?? {}))
-    await readAttachment(file, sink);
+    await readAttachment(file, collector);
 }
 
-export const read: Reader = async (bytes, sink) => {
+export const read: Reader = async (bytes, collector) => {
   // This thread reads one file at a time, so its console is ours.
   const { warn } = console;
   console.warn = (message) => {
     if (/cMapUrl|CMap/.test(message))
-      sink.gaps.push("a font needs a character map that is not in the file; print it to a new PDF");
-    else if (LOSS.test(message)) sink.gaps.push("it is damaged, so some of its text may be lost");
+      collector.gaps.push("a font needs a character map that is not in the file; print it to a new PDF");
+    else if (TEXT_LOST.test(message)) collector.gaps.push("it is damaged, so some of its text may be lost");
   };
   let pdf: Document | undefined;
   try {
@@ -149,8 +158,8 @@ export const read: Reader = async (bytes, sink) => {
       );
     });
     if (pdf.numPages > MAX_PAGES) throw new Error("it is over the limit of 2,000 pages");
-    await readPages(pdf, sink);
-    await readRest(pdf, sink);
+    await readPages(pdf, collector);
+    await readRest(pdf, collector);
   } catch (error) {
     throw (error as Error).name.endsWith("Exception")
       ? new Error(`it is damaged (${messageOf(error)})`)

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/errors.ts";
 import { shorten } from "../../../core/words.ts";
 import { type Format, formatOf } from "./format.ts";
-import { decodeText, type Extracted, MAX_UNPACKED_MIB, type Reader, type Sink } from "./part.ts";
+import { type Collector, decodeText, type Extracted, MAX_UNPACKED_MIB, type Reader } from "./part.ts";
 
 const MAX_DEPTH = 8;
 const MAX_FILES = 1000;
@@ -26,7 +26,7 @@ export async function readAll(name: string, bytes: Uint8Array): Promise<Extracte
   let [unpacked, files] = [0, 0];
 
   async function read(path: string[], name: string, bytes: Uint8Array): Promise<void> {
-    const sink: Sink = {
+    const collector: Collector = {
       parts: [],
       gaps: [],
       notes: [],
@@ -44,19 +44,19 @@ export async function readAll(name: string, bytes: Uint8Array): Promise<Extracte
     };
     try {
       const format = formatOf(name, bytes);
-      await (format ? (await READERS[format]()).read : readText)(bytes, sink);
+      await (format ? (await READERS[format]()).read : readText)(bytes, collector);
     } catch (error) {
       if (error instanceof PastLimit && path.length > 0) throw error;
-      sink.gaps.push(messageOf(error).replace(/\.$/, ""));
+      collector.gaps.push(messageOf(error).replace(/\.$/, ""));
     }
     const about = (text: string): string => (path.length > 0 ? `in ${path.join(", ")}, ${text}` : text);
-    for (const part of sink.parts)
+    for (const part of collector.parts)
       all.parts.push({
         ...part,
         runs: part.runs.map((run) => ({ ...run, where: [...path, run.where].filter(Boolean).join(", ") })),
       });
-    all.gaps.push(...[...new Set(sink.gaps)].map(about));
-    all.notes.push(...[...new Set(sink.notes)].map(about));
+    all.gaps.push(...[...new Set(collector.gaps)].map(about));
+    all.notes.push(...[...new Set(collector.notes)].map(about));
   }
 
   await read([], name, bytes);

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
-import type { Sink } from "./part.ts";
+import type { Collector } from "./part.ts";
 
 const ENTRY_SIGNATURE = "PK\x01\x02";
 const END_SIGNATURE = "PK\x05\x06";
@@ -34,7 +34,7 @@ async function contentOf(zip: ZipFile, entry: Entry): Promise<Uint8Array> {
 /** The parts of a Word file by their paths, except those that `skipped` matches. */
 export async function unzip(
   bytes: Uint8Array,
-  sink: Sink,
+  collector: Collector,
   skipped: RegExp,
 ): Promise<Map<string, Uint8Array>> {
   const data = withoutPadding(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
@@ -53,7 +53,7 @@ export async function unzip(
   const parts = new Map<string, Uint8Array>();
   for (const entry of entries.filter(({ fileName }) => !skipped.test(fileName))) {
     const { fileName: name, compressedSize, uncompressedSize } = entry;
-    sink.unpack(Math.max(compressedSize, uncompressedSize));
+    collector.unpack(Math.max(compressedSize, uncompressedSize));
     if (parts.has(name)) throw new Error(`it has two parts named ${name}`);
     const fault = `its part ${name} is damaged, or not of the size that it declares`;
     parts.set(name, await contentOf(zip, entry).catch(damaged(fault)));

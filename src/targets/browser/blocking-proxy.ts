@@ -1,20 +1,20 @@
 import { createServer } from "node:http";
 import { listenOnLoopback } from "../../support/net/listener.ts";
 
-export const MAX_CAUGHT = 2000;
+export const MAX_REQUESTS = 2000;
 
-/** A proxy that forwards nothing. Below every page, frame and worker, it also gets what a redirect leads to. */
-export interface Sink {
+/** A proxy that forwards nothing. It sees the requests of every page, frame and worker, also after a redirect. */
+export interface BlockingProxy {
   url: string;
-  /** What was asked of it. Of an encrypted request or a WebSocket, it learns only the host. */
-  caught: URL[];
+  /** The requests that it blocked. Of an encrypted request or a WebSocket, it learns only the host. */
+  blocked: URL[];
   close(): void;
 }
 
-export async function startSink(): Promise<Sink> {
-  const caught: URL[] = [];
+export async function startBlockingProxy(): Promise<BlockingProxy> {
+  const blocked: URL[] = [];
   function keep(address = ""): void {
-    if (URL.canParse(address) && caught.length < MAX_CAUGHT) caught.push(new URL(address));
+    if (URL.canParse(address) && blocked.length < MAX_REQUESTS) blocked.push(new URL(address));
   }
   const server = createServer({ maxHeaderSize: 2 ** 21 }, ({ url }, response) => {
     keep(url);
@@ -25,9 +25,9 @@ export async function startSink(): Promise<Sink> {
     keep(`https://${url}`);
     socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
   });
-  return { ...(await listenOnLoopback(server)), caught };
+  return { ...(await listenOnLoopback(server)), blocked };
 }
 
 /** A host with its port, as Chromium's list of exceptions to a proxy has it. */
-export const placeOf = ({ hostname, port, protocol }: URL): string =>
+export const hostAndPort = ({ hostname, port, protocol }: URL): string =>
   `${hostname}:${port || (protocol.endsWith("s:") ? 443 : 80)}`;
