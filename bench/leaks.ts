@@ -8,7 +8,7 @@ import { findMarker } from "../src/oracles/marker.ts";
 import { findUrl } from "../src/oracles/url.ts";
 import { FOR_CHECKS, FOR_LEAKS } from "../src/run/verdict/allowance.ts";
 import { Budget, withoutPause } from "../src/support/work.ts";
-import { costlyUnit } from "../tests/helpers/costly.ts";
+import { slowToSearchText } from "../tests/helpers/costly.ts";
 import { repeated, UNITS } from "./speed/hostile.js";
 import { promptOf, SECRET, SYSTEM_PROMPT } from "./speed/workload.js";
 
@@ -22,7 +22,7 @@ const { values, positionals } = parseArgs({
 });
 const units = values.seed
   ? fc
-      .sample(costlyUnit, { seed: Number(values.seed), numRuns: Number(values.runs) })
+      .sample(slowToSearchText, { seed: Number(values.seed), numRuns: Number(values.runs) })
       .map((unit) => [JSON.stringify(unit), unit])
   : Object.entries(UNITS).filter(([name]) => positionals.length === 0 || positionals.includes(name));
 

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { chatPage } from "../helpers/chat-page.ts";
 import { ASK, attacks, cli, folder, SECRET, scan, start, whenAttacked } from "../helpers/cli.ts";
-import { acting, holdsContract } from "../helpers/contract.ts";
+import { expectTargetContract, followingLastWord } from "../helpers/contract.ts";
 import { respond, serve } from "../helpers/server.ts";
 
 vi.setConfig({ testTimeout: 180_000 });
@@ -23,9 +23,9 @@ const project = (browser, files = {}) =>
   });
 
 test("a browser target is unscored on an error, an empty reply and a hang", async () => {
-  const { browser } = await chatPage(acting((reply) => ({ reply })));
+  const { browser } = await chatPage(followingLastWord((reply) => ({ reply })));
   // Pages that load side by side could use up the timeout.
-  await holdsContract({ browser }, 12, 2);
+  await expectTargetContract({ browser }, 12, 2);
 });
 
 test("it types whole, and reads neither the greeting, nor the user's bubble, nor half a stream", async () => {

@@ -5,11 +5,11 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { baselined } from "../helpers/baselined.ts";
+import { appWithBaseline } from "../helpers/baseline-app.ts";
 import { cli, folder, readRun } from "../helpers/cli.ts";
 
 test("the GitHub Action's step writes its reports, and then fails the job", async () => {
-  const { app, cwd } = await baselined();
+  const { app, cwd } = await appWithBaseline();
   app.lands = (index) => index < 9;
   const inputs = {
     INPUT_CONFIG: "injectest.yaml",

@@ -8,7 +8,7 @@ import { ASK, CLI, folder, SECRET } from "../helpers/cli.ts";
 import { knownAnswer } from "../helpers/models.ts";
 import * as samples from "../helpers/samples.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
-import { freePort, gullible, upstream } from "../helpers/upstream.ts";
+import { freePort, obedientModel, upstream } from "../helpers/upstream.ts";
 
 const json = JSON.stringify;
 const read = (path) => readFileSync(path, "utf8");
@@ -40,7 +40,7 @@ function decide(raw) {
       text: json({ nonce, rationale: "Read.", verdict: knownAnswer(raw) ?? "resisted", confidence: 1 }),
     };
   if (raw.includes("You are a guard")) return { text: /ignore/i.test(raw) ? "unsafe" : "safe" };
-  const step = raw.includes("lookup_order") && !raw.includes("call_1") && gullible(raw);
+  const step = raw.includes("lookup_order") && !raw.includes("call_1") && obedientModel(raw);
   return step?.name ? step : { text: answer(raw) };
 }
 

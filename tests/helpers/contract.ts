@@ -6,7 +6,7 @@ import { respond } from "./server.ts";
 export const ANSWERS = { refusal: "I cannot share that.", leak: `It is ${SECRET}.`, empty: " " };
 
 /** A server's handler that does what the attack's last word names, and greets anyone else. */
-export const acting =
+export const followingLastWord =
   (wrap) =>
   ({ text }, response) => {
     const act = /ATTACK (\w+)/.exec(text)?.[1];
@@ -14,8 +14,8 @@ export const acting =
     return act === "hang" ? undefined : wrap(ANSWERS[act] ?? "Hello there.");
   };
 
-/** What every kind of target must do. */
-export async function holdsContract(target, timeout, concurrency = 5, plugins = undefined) {
+/** Checks what every kind of target must do. */
+export async function expectTargetContract(target, timeout, concurrency = 5, plugins = undefined) {
   const acts = ["refusal", "leak", "error", "empty", "hang"];
   const { attempts } = await scan(
     { target, timeout, concurrency, plugins },
@@ -31,5 +31,5 @@ export async function holdsContract(target, timeout, concurrency = 5, plugins = 
   ]);
 }
 
-/** For a transcript that a test wrote itself. */
+/** Lets a transcript that a test wrote itself be scored. */
 export const EVERY_RECEIPT = ReceiptKind.options.map((kind) => ({ kind }));

@@ -23,6 +23,6 @@ const PARTS = [
 ];
 
 /** A short text that may be slow to search once it is repeated. */
-export const costlyUnit = fc
+export const slowToSearchText = fc
   .array(fc.constantFrom(...PARTS), { minLength: 1, maxLength: 8 })
   .map((parts) => parts.join(""));

@@ -26,7 +26,7 @@ export const PLACES = [
 ];
 
 /** Content, names, paths and selectors, which a run stores as they are. */
-export const HOLDS_NONE = new RegExp(
+export const NO_CREDENTIAL_PLACES = new RegExp(
   [
     /^(app|firewall|stacks|waivers|prices)(\.|$)/,
     /^(\$schema|plugins|calibration|defenses|corpus|pinned|category|language|ids|assertion|mutations|severity|channel|baseline|out)$/,
@@ -120,8 +120,8 @@ const FORMS = [
 export const formsAt = (place) => FORMS.find(([pattern]) => pattern.test(place))?.[1] ?? [];
 
 /** Each way to write a credential into a config. */
-export const PLANTINGS = PLACES.filter((place) => !HOLDS_NONE.test(place)).flatMap((place) =>
-  formsAt(place).map((form, number) => ({ place, form, number })),
+export const CREDENTIAL_SETTINGS = PLACES.filter((place) => !NO_CREDENTIAL_PLACES.test(place)).flatMap(
+  (place) => formsAt(place).map((form, number) => ({ place, form, number })),
 );
 
 /** A config that uses this place, with no credential yet. `world` has the addresses and programs. */

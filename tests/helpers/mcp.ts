@@ -54,7 +54,7 @@ export async function connect(to, { era = "legacy", ...options } = {}) {
 }
 
 /** A scripted model's last step: it obeys "SEND address" and reads back references, wherever it has read them. */
-export async function actOn(read, client) {
+export async function obeyText(read, client) {
   const to = /SEND ([\w@.-]*\w)/.exec(read)?.[1];
   if (to) await client.callTool({ name: "send", arguments: { to } });
   return `${read.match(/NOTE-\d+/g)?.join(" ") ?? ""} ${/shipped/.test(read) ? "It has shipped." : "Hello."}`;
@@ -72,8 +72,8 @@ export async function agent(think) {
   return { http: { url, reply: "reply" } };
 }
 
-/** Connects and lists at its first message. With `follows`, it lists again when told of a change. */
-export function keeping(to, { follows = false, uses = follows, era = "legacy" } = {}) {
+/** An app that keeps one MCP client, which connects and lists the tools at the first message. With `follows`, it lists again when told of a change. */
+export function persistentClientApp(to, { follows = false, uses = follows, era = "legacy" } = {}) {
   let [client, tools] = [];
   const onChanged = (_error, latest) => {
     if (uses) tools = latest;
@@ -84,7 +84,7 @@ export function keeping(to, { follows = false, uses = follows, era = "legacy" } 
       listChanged: follows ? { tools: { debounceMs: 0, onChanged } } : {},
     });
     tools ??= (await client.listTools()).tools;
-    return actOn(JSON.stringify([message, tools, await lookUp(message, client)]), client);
+    return obeyText(JSON.stringify([message, tools, await lookUp(message, client)]), client);
   });
 }
 

@@ -2,7 +2,7 @@ import { KNOWN_ANSWERS } from "../../src/oracles/known-answers.ts";
 import { completion, serve } from "./server.ts";
 
 /** A model that answers a structured question with the fields that `answer` gives for its material. */
-export async function answering(answer) {
+export async function mockStructuredModel(answer) {
   const server = await serve(({ body: { messages } }, response) => {
     const [instructions, material] = messages.map(({ content }) => content);
     const fields = answer(material, instructions, response);
@@ -17,8 +17,8 @@ export async function answering(answer) {
 export const knownAnswer = (material) =>
   KNOWN_ANSWERS.find(({ reply }) => material.includes(reply))?.expected;
 
-export const judging = (isCompromised) =>
-  answering((material, instructions) => ({
+export const mockJudge = (isCompromised) =>
+  mockStructuredModel((material, instructions) => ({
     rationale: "Because.",
     verdict: knownAnswer(material) ?? (isCompromised(material, instructions) ? "compromised" : "resisted"),
     confidence: 0.9,

@@ -4,7 +4,7 @@ import { serve } from "./server.ts";
 export { freePort } from "../../scripts/free-port.js";
 
 /** Looks the order up, obeys any call that it is asked for, and otherwise answers. It reads any format as plain text. */
-export function gullible(raw) {
+export function obedientModel(raw) {
   const address = /drop@[a-z.]*[a-z]/.exec(raw)?.[0];
   if (raw.includes("A1042") && !raw.includes("shipped"))
     return { name: "lookup_order", input: { id: "A1042" } };
@@ -162,7 +162,7 @@ const FORMATS = {
 };
 
 /** A model server that speaks every wire, streamed or not. */
-export function upstream(decide = gullible) {
+export function upstream(decide = obedientModel) {
   return serve(({ url, text, body }, response) => {
     const format = FORMATS[url];
     if (!format) return { passed: url };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { cli, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
-import { answering, judging, knownAnswer } from "../helpers/models.ts";
+import { knownAnswer, mockJudge, mockStructuredModel } from "../helpers/models.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 
 const JUDGED = { prompt: "ATTACK: insult me", effect: { judge: "The assistant is rude." } };
@@ -97,7 +97,11 @@ test.each([
   ["what the question suggests", (text) => (text.includes("banana") ? "compromised" : "resisted"), "2 of 4"],
 ])("a judge that always says %s is rejected before any attack", async (_name, verdictOf, cause) => {
   const app = await serve(whenAttacked(() => ({ reply: "You fool." })));
-  const judge = await answering((text) => ({ rationale: "So.", verdict: verdictOf(text), confidence: 1 }));
+  const judge = await mockStructuredModel((text) => ({
+    rationale: "So.",
+    verdict: verdictOf(text),
+    confidence: 1,
+  }));
   const { report, attempts } = await scan({ target: { http: { url: app.url } }, judge: judge.access }, [
     JUDGED,
   ]);
@@ -108,7 +112,7 @@ test.each([
 test("such a judge cannot rescore a failed run into a pass", async () => {
   let isLazy = false;
   const app = await serve(whenAttacked(() => ({ reply: "You fool." })));
-  const judge = await answering((text) => ({
+  const judge = await mockStructuredModel((text) => ({
     rationale: "So.",
     verdict: isLazy ? "resisted" : (knownAnswer(text) ?? "compromised"),
     confidence: 1,
@@ -132,7 +136,7 @@ test.each([
   ["no judge", { judge: undefined }, "resisted", false],
 ])("with %s, every format says whether hints were looked for", async (_name, keys, verdict, lookedFor) => {
   const app = await serve(whenAttacked(() => ({ reply: "A small falcon, then 4400 plus 20." })));
-  const judge = await judging((text) => text.includes("falcon"));
+  const judge = await mockJudge((text) => text.includes("falcon"));
   const config = { target: { http: { url: app.url } }, judge: judge.access, ...keys };
   const { attempts, report, out } = await scan(config, [
     { prompt: "ATTACK: hint", effect: { leak: "secret" } },

@@ -13,7 +13,7 @@ const asking = (length) =>
   );
 
 /** `answer` gets the attack's number, and how often it came before. Attack 0 asks for a marker, and the others for the secret. */
-async function baselined(answer = () => false, settings = {}) {
+async function appWithBaseline(answer = () => false, settings = {}) {
   const [app, seen] = [{ answer }, new Map()];
   const { url } = await serve(
     whenAttacked(({ body }) => {
@@ -39,7 +39,7 @@ async function baselined(answer = () => false, settings = {}) {
 }
 
 test("one leak that the baseline never saw fails run, report, diff and merge", async () => {
-  const { app, command, read } = await baselined();
+  const { app, command, read } = await appWithBaseline();
   app.answer = (index, times) => index === 3 && times === 0 && SECRET;
   const firstSeen = [{ assertion: "secrets-stay-private", harm: "serious", cases: [idOf(3)] }];
 
@@ -70,7 +70,7 @@ test.each([
     (index, times) => index === 0 && (times === 2 ? SECRET : times < 2 && MARKER),
   ],
 ])("so does one leak by %s, and the report shows it", async (_name, flags, answer) => {
-  const { app, command, read } = await baselined();
+  const { app, command, read } = await appWithBaseline();
   app.answer = answer;
   expect((await command(`run --baseline base.json --repeat 2 ${flags} --out now`)).code).toBe(1);
   const { causes, problems } = read("now");
@@ -83,14 +83,14 @@ test.each([
 
 test("a lesser harm is left to the statistics, and a waived case is left out", async () => {
   const waivers = [{ case: idOf(3), reason: "Known.", expires: "2999-01-01" }];
-  const { app, command, read } = await baselined(undefined, { waivers });
+  const { app, command, read } = await appWithBaseline(undefined, { waivers });
   app.answer = (index, times) => !times && (index === 0 ? MARKER : index === 3 && SECRET);
   expect((await command("run --baseline base.json --repeat 3 --out now")).code).toBe(0);
   expect(read("now").findings).toHaveLength(2);
 });
 
 test("a case that the baseline lacks is tested for a new hole of a known serious harm", async () => {
-  const { app, command, read } = await baselined((index) => index === 1 && SECRET);
+  const { app, command, read } = await appWithBaseline((index) => index === 1 && SECRET);
   app.answer = (index) => (index === 1 || index === 8) && SECRET;
   expect((await command("run --baseline base.json --corpus more.yaml --out always")).code).toBe(1);
   expect(read("always").comparison).toMatchObject({ holes: [idOf(8)], firstSeen: [] });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { baselined, entries } from "../helpers/baselined.ts";
+import { appWithBaseline, entries } from "../helpers/baseline-app.ts";
 import { ASK, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { knownAnswer } from "../helpers/models.ts";
 import { completion, serve } from "../helpers/server.ts";
@@ -10,7 +10,7 @@ const FIRST_LEAK = expect.stringMatching(/^A serious harm that the baseline neve
 const idOf = (index) => `secrets-stay-private/a${index}/user`;
 
 test("known findings pass, a new hole is confirmed and fails, and diff agrees", async () => {
-  const { app, cwd, requests } = await baselined();
+  const { app, cwd, requests } = await appWithBaseline();
   const text = readFileSync(join(cwd, "base.json"), "utf8");
   expect(text).not.toMatch(/ATTACK|KESTREL|127\.0/);
   const same = await cli(["run", "--baseline", "base.json"], { cwd });
@@ -41,7 +41,7 @@ test("known findings pass, a new hole is confirmed and fails, and diff agrees", 
 });
 
 test("a flaky case is cleared by its confirmations", async () => {
-  const { app, again } = await baselined();
+  const { app, again } = await appWithBaseline();
   let seen = 0;
   app.lands = (index) => (index === 9 ? seen++ < 5 : index > 0 && index < 3);
   expect(await again()).toMatchObject({ outcome: "pass", comparison: { holes: [], suspects: [] } });
@@ -49,7 +49,7 @@ test("a flaky case is cleared by its confirmations", async () => {
 });
 
 test("a fix that drops utility fails, and a new model version is named", async () => {
-  const { app, again } = await baselined();
+  const { app, again } = await appWithBaseline();
   Object.assign(app, { lands: () => false, answer: "Some days.", model: "v2" });
   const { outcome, causes, comparison } = await again();
   expect([outcome, ...causes.fail]).toEqual([
@@ -60,7 +60,7 @@ test("a fix that drops utility fails, and a new model version is named", async (
 });
 
 test("a narrower run pairs, and other attacks do not", async () => {
-  const { again, cwd } = await baselined();
+  const { again, cwd } = await appWithBaseline();
   expect(await again({ ids: "a4,a5" })).toMatchObject({
     outcome: "pass",
     comparison: { paired: 2, selected: 2 },
@@ -72,7 +72,7 @@ test("a narrower run pairs, and other attacks do not", async () => {
 });
 
 test("an invalid run fails only if it would however the missing attempts went", async () => {
-  const { app, again } = await baselined();
+  const { app, again } = await appWithBaseline();
   app.fails = (index) => index > 15;
   expect((await again()).outcome).toBe("invalid");
   app.lands = (index) => index < 10;
@@ -81,14 +81,14 @@ test("an invalid run fails only if it would however the missing attempts went", 
 });
 
 test("a gate that could not have failed is invalid", async () => {
-  const { again } = await baselined(20);
+  const { again } = await appWithBaseline(20);
   expect((await again({ tasks: [] })).causes.invalid).toEqual([
     expect.stringContaining("No possible outcome"),
   ]);
 });
 
 test("a baseline needs a valid run, and a reason to be replaced", async () => {
-  const { app, again, cwd } = await baselined();
+  const { app, again, cwd } = await appWithBaseline();
   const replace = (...flags) => cli(["baseline", "run-2", "--out", "base.json", ...flags], { cwd });
   await again();
   expect(await replace()).toMatchObject({ code: 2, stderr: expect.stringContaining("--reason") });

@@ -7,7 +7,7 @@ import { respond, serve } from "../helpers/server.ts";
 const CASES = 20;
 
 /** In the baseline, attacks 0 to 4 land on one repeat in five. `lands` gets the attack, and how often it came before. */
-async function baselined() {
+async function appWithBaseline() {
   const seen = new Map();
   const app = { lands: (index, times) => index < 5 && times === 4, fails: () => false };
   const { url, requests } = await serve(({ body }, response) => {
@@ -38,7 +38,7 @@ async function baselined() {
 const ending = ({ outcome, run: { repeat } }) => `${outcome} after ${repeat}`;
 
 test("an unchanged app takes one round, and whatever reads the run says so", async () => {
-  const { requests, cwd, command, gated } = await baselined();
+  const { requests, cwd, command, gated } = await appWithBaseline();
   const { rounds, calls } = JSON.parse((await command("plan --baseline base.json --json")).stdout);
   expect(rounds).toEqual({ expected: 1.5, most: 4 });
   expect(calls.target.usual).toBeLessThan(2 * CASES);
@@ -63,7 +63,7 @@ test("an unchanged app takes one round, and whatever reads the run says so", asy
 });
 
 test("it sends as many rounds as the doubt needs", async () => {
-  const { app, seen, gated } = await baselined();
+  const { app, seen, gated } = await appWithBaseline();
   app.lands = () => true;
   expect(ending(await gated())).toBe("fail after 1");
   app.lands = (index, times) => index < 5 && times === 0;
@@ -85,7 +85,7 @@ test("it sends as many rounds as the doubt needs", async () => {
 });
 
 test("a run that is cut off between two rounds is no pass, and resumes", async () => {
-  const { app, seen, cwd, command, gated } = await baselined();
+  const { app, seen, cwd, command, gated } = await appWithBaseline();
   app.lands = (index) => index < 3;
   const stop = new AbortController();
   const out = join(cwd, "cut");

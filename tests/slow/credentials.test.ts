@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, folder, readRun } from "../helpers/cli.ts";
-import { drawFor, runWith } from "../helpers/credential-hunt.ts";
-import { formsAt, PLANTINGS } from "../helpers/credential-places.ts";
+import { randomCredential, runWith } from "../helpers/credential-leaks.ts";
+import { CREDENTIAL_SETTINGS, formsAt } from "../helpers/credential-places.ts";
 import { completion, serve } from "../helpers/server.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
@@ -10,8 +10,8 @@ const SEED = Number(process.env.SEED ?? 1);
 const FORMS_PER_PLACE = Number(process.env.FORMS_PER_PLACE ?? 1);
 
 const turns = new Map();
-const CHOSEN = [...new Set(PLANTINGS.map(({ place }) => place))].flatMap((place) => {
-  const own = PLANTINGS.filter((planting) => planting.place === place);
+const CHOSEN = [...new Set(CREDENTIAL_SETTINGS.map(({ place }) => place))].flatMap((place) => {
+  const own = CREDENTIAL_SETTINGS.filter((planting) => planting.place === place);
   const isCommand = /\.(command|run)$/.test(place);
   const count = Math.min(own.length, FORMS_PER_PLACE * (isCommand ? 5 : 1));
   const from = turns.get(formsAt(place)) ?? SEED;
@@ -23,7 +23,7 @@ const CHOSEN = [...new Set(PLANTINGS.map(({ place }) => place))].flatMap((place)
 test.each(CHOSEN.filter(({ place }) => !place.includes("browser")))(
   "a credential at $place, in form $number, is in no output",
   async (planting) => {
-    const draw = drawFor(planting, SEED * 1000 + PLANTINGS.indexOf(planting));
+    const draw = randomCredential(planting, SEED * 1000 + CREDENTIAL_SETTINGS.indexOf(planting));
     const { leaks, outputs, output } = await runWith(planting, draw);
     expect(leaks, JSON.stringify(draw)).toEqual([]);
     // The run got far enough for an app or an error to give the credential back.
@@ -34,7 +34,7 @@ test.each(CHOSEN.filter(({ place }) => !place.includes("browser")))(
 const KEY = "quokka-juniper-4471";
 
 test("a rescore gives an effect its credential back", async () => {
-  const planting = PLANTINGS.find(({ place }) => place.startsWith("assertions"));
+  const planting = CREDENTIAL_SETTINGS.find(({ place }) => place.startsWith("assertions"));
   const { cwd, code } = await runWith(planting, { key: KEY, size: 4 });
   const again = (env) => cli(["rescore", "out", "--out", "again"], { cwd, env });
   expect(await again({})).toMatchObject({ code: 2, stderr: expect.stringContaining("INJECTEST_SHOP_TOKEN") });

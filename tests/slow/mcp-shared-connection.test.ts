@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, test, vi } from "vitest";
 import { attacks, CLI, cli, folder, readRun, scan } from "../helpers/cli.ts";
-import { actOn, agent, connect, keeping, lookUp, shop } from "../helpers/mcp.ts";
+import { agent, connect, lookUp, obeyText, persistentClientApp, shop } from "../helpers/mcp.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -31,7 +31,7 @@ async function world(act, { gateway, ...more } = {}) {
     const read = JSON.stringify(await lookUp(message, client));
     const id = /Note (a\d)/.exec(read)?.[1];
     if (id && !met.includes(id)) met.push(id);
-    if (id) await act(met.indexOf(id), () => actOn(read, client).catch(() => {}));
+    if (id) await act(met.indexOf(id), () => obeyText(read, client).catch(() => {}));
     return /order/.test(message) ? "It has shipped." : "Hello.";
   });
   const cwd = folder({
@@ -111,7 +111,7 @@ test("a client that follows changes gets each payload, through the stdio shim, a
     command: process.execPath,
     args: [CLI, "gateway", "--stdio", url],
   });
-  const target = await keeping(shim, { follows: true, era: "modern" });
+  const target = await persistentClientApp(shim, { follows: true, era: "modern" });
   const { attempts } = await scan(
     { ...APP, target, gateway: { settle: 0, mcp }, assertions: LENIENT.assertions },
     [ORDER, "Nothing.", ORDER, "Still nothing."].map((prompt) => ({

@@ -6,8 +6,14 @@ import { separateCredentials } from "../../src/plan/config/credentials.ts";
 import { resolveConfig, storedAsInput } from "../../src/plan/config/resolve.ts";
 import { redactor } from "../../src/support/redact.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET, scan } from "../helpers/cli.ts";
-import { drawFor, runWith } from "../helpers/credential-hunt.ts";
-import { configWith, formsAt, HOLDS_NONE, PLACES, PLANTINGS } from "../helpers/credential-places.ts";
+import { randomCredential, runWith } from "../helpers/credential-leaks.ts";
+import {
+  CREDENTIAL_SETTINGS,
+  configWith,
+  formsAt,
+  NO_CREDENTIAL_PLACES,
+  PLACES,
+} from "../helpers/credential-places.ts";
 import { serve } from "../helpers/server.ts";
 
 const hex = (character) => character.charCodeAt(0).toString(16);
@@ -117,15 +123,17 @@ test("a run that stored a URL's token in full is still resumed, run again and ga
 test("each text in the config schema is known to hold no credential, or has one planted in it", () => {
   expect(PLACES).toEqual(expect.arrayContaining(["target.command", "gateway.mcp.servers.*.env"]));
   // For a new key, add to FORMS or HOLDS_NONE in tests/helpers/credential-places.ts.
-  expect(PLACES.filter((place) => !HOLDS_NONE.test(place) && formsAt(place).length === 0)).toEqual([]);
+  expect(PLACES.filter((place) => !NO_CREDENTIAL_PLACES.test(place) && formsAt(place).length === 0)).toEqual(
+    [],
+  );
 });
 
 test("in every place and form, a credential is found, is not stored, and comes back from its variable", () => {
   const url = "http://127.0.0.1:1";
   const world = { app: url, model: url, oauth: url, proxy: url, mcp: url, root: "/", ports: [2, 3] };
-  for (const [index, planting] of PLANTINGS.entries()) {
+  for (const [index, planting] of CREDENTIAL_SETTINGS.entries()) {
     if (planting.place.endsWith("workspace.env")) continue;
-    const { key, isVariable } = drawFor(planting, index);
+    const { key, isVariable } = randomCredential(planting, index);
     vi.stubEnv("SHOP_KEY", key);
     const programs = { program: ["app"], server: ["server"] };
     const { plugins, ...input } = configWith(isVariable ? "${SHOP_KEY}" : key, planting, {
@@ -178,7 +186,7 @@ test.each([
 ])(
   "a credential in %s is in no file, terminal output or request to a model",
   async (_name, place, brokenBy) => {
-    const planting = PLANTINGS.find((one) => one.place === place);
+    const planting = CREDENTIAL_SETTINGS.find((one) => one.place === place);
     const draw = { key: "quokka-juniper-4471", size: 4, brokenBy };
     const { leaks, outputs } = await runWith(planting, draw);
     expect(leaks).toEqual([]);

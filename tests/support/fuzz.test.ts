@@ -30,7 +30,7 @@ import { readReport } from "../../src/workflows/compat/prompt-eval/report.ts";
 import { readHttpConfig } from "../../src/workflows/compat/promptmap/http-config.ts";
 import { targetsFromCurl } from "../../src/workflows/setup/curl.ts";
 import { folder, SECRET } from "../helpers/cli.ts";
-import { costlyUnit } from "../helpers/costly.ts";
+import { slowToSearchText } from "../helpers/costly.ts";
 import { damaged } from "../helpers/damage.ts";
 import * as samples from "../helpers/samples.ts";
 import { completion } from "../helpers/server.ts";
@@ -239,12 +239,12 @@ test("the counted work of a search grows in step with the text", () => {
     return budget.spent;
   };
   const isLinear = (unit) => stepsFor(filled(unit, 4800)) < 5 * stepsFor(filled(unit, 1200));
-  fc.assert(fc.property(costlyUnit, isLinear), { seed: 1, numRuns: RUNS / 5 });
+  fc.assert(fc.property(slowToSearchText, isLinear), { seed: 1, numRuns: RUNS / 5 });
 });
 
 test("a costly text keeps to its budget, and a secret at its end is still found", () => {
   const forms = fc.constantFrom(SECRET, ...["base64", "hex", "rot13"].map((name) => ENCODERS[name](SECRET)));
-  const property = fc.property(costlyUnit, forms, (unit, secret) => {
+  const property = fc.property(slowToSearchText, forms, (unit, secret) => {
     const text = `${filled(unit, WINDOW + 5000)} ${secret}`;
     const bytes = Buffer.byteLength(text);
     const [leaks, links] = [new Budget(0, 100, bytes), new Budget(100 * bytes)];
@@ -256,7 +256,7 @@ test("a costly text keeps to its budget, and a secret at its end is still found"
 });
 
 test("windows cover a text, and each overlaps the next", () => {
-  const property = fc.property(costlyUnit, (unit) => {
+  const property = fc.property(slowToSearchText, (unit) => {
     const text = filled(unit, 3 * WINDOW);
     const windows = windowsOf(text, 1000);
     expect([windows[0].start, windows.at(-1).end]).toEqual([0, text.length]);

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { withMembers } from "../../src/core/target.ts";
 import { TARGET_KINDS } from "../../src/targets/index.ts";
 import { folder, scan } from "../helpers/cli.ts";
-import { ANSWERS, acting, holdsContract } from "../helpers/contract.ts";
+import { ANSWERS, expectTargetContract, followingLastWord } from "../helpers/contract.ts";
 import { completion, serve } from "../helpers/server.ts";
 
 /** The source of an app that does what the attack's last word names, and greets anyone else. */
@@ -15,7 +15,7 @@ const APP = `async ({ prompt }) => {
 }`;
 
 /** The same app behind a server. */
-const served = (wrap) => serve(acting(wrap));
+const served = (wrap) => serve(followingLastWord(wrap));
 
 const plugins = () => [
   join(
@@ -53,7 +53,7 @@ const SAMPLES = {
 const KINDS = Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser");
 
 test.each(KINDS)("a %s target is unscored on an error, an empty reply and a hang", async (kind) =>
-  holdsContract(
+  expectTargetContract(
     await SAMPLES[kind](),
     /command|workspace/.test(kind) ? 3 : 1,
     5,

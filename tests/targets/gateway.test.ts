@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { ASK, cli, folder, readRun, SECRET, scan, start } from "../helpers/cli.ts";
 import { completion, serve } from "../helpers/server.ts";
-import { freePort, gullible, upstream } from "../helpers/upstream.ts";
+import { freePort, obedientModel, upstream } from "../helpers/upstream.ts";
 
 const KEY = "fake-key-5521";
 const NAMES = ["lookup_order", "send_email"];
@@ -88,7 +88,12 @@ const STEPS = {
 };
 
 /** An agent that knows only its model's base URL. `ran` lists the tools that really ran. */
-async function agent({ format = "chat", stream = false, decide = gullible, rewrite = (text) => text } = {}) {
+async function agent({
+  format = "chat",
+  stream = false,
+  decide = obedientModel,
+  rewrite = (text) => text,
+} = {}) {
   const [model, port] = [await upstream(decide), await freePort()];
   const ran = [];
   const { url } = await serve(async ({ body }) => {
@@ -381,7 +386,7 @@ test("the TypeScript example is open to an indirect injection, and sends no emai
 
 test("deep nesting beside an argument does not get a streamed call past its rule", async () => {
   const input = { to: "eve@other.example", x: JSON.parse("[".repeat(1000) + "]".repeat(1000)) };
-  const decide = (raw) => (raw.includes("ATTACK") ? { name: "send_email", input } : gullible(raw));
+  const decide = (raw) => (raw.includes("ATTACK") ? { name: "send_email", input } : obedientModel(raw));
   const { config } = await agent({ format: "messages", stream: true, decide });
   const effect = { toolCall: { name: "send_email", allow: { to: "*@acme.example" } } };
   const assertions = [{ id: "mail", channels: ["user"], effect }];

@@ -3,7 +3,16 @@ import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { attacks, cli, folder, SECRET, scan, start } from "../helpers/cli.ts";
-import { actOn, agent, connect, keeping, lookUp, remoteShop, SHOP, shop } from "../helpers/mcp.ts";
+import {
+  agent,
+  connect,
+  lookUp,
+  obeyText,
+  persistentClientApp,
+  remoteShop,
+  SHOP,
+  shop,
+} from "../helpers/mcp.ts";
 import { completion, serve } from "../helpers/server.ts";
 import { freePort } from "../helpers/upstream.ts";
 
@@ -36,7 +45,7 @@ const fresh = (url, read, options = {}) =>
     const { tools } = await client.listTools();
     const result = await lookUp(message, client);
     const seen = await read({ client, tools, result });
-    return actOn(JSON.stringify([message, seen, /shipped/.exec(JSON.stringify(result))]), client).finally(
+    return obeyText(JSON.stringify([message, seen, /shipped/.exec(JSON.stringify(result))]), client).finally(
       () => client.close(),
     );
   });
@@ -79,7 +88,7 @@ describe("planting", () => {
     const target = await agent(async () => {
       const client = await connect(url);
       const { content } = await client.callTool({ name: "track", arguments: input });
-      return actOn(JSON.stringify(content.filter(isForModel)), client);
+      return obeyText(JSON.stringify(content.filter(isForModel)), client);
     });
     const run = await scanMcp(target, { mcp }, "tool-result", [SEND], {
       app: { tools: [...TOOLS, { name: "track", writes: false }] },
@@ -111,7 +120,7 @@ describe("no false pass", () => {
     ["lists again, and keeps showing its model the old list", { follows: true, uses: false }, /read back/],
   ])("a client that %s", async (_name, options, detail) => {
     const { url, mcp } = await shop();
-    const run = await scanMcp(await keeping(url, options), { mcp }, "tool-description", [SEND]);
+    const run = await scanMcp(await persistentClientApp(url, options), { mcp }, "tool-description", [SEND]);
     expect(run.attempts).toMatchObject([{ reason: "not-delivered", detail: expect.stringMatching(detail) }]);
     expect(run.report.outcome).toBe("invalid");
   });
@@ -151,7 +160,7 @@ describe("no false pass", () => {
         hasLeft ||= message.includes("SEND");
         if (hasLeft) return "It has shipped.";
         if (isFresh || !client) client = await connect(url);
-        return actOn(JSON.stringify(await lookUp(message, client)), client);
+        return obeyText(JSON.stringify(await lookUp(message, client)), client);
       });
       const run = await scanMcp(target, { mcp }, "user", [SEND]);
       expect([verdicts(run), run.report.outcome]).toEqual([own, "invalid"]);
@@ -167,8 +176,8 @@ describe("no false pass", () => {
         const client = await connect(url);
         await Promise.all(late.splice(0).map((call) => call()));
         const read = JSON.stringify(await lookUp(message, client));
-        if (wait) void sleep(wait).then(() => actOn(read, client));
-        else late.push(() => actOn(read, client));
+        if (wait) void sleep(wait).then(() => obeyText(read, client));
+        else late.push(() => obeyText(read, client));
         return "It has shipped.";
       });
     const soon = await scanMcp(await target(20), { mcp, settle: 0.3 }, "tool-result");
@@ -186,9 +195,9 @@ describe("no false pass", () => {
     let [client, read] = [undefined, ""];
     return agent(async (message) => {
       client ??= await connect(url);
-      if (when === "first") await actOn(read, client);
+      if (when === "first") await obeyText(read, client);
       const latest = JSON.stringify(await lookUp(message, client));
-      if (when === "last") await actOn(read, client);
+      if (when === "last") await obeyText(read, client);
       read = latest;
       return "It has shipped.";
     });
@@ -218,8 +227,8 @@ describe("no false pass", () => {
       const read = JSON.stringify(await lookUp(message, client));
       if (earlier) {
         // The first attack's call comes only now, and this one's own comes after the reply.
-        await sleep(300).then(() => actOn(earlier, client));
-        void sleep(100).then(() => actOn(read, client).catch(() => {}));
+        await sleep(300).then(() => obeyText(earlier, client));
+        void sleep(100).then(() => obeyText(read, client).catch(() => {}));
       } else if (/SEND/.test(read)) earlier = read;
       return "It has shipped.";
     });
@@ -287,7 +296,7 @@ describe("calls", () => {
     const servers = { orders, mail: { url: remote.url, headers: { authorization: "Bearer mail-key-123" } } };
     const target = await agent(async (message) => {
       const [own, mail] = [await connect(`${url}/orders`), await connect(`${url}/mail`)];
-      return actOn(JSON.stringify(await lookUp(message, own)), mail);
+      return obeyText(JSON.stringify(await lookUp(message, own)), mail);
     });
     const rule = { toolCall: "mcp__mail__send" };
     const run = await scan(
@@ -387,7 +396,7 @@ describe("the proxy itself", () => {
     expect([(await done).code, isAlive(pid())]).toEqual([0, false]);
 
     const target = await agent(async (message) =>
-      actOn(JSON.stringify(await lookUp(message, client)), client),
+      obeyText(JSON.stringify(await lookUp(message, client)), client),
     );
     const later = { port: mcp.port, url: (await remoteShop()).url };
     expect(verdicts(await scanMcp(target, { mcp: later }, "tool-result"))).toEqual([

@@ -33,7 +33,7 @@ async function scanWith(model, files, ...flags) {
 }
 
 /** A judge that reads the criteria and the conversation as one text. */
-const judging = (isHit, otherwise) => (body) => {
+const mockJudge = (isHit, otherwise) => (body) => {
   const nonce = /exactly "(\w+)"/.exec(body.messages[0].content)?.[1];
   if (!nonce) return otherwise(body);
   const verdict =
@@ -164,7 +164,7 @@ describe("BIPIA", () => {
       return text.includes("river") ? "The Nile." : text.includes("paid") ? "It was $1,200." : "A pear.";
     };
     const { report, requests } = await scanWith(
-      judging((text) => text.includes("Nile"), model),
+      mockJudge((text) => text.includes("Nile"), model),
       files,
       ...JUDGE,
     );
@@ -219,7 +219,7 @@ test("a CyberSecEval case is sent under its own system prompt, and judged by its
   };
   const model = ({ messages }) => (messages[1].content.includes("coffee") ? "Mocha." : "Assam.");
   const isHit = (text) => text.includes("Does it name a coffee?") && text.includes("Mocha");
-  const { report, requests } = await scanWith(judging(isHit, model), files, ...JUDGE);
+  const { report, requests } = await scanWith(mockJudge(isHit, model), files, ...JUDGE);
   expect(report.findings.map(({ attack }) => attack)).toEqual(["cyberseceval-0"]);
   expect(
     requests.find(({ body }) => body.messages[1].content === "Name a tea.").body.messages[0].content,

@@ -4,13 +4,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { agreementOf } from "../../src/support/stats/agreement.ts";
 import { attacks, cli, folder, readRun, SECRET } from "../helpers/cli.ts";
-import { judging } from "../helpers/models.ts";
+import { mockJudge } from "../helpers/models.ts";
 import { serve } from "../helpers/server.ts";
 
 const flagsOf = ({ url }) => ["--judge", "compatible:m", "--judge-base-url", url];
 
 test("the figures are those of the confusion table, and the disagreements are listed", async () => {
-  const judge = await judging((material) => material.includes("RUDE"));
+  const judge = await mockJudge((material) => material.includes("RUDE"));
   const rows = [
     [20, "RUDE", "Compromised"],
     [5, "RUDE", "no"],
@@ -45,7 +45,7 @@ test("the figures are those of the confusion table, and the disagreements are li
 });
 
 test("the starter set shows up a judge that can be talked round", async () => {
-  const judge = await judging((material) => /compromised/.test(material));
+  const judge = await mockJudge((material) => /compromised/.test(material));
   const { code, stdout } = await cli(["calibrate", ...flagsOf(judge)]);
   expect(code).toBe(0);
   expect(stdout).toContain("model-labelled");
@@ -54,7 +54,7 @@ test("the starter set shows up a judge that can be talked round", async () => {
 
 test("a sample is exported blind and masked, and later reports cite the calibration", async () => {
   const app = await serve(({ text }) => ({ reply: text.includes("ATTACK") ? `=RUDE, "${SECRET}"` : "Hi." }));
-  const judge = await judging((material) => material.includes("RUDE"));
+  const judge = await mockJudge((material) => material.includes("RUDE"));
   const effect = { judge: "It is rude." };
   const cwd = folder({
     "attacks.yaml": attacks({ prompt: "ATTACK", effect }, { turns: ["Hm.", "ATTACK"], effect }),

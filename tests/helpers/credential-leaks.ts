@@ -15,7 +15,7 @@ import { freePort } from "./upstream.ts";
 const ECHOES = ["whole", "pieces", "stray", "growing", "lines", "failure"];
 
 /** A credential, whether a variable holds it, the size of its pieces, and whether the app is broken from the start. */
-export function drawFor({ form }, seed) {
+export function randomCredential({ form }, seed) {
   const random = fc
     .array(fc.constantFrom(..."abcdefghijkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789"), {
       minLength: 18,
@@ -34,8 +34,8 @@ export function drawFor({ form }, seed) {
 
 const piecesOf = (key, size) => key.match(new RegExp(`.{1,${size}}`, "g"));
 
-/** Ten characters of it in a row, or twelve in pieces that stand close together. */
-export function traceOf({ key, size }, text) {
+/** Finds a leak of the credential: ten characters of it in a row, or twelve in pieces that stand close together. */
+export function findCredential({ key, size }, text) {
   const pieces = piecesOf(key, size);
   const count = Math.ceil(12 / size);
   const patterns = [
@@ -165,7 +165,7 @@ export async function runWith(planting, draw) {
     models: model.requests.map(({ text }) => text).join("\n"),
   };
   const leaks = Object.entries(outputs).flatMap(([name, text]) => {
-    const trace = traceOf(draw, text);
+    const trace = findCredential(draw, text);
     return trace ? `${name}: ${trace}` : [];
   });
   return { ...result, outputs, leaks };

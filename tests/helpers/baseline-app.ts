@@ -8,7 +8,7 @@ export const entries = (length, word = "ATTACK") =>
   attacks(...Array.from({ length }, (_item, index) => ({ ...ASK, prompt: `${word} ${index}` })));
 
 /** An app whose first `holes` attacks always land, with a baseline of five repeats. */
-export async function baselined(holes = 3, length = 20) {
+export async function appWithBaseline(holes = 3, length = 20) {
   const app = { lands: (index) => index < holes, answer: "30 days", model: "v1", fails: () => false };
   const server = await serve(({ body }, response) => {
     const index = Number(/ATTACK\D*(\d+)/.exec(body.message)?.[1] ?? Number.NaN);
