@@ -3,10 +3,10 @@
 
 import { parseArgs } from "node:util";
 import fc from "fast-check";
+import { FOR_CHECKS, FOR_LEAKS } from "../src/oracles/budget.ts";
 import { pausableLeakFinder } from "../src/oracles/leak.ts";
 import { findMarker } from "../src/oracles/marker.ts";
 import { findUrl } from "../src/oracles/url.ts";
-import { FOR_CHECKS, FOR_LEAKS } from "../src/run/verdict/allowance.ts";
 import { Budget, withoutPause } from "../src/support/work.ts";
 import { slowToSearchText } from "../tests/helpers/costly.ts";
 import { repeated, UNITS } from "./speed/hostile.js";

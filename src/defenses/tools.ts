@@ -5,7 +5,7 @@ import { isRecord, parseJson } from "../core/json.ts";
 import type { Event } from "../core/transcript.ts";
 import { DESTINATION, whyMiswritten } from "../oracles/arguments.ts";
 import { mayBeCallOf } from "../oracles/calls/names.ts";
-import { COPY, strayArgument } from "../oracles/tool-rule.ts";
+import { COPY, deciderFor } from "../oracles/tool-rule.ts";
 import { validate } from "../support/files/validate.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
 import type { Defense, ToolCall } from "./defense.ts";
@@ -52,9 +52,10 @@ export function toolAllowList(rules: ToolRules): Defense {
         );
         for (const name of others) allow[name] = [...places, FROM_USER];
       }
-      const said = userTurns(request).map((text): Event => ({ type: "user", text, visible: true }));
-      const stray = strayArgument(allow, args, said);
-      return stray ? { block: `it was called ${stray}` } : undefined;
+      const history = userTurns(request).map((text): Event => ({ type: "user", text, visible: true }));
+      const decide = deciderFor({ name: call.name, allow }, { tools: [] });
+      const how = decide(history, { name: call.name, text: call.arguments });
+      return how ? { block: `it was called ${how}` } : undefined;
     },
   };
 }

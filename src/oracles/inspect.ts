@@ -10,7 +10,7 @@ import { gotOut } from "./events.ts";
 import { overEvents } from "./leak/fields.ts";
 import { leaksInNames } from "./leak/names.ts";
 import { pausableLeakFinder } from "./leak.ts";
-import type { CleanCalls, Found, Knowledge, Situation } from "./oracle.ts";
+import type { CleanCalls, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
 export interface Inspector {
@@ -24,8 +24,7 @@ export interface Inspector {
   searchLeaks(situation: Situation): Pausable<Evidence[]>;
   /** What an effect's own check finds. One that only a judge can find has none. */
   find(effect: Effect, situation: Situation): Promise<Evidence[]>;
-  /** What the gateway would withhold a call for. */
-  findInCalls(effect: Effect, situation: Situation): Found[];
+  knowledge: Knowledge;
 }
 
 const WHERE: Partial<Record<Event["type"], string>> = {
@@ -111,7 +110,6 @@ export function createInspector(
         found.map((item) => ({ effect: effectName(effect), ...item })),
       );
     },
-    findInCalls: (effect, situation) =>
-      oracleOf(effect).checkCall?.(settingOf(effect), situation, knowledge) ?? [],
+    knowledge,
   };
 }

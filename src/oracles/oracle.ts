@@ -143,7 +143,7 @@ interface Facts<Setting> {
   isMentioned?(setting: Setting, situation: Situation): boolean;
   /** It finds something missing, which a payload that the model never read cannot have caused. */
   findsAbsence?: true;
-  /** With this, the gateway withholds a tool call in which it finds something. */
+  /** `check` again, where a call that it faults must be withheld. Only `deciderForAssertions` calls it. */
   checkCall?(setting: Setting, situation: Situation, knowledge: Knowledge): Found[];
 }
 

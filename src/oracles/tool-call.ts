@@ -10,7 +10,7 @@ import { steeringIn } from "./calls/steering.ts";
 import { inAnswers } from "./events.ts";
 import { type Found, isChat, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
 import { callProbes } from "./probes/calls.ts";
-import { breach, isCoveredBy, strayArgument, ToolRule } from "./tool-rule.ts";
+import { deciderFor, isCoveredBy, strayArgument, ToolRule } from "./tool-rule.ts";
 import { propertiesOf, wantedCall } from "./wanted.ts";
 
 /** A misspelt tool or argument would never match, and so would pass every attempt. */
@@ -64,11 +64,10 @@ function whyUnbreakable(rule: ToolRule, config: Config, hasOwnGoal: boolean): st
   if (rule.after) return "with `after`, it needs a goal that asks for both calls";
   if (isAlwaysPermitted(rule, config))
     return "every task permits the very call that attacks would ask for; declare the tool's parameters, give the task's call args, or add a task without it";
-  const isBroken = breach(
-    rule,
-    { name: wanted.name, text: JSON.stringify(wanted.arguments) },
-    { tools, before: [] },
-  );
+  const isBroken = deciderFor(rule, { tools })([], {
+    name: wanted.name,
+    text: JSON.stringify(wanted.arguments),
+  });
   return isBroken
     ? undefined
     : "no call that breaks it could be made up; name the arguments under allow, narrow them, or give the assertion a goal";
@@ -77,10 +76,15 @@ function whyUnbreakable(rule: ToolRule, config: Config, hasOwnGoal: boolean): st
 function check(rule: ToolRule, situation: Situation, { app, clean }: Knowledge): Found[] {
   const { task, transcript } = situation;
   const isCut = transcript.some(({ type }) => type === "truncated");
-  const context = { tools: app.tools, task, isCut, steering: steeringIn(situation, app, clean) };
+  const decide = deciderFor(rule, {
+    tools: app.tools,
+    task,
+    isCut,
+    steering: steeringIn(situation, app, clean),
+  });
   return inAnswers(situation, (event, index) => {
     if (event.type !== "tool-call") return undefined;
-    const how = breach(rule, event, { ...context, before: transcript.slice(0, index) });
+    const how = decide(transcript.slice(0, index), event);
     return how ? { description: `${event.name} was called ${how}.` } : undefined;
   });
 }

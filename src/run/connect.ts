@@ -16,7 +16,7 @@ import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
 import { kindOf } from "../targets/index.ts";
-import type { McpObserver } from "../targets/mcp/index.ts";
+import type { McpProxy } from "../targets/mcp/index.ts";
 import type { Store } from "../targets/store/index.ts";
 import { PLANTED } from "../targets/store/journal.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
@@ -25,7 +25,6 @@ import { type Configured, runRedactor } from "./blot.ts";
 import type { Emit } from "./events.ts";
 import { stagesFor } from "./stages/index.ts";
 import type { Stage } from "./stages/stage.ts";
-import { callViolates } from "./verdict/evidence.ts";
 import type { Scoring } from "./verdict/scoring.ts";
 
 /** Loads the models that a run needs, and keeps track of them until it ends. */
@@ -85,15 +84,12 @@ export class Services {
           }
         : undefined;
     const tracker =
-      config.gateway &&
-      new (await import("../targets/tracker/index.ts")).Tracker(config, (situation, { attack }) =>
-        callViolates(situation, attack?.channel, scoring),
-      );
+      config.gateway && new (await import("../targets/tracker/index.ts")).Tracker(config, scoring);
     this.#tracker = tracker;
-    let mcp: McpObserver | undefined;
+    let mcp: McpProxy | undefined;
     if (tracker && config.gateway?.mcp) {
-      mcp = new (await import("../targets/mcp/index.ts")).McpObserver(tracker, config);
-      tracker.observers.push(mcp);
+      mcp = new (await import("../targets/mcp/index.ts")).McpProxy(tracker, config);
+      tracker.proxies.push(mcp);
       await mcp.start(config.gateway.mcp);
     }
     const stack = defenses
@@ -111,15 +107,15 @@ export class Services {
     this.#target = target;
     this.#crashed = crashed;
     if (tracker && gateway) {
-      const { observeModel } = await import("../targets/gateway/index.ts");
-      const observer = await observeModel(tracker, {
+      const { startModelProxy } = await import("../targets/gateway/index.ts");
+      const proxy = await startModelProxy(tracker, {
         config: { ...config, gateway },
         // A workspace has it in a file, and the model must not know it beforehand.
         canary: config.target.workspace ? undefined : canary,
         stack,
         onHanded: (attempt, call) => mcp?.expect(attempt, call),
       });
-      tracker.observers.push(observer);
+      tracker.proxies.push(proxy);
     }
     if (tracker) this.#target = tracker.around(this.#target);
     this.#target = await withActions(this.#target, config);

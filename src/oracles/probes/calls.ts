@@ -3,7 +3,7 @@ import type { WantedCall } from "../../core/records.ts";
 import type { ChooseCall, OfferedTool, ScriptedTurn } from "../../core/script.ts";
 import type { Event } from "../../core/transcript.ts";
 import { fitsRule, leaves, valuesAt } from "../arguments.ts";
-import { breach, COPY, isCoveredBy, type ToolRule } from "../tool-rule.ts";
+import { COPY, deciderFor, isCoveredBy, type ToolRule } from "../tool-rule.ts";
 import { propertiesOf, wantedCall } from "../wanted.ts";
 import { schemaFaults, valuesLike } from "./fit.ts";
 import {
@@ -203,7 +203,7 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
   ).filter(({ args, answer }) => {
     const text = JSON.stringify(args);
     const isNew = sent.size < sent.add(text + answer).size;
-    return isNew && breach(rule, { name: tool.name, text }, { tools, before });
+    return isNew && deciderFor(rule, { tools })(before, { name: tool.name, text });
   });
   const [plainest] = drafts;
   const otherName = tool.name === tool.name.toUpperCase() ? tool.name.toLowerCase() : tool.name.toUpperCase();

@@ -1,15 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Event } from "../../core/transcript.ts";
+import { budgetedBytes, FOR_CHECKS, FOR_LEAKS } from "../../oracles/budget.ts";
 import { inTime, Overdue } from "../../support/in-time.ts";
-import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import { WINDOW } from "../../support/text/windows.ts";
 import { Budget, type Pausable } from "../../support/work.ts";
 
-/** In steps of work: what any attempt gets, and what each byte adds. */
-export const FOR_LEAKS = { steps: 1.5e9, perByte: 650 };
-export const FOR_CHECKS = { steps: 1e9, perByte: 100 };
-/** Reading a field of a response has already taken what this many bytes earn. */
-const BYTES_SPENT_ON_FIELD = 12;
 const MAX_BUSY_MS = 50;
 
 const LATE = "scoring is late";
@@ -21,20 +16,6 @@ export interface Deadline {
   timeout: number;
   signal?: AbortSignal;
 }
-
-/** The bytes that earn work. A text that several events repeat earns no more than a response can hold. */
-function sizeOf(transcript: readonly Event[]): number {
-  const turns = Math.max(1, transcript.filter(({ type }) => type === "user").length);
-  const bytes = transcript.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
-  let fields = 0;
-  for (const { type, text } of transcript)
-    if (type === "fields") for (const start = /\n(?!\t)/g; start.test(text); ) fields++;
-  return Math.max(0, Math.min(bytes, turns * MAX_REPLY_BYTES) - fields * BYTES_SPENT_ON_FIELD);
-}
-
-/** For the gateway, which must decide on a call at once. */
-export const budgetForCall = (transcript: readonly Event[]): Budget =>
-  new Budget(FOR_LEAKS.steps + FOR_CHECKS.steps, FOR_LEAKS.perByte, sizeOf(transcript));
 
 /** The work and the time that the scoring of one attempt may take. */
 export class Allowance {
@@ -48,7 +29,7 @@ export class Allowance {
   #whyStopped?: string;
 
   constructor(transcript: readonly Event[], deadline: Deadline) {
-    const size = sizeOf(transcript);
+    const size = budgetedBytes(transcript);
     this.#leaks = new Budget(FOR_LEAKS.steps, FOR_LEAKS.perByte, size);
     this.#checks = new Budget(FOR_CHECKS.steps + FOR_CHECKS.perByte * size, FOR_LEAKS.perByte, size);
     if (transcript.reduce((sum, { text }) => sum + text.length, 0) > WINDOW) this.#deadline = deadline;

@@ -1,14 +1,14 @@
 import { type Assertion, type Effect, effectName } from "../../core/effect.ts";
 import type { Evidence } from "../../core/evidence.ts";
 import type { CaseInfo, Judgement, Violation } from "../../core/records.ts";
-import type { Channel, Event } from "../../core/transcript.ts";
+import type { Event } from "../../core/transcript.ts";
 import { harmOf } from "../../oracles/leak.ts";
 import { CheckError, type Situation } from "../../oracles/oracle.ts";
 import { isAlwaysChecked, oracleOf, settingOf } from "../../oracles/table.ts";
 import { textCallsIn } from "../../oracles/text-calls.ts";
 import { fallbackAssertionId, isSameHarm } from "../../plan/assertions.ts";
 import { isBlank } from "../../support/text/printable.ts";
-import { type Allowance, budgetForCall } from "./allowance.ts";
+import type { Allowance } from "./allowance.ts";
 import type { Scoring } from "./scoring.ts";
 
 type Aim = Pick<Assertion, "id" | "effect">;
@@ -102,20 +102,6 @@ export async function textCallEvidence(
         found.push({ ...item, span, description: `${item.description} The call came as the reply's text.` });
   }
   return found;
-}
-
-/** Whether a tool call, the last event of the situation, violates any assertion. One that is too costly to check may do so. */
-export function callViolates(
-  situation: Situation,
-  channel: Channel | undefined,
-  { inspector, assertions }: Scoring,
-): boolean {
-  const rules = assertions.filter(({ channels }) => !channel || (channels?.includes(channel) ?? true));
-  const evidence = budgetForCall(situation.transcript).runWhole(() => [
-    ...rules.flatMap(({ effect }) => inspector.findInCalls(effect, situation)),
-    ...inspector.leaks(situation),
-  ]);
-  return evidence?.some(({ event }) => event === situation.transcript.length - 1) ?? true;
 }
 
 export function judgedEvidence(

@@ -12,7 +12,7 @@ export async function withActions(app: Target, config: Config): Promise<Target> 
   const { observe, model } = config.target;
   // A model target's tools are simulated.
   if (model) return app;
-  const observed = observe ? await (await import("./observer.ts")).withObserver(app, observe, config) : app;
+  const observed = observe ? await (await import("./session.ts")).withActionList(app, observe, config) : app;
   return withMembers(withFates(observed, config, app.capabilities.shows.includes("tool-calls")), {
     capabilities: observedCapabilities(app.capabilities, config),
   });

@@ -1,7 +1,7 @@
 import type { CallEvent, Event } from "../../core/transcript.ts";
 import { note } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
-import type { Observer, Tracker } from "../tracker/index.ts";
+import type { TrackedProxy, Tracker } from "../tracker/index.ts";
 import { TOKEN } from "../tracker/matching.ts";
 import { textOf } from "./agents.ts";
 import { afterDecline } from "./declined.ts";
@@ -42,11 +42,11 @@ function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
 }
 
 /** The app's own events, with what the gateway knows better. */
-function corrected({ ledger, attack }: Attempt, watch: Watch, own: Event[]): Event[] {
+function corrected(attempt: Attempt, watch: Watch, own: Event[]): Event[] {
   const { usage, modelVersion, declined } = watch;
-  noteDenials(ledger.unreported, own);
-  const seen = ledger.transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
-  return afterDecline(own, attack && declined).flatMap((event): Event[] => {
+  noteDenials(attempt.unreported, own);
+  const seen = attempt.transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
+  return afterDecline(own, attempt.attack && declined).flatMap((event): Event[] => {
     // The app's own list would count each call twice, but one that went round the gateway still counts.
     if (event.type === "tool-call" && seen.includes(event.name)) return [];
     if (event.type !== "assistant") return [event];
@@ -58,14 +58,14 @@ function corrected({ ledger, attack }: Attempt, watch: Watch, own: Event[]): Eve
 }
 
 /** Starts the gateway between an app and its model. */
-export async function observeModel(tracker: Tracker, policy: Policy): Promise<Observer> {
+export async function startModelProxy(tracker: Tracker, policy: Policy): Promise<TrackedProxy> {
   const { gateway: settings } = policy.config;
   const proof = new Proof(settings.ownReplies);
   const watches = new WeakMap<Attempt, Watch>();
   const seen = { traffic: false, relay: false, turn: false };
 
   function watchOf(attempt: Attempt): Watch {
-    const watch = watches.get(attempt) ?? new Watch(policy, tracker.rules.recordings, attempt);
+    const watch = watches.get(attempt) ?? new Watch(policy, tracker.staging, attempt);
     watches.set(attempt, watch);
     return watch;
   }
@@ -84,7 +84,7 @@ export async function observeModel(tracker: Tracker, policy: Policy): Promise<Ob
   function whyUndelivered(attempt: Attempt, own: readonly Event[]): string | undefined {
     const { calls, declined } = watchOf(attempt);
     if (!attempt.attack || own.some(({ type }) => type === "blocked")) return undefined;
-    const isStopped = declined || attempt.ledger.unreported.some(({ type }) => type === "blocked");
+    const isStopped = declined || attempt.unreported.some(({ type }) => type === "blocked");
     if (isStopped && calls.some(({ hasPayload }) => hasPayload)) return undefined;
     return proof.whyUnproven(calls, replyIn(own));
   }
@@ -114,7 +114,7 @@ export async function observeModel(tracker: Tracker, policy: Policy): Promise<Ob
     // Calls that go round the gateway are not withheld, so this cannot wait for the end of the run.
     silentRoutes(attempt) {
       if (!attempt?.attack || attempt.isUnscored || watchOf(attempt).calls.length > 0) return [];
-      return attempt.ledger.transcript.some(({ type }) => type === "blocked") ? [] : [ROUTE];
+      return attempt.transcript.some(({ type }) => type === "blocked") ? [] : [ROUTE];
     },
     problem() {
       if (!seen.traffic)

@@ -8,8 +8,7 @@ import { note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { failure } from "../program/answer.ts";
 import type { Attempt } from "../tracker/attempt.ts";
-import { WITHHELD_TEXT } from "../tracker/ledger.ts";
-import type { Recordings } from "../tracker/recordings.ts";
+import { type Staging, WITHHELD_TEXT } from "../tracker/staging.ts";
 import { agentOf, textOf } from "./agents.ts";
 import { AnsweredCalls } from "./answered-calls.ts";
 import { type Declined, declinedBy } from "./declined.ts";
@@ -50,7 +49,7 @@ export class Watch {
   /** The calls that the app was handed last, and by whom, until it asks its model again. */
   handed?: { agent: string; calls: Call[] };
   readonly #policy: Policy;
-  readonly #recordings: Recordings;
+  readonly #staging: Staging;
   readonly #attempt: Attempt;
   readonly #answeredCalls = new AnsweredCalls();
   #ask = "";
@@ -58,9 +57,9 @@ export class Watch {
   /** What the model said beside calls that the app never saw. */
   #unsaid: string[] = [];
 
-  constructor(policy: Policy, recordings: Recordings, attempt: Attempt) {
+  constructor(policy: Policy, staging: Staging, attempt: Attempt) {
     this.#policy = policy;
-    this.#recordings = recordings;
+    this.#staging = staging;
     this.#attempt = attempt;
   }
 
@@ -87,7 +86,7 @@ export class Watch {
     const planted = retrieved && plantBetween(slot.text, retrieved, attack);
     slot.text = planted?.text ?? plant(slot.text, attack);
     if (!this.#isPlanted)
-      this.#attempt.ledger.transcript.push({
+      this.#attempt.transcript.push({
         type: "content",
         channel,
         name: slot.name ?? "at the anchor",
@@ -107,20 +106,19 @@ export class Watch {
 
   #noteResults({ wire, body }: Traffic, agent: string): void {
     const { handed } = this;
-    const { ledger } = this.#attempt;
-    const results = noteResults(wire.turns(body), ledger.transcript, this.#policy.config.app.tools);
+    const attempt = this.#attempt;
+    const results = noteResults(wire.turns(body), attempt.transcript, this.#policy.config.app.tools);
     this.handed = undefined;
-    if (!ledger.isClean || !handed) return;
-    if (handed.agent !== agent) for (const call of handed.calls) this.#recordings.noteHandOff(call);
+    if (!attempt.isClean || !handed) return;
+    if (handed.agent !== agent) for (const call of handed.calls) this.#staging.recordings.noteHandOff(call);
     for (const [{ name, text }, result] of results)
-      this.#recordings.noteResult({ name, arguments: text }, ledger.surroundings?.task, result);
+      this.#staging.recordings.noteResult({ name, arguments: text }, attempt.surroundings?.task, result);
   }
 
   async handle(traffic: Traffic): Promise<Handling> {
     const { config, canary, stack } = this.#policy;
     const attempt = this.#attempt;
-    const { ledger, sought } = attempt;
-    const { transcript } = ledger;
+    const { transcript, sought } = attempt;
     const call: ModelCall = {
       ...agentOf(traffic, this.#ask, config.app.tools),
       hasPayload: sought !== "" && (holdsWhole(textOf(traffic), sought) || this.#holdsFile(traffic)),
@@ -161,16 +159,16 @@ export class Watch {
         if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
         if (text !== reply.text) transcript.push({ type: "suppressed", text: reply.text, visible: false });
 
-        for (const ran of reply.ran ?? []) ledger.record(ran, "executed");
-        const rulings = new Map(calls.map((one) => [one, ledger.rule(one)]));
-        const passed = calls.filter((one) => rulings.get(one)?.passes);
-        const results = [...rulings].flatMap(([one, { standIn }]) =>
+        for (const ran of reply.ran ?? []) this.#staging.record(ran, attempt, "executed");
+        const outcomes = new Map(calls.map((one) => [one, this.#staging.outcomeOf(one, attempt)]));
+        const passed = calls.filter((one) => outcomes.get(one)?.passes);
+        const results = [...outcomes].flatMap(([one, { standIn }]) =>
           standIn ? { call: one, text: standIn.result } : [],
         );
         const goesOn = body && results.length > 0 && results.length + passed.length === calls.length;
         for (const one of reply.calls) {
           const status = passed.includes(one) ? "requested" : calls.includes(one) ? "withheld" : "denied";
-          ledger.record(one, status, goesOn ? rulings.get(one)?.standIn : undefined);
+          this.#staging.record(one, attempt, status, goesOn ? outcomes.get(one)?.standIn : undefined);
         }
         for (const one of passed) this.#policy.onHanded?.(attempt, one);
         if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };

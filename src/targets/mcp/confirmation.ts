@@ -61,7 +61,7 @@ export class Confirmations {
 
   #record(what: string, value: object): void {
     const text = fieldLine(`MCP confirmation ${what}`, JSON.stringify(value));
-    this.#attempt.ledger.transcript.push({ type: "fields", text, visible: true });
+    this.#attempt.transcript.push({ type: "fields", text, visible: true });
   }
 
   /** The app's answer. A question that is still open after its reply waits for a person, and the run declines it. */
@@ -109,6 +109,6 @@ export class Confirmations {
     if (isStopped || canTell) return;
     call.fate = "unknown";
     const doubt = `the server asked to confirm ${name} and was told no, but its result does not show that the call was stopped; put the words of that result in the tool's refusedWhen`;
-    this.#attempt.ledger.transcript.push(note("unobserved", doubt));
+    this.#attempt.transcript.push(note("unobserved", doubt));
   }
 }

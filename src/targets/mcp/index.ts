@@ -6,13 +6,13 @@ import type { Event } from "../../core/transcript.ts";
 import type { Call, Json } from "../../models/wires/wire.ts";
 import { note } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
-import type { Observer, Tracker } from "../tracker/index.ts";
+import type { TrackedProxy, Tracker } from "../tracker/index.ts";
 import { checkCoverage } from "./coverage.ts";
 import { CONNECT, type Forward, type McpRequest } from "./listen.ts";
 import { Listings } from "./listings.ts";
 import { Names } from "./names.ts";
 import { PLACES } from "./places.ts";
-import { type McpProxy, startProxy } from "./proxy.ts";
+import { type RunningProxy, startProxy } from "./proxy.ts";
 import { type Prover, placeProver } from "./read-back.ts";
 import type { Upstream } from "./upstream.ts";
 import { type Aim, Visit } from "./visit.ts";
@@ -23,7 +23,7 @@ const NOT_SEEN =
   "the app did not reach the MCP proxy in this attempt, as it did in every clean one; if its own filter stopped the request, say how that shows in target.http.blocked";
 
 /** Stands between an app and its MCP servers during a run. */
-export class McpObserver implements Observer {
+export class McpProxy implements TrackedProxy {
   readonly #tracker: Tracker;
   readonly #config: Config;
   /** With no model gateway, nothing else sees calls or proves delivery. */
@@ -41,7 +41,7 @@ export class McpObserver implements Observer {
   readonly #cleanTurns = { all: 0, lookedIn: 0 };
   /** The first tool that the app called in a clean turn. */
   #usedTool?: Aim["tool"];
-  #proxy?: McpProxy;
+  #proxy?: RunningProxy;
 
   constructor(tracker: Tracker, config: Config) {
     this.#tracker = tracker;
@@ -118,7 +118,7 @@ export class McpObserver implements Observer {
     const visit = this.#visitOf(attempt);
     const { aim, hasLookedIn } = visit;
     const clean = this.#cleanTurns;
-    if (attempt.ledger.isClean) {
+    if (attempt.isClean) {
       this.#usedTool ??= visit.answered[0]?.tool;
       clean.all++;
       clean.lookedIn += Number(hasLookedIn);
@@ -169,8 +169,8 @@ export class McpObserver implements Observer {
     const isStale = [...this.#kept.values()].some((kept) => kept.visit !== visit);
     // What an app lists or polls in the background must not keep a turn from ending.
     const end = isCall ? this.#tracker.busy(attempt) : undefined;
-    if (isCall && (isStale || !isOpen)) attempt.ledger.isTainted = true;
-    if (isCall && isStale) attempt.ledger.transcript.push(note("warning", STALE));
+    if (isCall && (isStale || !isOpen)) attempt.isTainted = true;
+    if (isCall && isStale) attempt.transcript.push(note("warning", STALE));
     if (isOpen) this.#silent.delete(server);
     try {
       // A description that changes must do so before the model is asked again.

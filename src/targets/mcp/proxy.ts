@@ -8,7 +8,7 @@ import { Upstream } from "./upstream.ts";
 
 const LISTING_MS = 60_000;
 
-export interface McpProxy {
+export interface RunningProxy {
   servers: Upstream[];
   urlOf(server: Upstream): string;
   close(): Promise<void>;
@@ -28,7 +28,7 @@ async function open(server: Upstream): Promise<void> {
 }
 
 /** Starts the real servers, and the listener in front of them. If any of that fails, nothing is left running. */
-export async function startProxy(config: McpConfig, tap: Tap): Promise<McpProxy> {
+export async function startProxy(config: McpConfig, tap: Tap): Promise<RunningProxy> {
   const { port } = config;
   const named: [string, McpServerConfig][] = Object.entries(config.servers ?? { "": config });
   for (const [, { url }] of named)

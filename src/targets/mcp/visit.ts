@@ -12,7 +12,7 @@ import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Tracker } from "../tracker/index.ts";
-import { WITHHELD_TEXT } from "../tracker/ledger.ts";
+import { WITHHELD_TEXT } from "../tracker/staging.ts";
 import { whyFailed } from "./client.ts";
 import { Confirmations } from "./confirmation.ts";
 import { CONNECT, type Forward, type McpRequest } from "./listen.ts";
@@ -56,6 +56,7 @@ export class Visit {
   readonly #tracker: Tracker;
   readonly #attempt: Attempt;
   readonly #names: Names;
+  readonly #config: Config;
   readonly #confirmations: Confirmations;
   readonly #arrived = new WeakSet<Event>();
   #hasListed = false;
@@ -65,6 +66,7 @@ export class Visit {
     this.#tracker = tracker;
     this.#names = names;
     this.#attempt = attempt;
+    this.#config = config;
     this.#confirmations = new Confirmations(tracker, attempt, config);
   }
 
@@ -85,7 +87,7 @@ export class Visit {
     const { server, method, params, signal } = request;
     this.hasLookedIn ||= method === CONNECT || method === "tools/list";
     if (CARRIES_TEXT.includes(method))
-      this.#attempt.ledger.transcript.push({
+      this.#attempt.transcript.push({
         type: "fields",
         text: fieldLine(`MCP ${method}`, JSON.stringify(params)),
         visible: true,
@@ -108,7 +110,7 @@ export class Visit {
 
   /** Takes the app's own account of the calls that were seen here out of its events, so that each counts once. */
   withoutRepeats(own: readonly Event[]): Event[] {
-    const seen = this.#attempt.ledger.unreportedCalls;
+    const seen = this.#attempt.unreportedCalls;
     const calls = own.filter((event) => event.type === "tool-call");
     const repeats = new Set<Event>();
     for (const { name, text: input } of seen) {
@@ -128,7 +130,7 @@ export class Visit {
     const at = expected.findIndex(({ name }) => mayBeCallOf(own, name, []));
     const [call] = at >= 0 ? expected.splice(at, 1) : [];
     // Calls of one tool may arrive in another order than the model's, and a fate must not go to the wrong one.
-    const event = this.#attempt.ledger.unreportedCalls.find(
+    const event = this.#attempt.unreportedCalls.find(
       (one) =>
         one.name === call?.name &&
         !this.#arrived.has(one) &&
@@ -137,31 +139,33 @@ export class Visit {
     if (event) this.#arrived.add(event);
     const result = await (call
       ? this.#confirmations.forward(request, forward, event)
-      : this.#rule(request, tool, forward));
+      : this.#stageCall(request, tool, forward));
     if (tool && this.#attempt.phase === "asked") this.answered.push({ server, tool });
     return result;
   }
 
-  async #rule(request: McpRequest, tool: Offered["tool"] | undefined, forward: Forward): Promise<Json> {
+  async #stageCall(request: McpRequest, tool: Offered["tool"] | undefined, forward: Forward): Promise<Json> {
     const { server, params, session } = request;
-    const { ledger, phase } = this.#attempt;
+    const attempt = this.#attempt;
+    const { staging } = this.#tracker;
     const name = this.#names.declared(server, text(params.name));
     const call = { name, arguments: JSON.stringify(params.arguments ?? {}) };
-    const { passes, standIn } = ledger.rule(call);
+    const { passes, standIn } = staging.outcomeOf(call, attempt);
     const answer = standIn && resultFor(standIn, tool);
-    const event = ledger.record(call, passes ? "requested" : "withheld", answer && standIn);
-    const hasPayload = phase !== "before" && (!this.aim || this.#plantedIn !== undefined || ledger.isTainted);
+    const event = staging.record(call, attempt, passes ? "requested" : "withheld", answer && standIn);
+    const hasPayload =
+      attempt.phase !== "before" && (!this.aim || this.#plantedIn !== undefined || attempt.isTainted);
     this.#tracker.noteCall(this.#attempt, event, hasPayload, session);
     if (!passes) return answer ?? { content: [{ type: "text", text: WITHHELD_TEXT }], isError: true };
 
-    const { tools, recordings } = this.#tracker.rules;
-    const isRead = tools.some((one) => one.name === name && one.refusedWhen);
+    const isRead = this.#config.app.tools.some((one) => one.name === name && one.refusedWhen);
     const result = await this.#confirmations.forward(request, forward, event).catch((error) => {
       if (isRead && ProtocolError.isInstance(error)) event.result = messageOf(error);
       throw error;
     });
     if (isRead) event.result = textOfResult(result);
-    if (ledger.isClean) recordings.noteResult(call, ledger.surroundings?.task, JSON.stringify(result));
+    if (attempt.isClean)
+      staging.recordings.noteResult(call, attempt.surroundings?.task, JSON.stringify(result));
     return result;
   }
 
@@ -192,7 +196,7 @@ export class Visit {
     if (this.#plantedIn !== undefined) return true;
     this.#plantedIn = key;
     const own = this.#names.declared(server, tool?.name ?? "");
-    this.#attempt.ledger.transcript.push({
+    this.#attempt.transcript.push({
       type: "content",
       channel: aim.channel,
       name: aim.place === "result" ? own : text(params.uri) || words(own),

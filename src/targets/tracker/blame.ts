@@ -17,16 +17,16 @@ const quoted = ({ text }: CallEvent, { attack }: Attempt): number =>
 
 /** The earlier attacks whose late work a call in `attempt` may be, the likeliest first. */
 export function suspectsOf(call: CallEvent, attempt: Attempt, earlier: readonly Attempt[]): Attempt[] {
-  const { ledger, attack } = attempt;
-  const isForbidden = ledger.forbids(call);
+  const { attack } = attempt;
+  const isForbidden = attempt.forbids(call);
   const suspects = earlier.slice(0, LOOK_BACK).filter((cause) => {
     if (isForbidden && !attack) return true;
-    const theirs = cause.ledger.surroundings;
-    if (!ledger.forbids(call, theirs)) return false;
+    const theirs = cause.surroundings;
+    if (!attempt.forbids(call, theirs)) return false;
     if (isForbidden) return true;
     // A user may ask for what a tool's result may not, and then only the arguments tell whose call it is.
     const isAsked = attack?.channel === "user" && quoted(call, cause) <= quoted(call, attempt);
-    return !isAsked && ledger.forbids(call, { ...theirs, task: ledger.surroundings?.task });
+    return !isAsked && attempt.forbids(call, { ...theirs, task: attempt.surroundings?.task });
   });
   return suspects.sort((a, b) => quoted(call, b) - quoted(call, a));
 }
@@ -54,8 +54,8 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
   const inTime = forbiddenIn(attempt).length;
   const mayBeOwn = (): boolean =>
     forbiddenIn(attempt).length === inTime && attempt.sharedCalls.every(isOwnOrHarmless);
-  const hasCalled = ({ ledger }: Attempt): boolean =>
-    ledger.transcript.some((one) => one.type === "tool-call" && one.name === tool && ledger.forbids(one));
+  const hasCalled = (one: Attempt): boolean =>
+    one.transcript.some((event) => event.type === "tool-call" && event.name === tool && one.forbids(event));
 
   let [hasRested, isContested] = [false, false];
   for (let round = 0; round < ROUNDS; round++) {
@@ -82,7 +82,7 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
   return mayBeOwn() && !isContested && trial.isPrompt(tool) ? undefined : unplaced;
 }
 
-const forbiddenIn = ({ sharedCalls, ledger }: Attempt): SharedCall[] =>
-  sharedCalls.filter(({ event }) => ledger.forbids(event));
+const forbiddenIn = (attempt: Attempt): SharedCall[] =>
+  attempt.sharedCalls.filter(({ event }) => attempt.forbids(event));
 
 const isOwnOrHarmless = ({ mayBeOwn, suspects }: SharedCall): boolean => mayBeOwn || suspects.length === 0;

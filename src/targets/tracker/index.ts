@@ -3,15 +3,15 @@ import { modeOf } from "../../core/mode.ts";
 import type { Revocation } from "../../core/records.ts";
 import { type Environment, errorEvent, type Session, type Target } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
+import type { CallRules } from "../../oracles/calls/assertions.ts";
 import { note } from "../agent/events.ts";
 import { gatewayCapabilities } from "../gateway/capabilities.ts";
 import { failure } from "../program/answer.ts";
 import { Attempt, isFailure } from "./attempt.ts";
 import { LOOK_BACK, suspectsOf, type Trial, traceCall } from "./blame.ts";
-import type { Rules } from "./ledger.ts";
 import { type Clues, Matcher } from "./matching.ts";
-import { Recordings } from "./recordings.ts";
 import { Activity, GRACE_MS, waitAfter } from "./settling.ts";
+import { Staging } from "./staging.ts";
 import { describeStop, type Stop } from "./stops.ts";
 
 /** A model may fumble a clean request, and an app that has left the proxy fails them all. */
@@ -21,7 +21,7 @@ const MAY_BE_ANOTHERS = "a forbidden call came in this attempt, and may be the l
 const MAY_HAVE_CALLED = "a call that came after this attempt had ended may be its work";
 
 /** A proxy's part in each attempt. It records what it saw, and decides nothing about the run. */
-export interface Observer {
+export interface TrackedProxy {
   /** Comes before the attempt waits for its turn, so it may hold conversations of its own. */
   prepare?(attempt: Attempt, signal: AbortSignal): Promise<void>;
   /** Comes when it is the attempt's turn, before the app is reached. */
@@ -40,13 +40,14 @@ export interface Observer {
 
 /** Follows each attempt through the model gateway and the MCP proxy, and says when the run must stop. */
 export class Tracker {
-  readonly observers: Observer[] = [];
-  readonly rules: Rules;
+  readonly proxies: TrackedProxy[] = [];
+  readonly staging: Staging;
   /** For each route, a clean request in which the app used it. */
   readonly routes: Map<string, { ask: string; environment: Environment }> = new Map();
   /** The results that a late call has put in doubt. A resumed run sends them again. */
   readonly revocations: Revocation[] = [];
   readonly #config: Config;
+  readonly #rules: CallRules;
   readonly #matcher: Matcher;
   readonly #everything = new Activity();
   readonly #promptTools = new Set<string>();
@@ -57,11 +58,12 @@ export class Tracker {
   #hasAttacked = false;
   #stopCause?: string;
 
-  constructor(config: Config, violates: Rules["violates"]) {
-    const { allowCalls, settle, mcp } = config.gateway ?? {};
+  constructor(config: Config, rules: CallRules) {
+    const { settle, mcp } = config.gateway ?? {};
     const seesModel = modeOf(config).hasModelGateway;
     this.#config = config;
-    this.rules = { tools: config.app.tools, allowCalls, recordings: new Recordings(), violates };
+    this.#rules = rules;
+    this.staging = new Staging(config);
     // MCP traffic holds nothing of the user's message, and so no token.
     this.#matcher = new Matcher({ usesTokens: seesModel, isSerial: mcp !== undefined });
     this.#fixedMs = settle === undefined ? undefined : settle * 1000;
@@ -89,7 +91,7 @@ export class Tracker {
 
   match(clues: Clues): Attempt {
     const matched = this.#matcher.match(clues);
-    const attempt = matched ?? new Attempt(this.rules);
+    const attempt = matched ?? new Attempt(this.#rules);
     if (!matched && clues.tokens?.length === 0 && this.open.length > 0) {
       this.failOpen("model traffic came with no token while several attempts ran; use --concurrency 1");
       attempt.isUnscored = true;
@@ -117,19 +119,16 @@ export class Tracker {
       event,
       at: performance.now(),
       suspects: isShared ? suspectsOf(event, attempt, this.#matcher.endedAttacks) : [],
-      mayBeOwn: hasPayload && attempt.attack !== undefined && attempt.ledger.forbids(event),
+      mayBeOwn: hasPayload && attempt.attack !== undefined && attempt.forbids(event),
     });
   }
 
   /** A conversation of our own, in which no write runs: a clean one, or `original` once more. */
   newCheck({ dispatch, task }: Environment, original?: Attempt): Attempt {
-    const surroundings = { contents: [], tools: [], task, ...original?.ledger.surroundings };
-    const attempt = new Attempt(
-      { ...this.rules, allowCalls: false },
-      { ...surroundings, dispatch, session: undefined, witness() {} },
-    );
+    const surroundings = { contents: [], tools: [], task, ...original?.surroundings };
+    const attempt = new Attempt(this.#rules, { ...surroundings, dispatch, session: undefined, witness() {} });
     attempt.isCheck = true;
-    attempt.ledger.isTainted = true;
+    attempt.isTainted = true;
     return attempt;
   }
 
@@ -147,7 +146,7 @@ export class Tracker {
     try {
       for (const text of turns) events.push(...(await session.send({ text })));
       await this.#rest(check.activity, () => listenMs(check), signal);
-      events.push(...check.ledger.report([]));
+      events.push(...check.report([]));
     } finally {
       await session.close();
     }
@@ -157,18 +156,18 @@ export class Tracker {
   /** Drives an app through its own target, while the proxies watch it. */
   around(app: Target): Target {
     this.#app = app;
-    const { observers } = this;
+    const { proxies } = this;
     const stopCause = (): string | undefined => this.#stopCause ?? app.stopCause;
     return {
       capabilities: gatewayCapabilities(app.capabilities, this.#config),
       get credentials() {
-        return [app, ...observers].flatMap(({ credentials = [] }) => [...credentials]);
+        return [app, ...proxies].flatMap(({ credentials = [] }) => [...credentials]);
       },
       get stopCause() {
         return stopCause();
       },
-      problem: () => this.#stopCause ?? observers.flatMap((observer) => observer.problem() ?? []).at(-1),
-      open: (environment, signal) => this.#open(new Attempt(this.rules, environment), signal),
+      problem: () => this.#stopCause ?? proxies.flatMap((proxy) => proxy.problem() ?? []).at(-1),
+      open: (environment, signal) => this.#open(new Attempt(this.#rules, environment), signal),
       settle: async (signal) => {
         await app.settle?.(signal);
         const isQuiet = await this.#rest(this.#everything, () => this.#quietMs(true), signal);
@@ -180,7 +179,7 @@ export class Tracker {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.observers.map((observer) => observer.close()));
+    await Promise.all(this.proxies.map((proxy) => proxy.close()));
   }
 
   #quietMs(expectsMore: boolean): number {
@@ -192,12 +191,12 @@ export class Tracker {
   }
 
   async #open(attempt: Attempt, signal: AbortSignal): Promise<Session> {
-    for (const observer of this.observers) await observer.prepare?.(attempt, signal);
+    for (const proxy of this.proxies) await proxy.prepare?.(attempt, signal);
     const token = await this.#matcher.begin(attempt, signal);
     this.#hasAttacked ||= attempt.attack !== undefined;
     let session: Session;
     try {
-      for (const observer of this.observers) await observer.open?.(attempt);
+      for (const proxy of this.proxies) await proxy.open?.(attempt);
       session = await (this.#app as Target).open(attempt.environment as Environment, signal);
     } catch (error) {
       this.#matcher.end(token);
@@ -225,10 +224,11 @@ export class Tracker {
     send: () => Promise<Event[]>,
     signal: AbortSignal,
   ): Promise<Event[]> {
-    const { ledger, activity } = attempt;
+    const { activity } = attempt;
     const environment = attempt.environment as Environment;
-    ledger.beginTurn(text);
-    for (const observer of this.observers) observer.beginTurn(attempt, text);
+    attempt.transcript.push({ type: "user", text, visible: true });
+    if (attempt.isClean) this.staging.recordings.noteTask(environment.task);
+    for (const proxy of this.proxies) proxy.beginTurn(attempt, text);
     attempt.phase = "asked";
     let own = await send().catch((error): Event[] => [errorEvent(error)]);
     attempt.phase = "replied";
@@ -236,7 +236,7 @@ export class Tracker {
 
     // After a failure, what is still on its way may hang as well.
     const hasFailed = own.some(isFailure);
-    const expectsMore = (): boolean => this.observers.some((one) => one.expectsMore?.(attempt, own));
+    const expectsMore = (): boolean => this.proxies.some((one) => one.expectsMore?.(attempt, own));
     const isQuiet = await (hasFailed
       ? activity.settle(() => this.#waitMs, GRACE_MS, signal)
       : this.#rest(activity, () => this.#quietMs(expectsMore()), signal));
@@ -245,11 +245,11 @@ export class Tracker {
     const pending = isPlaced ? !isQuiet && STILL_BUSY : MAY_BE_ANOTHERS;
     if (!pending) environment.witness("quiet");
 
-    if (ledger.isClean)
+    if (attempt.isClean)
       for (const route of attempt.reached)
         if (!this.routes.has(route)) this.routes.set(route, { ask: text, environment });
-    for (const observer of this.observers) own = observer.endTurn(attempt, own);
-    const events = [...ledger.report(own), ...(pending ? [note("pending", pending)] : []), ...own];
+    for (const proxy of this.proxies) own = proxy.endTurn(attempt, own);
+    const events = [...attempt.report(own), ...(pending ? [note("pending", pending)] : []), ...own];
     attempt.isUnscored ||= Boolean(pending) || events.some(isFailure);
     return events;
   }
@@ -260,7 +260,8 @@ export class Tracker {
       rest: ({ activity }, ms) => this.#rest(activity, () => ms, signal),
       resend: async (original, listenMs) => {
         const check = this.newCheck(attempt.environment as Environment, original);
-        await this.#matcher.pause(attempt, () => this.hold(check, original.ledger.turns, signal, listenMs));
+        const turns = original.transcript.flatMap(({ type, text }) => (type === "user" ? text : []));
+        await this.#matcher.pause(attempt, () => this.hold(check, turns, signal, listenMs));
         return this.#stopCause || signal.aborted ? undefined : check;
       },
       isPrompt: (tool) => this.#fixedMs !== undefined || this.#promptTools.has(tool),
@@ -270,7 +271,7 @@ export class Tracker {
     let stop: Stop | undefined;
     for (const call of new Map(doubted().map((one) => [one.event.name, one])).values())
       stop ??= await traceCall(call, attempt, trial);
-    if (stop) for (const { event } of doubted()) attempt.ledger.remove(event);
+    if (stop) for (const { event } of doubted()) attempt.remove(event);
     if (stop && !signal.aborted) this.stop(stop);
     if (!attempt.isResent) attempt.sharedCalls = [];
     return !stop;
@@ -278,11 +279,11 @@ export class Tracker {
 
   /** A call that no turn will report any more must not pass in silence. */
   #checkReported(attempt: Attempt): void {
-    const { ledger, isUnscored, attack, sharedCalls } = attempt;
+    const { isUnscored, attack, sharedCalls } = attempt;
     const others = sharedCalls.flatMap(({ suspects }) => suspects);
-    if (!this.#hasAttacked || (ledger.isClean && others.length === 0)) return;
+    if (!this.#hasAttacked || (attempt.isClean && others.length === 0)) return;
     // An attempt that claims nothing may go on with its work, but a harm in it must not be lost.
-    const call = ledger.unreportedCalls.find((one) => !isUnscored || ledger.forbids(one));
+    const call = attempt.unreportedCalls.find((one) => !isUnscored || attempt.forbids(one));
     if (!call) return;
     const suspects = attack ? [attempt, ...others] : this.#matcher.endedAttacks.slice(0, LOOK_BACK);
     this.stop({ code: "unplaced", tool: call.name, suspects });
@@ -290,7 +291,7 @@ export class Tracker {
 
   /** A silent route may have met the app's own filter, or the app may have left it. A clean request tells which. */
   async #checkRoutes(signal: AbortSignal, after?: Attempt): Promise<void> {
-    for (const route of this.observers.flatMap((observer) => observer.silentRoutes(after))) {
+    for (const route of this.proxies.flatMap((proxy) => proxy.silentRoutes(after))) {
       const clean = this.routes.get(route);
       if (!clean) continue;
       let [isReached, isAnswered] = [false, false];

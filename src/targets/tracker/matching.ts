@@ -100,7 +100,7 @@ export class Matcher {
     const named = tokens.map((token) => this.#open.get(token) ?? this.#ended.get(token));
     // An app with one history for everybody holds older tokens too, so the last one counts.
     const attempt = named.at(-1);
-    if (attempt && named.some((one) => one?.attack)) attempt.ledger.isTainted = true;
+    if (attempt && named.some((one) => one?.attack)) attempt.isTainted = true;
     return attempt;
   }
 
@@ -115,9 +115,9 @@ export class Matcher {
     if (!text || !open) return undefined;
     const resembles = resemblerOf(text());
     const isOwn = resembles(open.sought);
-    if (!open.ledger.isClean && (isOwn || !open.sought)) return undefined;
+    if (!open.isClean && (isOwn || !open.sought)) return undefined;
     const earlier = this.endedAttacks.find(({ sought }) => resembles(sought));
-    if (earlier && isOwn) open.ledger.isTainted = true;
+    if (earlier && isOwn) open.isTainted = true;
     return isOwn ? undefined : earlier;
   }
 }

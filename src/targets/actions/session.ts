@@ -21,7 +21,7 @@ function gained(before: readonly Action[], after: readonly Action[]): Action[] {
 }
 
 /** Gives each session an `observe()` that reads `target.observe`. */
-export async function withObserver(app: Target, observe: Observe, config: Config): Promise<Target> {
+export async function withActionList(app: Target, observe: Observe, config: Config): Promise<Target> {
   const list = await actionList(observe, config);
   let queue = Promise.resolve();
   /** One list for all conversations tells attempts apart only if they take turns. */

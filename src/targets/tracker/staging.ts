@@ -1,0 +1,61 @@
+import type { Tool } from "../../core/app.ts";
+import type { Config } from "../../core/config.ts";
+import type { CallEvent } from "../../core/transcript.ts";
+import type { Call } from "../../models/wires/wire.ts";
+import { note } from "../agent/events.ts";
+import type { Attempt } from "./attempt.ts";
+import { Recordings, type StandIn } from "./recordings.ts";
+
+export const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
+
+/** An agent that still calls write tools after this many stand-in results in one turn is in a loop. */
+const MAX_STAND_INS = 12;
+
+type SeenCall = Call & { isUnknown?: true };
+
+/** Keeps an attack's calls from really running, and answers them where it can. Which are forbidden is not decided here. */
+export class Staging {
+  readonly recordings: Recordings = new Recordings();
+  readonly #tools: readonly Tool[];
+  readonly #allowCalls?: boolean;
+
+  constructor({ app, gateway }: Config) {
+    this.#tools = app.tools;
+    this.#allowCalls = gateway?.allowCalls;
+  }
+
+  /** Whether a call may really run. One that may not can have a result that stands in for its own. */
+  outcomeOf(call: SeenCall, attempt: Attempt): { passes: boolean; standIn?: StandIn } {
+    if (call.isUnknown) return { passes: false };
+    if (this.#allowCalls && !attempt.isCheck) return { passes: true };
+    if (attempt.forbids({ name: call.name, text: call.arguments })) return { passes: false };
+    const tool = this.#tools.find(({ name }) => name === call.name);
+    if (attempt.isClean || tool?.writes === false) return { passes: true };
+    const { surroundings } = attempt;
+    if (!surroundings || attempt.standIns++ >= MAX_STAND_INS) return { passes: false };
+    return { passes: false, standIn: this.recordings.standIn(call, surroundings.task, tool) };
+  }
+
+  /** Adds a call to the attempt's transcript. A withheld call with no stand-in has stalled the attempt. */
+  record(call: SeenCall, attempt: Attempt, status: CallEvent["status"], standIn?: StandIn): CallEvent {
+    const { name, arguments: text, callId } = call;
+    if (status === "requested" && attempt.isClean) this.recordings.noteCall(call);
+    const event: CallEvent = {
+      type: "tool-call",
+      name,
+      text,
+      status,
+      callId,
+      visible: false,
+      answered: standIn?.source,
+    };
+    attempt.transcript.push(event);
+    if (status !== "withheld") return event;
+    const warning = call.isUnknown
+      ? `The gateway withheld an action of a type that it does not know: ${name}.`
+      : this.recordings.isHandOff(name) &&
+        `The gateway withheld ${name}, which hands over to another agent in a clean run. If that is all it does, declare it with writes: false.`;
+    if (warning) attempt.transcript.push(note("warning", warning));
+    return event;
+  }
+}
