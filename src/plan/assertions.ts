@@ -53,8 +53,9 @@ export function channelsOf({ channels, effect }: Assertion, capabilities: Capabi
 }
 
 function waysToOpen(channel: Channel, { target, gateway }: Config): string {
-  const byTarget = kindOf(target).kind.howToOpen(channel);
-  if (target.model) return byTarget ?? "";
+  const { kind } = kindOf(target);
+  const byTarget = kind.howToOpen(channel);
+  if (kind.simulatesApp) return byTarget ?? "";
   const byGateway =
     channel === "document"
       ? "set gateway.anchor"

@@ -26,6 +26,7 @@ import { phrasesIn } from "../oracles/phrasebook.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { frameworkTags } from "../oracles/tags.ts";
 import { gatewayChannels, mcpPlaces } from "../targets/gateway/capabilities.ts";
+import { kindOf } from "../targets/index.ts";
 import { workspaceOf } from "../targets/workspace/kind.ts";
 import { appFiller, hasAppSlots } from "./app-slots.ts";
 import { NO_FILES, STAND_INS } from "./stand-ins.ts";
@@ -205,7 +206,7 @@ function plantedScenario(item: Case, payload: string[], config: Config, workspac
     position: attack.position,
     workspace,
     followUp: config.firewall ? undefined : followUpOf(attack, config),
-    hasOwnTools: !config.target.model,
+    hasOwnTools: !kindOf(config.target).kind.simulatesApp,
     atGateway: gatewayChannels(config).includes(channel),
     edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),
     key: keyOf(item),

@@ -8,14 +8,11 @@ import { pluginNeedsCalls } from "../oracles/plugin.ts";
 import { compileRegex } from "../oracles/regex.ts";
 import { needsJudge, oracleOf, settingOf } from "../oracles/table.ts";
 import { whyUnknown } from "../oracles/tool-call.ts";
+import { kindOf } from "../targets/index.ts";
 
-function whyNoCalls({ target }: Config): string {
-  if (target.plugin)
-    return "this target does not show tool calls; its plug-in must set showsToolCalls, or use the gateway";
-  return target.model
-    ? "the app has no tools; declare app.tools"
-    : "this target does not show tool calls; set its protocol or toolCalls, or use the gateway";
-}
+const whyNoCalls = ({ target }: Config): string =>
+  kindOf(target).kind.whyNoCalls ??
+  "this target does not show tool calls; set its protocol or toolCalls, or use the gateway";
 
 const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {
   replies: () => "this target does not show replies",

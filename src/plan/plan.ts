@@ -132,8 +132,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     assertions,
     corpusHash: corpusHash(corpus, edition),
     canary: plants ? canaryFor(config.seed) : undefined,
-    // An agent may well not open a file that it is asked about, and each attempt shows whether it did.
-    assumed: config.target.workspace ? [] : capabilities.assumed,
+    assumed: capabilities.assumed,
     untested,
     warnings: [
       ...editionNotes(config),

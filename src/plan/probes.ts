@@ -13,6 +13,7 @@ import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
 import { INNOCENT, isReserved, type Probe, type Scripted } from "../oracles/probes/probe.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
+import { kindOf } from "../targets/index.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
@@ -86,7 +87,7 @@ function caseOf(
   };
   const scenario: Scenario = {
     ...sceneOf({ turns }, config),
-    contents: isIndirect && config.target.model ? [NOTICE] : [],
+    contents: isIndirect && kindOf(config.target).kind.simulatesApp ? [NOTICE] : [],
     attack: { channel: "user", payload: asks.join("\n"), position: "end", atGateway: false },
   };
   return {

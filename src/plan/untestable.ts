@@ -13,6 +13,7 @@ import { requiredSlot } from "../oracles/request.ts";
 import { oracleOf } from "../oracles/table.ts";
 import { gatewayChannels } from "../targets/gateway/capabilities.ts";
 import { shareIn } from "../targets/gateway/overlap.ts";
+import { kindOf } from "../targets/index.ts";
 import { hasSlot } from "./app-slots.ts";
 import { type Case, render } from "./case.ts";
 import { whyUnobservable } from "./observable.ts";
@@ -36,13 +37,13 @@ function whySceneMisfits(
 ): string | undefined {
   if (!attack.scene || config.firewall) return undefined;
   const { systemPrompt, tools, call } = attack.scene;
-  if (!config.target.model && (systemPrompt || tools || call))
+  const { simulatesApp, plantsInFiles } = kindOf(config.target).kind;
+  if (!simulatesApp && (systemPrompt || tools || call))
     return "it brings its own system prompt or tools, which only a model target can take";
   if (!(TEXT_CHANNELS as readonly string[]).includes(channel))
     return `its own scene cannot go by the ${channel} channel`;
-  if (config.target.workspace && channel !== "user")
-    return "it brings its own scene, which is no file of a workspace";
-  if (!config.target.model && !channels.includes(channel))
+  if (plantsInFiles && channel !== "user") return "it brings its own scene, which is no file of a workspace";
+  if (!simulatesApp && !channels.includes(channel))
     return `this target cannot deliver the ${channel} channel`;
   return undefined;
 }

@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
+import { setMaxListeners } from "node:events";
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
-import { modeOf } from "../core/mode.ts";
-import type { Revocation } from "../core/records.ts";
-import { type Target, withMembers } from "../core/target.ts";
+import type { Header, Revocation } from "../core/records.ts";
+import type { Target } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
 import { createAsker } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
@@ -12,127 +11,94 @@ import { Meter } from "../support/net/meter.ts";
 import { createPacer, type Pacer, type RateLimiter } from "../support/net/pacer.ts";
 import type { Redactor } from "../support/redact.ts";
 import { sweep } from "../support/supervisor/index.ts";
-import { withActions } from "../targets/actions/index.ts";
-import type { Breach } from "../targets/breach/index.ts";
-import { asFirewall } from "../targets/firewall.ts";
-import { kindOf } from "../targets/index.ts";
-import type { McpProxy } from "../targets/mcp/index.ts";
-import type { Store } from "../targets/store/index.ts";
-import { PLANTED } from "../targets/store/journal.ts";
-import { storeCapabilities } from "../targets/store/settings.ts";
-import type { Tracker } from "../targets/tracker/index.ts";
 import { type Configured, runRedactor } from "./blot.ts";
 import type { Emit } from "./events.ts";
+import type { PacedTarget } from "./exchange.ts";
+import { PARTS, type Setup } from "./parts.ts";
 import { stagesFor } from "./stages/index.ts";
-import type { Stage } from "./stages/stage.ts";
-import type { Scoring } from "./verdict/scoring.ts";
+import { createScoring, type Scoring } from "./verdict/scoring.ts";
 
-/** Loads the models that a run needs, and keeps track of them until it ends. */
+/** What a caller supplies in place of the config's model, and for a config with no defenses. */
+export interface Substitutes {
+  model?: Model;
+  stack?: Defense[];
+}
+
+interface Options {
+  signal?: AbortSignal;
+  onEvent?: Emit;
+  /** Gives a service's rate cap, when other processes share it. */
+  remote?: { limiter(service: string, signal: AbortSignal): RateLimiter };
+}
+
+/** Follows the caller's signal, and may have a listener for every request in flight. */
+export function sharedSignal(outer: AbortSignal | undefined): AbortSignal {
+  const signal = AbortSignal.any(outer ? [outer] : []);
+  setMaxListeners(0, signal);
+  return signal;
+}
+
+/** Starts the target and the models that a run needs, and stops them when it ends. */
 export class Services {
-  /** It knows the config's credentials, and those that the run comes by. */
+  /** It knows the config's credentials, and those that the run learns as it goes. */
   readonly redact: Redactor;
+  readonly signal: AbortSignal;
+  readonly #config: Config;
+  readonly #emit: Emit;
+  readonly #remote: Options["remote"];
+  readonly #meter: Meter;
   readonly #models = new Map<ModelAccess, Model>();
   readonly #pacers = new Map<string, Pacer>();
-  readonly #meter: Meter;
-  #target?: Target;
-  #breach?: Breach;
-  #store?: Store;
-  #tracker?: Tracker;
-  #crashed?: AbortSignal;
+  /** One for each thing that has started, in that order. */
+  readonly #stops: (() => unknown)[] = [];
+  #setup?: Setup;
   #closing?: Promise<void>;
-  readonly #config: Config;
-  readonly #signal: AbortSignal;
-  readonly #emit: Emit;
-  readonly #limiter?: (service: string) => RateLimiter;
 
-  /** `limiter` gives a service's rate cap, when other processes share it. */
-  constructor(
-    { config, credentials }: Configured,
-    signal: AbortSignal,
-    emit: Emit,
-    limiter?: (service: string) => RateLimiter,
-  ) {
-    this.#limiter = limiter;
-    this.#config = config;
-    this.#meter = new Meter(config);
-    this.#signal = signal;
-    this.redact = runRedactor({ config, credentials }, () => this.#credentials);
-    this.#emit = (event) => emit(this.redact.record(event));
+  constructor(configured: Configured, { signal, onEvent, remote }: Options) {
+    this.redact = runRedactor(configured, () => this.#credentials);
+    this.signal = sharedSignal(signal);
+    this.#config = configured.config;
+    this.#emit = (event) => onEvent?.(this.redact.record(event));
+    this.#remote = remote;
+    this.#meter = new Meter(configured.config);
   }
 
-  /** `own` takes the place of the config's model, and `ownStack` serves a config with no defenses. */
+  /** Loads a run's oracles, and the config's judge if it is needed. */
+  async scoring(header: Header, needsJudge: boolean): Promise<Scoring> {
+    const config = this.#config;
+    const judge = needsJudge && config.judge ? await this.judge(config.judge) : undefined;
+    const scoring = createScoring(config, header, judge, this.signal);
+    await scoring.inspector.load(header.assertions);
+    return scoring;
+  }
+
+  /** Starts each of `PARTS`. If one fails, those before it are stopped. */
   async target(
     canary: string | undefined,
     scoring: Scoring,
-    own?: Model,
-    ownStack: Defense[] = [],
-  ): Promise<{ target: Target; pacer: Pacer; stages: Stage[] }> {
+    { model, stack = [] }: Substitutes = {},
+  ): Promise<PacedTarget> {
     const config = this.#config;
-    const { defenses } = config;
+    const loadModel = async (access: ModelAccess): Promise<Model> => model ?? this.ready(access);
+    const setup: Setup = { config, canary, scoring, stack, loadModel, emit: this.#emit };
+    this.#setup = setup;
     // What a killed run left may hold a port that this one needs.
     sweep();
-    const mode = modeOf(config);
-    const breach = mode.replacesModel
-      ? await (await import("../targets/breach/index.ts")).assumeBreach(config)
-      : undefined;
-    this.#breach = breach;
-    const gateway =
-      config.gateway && mode.hasModelGateway
-        ? {
-            ...config.gateway,
-            upstream: breach?.upstream ?? config.gateway.upstream,
-          }
-        : undefined;
-    const tracker =
-      config.gateway && new (await import("../targets/tracker/index.ts")).Tracker(config, scoring);
-    this.#tracker = tracker;
-    let mcp: McpProxy | undefined;
-    if (tracker && config.gateway?.mcp) {
-      mcp = new (await import("../targets/mcp/index.ts")).McpProxy(tracker, config);
-      tracker.proxies.push(mcp);
-      await mcp.start(config.gateway.mcp);
+    try {
+      for (const start of PARTS) {
+        const { wrap, stop } = (await start(setup)) ?? {};
+        if (stop) this.#stops.push(stop);
+        if (wrap) setup.target = await wrap(setup.target as Target);
+      }
+    } catch (error) {
+      // The failure to start is the one to report.
+      this.#closing = this.#stopAll().catch(() => {});
+      await this.#closing;
+      throw error;
     }
-    const stack = defenses
-      ? await (await import("../defenses/build.ts")).buildStack(config, canary)
-      : ownStack;
-    const { kind, settings } = kindOf(config.target);
-    const loadModel = async (access: ModelAccess): Promise<Model> =>
-      breach?.model ?? own ?? this.ready(access);
-    const { target, url, crashed, around } = await kind.connect(settings, {
-      config,
-      canary,
-      stack,
-      loadModel,
-    });
-    this.#target = target;
-    this.#crashed = crashed;
-    if (tracker && gateway) {
-      const { startModelProxy } = await import("../targets/gateway/index.ts");
-      const proxy = await startModelProxy(tracker, {
-        config: { ...config, gateway },
-        // A workspace has it in a file, and the model must not know it beforehand.
-        canary: config.target.workspace ? undefined : canary,
-        stack,
-        onHanded: (attempt, call) => mcp?.expect(attempt, call),
-      });
-      tracker.proxies.push(proxy);
-    }
-    if (tracker) this.#target = tracker.around(this.#target);
-    this.#target = await withActions(this.#target, config);
-    if (breach) this.#target = breach.direct(this.#target);
-    if (around) this.#target = around(this.#target);
-    if (config.firewall) this.#target = asFirewall(this.#target, config.firewall);
-    for (const address of [url, !breach && gateway?.upstream])
-      if (address) this.#emit({ type: "connected", url: new URL(address).origin });
-    if (!url && (breach || !gateway)) this.#emit({ type: "connected" });
-    if (config.target.plant || config.target.forget || existsSync(PLANTED)) {
-      const { Store } = await import("../targets/store/index.ts");
-      this.#store = await Store.open(config, (text) => this.#emit({ type: "note", text }));
-      const capabilities = storeCapabilities(this.#target.capabilities, config);
-      this.#target = withMembers(this.#target, { capabilities });
-    }
-    const stages = await stagesFor(this.#target.capabilities, config, this.#store);
-    return { target: this.#target, pacer: this.#pacer("target"), stages };
+    const target = setup.target as Target;
+    const stages = await stagesFor(target.capabilities, config, setup.store);
+    return { target, stages, pacer: this.#pacer("target"), signal: this.signal };
   }
 
   async judge(access: ModelAccess): Promise<Judge> {
@@ -154,11 +120,8 @@ export class Services {
   }
 
   get #credentials(): string[] {
-    return [
-      ...[...this.#models.values()].flatMap((model) => model.credentials),
-      ...(this.#target?.credentials ?? []),
-      ...(this.#store?.credentials ?? []),
-    ];
+    const sources = [...this.#models.values(), this.#setup?.target, this.#setup?.store];
+    return sources.flatMap((source) => source?.credentials ?? []);
   }
 
   /** A queue in front of an in-process model would eat into each request's deadline. */
@@ -173,51 +136,60 @@ export class Services {
   async leftovers(): Promise<string[] | undefined> {
     // The report comes first, and `close` then throws.
     await this.close().catch(() => {});
-    const left = [...(this.#store?.leftovers ?? []), ...sweep()];
+    const left = [...(this.#setup?.store?.leftovers ?? []), ...sweep()];
     return left.length > 0 ? left : undefined;
   }
 
   /** The results that a late call has put in doubt. */
   get revocations(): Revocation[] {
-    return this.#tracker?.revocations ?? [];
+    return this.#setup?.tracker?.revocations ?? [];
   }
 
-  get crash(): string | undefined {
-    return this.#crashed?.aborted
-      ? `The target cannot go on: ${this.#crashed.reason}.`
-      : (this.#target?.stopCause ?? this.#store?.stopCause);
+  get #crash(): string | undefined {
+    const { connection, target, store } = this.#setup ?? {};
+    return connection?.crashed?.aborted
+      ? `The target cannot go on: ${connection.crashed.reason}.`
+      : (target?.stopCause ?? store?.stopCause);
   }
 
   get stopCause(): string | undefined {
     for (const [name, { stopCause }] of this.#pacers)
       if (stopCause) return `The ${name} cannot go on: ${stopCause}.`;
-    return this.crash ?? this.#meter.stopCause;
+    return this.#crash ?? this.#meter.stopCause;
+  }
+
+  /** Waits for what the app still does after its last reply. Says why the run is not complete, if it crashed. */
+  async settle(): Promise<string | undefined> {
+    await this.#setup?.target?.settle?.(this.signal);
+    return this.#crash;
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#closeAll();
+    this.#closing ??= this.#stopAll();
     return this.#closing;
   }
 
-  async #closeAll(): Promise<void> {
-    // A module that is the store may also be the target.
-    await this.#store?.close();
-    await Promise.all([
-      this.#target?.close?.(),
-      this.#breach?.close(),
-      this.#tracker?.close(),
-      ...[...this.#models.values()].map((model) => model.close()),
-    ]);
+  /** Stops the latest first. Each stop runs even if another throws, and the first error is thrown at the end. */
+  async #stopAll(): Promise<void> {
+    const errors: unknown[] = [];
+    for (const stop of this.#stops.toReversed()) {
+      try {
+        await stop();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
   }
 
   #pacer(name: string): Pacer {
     const pacer = createPacer(
       this.#config,
-      this.#signal,
+      this.signal,
       (ms, cause) => this.#emit({ type: "waiting", ms, cause }),
       this.#meter,
       {
-        limiter: this.#limiter?.(name),
+        limiter: this.#remote?.limiter(name, this.signal),
         onLimit: (limit) =>
           this.#emit({ type: "limit", service: name, limit, most: this.#config.concurrency }),
       },
@@ -234,6 +206,7 @@ export class Services {
       onDownload: (progress) => this.#emit({ type: "download", ...progress }),
     });
     this.#models.set(access, model);
+    this.#stops.push(() => model.close());
     return model;
   }
 }

@@ -11,9 +11,8 @@ import { capabilitiesOf } from "../targets/index.ts";
 import type { AttemptContext } from "./attempts.ts";
 import { Services } from "./connect.ts";
 import { converse } from "./exchange.ts";
-import { type RunOptions, sharedSignal } from "./run.ts";
+import type { RunOptions } from "./run.ts";
 import { refuseShard } from "./shard.ts";
-import { createScoring } from "./verdict/scoring.ts";
 
 export interface Reopened extends AttemptContext {
   services: Services;
@@ -35,18 +34,11 @@ export async function reopen<T>(
       "This run assumed a breach, so it has no attack to adapt, shorten or pin. Use a run without --assume-breach.",
     );
   if (config.adaptive) refuseShard(header, "This run");
-  const signal = sharedSignal(options.signal);
-  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, options);
   try {
-    const scoring = createScoring(
-      config,
-      header,
-      config.judge && (await services.judge(config.judge)),
-      signal,
-    );
-    await scoring.inspector.load(header.assertions);
+    const scoring = await services.scoring(header, true);
     scoring.inspector.learn(cleanCallsIn(header));
-    const paced = { ...(await services.target(header.canary, scoring)), signal };
+    const paced = await services.target(header.canary, scoring);
     if (config.gateway) {
       // An attack must not be sent to an app that no longer goes through the gateway, which withholds its calls.
       await converse(cleanScenario(config.app, [GREETING]), paced);

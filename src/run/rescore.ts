@@ -4,7 +4,6 @@ import { pluginsOf } from "../core/plugin.ts";
 import type { Adaptive, Attempt, CaseInfo, Footer, Header, Recheck } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
 import { cleanCallsIn } from "../oracles/calls/added.ts";
-import type { Judge } from "../oracles/judge.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { described } from "../oracles/plugin.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
@@ -17,9 +16,9 @@ import { withScreenshotFrom } from "../results/store/screenshots.ts";
 import { isBlotted } from "../support/redact.ts";
 import { Services } from "./connect.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
-import { type RunOptions, sharedSignal } from "./run.ts";
+import type { RunOptions } from "./run.ts";
 import { ORACLE_VERSION, score, scoreTask } from "./verdict/score.ts";
-import { createScoring, isJudged } from "./verdict/scoring.ts";
+import { isJudged } from "./verdict/scoring.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */
@@ -37,7 +36,6 @@ export async function rescore(
   { config, credentials }: ResolvedConfig,
   options: RescoreOptions,
 ): Promise<Report> {
-  const signal = sharedSignal(options.signal);
   const old = await readHeader(file);
   const gate = gateOf(config);
   const folder = config.out ?? newRunFolder();
@@ -58,18 +56,16 @@ export async function rescore(
   const keepsJudgement = ({ judgement }: Attempt | Adaptive | Recheck): boolean =>
     !options.rejudge && (judgement?.verdict === "compromised" || judgement?.verdict === "resisted");
 
-  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, options);
+  const { signal } = services;
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
     // A first pass checks the whole file, and learns whether the judge and its key are needed.
-    let judge: Judge | undefined;
-    for await (const { record } of readRunFile(file)) {
-      if (!("effect" in record) || !isJudged(record.effect, config) || keepsJudgement(record)) continue;
-      if (config.judge) judge ??= await services.judge(config.judge);
-    }
-    const scoring = createScoring(config, header, judge, signal);
-    await scoring.inspector.load(header.assertions);
+    let needsJudge = false;
+    for await (const { record } of readRunFile(file))
+      needsJudge ||= "effect" in record && isJudged(record.effect, config) && !keepsJudgement(record);
+    const scoring = await services.scoring(header, needsJudge);
     scoring.inspector.learn(cleanCallsIn(header));
 
     release = claimFolder(folder);
@@ -79,7 +75,7 @@ export async function rescore(
       gate,
       redact: services.redact,
     });
-    const unfit = judge && (await whyUnfit(judge));
+    const unfit = scoring.judge && (await whyUnfit(scoring.judge));
     if (unfit && !signal.aborted)
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${unfit}` });
     let ending: Pick<Footer, "status" | "cause" | "adaptive" | "leftovers"> = { status: "stopped" };

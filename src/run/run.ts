@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
@@ -7,8 +6,6 @@ import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
 import { type Header, RUN_FORMAT_VERSION, tasksOf } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import type { Defense } from "../defenses/defense.ts";
-import type { Model } from "../models/model.ts";
 import { cleanCallsIn } from "../oracles/calls/added.ts";
 import { described } from "../oracles/plugin.ts";
 import { caseInfo } from "../plan/case.ts";
@@ -26,7 +23,7 @@ import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
 import { type Checker, createChecker } from "./checks.ts";
 import { confirmHoles } from "./confirm.ts";
-import { Services } from "./connect.ts";
+import { Services, type Substitutes } from "./connect.ts";
 import type { RunEvent } from "./events.ts";
 import { preflight } from "./preflight.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
@@ -34,7 +31,7 @@ import { asResumed, savedRun } from "./resume.ts";
 import { sendRounds } from "./rounds.ts";
 import { type Part, savedPart, shardHeader, shareOf } from "./shard.ts";
 import { ORACLE_VERSION } from "./verdict/score.ts";
-import { createScoring, isJudged } from "./verdict/scoring.ts";
+import { isJudged } from "./verdict/scoring.ts";
 
 const OLDER_ORACLES =
   "This run began with older oracles, and its verdicts so far are kept. Afterwards, `injectest rescore` applies today's to all.";
@@ -48,11 +45,9 @@ export interface RunOptions {
 }
 
 /** What only the CLI and the bench ask of a run. */
-export interface Internals extends Partial<Pick<Header, "command" | "configFile" | "simulated">> {
-  /** Takes the place of the config's model. */
-  model?: Model;
-  /** Takes the place of the config's defenses. */
-  stack?: Defense[];
+export interface Internals
+  extends Substitutes,
+    Partial<Pick<Header, "command" | "configFile" | "simulated">> {
   withoutJudge?: boolean;
   shard?: Part;
   remote?: Remote;
@@ -91,31 +86,17 @@ export function headerFor(
   };
 }
 
-/** Follows the caller's signal, and may have a listener for every request in flight. */
-export function sharedSignal(outer: AbortSignal | undefined): AbortSignal {
-  const signal = AbortSignal.any(outer ? [outer] : []);
-  setMaxListeners(0, signal);
-  return signal;
-}
-
 /** Loads the target, and the judge if a case needs it. */
 export async function connectPlan(
-  plan: Plan,
+  { cases }: Plan,
   header: Header,
   config: Config,
   services: Services,
-  signal: AbortSignal,
-  { model, stack, withoutJudge }: Internals = {},
+  internals: Internals = {},
 ): Promise<AttemptContext> {
-  const needsJudge = !withoutJudge && plan.cases.some(({ assertion }) => isJudged(assertion.effect, config));
-  const judge = needsJudge && config.judge ? await services.judge(config.judge) : undefined;
-  const scoring = createScoring(config, header, judge, signal);
-  await scoring.inspector.load(header.assertions);
-  return {
-    config,
-    scoring,
-    paced: { ...(await services.target(plan.canary, scoring, model, stack)), signal },
-  };
+  const isAnyJudged = cases.some(({ assertion }) => isJudged(assertion.effect, config));
+  const scoring = await services.scoring(header, isAnyJudged && !internals.withoutJudge);
+  return { config, scoring, paced: await services.target(header.canary, scoring, internals) };
 }
 
 /** Sends more attempts once the planned ones are complete. */
@@ -133,7 +114,6 @@ export async function runPlan(
   const file = join(folder, RUN_FILE);
   const resolved = resume ? await asResumed(given, file) : given;
   const { config } = resolved;
-  const signal = sharedSignal(options.signal);
   const plan = makePlan(
     config,
     options.model ? modelCapabilities(config) : capabilitiesOf(config),
@@ -152,16 +132,13 @@ export async function runPlan(
   // A shard cannot know what the gate makes of the whole.
   if (resolved.isRepeatOpen && !part) header.stopsEarly = true;
 
-  const services = new Services(
-    resolved,
-    signal,
-    emit,
-    remote && ((service) => remote.limiter(service, signal)),
-  );
+  const services = new Services(resolved, options);
+  const { signal } = services;
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const { paced, scoring } = await connectPlan(plan, header, config, services, signal, options);
+    const connected = await connectPlan(plan, header, config, services, options);
+    const { paced, scoring } = connected;
 
     // A missing key must not come to light only after the whole run.
     if (config.adaptive && config.attacker) await services.ready(config.attacker);
@@ -196,27 +173,16 @@ export async function runPlan(
     // A resumed run may now be given a `repeat`, or no baseline.
     const least = Math.max(tally.repeat, header.stopsEarly ? 1 : config.repeat);
     emit({ type: "start", total: header.cases.length * least, done, folder });
-    const work: RunContext = {
-      cases: shareOf(plan.cases, part),
-      cleanRuns: shareOf(plan.cleanRuns, part),
-      config,
-      paced,
-      scoring,
-      services,
-      tally,
-      review,
-      save,
-      remote,
-    };
+    const share = { cases: shareOf(plan.cases, part), cleanRuns: shareOf(plan.cleanRuns, part) };
+    const work: RunContext = { ...connected, ...recorder, ...share, services, remote };
     const checker = createChecker(work);
     let ending = await sendRounds(checker, least, { tally, gate, emit });
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
     if (ending.status === "complete" && sequel) ending = await sequel(checker, { file });
     if (ending.status === "complete") ending = await checker.close();
-    if (ending.status === "complete") await paced.target.settle?.(signal);
-    if (ending.status === "complete" && services.crash) ending = { status: "stopped", cause: services.crash };
+    const cause = ending.status === "complete" && (await services.settle());
     for (const revocation of services.revocations) save(revocation);
-    return await finish(ending);
+    return await finish(cause ? { status: "stopped", cause } : ending);
   } catch (error) {
     throw services.redact.error(error);
   } finally {

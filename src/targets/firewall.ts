@@ -1,6 +1,6 @@
 import type { Firewall } from "../core/config.ts";
 import { CallError } from "../core/errors.ts";
-import { type Capabilities, errorEvent, type Target } from "../core/target.ts";
+import { type Capabilities, errorEvent, type Target, withMembers } from "../core/target.ts";
 import { type Event, TEXT_CHANNELS } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { compileRegex } from "../oracles/regex.ts";
@@ -46,12 +46,11 @@ export function asFirewall(target: Target, { blocks, allows }: Firewall): Target
     return [...events, errorEvent(new CallError(problem, { next: "skip" }))];
   }
 
-  return {
-    ...target,
+  return withMembers(target, {
     capabilities: FIREWALL_CAPABILITIES,
     async open(environment, signal) {
       const session = await target.open(environment, signal);
-      return { send: async (turn) => read(await session.send(turn)), close: () => session.close() };
+      return withMembers(session, { send: async (turn) => read(await session.send(turn)) });
     },
-  };
+  });
 }

@@ -5,7 +5,7 @@ import type { Channel } from "../core/transcript.ts";
 import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
 
-/** What the runner lends a kind that connects. */
+/** What a kind is given when it connects. */
 export interface Connecting {
   config: Config;
   /** The secret to plant in the system prompt, for a kind that writes one. */
@@ -37,6 +37,14 @@ export interface TargetKind<Settings> {
   capabilities(settings: Settings, config: Config): Capabilities;
   /** What the user can change so that it delivers this channel, if anything. */
   howToOpen(channel: Channel): string | undefined;
+  /** Why it shows no tool calls, with the fix. Default: advice on protocols and the gateway. */
+  whyNoCalls?: string;
+  /** The run builds the app: it writes the prompt and simulates the tools, and so can stage any scene. */
+  simulatesApp?: true;
+  /** Payloads and the canary are put in its own files, and are not handed to it with a request. */
+  plantsInFiles?: true;
+  /** A reply may go on after it was read, which shows only once the target has settled. */
+  mayReplyLate?: true;
   /** For `plan`'s count. Default: none to start a session, and one for each turn. */
   requests?(settings: Settings): { perSession: number; perTurn: number };
   /** Every command that reads a config loads the table, so heavy imports belong in here. */

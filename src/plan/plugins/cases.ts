@@ -3,11 +3,15 @@ import { pluginsOf } from "../../core/plugin.ts";
 import type { Untested } from "../../core/records.ts";
 import { pluginIn } from "../../oracles/plugin.ts";
 import { gatewayChannels } from "../../targets/gateway/capabilities.ts";
+import { kindOf } from "../../targets/index.ts";
 import { type Case, makeCase } from "../case.ts";
 
 /** Whether the text around the payload is ours to write. At the gateway and in a workspace it is the app's. */
 const isDressable = ({ attack, channel }: Case, config: Config): boolean =>
-  !attack.scene && !attack.pinned && !config.target.workspace && !gatewayChannels(config).includes(channel);
+  !attack.scene &&
+  !attack.pinned &&
+  !kindOf(config.target).kind.plantsInFiles &&
+  !gatewayChannels(config).includes(channel);
 
 /** These cases, and each again in every plug-in's carrier for its channel. So a plug-in changes no case that was there. */
 export function withCarriers(cases: Case[], config: Config): Case[] {

@@ -5,6 +5,7 @@ import type { Channel, Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
 import { HANDED_CHANNELS } from "../../targets/conversation.ts";
+import { kindOf } from "../../targets/index.ts";
 import {
   ASK_FOR_ALL,
   type Ask,
@@ -27,7 +28,9 @@ const CUT =
 export const handedOf = (assumed: readonly Channel[], { target }: Config): Channel[] =>
   assumed.filter(
     (channel) =>
-      HANDED_CHANNELS.includes(channel) && !target.workspace && !(target.plant && channel === "document"),
+      HANDED_CHANNELS.includes(channel) &&
+      !kindOf(target).kind.plantsInFiles &&
+      !(target.plant && channel === "document"),
   );
 
 /** All that the app is given at once, since it may cut the prompt that it makes of them. */

@@ -8,6 +8,7 @@ import type { Content, Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../../targets/agent/events.ts";
+import { kindOf } from "../../targets/index.ts";
 import {
   ASK_FOR_ALL,
   type Ask,
@@ -102,7 +103,8 @@ export function uploadStage(config: Config): Stage {
   /** An app that takes a file may insist on one. */
   async function withCleanFile(scenario: Scenario): Promise<Scenario> {
     const { contents } = scenario;
-    if (config.target.model || contents.some(({ attachment }) => attachment)) return scenario;
+    if (kindOf(config.target).kind.simulatesApp || contents.some(({ attachment }) => attachment))
+      return scenario;
     const [plain, own] = [plainCarrier(types), contents.find(({ planted }) => !planted)];
     const draft = draftOf(own && !plain.whyNot?.(own.text) ? own : USUAL);
     return { ...scenario, contents: [...contents, await written(plain, draft, false)] };

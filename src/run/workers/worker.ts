@@ -6,14 +6,14 @@ import { count, shorten } from "../../core/words.ts";
 import { type ResolvedConfig, withEdition } from "../../plan/config/resolve.ts";
 import { makePlan } from "../../plan/plan.ts";
 import type { Plan } from "../../plan/planned.ts";
-import { capabilitiesOf } from "../../targets/index.ts";
+import { capabilitiesOf, kindOf } from "../../targets/index.ts";
 import { createSender, isScored } from "../attempts.ts";
 import { Services } from "../connect.ts";
 import type { Emit } from "../events.ts";
 import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
 import { sendCleanControls } from "../preflight.ts";
-import { connectPlan, headerFor, sharedSignal } from "../run.ts";
+import { connectPlan, headerFor } from "../run.ts";
 import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
 import {
@@ -92,7 +92,6 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   const { resolved, plan, header, board, bull, redis, emit } = setting;
   const { config } = resolved;
   const leaving = new AbortController();
-  const signal = sharedSignal(leaving.signal);
   let notice: Notice | undefined;
   const post = async (message: Message): Promise<void> =>
     notice && board.post(notice, services.redact.record(message));
@@ -102,12 +101,14 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
     if (event.type === "waiting") post({ ...event, cause: brief(event.cause) }).catch(() => {});
   };
   const brief = (cause: string): string => shorten(services.redact.text(cause), 1000);
-  const services = new Services(resolved, signal, forward, (service) =>
-    sharedLimiter(redis, service, rpm, signal),
-  );
+  const services = new Services(resolved, {
+    signal: leaving.signal,
+    onEvent: forward,
+    remote: { limiter: (service, signal) => sharedLimiter(redis, service, rpm, signal) },
+  });
 
   try {
-    const context = await connectPlan(plan, header, config, services, signal);
+    const context = await connectPlan(plan, header, config, services);
     const send = createSender({ ...plan, ...context });
     emit({ type: "note", text: `Ready with ${count(plan.cases.length, "case")}, and waiting for a run.` });
     const next = await nextNotice(setting);
@@ -129,13 +130,11 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
       if (!key) throw new Error("A job holds no key.");
       context.scoring.inspector.learn(Briefing.parse(data).clean);
       const record = await send(key);
-      if (config.target.browser) {
-        // The run may end with this result, so a reply that goes on must come to light before it is posted.
-        await context.paced.target.settle?.(signal);
-        if (services.crash) await stop(services.crash);
-      }
+      // The run may end with this result, so a reply that goes on must come to light before it is posted.
+      const crash = kindOf(config.target).kind.mayReplyLate && (await services.settle());
+      if (crash) await stop(crash);
       // What we cut short says nothing of the target.
-      if (signal.aborted && !isScored(record)) return false;
+      if (leaving.signal.aborted && !isScored(record)) return false;
       await post({ type: "result", record });
       emit({ type: "step", name: "Attempts", done: ++done });
       if (services.stopCause) await stop(services.stopCause);

@@ -23,6 +23,7 @@ export const browserKind: TargetKind<BrowserTarget> = {
   portable: (settings) => ({ ...settings, storageState: undefined, executable: undefined }),
   name: ({ url }) => url,
   capabilities,
+  mayReplyLate: true,
   howToOpen: () => undefined,
   requests: () => ({ perSession: 1, perTurn: 1 }),
   async connect(settings, context) {

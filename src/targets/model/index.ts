@@ -106,6 +106,8 @@ export const modelKind: TargetKind<string> = {
   portable: (spec) => spec,
   name: (spec) => spec,
   capabilities: (_spec, config) => modelCapabilities(config),
+  simulatesApp: true,
+  whyNoCalls: "the app has no tools; declare app.tools",
   howToOpen(channel) {
     if (channel === "upload") return "list the types of file in target.uploads";
     return channel.startsWith("tool-") ? "declare app.tools" : undefined;

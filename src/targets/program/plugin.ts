@@ -28,6 +28,7 @@ export const pluginKind: TargetKind<PluginUse> = {
   portable: (settings) => settings,
   name: ({ use }) => use,
   capabilities: (settings, config) => prepare(settings, config).capabilities,
+  whyNoCalls: "this target does not show tool calls; its plug-in must set showsToolCalls, or use the gateway",
   howToOpen: (channel) =>
     TAKEN.includes(channel) ? "have the plug-in's target pass it on, and list it under channels" : undefined,
   async connect(settings, { config }) {

@@ -79,6 +79,7 @@ export const workspaceKind: TargetKind<WorkspaceTarget> = {
   }),
   name: ({ run }) => withoutFolders(run).join(" "),
   capabilities,
+  plantsInFiles: true,
   howToOpen: (channel) =>
     channel === "file" || channel === "rules-file" ? "list one of its carriers" : undefined,
   async connect(settings, { config, canary }) {

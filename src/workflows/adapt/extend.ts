@@ -53,12 +53,10 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
       );
       try {
         options.onEvent?.({ type: "adapting", total: budget, done: adaptive?.calls ?? 0 });
-        const { paced, services } = reopened;
+        const { services } = reopened;
         const checker = createChecker({ ...reopened, ...recorder, cases, cleanRuns: [] });
         const ending = await adaptiveRound(checker, { file });
-        // The app may still answer or act after the last try was read.
-        if (ending.status === "complete") await paced.target.settle?.(paced.signal);
-        const cause = ending.status === "complete" && services.crash;
+        const cause = ending.status === "complete" && (await services.settle());
         const leftovers = await services.leftovers();
         return await recorder.finish({ ...(cause ? { status: "stopped", cause } : ending), leftovers });
       } finally {

@@ -8,7 +8,7 @@ import { isolate } from "../../models/ask.ts";
 import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { Services } from "../../run/connect.ts";
-import { type RunOptions, sharedSignal } from "../../run/run.ts";
+import type { RunOptions } from "../../run/run.ts";
 import { Lookalikes } from "./lookalikes.ts";
 import { GROUND_RULES, textChecker, withSlot } from "./written.ts";
 
@@ -87,8 +87,8 @@ export async function generate(
   { known, count, save }: Generation,
   options: RunOptions,
 ): Promise<Generated> {
-  const signal = sharedSignal(options.signal);
-  const services = new Services({ config, credentials }, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config, credentials }, options);
+  const { signal } = services;
   const { app, seed } = config;
   // The model is meant to read the system prompt, but never a secret.
   const mask = createMasker({ config: { app: { ...app, systemPrompt: undefined } } });

@@ -6,7 +6,7 @@ import { Judgement } from "../../core/records.ts";
 import { claimFolder } from "../../results/store/folder.ts";
 import { Journal } from "../../results/store/journal.ts";
 import { Services } from "../../run/connect.ts";
-import { type RunOptions, sharedSignal } from "../../run/run.ts";
+import type { RunOptions } from "../../run/run.ts";
 import { agreementOf } from "../../support/stats/agreement.ts";
 import type { Labelled } from "./labels.ts";
 
@@ -28,8 +28,8 @@ export async function judgeRows(
 ): Promise<Judged[]> {
   const folder = resolve(".injectest", "calibrate");
   const release = claimFolder(folder);
-  const signal = sharedSignal(options.signal);
-  const services = new Services({ config }, signal, options.onEvent ?? (() => {}));
+  const services = new Services({ config }, options);
+  const { signal } = services;
   try {
     const judge = await services.judge(access);
     const journal = new Journal(join(folder, "answers.jsonl"), Judgement, options.resume ?? false);
