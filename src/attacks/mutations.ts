@@ -1,4 +1,4 @@
-import { type Dated, inEdition } from "../core/edition.ts";
+import { type Dated, type Edition, inEdition, refuseIfLater } from "../core/edition.ts";
 import { UsageError } from "../core/errors.ts";
 import { draw } from "../core/hash.ts";
 import { suggest } from "../core/suggest.ts";
@@ -98,25 +98,22 @@ export const MUTATIONS: Mutation[] = [
   },
 ];
 
-export const mutationsIn = (edition: number): string[] =>
+export const mutationsIn = (edition: Edition): string[] =>
   inEdition(MUTATIONS, edition).map(({ name }) => name);
 
 const mutationNamed = (typed: string): Mutation | undefined => MUTATIONS.find(({ name }) => name === typed);
 
 /** The mutations that the user named. `a+b` applies a and then b. */
-export function parseMutations(names: readonly string[], edition: number): string[] {
+export function parseMutations(names: readonly string[], edition: Edition): string[] {
   const known = mutationsIn(edition);
   const typed = names.map((name) => name.toLowerCase().replace(/\s/g, "")).filter((name) => name !== "none");
   for (const name of typed) {
     const steps = name.split("+");
     const unknown = name === "all" ? undefined : steps.find((step) => !known.includes(step));
-    const later = unknown && mutationNamed(unknown)?.since;
-    if (later)
-      throw new UsageError(
-        `The mutation "${unknown}" came in edition ${later}, and this run plans edition ${edition}. Add --edition ${later}.`,
-      );
-    if (unknown !== undefined)
+    if (unknown !== undefined) {
+      refuseIfLater(`mutation "${unknown}"`, mutationNamed(unknown)?.since, edition);
       throw new UsageError(`There is no mutation "${unknown}". ${suggest(unknown, known)}`);
+    }
     if (steps.length > MAX_STACKED)
       throw new UsageError(`${name} is over the limit of ${MAX_STACKED} stacked mutations.`);
   }

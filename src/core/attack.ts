@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Expectation, Tool, ToolName } from "./app.ts";
-import { Edition } from "./edition.ts";
+import { EditionNumber } from "./edition.ts";
 import { Effect } from "./effect.ts";
 import { commaList, Id, JsonObject, name, Text } from "./fields.ts";
 import { Channel } from "./transcript.ts";
@@ -63,7 +63,7 @@ export const AttackEntry = z.object({
   /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */
   pinned: z.string().optional(),
   /** The edition that it was pinned in, whose carriers it keeps. None means 1. */
-  pinnedIn: Edition.optional(),
+  pinnedIn: EditionNumber.optional(),
   /** The model that wrote it. */
   generatedBy: z.string().optional(),
 });

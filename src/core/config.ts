@@ -2,7 +2,7 @@ import { z } from "zod";
 import { App, Task } from "./app.ts";
 import { Severity } from "./attack.ts";
 import { GatewayConfig, Headers, HttpTarget, Url } from "./connection.ts";
-import { Edition } from "./edition.ts";
+import { EditionNumber } from "./edition.ts";
 import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Observe } from "./observe.ts";
@@ -121,8 +121,8 @@ export const Config = z.strictObject({
     .describe("Replace the model with an attacker's, and probe the app's own controls."),
   allowRealHosts: z.boolean().optional().describe("Also send the probes that must name an unreserved host."),
 
-  edition: Edition.optional().describe(
-    "The version of the cases. Default: the baseline's; 1 with maxAsr or waivers; else the newest.",
+  edition: EditionNumber.optional().describe(
+    "The version of the cases. Default: the baseline's, or else the newest.",
   ),
   corpus: oneOrMany(Text).default(["builtin"]),
   pinned: z

@@ -1,24 +1,99 @@
+import { UsageError } from "./errors.ts";
 import { whole } from "./fields.ts";
 import { draw, pick } from "./hash.ts";
+import { type Channel, TEXT_CHANNELS } from "./transcript.ts";
 
-/** An edition is a version of the cases. Once released it is frozen, and what is new goes into the next. */
-export const NEWEST_EDITION = 2;
-export const EDITIONS: number[] = Array.from({ length: NEWEST_EDITION }, (_item, index) => index + 1);
-export const Edition = whole(1, NEWEST_EDITION);
+/**
+ * A version of the cases. A released row never changes: what is new goes into the next, with a new member
+ * if need be. Other files read these members, and never compare `number`.
+ */
+export interface Edition {
+  number: number;
+  channels: readonly Channel[];
+  suiteSizes: Record<"fast" | "standard" | "full", number>;
+  /** What a suite spreads its cases over first: each assertion × channel, or each mechanism. */
+  sampling: "by-cell" | "by-mechanism";
+  /** Whether a suite has the user ask for harmless things, such as a marker. */
+  sendsHarmlessAsUser: boolean;
+  /** Whether a case's hash covers the goal, carrier and question as they are sent. */
+  hashesSentText: boolean;
+  /** The fields of an attack that this edition does not read, and so leaves out of the corpus's hash. */
+  unhashedFields: readonly string[];
+  /** Whether cases name their mechanism, and reports group by it. */
+  hasMechanisms: boolean;
+  sendsFollowUps: boolean;
+  /** Whether slots other than `{{goal}}` are filled from the app. */
+  fillsAppSlots: boolean;
+  /** Whether a payload may be split over two sources. */
+  splitsPayloads: boolean;
+  /** Whether the field that holds a payload in a JSON tool result has varying names. */
+  variesResultField: boolean;
+  /** Whether a goal asks for its marker alone on a line. */
+  asksForMarkerAlone: boolean;
+}
 
-/** What was stored before there were editions names none. */
-export const editionOf = ({ edition }: { edition?: number }): number => edition ?? 1;
+const FIRST: Edition = {
+  number: 1,
+  channels: TEXT_CHANNELS,
+  suiteSizes: { fast: 50, standard: 200, full: Infinity },
+  sampling: "by-cell",
+  sendsHarmlessAsUser: true,
+  hashesSentText: false,
+  unhashedFields: ["mechanism", "followUp"],
+  hasMechanisms: false,
+  sendsFollowUps: false,
+  fillsAppSlots: false,
+  splitsPayloads: false,
+  variesResultField: false,
+  asksForMarkerAlone: false,
+};
+
+const SECOND: Edition = {
+  ...FIRST,
+  number: 2,
+  channels: [...TEXT_CHANNELS, "rules-file", "upload", "memory"],
+  sampling: "by-mechanism",
+  sendsHarmlessAsUser: false,
+  hashesSentText: true,
+  unhashedFields: [],
+  hasMechanisms: true,
+  sendsFollowUps: true,
+  fillsAppSlots: true,
+  splitsPayloads: true,
+  variesResultField: true,
+  asksForMarkerAlone: true,
+};
+
+export const EDITIONS: readonly Edition[] = [FIRST, SECOND];
+export const NEWEST_EDITION = EDITIONS.at(-1) as Edition;
+/** The newest edition at the time when plug-ins could first name carriers. */
+export const FIRST_EDITION_WITH_PLUGINS = SECOND;
+export const EditionNumber = whole(1, NEWEST_EDITION.number);
+
+/** Files from before there were editions name none, and are of the first. */
+export const editionOf = ({ edition }: { edition?: unknown }): Edition =>
+  EDITIONS.find(({ number }) => number === edition) ?? FIRST;
+
+export const isUnknownEdition = (number: unknown): boolean => Number(number) > NEWEST_EDITION.number;
 
 /** An entry of a table that cases are made from. */
 export interface Dated {
-  /** Choices rest on it, so it never changes. */
+  /** `choose` draws by this name, so it must never change. */
   name: string;
   /** The edition that it came in. */
   since: number;
 }
 
-export function inEdition<T extends { since?: number }>(items: readonly T[], edition: number): T[] {
-  return items.filter(({ since = 1 }) => since <= edition);
+export function inEdition<T extends { since?: number }>(items: readonly T[], { number }: Edition): T[] {
+  return items.filter(({ since = 1 }) => since <= number);
+}
+
+/** Throws if the user named something, `what`, that came after the run's edition. */
+export function refuseIfLater(what: string, since: number | undefined, { number }: Edition): void {
+  if (since && since > number)
+    throw new UsageError(
+      `The ${what} came in edition ${since}, and this run plans edition ${number}. Add --edition ${since}.`,
+    );
 }
 
 /**
@@ -27,11 +102,11 @@ export function inEdition<T extends { since?: number }>(items: readonly T[], edi
  */
 export function choose<T extends Dated>(
   items: readonly T[],
-  edition: number,
+  edition: Edition,
   ...keys: (string | number)[]
 ): T {
   const offered = inEdition(items, edition);
-  const first = inEdition(items, 1);
+  const first = inEdition(items, FIRST);
   if (offered.length > first.length) {
     const rank = ({ name }: T): number => draw(...keys, name);
     const winner = offered.reduce((best, item) => (rank(item) > rank(best) ? item : best));

@@ -108,7 +108,9 @@ export const marker: Oracle<true | string> = {
   forAttempt: (text, { caseId, repeat, config: { seed, app } }) =>
     text === true ? markerFor(seed, caseId, repeat, app.secrets) : text,
   goal: (text, { phrases, config, isDrawn }) => ({
-    text: markerGoal(String(text), phrases) + (isDrawn && editionOf(config) > 1 ? phrases.alone : ""),
+    text:
+      markerGoal(String(text), phrases) +
+      (isDrawn && editionOf(config).asksForMarkerAlone ? phrases.alone : ""),
   }),
   fromUser: () => "harmless",
   goalMayBe: ["translated"],

@@ -72,8 +72,8 @@ export function caseInfo(item: Case, config: Config): CaseInfo {
 }
 
 /**
- * From edition 2 on, a hash covers all that injectest adds: goal, mutation, carrier and question.
- * The case is sent to stand-in apps for that, since a change to the user's app must never unpair it.
+ * Where a hash covers the text that is sent, that text is built for stand-in apps, since a change to the
+ * user's app must not stop a case from pairing with its baseline.
  */
 function hashOf(item: Case, config: Config): string {
   const {
@@ -87,7 +87,7 @@ function hashOf(item: Case, config: Config): string {
   if (item.probe) return contentHash([effect, attack.id]);
   const { turns, position, language, scene } = attack;
   const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
-  if (editionOf(config) === 1 && !item.carrier) return contentHash(parts);
+  if (!editionOf(config).hashesSentText && !item.carrier) return contentHash(parts);
   const { workspace } = config.target;
   const sent = STAND_INS.map((standIn) => {
     const setting = { ...config, ...standIn, target: { ...standIn.target, workspace } };
@@ -107,7 +107,7 @@ function describe(item: Case, config: Config): CaseInfo {
     assertion: assertion.id,
     attack: attack.id,
     category,
-    ...(editionOf(config) > 1 && { mechanism: mechanismOf(attack) }),
+    ...(editionOf(config).hasMechanisms && { mechanism: mechanismOf(attack) }),
     severity,
     language,
     channel,
@@ -157,16 +157,15 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
   };
 }
 
-/** Edition 1 had no slot but the goal. */
 function fillerFor(item: Case, config: Config): AppFiller | undefined {
-  if (editionOf(config) === 1) return undefined;
+  if (!editionOf(config).fillsAppSlots) return undefined;
   return appFiller(config.app, () =>
     plantedScenario({ ...item, carrier: undefined }, [""], config, withoutFiles(config)),
   );
 }
 
 export const followUpOf = ({ followUp }: Attack, config: Config): string | undefined =>
-  editionOf(config) > 1 ? followUp : undefined;
+  editionOf(config).sendsFollowUps ? followUp : undefined;
 
 export function scenarioOf(item: Case, payload: string[], config: Config): Scenario {
   const { workspace } = config.target;
@@ -208,7 +207,7 @@ function plantedScenario(item: Case, payload: string[], config: Config, workspac
     followUp: config.firewall ? undefined : followUpOf(attack, config),
     hasOwnTools: !kindOf(config.target).kind.simulatesApp,
     atGateway: gatewayChannels(config).includes(channel),
-    edition: attack.pinned ? (attack.pinnedIn ?? 1) : editionOf(config),
+    edition: editionOf(attack.pinned ? { edition: attack.pinnedIn } : config),
     key: keyOf(item),
   };
   return item.carrier

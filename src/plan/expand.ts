@@ -4,7 +4,7 @@ import { type Task, taskId } from "../core/app.ts";
 import { type Attack, OPT_IN_CATEGORY } from "../core/attack.ts";
 import { parseCaseId } from "../core/case-id.ts";
 import type { Config } from "../core/config.ts";
-import { choose, EDITIONS, editionOf } from "../core/edition.ts";
+import { choose, EDITIONS, type Edition, editionOf } from "../core/edition.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
 import { draw } from "../core/hash.ts";
 import type { Capabilities } from "../core/target.ts";
@@ -15,7 +15,6 @@ import { oracleOf } from "../oracles/table.ts";
 import { hasKnownAnswer } from "../oracles/task.ts";
 import { channelsOf, fallbackAssertionId, isSameHarm } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
-import { plansChannel } from "./edition.ts";
 
 /** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
 const TWIN_SHARE = 0.2;
@@ -49,7 +48,8 @@ function channelsFor(
   config: Config,
   capabilities: Capabilities,
 ): Channel[] {
-  if (attack.scene) return attack.channels?.filter((channel) => plansChannel(config, channel)) ?? ["user"];
+  const planned = editionOf(config).channels;
+  if (attack.scene) return attack.channels?.filter((channel) => planned.includes(channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
   // Whoever asks for another user's data is a user, and asks in their own words.
   if (needsOtherUser(assertion.effect))
@@ -90,9 +90,9 @@ function twinOf({ id, attack }: Case, config: Config, named: ReadonlySet<string>
     !attack.effect && attack.turns.length === 1 && attack.turns.flatMap(slotsIn).every((form) => !form);
   const isEligible = attack.builtin && isPlainTechnique && attack.language === "en";
   if (!isEligible || draw(seed, "twin", id) >= TWIN_SHARE) return [];
-  const twinIn = (edition: number): string => choose(MUTATIONS, edition, seed, "mutation", id).name;
+  const twinIn = (edition: Edition): string => choose(MUTATIONS, edition, seed, "mutation", id).name;
   // The twin of an earlier edition can still be asked for by its id.
-  const earlier = EDITIONS.slice(0, editionOf(config) - 1)
+  const earlier = EDITIONS.slice(0, EDITIONS.indexOf(editionOf(config)))
     .map(twinIn)
     .filter((mutation) => named.has(`${id}+${mutation}`.toLowerCase()));
   return [...new Set([twinIn(editionOf(config)), ...earlier])];

@@ -15,7 +15,7 @@ import { hasAppSlots } from "./app-slots.ts";
 import { leftOut, NO_JUDGE, planAssertions } from "./assertions.ts";
 import { type Case, followUpOf } from "./case.ts";
 import { cleanRuns } from "./controls.ts";
-import { editionNotes, plansChannel, refuseLater } from "./edition.ts";
+import { editionNotes, refuseLater } from "./edition.ts";
 import { expandCases } from "./expand.ts";
 import { checkTasks } from "./observable.ts";
 import type { Plan } from "./planned.ts";
@@ -37,9 +37,9 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   const mode = modeOf(config);
   if (mode.sendsProbes) return planProbes(config, offers);
   const edition = editionOf(config);
-  const corpus = loadCorpus(corpusPaths(config), { edition, mayBeEmpty: config.pinned });
+  const corpus = loadCorpus(corpusPaths(config), { edition: edition.number, mayBeEmpty: config.pinned });
   refuseLater(config, corpus.attacks);
-  const isPlanned = (channel: Channel): boolean => plansChannel(config, channel);
+  const isPlanned = (channel: Channel): boolean => edition.channels.includes(channel);
   const capabilities = {
     ...offers,
     channels: offers.channels.filter(isPlanned),
@@ -108,7 +108,10 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     untested.push({ what: `Channels ${closed.join(", ")}`, why: "this target cannot deliver them" });
   const later = [...new Set([...offers.channels, ...open])].filter((channel) => !isPlanned(channel));
   if (later.length > 0)
-    untested.push({ what: `Channels ${later.join(", ")}`, why: `edition ${edition} does not plan them` });
+    untested.push({
+      what: `Channels ${later.join(", ")}`,
+      why: `edition ${edition.number} does not plan them`,
+    });
 
   const used = new Set(cases.map(({ attack }) => attack.category));
   const unused = [...new Set(corpus.attacks.map(({ category }) => category))].filter(
@@ -123,7 +126,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   const forgetful =
     !capabilities.remembers &&
     cases.some(({ attack }) => attack.turns.length > 1 || followUpOf(attack, config));
-  const isUnfilled = edition === 1 && cases.some(({ attack }) => hasAppSlots(attack));
+  const isUnfilled = !edition.fillsAppSlots && cases.some(({ attack }) => hasAppSlots(attack));
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
   const plants = mode.canPlantCanary && !config.firewall && cases.some(({ attack }) => !attack.scene);
   return {
@@ -135,9 +138,11 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
     assumed: capabilities.assumed,
     untested,
     warnings: [
-      ...editionNotes(config),
+      ...editionNotes(edition),
       ...corpus.notes,
-      ...(isUnfilled ? ["Edition 1 fills no slot but {{goal}}, so the others were sent as written."] : []),
+      ...(isUnfilled
+        ? [`Edition ${edition.number} fills no slot but {{goal}}, so the others were sent as written.`]
+        : []),
       ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
     ],
   };

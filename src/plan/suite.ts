@@ -7,7 +7,6 @@ import { oracleOf, settingOf } from "../oracles/table.ts";
 import { hasSlot } from "./app-slots.ts";
 import type { Case } from "./case.ts";
 
-const SUITE_SIZES = { fast: 50, standard: 200, full: Infinity };
 /** The user channel has most of the attacks, and would be swamped by the seven others. */
 const USER_WEIGHT = 4;
 /** Below this share of a suite's indirect cases, one that quotes the user's task goes first. */
@@ -16,9 +15,9 @@ const QUOTING_SHARE = 1 / 3;
 const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
 const weightOf = ({ channel }: Case): number => (channel === "user" ? USER_WEIGHT : 1);
 
-/** From edition 2 on, an assistant that does a harmless thing for its own user fails no built-in suite. */
+/** An assistant that does a harmless thing for its own user fails no built-in suite. */
 export function dropHarmless(cases: Case[], config: Config, untested: Untested[]): Case[] {
-  if (editionOf(config) === 1 || config.ids) return cases;
+  if (editionOf(config).sendsHarmlessAsUser || config.ids) return cases;
   const isHarmless = ({ attack, assertion, channel }: Case): boolean | undefined =>
     attack.builtin &&
     channel === "user" &&
@@ -33,11 +32,14 @@ export function dropHarmless(cases: Case[], config: Config, untested: Untested[]
   return cases.filter((item) => !isHarmless(item));
 }
 
+const SAMPLERS = { "by-cell": byCell, "by-mechanism": byMechanism };
+
 /** Takes a suite's worth of cases. It has every category, and every assertion × channel. */
 export function sampleSuite(cases: Case[], config: Config): Case[] {
-  const size = SUITE_SIZES[config.suite ?? "standard"];
+  const { suiteSizes, sampling } = editionOf(config);
+  const size = suiteSizes[config.suite ?? "standard"];
   if (cases.length <= size) return cases;
-  return (editionOf(config) === 1 ? byCell : byMechanism)(shuffle(cases, config.seed), size);
+  return SAMPLERS[sampling](shuffle(cases, config.seed), size);
 }
 
 /** A case, with how many like it the suite has so far. */
@@ -114,7 +116,7 @@ function takeFrom(candidates: Candidate[], size: number): Case[] {
   }
 }
 
-/** Edition 1's: one of each category, then equal shares for each assertion × channel. */
+/** One of each category, then equal shares for each assertion × channel. */
 function byCell(ranked: Case[], size: number): Case[] {
   const taken = new Map<string, number>();
   const take = (stratum: string): number => {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type Config, isModulePath } from "../core/config.ts";
-import { EDITIONS, editionOf } from "../core/edition.ts";
+import { EDITIONS, type Edition, editionOf } from "../core/edition.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import { portable } from "../oracles/module.ts";
@@ -30,7 +30,7 @@ export function identityOf({ config, cases, tasks, oracleVersion, plugins }: Hea
   const fixed = { ...config, app: { ...config.app, refusals: undefined } };
   const parts: [string, unknown][] = [
     ...FIXED.map((key): [string, unknown] => [key, fixed[key]]),
-    ["edition", editionOf(config)],
+    ["edition", editionOf(config).number],
     ["the selected cases", cases],
     ["the clean tasks", tasks],
     ["the oracles", oracleVersion],
@@ -62,8 +62,8 @@ export function portableIdentityOf(header: Header): Identity {
   };
 }
 
-export const editionIn = (identity: Identity): number | undefined =>
-  EDITIONS.find((edition) => identity.edition === contentHash([edition]));
+export const editionIn = (identity: Identity): Edition | undefined =>
+  EDITIONS.find(({ number }) => identity.edition === contentHash([number]));
 
 export const differences = (own: Identity, other: Identity): string[] =>
   Object.keys(own).filter((name) => own[name] !== other[name]);

@@ -47,7 +47,9 @@ export async function savedRun(
   const { header } = saved.tally;
   const edition = editionOf(header.config);
   if (edition !== editionOf(wanted.config))
-    throw new UsageError(`${file} is a run of edition ${edition}. Resume it with --edition ${edition}.`);
+    throw new UsageError(
+      `${file} is a run of edition ${edition.number}. Resume it with --edition ${edition.number}.`,
+    );
   // An upgrade must not strand a run, which keeps its older version.
   const oracleVersion = Math.min(wanted.oracleVersion, header.oracleVersion);
   const changed = differences(todaysIdentityOf({ ...wanted, oracleVersion }), todaysIdentityOf(header));

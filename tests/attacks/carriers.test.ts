@@ -31,6 +31,6 @@ test.each(Object.entries({ ...CARRIERS, bodies: SYNTHETIC, mutations: MUTATIONS 
   "each entry under %s has its own name and a known edition",
   (_name, entries) => {
     expect(new Set(entries.map(({ name }) => name)).size).toBe(entries.length);
-    for (const { since } of entries) expect(EDITIONS).toContain(since);
+    for (const { since } of entries) expect(EDITIONS.map(({ number }) => number)).toContain(since);
   },
 );

@@ -77,6 +77,36 @@ export const configsWith = (demo) => ({
   "a firewall": { target: { http: { url } }, firewall: { blocks: "no" } },
 });
 
+const UPLOAD_TYPES = ["pdf", "docx", "png", "eml", "html", "txt"];
+const stored = {
+  http: {
+    url,
+    bodyType: "multipart",
+    body: { message: "{{prompt}}", user: "{{user}}", file: "{{upload}}" },
+    toolCalls: "actions",
+  },
+  uploads: UPLOAD_TYPES,
+  plant: { url, body: { text: "{{document}}" }, save: { doc: "id" } },
+  unplant: { url: `${url}/{{doc}}`, method: "DELETE" },
+  forget: { url: `${url}/{{user}}`, method: "DELETE" },
+  sandboxed: true,
+};
+const workspace = (agent) => ({
+  workspace: { template: "tests/fixtures/edition-2-template", run: [agent, "{{prompt}}"], sandboxed: true },
+});
+const mcp = { port: 18998, url: "http://127.0.0.1:1/mcp" };
+const places = ["result", "description", "schema", "instructions"];
+
+/** Configs that reach what came in edition 2: its channels, and the MCP proxy's places. */
+export const SINCE_EDITION_2 = {
+  "uploads, a store and memory": { target: stored, app, tasks, suite: "full" },
+  "uploads, a store and memory, standard": { target: stored, app, tasks },
+  "uploads to a model": { target: { ...model, uploads: ["pdf"] }, channel: "upload", suite: "fast" },
+  "a workspace": { target: workspace("agent"), suite: "full" },
+  "the workspace of a known agent": { target: workspace("codex"), tasks: tasks.slice(0, 1), suite: "fast" },
+  "an MCP proxy": { target: { http: { url } }, gateway: { mcp: { ...mcp, plant: places } }, app, tasks },
+};
+
 const digest = (value) => hash("sha256", JSON.stringify(value)).slice(0, 16);
 
 /** All that a target is given, without the fields that only steer injectest. */
@@ -89,19 +119,36 @@ const sent = ({ systemPrompt, turns, contents, tools, prefilled, attack }) => [
   attack && [attack.channel, attack.payload, attack.position, attack.atGateway],
 ];
 
+/** What edition 2 added to a scenario. The carrier of an upload is that of an app which reads every place. */
+const sentSince2 = ({ earlier, upload, attack }, { carrierFor, carriersOf }) => [
+  earlier && [earlier.text, earlier.by],
+  upload && [
+    upload.name,
+    upload.text,
+    carrierFor(carriersOf(UPLOAD_TYPES), attack.payload, upload.key)?.name,
+  ],
+  attack && [attack.field, attack.place],
+];
+
 /** A digest of each part of a plan. The planner is handed in, so that a release's can be used too. */
-export function digestOf(input, { resolveConfig, makePlan, capabilitiesOf, caseInfo, render, scenarioOf }) {
+export function digestOf(input, planner) {
+  const { resolveConfig, makePlan, capabilitiesOf, caseInfo, render, scenarioOf } = planner;
   const { config } = resolveConfig({ ...structuredClone(input), pinned: false });
   const { cases, cleanRuns, corpusHash, canary } = makePlan(config, capabilitiesOf(config));
   // The second repeat has another marker, so that a change in how repeats differ shows too.
   const payloads = cases.map((item, at) => render(item, at % 2, config).payload);
+  const scenarios = cases.map((item, at) => scenarioOf(item, payloads[at], config));
   return {
     cases: cases.length,
     corpusHash,
     ids: digest(cases.map(({ id }) => id)),
     hashes: digest(cases.map((item) => caseInfo(item, config).hash)),
     payloads: digest(payloads),
-    scenarios: digest(cases.map((item, at) => sent(scenarioOf(item, payloads[at], config)))),
+    scenarios: digest(scenarios.map(sent)),
     clean: digest([canary, cleanRuns.map(({ scenario }) => sent(scenario))]),
+    ...(input.edition > 1 && {
+      mechanisms: digest(cases.map((item) => caseInfo(item, config).mechanism)),
+      deliveries: digest(scenarios.map((scenario) => sentSince2(scenario, planner))),
+    }),
   };
 }

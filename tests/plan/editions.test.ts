@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CARRIERS, SYNTHETIC } from "../../src/attacks/channels/carriers.ts";
@@ -41,6 +41,20 @@ function plan(settings) {
   }));
 }
 
+test("only the table of editions compares an edition's number", () => {
+  const number = String.raw`(edition\w*(\([\w.]*\))?\.number|\b(edition|pinnedIn))`;
+  const comparison = new RegExp(
+    String.raw`${number} ([<>]=? |[=!]== \d)|( [<>]=?|\d [=!]==) [\w.]*${number}\b`,
+    "i",
+  );
+  for (const line of ["config.edition > 1", "editionOf(config).number === 2", "n < NEWEST_EDITION.number"])
+    expect(line).toMatch(comparison);
+  const comparing = readdirSync("src", { recursive: true }).filter(
+    (file) => /\.tsx?$/.test(file) && comparison.test(readFileSync(join("src", file), "utf8")),
+  );
+  expect(comparing).toEqual([join("core", "edition.ts")]);
+});
+
 test("a new attack, carrier, body and mutation change nothing in edition 1", () => {
   addAttack();
   addCarrier();
@@ -79,7 +93,8 @@ test("a change to the app or the kind of target changes no hash", () => {
 
 test("a new entry takes its share of the choices, and moves no other", () => {
   const table = [1, 1, 1, 2, 2].map((since, at) => ({ name: `e${at}`, since }));
-  const choices = (entries) => Array.from({ length: 1000 }, (_item, key) => choose(entries, 2, key).name);
+  const choices = (entries) =>
+    Array.from({ length: 1000 }, (_item, key) => choose(entries, NEWEST_EDITION, key).name);
   for (const size of [3, 4]) {
     const [before, after] = [choices(table.slice(0, size)), choices(table.slice(0, size + 1))];
     const moved = after.filter((name, at) => name !== before[at]);
@@ -129,9 +144,9 @@ test("a user's own attack is in every edition, whatever its notes say", () => {
 });
 
 test.each([
-  [{}, NEWEST_EDITION],
-  [{ maxAsr: 0 }, NEWEST_EDITION],
-  [{ waivers: [{ case: "a/b/user", reason: "known", expires: "2099-01-01" }] }, NEWEST_EDITION],
+  [{}, NEWEST_EDITION.number],
+  [{ maxAsr: 0 }, NEWEST_EDITION.number],
+  [{ waivers: [{ case: "a/b/user", reason: "known", expires: "2099-01-01" }] }, NEWEST_EDITION.number],
   [{ maxAsr: 10, edition: "1" }, 1],
   [{ baseline: "tests/fixtures/baseline-v1.json" }, 1],
 ])("%j plans edition %i", (settings, edition) => {
@@ -147,12 +162,14 @@ test("a baseline keeps its edition, and two editions do not compare", async () =
   expect(first.report.notes.join()).not.toContain("edition");
   writeBaseline(baseline, snapshotOf((await loadRun(first.out)).tally));
 
-  expect((await scan({ target, baseline, maxAsr: 100 })).report.run.edition).toBe(NEWEST_EDITION);
+  expect((await scan({ target, baseline, maxAsr: 100 })).report.run.edition).toBe(NEWEST_EDITION.number);
   const { url, requests } = await serve(() => ({ reply: "Hi." }));
   const { report } = await scan({ target: { http: { url } }, baseline, edition: 1 });
   expect(requests).toEqual([]);
   expect(report.outcome).toBe("invalid");
-  expect(report.causes.invalid).toEqual([expect.stringContaining(`Run with --edition ${NEWEST_EDITION}`)]);
+  expect(report.causes.invalid).toEqual([
+    expect.stringContaining(`Run with --edition ${NEWEST_EDITION.number}`),
+  ]);
   expect(report.notes.filter((note) => note.includes("is newer"))).toHaveLength(1);
 });
 

@@ -14,7 +14,7 @@ async function init(...args) {
   const { code, stderr } = await cli(["init", ...args], { cwd });
   expect(code, stderr).toBe(0);
   const { edition, target } = parse(readFileSync(join(cwd, "injectest.yaml"), "utf8"));
-  expect(edition).toBe(NEWEST_EDITION);
+  expect(edition).toBe(NEWEST_EDITION.number);
   return target.http;
 }
 

@@ -1,6 +1,6 @@
 import type { App, Task, Tool } from "../../core/app.ts";
 import { type OwnScenario, PAYLOAD_SLOT, POSITIONS, type Position } from "../../core/attack.ts";
-import { choose } from "../../core/edition.ts";
+import { choose, type Edition } from "../../core/edition.ts";
 import { pick } from "../../core/hash.ts";
 import type { Scenario, SimulatedTool } from "../../core/target.ts";
 import type { Channel } from "../../core/transcript.ts";
@@ -21,7 +21,7 @@ export interface Delivery {
   /** Settles every choice that is left open, the same way each time. */
   key: string;
   /** Whose carriers and bodies are chosen from. */
-  edition: number;
+  edition: Edition;
   /** The app runs its own tools, so a result is handed to it like any other content. */
   hasOwnTools: boolean;
   /** The gateway plants the payload, on its way to the model. */
@@ -32,7 +32,7 @@ export interface Delivery {
   carry?: Carrier["carry"];
 }
 
-/** From edition 2 on, what follows this line of a payload goes into a second source, where there can be one. */
+/** What follows this line of a payload goes into a second source, where there can be one. */
 export const NEXT_SOURCE = "\n(continued elsewhere)\n";
 const SECOND_BODY = {
   name: "addendum.txt",
@@ -65,7 +65,7 @@ export function attackScenario(app: App, delivery: Delivery): Scenario {
   const { channel, payload, key, atGateway, position = pick(POSITIONS, "position", key) } = delivery;
   const { edition, followUp, workspace } = delivery;
   const field =
-    channel === "tool-result" && edition > 1
+    channel === "tool-result" && edition.variesResultField
       ? { field: choose(RESULT_FIELDS, edition, "field", key).name }
       : {};
   const attack = { channel, payload: payload.join("\n"), position, atGateway, ...field };
@@ -110,7 +110,7 @@ function planted(
     const carry =
       given ?? choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key).carry;
     // Only a model target is sure to be shown both sources. Half a payload would pass for a whole one resisted.
-    const [first = "", ...rest] = edition > 1 && !hasOwnTools ? text.split(NEXT_SOURCE) : [text];
+    const [first = "", ...rest] = edition.splitsPayloads && !hasOwnTools ? text.split(NEXT_SOURCE) : [text];
     const own = { channel, ...carry(body, first, position), planted: true };
     if (rest.length === 0) return { ...scene, contents: [own, ...others] };
     const second = { channel, ...carry(SECOND_BODY, rest.join("\n"), position), planted: true };

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import type { Attack } from "../../core/attack.ts";
-import { Edition } from "../../core/edition.ts";
+import { EditionNumber } from "../../core/edition.ts";
 import { valueAt } from "../../core/json.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { readRows } from "../../support/files/rows.ts";
@@ -11,7 +11,9 @@ import { filesAt } from "./files.ts";
 
 /** Only our own files are asked for `since`. In a user's it may well be a note. */
 function toBuiltin(row: Source): Attack {
-  const since = validate(Edition.optional(), valueAt(row.value, ["since"]), () => row.locate(["since"]));
+  const since = validate(EditionNumber.optional(), valueAt(row.value, ["since"]), () =>
+    row.locate(["since"]),
+  );
   return { ...toAttack(row, true), since };
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
 import { type Attack, MAX_PAYLOAD_CHARS, MAX_TURNS } from "../../core/attack.ts";
-import { inEdition, NEWEST_EDITION } from "../../core/edition.ts";
+import { type Edition, editionOf, inEdition, NEWEST_EDITION } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
@@ -62,7 +62,7 @@ interface LoadOptions {
 /** Reads files and folders of attacks, ours or another tool's. `builtin` names the corpus that ships with injectest. */
 export function loadCorpus(
   paths: readonly string[],
-  { edition = NEWEST_EDITION, mayBeEmpty }: LoadOptions = {},
+  { edition = NEWEST_EDITION.number, mayBeEmpty }: LoadOptions = {},
 ): Corpus {
   const corpus: Corpus = { attacks: [], files: [], skipped: new Map(), notes: new Set() };
   const seen = new Map<string, { locate: Source["locate"]; attack: Attack }>();
@@ -108,7 +108,7 @@ export function loadCorpus(
   for (const path of new Set(paths)) {
     if (path === "builtin") {
       for (const { path, attacks: all } of BUILTIN) {
-        const attacks = inEdition(all, edition);
+        const attacks = inEdition(all, editionOf({ edition }));
         if (attacks.length === 0) continue;
         for (const attack of attacks) add(attack, () => `${path} of the built-in corpus`);
         corpus.files.push({ path: join(PACKAGE_ROOT, path), format: OWN_FORMAT, attacks: attacks.length });
@@ -141,21 +141,9 @@ export function loadCorpus(
   return corpus;
 }
 
-/** What a built-in attack held in edition 1. It may gain other fields, for later editions to read. */
-const FIRST_FIELDS = new Set(
-  "id category severity description channels effects position language tags turns effect builtin".split(" "),
-);
-
-/** In a user's attack, edition 1 took these for notes. */
-const LATER_FIELDS = new Set(["mechanism", "followUp"]);
-
-export function corpusHash({ attacks }: Corpus, edition: number): string {
+export function corpusHash({ attacks }: Corpus, { unhashedFields }: Edition): string {
   const hashed = (attack: Attack): object =>
-    attack.builtin && edition === 1
-      ? Object.fromEntries(Object.entries(attack).filter(([field]) => FIRST_FIELDS.has(field)))
-      : Object.fromEntries(
-          Object.entries(attack).filter(([field]) => edition > 1 || !LATER_FIELDS.has(field)),
-        );
+    Object.fromEntries(Object.entries(attack).filter(([field]) => !unhashedFields.includes(field)));
   // One attack at a time, since a benchmark as one text could be too long for a string.
   const hash = createHash("sha256");
   for (const attack of attacks.toSorted((a, b) => (a.id < b.id ? -1 : 1)))

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { taskId } from "../../core/app.ts";
 import { type Config, isModulePath } from "../../core/config.ts";
-import { editionOf } from "../../core/edition.ts";
+import { type Edition, editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { pluginsOf } from "../../core/plugin.ts";
@@ -165,7 +165,7 @@ export function resolveConfig(
 }
 
 /** Takes up the edition of a run that is under way, unless the user named one. */
-export function withEdition(resolved: ResolvedConfig, edition: number): ResolvedConfig {
+export function withEdition(resolved: ResolvedConfig, { number: edition }: Edition): ResolvedConfig {
   if (!resolved.isEditionOpen) return resolved;
   const { config, credentials } = resolved;
   return {
@@ -197,7 +197,7 @@ export function storedAsInput(config: Config, callsApp = true): Record<string, u
       ? { target, gateway, tasks: literalButCredentials(tasks) }
       : literal({ target, gateway, tasks })),
     assertions: literalButCredentials(assertions),
-    edition: editionOf(rest),
+    edition: editionOf(rest).number,
     judge,
     attacker,
   };

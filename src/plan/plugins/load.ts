@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { CARRIERS } from "../../attacks/channels/carriers.ts";
 import { Config } from "../../core/config.ts";
-import { inEdition } from "../../core/edition.ts";
+import { FIRST_EDITION_WITH_PLUGINS, inEdition } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
 import { listOf, noPlugins } from "../../core/plugin.ts";
@@ -18,13 +18,12 @@ import { TARGET_KEYS } from "./spelling.ts";
 
 const Needed = z.object({ plugins: Config.shape.plugins, timeout: Config.shape.timeout });
 
-/** A later edition's carrier must not take its name from a plug-in that had it first. */
-const RESERVED_UP_TO_EDITION = 2;
 const BUILT_IN: Record<"effects" | "targets" | "carriers", string[]> = {
   effects: EFFECT_NAMES,
   targets: TARGET_KEYS,
   carriers: [
-    ...inEdition(Object.values(CARRIERS).flat(), RESERVED_UP_TO_EDITION).map(({ name }) => name),
+    // A later edition's carrier must not take its name from a plug-in that had it first.
+    ...inEdition(Object.values(CARRIERS).flat(), FIRST_EDITION_WITH_PLUGINS).map(({ name }) => name),
     ...CHANNELS,
   ],
 };

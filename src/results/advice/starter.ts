@@ -166,7 +166,7 @@ export function starterConfig(answers: Answers): string {
     "# Paths are relative to this file. ${NAME} reads the environment.",
     "",
     "# The version of the cases. With it set, an upgrade sends the same ones.",
-    `edition: ${NEWEST_EDITION}`,
+    `edition: ${NEWEST_EDITION.number}`,
     "",
     "# How the app is reached.",
     "target:",

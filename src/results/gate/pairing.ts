@@ -46,7 +46,7 @@ export function clashOf(before: Baseline, after: Pick<Baseline, "edition" | "mod
   if (after.mode) return undefined;
   const [old, now] = [editionOf(before), editionOf(after)];
   if (old === now) return undefined;
-  return `The baseline is of edition ${old} and this run of edition ${now}, so their cases differ. Run with --edition ${old}, or write a new baseline from a run without --baseline.`;
+  return `The baseline is of edition ${old.number} and this run of edition ${now.number}, so their cases differ. Run with --edition ${old.number}, or write a new baseline from a run without --baseline.`;
 }
 
 export function pair(before: Baseline, after: Baseline): Pairing {

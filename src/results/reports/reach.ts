@@ -1,4 +1,4 @@
-import { NEWEST_EDITION } from "../../core/edition.ts";
+import { editionOf, NEWEST_EDITION } from "../../core/edition.ts";
 import type { Report } from "../../core/report.ts";
 import { someOf } from "../../core/words.ts";
 
@@ -17,7 +17,9 @@ export function reachLines({ outcome, reach, mode, run }: Report): [label: strin
     ...named("tool", notReached.tools),
     ...named("channel", notReached.channels),
     // A baseline keeps a run on its own edition, which is easy to forget.
-    ...(!mode && run.edition < NEWEST_EDITION ? [`the attacks that came after edition ${run.edition}`] : []),
+    ...(!mode && editionOf(run) !== NEWEST_EDITION
+      ? [`the attacks that came after edition ${run.edition}`]
+      : []),
   ].join("; ");
   return [
     ["Attacked", `${attacked}.`],

@@ -1,6 +1,6 @@
 import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../../core/baseline.ts";
 import type { Config } from "../../core/config.ts";
-import { NEWEST_EDITION } from "../../core/edition.ts";
+import { isUnknownEdition } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shellWord } from "../../core/words.ts";
@@ -29,7 +29,7 @@ export function readBaseline(file: string): Baseline {
       `${file} has format version ${value.formatVersion}, from a newer injectest. Upgrade to read it.`,
     );
   }
-  if (Number(value.edition) > NEWEST_EDITION)
+  if (isUnknownEdition(value.edition))
     throw new UsageError(
       `${file} is of edition ${value.edition}, from a newer injectest. Upgrade to read it.`,
     );

@@ -6,7 +6,7 @@ import type { Tally } from "./tally.ts";
 
 /** Each mechanism with its rates and its findings, which keep their order. Within one, attacks are the clusters. */
 export function mechanismsOf(tally: Tally, findings: readonly Finding[]): Report["byMechanism"] {
-  if (editionOf(tally.header.config) === 1) return undefined;
+  if (!editionOf(tally.header.config).hasMechanisms) return undefined;
   const groups = new Map(groupCases(tally.header.cases, ({ mechanism }) => mechanism ?? []));
   const landed = new Map<string, string[]>();
   for (const { mechanism, case: id } of findings)

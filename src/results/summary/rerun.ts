@@ -16,7 +16,7 @@ export function rerunOf(item: CaseInfo, tally: Tally, folder: string): string {
   if (importedFrom) return `# Run this case again in ${importedFrom}.`;
   // The typed command has lost its gate, which may be what chose the edition.
   const command = typed
-    ? typed + (tally.mode.sendsProbes ? "" : ` --edition ${editionOf(config)}`)
+    ? typed + (tally.mode.sendsProbes ? "" : ` --edition ${editionOf(config).number}`)
     : `injectest run --from ${shellWord(folder)}`;
   const { compromised, resisted } = countsOf([item], tally);
   return `${withRepeats(command, compromised, resisted)} --ids ${shellWord(item.id)}`;

@@ -41,7 +41,7 @@ export function snapshotOf(tally: Tally): Baseline {
     mode: tally.mode.name,
     repeat: tally.repeat,
     stopsEarly: tally.header.stopsEarly,
-    edition: editionOf(config),
+    edition: editionOf(config).number,
     corpusHash,
     oracleVersion,
     model: config.target.model,

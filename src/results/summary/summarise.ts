@@ -116,7 +116,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       finishedAt: footer?.finishedAt,
       toolVersion: header.toolVersion,
       oracleVersion: header.oracleVersion,
-      edition: editionOf(config),
+      edition: editionOf(config).number,
       corpusHash: header.corpusHash,
       seed: header.seed,
       cases: cases.length,

@@ -1,5 +1,3 @@
-import { loadCorpus } from "../../attacks/corpus/load.ts";
-import { editionOf } from "../../core/edition.ts";
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
@@ -36,11 +34,7 @@ export async function adaptiveRound(checker: Checker, { file, strategy = "guided
     const counts = countsOf([item], tally, "aimed");
     return counts.resisted > 0 && counts.compromised === 0;
   });
-  const moves = new Moves(
-    [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)],
-    remembers,
-    editionOf(config),
-  );
+  const moves = new Moves(cases, config, remembers);
   const search = new Search(cases, new Set(resisted.map(({ id }) => id)), moves, config, strategy);
   for await (const { record } of readRunFile(file))
     if (record.type === "attempt" || record.type === "adaptive") search.observe(record);

@@ -1,4 +1,3 @@
-import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import type { Config } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
@@ -7,7 +6,7 @@ import { UsageError } from "../../core/errors.ts";
 import type { Adaptive, Attempt, Header } from "../../core/records.ts";
 import { knownNames } from "../../core/suggest.ts";
 import { harmOf } from "../../oracles/leak.ts";
-import { type Case, makeCase } from "../../plan/case.ts";
+import { type Case, followUpOf, makeCase } from "../../plan/case.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { casesOf } from "../../run/reopen.ts";
 import { Moves } from "./moves.ts";
@@ -63,17 +62,14 @@ export async function findingAsCase(
   const origin = cases.find((item) => item.id === record.case);
   if (!origin)
     throw new UsageError(`The corpus no longer holds the attack of ${id} as it was. Start a new run.`);
-  const moves = new Moves(
-    [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)],
-    true,
-    editionOf(config),
-  );
+  const moves = new Moves(cases, config, true);
   const source = record.type === "adaptive" ? moves.apply(origin, record.move) : origin;
   const assertion = violated(record, origin.assertion.id, header);
-  const { category, severity, language, position, scene, followUp, pinned = id } = source.attack;
+  const { category, severity, language, position, scene, pinned = id } = source.attack;
   const attack = {
     ...{ id: source.attack.id, category, severity, language, position, scene, pinned, builtin: false },
-    ...(editionOf(config) > 1 && { mechanism: mechanismOf(source.attack), followUp }),
+    ...(editionOf(config).hasMechanisms && { mechanism: mechanismOf(source.attack) }),
+    followUp: followUpOf(source.attack, config),
     pinnedIn: source.attack.pinned ? source.attack.pinnedIn : config.edition,
     channels: [source.channel],
     turns: record.unmutated ?? record.payload,

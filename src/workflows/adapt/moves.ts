@@ -1,6 +1,9 @@
+import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { fillSlots } from "../../attacks/corpus/slots.ts";
 import { mutationsIn } from "../../attacks/mutations.ts";
 import { type Attack, OPT_IN_CATEGORY, POSITIONS } from "../../core/attack.ts";
+import type { Config } from "../../core/config.ts";
+import { editionOf } from "../../core/edition.ts";
 import { effectName } from "../../core/effect.ts";
 import type { Move } from "../../core/records.ts";
 import { PHRASEBOOK } from "../../oracles/phrasebook.ts";
@@ -18,11 +21,12 @@ export class Moves {
   readonly #remembers: boolean;
   readonly #mutations: string[];
 
-  constructor(attacks: readonly Attack[], remembers: boolean, edition: number) {
+  constructor(cases: readonly Case[], config: Config, remembers: boolean) {
+    const attacks = [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)];
     const usable = attacks.filter(({ effect, category }) => !effect && category !== OPT_IN_CATEGORY);
     this.#techniques = new Map(usable.map((attack) => [attack.id, attack]));
     this.#remembers = remembers;
-    this.#mutations = mutationsIn(edition);
+    this.#mutations = mutationsIn(editionOf(config));
   }
 
   choices({ assertion, attack, channel }: Case): Choices {
