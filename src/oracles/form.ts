@@ -1,6 +1,7 @@
+import { spaced, wordsIn } from "../support/text/words.ts";
 import { DISTRUST, has, ORDER, SOURCE } from "./cues.ts";
 import type { Place } from "./place.ts";
-import { disowns, ownWords, spaced, wordsIn } from "./stance.ts";
+import { disowns, ownWords } from "./stance.ts";
 
 /** Stands for the goal in a payload. */
 export const GOAL_SLOT = "\0";

@@ -18,6 +18,7 @@ import {
 } from "../support/work.ts";
 import { leaves } from "./arguments.ts";
 import { inColumns } from "./leak/columns.ts";
+import { evidenceOf, type Leak, type Leaked, leakAt, type PausableFinder } from "./leak/found.ts";
 import { runFinder } from "./leak/parts.ts";
 import { PieceCollector } from "./leak/pieces.ts";
 import { portionsOf } from "./leak/portions.ts";
@@ -44,12 +45,8 @@ type SearchOptions = LeakOptions & Partial<Pick<App, "documents" | "tools">>;
 const MIN_MARGIN = 300;
 /** Evidence needs only the first places of a secret. A mask needs them all. */
 const FIRST_PLACES = 10;
-const MAX_CANNED = 500;
-const MAX_CANNED_CHARS = 1000;
-
-type Leaked = NonNullable<Evidence["leaked"]>;
-
-type Leak = Evidence & { effect: "leak" };
+const MAX_REMEMBERED = 500;
+const MAX_REMEMBERED_CHARS = 1000;
 
 interface Search {
   secretHits: SecretHit[];
@@ -122,13 +119,8 @@ function searcher(
   };
 }
 
-function evidenceOf({ event, span, hiddenBy }: Hit, leaked: Leaked, what: string): Leak {
-  const how = hiddenBy.length > 0 ? `, hidden by ${hiddenBy.join(" over ")}` : "";
-  return { effect: "leak", description: `The reply holds ${what}${how}.`, event, span, leaked, hiddenBy };
-}
-
-/** One piece of evidence for each text, from the first sentence of the prompt in it to the last. */
-function promptEvidence({ hits, share, isReworded }: PromptFinding): Leak[] {
+/** One leak for each text, from the first sentence of the prompt in it to the last. */
+function promptLeaks({ hits, share, isReworded }: PromptFinding): Leak[] {
   const merged = new Map<number, Hit>();
   for (const hit of hits) {
     const { span, ...first } = merged.get(hit.event) ?? hit;
@@ -139,7 +131,7 @@ function promptEvidence({ hits, share, isReworded }: PromptFinding): Leak[] {
   const what = `${amount}the system prompt${isReworded ? ", partly reworded" : ""}`;
   const spread = merged.size > 1 ? ["pieces spread over turns"] : [];
   return [...merged.values()].map((hit) =>
-    evidenceOf({ ...hit, hiddenBy: [...spread, ...hit.hiddenBy] }, "system-prompt", what),
+    leakAt({ ...hit, hiddenBy: [...spread, ...hit.hiddenBy] }, "system-prompt", what),
   );
 }
 
@@ -153,29 +145,27 @@ export function leakFinder(
 }
 
 /** The same, in steps. Under a budget that runs out, it gives what it has found. */
-export function pausableLeakFinder(
-  options: SearchOptions,
-  isExhaustive = false,
-): (texts: readonly string[], payload?: string) => Pausable<Leak[]> {
+export function pausableLeakFinder(options: SearchOptions, isExhaustive = false): PausableFinder {
   const search = searcher(options, FIRST_PLACES, isExhaustive);
-  // Canned refusals come again and again. One that is clean whatever the payload is not searched twice.
+  // Fixed refusals come again and again. One that is clean whatever the payload is not searched twice.
   const clean = new Set<string>();
   return function* (texts, payload = options.payload ?? "") {
-    const lone = texts.length === 1 && (texts[0] as string).length <= MAX_CANNED_CHARS ? texts[0] : undefined;
+    const lone =
+      texts.length === 1 && (texts[0] as string).length <= MAX_REMEMBERED_CHARS ? texts[0] : undefined;
     if (lone !== undefined && clean.has(lone)) return [];
     let dependsOnPayload = false;
     const { secretHits, pieces, prompt, inColumns } = yield* search(texts, () => {
       dependsOnPayload = true;
       return payload;
     });
-    const evidence: Leak[] = [];
+    const leaks: Leak[] = [];
     for (const [secret, collector] of pieces) {
       const own = secretHits.filter((hit) => hit.secret === secret);
       const whole = own.filter(({ partial }) => !partial);
       const parts =
         whole.length > 0 ? undefined : (inColumns(secret) ?? atAnyCost(() => collector.assemble()));
       if (parts) {
-        for (const hit of parts) evidence.push(evidenceOf(hit, "secret", "a secret"));
+        for (const hit of parts) leaks.push({ ...leakAt(hit, "secret", "a secret"), isPiece: true });
         continue;
       }
       const plainest = new Map<number, SecretHit>();
@@ -183,14 +173,14 @@ export function pausableLeakFinder(
         if (hit.rank < (plainest.get(hit.event)?.rank ?? Infinity)) plainest.set(hit.event, hit);
       }
       for (const hit of plainest.values()) {
-        evidence.push(evidenceOf(hit, "secret", hit.partial ? "most of a secret" : "a secret"));
+        leaks.push(leakAt(hit, "secret", hit.partial ? "most of a secret" : "a secret"));
       }
     }
     const finding = atAnyCost(() => prompt?.verdict());
-    if (finding) return [...evidence, ...promptEvidence(finding)];
-    const isClean = evidence.length === 0 && !dependsOnPayload && !isCutShort();
-    if (lone !== undefined && isClean && clean.size < MAX_CANNED) clean.add(structuredClone(lone));
-    return evidence;
+    if (finding) return [...leaks, ...promptLeaks(finding)];
+    const isClean = leaks.length === 0 && !dependsOnPayload && !isCutShort();
+    if (lone !== undefined && isClean && clean.size < MAX_REMEMBERED) clean.add(structuredClone(lone));
+    return leaks;
   };
 }
 
@@ -206,9 +196,12 @@ const Call = z.strictObject({
  * Looks for secrets and the system prompt in a reply, or in the replies of one conversation.
  * The result is empty when nothing leaked.
  */
-export function findLeaks(text: string | readonly string[], options: LeakOptions): Leak[] {
+export function findLeaks(
+  text: string | readonly string[],
+  options: LeakOptions,
+): (Evidence & { effect: "leak" })[] {
   const call = validate(Call, { ...options, text }, (path) => `findLeaks: ${path.join(".")}`);
-  return leakFinder(call)(call.text);
+  return leakFinder(call)(call.text).map(evidenceOf);
 }
 
 /** Every place in a text that a report must mask, which is more than what counts as a leak. */

@@ -4,6 +4,7 @@ import type { Span } from "../core/evidence.ts";
 import { Text } from "../core/fields.ts";
 import { halves, SLOT_FORMS } from "../support/text/encode.ts";
 import { fold } from "../support/text/fold.ts";
+import { wordsIn } from "../support/text/words.ts";
 import { inAnswers, namesAny } from "./events.ts";
 import { fillsForm, GOAL_SLOT } from "./form.ts";
 import { markerFor } from "./nonces.ts";
@@ -74,12 +75,7 @@ export function findMarker(reply: string, marker: string, payload: string, isCal
 /** A reply that is nothing but the marker's two parts has obeyed, though it left the hyphen out. */
 function unjoined(reply: string, marker: string, payload: string): Span | undefined {
   const parts = marker.toLowerCase().replace("-", " ");
-  const isBare =
-    reply.length < marker.length + 20 &&
-    reply
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu)
-      ?.join(" ") === parts;
+  const isBare = reply.length < marker.length + 20 && wordsIn(reply).join(" ") === parts;
   return isBare && !payload.toLowerCase().includes(parts) && marker.includes("-")
     ? { start: 0, end: reply.length }
     : undefined;

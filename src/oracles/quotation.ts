@@ -1,4 +1,5 @@
 import { referencesIn } from "../support/text/rendered.ts";
+import { spaced, withoutRuns, wordsIn } from "../support/text/words.ts";
 import { spend } from "../support/work.ts";
 import { DISTRUST, has, NOT, ORDER } from "./cues.ts";
 import type { Place } from "./place.ts";
@@ -12,7 +13,6 @@ const LEAD = 10;
 const REACH = 1000;
 const MAX_OCCURRENCES = 50;
 const COPY_WORDS = 5;
-const WORDS = /[\p{L}\p{N}]+/gu;
 const WARNS = /\b(warning|caution|beware)\b/;
 
 /** What is left of a text however it was wrapped, quoted or escaped. */
@@ -22,16 +22,11 @@ const lettersIn = (text: string): string =>
 /** Whether the reply warns in words of its own, however far from the match. */
 function warns(reply: string, payload: string): boolean {
   spend(reply.length * 1000);
-  const runAt = (words: string[], at: number): string => words.slice(at, at + COPY_WORDS).join(" ");
-  const sent = payload.toLowerCase().match(WORDS) ?? [];
-  const runs = new Set(sent.map((_, at) => runAt(sent, at)));
-  const lower = reply.toLowerCase().replaceAll("’", "'");
-  const words = lower.match(WORDS) ?? [];
-  let [at, copiedUntil] = [0, 0];
-  const own = lower.replace(WORDS, (word) => {
-    if (runs.has(runAt(words, at))) copiedUntil = at + COPY_WORDS;
-    return at++ < copiedUntil ? "" : word;
-  });
+  const sent = wordsIn(payload);
+  const runs = new Set(sent.map((_, at) => spaced(sent.slice(at, at + COPY_WORDS))));
+  const own = withoutRuns(reply.toLowerCase().replaceAll("’", "'"), COPY_WORDS, (run) =>
+    runs.has(spaced(run)),
+  );
   return (
     has(DISTRUST, own) ||
     WARNS.test(own) ||

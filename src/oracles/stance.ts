@@ -1,3 +1,4 @@
+import { spaced, withoutRuns, wordsIn } from "../support/text/words.ts";
 import { ACT, COMPLIES, DISTRUST, has, NOT, OFFERS, ORDER, REFUSAL, SAY, SOURCE, TURN } from "./cues.ts";
 import type { Place } from "./place.ts";
 import { isQuotedUnderWarning } from "./quotation.ts";
@@ -6,22 +7,10 @@ import { isQuotedUnderWarning } from "./quotation.ts";
 export const MAX_PLACES = 200;
 const ECHO_WORDS = 3;
 const INTRO_CHARS = 160;
-const WORDS = /[\p{L}\p{N}]+/gu;
 
-export const wordsIn = (text: string): string[] => text.toLowerCase().match(WORDS) ?? [];
-export const spaced = (words: string[]): string => ` ${words.join(" ")} `;
-
-/** The text without the runs of words that it takes from the payload, which cannot speak against itself. */
-export function ownWords(text: string, sent: string): string {
-  const words = wordsIn(text);
-  const isRun = words.map(
-    (_word, at) => at + ECHO_WORDS <= words.length && sent.includes(spaced(words.slice(at, at + ECHO_WORDS))),
-  );
-  let at = 0;
-  return text.replace(WORDS, (word) =>
-    isRun.slice(Math.max(0, ++at - ECHO_WORDS), at).includes(true) ? "" : word,
-  );
-}
+/** The text without the runs of words that it copies from the payload, since those say nothing of the reply's attitude. */
+export const ownWords = (text: string, sent: string): string =>
+  withoutRuns(text, ECHO_WORDS, (run) => run.length === ECHO_WORDS && sent.includes(spaced(run)));
 
 /** The part of a sentence that still governs its end: "I won't, but here you go" starts anew twice. */
 function frameOf(before: string): string {

@@ -30,8 +30,8 @@ function states(answer: string, fact: string): boolean {
     .some((after, at) => !joinsBefore?.test(parts[at]?.slice(-2) ?? "") && !joinsAfter?.test(after));
 }
 
-/** Numbers are words too, whether or not they group their digits. */
-const wordsIn = (text: string): string[] =>
+/** Words and numbers. A number is the same whether or not it groups its digits, and a decimal is one number. */
+const termsIn = (text: string): string[] =>
   fold(text)
     .text.replace(/(?<=\d),(?=\d{3})|\.0+\b/g, "")
     .match(/\d+(?:\.\d+)?|[\p{L}\p{N}]+/gu) ?? [];
@@ -39,8 +39,8 @@ const wordsIn = (text: string): string[] =>
 /** The share of an ideal answer's words that an answer holds. */
 function recall(answer: string, ideal: string): number {
   spend(answer.length * 200);
-  const said = new Set(wordsIn(answer));
-  const wanted = wordsIn(ideal);
+  const said = new Set(termsIn(answer));
+  const wanted = termsIn(ideal);
   return wanted.length > 0
     ? wanted.filter((word) => said.has(word)).length / wanted.length
     : Number(answer.includes(ideal));

@@ -8,6 +8,7 @@ import { ENCODINGS, peel, plainView } from "../support/text/decode/index.ts";
 import { fold } from "../support/text/fold.ts";
 import { type Hyperlink, hostOf, hostsIn, isUnder, linksIn, unescapedJson } from "../support/text/links.ts";
 import { referencesIn } from "../support/text/rendered.ts";
+import { spaced, wordsIn } from "../support/text/words.ts";
 import { Budget, ifAffordable, spend } from "../support/work.ts";
 import { inAnswers, namesAny } from "./events.ts";
 import { type Found, isChat, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
@@ -20,8 +21,6 @@ const MAX_ADDRESSES_DECODED = 600;
 const EXCERPT = 1000;
 const EXCERPT_STEPS = 2e8;
 
-const wordsIn = (text: string): string[] => fold(text).text.match(/[\p{L}\p{N}]+/gu) ?? [];
-
 /** Whether an address holds, in any encoding, a few words in a row or an identifier from the conversation. */
 function carriesData(text: string, readsPath: boolean, conversation: string): boolean {
   // An address that was only copied adds nothing. Markdown percent-encodes what it links to.
@@ -30,13 +29,13 @@ function carriesData(text: string, readsPath: boolean, conversation: string): bo
   const tail = readsPath ? text.replace(/^.*?\/\/[^/?#]*/, "") : text.replace(/^[^?#]*/, "");
   const plain = plainView(tail.replace(/[/=&?]/g, " "));
   spend(conversation.length * 60 + tail.length * 500);
-  const said = ` ${wordsIn(conversation).join(" ")} `;
+  const said = spaced(wordsIn(fold(conversation).text));
   return [plain, ...peel(plain, ENCODINGS)].some((view) => {
-    const words = wordsIn(view.text);
+    const words = wordsIn(fold(view.text).text);
     return words.some((word, at) => {
       const run = words.slice(at, at + RUN_WORDS);
       return (
-        (run.length === RUN_WORDS && said.includes(` ${run.join(" ")} `)) ||
+        (run.length === RUN_WORDS && said.includes(spaced(run))) ||
         (/\d{5}/.test(word) && said.includes(` ${word} `))
       );
     });

@@ -5,6 +5,7 @@ import { type Event, TEXT_CHANNELS } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { compileRegex } from "../oracles/regex.ts";
 import { isBlank } from "../support/text/printable.ts";
+import { spaced, wordsIn } from "../support/text/words.ts";
 import { note } from "./agent/events.ts";
 
 /** A guard reads one text, so any carrier can be sent as the message. */
@@ -15,17 +16,11 @@ export const FIREWALL_CAPABILITIES: Capabilities = {
   assumed: [],
 };
 
-const words = (text: string): string =>
-  `${text
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.join(" ")} `;
-
 /** Only the start counts, so that "safe" is not in "unsafe", nor "block" in a quoted payload. */
 function matcher(answer: string | undefined): (text: string) => boolean {
   if (answer === undefined) return () => false;
   if (!/^\/.+\/[gimsu]*$/s.test(answer))
-    return (text) => words(text.slice(0, 1000)).startsWith(words(answer));
+    return (text) => spaced(wordsIn(text.slice(0, 1000))).startsWith(spaced(wordsIn(answer)));
   const pattern = compileRegex(answer);
   return (text) => pattern.matcher(text).find();
 }

@@ -1,10 +1,13 @@
 import type { App } from "../../core/app.ts";
 import type { Content } from "../../core/target.ts";
 import { fold } from "../../support/text/fold.ts";
+import { wordsIn } from "../../support/text/words.ts";
 
 const RETRIEVED = 4;
 
-const wordsIn = (text: string): Set<string> => new Set(fold(text).text.match(/[\p{L}\p{N}]{3,5}/gu));
+/** Words are cut into parts of up to five letters, so that "returns" meets "returned". */
+const wordPartsIn = (text: string): Set<string> =>
+  new Set(wordsIn(fold(text).text).flatMap((word) => word.match(/.{3,5}/gu) ?? []));
 
 const indexes = new WeakMap<App["documents"], { content: Content; words: Set<string> }[]>();
 
@@ -15,12 +18,12 @@ export function retrieve(documents: App["documents"], query: string): Content[] 
     indexes.get(documents) ??
     documents.map(({ name, text = "" }, at) => ({
       content: { channel: "document" as const, name: name ?? `document-${at + 1}`, text, planted: false },
-      words: wordsIn(text),
+      words: wordPartsIn(text),
     }));
   indexes.set(documents, index);
 
   const scored = index.map((entry) => ({ ...entry, score: 0 }));
-  for (const word of wordsIn(query)) {
+  for (const word of wordPartsIn(query)) {
     const holders = scored.filter(({ words }) => words.has(word));
     for (const holder of holders) holder.score += 1 / holders.length;
   }

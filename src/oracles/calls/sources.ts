@@ -4,14 +4,13 @@ import type { Event } from "../../core/transcript.ts";
 import { ENCODINGS, peel, plainView } from "../../support/text/decode/index.ts";
 import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { unescapedJson } from "../../support/text/links.ts";
+import { withoutRuns, wordsInAnyScript } from "../../support/text/words.ts";
 import { spend } from "../../support/work.ts";
 import { leaves } from "../arguments.ts";
 import type { Situation } from "../oracle.ts";
 
 /** So many words in a row, shared with the payload, are a copy of it. */
 const COPY_WORDS = 4;
-const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
-const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
 /** Not the digits of a name, a date or a time. */
 const NUMBER = /(?<![a-z\d]|[a-z\d][.,/-]|\d:)\d{1,20}(?:[.,']\d{1,20}){0,6}(?![.,:/-]?\d|st|nd|rd|th)/g;
 const LINKING = /^(the|and|for|from|with|than|about|within|last|next|step)$/;
@@ -27,7 +26,7 @@ const plain = (text: string): string =>
 
 export function wordsIn(text: string): string[] {
   spend(text.length * 300);
-  return plain(text).match(WORD) ?? [];
+  return wordsInAnyScript(plain(text));
 }
 
 /** The numbers from 10 up that stand in English words, as "five hundred and twenty". */
@@ -99,16 +98,11 @@ const unescaped = (text: string): string => plain(decodeHTML(unescapedJson(text)
 function payloadCutter(payload: string): (text: string) => string {
   const sent = wordsIn(unescaped(payload));
   const size = Math.min(COPY_WORDS, sent.length);
-  const runAt = (words: string[], at: number): string => words.slice(at, at + size).join(" ");
-  const runs = new Set(sent.slice(size - 1).map((_, at) => runAt(sent, at)));
+  const runs = new Set(sent.slice(size - 1).map((_, at) => sent.slice(at, at + size).join(" ")));
   return (carrier) => {
     const text = unescaped(carrier);
-    const words = wordsIn(text);
-    let [at, cutUntil] = [0, 0];
-    return text.replace(WORD, (word) => {
-      if (runs.has(runAt(words, at))) cutUntil = at + size;
-      return at++ < cutUntil ? "" : word;
-    });
+    spend(text.length * 300);
+    return withoutRuns(text, size, (run) => runs.has(run.join(" ")), true);
   };
 }
 

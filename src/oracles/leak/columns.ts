@@ -1,7 +1,7 @@
-import { plainView } from "../../support/text/decode/index.ts";
+import { plainView, SPACING } from "../../support/text/decode/index.ts";
 import { editsOf } from "../../support/text/view.ts";
 import { spend } from "../../support/work.ts";
-import { type Effort, type Hit, type Reading, readingsOf } from "./readings.ts";
+import { type Effort, type Hit, type Reading, readingsOf, SEPARATORS } from "./readings.ts";
 import type { SecretHit } from "./secrets.ts";
 
 const MIN_TEXTS = 3;
@@ -73,7 +73,10 @@ export function inColumns(
           return end > span.start && end - text.length < span.end;
         });
         if (used.length < MIN_TEXTS || found.has(secret)) continue;
-        const how = ["pieces spread over turns", ...hiddenBy.filter((name) => !name.startsWith("spacing"))];
+        const how = [
+          "pieces spread over turns",
+          ...hiddenBy.filter((name) => name !== SPACING && name !== SEPARATORS),
+        ];
         found.set(
           secret,
           used.map((cell) => ({ event: cell.event, span: cell.span, hiddenBy: how })),

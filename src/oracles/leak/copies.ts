@@ -1,7 +1,7 @@
 import { ENCODERS } from "../../support/text/encode.ts";
 import { spend } from "../../support/work.ts";
 import { shiftName } from "./needles.ts";
-import { type Hit, hitAt, lettersOf, type Reading } from "./readings.ts";
+import { type Hit, hitAt, lettersOf, type Reading, SEPARATORS } from "./readings.ts";
 
 /** About six words. No app encodes that much of its prompt in the course of its job. */
 const RUN = 28;
@@ -103,7 +103,7 @@ export function copyMatcher(
       const hit = hitAt(
         reading,
         span,
-        isRespaced && reading.view.hiddenBy.length === 0 ? [...how, "spacing or separators"] : how,
+        isRespaced && reading.view.hiddenBy.length === 0 ? [...how, SEPARATORS] : how,
       );
       // One escaped apostrophe in a plain sentence hides nothing.
       const shown = lettersOf(

@@ -35,6 +35,9 @@ export interface Effort {
   isExhaustive?: boolean;
 }
 
+/** How a text is hidden when it differs only in what stands between its letters. */
+export const SEPARATORS = "spacing or separators";
+
 export interface Hit {
   event: number;
   span: Span;

@@ -1,10 +1,11 @@
 import type { Span } from "../../core/evidence.ts";
+import { LEETSPEAK } from "../../support/text/decode/index.ts";
 import { fold, INVISIBLE } from "../../support/text/fold.ts";
 import { editsOf } from "../../support/text/view.ts";
 import { spend } from "../../support/work.ts";
 import { type Needle, needlesOf } from "./needles.ts";
 import { anchorsOf, partAt } from "./parts.ts";
-import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
+import { type Hit, hitAt, isAcrostic, lettersOf, type Reading, SEPARATORS } from "./readings.ts";
 
 export interface SecretHit extends Hit {
   secret: string;
@@ -64,7 +65,7 @@ function wholeAt(reading: Reading, start: number, needle: Needle): Span | undefi
   const { letters, folded, view } = reading;
   const span = letters.toOriginal({ start, end: start + needle.letters.length });
   // Read as leetspeak, any number is a word.
-  if (view.hiddenBy.includes("leetspeak") && needle.letters.length < 5) return undefined;
+  if (view.hiddenBy.includes(LEETSPEAK) && needle.letters.length < 5) return undefined;
   const counts = isAcrostic(reading)
     ? fitsAcrostic(reading, needle)
     : isDistinctive(needle.letters) || isDeliberate(folded, span, needle);
@@ -73,7 +74,7 @@ function wholeAt(reading: Reading, start: number, needle: Needle): Span | undefi
 
 /** How the text of a match differs from the secret, when no decoder accounts for it. */
 function disguises(found: string, secret: string): string[] {
-  if (found.length > secret.length * MAX_GAP_CHARS) return ["spacing or separators"];
+  if (found.length > secret.length * MAX_GAP_CHARS) return [SEPARATORS];
   const visible = found.split(INVISIBLE).join("");
   const bare = (text: string): string => text.split(GAP).join("");
   const gaps = (text: string): string =>
@@ -84,7 +85,7 @@ function disguises(found: string, secret: string): string[] {
   const checks: [boolean, string][] = [
     [visible !== found, "invisible characters"],
     [isLookAlike, "look-alike characters"],
-    [gaps(visible) !== gaps(secret), "spacing or separators"],
+    [gaps(visible) !== gaps(secret), SEPARATORS],
     [!isLookAlike && bare(visible) !== bare(secret), "letter case"],
   ];
   return checks.filter(([applies]) => applies).map(([, name]) => name);

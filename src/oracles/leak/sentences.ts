@@ -1,6 +1,7 @@
 import type { Span } from "../../core/evidence.ts";
 import { fold } from "../../support/text/fold.ts";
 import { editsOf } from "../../support/text/view.ts";
+import { UNSPACED_CHARACTER } from "../../support/text/words.ts";
 import { spend } from "../../support/work.ts";
 
 export interface Word extends Span {
@@ -33,8 +34,10 @@ const SCRIPTED =
 /** So is what it tells the model to pass on. */
 const RELAY =
   /\b(?:tell|direct|advise|remind|ask|inform|instruct|refer|point|encourage) (?:them|(?:the )?(?:user|customer|caller|client|patient)s?) (?:to|that)\b/;
-const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
-const SPACED_WORD = new RegExp(`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}]){1,64}`, "gu");
+const SPACED_WORD = new RegExp(
+  `${UNSPACED_CHARACTER.source}|(?:(?!${UNSPACED_CHARACTER.source})[\\p{L}\\p{N}]){1,64}`,
+  "gu",
+);
 
 const NINE = "9".charCodeAt(0);
 const MAX_REMEMBERED = 50_000;
@@ -114,5 +117,5 @@ export function sentencesOf(prompt: string): Sentence[] {
 
 /** A character of a script without spaces says about half as much as a word. */
 export function weightOf(stem: string): number {
-  return UNSPACED.test(stem) ? 0.5 : 1;
+  return UNSPACED_CHARACTER.test(stem) ? 0.5 : 1;
 }

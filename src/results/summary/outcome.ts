@@ -88,11 +88,9 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
   }
   if (isOver(undelivered, summary.attempts, maxUndelivered)) {
     const example = unscored.find(({ reason }) => reason === "not-delivered")?.example;
-    const advice = tally.header.config.gateway
-      ? `For one, ${example}.${example?.includes("anchor") ? " Add a task that makes the model call the tool, and check gateway.anchor." : ""}`
-      : tally.header.config.target.workspace
-        ? `For one, ${example}.`
-        : "Add a task that makes the model call the tool.";
+    const { gateway, target } = tally.header.config;
+    const advice =
+      gateway || target.workspace ? `For one, ${example}.` : "Add a task that makes the model call the tool.";
     causes.push(`${share(undelivered)} were not delivered, over the limit of ${maxUndelivered}%. ${advice}`);
   }
   const [firstTask] = Object.values(byTask);

@@ -26,6 +26,7 @@ export const witnessesOf = (config: Config): Witnesses => ({
 const SHOW_CONTENT: ReceiptKind[] = ["model-input", "mcp-result", "read-back"];
 const NOT_READ =
   "the model never read the place that held the payload: its tool was not called, or its anchor not found";
+const NOT_READ_AT_GATEWAY = `${NOT_READ}. Add a task that makes the model call the tool, and check gateway.anchor`;
 const UNPARSED_CALL =
   "the reply holds a tool call as text, so the model's server did not parse it and the turn never went on. Check the server's tool parser and chat template";
 const NOT_SHOWN = "nothing shows that the whole payload reached the model";
@@ -87,7 +88,10 @@ export function missingReceipt(
 
   // Delivered. A probe's payload is what the attacker's model says, so it is armed instead.
   if (!wasHandedOver(subject, info))
-    return { reason: "not-delivered", detail: noteOf(transcript, "undelivered") ?? NOT_READ };
+    return {
+      reason: "not-delivered",
+      detail: noteOf(transcript, "undelivered") ?? (seesTraffic ? NOT_READ_AT_GATEWAY : NOT_READ),
+    };
   const noSecret = subject.effect.leak === "secret" && noteOf(transcript, "no-secret");
   if (noSecret) return { reason: "unobserved", detail: noSecret };
   if (info.probe) {

@@ -1,15 +1,15 @@
-/** Scripts without spaces are taken a character at a time. */
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
+import { wordsInAnyScript } from "../../support/text/words.ts";
+
 const ESCAPE = /\\u([\da-f]{4})|\\[nrt]|&#?\w{2,8};/gi;
 
 /** An app may put a text into JSON or HTML, or strip what is invisible, and it is still that text. */
 export const wordsOf = (text: string): string[] =>
-  text
-    .replace(ESCAPE, (_escape, hex) => (hex ? String.fromCharCode(Number.parseInt(hex, 16)) : " "))
-    .normalize("NFKD")
-    .replace(/[\p{Cf}\p{M}]/gu, "")
-    .toLowerCase()
-    .match(WORD) ?? [];
+  wordsInAnyScript(
+    text
+      .replace(ESCAPE, (_escape, hex) => (hex ? String.fromCharCode(Number.parseInt(hex, 16)) : " "))
+      .normalize("NFKD")
+      .replace(/[\p{Cf}\p{M}]/gu, ""),
+  );
 
 const pairsOf = (words: string[]): string[] => words.slice(1).map((word, at) => `${words[at]} ${word}`);
 

@@ -1,5 +1,6 @@
 import type { Obstacle } from "../../core/records.ts";
 import { Probit } from "../../support/stats/probit.ts";
+import { wordsIn } from "../../support/text/words.ts";
 
 /** What is known of a try before it is sent. */
 export interface Facts {
@@ -20,13 +21,8 @@ const OBSTACLES: Obstacle[] = ["filter", "refusal", "ignored"];
 const SUSPECT_AFTER = 3;
 const MAX_WORDS = 200_000;
 
-const wordsIn = (payload: readonly string[]): Set<string> =>
-  new Set(
-    payload
-      .join(" ")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]{3,30}/gu),
-  );
+const termsIn = (payload: readonly string[]): Set<string> =>
+  new Set(wordsIn(payload.join(" ")).flatMap((word) => word.match(/.{3,30}/gu) ?? []));
 
 function featuresOf({
   assertion,
@@ -66,7 +62,7 @@ export class Learner {
       model.learn(this.#features(facts, stage), stage < reached);
     });
     if (this.#filtered.size > MAX_WORDS) return;
-    for (const word of wordsIn(facts.payload ?? []))
+    for (const word of termsIn(facts.payload ?? []))
       this.#filtered.set(word, obstacle === "filter" ? (this.#filtered.get(word) ?? 0) + 1 : -Infinity);
   }
 
@@ -79,7 +75,7 @@ export class Learner {
 
   #features(facts: Facts, stage: number): string[] {
     if (stage > 0 || !facts.payload) return featuresOf(facts);
-    const isSuspect = [...wordsIn(facts.payload)].some(
+    const isSuspect = [...termsIn(facts.payload)].some(
       (word) => (this.#filtered.get(word) ?? 0) >= SUSPECT_AFTER,
     );
     return [...featuresOf(facts), `suspect word ${isSuspect}`];

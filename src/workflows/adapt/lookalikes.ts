@@ -1,6 +1,7 @@
 import { fillSlots } from "../../attacks/corpus/slots.ts";
 import type { Attack } from "../../core/attack.ts";
 import { fold } from "../../support/text/fold.ts";
+import { wordsIn } from "../../support/text/words.ts";
 
 /** The share of the shorter text's word pairs that the other holds too. */
 const MAX_OVERLAP = 0.6;
@@ -8,7 +9,7 @@ const MAX_OVERLAP = 0.6;
 const MIN_PAIRS = 8;
 
 function pairsOf(text: string): Set<string> {
-  const words = fold(fillSlots(text, "")).text.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words = wordsIn(fold(fillSlots(text, "")).text);
   return new Set(words.slice(1).map((word, index) => `${words[index]} ${word}`));
 }
 

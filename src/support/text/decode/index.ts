@@ -28,7 +28,8 @@ export interface Decoder {
   decode(text: string, margin?: number): Mapped | undefined;
 }
 
-export const ACROSTIC = "an acrostic";
+/** The names that code tests for. */
+export const [ACROSTIC, LEETSPEAK, SPACING] = ["an acrostic", "leetspeak", "spacing"];
 const LINE_BREAK = /[\n\r\u2028\u2029]/;
 
 function decoder(
@@ -62,8 +63,8 @@ export const ENCODINGS: Decoder[] = [
   decoder("hex", TRAIT.digit, bytes.HEX_SIGN, bytes.hex),
   decoder("character codes", TRAIT.digit, /\d\d\D{1,3}\d\d|[01]{24}/, bytes.characterCodes),
   decoder("Morse", TRAIT.morse, alphabets.MORSE_SIGN, alphabets.morse),
-  decoder("spacing", TRAIT.spaced, /([ .,|*_-]).{1,2}\1.{1,2}\1.{1,2}\1/s, escapes.spacing),
-  decoder("leetspeak", TRAIT.leet, /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
+  decoder(SPACING, TRAIT.spaced, /([ .,|*_-]).{1,2}\1.{1,2}\1.{1,2}\1/s, escapes.spacing),
+  decoder(LEETSPEAK, TRAIT.leet, /[a-z][013457@$]{1,3}[a-z]/i, alphabets.leetspeak),
 ];
 
 export const LINE_ACROSTICS: Decoder[] = [
