@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import type { Dispatcher } from "undici";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { createRouter, type Router } from "./route.ts";
@@ -29,6 +30,21 @@ const decoder = new TextDecoder();
 const endsStream = (chunk: Buffer): boolean =>
   /(^|\n)data: ?\[DONE\]\s*$/.test(chunk.toString("latin1", Math.max(0, chunk.length - 24)));
 
+let arrived: (() => void)[] = [];
+
+/**
+ * Hands over together all the replies that arrive in one turn of the event loop. They then pass each step of reading
+ * and scoring one after another, while its code is in the processor's cache.
+ */
+function handOver(settle: () => void): void {
+  if (arrived.push(settle) > 1) return;
+  setImmediate(() => {
+    const batch = arrived;
+    arrived = [];
+    for (const next of batch) next();
+  });
+}
+
 /**
  * Sends one request. It follows no redirect: only the configured address is ever contacted.
  * undici's `dispatch` takes half the CPU of its `request`, which wraps each body in a stream.
@@ -48,13 +64,10 @@ export function send({ url, route, signal, method, headers, body }: HttpRequest)
       isOver = true;
       signal?.removeEventListener("abort", cancel);
       if (!head) reject(connectionError(error, origin, signal));
-      else
-        resolve({
-          status: head.status,
-          headers: head.headers,
-          text: decoder.decode(Buffer.concat(chunks)),
-          cut,
-        });
+      else {
+        const { status, headers } = head;
+        handOver(() => resolve({ status, headers, text: decoder.decode(Buffer.concat(chunks)), cut }));
+      }
     }
     const fail = (error: unknown): void => end(`the reply broke off: ${messageOf(error)}`, error);
     const hangUp = (): void => exchange?.abort(new Error("no longer wanted"));
