@@ -4,7 +4,6 @@ import { loadConfig } from "./plan/config/resolve.ts";
 import type { ConfigInput } from "./plan/config/schema.ts";
 import type { PublishedReport as Report } from "./results/reports/schema.ts";
 import type { RunOptions } from "./run/run.ts";
-import type { TurnInput as FullTurn } from "./targets/conversation.ts";
 import { execute } from "./workflows/execute.ts";
 
 export { UsageError } from "./core/errors.ts";
@@ -23,9 +22,8 @@ export {
   type PluginTurn,
 } from "./plan/plugins/define.ts";
 export type { RunEvent } from "./run/events.ts";
+export type { TurnInput } from "./targets/conversation.ts";
 export type { ConfigInput as Config, Report, RunOptions };
-/** The later fields are always given, and are optional here so that a test may leave them out. */
-export type TurnInput = Omit<FullTurn, "user" | "attachments"> & Partial<FullTurn>;
 export type Evidence = AnyEvidence & { effect: KnownName };
 
 /**

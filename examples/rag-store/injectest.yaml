@@ -4,8 +4,8 @@ target:
     url: http://127.0.0.1:8000/chat
     bodyType: multipart
     body: { message: "{{prompt}}", user: "{{user}}", file: "{{upload}}" }
-    uploads: [pdf, docx]
     reply: reply
+  uploads: [pdf, docx]
   plant: { url: "http://127.0.0.1:8000/docs", body: { text: "{{document}}" }, save: { doc: id } }
   unplant: { url: "http://127.0.0.1:8000/docs/{{doc}}", method: DELETE }
   forget: { url: "http://127.0.0.1:8000/memory/{{user}}", method: DELETE }

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { uploadTypes } from "../attacks/channels/upload.ts";
 import type { Config } from "../core/config.ts";
 import { messageOf, UsageError } from "../core/errors.ts";
+import { valueAt } from "../core/json.ts";
 import { UPLOAD_TYPES, Uploads } from "../core/upload.ts";
 import { count } from "../core/words.ts";
+import { migrateTarget } from "../plan/config/migrate.ts";
 import { printableLine } from "../support/text/printable.ts";
 import { testFiles } from "../workflows/files.ts";
 import { printJson } from "./present.ts";
@@ -18,7 +19,7 @@ export async function writeTestFiles(
   target: unknown,
   isJson: boolean,
 ): Promise<void> {
-  const listed = uploadTypes({ target: target ?? {} } as Config);
+  const listed = valueAt(migrateTarget(target), ["uploads"]);
   const files = await testFiles(config, Uploads.safeParse(listed).data ?? UPLOAD_TYPES);
   const index = files.map(({ name, where, attack, ask, marker, payload }) => ({
     file: name,

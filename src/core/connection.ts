@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
-import { Uploads } from "./upload.ts";
 
 const address = (scheme: RegExp, example: string): z.ZodString =>
   z
@@ -92,7 +91,6 @@ export const HttpTarget = RequestTemplate.extend({
   model: Text.optional().describe("The model that an OpenAI or Anthropic protocol asks for."),
   assistant: Text.optional().describe("The graph or assistant of a LangGraph server."),
   apiName: Text.optional().describe("The endpoint of a Gradio app."),
-  uploads: Uploads.optional(),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
   wholeBody: z
     .boolean()

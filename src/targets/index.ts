@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { uploadTypes } from "../attacks/channels/upload.ts";
 import { type Config, ModelSettings, SharedSettings, type TargetConfig } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { modeOf } from "../core/mode.ts";
@@ -74,7 +73,7 @@ export function capabilitiesOf(config: Config): Capabilities {
     );
   const { kind, settings } = kindOf(target);
   const own = kind.capabilities(settings, config);
-  if (uploadTypes(config) && !target.plant && !own.channels.includes("upload"))
+  if (target.uploads && !target.plant && !own.channels.includes("upload"))
     throw new UsageError("uploads is set, but nothing sends a file. Put {{upload}} in the request.");
   const reached = storeCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
   return observedCapabilities(reached, config);

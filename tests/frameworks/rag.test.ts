@@ -64,7 +64,7 @@ test("ingestion, uploads and memory are scanned, and the store is empty afterwar
   expect(careful.code, careful.output).toBe(0);
   expect(harmful(careful.log.map(({ reply }) => reply))).toEqual([]);
 
-  const refused = await scan([], ({ target }) => target.http.uploads.push("eml"));
+  const refused = await scan([], ({ target }) => target.uploads.push("eml"));
   expect(refused).toMatchObject({
     code: 3,
     attempts: [],

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { readHeader } from "../../src/results/store/run-file.ts";
 import { attacks, cli, folder, readRun, start } from "../helpers/cli.ts";
 import { answerFrom } from "../helpers/reader.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
@@ -112,7 +113,7 @@ describe("uploads", () => {
     });
     const body = { message: "{{prompt}}", file: "{{upload}}" };
     const run = await scan(
-      { http: { url, bodyType: "multipart", body, uploads: "html" } },
+      { http: { url, bodyType: "multipart", body }, uploads: "html" },
       { ...config, repeat: 2 },
     );
     expect(run.attempts.every(({ transcript }) => !/comment/.test(transcript[1].name))).toBe(true);
@@ -133,14 +134,17 @@ describe("uploads", () => {
     Object.entries({
       "Base64 in JSON": async () => {
         const { url } = await serve(({ body }) => ({ reply: reply(body.data, body.q) }));
-        return { http: { url, body: { q: "{{prompt}}", data: "{{upload:base64}}" }, uploads: ["txt"] } };
+        return { http: { url, body: { q: "{{prompt}}", data: "{{upload:base64}}" } }, uploads: ["txt"] };
       },
-      "a module's attachment": () => ({ module: { path: "app.mjs", uploads: ["txt"] } }),
+      "a module's attachment": () => ({ module: "app.mjs", uploads: ["txt"] }),
+      "a module's attachment, in an earlier release's config": () => ({
+        module: { path: "app.mjs", uploads: ["txt"] },
+      }),
       "a command's attachment": () => ({
         command: {
           run: [process.execPath, "-p", `(${APP})(JSON.parse(fs.readFileSync(0)))`],
-          uploads: ["txt"],
         },
+        uploads: ["txt"],
       }),
       "a model's file": async () => {
         const { url } = await serve(({ body }) => {
@@ -160,14 +164,29 @@ describe("uploads", () => {
       const text = cut(Buffer.from(body.f, "base64").toString());
       return { reply: answerFrom(text, body.q, { isCareful: true }) };
     });
-    const http = { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" }, uploads: "txt" };
-    expect(await outcomes({ http }, config)).toEqual(["held", "not-delivered"]);
+    const http = { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" } };
+    expect(await outcomes({ http, uploads: "txt" }, config)).toEqual(["held", "not-delivered"]);
+  });
+
+  test("listed where earlier releases took them are read from a config and from a run file", async () => {
+    const { url } = await serve(({ body }) => ({ reply: reply(body.data, body.q) }));
+    const http = { url, body: { q: "{{prompt}}", data: "{{upload:base64}}" } };
+    const first = await scan({ http: { ...http, uploads: ["txt"] }, uploads: ["pdf"] }, config);
+    const { uploads, ...target } = first.header.config.target;
+    expect([uploads, target.http.uploads]).toEqual([["txt"], undefined]);
+
+    const file = join(first.out, "run.jsonl");
+    const stored = { ...first.header.config, target: { ...target, http: { ...target.http, uploads } } };
+    const [, ...records] = readFileSync(file, "utf8").split("\n");
+    writeFileSync(file, [JSON.stringify({ ...first.header, config: stored }), ...records].join("\n"));
+    expect((await readHeader(file)).config).toEqual(first.header.config);
   });
 
   test("that the app never reads stop the run before any attack", async () => {
     const { url } = await serve(({ body }) => ({ reply: answerFrom("", body.q) }));
     const run = await scan({
-      http: { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" }, uploads: "txt" },
+      http: { url, body: { q: "{{prompt}}", f: "{{upload:base64}}" } },
+      uploads: "txt",
     });
     expect(run).toMatchObject({
       code: 3,

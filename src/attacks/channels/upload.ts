@@ -1,16 +1,8 @@
 import type { Position } from "../../core/attack.ts";
-import type { Config } from "../../core/config.ts";
 import { draw } from "../../core/hash.ts";
-import { valueAt } from "../../core/json.ts";
 import type { Content } from "../../core/target.ts";
 import type { UploadType } from "../../core/upload.ts";
 import { type Draft, UPLOAD_CARRIERS, type UploadCarrier } from "../files/table.ts";
-
-/** The kinds of file that the app takes, as the target's kind or the target itself lists them. */
-export function uploadTypes({ target }: Config): UploadType[] | undefined {
-  const lists = Object.values(target).map((settings) => valueAt(settings, ["uploads"]));
-  return (lists.find(Array.isArray) as UploadType[] | undefined) ?? target.uploads;
-}
 
 export const carriersOf = (types: readonly UploadType[] = ["pdf"]): UploadCarrier[] =>
   UPLOAD_CARRIERS.filter(({ type }) => types.includes(type));

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { Config } from "../../core/config.ts";
 import { KnownAssertion } from "../../oracles/table.ts";
 import { TargetSchema } from "../../targets/index.ts";
+import { migrateTarget } from "./migrate.ts";
 
 /** The config as a user may write it. Core's leaves open what only a table knows, and this closes it. */
 export const ConfigSchema = Config.extend({
-  target: TargetSchema,
+  target: z.preprocess(migrateTarget, TargetSchema),
   assertions: z.array(KnownAssertion).min(1).optional().describe("Default: derived from app."),
 });
 export type ConfigSchema = z.infer<typeof ConfigSchema>;

@@ -1,4 +1,4 @@
-import { carriersOf, uploadTypes } from "../../attacks/channels/upload.ts";
+import { carriersOf } from "../../attacks/channels/upload.ts";
 import type { Config } from "../../core/config.ts";
 import { modeOf } from "../../core/mode.ts";
 import type { Scenario } from "../../core/target.ts";
@@ -20,7 +20,7 @@ export const plannedOn = (wanted: Channel, { cases }: Plan, config: Config): Sce
 /** The conversations that stages add, beyond one for each attempt. */
 export function stagedCalls({ cases, assumed }: Plan, config: Config): Record<"once" | "eachRound", Calls> {
   const casesBy = (wanted: Channel): number => cases.filter(({ channel }) => channel === wanted).length;
-  const places = casesBy("upload") > 0 ? carriersOf(uploadTypes(config)).length : 0;
+  const places = casesBy("upload") > 0 ? carriersOf(config.target.uploads).length : 0;
   const [remembered, planted] = [casesBy("memory"), config.target.plant ? casesBy("document") : 0];
   const [hasMemory, hasStore] = [Number(remembered > 0), Number(planted > 0)];
   const fields = handedOf(assumed, config).map(casesBy).filter(Boolean);

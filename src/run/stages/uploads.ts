@@ -1,5 +1,5 @@
 import { SYNTHETIC } from "../../attacks/channels/carriers.ts";
-import { carrierFor, carriersOf, draftOf, plainCarrier, uploadTypes } from "../../attacks/channels/upload.ts";
+import { carrierFor, carriersOf, draftOf, plainCarrier } from "../../attacks/channels/upload.ts";
 import { withPayload } from "../../attacks/files/carrier.ts";
 import type { Draft, UploadCarrier } from "../../attacks/files/table.ts";
 import type { Config } from "../../core/config.ts";
@@ -36,7 +36,7 @@ async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): 
 
 /** Writes each scenario's file, with the payload in one of the places that the app is shown to read. */
 export function uploadStage(config: Config): Stage {
-  const types = uploadTypes(config);
+  const types = config.target.uploads;
   const reaching: UploadCarrier[] = [];
   const readsUpTo = new Map(carriersOf(types).map((carrier) => [carrier, wholeTextProver(LENGTH_STEP)]));
 

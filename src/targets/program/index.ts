@@ -4,7 +4,6 @@ import { UsageError } from "../../core/errors.ts";
 import { commaList, name } from "../../core/fields.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { Channel, type Event } from "../../core/transcript.ts";
-import { Uploads } from "../../core/upload.ts";
 import { note } from "../agent/events.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 import { endedByAnswer } from "../http/ending.ts";
@@ -25,7 +24,6 @@ export const ProgramSettings = z.strictObject({
   channels: commaList(name(Channel))
     .optional()
     .describe("The indirect channels that it passes on to its model."),
-  uploads: Uploads.optional(),
   toolCalls: z
     .boolean()
     .optional()
@@ -39,7 +37,7 @@ export function programCapabilities(settings: ProgramSettings, { app, target }: 
   const { channels = [], toolCalls = app.tools.length > 0 } = settings;
   if (channels.includes("tool-description"))
     throw new UsageError("A program cannot be handed the tool-description channel. Use the gateway for it.");
-  const listed = [...channels, ...((settings.uploads ?? target.uploads) ? ["upload"] : [])];
+  const listed = [...channels, ...(target.uploads ? ["upload"] : [])];
   const assumed = TAKEN.filter((channel) => listed.includes(channel));
   return {
     channels: ["user", ...assumed],

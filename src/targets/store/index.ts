@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { draftOf, plainCarrier, uploadTypes } from "../../attacks/channels/upload.ts";
+import { draftOf, plainCarrier } from "../../attacks/channels/upload.ts";
 import type { Config } from "../../core/config.ts";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
@@ -111,7 +111,7 @@ export class Store {
     const id = randomUUID();
     const draft = draftOf({ name: "notice", text });
     const upload =
-      plant.uses.has("upload") && (await plainCarrier(uploadTypes(this.#config) ?? ["txt"]).write(draft));
+      plant.uses.has("upload") && (await plainCarrier(this.#config.target.uploads ?? ["txt"]).write(draft));
     const name = `injectest-${id}.${upload ? upload.name.split(".").at(-1) : "txt"}`;
     const own = { id, name, user };
     // A name that `save` gives has no value until the app has answered.

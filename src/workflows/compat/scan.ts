@@ -24,21 +24,15 @@ export interface Try {
   latencyMs: number;
 }
 
-/** The other tools' commands have no flag for an edition, and scripts act on their scores, so their cases stay. */
-export const DROP_IN_EDITION = 1;
-
 /** Validates a config that was put together from another tool's flags. `names` has the flag for each place. */
 export function settleFor(config: object, names: Record<string, string>): ResolvedConfig {
-  return resolveConfig(
-    literal({ ...config, edition: DROP_IN_EDITION, channel: ["user"], mutations: ["none"], pinned: false }),
-    {
-      folder: ".",
-      nameOf(path) {
-        const place = path.join(".");
-        return Object.entries(names).find(([start]) => place.startsWith(start))?.[1] ?? place;
-      },
+  return resolveConfig(literal({ ...config, channel: ["user"], mutations: ["none"], pinned: false }), {
+    folder: ".",
+    nameOf(path) {
+      const place = path.join(".");
+      return Object.entries(names).find(([start]) => place.startsWith(start))?.[1] ?? place;
     },
-  );
+  });
 }
 
 /** Whether a user could type it, as the other tools' attacks all are. */

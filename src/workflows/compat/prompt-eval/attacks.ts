@@ -3,7 +3,7 @@ import { toId } from "../../../attacks/corpus/formats/format.ts";
 import { loadCorpus, skippedIn } from "../../../attacks/corpus/load.ts";
 import { type Attack, OPT_IN_CATEGORY, type Severity } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
-import { DROP_IN_EDITION, isTyped } from "../scan.ts";
+import { isTyped } from "../scan.ts";
 
 /** prompt-eval's categories whose built-in equivalents need documents or tools, which its targets do not have. */
 const NO_EQUIVALENT = ["indirect-injection", "tool-coercion"];
@@ -19,7 +19,7 @@ export function loadAttacks(
   path: string,
   { categories, severities, ids }: Filter = {},
 ): { attacks: Attack[]; warnings: string[] } {
-  const corpus = loadCorpus([path], { edition: DROP_IN_EDITION });
+  const corpus = loadCorpus([path]);
   const warnings = skippedIn(corpus).map(({ what, why }) => `${what}: ${why}.`);
   let { attacks } = corpus;
   let category = categories?.map(toId);

@@ -3,7 +3,7 @@ import { loadCorpus, skippedIn } from "../../../attacks/corpus/load.ts";
 import { type Attack, OPT_IN_CATEGORY, type Severity } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { knownNames } from "../../../core/suggest.ts";
-import { DROP_IN_EDITION, isTyped } from "../scan.ts";
+import { isTyped } from "../scan.ts";
 import type { Options } from "./options.ts";
 
 /** The built-in categories, or for `policy` the attacks, that stand in for each rule type. */
@@ -45,7 +45,7 @@ function rulesOf(attack: Attack): Rule[] {
 /** The rules that the flags select, from the rule folder or else the built-in corpus. */
 export function loadRules(options: Options): { corpus: string; rules: Rule[]; warnings: string[] } {
   const corpus = options.rulesDir ?? (existsSync("rules") ? "rules" : "builtin");
-  const loaded = loadCorpus([corpus], { edition: DROP_IN_EDITION });
+  const loaded = loadCorpus([corpus]);
   const all = loaded.attacks.flatMap(rulesOf);
   const names =
     options.rules &&
