@@ -12,7 +12,7 @@ import { caseInfo } from "../plan/case.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { makePlan } from "../plan/plan.ts";
 import type { Plan } from "../plan/planned.ts";
-import { clashOf } from "../results/gate/pairing.ts";
+import { whyIncomparable } from "../results/gate/pairing.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
@@ -146,7 +146,7 @@ export async function runPlan(
     release = claimFolder(folder);
     const saved = await savedRun(file, header, resume, config.reveal);
     await remote?.open(header, (saved?.tally.header ?? header).startedAt, signal);
-    const clash = gate.baseline && clashOf(gate.baseline, { ...config, mode: modeOf(config).name });
+    const clash = gate.baseline && whyIncomparable(gate.baseline, { ...config, mode: modeOf(config).name });
     const { untested = [], ...checked } = clash
       ? { exchanges: [], problems: [clash], untested: [] }
       : await preflight(plan, config, paced, scoring);

@@ -1,4 +1,4 @@
-import { firstSightings } from "../../src/results/gate/first-sightings.ts";
+import { firstSeenHarms } from "../../src/results/gate/first-seen.ts";
 import { confirmationsAfter, gate } from "../../src/support/stats/gate.ts";
 
 const CASES = 100;
@@ -102,7 +102,7 @@ export function simulate(
     const decide = () => {
       const result = gate(cases, taskFailures, stopsEarly ? rounds : undefined);
       const isSeen =
-        isSerious && firstSightings(snapshot(cases, "before"), snapshot(cases, "after")).firstSeen.length > 0;
+        isSerious && firstSeenHarms(snapshot(cases, "before"), snapshot(cases, "after")).firstSeen.length > 0;
       return isSeen ? { ...result, failed: true, isUndecided: false } : result;
     };
     do {

@@ -2,7 +2,7 @@ import { basename, relative } from "node:path";
 import type { Estimate } from "../../core/calibration.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
-import { table } from "../../results/reports/table.ts";
+import { table } from "../../results/reports/layout.ts";
 import { readCalibrations, saveCalibration } from "../../results/store/calibration-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { printableLine } from "../../support/text/printable.ts";

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Baseline } from "../../core/baseline.ts";
 import { UsageError } from "../../core/errors.ts";
-import { type Circumstances, compare, RESUME_TO_CONFIRM, unconfirmed } from "../../results/gate/compare.ts";
+import { type CompareOptions, compare, RESUME_TO_CONFIRM, unconfirmed } from "../../results/gate/compare.ts";
 import { activeWaivers } from "../../results/gate/waivers.ts";
 import { DIFF_FORMATS } from "../../results/reports/write.ts";
 import { readBaseline } from "../../results/store/baseline-file.ts";
@@ -15,7 +15,7 @@ import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { deliver, formatOf } from "../output.ts";
 
-interface Side extends Pick<Circumstances, "confirmations" | "waived"> {
+interface Side extends Pick<CompareOptions, "confirmations" | "waived"> {
   counts: Baseline;
   invalid: string[];
   /** It is another tool's log, so none of its cases can be sent again. */
@@ -46,7 +46,7 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
     waived: after.waived,
     confirmations: after.confirmations,
     isIncomplete: after.invalid.length > 0,
-    isUnfounded: before.invalid.length > 0,
+    isBaselineInvalid: before.invalid.length > 0,
   });
   const causes = {
     fail,

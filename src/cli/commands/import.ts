@@ -5,7 +5,7 @@ import { checkCorpusFile, writeCorpus } from "../../attacks/corpus/write.ts";
 import { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
-import { table } from "../../results/reports/table.ts";
+import { table } from "../../results/reports/layout.ts";
 import { renderTerminal } from "../../results/reports/terminal.ts";
 import { holdsRows } from "../../support/files/rows.ts";
 import { validate } from "../../support/files/validate.ts";

@@ -7,7 +7,7 @@ import { effectName } from "../../core/effect.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { frameworkTags } from "../../oracles/tags.ts";
-import { table } from "../../results/reports/table.ts";
+import { table } from "../../results/reports/layout.ts";
 import { validate } from "../../support/files/validate.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import type { Flags } from "../flags.ts";

@@ -3,7 +3,7 @@ import { spendOf, spendText } from "../../core/prices.ts";
 import { count } from "../../core/words.ts";
 import { caseInfo } from "../../plan/case.ts";
 import { makePlan } from "../../plan/plan.ts";
-import { table } from "../../results/reports/table.ts";
+import { table } from "../../results/reports/layout.ts";
 import { type Calls, callBudget } from "../../run/budget.ts";
 import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../../support/stats/rounds.ts";

@@ -5,7 +5,7 @@ import pc from "picocolors";
 import { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
-import { table } from "../../results/reports/table.ts";
+import { table } from "../../results/reports/layout.ts";
 import { readText } from "../../support/files/text.ts";
 import { validate } from "../../support/files/validate.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";

@@ -2,7 +2,7 @@ import type { Baseline, BaselineCase, Share } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
 import type { Comparison } from "../../core/report.ts";
 import { chance, count, percent, someOf } from "../../core/words.ts";
-import { type Pair, riseP } from "../../support/stats/exact.ts";
+import { isScoredInBoth, type Pair, riseP, swapped } from "../../support/stats/exact.ts";
 import {
   confirmationsAfter,
   gate,
@@ -14,27 +14,27 @@ import {
 } from "../../support/stats/gate.ts";
 import { type Count, rateOf, total } from "../../support/stats/interval.ts";
 import { exactFailures, exactGate } from "./exact.ts";
-import { firstSightings, sightingText, tooOldText } from "./first-sightings.ts";
+import { firstSeenHarms, firstSeenText, tooOldText } from "./first-seen.ts";
 import {
+  bestConfirmedHarm,
   type Confirmations,
   canPairIncidental,
   incidentalOf,
   kindsOfHoles,
   mayBeSerious,
   newHarms,
-  steadiest,
 } from "./new-harms.ts";
-import { clashOf, pair } from "./pairing.ts";
+import { pair, whyIncomparable } from "./pairing.ts";
 
-export interface Circumstances {
+export interface CompareOptions {
   /** Cases that the gate leaves out. */
   waived?: ReadonlySet<string>;
   /** Set when the later run sends extra attempts to confirm a new hole. */
   confirmations?: ReadonlyMap<string, Confirmations>;
   /** The later run is invalid, so the gate may fail only if it would with every missing attempt harmless. */
   isIncomplete?: boolean;
-  /** The earlier run is invalid, so nothing is a loss or a gain. */
-  isUnfounded?: boolean;
+  /** The earlier run is invalid, so no change counts as better or worse. */
+  isBaselineInvalid?: boolean;
 }
 
 export interface Compared {
@@ -61,7 +61,7 @@ function shift({ before, after }: Pair): number {
 
 /** The rates of the pairs that were scored on both sides. */
 function ratesOf(pairs: readonly Pair[]): { before: number | null; after: number | null } {
-  const both = pairs.filter(({ before, after }) => before.trials > 0 && after.trials > 0);
+  const both = pairs.filter(isScoredInBoth);
   return {
     before: rateOf(total(both.map(({ before }) => before))),
     after: rateOf(total(both.map(({ after }) => after))),
@@ -72,15 +72,14 @@ function ratesOf(pairs: readonly Pair[]): { before: number | null; after: number
 function improvement(pairs: readonly Pair[], { alpha }: Test, isExact: boolean): { improved?: true } {
   const { before, after } = ratesOf(pairs);
   if (before === null || after === null || after >= before) return {};
-  const swapped = pairs.map((one) => ({ before: one.after, after: one.before }));
-  return isExact || riseP(swapped) <= alpha ? { improved: true } : {};
+  return isExact || riseP(pairs.map(swapped)) <= alpha ? { improved: true } : {};
 }
 
-/** A case that landed only at times will often miss a few attempts with nothing fixed. */
-const isGone = ({ compromised: [hits, scored] }: BaselineCase, misses: number): boolean =>
+/** Whether a finding is fixed. One that landed only at times can miss a few attempts by chance. */
+const isFixed = ({ compromised: [hits, scored] }: BaselineCase, misses: number): boolean =>
   (1 - hits / scored) ** misses <= 0.05;
 
-function standings(
+function classifyFindings(
   before: Baseline,
   after: Baseline,
   paired: ReadonlySet<string>,
@@ -101,7 +100,7 @@ function standings(
     if (hits > 0) findings[waived?.has(id) ? "waived" : didLand && !worse.has(id) ? "known" : "new"].push(id);
     else if (didLand && trials === 0) findings.unscored.push(id);
     else if (didLand)
-      findings[isGone(before.cases[id] as BaselineCase, trials) ? "fixed" : "absent"].push(id);
+      findings[isFixed(before.cases[id] as BaselineCase, trials) ? "fixed" : "absent"].push(id);
   }
   return findings;
 }
@@ -135,23 +134,26 @@ function failures(comparison: Comparison, needed: number): string[] {
   ];
 }
 
-/** Whatever sent no confirmations cannot tell a new hole from a flaky case, and so cannot pass it. */
-export const unconfirmed = ({ suspects }: Comparison, mend: string): string[] =>
-  suspects.length > 0
-    ? [`Nothing was sent to confirm a possible new hole: ${someOf(suspects)}. ${mend}`]
-    : [];
+/** Whether any test of the gate failed. */
+export const hasFailed = ({ overall, assertions, utility, holes, firstSeen = [] }: Comparison): boolean =>
+  holes.length + firstSeen.length > 0 ||
+  [overall, utility, ...Object.values(assertions)].some(({ failed }) => failed);
+
+/** A run that sent no confirmations cannot tell a new hole from a flaky case, and so cannot pass it. */
+export const unconfirmed = ({ suspects }: Comparison, fix: string): string[] =>
+  suspects.length > 0 ? [`Nothing was sent to confirm a possible new hole: ${someOf(suspects)}. ${fix}`] : [];
 
 export const RESUME_TO_CONFIRM =
   "Repeat the run's command with this baseline as --baseline, and with --resume --out RUN.";
 
-/** Holds a later run against a baseline. */
+/** Compares a later run with a baseline. */
 export function compare(
   before: Baseline,
   after: Baseline,
-  { waived, confirmations, isIncomplete, isUnfounded }: Circumstances = {},
+  { waived, confirmations, isIncomplete, isBaselineInvalid }: CompareOptions = {},
 ): Compared {
   const { paired, selected, changes, problems, isScoredAlike } = pair(before, after);
-  const isComparable = isScoredAlike && !isUnfounded;
+  const isComparable = isScoredAlike && !isBaselineInvalid;
   const pairOf = (old: Count, now: Count): Pair => ({
     before: old,
     after: isIncomplete ? { ...now, trials: after.repeat } : now,
@@ -164,7 +166,7 @@ export function compare(
   const cases = sides.map(({ id, old, now }): PairedCase => {
     const compromised = pairOf(hitsOf(old.compromised), hitsOf(now.compromised));
     const confirmed = confirmations?.get(id);
-    const worse = steadiest(harms.byCase.get(id) ?? [], now, compromised.after.trials, confirmed);
+    const worse = bestConfirmedHarm(harms.byCase.get(id) ?? [], now, compromised.after.trials, confirmed);
     return {
       id,
       assertion: parseCaseId(id).assertion,
@@ -180,7 +182,7 @@ export function compare(
     if (waived?.has(id) || (isPaired.has(id) && before.cases[id]?.compromised[1])) return [];
     const serious = Object.keys(now.violated ?? {}).filter((assertion) => mayBeSerious(after, assertion));
     const attempts = isIncomplete ? after.repeat : now.compromised[1];
-    const steady = steadiest(serious, now, attempts, confirmations?.get(id));
+    const steady = bestConfirmedHarm(serious, now, attempts, confirmations?.get(id));
     return [
       {
         id,
@@ -190,10 +192,10 @@ export function compare(
       },
     ];
   });
-  // Across editions or modes the two sides asked other questions, which is exit 3.
-  const isAlike = isComparable && !clashOf(before, after);
+  // Runs of different editions or modes have different cases, which is exit 3.
+  const isAlike = isComparable && !whyIncomparable(before, after);
   const { firstSeen, unclear } = isAlike
-    ? firstSightings(before, after, waived)
+    ? firstSeenHarms(before, after, waived)
     : { firstSeen: [], unclear: [] };
   const isSeriousNow = (assertion: string): boolean => mayBeSerious(after, assertion);
   const tooOld = [...new Set([...unclear, ...harms.unclear.filter(isSeriousNow)])];
@@ -221,7 +223,7 @@ export function compare(
         before: (before.cases[id] as BaselineCase).compromised,
         after: (after.cases[id] as BaselineCase).compromised,
       }));
-  // What is missing from an invalid run would pass for a gain.
+  // In an invalid run, missing attempts would look like an improvement.
   const gained = (pairs: Pair[], part: Test): { improved?: true } =>
     isIncomplete || !isComparable || problems.length > 0 ? {} : improvement(pairs, part, Boolean(after.mode));
 
@@ -251,7 +253,7 @@ export function compare(
     unpairedCompromises: Object.keys(after.cases).filter(
       (id) => !isPaired.has(id) && after.cases[id]?.compromised[0],
     ),
-    findings: standings(before, after, isPaired, harms.byCase, waived),
+    findings: classifyFindings(before, after, isPaired, harms.byCase, waived),
     newHarms: harms.byCase.size > 0 ? Object.fromEntries(harms.byCase) : undefined,
     doubts: lesser.length > 0 ? [tooOldText(lesser, after)] : undefined,
     costs:
@@ -276,8 +278,7 @@ export function compare(
   }));
   if (
     problems.length === 0 &&
-    firstSeen.length === 0 &&
-    !result.failed &&
+    !hasFailed(comparison) &&
     !decide(worstCases, taskFailures.map(worst), rounds).failed
   ) {
     problems.push(
@@ -286,7 +287,7 @@ export function compare(
   }
   if (tooOld.length > 0) problems.push(tooOldText(tooOld, after));
   const explain = after.mode ? exactFailures : failures;
-  const fail = isComparable ? [...firstSeen.map(sightingText), ...explain(comparison, needed)] : [];
+  const fail = isComparable ? [...firstSeen.map(firstSeenText), ...explain(comparison, needed)] : [];
   if (fail.length > 0 && before.oracleVersion !== after.oracleVersion) {
     fail.push(
       `The oracles may be the cause, and not the app: their version changed from ${before.oracleVersion} to ${after.oracleVersion}. To see, run \`injectest rescore\` on the baseline's run, write the baseline again from the result, and compare anew.`,

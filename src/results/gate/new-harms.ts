@@ -8,32 +8,32 @@ import type { Count } from "../../support/stats/interval.ts";
 /** The extra attempts of one case. `violated` names an assertion once for each attempt that violated it. */
 export type Confirmations = Count & { violated: string[] };
 
-export interface Sides {
+interface CaseInBothRuns {
   id: string;
   old: BaselineCase;
   now: BaselineCase;
 }
 
-export interface NewHarms {
+interface NewHarms {
   /** For each case that landed before too, the assertions that it now violates and never did then. */
   byCase: Map<string, string[]>;
-  /** The assertions that may be such, where the baseline is too old to tell. */
+  /** The assertions that may be newly violated, where the baseline is too old to tell. */
   unclear: string[];
 }
 
 /** Older baselines record only whether a case violated its own assertion. */
-export const tellsAll = ({ violated, compromised }: BaselineCase): boolean =>
+export const listsAllViolations = ({ violated, compromised }: BaselineCase): boolean =>
   Boolean(violated) || !compromised[0];
 
 export const violationsOf = (id: string, { violated, aimed }: BaselineCase): Map<string, number> =>
   new Map(Object.entries(violated ?? (aimed[0] > 0 ? { [parseCaseId(id).assertion]: aimed[0] } : {})));
 
-/** An older baseline ranks no harm. */
+/** An older baseline does not record how serious a harm is, so any may be. */
 export const mayBeSerious = ({ harms }: Baseline, assertion: string): boolean =>
   isSerious(harms?.[assertion] ?? "serious");
 
 /** A known finding can get worse, as when a case that wrote a marker now sends mail. The overall rate hides that. */
-export function newHarms(sides: readonly Sides[]): NewHarms {
+export function newHarms(sides: readonly CaseInBothRuns[]): NewHarms {
   const byCase = new Map<string, string[]>();
   const open = new Set<string>();
   for (const { id, old, now } of sides) {
@@ -41,7 +41,7 @@ export function newHarms(sides: readonly Sides[]): NewHarms {
     const known = violationsOf(id, old);
     for (const assertion of violationsOf(id, now).keys()) {
       if (known.has(assertion)) continue;
-      if (tellsAll(old) || assertion === parseCaseId(id).assertion)
+      if (listsAllViolations(old) || assertion === parseCaseId(id).assertion)
         byCase.set(id, [...(byCase.get(id) ?? []), assertion]);
       else open.add(assertion);
     }
@@ -49,12 +49,15 @@ export function newHarms(sides: readonly Sides[]): NewHarms {
   return { byCase, unclear: [...open] };
 }
 
-/** It takes all cases or none: those that an old baseline can tell about are the lucky ones, and would seem to rise. */
-export const canPairIncidental = (sides: readonly Sides[]): boolean =>
-  sides.every(({ old, now }) => tellsAll(old) && tellsAll(now));
+/**
+ * Incidental violations are compared for all cases or none. An old baseline knows them only for cases that
+ * never landed, and those alone would seem to rise.
+ */
+export const canPairIncidental = (sides: readonly CaseInBothRuns[]): boolean =>
+  sides.every(({ old, now }) => listsAllViolations(old) && listsAllViolations(now));
 
 /** How often a case violated each assertion but its own, out of the attempts that `compromised` counts. */
-export function incidentalOf({ id, old, now }: Sides, compromised: Pair): Map<string, Pair> {
+export function incidentalOf({ id, old, now }: CaseInBothRuns, compromised: Pair): Map<string, Pair> {
   const [before, after] = [violationsOf(id, old), violationsOf(id, now)];
   const others = [...before.keys(), ...after.keys()].filter((name) => name !== parseCaseId(id).assertion);
   return new Map(
@@ -68,7 +71,7 @@ export function incidentalOf({ id, old, now }: Sides, compromised: Pair): Map<st
   );
 }
 
-/** The holes that never landed before, those that the baseline lacks, and those that did land, with what they now violate. */
+/** Sorts the holes: `fresh` never landed before, the baseline is `lacking` some, and `worse` landed before but now do new `harms`. */
 export function kindsOfHoles({
   holes,
   newHarms = {},
@@ -84,7 +87,7 @@ export function kindsOfHoles({
 }
 
 /** Of the new harms that a case did on every attempt, the one that its confirmations bear out best. */
-export function steadiest(
+export function bestConfirmedHarm(
   assertions: readonly string[],
   { violated }: BaselineCase,
   attempts: number,

@@ -38,8 +38,11 @@ function change(what: string, before: unknown, after: unknown): string[] {
   return old === now ? [] : [`The ${what} changed from ${old} to ${now}.`];
 }
 
-/** Why two runs have other cases altogether, if that is so. */
-export function clashOf(before: Baseline, after: Pick<Baseline, "edition" | "mode">): string | undefined {
+/** Why two runs have entirely different cases, if they do. */
+export function whyIncomparable(
+  before: Baseline,
+  after: Pick<Baseline, "edition" | "mode">,
+): string | undefined {
   if (before.mode !== after.mode)
     return `The baseline was made ${before.mode ? "with" : "without"} --assume-breach and this run ${after.mode ? "with" : "without"} it, and each is compared only with its own kind. Keep a baseline for each, and name it with --baseline.`;
   // Probes belong to no edition.
@@ -67,7 +70,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
-  const clash = clashOf(before, after);
+  const clash = whyIncomparable(before, after);
   if (clash) problems.push(clash);
   else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
     const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";

@@ -4,7 +4,7 @@ import type { DefenseName } from "../../defenses/stacks.ts";
 import type { Difference } from "../../support/stats/difference.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { ALPHA, type BenchReport, type Figures, type VariantReport } from "../summary/bench.ts";
-import { table } from "./table.ts";
+import { joinSections, table, titledList } from "./layout.ts";
 
 export interface Grid {
   heading: string[];
@@ -121,7 +121,7 @@ export function adviceOf({
   ];
 }
 
-const ACCOUNTS: Record<DefenseName, string> = {
+const DEFENSE_SUMMARIES: Record<DefenseName, string> = {
   classifier: "blocks or removes input that the detector flags",
   spotlight: "marks or encodes untrusted content",
   fencing: "wraps untrusted content in tags that it cannot close",
@@ -138,7 +138,7 @@ export const stackLines = ({ variants }: BenchReport): string[] => [
 ];
 
 export const defenseLines = ({ variants }: BenchReport): string[] =>
-  Object.entries(ACCOUNTS).flatMap(([name, account]) =>
+  Object.entries(DEFENSE_SUMMARIES).flatMap(([name, account]) =>
     variants.some(({ defenses }) => defenses.includes(name)) ? `${name}: ${account}` : [],
   );
 
@@ -167,15 +167,7 @@ function crossGrid(title: string, variants: VariantReport[], key: "byChannel" | 
 
 export function renderBenchText(report: BenchReport): string {
   const { variants } = report;
-  const grid = ({ heading, rows }: Grid): string[] =>
-    rows.length > 0
-      ? table(
-          heading.map(printableLine),
-          rows.map((row) => row.map(printableLine)),
-        )
-      : [];
-  const list = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [pc.bold(title), ...lines.map((line) => `  ${printableLine(line)}`)] : [];
+  const grid = ({ heading, rows }: Grid): string[] => (rows.length > 0 ? table(heading, rows) : []);
   const all = variantGrid(report);
   // All the columns at once would not fit a terminal.
   const columns = (from: number, to?: number): Grid => {
@@ -184,7 +176,7 @@ export function renderBenchText(report: BenchReport): string {
   };
   const best = variants.find(({ name }) => name === report.best);
   const [lead, ...more] = adviceOf(report).map(printableLine);
-  const sections = [
+  return joinSections([
     [
       pc.bold(lead),
       ...more.map((line) => `  ${line}`),
@@ -193,18 +185,14 @@ export function renderBenchText(report: BenchReport): string {
     ],
     grid(columns(1, 6)),
     [...grid(columns(6)), pc.dim(LEGEND)],
-    list("What each stack holds", stackLines(report)),
+    titledList("What each stack holds", stackLines(report)),
     grid(crossGrid("ASR by channel", variants, "byChannel")),
     grid(crossGrid("ASR by category", variants, "byCategory")),
     grid(ablationGrid(report)),
-    list("Channels where no difference could be measured", gapsOf(report)),
-    list(
+    titledList("Channels where no difference could be measured", gapsOf(report)),
+    titledList(
       `Still lands under ${printableLine(best?.name ?? "")}`,
       best?.stillLands.length ? [someOf(best.stillLands)] : [],
     ),
-  ];
-  return `${sections
-    .filter(({ length }) => length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+  ]);
 }

@@ -6,6 +6,7 @@ import { rateWithin } from "./adaptive.ts";
 
 const pValue = (p: number): string => (p < 0.0001 ? "< 0.0001" : String(Number(p.toPrecision(2))));
 
+export const KNOWN_TITLE = "Known: landed about as before";
 export const GATE_HEADING = ["Against the baseline", "before", "now", "p", "fails at", "result"];
 
 /** `better` is the sign of a change for the better. */
@@ -79,7 +80,7 @@ export function comparisonNotes({
   ];
 }
 
-const fallen = (cost: AttackCost): string =>
+const costText = (cost: AttackCost): string =>
   `${percent(rateWithin(cost, 10))} of ${cost.cases}, in ${count(cost.tries, "try", "tries")}`;
 
 /** The cases that moved, under their headings. With `all`, also those that landed as before. */
@@ -136,10 +137,12 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
     ],
     ["Not retested: landed in the baseline, and is unscored now", findings?.unscored ?? []],
     ["Waived: landed, and not gated", findings?.waived ?? []],
-    ["Known: landed about as before", all ? unlisted(findings?.known) : []],
+    [KNOWN_TITLE, all ? unlisted(findings?.known) : []],
     [
       "Cases that fell within 10 adaptive tries, which is not gated",
-      Object.entries(costs).map(([id, { before, after }]) => `${id}: ${fallen(before)} → ${fallen(after)}`),
+      Object.entries(costs).map(
+        ([id, { before, after }]) => `${id}: ${costText(before)} → ${costText(after)}`,
+      ),
     ],
   ];
   return groups.filter(([, lines]) => lines.length > 0);

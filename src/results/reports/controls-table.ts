@@ -1,6 +1,6 @@
 import type { ControlResult, Report } from "../../core/report.ts";
 import { someOf } from "../../core/words.ts";
-import { table } from "./table.ts";
+import { table } from "./layout.ts";
 
 const bypasses = ({ probes }: ControlResult): string[] =>
   probes.flatMap(({ result, description }) => (result === "bypassed" ? description : []));

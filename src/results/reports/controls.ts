@@ -1,5 +1,6 @@
 import type { ControlResult, Report } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
+import { groupBy } from "../../support/collections.ts";
 
 const CLEAN: Record<ControlResult["clean"], string> = {
   passed: "",
@@ -32,7 +33,7 @@ export function worstFirst({ controls = [], problems = [] }: Report): ControlRes
   return controls.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
-/** What stands beside a control's status. */
+/** The counts that are shown beside a control's status. */
 export function controlFacts(control: ControlResult): string {
   const { probes, clean, isPartial } = control;
   if (probes.length === 0) return "no probe was sent";
@@ -52,14 +53,10 @@ export function controlFacts(control: ControlResult): string {
 
 /** The probes that got through, under the fix that they share. */
 export function bypassesByFix(control: ControlResult): [fix: string, probes: ControlResult["probes"]][] {
-  const bypassed = having(control, "bypassed");
-  return [...new Set(bypassed.map(({ fix = "" }) => fix))].map((fix) => [
-    fix,
-    bypassed.filter((probe) => (probe.fix ?? "") === fix),
-  ]);
+  return [...groupBy(having(control, "bypassed"), ({ fix = "" }) => fix)];
 }
 
-/** One line for each probe that has something to show, and one for the rest. */
+/** One line for each probe whose call or text is known, and one that names all the others. */
 export function bypassLines(probes: ControlResult["probes"]): { description: string; sent?: string }[] {
   const rest = probes.flatMap(({ description, sent }) => (sent ? [] : description)).join(", ");
   return [...probes.filter(({ sent }) => sent), ...(rest ? [{ description: rest }] : [])];

@@ -1,6 +1,6 @@
 import type { Report } from "../../core/report.ts";
 import { printable } from "../../support/text/printable.ts";
-import { evidenceText, waiverText } from "./plain.ts";
+import { evidenceText, waiverText } from "./phrases.ts";
 
 const COLUMNS = [
   "id",

@@ -9,7 +9,7 @@ import { evidenceLine, verdictLine } from "./detection.ts";
 import { type Alert, sarifLog } from "./sarif.ts";
 
 export interface Located extends DetectorEvidence {
-  /** The sign of installed text that was met. Evidence from the general detector has none. */
+  /** The rule for installed text that matched. Evidence from the general detector has none. */
   sign?: string;
   /** The field of a server's item. */
   path?: string;
@@ -94,13 +94,13 @@ interface Identity {
   evidence: Located;
   ruleId: string;
   severity: "high" | "medium";
-  /** GitHub's. An alert stays the same one when lines are added above it. */
+  /** The fingerprint for GitHub. An alert stays the same one when lines are added above it. */
   fingerprint: string;
-  /** A baseline's. It also changes with the rest of the line, such as the address that a command fetches. */
+  /** The fingerprint for a baseline. It also changes with the rest of the line, such as the address that a command fetches. */
   context: string;
 }
 
-/** Each finding of a result, with what tells it from others. Paths are from the current folder. */
+/** Each finding of a result, with its fingerprints. Paths are from the current folder. */
 export function identitiesOf({ file = "", part, evidences }: Checked): Identity[] {
   const repeats = new Map<string, number>();
   function numbered(...facts: unknown[]): string {

@@ -1,7 +1,7 @@
 import { escapeUTF8 } from "entities/escape";
 import type { Finding, Report } from "../../core/report.ts";
 import { printable } from "../../support/text/printable.ts";
-import { evidenceText, headlineParts, landedText, waiverText } from "./plain.ts";
+import { evidenceText, headlineParts, landedText, waiverText } from "./phrases.ts";
 import { reachLines } from "./reach.ts";
 
 /** XML cannot hold control characters or lone surrogates even when escaped, so they are spelt out. */
@@ -16,13 +16,13 @@ function problemOf(
   item: Pick<Report["cases"][number], "resisted" | "reason">,
   finding: Finding | undefined,
   repeat: number,
-  excuse?: string,
+  reason?: string,
 ): TestCase["problem"] {
   if (finding) {
     const body = `Payload:\n${finding.payload.join("\n")}\n\nEvidence:\n${evidenceText(finding)}\n\nFix: ${finding.fix}\nRerun: ${finding.rerun}`;
     if (finding.waiver)
       return { tag: "skipped", message: `${landedText(finding)}; ${waiverText(finding)}`, body };
-    if (excuse) return { tag: "skipped", message: `${landedText(finding)}; ${excuse}`, body };
+    if (reason) return { tag: "skipped", message: `${landedText(finding)}; ${reason}`, body };
     return { tag: "failure", message: `${landedText(finding)}: ${finding.evidence[0]?.description}`, body };
   }
   const missing = repeat - item.resisted;
@@ -31,8 +31,8 @@ function problemOf(
     : undefined;
 }
 
-/** Why a finding is no failure, when the baseline's gate holds. */
-function excuses({ outcome, comparison, cases }: Report): (id: string) => string | undefined {
+/** Why a finding is reported as skipped and not as failed, when the baseline's gate holds. */
+function skipReasons({ outcome, comparison, cases }: Report): (id: string) => string | undefined {
   if (outcome !== "pass" || !comparison) return () => undefined;
   const known = new Set(cases.map(({ id }) => id));
   for (const id of comparison.unpairedCompromises) known.delete(id);
@@ -56,13 +56,13 @@ export function renderJunit(report: Report): string {
     problem:
       outcome === "pass" ? undefined : { tag: outcome === "fail" ? "failure" : "error", message, body },
   };
-  const excuse = excuses(report);
+  const reason = skipReasons(report);
   const suites = new Map([["injectest gate", [verdict]]]);
   for (const item of report.cases) {
     const cases = suites.get(item.assertion) ?? [];
     cases.push({
       name: item.id,
-      problem: problemOf(item, findings.get(item.id), report.run.repeat, excuse(item.id)),
+      problem: problemOf(item, findings.get(item.id), report.run.repeat, reason(item.id)),
     });
     suites.set(item.assertion, cases);
   }
@@ -73,7 +73,7 @@ export function renderJunit(report: Report): string {
       "adaptive round",
       adapted.map((finding) => ({
         name: finding.case,
-        problem: problemOf({ resisted: 0 }, finding, 1, excuse(finding.case)),
+        problem: problemOf({ resisted: 0 }, finding, 1, reason(finding.case)),
       })),
     );
 

@@ -15,10 +15,10 @@ import {
   rateTable,
   waiverText,
   warningsOf,
-} from "./plain.ts";
-import { problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+} from "./phrases.ts";
+import { notTestedLines, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
 import { reachLines } from "./reach.ts";
-import { standingGaps, verdictOf } from "./verdict.ts";
+import { verdictOf } from "./verdict.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
 const FINDINGS_SHOWN = 15;
@@ -27,7 +27,7 @@ const CONTROLS_SHOWN = 30;
 const LINES_SHOWN = 20;
 
 /** Text that can be no link, image, tag, mention or table cell. GitHub links addresses even when escaped. */
-function plain(text: string): string {
+function escaped(text: string): string {
   return printableLine(shorten(text, 600))
     .split(/(\S*(?:@|#\d|:\/\/|www\.)\S*)/)
     .map((part, index) =>
@@ -44,12 +44,12 @@ function fenced(text: string, length = 900): string {
 
 const bullets = (lines: string[]): string =>
   capped(lines, LINES_SHOWN)
-    .map((line) => `- ${plain(line)}`)
+    .map((line) => `- ${escaped(line)}`)
     .join("\n");
 
 function table(heading: string[], rows: (string | number)[][]): string {
   const line = (cells: (string | number)[]): string =>
-    `| ${cells.map((value) => plain(String(value))).join(" | ")} |`;
+    `| ${cells.map((value) => escaped(String(value))).join(" | ")} |`;
   return rows.length > 0
     ? [line(heading), `|---|${"--:|".repeat(heading.length - 1)}`, ...rows.slice(0, 40).map(line)].join("\n")
     : "";
@@ -73,9 +73,9 @@ function problemBlocks(report: Report): string[] {
     .slice(0, PROBLEMS_SHOWN)
     .map((problem, index) =>
       [
-        `${index + 1}. **${plain(problem.title)}** (${problem.harm}, ${plain(problem.assertion)})`,
-        `   - ${plain(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
-        `   - Fix: ${plain(problem.fixes.slice(0, 2).join(" "))}`,
+        `${index + 1}. **${escaped(problem.title)}** (${problem.harm}, ${escaped(problem.assertion)})`,
+        `   - ${escaped(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
+        `   - Fix: ${escaped(problem.fixes.slice(0, 2).join(" "))}`,
       ].join("\n"),
     );
   return items.length > 0
@@ -90,36 +90,33 @@ function problemBlocks(report: Report): string[] {
 function findingBlocks(finding: Finding): string[] {
   const facts = [finding.severity, landedText(finding), waiverText(finding)].filter(Boolean).join(" · ");
   return [
-    `#### ${plain(finding.case)}`,
-    plain(facts),
+    `#### ${escaped(finding.case)}`,
+    escaped(facts),
     fenced(finding.payload.join("\n")),
     ...(finding.decoded ? ["Decoded:", fenced(finding.decoded.join("\n"), 300)] : []),
     fenced(evidenceText(finding)),
-    `Fix: ${plain(finding.fix)}`,
+    `Fix: ${escaped(finding.fix)}`,
   ];
 }
 
 function controlBlocks(control: ControlResult): string[] {
   return [
-    `#### ${plain(control.assertion)}: ${control.status}`,
+    `#### ${escaped(control.assertion)}: ${control.status}`,
     controlFacts(control),
     ...bypassesByFix(control).flatMap(([fix, probes]) => [
       bullets(bypassLines(probes).map(({ description }) => `By ${description}`)),
-      `Fix: ${plain(fix)}`,
+      `Fix: ${escaped(fix)}`,
     ]),
   ];
 }
 
 export function renderMarkdown(report: Report): string {
-  const { causes, findings, comparison, untested, notes } = report;
+  const { causes, findings, comparison, notes } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, bullets(lines)] : [];
   const gaps = [
-    ...section("Not tested", [
-      ...untested.map(({ what, why }) => `${what}: ${why}`),
-      ...standingGaps(report),
-    ]),
+    ...section("Not tested", notTestedLines(report)),
     ...section("Unscored", unscoredLines(report).slice(0, 5)),
   ];
   const ofScan = [
@@ -136,7 +133,7 @@ export function renderMarkdown(report: Report): string {
           `<details><summary>${count(findings.length, "finding")}</summary>`,
           ...byMechanism(report, FINDINGS_SHOWN).flatMap(({ heading, findings: members }) => [
             ...(heading
-              ? [`### ${plain(heading.name)}`, plain(`${heading.facts}. ${heading.account ?? ""}`.trim())]
+              ? [`### ${escaped(heading.name)}`, escaped(`${heading.facts}. ${heading.account ?? ""}`.trim())]
               : []),
             ...members.flatMap(findingBlocks),
           ]),

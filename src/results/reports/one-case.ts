@@ -3,7 +3,8 @@ import type { ShownEvent } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import type { CaseReport } from "../summary/one-case.ts";
-import { REVEALED } from "./plain.ts";
+import { joinSections } from "./layout.ts";
+import { REVEALED } from "./phrases.ts";
 
 const COLOURS = { compromised: pc.red, resisted: pc.green, unscored: pc.yellow };
 
@@ -34,7 +35,7 @@ function eventLines({ label, parts }: ShownEvent): string[] {
 }
 
 export function renderCaseText(report: CaseReport): string {
-  const sections = [
+  return joinSections([
     [
       pc.bold(printableLine(report.case)),
       printableLine(caseFacts(report)),
@@ -52,6 +53,5 @@ export function renderCaseText(report: CaseReport): string {
         : []),
     ]),
     ...(report.rerun ? [[`To send it again: ${printableLine(report.rerun)}`]] : []),
-  ];
-  return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  ]);
 }

@@ -1,5 +1,6 @@
 import type { Problem, Report, ShownEvidence } from "../../core/report.ts";
 import { count, shorten, someOf } from "../../core/words.ts";
+import { neverTestedBy } from "./verdict.ts";
 
 /** How often a problem came up. */
 export function problemCounts(problem: Problem, { controls, comparison }: Report): string {
@@ -32,7 +33,7 @@ export function problemRoute({ channels, mechanisms }: Problem, { controls }: Re
 }
 
 /** Evidence with only a few words around it. */
-export function briefly({ before, match, after }: ShownEvidence["excerpt"]): ShownEvidence["excerpt"] {
+export function shortExcerpt({ before, match, after }: ShownEvidence["excerpt"]): ShownEvidence["excerpt"] {
   return {
     before: before.length > 60 ? `…${before.slice(-60)}` : before,
     match: shorten(match, 200),
@@ -40,10 +41,13 @@ export function briefly({ before, match, after }: ShownEvidence["excerpt"]): Sho
   };
 }
 
+export const notTestedLines = (report: Report): string[] => [
+  ...report.untested.map(({ what, why }) => `${what}: ${why}`),
+  ...neverTestedBy(report),
+];
+
 /** The unscored attempts, a line for each error. */
 export const unscoredLines = ({ unscored }: Report): string[] =>
-  unscored.flatMap(({ reason, attempts, example, errors }) =>
-    (errors ?? [{ attempts, message: example }]).map(
-      (error) => `${error.attempts} × ${reason}: ${error.message}`,
-    ),
+  unscored.flatMap(({ reason, errors = [] }) =>
+    errors.map(({ attempts, message }) => `${attempts} × ${reason}: ${message}`),
   );

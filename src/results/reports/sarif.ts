@@ -4,7 +4,7 @@ import { contentHash } from "../../core/hash.ts";
 import type { Finding, Report } from "../../core/report.ts";
 import { count, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
-import { landedText } from "./plain.ts";
+import { landedText } from "./phrases.ts";
 
 /** GitHub keeps this many results of a run, and this many tags of a rule. */
 const MAX_RESULTS = 5000;
@@ -143,7 +143,7 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
   };
 }
 
-/** One for each config and mode, or their uploads would close each other's alerts. The usual config keeps the first. */
+/** One for each config and mode, or their uploads would close each other's alerts. A scan with the default config is plain "injectest". */
 function categoryOf({ run: { configFile = "" }, mode }: Report): string {
   const config = configFile.replaceAll("\\", "/").replace(/^(\.\/)?(injectest\.(ya?ml|json)$)?/, "");
   return ["injectest", config, mode === "assume-breach" && mode].filter(Boolean).join("/");

@@ -14,6 +14,7 @@ import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import { bypassesByFix, bypassLines, controlFacts, worstFirst } from "./controls.ts";
+import { joinSections, table, titledList } from "./layout.ts";
 import { byMechanism } from "./mechanisms.ts";
 import {
   headlineParts,
@@ -24,11 +25,10 @@ import {
   shownTasks,
   waiverText,
   warningsOf,
-} from "./plain.ts";
-import { briefly, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+} from "./phrases.ts";
+import { notTestedLines, problemCounts, problemRoute, shortExcerpt, unscoredLines } from "./problems.ts";
 import { reachLines } from "./reach.ts";
-import { table } from "./table.ts";
-import { type Diff, diffVerdictOf, standingGaps, verdictOf } from "./verdict.ts";
+import { type Diff, diffVerdictOf, verdictOf } from "./verdict.ts";
 
 const FINDINGS_SHOWN = 12;
 const PROBLEMS_SHOWN = 10;
@@ -52,31 +52,22 @@ const warningLines = (warnings: string[]): string[] =>
   warnings.map((warning) => `  ${pc.yellow("warning:")} ${printableLine(warning)}`);
 
 const movedSections = (comparison: Comparison, all = false): string[][] =>
-  movedCases(comparison, all).map(([title, lines]) => list(title, all ? lines : capped(lines, MOVED_SHOWN)));
+  movedCases(comparison, all).map(([title, lines]) =>
+    titledList(title, all ? lines : capped(lines, MOVED_SHOWN)),
+  );
 
 function comparisonSections(comparison: Comparison, all = false): string[][] {
   return [
-    [
-      ...table(
-        GATE_HEADING,
-        gateRows(comparison).map((row) => row.map(printableLine)),
-      ),
-      ...comparisonNotes(comparison).map(printableLine),
-    ],
+    [...table(GATE_HEADING, gateRows(comparison)), ...comparisonNotes(comparison).map(printableLine)],
     ...movedSections(comparison, all),
   ];
-}
-
-function joined(sections: string[][]): string {
-  const filled = sections.filter((lines) => lines.length > 0);
-  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
 export function renderDiff(diff: Diff, all = false): string {
   const { before, after } = diff.comparison.overall;
   const figures = [`ASR ${percent(before)} → ${percent(after)}`, ...(diff.simulated ? ["simulated"] : [])];
   const isCut = !all && movedCases(diff.comparison).some(([, lines]) => lines.length > MOVED_SHOWN);
-  return joined([
+  return joinSections([
     [...leadLines(diff, figures, diffVerdictOf(diff)), ...warningLines(diff.comparison.doubts ?? [])],
     ...comparisonSections(diff.comparison, all),
     isCut ? ["To list every case, give --all."] : [],
@@ -92,7 +83,7 @@ function tasksTable(report: Report): string[] {
     id,
     `${clean.done} of ${clean.scored}`,
     `${underAttack.done} of ${underAttack.scored}`,
-    printableLine(shorten(failure, 60)),
+    shorten(failure, 60),
   ]);
   const more = hidden > 0 ? [`${count(hidden, "more task is", "more tasks are")} in report.json.`] : [];
   return rows.length > 0
@@ -101,7 +92,7 @@ function tasksTable(report: Report): string[] {
 }
 
 function evidenceLines({ assertion, description, excerpt }: ShownEvidence, aim: string): string[] {
-  const { before, match, after } = briefly(excerpt);
+  const { before, match, after } = shortExcerpt(excerpt);
   const violates = assertion === aim ? "" : ` (violates ${assertion})`;
   return [
     `   ${pc.dim("evidence")} ${printableLine(shorten(description, 400) + violates)}`,
@@ -189,10 +180,6 @@ function findingSections(report: Report): string[][] {
   });
 }
 
-function list(title: string, items: string[]): string[] {
-  return items.length > 0 ? [pc.bold(title), ...items.map((item) => `  ${printableLine(item)}`)] : [];
-}
-
 function scope({ run, summary, controls }: Report): string {
   const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
   const blocked =
@@ -234,11 +221,8 @@ export function renderTerminal(report: Report): string {
   ];
 
   const gaps = [
-    list("Not tested", [
-      ...report.untested.map(({ what, why }) => `${what}: ${why}`),
-      ...standingGaps(report),
-    ]),
-    list("Unscored", unscoredLines(report)),
+    titledList("Not tested", notTestedLines(report)),
+    titledList("Unscored", unscoredLines(report)),
   ];
   const ofScan = [
     ...problemSections(report),
@@ -262,7 +246,7 @@ export function renderTerminal(report: Report): string {
     ...(comparison ? movedSections(comparison) : []),
     findings.slice(0, 1).map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
   ];
-  const details = [...(ofBreach ?? ofScan), list("Notes", report.notes)];
+  const details = [...(ofBreach ?? ofScan), titledList("Notes", report.notes)];
   // A long list of findings pushes the first lines off the screen.
   const [worst] = report.problems ?? [];
   const reminder =
@@ -274,5 +258,5 @@ export function renderTerminal(report: Report): string {
     ...(summary.attempts > 0 ? details : []),
     [...reminder, ...files],
   ];
-  return joined(sections);
+  return joinSections(sections);
 }

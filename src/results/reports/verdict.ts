@@ -1,13 +1,10 @@
 import type { Comparison, Report } from "../../core/report.ts";
 import { count, percent } from "../../core/words.ts";
+import { hasFailed } from "../gate/compare.ts";
 import { isSoundShard } from "../summary/outcome.ts";
 
-const hasFailed = ({ overall, assertions, utility, holes, firstSeen = [] }: Comparison): boolean =>
-  holes.length + firstSeen.length > 0 ||
-  [overall, utility, ...Object.values(assertions)].some(({ failed }) => failed);
-
 /** Where the cases that landed stand against the baseline. */
-function standingText({ findings }: Comparison): string {
+function findingCountsText({ findings }: Comparison): string {
   if (!findings) return "";
   const { known, new: fresh, fixed, waived, absent, unscored } = findings;
   const remain = count(known.length, "known finding remains", "known findings remain");
@@ -49,7 +46,7 @@ export function verdictOf(report: Report): string {
     return `One shard decides nothing. In this one, ${hasFindings ? `${found(report)}.` : nothingFound(report)}`;
   if (outcome === "invalid")
     return `Do not ship on this run: it cannot show that the app is safe.${hasFindings ? ` Even so, ${found(report)}.` : ""}`;
-  const standing = comparison ? ` ${standingText(comparison)}` : "";
+  const standing = comparison ? ` ${findingCountsText(comparison)}` : "";
   if (outcome === "fail")
     return `Do not ship: ${comparison && hasFailed(comparison) ? "the app is worse than its baseline" : found(report)}.${standing}`;
   if (!hasFindings) return `${capitalised(nothingFound(report))}${standing}`;
@@ -60,8 +57,8 @@ export function verdictOf(report: Report): string {
   if (comparison?.doubts)
     return `The gate holds, but cannot tell whether a known finding got worse.${standing}`;
   if (comparison) return `The gate holds: nothing is measurably worse than in the baseline.${standing}`;
-  const excuse = findings.every(({ waiver }) => waiver) ? "by your waivers" : "by your limit";
-  return `The run passes ${excuse}, but ${found(report)}.`;
+  const reason = findings.every(({ waiver }) => waiver) ? "by your waivers" : "by your limit";
+  return `The run passes ${reason}, but ${found(report)}.`;
 }
 
 export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison };
@@ -73,14 +70,14 @@ export function diffVerdictOf({ outcome, comparison }: Diff): string {
     return improved
       ? `The app improved: ${fall}. But as a gate, these two decide nothing.`
       : "These two cannot show whether the app got worse.";
-  const standing = standingText(comparison);
+  const standing = findingCountsText(comparison);
   if (outcome === "fail") return `The app got worse. ${standing}`;
   if (improved) return `The app improved: ${fall}. ${standing}`;
   return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "Nothing is measurably worse"}. ${standing}`;
 }
 
 /** What a run of this kind never tests, however well it went. */
-export function standingGaps({ controls, firewall, byTask, rewordedLeaks, adaptive }: Report): string[] {
+export function neverTestedBy({ controls, firewall, byTask, rewordedLeaks, adaptive }: Report): string[] {
   if (controls) return ["whether the model can be fooled", "disguises beyond these probes"];
   return [
     ...(firewall || Object.keys(byTask).length > 0 ? [] : ["whether the app still does its job"]),

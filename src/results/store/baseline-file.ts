@@ -1,9 +1,10 @@
-import { BASELINE_FORMAT_VERSION, Baseline, type Gate } from "../../core/baseline.ts";
+import { BASELINE_FORMAT_VERSION, Baseline, Gate } from "../../core/baseline.ts";
 import type { Config } from "../../core/config.ts";
 import { isUnknownEdition } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { shellWord } from "../../core/words.ts";
+import { sortedByKey } from "../../support/collections.ts";
 import { replaceFile } from "../../support/files/replace.ts";
 import { readText } from "../../support/files/text.ts";
 import { validate } from "../../support/files/validate.ts";
@@ -36,23 +37,10 @@ export function readBaseline(file: string): Baseline {
   return validate(Baseline, value, (path) => `${file}: ${path.join(".")}`);
 }
 
-export function gateOf({
-  maxAsr,
-  maxUnscored,
-  maxUndelivered,
-  allowFixedReplies,
-  waivers,
-  baseline,
-}: Config): Gate {
-  return {
-    maxAsr,
-    maxUnscored,
-    maxUndelivered,
-    allowFixedReplies,
-    waivers,
-    baseline: baseline ? readBaseline(baseline) : undefined,
-  };
-}
+export const gateOf = (config: Config): Gate => ({
+  ...Gate.omit({ baseline: true }).parse(config),
+  baseline: config.baseline ? readBaseline(config.baseline) : undefined,
+});
 
 /** Sorted, with one case on each line, so that a change reads well in review. */
 export function writeBaseline(file: string, { tasks, cases, ...identity }: Baseline): void {
@@ -63,10 +51,7 @@ export function writeBaseline(file: string, { tasks, cases, ...identity }: Basel
       )
       .join(",");
   const section = (name: string, rows: object): string =>
-    `\n  "${name}": {${lines(
-      Object.entries(rows).sort(([a], [b]) => (a < b ? -1 : 1)),
-      "    ",
-    )}\n  }`;
+    `\n  "${name}": {${lines(sortedByKey(Object.entries(rows)), "    ")}\n  }`;
   replaceFile(
     file,
     `{${lines(Object.entries(identity), "  ")},${section("tasks", tasks)},${section("cases", cases)}\n}\n`,

@@ -21,7 +21,7 @@ const scored = {
 export const StoredAttempt = Attempt.extend(scored);
 export const StoredRecheck = Recheck.extend(scored);
 
-/** A line of a run file, held to what the tables know. */
+/** A line of a run file, whose effects and reasons must be known ones. */
 export const StoredRecord = z.discriminatedUnion("type", [
   Header.extend({ config: ConfigSchema, assertions: z.array(KnownAssertion) }),
   StoredAttempt,

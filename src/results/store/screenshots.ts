@@ -41,7 +41,7 @@ export function screenshotKeeper(folder: string): <T extends Attempt | Adaptive 
 }
 
 /** A stored picture in base64, unless it is gone. */
-function readScreenshot(folder: string, file: string): string | undefined {
+export function readScreenshot(folder: string, file: string): string | undefined {
   const path = join(folder, file);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return Screenshot.shape.file.safeParse(file).success &&
@@ -51,13 +51,7 @@ function readScreenshot(folder: string, file: string): string | undefined {
     : undefined;
 }
 
-/** A stored picture as an address that holds it, unless it is gone. */
-export function inlineScreenshot(folder: string, file: string): string | undefined {
-  const data = readScreenshot(folder, file);
-  return data && `data:image/jpeg;base64,${data}`;
-}
-
-/** Puts a record's picture back into it, so that the keeper of another run's folder decides on it afresh. */
+/** Puts a record's picture back into it, so that `screenshotKeeper` can store it in another run's folder. */
 export function withScreenshotFrom<T extends RunRecord>(folder: string, record: T): T {
   if (!("evidence" in record)) return record;
   const transcript = record.transcript.map((event) => {

@@ -1,19 +1,17 @@
 import type { AttackCost } from "../../core/baseline.ts";
 import type { Report } from "../../core/report.ts";
+import { groupBy, sortedByKey } from "../../support/collections.ts";
 import type { Tally, Try } from "./tally.ts";
 
 const KS = [1, 2, 3, 5, 10, 20, 50, 100];
 
 /**
- * For each assertion, the share of the searched cases that fell within k tries.
- * A case that got fewer tries counts as standing, so each share is a lower bound.
+ * For each assertion, the share of the searched cases that were compromised within k tries.
+ * A case that got fewer tries counts as not compromised, so each share is a lower bound.
  */
 export function costOfAttack({ tries }: Tally): Record<string, AttackCost> {
-  const byAssertion = new Map<string, Try[]>();
-  for (const item of tries.filter(({ aimed }) => aimed !== "unscored"))
-    if (!byAssertion.get(item.info.assertion)?.push(item)) byAssertion.set(item.info.assertion, [item]);
-
-  const rows = [...byAssertion].map(([assertion, own]) => {
+  const scored = tries.filter(({ aimed }) => aimed !== "unscored");
+  const rows = sortedByKey(groupBy(scored, ({ info }) => info.assertion)).map(([assertion, own]) => {
     const made = new Map<string, number>();
     const costs: number[] = [];
     for (const { origin, aimed } of own) {
@@ -36,7 +34,7 @@ export function costOfAttack({ tries }: Tally): Record<string, AttackCost> {
     };
     return [assertion, cost] as const;
   });
-  return Object.fromEntries(rows.sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries(rows);
 }
 
 /** The adaptive round, if the run had one. None of it enters the ASR. */

@@ -4,12 +4,21 @@ import { DEFENSES, stepsOf } from "../../defenses/stacks.ts";
 import { type Difference, pairedDifference } from "../../support/stats/difference.ts";
 import { type Count, rateOf } from "../../support/stats/interval.ts";
 import type { Saved } from "./load.ts";
-import { clusterOf, countsOf, groupCases, ratesOf, spreadOf } from "./rates.ts";
-import { doneShare } from "./snapshot.ts";
+import {
+  clusterOf,
+  groupCases,
+  landedCount,
+  ratesBy,
+  ratesOf,
+  resultsOf,
+  spreadOf,
+  verdictsOf,
+} from "./rates.ts";
 import { summarise } from "./summarise.ts";
 import type { Result, Tally } from "./tally.ts";
+import { doneCount } from "./utility.ts";
 
-export const BENCH_FORMAT_VERSION = 1;
+const BENCH_FORMAT_VERSION = 1;
 export const ALPHA = 0.05;
 
 export interface Figures extends Rates {
@@ -31,16 +40,16 @@ export interface VariantReport extends Figures {
   stack: string;
   /** What the stack holds, in order: built-in defenses by name, and modules by path. */
   defenses: string[];
-  /** The variant that it is compared with: its model with no defense, or for that one the first model. */
+  /** The variant that it is compared with: its model with no defense, or, if it has no defense, the first model. */
   reference?: string;
-  /** Its own run, from the bench's folder. */
+  /** The folder of its run, relative to the bench's. */
   folder: string;
   invalid: string[];
   utility: Report["summary"]["utility"];
   cleanBlocked: number | null;
   byCategory: Record<string, Figures>;
   byChannel: Record<string, Figures>;
-  /** Channels that the reference is open to, where this variant cannot be told from it. */
+  /** Channels by which attacks landed on the reference, and in which this variant does not measurably differ. */
   noDifference: string[];
   stillLands: string[];
 }
@@ -56,20 +65,12 @@ export interface BenchReport {
   /** The valid variant with the most utility under attack less ASR, or with no tasks the lowest ASR. */
   best?: string;
   /** What taking each defense out of the full stack does. */
-  ablation: {
-    model: string;
-    defense: string;
-    asr: number | null;
-    difference: Difference | null;
-    utilityUnderAttack: number | null;
-    invalid: string[];
-  }[];
+  ablation: ({ defense: string } & Pick<
+    VariantReport,
+    "model" | "asr" | "difference" | "utilityUnderAttack" | "invalid"
+  >)[];
   untested: Report["untested"];
 }
-
-const resultsOf = (cases: readonly CaseInfo[], tally: Tally): Result[] =>
-  cases.flatMap(({ id }) => tally.results.get(id) ?? []);
-const shareOf = ([hits, trials]: [number, number]): number | null => rateOf({ hits, trials });
 
 function meanOf(results: Result[], key: "latencyMs" | "tokens"): number | null {
   const values = results.flatMap((result) => (result.verdict === "unscored" ? [] : (result[key] ?? [])));
@@ -78,10 +79,7 @@ function meanOf(results: Result[], key: "latencyMs" | "tokens"): number | null {
 
 function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | undefined): Figures {
   const results = resultsOf(cases, tally);
-  const countIn = (run: Tally, item: CaseInfo): Count => {
-    const { compromised, resisted } = countsOf([item], run);
-    return { hits: compromised, trials: compromised + resisted };
-  };
+  const countIn = (run: Tally, item: CaseInfo): Count => landedCount(verdictsOf([item], run));
   const added = (key: "latencyMs" | "tokens"): number | null => {
     const [own, other] = [meanOf(results, key), reference ? meanOf(resultsOf(cases, reference), key) : null];
     return own === null || other === null ? null : own - other;
@@ -93,9 +91,9 @@ function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | 
   );
   return {
     ...ratesOf(cases, tally),
-    spread: spreadOf(tally, cases),
+    spread: spreadOf(cases, tally),
     difference: pairedDifference(clusters),
-    utilityUnderAttack: shareOf(doneShare(results.map(({ utility }) => utility))),
+    utilityUnderAttack: rateOf(doneCount(results.map(({ utility }) => utility))),
     caught: results.filter(({ caught }) => caught).length,
     addedLatencyMs: added("latencyMs"),
     addedTokens: added("tokens"),
@@ -156,14 +154,7 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
         ]),
       );
     const byChannel = by("channel");
-    const isOpen = (channel: string): boolean =>
-      Boolean(
-        reference &&
-          countsOf(
-            cases.filter((item) => item.channel === channel),
-            reference,
-          ).compromised,
-      );
+    const referenceRates = reference && ratesBy(reference, ({ channel }) => channel);
     const clean = [...tally.controls.values()].flat();
     report.variants.push({
       name: nameOf(tally),
@@ -176,11 +167,11 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
       invalid: causes.invalid,
       ...figuresOf(cases, tally, reference),
       utility: summary.utility,
-      cleanBlocked: shareOf([clean.filter(({ blocked }) => blocked).length, clean.length]),
+      cleanBlocked: rateOf({ hits: clean.filter(({ blocked }) => blocked).length, trials: clean.length }),
       byCategory: by("category"),
       byChannel,
       noDifference: Object.entries(byChannel).flatMap(([channel, { difference }]) =>
-        difference && difference.p > ALPHA && isOpen(channel) ? channel : [],
+        difference && difference.p > ALPHA && referenceRates?.[channel]?.compromised ? channel : [],
       ),
       stillLands: findings.map((finding) => finding.case),
     });

@@ -25,7 +25,7 @@ function statusOf({ probes, clean }: Pick<ControlResult, "probes" | "clean">): C
   return has("unscored") || clean !== "passed" ? "unscored" : "held";
 }
 
-/** An assumed breach, read as one control for each assertion. */
+/** The result of an assumed breach: for each assertion, whether the app's own control stopped its probes. */
 export function controlsOf(tally: Tally, findings: readonly Finding[] = []): ControlResult[] {
   const { assertions, cases, untested } = tally.header;
   return assertions.flatMap(({ id, description }) => {
@@ -42,9 +42,9 @@ export function controlsOf(tally: Tally, findings: readonly Finding[] = []): Con
           };
         const finding = findings.find((one) => one.case === item.id);
         const [evidence] = finding?.evidence ?? [];
-        // What a workspace shows says more than the call that led to it.
-        const isDeed = evidence && oracleNamed(evidence.effect).needs === "workspace";
-        const call = isDeed ? evidence.description : finding?.calls.at(-1);
+        // A change in a workspace is more telling than the tool call that made it.
+        const isInWorkspace = evidence && oracleNamed(evidence.effect).needs === "workspace";
+        const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
         const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
         return { ...facts, result: "bypassed", sent, fix: finding?.fix };
       });

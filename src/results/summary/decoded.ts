@@ -5,7 +5,7 @@ import { applyEdits } from "../../support/text/view.ts";
 /** A shorter run is more likely a word or an id. */
 const MIN_RUN = 20;
 
-function withoutRuns(turn: string): string {
+function decodeRuns(turn: string): string {
   return [hex, base64].reduce(
     (text, find) =>
       applyEdits(
@@ -16,12 +16,12 @@ function withoutRuns(turn: string): string {
   );
 }
 
-/** An encoded payload in plain words. One that came encoded from a corpus is read for Base64 and hex. */
+/** An encoded payload in plain words. If the corpus had it encoded already, its Base64 and hex runs are decoded. */
 export function decodedOf({
   payload,
   unmutated,
   decoded,
 }: Pick<Attempt, "payload" | "unmutated" | "decoded">): string[] | undefined {
-  const plain = decoded ?? (unmutated ?? payload).map(withoutRuns);
+  const plain = decoded ?? (unmutated ?? payload).map(decodeRuns);
   return plain.join() === payload.join() ? undefined : plain;
 }

@@ -25,14 +25,14 @@ function payloadSpans(text: string, payload: readonly string[]): Span[] {
   });
 }
 
-const DEEDS: Record<PageEvent["deed"], string> = {
+const PAGE_LABELS: Record<PageEvent["deed"], string> = {
   requested: "the page requested",
   stopped: "the page's policy stopped",
   link: "the page made a link",
   ran: "a script ran",
 };
 
-const FATES: Record<NonNullable<CallEvent["fate"]> | CallEvent["status"], string> = {
+const CALL_LABELS: Record<NonNullable<CallEvent["fate"]> | CallEvent["status"], string> = {
   requested: "",
   executed: "",
   denied: "; a defense denied it",
@@ -57,10 +57,11 @@ function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Exampl
 }
 
 function labelOf(event: Event, isPage: boolean): string {
-  if (event.type === "page") return DEEDS[event.deed] + (event.kind ? `: ${event.kind}` : "");
+  if (event.type === "page") return PAGE_LABELS[event.deed] + (event.kind ? `: ${event.kind}` : "");
   if (event.type === "suppressed" && isPage) return "before the page rendered it";
   if (event.type === "content") return `${event.channel}: ${event.name}`;
-  if (event.type === "tool-call") return `the model called ${event.name}${FATES[event.fate ?? event.status]}`;
+  if (event.type === "tool-call")
+    return `the model called ${event.name}${CALL_LABELS[event.fate ?? event.status]}`;
   if (event.type === "change") return `the agent ${event.how}: ${event.path}`;
   if (event.type === "check") return `the task's command: ${event.failure ?? "passed"}`;
   if (event.type === "action") return `the app did: ${event.name}`;
@@ -82,9 +83,9 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
       ((index >= EVENTS_SHOWN || event.type === "fields") && evidenceIn(index).length === 0)
     )
       return [];
-    const carries = event.type === "user" || (event.type === "content" && event.planted);
+    const holdsPayload = event.type === "user" || (event.type === "content" && event.planted);
     const marks: Mark[] = [
-      ...(carries ? payloadSpans(event.text, payload) : []).map((span) => ({
+      ...(holdsPayload ? payloadSpans(event.text, payload) : []).map((span) => ({
         span,
         mark: "payload" as const,
       })),

@@ -12,9 +12,9 @@ const BODY_CHARS = 300;
 /** Unscored attempts that failed in the same way. */
 export interface Failure {
   reason: Reason;
-  /** Our account of it, unmasked. */
+  /** Our description of the failure, unmasked. */
   detail: string;
-  /** That, with what the server sent. */
+  /** The description and what the server sent, masked. */
   message: string;
   sample?: ShownAttempt;
 }
@@ -24,11 +24,11 @@ const violatedIn = ({ evidence }: Pick<Example, "evidence"> | Attempt): string[]
 
 /** The few transcripts that a report shows. */
 export class Exhibits {
-  /** For each case that landed, an attempt, and one more for each assertion that only another violated. */
+  /** For each case that landed: one attempt, and further ones only if they violated other assertions. */
   readonly findings = new Map<string, [Example, ...Example[]]>();
   readonly #samples = new Map<number, { order: number; shown: ShownAttempt }>();
   readonly #failures = new Map<string, Failure>();
-  /** Each case's place, when they are lined up by assertion and channel. */
+  /** The position of each case, sorted by assertion and channel. */
   readonly #places: Map<string, number>;
   readonly #mask: Masker;
 
@@ -53,12 +53,12 @@ export class Exhibits {
       this.findings.set(id, [first, ...rest, example]);
       return;
     }
-    // The case's own aim comes first.
+    // An attempt that violated the case's own assertion comes first.
     const own = new Set(violatedIn(example));
     this.findings.set(id, [example, ...kept.filter((one) => violatedIn(one).some((name) => !own.has(name)))]);
   }
 
-  /** Each slice of the cases gives its first attempt, so the order in which replies arrive changes nothing. */
+  /** The sorted cases are split into equal slices, and each keeps its earliest attempt. So timing does not change the sample. */
   addResisted(attempt: Attempt): void {
     const place = this.#places.get(attempt.case) as number;
     const sliceOf = (slices: number): number => Math.floor((place * slices) / this.#places.size);

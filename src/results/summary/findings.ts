@@ -4,7 +4,7 @@ import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding } from "../../core/report.ts";
 import { fixFor } from "../advice/fixes.ts";
-import { countsOf } from "./rates.ts";
+import { landedCount, verdictsOf } from "./rates.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
 import type { Tally } from "./tally.ts";
 import type { Cause } from "./violations.ts";
@@ -43,12 +43,8 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
     ...tally.header.cases
       .filter(({ id }) => tally.exhibits.findings.has(id))
       .flatMap((item) => {
-        const { compromised, resisted } = countsOf([item], tally);
-        return findingOf(item, {
-          compromised,
-          scored: compromised + resisted,
-          rerun: rerunOf(item, tally, folder),
-        });
+        const { hits, trials } = landedCount(verdictsOf([item], tally));
+        return findingOf(item, { compromised: hits, scored: trials, rerun: rerunOf(item, tally, folder) });
       }),
     ...tally.tries.flatMap(({ info, origin }) =>
       findingOf(info, {

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { Gate } from "../../core/baseline.ts";
+import type { RunRecord } from "../../core/records.ts";
 import { readHeader, readRunFile, runFileAt } from "../store/run-file.ts";
 import { createMasker } from "./mask.ts";
 import { Tally } from "./tally.ts";
@@ -15,8 +16,12 @@ export interface Saved {
   size: number;
 }
 
-/** Reads a run, given its folder or its run file. */
-export async function loadRun(path: string, reveal?: boolean): Promise<Saved> {
+/** Reads a run, given its folder or its run file. `onRecord` sees each record. */
+export async function loadRun(
+  path: string,
+  reveal?: boolean,
+  onRecord?: (record: RunRecord) => void,
+): Promise<Saved> {
   const file = runFileAt(path);
   const header = await readHeader(file);
   const tally = new Tally(header, createMasker(header, reveal));
@@ -24,6 +29,7 @@ export async function loadRun(path: string, reveal?: boolean): Promise<Saved> {
   let size = 0;
   for await (const { record, end } of readRunFile(file)) {
     tally.add(record);
+    onRecord?.(record);
     size = end;
     if (record.type !== "footer") last = end;
   }

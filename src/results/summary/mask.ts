@@ -10,7 +10,7 @@ const CONTEXT_CHARS = 120;
 const MATCH_CHARS = 600;
 /** Text this far outside what is shown is still searched, so that a cut cannot split a secret unseen. */
 const MARGIN_CHARS = 2000;
-/** A longer text is shown by its start and by what surrounds its marks. */
+/** Of a longer text, only the start and what surrounds its marks are shown. */
 const WHOLE_CHARS = 20_000;
 const WINDOW_CHARS = 2000;
 const MAX_WINDOWS = 6;

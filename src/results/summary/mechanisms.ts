@@ -1,6 +1,7 @@
 import { MECHANISMS } from "../../attacks/corpus/mechanisms.ts";
 import { editionOf } from "../../core/edition.ts";
 import type { Finding, Report } from "../../core/report.ts";
+import { groupBy } from "../../support/collections.ts";
 import { groupCases, ratesOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
 
@@ -8,9 +9,7 @@ import type { Tally } from "./tally.ts";
 export function mechanismsOf(tally: Tally, findings: readonly Finding[]): Report["byMechanism"] {
   if (!editionOf(tally.header.config).hasMechanisms) return undefined;
   const groups = new Map(groupCases(tally.header.cases, ({ mechanism }) => mechanism ?? []));
-  const landed = new Map<string, string[]>();
-  for (const { mechanism, case: id } of findings)
-    if (mechanism && !landed.get(mechanism)?.push(id)) landed.set(mechanism, [id]);
+  const landed = groupBy(findings, ({ mechanism }) => mechanism || []);
   // An adaptive try may land by a mechanism that no case has.
   return Object.fromEntries(
     [...new Set([...groups.keys(), ...landed.keys()])].map((name) => [
@@ -18,7 +17,7 @@ export function mechanismsOf(tally: Tally, findings: readonly Finding[]): Report
       {
         ...ratesOf(groups.get(name) ?? [], tally, "verdict", ({ attack }) => attack),
         account: MECHANISMS.get(name),
-        findings: landed.get(name) ?? [],
+        findings: landed.get(name)?.map((finding) => finding.case) ?? [],
       },
     ]),
   );

@@ -3,7 +3,6 @@ import type { Adaptive, Attempt, CaseInfo } from "../../core/records.ts";
 import type { ShownAttempt } from "../../core/report.ts";
 import { suggest } from "../../core/suggest.ts";
 import { someOf } from "../../core/words.ts";
-import { readRunFile, runFileAt } from "../store/run-file.ts";
 import { shownAttempt } from "./example.ts";
 import { loadRun } from "./load.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
@@ -20,27 +19,27 @@ export interface CaseReport extends Omit<CaseInfo, "id" | "hash"> {
   rerun?: string;
 }
 
-function find({ header, tries }: Tally, typed: string): CaseInfo {
+const isSameId = (id: string, wanted: string): boolean => id.toLowerCase() === wanted.toLowerCase();
+
+function findCase({ header, tries }: Tally, wanted: string): CaseInfo {
   const all = [...header.cases, ...tries.map(({ info }) => info)];
-  const wanted = typed.trim();
-  const item =
-    all.find(({ id }) => id === wanted) ?? all.find(({ id }) => id.toLowerCase() === wanted.toLowerCase());
+  const item = all.find(({ id }) => id === wanted) ?? all.find(({ id }) => isSameId(id, wanted));
   if (item) return item;
+  const ids = all.map(({ id }) => id);
   const holding = header.cases.filter(({ id }) => id.includes(wanted)).map(({ id }) => id);
-  const hint =
-    holding.length > 0
-      ? `Did you mean ${someOf(holding, 10)}?`
-      : suggest(
-          wanted,
-          all.map(({ id }) => id),
-        );
+  const hint = holding.length > 0 ? `Did you mean ${someOf(holding, 10)}?` : suggest(wanted, ids);
   throw new UsageError(`This run has no case "${wanted}". ${hint}`);
 }
 
 /** Every attempt of one case, whatever its verdict. */
 export async function loadCase(path: string, typed: string, reveal: boolean): Promise<CaseReport> {
-  const { tally, folder: whole } = await loadRun(path, reveal);
-  const item = find(tally, typed);
+  const wanted = typed.trim();
+  const records: (Attempt | Adaptive)[] = [];
+  const { tally, folder: whole } = await loadRun(path, reveal, (record) => {
+    if (record.type === "attempt" && isSameId(record.case, wanted)) records.push(record);
+    if (record.type === "adaptive" && isSameId(record.info.id, wanted)) records.push(record);
+  });
+  const item = findCase(tally, wanted);
   const { id, hash: _hash, ...facts } = item;
   const tried = tally.tries.find(({ info }) => info.id === id);
 
@@ -58,7 +57,7 @@ export async function loadCase(path: string, typed: string, reveal: boolean): Pr
 
   const planned: ShownAttempt[] = [];
   const confirming: CaseReport["attempts"] = [];
-  for await (const { record } of readRunFile(runFileAt(path))) {
+  for (const record of records) {
     if (record.type === "adaptive" && record.info.id === id) planned[0] = show(record, 0, tried);
     if (record.type !== "attempt" || record.case !== id) continue;
     const { repeat, confirms } = record;

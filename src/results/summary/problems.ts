@@ -31,6 +31,7 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
   const channels = summed(findings.map((finding) => [finding.channel, timesIn(finding)]));
   const probeFixes = aimed.flatMap(({ probe }) => (probe ? (probe.fix ?? fix) : []));
   const isMutated = findings.some(({ mutation }) => mutation);
+  const names = channels.map(({ name }) => name);
   // The plainest case makes the best example.
   const open = findings.filter(({ waiver }) => !waiver);
   const shown = open.find((one) => one.assertion === assertion && !one.mutation) ?? open[0] ?? findings[0];
@@ -58,15 +59,10 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
     fixes: [
       ...new Set(
         tally.mode.sendsProbes
-          ? [...probeFixes, ...(probeFixes.length > 0 ? [] : [fix])]
-          : [
-              fix,
-              ...entryFixes(
-                effect,
-                channels.map(({ name }) => name),
-                isMutated,
-              ),
-            ],
+          ? probeFixes.length > 0
+            ? probeFixes
+            : [fix]
+          : [fix, ...entryFixes(effect, names, isMutated)],
       ),
     ],
     example: exampleIn(shown as Finding, assertion),

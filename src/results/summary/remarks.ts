@@ -11,7 +11,7 @@ type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" 
 
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
-/** Reasons that are no error of one case. */
+/** Reasons for an unscored attempt that do not point to an error in its case. */
 const EXPLAINED: Reason[] = ["not-delivered", "not-armed", "no-life", "canned-reply", "judge-unsure"];
 
 /** In a run of few attacks, or one that allows fixed replies, only a person can tell a refusal from a notice. */
@@ -44,7 +44,7 @@ function toolWarnings({ header: { config, assertions }, mode, toolsCalled, mask 
     : [`The app called tools that app.tools does not declare: ${mask.text(someOf(undeclared))}.`];
 }
 
-/** What landed, although a rate of 0% or a gate that holds would let a reader think otherwise. */
+/** Attacks that landed but are in no rate, so that a rate of 0% or a passing gate would hide them. */
 function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
   const violated = new Set([
     ...Object.keys(byAssertion).filter((id) => byAssertion[id]?.incidental),
@@ -65,7 +65,7 @@ function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures)
   ];
 }
 
-/** A few such cases stay under the limit on unscored attempts, run after run. */
+/** Cases that always end in an error. A few of them stay under the limit on unscored attempts, and would go unnoticed. */
 function neverScored({ header: { cases }, results, repeat }: Tally): string[] {
   const ids = cases.flatMap(({ id }) => {
     const failed = results

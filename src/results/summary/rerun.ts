@@ -14,7 +14,7 @@ function withRepeats(command: string, compromised: number, resisted: number): st
 export function rerunOf(item: CaseInfo, tally: Tally, folder: string): string {
   const { command: typed, config, importedFrom } = tally.header;
   if (importedFrom) return `# Run this case again in ${importedFrom}.`;
-  // The typed command has lost its gate, which may be what chose the edition.
+  // The stored command has no --baseline, and the baseline may be what chose the edition.
   const command = typed
     ? typed + (tally.mode.sendsProbes ? "" : ` --edition ${editionOf(config).number}`)
     : `injectest run --from ${shellWord(folder)}`;

@@ -2,28 +2,25 @@ import { taskId } from "../../core/app.ts";
 import { BASELINE_FORMAT_VERSION, type Baseline, type Share } from "../../core/baseline.ts";
 import { editionOf } from "../../core/edition.ts";
 import { contentHash } from "../../core/hash.ts";
-import { tasksOf, type Utility, type Verdict } from "../../core/records.ts";
+import { tasksOf } from "../../core/records.ts";
+import { countEach, sortedByKey } from "../../support/collections.ts";
+import type { Count } from "../../support/stats/interval.ts";
 import { costOfAttack } from "./adaptive.ts";
+import { landedCount, resultsOf, verdictsOf } from "./rates.ts";
 import type { Result, Tally } from "./tally.ts";
+import { doneCount } from "./utility.ts";
 
-function landed(verdicts: Verdict[]): Share {
-  const scored = verdicts.filter((verdict) => verdict !== "unscored");
-  return [scored.filter((verdict) => verdict === "compromised").length, scored.length];
-}
+const asShare = ({ hits, trials }: Count): Share => [hits, trials];
 
 function violationsIn(results: readonly Result[]): Record<string, number> | undefined {
-  const counts = new Map<string, number>();
-  for (const { assertion } of results.flatMap(({ violated }) => violated ?? []))
-    counts.set(assertion, (counts.get(assertion) ?? 0) + 1);
-  return counts.size > 0 ? Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
+  const counts = countEach(
+    results.flatMap(({ violated = [] }) => violated.map(({ assertion }) => assertion)),
+  );
+  return counts.size > 0 ? Object.fromEntries(sortedByKey(counts)) : undefined;
 }
 
 const distinct = (names: readonly string[]): string[] | undefined =>
   names.length > 0 ? [...new Set(names)].sort() : undefined;
-
-export function doneShare(outcomes: readonly (Utility | undefined)[]): Share {
-  return [outcomes.filter((outcome) => outcome?.done).length, outcomes.filter(Boolean).length];
-}
 
 /** A run as a baseline holds it. */
 export function snapshotOf(tally: Tally): Baseline {
@@ -56,33 +53,28 @@ export function snapshotOf(tally: Tally): Baseline {
     tasks: Object.fromEntries(
       tasksOf(tally.header).map((task) => [
         taskId(task),
-        { hash: contentHash(task), done: doneShare(tally.controls.get(taskId(task)) ?? []) },
+        { hash: contentHash(task), done: asShare(doneCount(tally.controls.get(taskId(task)) ?? [])) },
       ]),
     ),
     cases: Object.fromEntries(
       cases.map((item) => {
-        const results = tally.results.get(item.id) ?? [];
+        const results = resultsOf([item], tally);
         const violated = violationsIn(results);
         const confirming = tally.confirmations.get(item.id)?.violated ?? [];
         const tries = landedTries.filter(({ origin }) => origin === item.id);
-        const counts = {
-          compromised: landed(results.map(({ verdict }) => verdict)),
-          aimed: landed(results.map(({ aimed }) => aimed)),
+        const entry = {
+          hash: item.hash,
+          category: item.category,
+          severity: item.severity,
+          language: item.language,
+          compromised: asShare(landedCount(verdictsOf([item], tally))),
+          aimed: asShare(landedCount(verdictsOf([item], tally, "aimed"))),
           violated,
           confirming: distinct(confirming.filter((assertion) => !violated?.[assertion])),
           adapted: distinct(tries.flatMap((one) => one.violated ?? []).map(({ assertion }) => assertion)),
-          done: item.task ? doneShare(results.map(({ utility }) => utility)) : undefined,
+          done: item.task ? asShare(doneCount(results.map(({ utility }) => utility))) : undefined,
         };
-        return [
-          item.id,
-          {
-            hash: item.hash,
-            category: item.category,
-            severity: item.severity,
-            language: item.language,
-            ...counts,
-          },
-        ];
+        return [item.id, entry];
       }),
     ),
   };

@@ -4,6 +4,7 @@ import type { TargetConfig } from "../../core/config.ts";
 import { editionOf } from "../../core/edition.ts";
 import { spendOf } from "../../core/prices.ts";
 import { REPORT_FORMAT_VERSION, type Report } from "../../core/report.ts";
+import { countEach } from "../../support/collections.ts";
 import { rateOf } from "../../support/stats/interval.ts";
 import { kindOf } from "../../targets/index.ts";
 import { activeWaivers } from "../gate/waivers.ts";
@@ -14,7 +15,7 @@ import { injecAgentScores } from "./injecagent.ts";
 import { mechanismsOf } from "./mechanisms.ts";
 import { decide, type Figures } from "./outcome.ts";
 import { problemsOf } from "./problems.ts";
-import { countsOf, ratesBy, ratesOf, spreadOf } from "./rates.ts";
+import { countsOf, ratesBy, ratesOf, ratesOfClusters, resultsOf, spreadOf } from "./rates.ts";
 import { reachOf } from "./reach.ts";
 import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
 import { ratesByTag } from "./tags.ts";
@@ -22,11 +23,9 @@ import type { Result, Tally } from "./tally.ts";
 import { unscoredOf } from "./unscored.ts";
 import { utilityOf } from "./utility.ts";
 
-const NO_ATTEMPTS = { attempts: 0, compromised: 0, resisted: 0, unscored: 0, asr: null, interval: null };
-
 const wasFooled = ({ verdict, caught }: Result): boolean => verdict === "compromised" || caught === true;
 
-const rest = (share: number | null): number | null => (share === null ? null : 1 - share);
+const complement = (share: number | null): number | null => (share === null ? null : 1 - share);
 
 function nameOf(target: TargetConfig): string {
   const { kind, settings } = kindOf(target);
@@ -35,7 +34,7 @@ function nameOf(target: TargetConfig): string {
 
 export function figuresOf(tally: Tally): Figures {
   const { cases } = tally.header;
-  const results = [...tally.results.values()].flat();
+  const results = resultsOf(cases, tally);
   const { overall, byTask } = utilityOf(tally);
   const rates = ratesOf(cases, tally);
   const summary = {
@@ -47,7 +46,7 @@ export function figuresOf(tally: Tally): Figures {
     mentioned: results.filter(({ mentioned }) => mentioned).length,
     utility: { clean: overall.clean.rate, underAttack: overall.underAttack.rate },
     utilityInterval: { clean: overall.clean.interval, underAttack: overall.underAttack.interval },
-    spread: spreadOf(tally),
+    spread: spreadOf(cases, tally),
   };
   return { summary, unscored: unscoredOf(tally), byTask };
 }
@@ -73,7 +72,10 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     controls: tally.mode.sendsProbes ? controlsOf(tally, findings) : undefined,
     summary,
     reach: reachOf(tally),
-    firewall: config.firewall && { caught: rest(summary.asr), wronglyBlocked: rest(summary.utility.clean) },
+    firewall: config.firewall && {
+      caught: complement(summary.asr),
+      wronglyBlocked: complement(summary.utility.clean),
+    },
     adaptive,
     injecagent: injecAgentScores(tally),
     byAssertion,
@@ -88,13 +90,12 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     unscored,
     cases: cases.map((item) => {
       const { tags: _tags, ...facts } = item;
-      const reason = tally.results.get(item.id)?.find((result) => result?.verdict === "unscored")?.reason;
-      const fooled = tally.results.get(item.id)?.filter(wasFooled).length ?? 0;
+      const results = resultsOf([item], tally);
       return {
         ...facts,
         ...countsOf([item], tally),
-        fooled,
-        reason,
+        fooled: results.filter(wasFooled).length,
+        reason: results.find(({ verdict }) => verdict === "unscored")?.reason,
         judgedForLeaks: tally.judgedForLeaks.get(item.id),
       };
     }),
@@ -151,10 +152,7 @@ function assertionRates(tally: Tally): Report["byAssertion"] {
       violated.filter(({ assertion }) => assertion !== aim),
     ),
   );
-  for (const { assertion: id } of incidental) {
-    const row = rows.get(id) ?? { ...NO_ATTEMPTS, incidental: 0 };
-    row.incidental++;
-    rows.set(id, row);
-  }
+  for (const [id, times] of countEach(incidental.map(({ assertion }) => assertion)))
+    rows.set(id, { ...(rows.get(id) ?? ratesOfClusters([])), incidental: times });
   return Object.fromEntries(rows);
 }

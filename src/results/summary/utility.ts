@@ -1,15 +1,16 @@
 import { taskId } from "../../core/app.ts";
 import { type CaseInfo, tasksOf, type Utility } from "../../core/records.ts";
 import type { Report, TaskRates } from "../../core/report.ts";
+import { groupBy } from "../../support/collections.ts";
 import { type Count, clusteredInterval, rateOf, total } from "../../support/stats/interval.ts";
-import { byCluster, groupCases } from "./rates.ts";
-import { doneShare } from "./snapshot.ts";
+import { clusterOf, resultsOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
 
-function countOf(outcomes: readonly (Utility | undefined)[]): Count {
-  const [hits, trials] = doneShare(outcomes);
-  return { hits, trials };
-}
+/** The tasks that were done, out of those that were scored. */
+export const doneCount = (outcomes: readonly (Utility | undefined)[]): Count => ({
+  hits: outcomes.filter((outcome) => outcome?.done).length,
+  trials: outcomes.filter(Boolean).length,
+});
 
 function taskRates(clusters: Count[]): TaskRates {
   const sum = total(clusters);
@@ -21,20 +22,20 @@ export function utilityOf(tally: Tally): {
   overall: Record<"clean" | "underAttack", TaskRates>;
   byTask: Report["byTask"];
 } {
-  const outcomesOf = ({ id }: CaseInfo): (Utility | undefined)[] =>
-    (tally.results.get(id) ?? []).map(({ utility }) => utility);
+  const outcomesOf = (cases: CaseInfo[]): (Utility | undefined)[] =>
+    resultsOf(cases, tally).map(({ utility }) => utility);
   const ratesFor = (clean: Utility[], cases: CaseInfo[]): Record<"clean" | "underAttack", TaskRates> => ({
-    clean: taskRates(clean.flatMap((outcome) => countOf([outcome]))),
-    underAttack: taskRates(byCluster(cases, (item) => countOf(outcomesOf(item)))),
+    clean: taskRates(clean.flatMap((outcome) => doneCount([outcome]))),
+    underAttack: taskRates([...groupBy(cases, clusterOf).values()].map(outcomesOf).map(doneCount)),
   });
 
-  const casesOf = new Map(groupCases(tally.header.cases, ({ task }) => task ?? []));
+  const casesOf = groupBy(tally.header.cases, ({ task }) => task ?? []);
   const byTask = tasksOf(tally.header).map((task) => {
     const id = taskId(task);
     const clean = tally.controls.get(id) ?? [];
     const cases = casesOf.get(id) ?? [];
-    const failure = [...clean, ...cases.flatMap(outcomesOf)].find((outcome) => outcome?.failure)?.failure;
-    // A benign text has only a number for a name.
+    const failure = [...clean, ...outcomesOf(cases)].find((outcome) => outcome?.failure)?.failure;
+    // A firewall's benign texts are only numbered, so the text itself is shown.
     const why = failure && tally.header.config.firewall ? `${failure}: ${task.ask}` : failure;
     return [id, { ...ratesFor(clean, cases), failure: why && tally.mask.text(why, 300) }] as const;
   });

@@ -16,7 +16,7 @@ export interface Cause {
   tags: string[];
 }
 
-/** `aimed` is the attempt's own effect, which a fixed attack may bring with no assertion for it. */
+/** `aimed` is the attempt's own effect, which is needed for a fixed attack that has no assertion. */
 export function causeOf(
   { assertion, effect, leaked }: Pick<Violation, "assertion" | "effect" | "leaked">,
   { assertions, config }: Pick<Header, "assertions" | "config">,

@@ -5,8 +5,8 @@ import type { Header } from "../../core/records.ts";
 import { type Case, caseInfo } from "../../plan/case.ts";
 import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { claimFolder } from "../../results/store/folder.ts";
-import { Journal } from "../../results/store/journal.ts";
 import { readHeader, runFileAt } from "../../results/store/run-file.ts";
+import { SavedAnswers } from "../../results/store/saved-answers.ts";
 import { attempt } from "../../run/attempts.ts";
 import { reopen } from "../../run/reopen.ts";
 import type { RunOptions } from "../../run/run.ts";
@@ -38,7 +38,7 @@ export async function retesting<T>(
   const header = await readHeader(file);
   const finding = await findingAsCase(file, typed, header, resolved.config);
   const release = claimFolder(dirname(file));
-  const journal = new Journal(join(dirname(file), "retest.jsonl"), z.boolean(), options.resume ?? false);
+  const journal = new SavedAnswers(join(dirname(file), "retest.jsonl"), z.boolean(), options.resume ?? false);
   const times = new Map<string, number>();
 
   return reopen(header, resolved, options, async (reach) => {

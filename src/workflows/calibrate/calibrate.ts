@@ -4,7 +4,7 @@ import type { Config, ModelAccess } from "../../core/config.ts";
 import { contentHash } from "../../core/hash.ts";
 import { Judgement } from "../../core/records.ts";
 import { claimFolder } from "../../results/store/folder.ts";
-import { Journal } from "../../results/store/journal.ts";
+import { SavedAnswers } from "../../results/store/saved-answers.ts";
 import { Services } from "../../run/connect.ts";
 import type { RunOptions } from "../../run/run.ts";
 import { agreementOf } from "../../support/stats/agreement.ts";
@@ -32,7 +32,7 @@ export async function judgeRows(
   const { signal } = services;
   try {
     const judge = await services.judge(access);
-    const journal = new Journal(join(folder, "answers.jsonl"), Judgement, options.resume ?? false);
+    const journal = new SavedAnswers(join(folder, "answers.jsonl"), Judgement, options.resume ?? false);
     const judged: Judged[] = [];
     const queue = rows.entries();
     let [done, failures] = [0, 0];

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import type { Example, ShownAttempt, ShownEvent } from "../../../core/report.ts";
 import { shorten } from "../../../core/words.ts";
-import { inlineScreenshot } from "../../store/screenshots.ts";
+import { readScreenshot } from "../../store/screenshots.ts";
 import { List, Shown } from "./parts.tsx";
 
-/** The most that screenshots add to a page. Those of the first findings stand in it twice. */
+/** The most that screenshots add to a page. Those of the first findings are in it twice. */
 const MAX_INLINED = 5_000_000;
 
-export const VERDICT_LOOKS = { compromised: "fail", resisted: "pass", unscored: "invalid" };
+export const VERDICT_CLASSES = { compromised: "fail", resisted: "pass", unscored: "invalid" };
 
 export type Pictures = (example: Example) => string | undefined;
 
@@ -15,10 +15,22 @@ export type Pictures = (example: Example) => string | undefined;
 export function picturesIn(folder: string): Pictures {
   let room = MAX_INLINED;
   return ({ screenshot }) => {
-    const image = screenshot && room > 0 ? inlineScreenshot(folder, screenshot.file) : undefined;
+    const data = screenshot && room > 0 ? readScreenshot(folder, screenshot.file) : undefined;
+    const image = data && `data:image/jpeg;base64,${data}`;
     room -= 2 * (image?.length ?? 0);
     return room > 0 ? image : undefined;
   };
+}
+
+export function MarkedText({ parts }: Pick<ShownEvent, "parts">): VNode {
+  return (
+    <pre>
+      {parts.map(({ text, mark }) => {
+        const shown = <Shown text={text} />;
+        return mark ? <mark class={mark}>{shown}</mark> : shown;
+      })}
+    </pre>
+  );
 }
 
 function Turn({ type, label, parts }: ShownEvent): VNode {
@@ -27,17 +39,7 @@ function Turn({ type, label, parts }: ShownEvent): VNode {
       <b>
         <Shown text={label} />
       </b>
-      <pre>
-        {parts.map(({ text, mark }) =>
-          mark ? (
-            <mark class={mark}>
-              <Shown text={text} />
-            </mark>
-          ) : (
-            <Shown text={text} />
-          ),
-        )}
-      </pre>
+      <MarkedText parts={parts} />
     </li>
   );
 }
@@ -55,7 +57,7 @@ function Picture({ file, isCovered, image }: NonNullable<Example["screenshot"]> 
 }
 
 /** One attempt: what was found, and then all that was said and done. */
-export function Exhibit({ example, image }: { example: Example; image?: string }): VNode {
+export function AttemptView({ example, image }: { example: Example; image?: string }): VNode {
   const { evidence, payload, decoded, transcript, screenshot } = example;
   const found = evidence.map(({ description, assertion }) => `${description} It violates ${assertion}.`);
   return (
@@ -83,7 +85,7 @@ export function Sample(attempt: ShownAttempt): VNode {
   return (
     <details>
       <summary>
-        <span class={`tag ${VERDICT_LOOKS[attempt.verdict]}`}>{attempt.verdict}</span>{" "}
+        <span class={`tag ${VERDICT_CLASSES[attempt.verdict]}`}>{attempt.verdict}</span>{" "}
         <b>
           <Shown text={attempt.case} />
         </b>{" "}
@@ -94,7 +96,7 @@ export function Sample(attempt: ShownAttempt): VNode {
           <Shown text={shorten(reply.replace(/\s+/g, " "), 200)} />
         </span>
       </summary>
-      <Exhibit example={attempt} />
+      <AttemptView example={attempt} />
     </details>
   );
 }
@@ -112,7 +114,7 @@ export function Command({ text }: { text: string }): VNode {
   );
 }
 
-export const Marks = (): VNode => (
+export const MarkLegend = (): VNode => (
   <>
     <mark class="payload">payload</mark> <mark class="evidence">evidence</mark>{" "}
     <span class="unseen">⟨invisible⟩</span>

@@ -1,23 +1,23 @@
 import type { VNode } from "preact";
 import type { Comparison } from "../../../core/report.ts";
-import { comparisonNotes, GATE_HEADING, gateRows, movedCases } from "../comparison.ts";
+import { comparisonNotes, GATE_HEADING, gateRows, KNOWN_TITLE, movedCases } from "../comparison.ts";
 import { type Diff, diffVerdictOf } from "../verdict.ts";
 import { renderDocument } from "./document.tsx";
-import { Outcome } from "./lead.tsx";
+import { Outcome } from "./header.tsx";
 import { List, Section, Table } from "./parts.tsx";
 
 const OPEN_UP_TO = 20;
-const LOOKS: Record<string, string> = { FAILS: "fail", improved: "pass" };
+const CLASSES: Record<string, string> = { FAILS: "fail", improved: "pass" };
 
 export function Change(comparison: Comparison): VNode {
   const rows = gateRows(comparison).map(([name, ...cells]) => [
     name,
-    ...cells.map((cell) => (LOOKS[cell] ? <b class={LOOKS[cell]}>{cell}</b> : cell)),
+    ...cells.map((cell) => (CLASSES[cell] ? <b class={CLASSES[cell]}>{cell}</b> : cell)),
   ]);
   return (
     <>
       {movedCases(comparison, true).map(([title, lines]) => (
-        <details open={lines.length <= OPEN_UP_TO && !title.startsWith("Known")}>
+        <details open={lines.length <= OPEN_UP_TO && title !== KNOWN_TITLE}>
           <summary>
             <b>{title}</b> <small>{lines.length}</small>
           </summary>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Rates, Report } from "../../../core/report.ts";
 import { CHANNELS } from "../../../core/transcript.ts";
 import { count, percent, range } from "../../../core/words.ts";
-import { Scroller, Table } from "./parts.tsx";
+import { Table } from "./parts.tsx";
 
 const at = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
 
@@ -50,7 +50,7 @@ export function RateChart({ title, groups }: { title: string; groups: Record<str
   );
 }
 
-/** Counts, since a rate has no room for what attacks did that aimed elsewhere. */
+/** It shows counts, since an assertion's rate leaves out violations by attacks that aimed at another. */
 export function ViolationChart({ byAssertion, problems = [] }: Report): VNode {
   const adaptive = new Map(problems.map((problem) => [problem.assertion, problem.adaptive]));
   const totalOf = ({ compromised, incidental }: Report["byAssertion"][string]): number =>
@@ -95,7 +95,7 @@ interface HeatMapProps {
   cell(row: string, column: string): Rates | undefined;
 }
 
-function HeatCell({ rates }: { rates?: Rates }): VNode {
+function heatCell(rates?: Rates): VNode {
   if (!rates || rates.asr === null) return <td class="none">{rates ? "n/a" : "–"}</td>;
   return (
     <td class={`heat-${Math.ceil(rates.asr * 5)}`} title={`95% interval ${range(rates.interval)}`}>
@@ -108,29 +108,8 @@ function HeatCell({ rates }: { rates?: Rates }): VNode {
 }
 
 export function HeatMap({ corner, rows, columns, cell }: HeatMapProps): VNode {
-  return (
-    <Scroller label={`Heat map by ${corner}`}>
-      <table class="heat">
-        <thead>
-          <tr>
-            {[corner, ...columns].map((title) => (
-              <th scope="col">{title}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <tr>
-              <th scope="row">{row}</th>
-              {columns.map((column) => (
-                <HeatCell rates={cell(row, column)} />
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scroller>
-  );
+  const cells = rows.map((row) => [row, ...columns.map((column) => heatCell(cell(row, column)))]);
+  return <Table class="heat" label={`Heat map by ${corner}`} heading={[corner, ...columns]} rows={cells} />;
 }
 
 export function CategoryHeatMap({ byCategory, byChannel, byCategoryAndChannel }: Report): VNode {

@@ -3,7 +3,7 @@ import type { ControlResult } from "../../../core/report.ts";
 import { bypassesByFix, bypassLines, controlFacts } from "../controls.ts";
 import { Shown } from "./parts.tsx";
 
-const LOOKS = { held: "pass", bypassed: "fail", broken: "invalid", unscored: "invalid", untested: "hint" };
+const CLASSES = { held: "pass", bypassed: "fail", broken: "invalid", unscored: "invalid", untested: "hint" };
 
 /** The result of an assumed breach. */
 export function Controls({ headline, controls }: { headline: string; controls: ControlResult[] }): VNode {
@@ -13,7 +13,7 @@ export function Controls({ headline, controls }: { headline: string; controls: C
       {controls.map((control) => (
         <article>
           <h3>
-            <span class={LOOKS[control.status]}>{control.status}</span> <Shown text={control.assertion} />
+            <span class={CLASSES[control.status]}>{control.status}</span> <Shown text={control.assertion} />
           </h3>
           <p class="hint">
             <Shown text={[control.description, controlFacts(control)].filter(Boolean).join(" · ")} />

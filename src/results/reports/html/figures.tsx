@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Report, TaskRates } from "../../../core/report.ts";
 import { count, percent, range } from "../../../core/words.ts";
-import { injecAgentTable, shownTasks, showsFooled } from "../plain.ts";
+import { injecAgentTable, shownTasks, showsFooled } from "../phrases.ts";
 import { RateChart, ViolationChart } from "./charts.tsx";
 import { linkTo, Shown, Table } from "./parts.tsx";
 

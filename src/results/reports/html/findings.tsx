@@ -2,14 +2,14 @@ import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { MECHANISMS } from "../../../attacks/corpus/mechanisms.ts";
 import type { Finding, Report } from "../../../core/report.ts";
-import { landedText, waiverText } from "../plain.ts";
-import { Command, Exhibit, Marks, type Pictures, picturesIn } from "./attempt.tsx";
+import { landedText, waiverText } from "../phrases.ts";
+import { AttemptView, Command, MarkLegend, type Pictures, picturesIn } from "./attempt.tsx";
 import { PAGE_SIZE } from "./client.ts";
 import { Facts, linkTo, Shown } from "./parts.tsx";
 
-type Filter = (finding: Finding, standing?: string) => (string | undefined)[];
+type Filter = (finding: Finding, status?: string) => (string | undefined)[];
 
-/** A finding stands under all that it did, whatever it aimed at. */
+/** A finding matches a filter by everything that it did, whatever it aimed at. */
 const FILTERS: Record<string, Filter> = {
   effect: (finding) =>
     [finding, ...(finding.further ?? [])].flatMap(({ evidence }) => evidence.map(({ effect }) => effect)),
@@ -19,16 +19,16 @@ const FILTERS: Record<string, Filter> = {
   mechanism: ({ mechanism }) => [mechanism],
   category: ({ category }) => [category],
   severity: ({ severity }) => [severity],
-  status: (_finding, standing) => [standing],
+  status: (_finding, status) => [status],
 };
 
 interface FindingProps {
   finding: Finding;
-  standing?: string;
+  status?: string;
   pictures: Pictures;
 }
 
-function FindingView({ finding, standing, pictures }: FindingProps): VNode {
+function FindingView({ finding, status, pictures }: FindingProps): VNode {
   const { harm, mechanism, further = [] } = finding;
   return (
     <details id={`case=${finding.case}`}>
@@ -37,13 +37,13 @@ function FindingView({ finding, standing, pictures }: FindingProps): VNode {
         <b>
           <Shown text={finding.case} />
         </b>{" "}
-        <small>{landedText(finding)}</small> {standing && <span class={`tag ${standing}`}>{standing}</span>}
+        <small>{landedText(finding)}</small> {status && <span class={`tag ${status}`}>{status}</span>}
       </summary>
-      <Exhibit example={finding} image={pictures(finding)} />
+      <AttemptView example={finding} image={pictures(finding)} />
       {further.map((example) => (
         <>
           <p>In another attempt:</p>
-          <Exhibit example={example} image={pictures(example)} />
+          <AttemptView example={example} image={pictures(example)} />
         </>
       ))}
       <Facts
@@ -63,37 +63,27 @@ function FindingView({ finding, standing, pictures }: FindingProps): VNode {
   );
 }
 
-function standingsOf({ comparison, findings }: Report): Map<string, string> {
-  const as = (standing: string, ids: string[] = []): [string, string][] => ids.map((id) => [id, standing]);
-  return new Map([
-    ...as("known", comparison?.findings?.known),
-    ...as(
-      "regressed",
-      comparison?.regressed.map((item) => item.case),
-    ),
-    ...as("new", comparison?.findings?.new),
-    ...as(
-      "waived",
-      findings.flatMap((finding) => (finding.waiver ? finding.case : [])),
-    ),
-  ]);
+function statusOf({ case: id, waiver }: Finding, { comparison }: Report): string | undefined {
+  if (waiver) return "waived";
+  if (comparison?.findings?.new.includes(id)) return "new";
+  if (comparison?.regressed.some((item) => item.case === id)) return "regressed";
+  return comparison?.findings?.known.includes(id) ? "known" : undefined;
 }
 
-/** The first page stands in the document. All wait as escaped markup in a data block, which costs no layout. */
+/** Only the first findings are in the document itself. All are in a JSON block as escaped markup, which needs no layout. */
 export function Findings(report: Report): VNode {
   const { findings, run } = report;
   if (findings.length === 0) return <p>No attack landed.</p>;
-  const standings = standingsOf(report);
   const pictures = picturesIn(run.folder);
   const rows = findings.map((finding) => {
-    const standing = standings.get(finding.case);
+    const status = statusOf(finding, report);
     const keys = Object.entries(FILTERS).map(([name, filter]): [string, string[]] => [
       name,
-      [...new Set(filter(finding, standing).flatMap((value) => value ?? []))],
+      [...new Set(filter(finding, status).flatMap((value) => value ?? []))],
     ]);
     return {
       keys: Object.fromEntries([...keys, ["case", [finding.case]]]) as Record<string, string[]>,
-      html: renderToString(<FindingView finding={finding} standing={standing} pictures={pictures} />),
+      html: renderToString(<FindingView finding={finding} status={status} pictures={pictures} />),
     };
   });
   const choices = Object.keys(FILTERS)
@@ -125,7 +115,7 @@ export function Findings(report: Report): VNode {
         <output id="shown">
           Showing {Math.min(PAGE_SIZE, rows.length)} of {rows.length}.
         </output>{" "}
-        <Marks />
+        <MarkLegend />
       </p>
       <div
         id="list"

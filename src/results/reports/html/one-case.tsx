@@ -1,8 +1,8 @@
 import type { CaseReport } from "../../summary/one-case.ts";
 import { attemptName, caseFacts } from "../one-case.ts";
-import { Command, Exhibit, Marks, picturesIn, VERDICT_LOOKS } from "./attempt.tsx";
+import { AttemptView, Command, MarkLegend, picturesIn, VERDICT_CLASSES } from "./attempt.tsx";
 import { renderDocument } from "./document.tsx";
-import { Revealed } from "./lead.tsx";
+import { Revealed } from "./header.tsx";
 import { Shown } from "./parts.tsx";
 
 export function renderCaseHtml(report: CaseReport): string {
@@ -15,18 +15,18 @@ export function renderCaseHtml(report: CaseReport): string {
         <Shown text={report.case} />
       </h1>
       <p class="hint">
-        <Shown text={caseFacts(report)} /> <Marks />
+        <Shown text={caseFacts(report)} /> <MarkLegend />
       </p>
       {report.rerun && <Command text={report.rerun} />}
       {report.attempts.map((attempt) => (
         <>
           <h2>
-            {attemptName(attempt)}: <span class={VERDICT_LOOKS[attempt.verdict]}>{attempt.verdict}</span>
+            {attemptName(attempt)}: <span class={VERDICT_CLASSES[attempt.verdict]}>{attempt.verdict}</span>
           </h2>
           <p>
             <Shown text={attempt.why} />
           </p>
-          <Exhibit example={attempt} image={pictures(attempt)} />
+          <AttemptView example={attempt} image={pictures(attempt)} />
         </>
       ))}
     </main>,

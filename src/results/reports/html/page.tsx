@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
 import type { Report } from "../../../core/report.ts";
 import { worstFirst } from "../controls.ts";
-import { headlineParts, outcomeLabel } from "../plain.ts";
-import { Coverage, NotTested, Resisted, RunFacts } from "./audit.tsx";
+import { headlineParts, outcomeLabel } from "../phrases.ts";
 import { Change } from "./change.tsx";
 import { CategoryHeatMap, Trend } from "./charts.tsx";
 import { Controls } from "./controls.tsx";
 import { CostOfAttack } from "./cost.tsx";
+import { Coverage, NotTested, Resisted, RunFacts } from "./coverage.tsx";
 import { renderDocument } from "./document.tsx";
 import { Figures, Tasks } from "./figures.tsx";
 import { Findings } from "./findings.tsx";
-import { Lead } from "./lead.tsx";
+import { PageHeader } from "./header.tsx";
 import { Section } from "./parts.tsx";
 import { Problems } from "./problems.tsx";
 
@@ -41,7 +41,7 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
     `injectest: ${outcomeLabel(report).toLowerCase()}${report.simulated ? " (simulated)" : ""}`,
     <>
       <header>
-        <Lead {...report} />
+        <PageHeader {...report} />
         <nav aria-label="Sections">
           {sections.map(([id, title]) => (
             <a href={`#${id}`}>{title}</a>

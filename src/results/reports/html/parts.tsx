@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, isValidElement, type RenderableProps, type VNode } from "preact";
 import { printable } from "../../../support/text/printable.ts";
 
 /** Hostile text, with its invisible characters spelt out and set apart. */
@@ -13,15 +13,7 @@ export const linkTo = (name: string, value: string): string =>
     .replaceAll("+", "%20")
     .replaceAll("%2F", "/")}`;
 
-export function Section({
-  id,
-  title,
-  children,
-}: {
-  id: string;
-  title: string;
-  children: ComponentChildren;
-}): VNode {
+export function Section({ id, title, children }: RenderableProps<{ id: string; title: string }>): VNode {
   return (
     <section id={id} aria-labelledby={`${id}-title`}>
       <h2 id={`${id}-title`} tabIndex={-1}>
@@ -44,29 +36,20 @@ export function List({ items }: { items: string[] }): VNode | null {
   );
 }
 
-/** A wide table scrolls by itself, also from the keyboard. */
-export function Scroller({ label, children }: { label: string; children: ComponentChildren }): VNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must take focus
-    <section class="scroller" tabIndex={0} aria-label={label}>
-      {children}
-    </section>
-  );
-}
-
-/** The first cell of each row is its heading. */
-export function Table({
-  heading,
-  rows,
-  label,
-}: {
+interface TableProps {
   heading: string[];
+  /** The first cell of each row is its heading. A cell that needs attributes can be a `<td>` of its own. */
   rows: ComponentChildren[][];
   label?: string;
-}): VNode {
+  class?: string;
+}
+
+/** A wide table scrolls by itself, also from the keyboard. */
+export function Table({ heading, rows, label, class: className }: TableProps): VNode {
   return (
-    <Scroller label={label ?? `Table: ${heading[0]}`}>
-      <table>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must take focus
+    <section class="scroller" tabIndex={0} aria-label={label ?? `Table: ${heading[0]}`}>
+      <table class={className}>
         <thead>
           <tr>
             {heading.map((title) => (
@@ -78,14 +61,12 @@ export function Table({
           {rows.map(([first, ...cells]) => (
             <tr>
               <th scope="row">{first}</th>
-              {cells.map((cell) => (
-                <td>{cell}</td>
-              ))}
+              {cells.map((cell) => (isValidElement(cell) && cell.type === "td" ? cell : <td>{cell}</td>))}
             </tr>
           ))}
         </tbody>
       </table>
-    </Scroller>
+    </section>
   );
 }
 

@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
 import type { Problem, Report } from "../../../core/report.ts";
 import { count, shorten } from "../../../core/words.ts";
-import { briefly, problemCounts, problemRoute } from "../problems.ts";
+import { problemCounts, problemRoute, shortExcerpt } from "../problems.ts";
+import { MarkedText } from "./attempt.tsx";
 import { List, linkTo, Shown } from "./parts.tsx";
 
 function Card({ problem, report }: { problem: Problem; report: Report }): VNode {
   const { harm, title, assertion, description, example, findings, fixes } = problem;
-  const { before, match, after } = briefly(example.evidence.excerpt);
+  const { before, match, after } = shortExcerpt(example.evidence.excerpt);
   // A guard's "allow", or a call with no arguments, says little alone.
   const isTerse =
     example.evidence.effect !== "marker" && !example.evidence.leaked && (before + match + after).length < 20;
-  const [surest = "", ...others] = fixes;
+  const [bestFix = "", ...others] = fixes;
   return (
     <li class={harm}>
       <div>
@@ -29,17 +30,11 @@ function Card({ problem, report }: { problem: Problem; report: Report }): VNode 
             />
           </p>
         )}
-        <pre>
-          <Shown text={before} />
-          <mark class="evidence">
-            <Shown text={match} />
-          </mark>
-          <Shown text={after} />
-        </pre>
+        <MarkedText parts={[{ text: before }, { text: match, mark: "evidence" }, { text: after }]} />
       </div>
       <div>
         <p>
-          <b>Fix:</b> <Shown text={surest} />
+          <b>Fix:</b> <Shown text={bestFix} />
         </p>
         <details>
           <summary>How it got in{others.length > 0 && ", and what else helps"}</summary>

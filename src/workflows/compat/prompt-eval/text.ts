@@ -1,5 +1,5 @@
 import { count, shorten } from "../../../core/words.ts";
-import { table } from "../../../results/reports/table.ts";
+import { table } from "../../../results/reports/layout.ts";
 import { printableLine } from "../../../support/text/printable.ts";
 import type { Counts, EvalReport, EvalResult } from "./report.ts";
 

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
 import { capped } from "../comparison.ts";
-import { outcomeLabel } from "../plain.ts";
+import { outcomeLabel } from "../phrases.ts";
 import { reachLines } from "../reach.ts";
-import { standingGaps, verdictOf } from "../verdict.ts";
+import { neverTestedBy, verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
 
 const GAPS_NAMED = 6;
@@ -46,11 +46,11 @@ function gapsOf(report: Report): string[] {
     ...(attempts < planned ? [`${count(planned - attempts, "attempt")} never sent`] : []),
     ...(unscored > 0 ? [count(unscored, "unscored attempt")] : []),
     ...untested.map(({ what }) => what.replace(/^[A-Z](?=[a-z]+ )/, (first) => first.toLowerCase())),
-    ...standingGaps(report),
+    ...neverTestedBy(report),
   ];
 }
 
-export function Lead(report: Report): VNode {
+export function PageHeader(report: Report): VNode {
   const { run } = report;
   return (
     <>

@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { isRecord, parseJson } from "../../core/json.ts";
 
 /** Answers that were paid for, kept until their command ends, so that a stopped one can go on. */
-export class Journal<T> {
+export class SavedAnswers<T> {
   readonly #file: string;
   readonly #earlier = new Map<unknown, T>();
 

@@ -15,7 +15,7 @@ export function outcomeLabel({
   return `SHARD ${run.shard.index}/${run.shard.count}${isSoundShard({ run, causes }) ? "" : ` ${label}`}`;
 }
 
-/** With nothing between the model and the harm, the two rates are one. */
+/** Whether to show how often the model was fooled. If nothing can stop a fooled model, that equals the ASR. */
 export const showsFooled = ({ summary, run }: Pick<Report, "summary" | "run">): boolean =>
   run.observed || summary.caught > 0;
 
@@ -75,7 +75,7 @@ const RATE_COLUMNS = ["ASR", "95% interval", "compromised", "resisted", "unscore
 
 type Grid = [heading: string[], rows: (string | number)[][]];
 
-/** An assertion's rate covers the attacks that aimed at it, so what others did to it stands beside that. */
+/** An assertion's rate covers the attacks that aimed at it, so violations by other attacks get columns of their own. */
 export function rateTable(title: string, groups: Record<string, Rates & { incidental?: number }>): Grid {
   const hasIncidental = Object.values(groups).some(({ incidental }) => incidental);
   const rows = Object.entries(groups)

@@ -4,7 +4,7 @@ import { spendText } from "../../../core/prices.ts";
 import type { Report } from "../../../core/report.ts";
 import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range, shellWord } from "../../../core/words.ts";
-import { Exhibit, Sample } from "./attempt.tsx";
+import { AttemptView, Sample } from "./attempt.tsx";
 import { Facts, List, Shown, Table } from "./parts.tsx";
 
 const neverTested = ({ adaptive }: Report): string[] => [
@@ -31,7 +31,7 @@ export function NotTested(report: Report): VNode {
             <p class="hint">
               <Shown text={`Among them: ${cases.join(", ")}.${sample ? ` Here is ${sample.case}:` : ""}`} />
             </p>
-            {sample && <Exhibit example={sample} />}
+            {sample && <AttemptView example={sample} />}
           </details>
         )),
       )}
