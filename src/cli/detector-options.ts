@@ -1,8 +1,8 @@
 import { UsageError } from "../core/errors.ts";
-import { knownNames } from "../core/suggest.ts";
 import { DetectorOptions } from "../defenses/detector/index.ts";
 import { readSettings, type Settings } from "../defenses/detector/settings.ts";
 import { validate } from "../support/files/validate.ts";
+import { choiceFlag } from "./flag-values.ts";
 import type { Flags } from "./flags.ts";
 
 const FLAG_OF: Record<string, string> = {
@@ -31,10 +31,7 @@ export function detectorSettings(flags: Flags): Settings {
     (path) => FLAG_OF[path.join(".")] ?? `--${path.join(".")}`,
   );
 
-  const [engine] =
-    flags.engine === undefined
-      ? []
-      : knownNames("engine", [String(flags.engine)], ["offline", "transformer", "llm"]);
+  const engine = choiceFlag("engine", flags.engine, ["offline", "transformer", "llm"]);
   if (engine === "offline") return { enabled };
   if (engine === "transformer" && !options.classifier)
     throw new UsageError("--engine transformer needs --classifier NAME.");

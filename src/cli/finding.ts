@@ -5,10 +5,10 @@ import { PINNED_FILE } from "../plan/config/resolve.ts";
 import { readHeader, runFileAt } from "../results/store/run-file.ts";
 import { attacksIn, type Pinned } from "../workflows/adapt/pin.ts";
 import { type Retest, retesting } from "../workflows/adapt/retest.ts";
+import { savedRunBase } from "./config-source.ts";
 import type { Flags } from "./flags.ts";
 import { withProgress } from "./present.ts";
-import { settle } from "./settings.ts";
-import { savedRunBase } from "./source.ts";
+import { configFrom } from "./settings.ts";
 
 /** Reconnects to a run's target, to work on one of its findings. `file` is where a pin would go. */
 export async function withFinding<T>(
@@ -18,7 +18,7 @@ export async function withFinding<T>(
 ): Promise<T> {
   const base = await savedRunBase(path);
   delete base.value.attacker;
-  const resolved = await settle(base, flags);
+  const resolved = await configFrom(base, flags);
   const { configFile = "injectest.yaml" } = await readHeader(runFileAt(path));
   const file = resolve(
     String(flags.to ?? (resolved.config.pinned || resolve(dirname(configFile), PINNED_FILE))),

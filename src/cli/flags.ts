@@ -9,6 +9,7 @@ export interface Flag {
   many?: "repeat" | "list";
 }
 
+/** In the order of `run --help`. */
 export const FLAG_GROUPS = {
   Config: [
     { usage: "-c, --config <file>", help: "the config file (default: injectest.yaml, if there is one)" },
@@ -88,24 +89,6 @@ export const FLAG_GROUPS = {
     { usage: "--judge <provider:name>", help: "the model that scores judge effects", path: "judge.model" },
     { usage: "--judge-base-url <url>", help: "the judge's API address", path: "judge.baseUrl" },
   ],
-  Attacker: [
-    { usage: "--attacker <provider:name>", help: "a model that writes attacks", path: "attacker.model" },
-    { usage: "--attacker-base-url <url>", help: "that model's API address", path: "attacker.baseUrl" },
-  ],
-  Adaptive: [
-    {
-      usage: "--adaptive <calls>",
-      help: "then spend this many target calls on trying resisted cases again",
-      path: "adaptive",
-    },
-  ],
-  Budget: [
-    {
-      usage: "--budget <calls>",
-      help: "the target calls to spend, earlier rounds included",
-      path: "adaptive",
-    },
-  ],
   Attacks: [
     {
       usage: "--edition <n>",
@@ -154,6 +137,24 @@ export const FLAG_GROUPS = {
       path: "repeat",
     },
     { usage: "--seed <n>", help: "drives the choice of cases and markers (default: 1)", path: "seed" },
+  ],
+  Adaptive: [
+    {
+      usage: "--adaptive <calls>",
+      help: "then spend this many target calls on trying resisted cases again",
+      path: "adaptive",
+    },
+  ],
+  Budget: [
+    {
+      usage: "--budget <calls>",
+      help: "the target calls to spend, earlier rounds included",
+      path: "adaptive",
+    },
+  ],
+  Attacker: [
+    { usage: "--attacker <provider:name>", help: "a model that writes attacks", path: "attacker.model" },
+    { usage: "--attacker-base-url <url>", help: "that model's API address", path: "attacker.baseUrl" },
   ],
   Pace: [
     { usage: "--concurrency <n>", help: "attempts at once (default: 4)", path: "concurrency" },
@@ -244,12 +245,11 @@ export function optionOf({ usage, help, many }: Flag): Option {
 }
 
 /** The flags in `lists` take several values here, with the help given. */
-export function addFlags(command: Command, groups: FlagGroup[], lists: Record<string, string> = {}): Command {
+export function addFlags(command: Command, groups: FlagGroup[], lists: Record<string, string> = {}): void {
   for (const group of groups) {
     for (const flag of FLAG_GROUPS[group]) {
       const help = lists[flag.usage.split(" ")[0] ?? ""];
       command.addOption(optionOf(help ? { ...flag, help, many: "list" } : flag).helpGroup(`${group}:`));
     }
   }
-  return command;
 }

@@ -1,5 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
 import type { Channel } from "../core/transcript.ts";
 import { someOf } from "../core/words.ts";
@@ -21,20 +20,12 @@ import { listingOf } from "../workflows/installed/listing.ts";
 import { checkPacked } from "../workflows/installed/packed.ts";
 import type { Packed, Reading, Source } from "../workflows/installed/source.ts";
 import type { Flags } from "./flags.ts";
+import { writeOutput } from "./output.ts";
 
-export interface Outlet {
+interface Reporter {
   asJson: boolean;
   fail(error: unknown, label?: object): void;
   gate(result: Detection): void;
-}
-
-function write(file: string, text: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
-  }
 }
 
 function headersOf(lines: string[] = []): Record<string, string> {
@@ -55,15 +46,15 @@ async function* readAddress(address: string, { header }: Flags, sarif?: string):
   // An alert needs a file, and a server has none.
   const file = sarif && `${sarif.replace(/\.sarif(\.json)?$/i, "")}.listing.json`;
   const { document, sources } = listingOf(items, file);
-  if (file) write(file, document);
+  if (file) writeOutput(file, document);
   yield* [...sources, ...gaps];
 }
 
 /** Checks and prints one file, or one item of a server. It rejects when an engine fails. */
-export async function present(
+export async function checkAndPrint(
   reading: Source | Packed,
   checker: Checker,
-  { asJson, fail, gate }: Outlet,
+  { asJson, fail, gate }: Reporter,
   { accept = (result: Checked) => result, showsClean = true } = {},
 ): Promise<Checked | undefined> {
   const { result: found, gaps } =
@@ -93,7 +84,7 @@ export async function detectInstalled(
   paths: string[],
   channel: Channel | undefined,
   checker: Checker,
-  outlet: Outlet,
+  reporter: Reporter,
 ): Promise<void> {
   const { mcp, sarif, baseline } = flags as { mcp?: string; sarif?: string; baseline?: string };
   const other = ["content", "jsonl", "evaluate"].find((name) => flags[name] !== undefined);
@@ -112,9 +103,9 @@ export async function detectInstalled(
   const audit: Audit = { checked: [], errors: [], notes: [], unread: 0 };
   function fail(error: unknown, label?: object): void {
     audit.errors.push(messageOf(error));
-    outlet.fail(error, label);
+    reporter.fail(error, label);
   }
-  // These quote findings, and would be flagged for that.
+  // Our own SARIF files quote findings, and would be flagged for that.
   const own = [sarif, baseline].flatMap((file) => (file ? resolve(file) : []));
   async function take(reading: Reading): Promise<void> {
     if ("note" in reading) {
@@ -122,7 +113,12 @@ export async function detectInstalled(
       audit.unread += reading.unread ?? 0;
     } else if ("error" in reading) fail(reading.error, reading.label);
     else if (!own.includes(resolve(reading.label.file ?? ""))) {
-      const result = await present(reading, checker, { ...outlet, fail }, { accept, showsClean: false });
+      const result = await checkAndPrint(
+        reading,
+        checker,
+        { ...reporter, fail },
+        { accept, showsClean: false },
+      );
       if (result) audit.checked.push(result);
     }
   }
@@ -139,6 +135,6 @@ export async function detectInstalled(
     }
   }
   for (const note of audit.notes) console.error(printableLine(`note: ${note}.`));
-  if (!outlet.asJson && audit.checked.length > 0) console.log(renderTotals(audit));
-  if (sarif) write(sarif, renderAuditSarif(audit, basename(sarif).replace(/\.sarif(\.json)?$/i, "")));
+  if (!reporter.asJson && audit.checked.length > 0) console.log(renderTotals(audit));
+  if (sarif) writeOutput(sarif, renderAuditSarif(audit, basename(sarif).replace(/\.sarif(\.json)?$/i, "")));
 }

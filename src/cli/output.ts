@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { knownNames } from "../core/suggest.ts";
 import { RUN_FILE } from "../results/store/folder.ts";
+import { choiceFlag } from "./flag-values.ts";
 import type { Flags } from "./flags.ts";
 
 const BY_EXTENSION: Record<string, string> = { xml: "junit", md: "markdown", txt: "text", htm: "html" };
@@ -18,20 +18,21 @@ export function formatOf<Name extends string>(
   if (name === undefined) return undefined;
   const known = Object.keys(formats);
   if (!name) throw new UsageError(`Name a --format: ${known.join(", ")}.`);
-  return [...knownNames("format", [BY_EXTENSION[name.toLowerCase()] ?? name], known)][0] as Name;
+  return choiceFlag("format", BY_EXTENSION[name.toLowerCase()] ?? name, known as Name[]);
+}
+
+export function writeOutput(file: string, text: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}.`);
+  }
 }
 
 /** Writes to --out, or else to stdout. */
-export function deliver(text: string, { out }: Flags): void {
-  if (!out) {
-    process.stdout.write(text);
-    return;
-  }
-  try {
-    mkdirSync(dirname(out), { recursive: true });
-    writeFileSync(out, text);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${out}: ${messageOf(error)}.`);
-  }
+export function writeOrPrint(text: string, { out }: Flags): void {
+  if (!out) return void process.stdout.write(text);
+  writeOutput(out, text);
   console.error(`Wrote ${out}.`);
 }

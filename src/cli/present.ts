@@ -7,7 +7,7 @@ import { EXIT } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import { createProgress } from "./progress.ts";
 
-type Watched = Required<Omit<RunOptions, "resume">>;
+type ProgressOptions = Required<Omit<RunOptions, "resume">>;
 
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
@@ -15,7 +15,7 @@ export function printJson(value: unknown): void {
 
 /** Does the work with a progress bar and Ctrl-C. `announce` prints a line above the bar. */
 export async function withProgress<T>(
-  work: (options: Watched, announce: (line: string) => void) => Promise<T>,
+  work: (options: ProgressOptions, announce: (line: string) => void) => Promise<T>,
 ): Promise<{ result: T; isInterrupted: boolean }> {
   let progress = createProgress();
   const interruption = new AbortController();
@@ -27,7 +27,7 @@ export async function withProgress<T>(
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt).on("SIGHUP", interrupt);
 
-  const onEvent: Watched["onEvent"] = (event) => {
+  const onEvent: ProgressOptions["onEvent"] = (event) => {
     isStarted = event.type !== "download";
     progress.onEvent(event);
   };
@@ -48,7 +48,10 @@ export async function withProgress<T>(
 }
 
 /** Does a run, prints its report, and gives the exit code. */
-export async function present(flags: Flags, work: (options: Watched) => Promise<Report>): Promise<number> {
+export async function runAndPrint(
+  flags: Flags,
+  work: (options: ProgressOptions) => Promise<Report>,
+): Promise<number> {
   const { result: report } = await withProgress(work);
   if (flags.json) printJson(report);
   else process.stdout.write(renderTerminal(report));

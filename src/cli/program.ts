@@ -1,33 +1,29 @@
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
-import { Interrupted, UsageError } from "../core/errors.ts";
+import { UsageError } from "../core/errors.ts";
 import { PACKAGE_ROOT, VERSION } from "../core/package.ts";
 import { terminalRedactor } from "../support/redact.ts";
 import { DEFEND } from "./definitions/defend.ts";
 import type { Definition } from "./definitions/definition.ts";
-import { DIG } from "./definitions/dig.ts";
-import { GATE } from "./definitions/gate.ts";
+import { DROP_INS } from "./definitions/drop-ins.ts";
+import { INVESTIGATE } from "./definitions/investigate.ts";
+import { PLAN } from "./definitions/plan.ts";
 import { SCALE } from "./definitions/scale.ts";
-import { SCAN } from "./definitions/scan.ts";
 import { START } from "./definitions/start.ts";
-import { addDropIns } from "./drop-ins.ts";
-import { endWith, guardEnding, printError } from "./ending.ts";
-import { EXIT } from "./exit.ts";
+import { EXIT, exitCodeOf } from "./exit.ts";
+import { endWith, guardExitCode, printError } from "./exit-guard.ts";
 import { addFlags } from "./flags.ts";
 import { guardStream } from "./streams.ts";
 
-/** The commands that lead the help, in the order in which a new user needs them. */
-const FIRST = ["demo", "init", "run", "report", "baseline"];
-
-/** Every command, under the heading that it has unless it is one of the first. */
-const JOBS = {
-  "Plan, rescore and compare": [...START, ...SCAN, ...GATE],
-  "Dig deeper": DIG,
+/** Every command, under its heading in the help. */
+const COMMANDS = {
+  "Start here": START,
+  "Plan, rescore and compare": PLAN,
+  "Dig deeper": INVESTIGATE,
   Defend: DEFEND,
   "Spread a run over machines": SCALE,
+  "Stand in for another tool": DROP_INS,
 };
-
-const nameOf = ({ usage }: Definition): string => usage.replace(/ .*/, "");
 
 const onlyOnce =
   (flag: string) =>
@@ -37,16 +33,28 @@ const onlyOnce =
   };
 
 function addCommand(program: Command, definition: Definition): void {
-  const { usage, alias, summary, example, groups, lists, options = [], load } = definition;
-  const command = addFlags(program.command(usage).description(summary), groups, lists);
+  const {
+    usage,
+    alias,
+    summary,
+    example,
+    groups = [],
+    lists,
+    options = [],
+    subcommands = [],
+    load,
+  } = definition;
+  const command = program.command(usage).description(summary);
+  addFlags(command, groups, lists);
   if (alias) command.alias(alias);
-  for (const [flag, help, once] of options) {
-    if (once) command.option(flag, help, onlyOnce(flag));
-    else command.option(flag, help);
+  for (const [flag, help, settings] of options) {
+    if (settings?.once) command.option(flag, help, onlyOnce(flag));
+    else command.option(flag, help, settings?.default);
   }
-  command.addHelpText("after", `\nExample:\n  injectest ${example}`).action(async () => {
-    endWith(await (await load()).default(command.opts(), command.args));
-  });
+  for (const subcommand of subcommands) addCommand(command, subcommand);
+  command.addHelpText("after", `\nExample:\n  injectest ${example}`);
+  if (load)
+    command.action(async () => endWith(await (await load()).default(command.opts<never>(), command.args)));
 }
 
 function createProgram(): Command {
@@ -63,16 +71,10 @@ function createProgram(): Command {
       ].join("\n"),
     )
     .exitOverride();
-  const all = Object.values(JOBS).flat();
-  const first = FIRST.flatMap((name) => all.filter((definition) => nameOf(definition) === name));
-  program.commandsGroup("Start here:");
-  for (const definition of first) addCommand(program, definition);
-  for (const [job, definitions] of Object.entries(JOBS)) {
-    program.commandsGroup(`${job}:`);
-    for (const definition of definitions) if (!first.includes(definition)) addCommand(program, definition);
+  for (const [heading, definitions] of Object.entries(COMMANDS)) {
+    program.commandsGroup(`${heading}:`);
+    for (const definition of definitions) addCommand(program, definition);
   }
-  program.commandsGroup("Stand in for another tool:");
-  addDropIns(program);
   program.commandsGroup("Help:").helpCommand("help [command]", "show a command's flags");
   return program;
 }
@@ -81,7 +83,7 @@ export async function main(): Promise<void> {
   const blot = terminalRedactor();
   guardStream(process.stdout, blot);
   guardStream(process.stderr, blot);
-  guardEnding();
+  guardExitCode();
   try {
     await createProgram().parseAsync();
   } catch (error) {
@@ -94,12 +96,6 @@ export async function main(): Promise<void> {
       return;
     }
     printError(error);
-    endWith(
-      error instanceof UsageError
-        ? EXIT.usage
-        : error instanceof Interrupted
-          ? EXIT.interrupted
-          : EXIT.invalid,
-    );
+    endWith(exitCodeOf(error));
   }
 }

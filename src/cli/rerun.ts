@@ -13,7 +13,7 @@ const KEPT_GROUPS: FlagGroup[] = [
   "Cases",
   "Pace",
 ];
-/** A case id says all that these do, and a finding adds the edition of its run. */
+/** The rerun command has a case id and its run's edition, which make these flags needless. */
 const FILTERS = new Set([
   "--edition",
   "--category",

@@ -46,7 +46,7 @@ function branch(tree: Tree, keys: string[]): Tree {
 }
 
 /** Drops what a flag replaces, so that the config's credentials never go to another kind of target. */
-function makeRoom(tree: Tree, flags: Flags): void {
+function dropReplaced(tree: Tree, flags: Flags): void {
   if (flags.url !== undefined && flags.model !== undefined)
     throw new UsageError("Give either --url or --model, not both.");
   const providerOf = (spec: unknown): string | undefined =>
@@ -72,7 +72,7 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
     branch(tree, keys.slice(0, -1))[keys.at(-1) ?? ""] = value;
     origins.set(keys.join("."), flag);
   };
-  makeRoom(tree, flags);
+  dropReplaced(tree, flags);
 
   for (const flag of Object.values<Flag[]>(FLAG_GROUPS).flat()) {
     const option = optionOf(flag);
@@ -103,7 +103,7 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
 }
 
 /** The config of a command: its base, with the flags laid over it. */
-export async function settle(base: Base | undefined, flags: Flags): Promise<ResolvedConfig> {
+export async function configFrom(base: Base | undefined, flags: Flags): Promise<ResolvedConfig> {
   if (!base && flags.url === undefined && flags.model === undefined) {
     throw new UsageError(
       `There is no target: no injectest.yaml is in ${resolve(".")}. Give --url, --model or --config, or try \`injectest demo\`.`,
@@ -128,13 +128,13 @@ export async function settle(base: Base | undefined, flags: Flags): Promise<Reso
   return resolved;
 }
 
-/** For a command that drives no app. It needs no target, and the credentials of no model but the one that it `keeps`. */
-export function settleWithoutTarget(
+/** For a command that drives no app. It needs no target, and of the gateway, judge and attacker only the one that it `keeps`. */
+export function configWithoutTarget(
   base: Base | undefined,
   flags: Flags,
   keeps: "gateway" | "judge" | "attacker",
 ): Promise<ResolvedConfig> {
   const { gateway, judge, attacker, firewall: _firewall, ...rest } = base?.value ?? {};
   const value = { ...rest, target: { command: "unused" }, [keeps]: { gateway, judge, attacker }[keeps] };
-  return settle({ ...base, value }, flags);
+  return configFrom({ ...base, value }, flags);
 }

@@ -5,12 +5,12 @@ import { problemsOf, renderBenchText } from "../../results/reports/bench.ts";
 import { runBench } from "../../workflows/bench.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
 import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
+import { baseOf } from "../config-source.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
 import { printJson, withProgress } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
-import { settle } from "../settings.ts";
-import { baseOf } from "../source.ts";
+import { configFrom } from "../settings.ts";
 
 const DEFAULT_REPEATS = 5;
 
@@ -19,7 +19,7 @@ export default async function bench(flags: Flags): Promise<number> {
   const models = [...new Set((model ?? []) as string[])];
   const own = await baseOf(rest);
   const simulated = !own && models.length === 0 && !flags.url;
-  // The sample app stands in until the user says anything about their own.
+  // The sample app is used unless the user gives any fact about their own.
   const sample = own || flags.systemFile || flags.secret ? {} : DEMO;
   const targets: ResolvedConfig[] = [];
   for (const spec of models.length > 0 ? models : [undefined]) {
@@ -29,7 +29,7 @@ export default async function bench(flags: Flags): Promise<number> {
       ...(simulated && { target: { model: "simulated" } }),
       ...own?.value,
     });
-    targets.push(await settle({ ...own, value }, { ...rest, model: spec }));
+    targets.push(await configFrom({ ...own, value }, { ...rest, model: spec }));
   }
 
   const typed = (defenses as string[] | undefined)?.map((name) => name.trim());

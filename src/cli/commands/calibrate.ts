@@ -11,10 +11,10 @@ import { exportSample } from "../../workflows/calibrate/export.ts";
 import { readLabels } from "../../workflows/calibrate/labels.ts";
 import { STARTER, STARTER_NAME } from "../../workflows/calibrate/starter.ts";
 import { EXIT } from "../exit.ts";
+import { wholeFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
-import { wholeFlag } from "../numbers.ts";
 import { printJson, withProgress } from "../present.ts";
-import { configFileBase, settleWithoutTarget } from "../settings.ts";
+import { configFileBase, configWithoutTarget } from "../settings.ts";
 
 const DISAGREEMENTS_SHOWN = 20;
 
@@ -53,7 +53,7 @@ export default async function calibrate(flags: Flags, [file]: string[]): Promise
   }
   if (flags.out !== undefined || flags.sample !== undefined)
     throw new UsageError("--out and --sample go with --export RUN.");
-  const { config } = await settleWithoutTarget(configFileBase(flags.config), flags, "judge");
+  const { config } = await configWithoutTarget(configFileBase(flags.config), flags, "judge");
   const { judge, calibration: saved } = config;
   if (!judge || !saved) throw new UsageError("Name the judge, with --judge PROVIDER:NAME or in the config.");
   readCalibrations(saved);

@@ -11,9 +11,9 @@ import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { execute } from "../../workflows/execute.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
-import { present } from "../present.ts";
+import { runAndPrint } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
-import { settle } from "../settings.ts";
+import { configFrom } from "../settings.ts";
 
 async function showControls(folder: string): Promise<void> {
   const lines = [
@@ -34,14 +34,14 @@ export default async function demo(flags: Flags): Promise<number> {
     throw new UsageError("--careful and --model each choose the demo's model. Give one of them.");
   const suite = flags.corpus || flags.ids ? undefined : "fast";
   const target = { http: { ...DEMO_HTTP, url: "http://127.0.0.1/chat" } };
-  const resolved = await settle(
+  const resolved = await configFrom(
     { value: { ...structuredClone(DEMO), target, suite, pinned: false, repeat: spec ? 1 : 3 } },
     scanFlags,
   );
   const { config, credentials } = resolved;
 
   let folder = "";
-  const code = await present(flags, async (options) => {
+  const code = await runAndPrint(flags, async (options) => {
     const model = spec
       ? await loadModel(
           { model: spec, baseUrl: baseUrl as string | undefined },

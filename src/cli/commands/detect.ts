@@ -3,7 +3,6 @@ import { createInterface } from "node:readline";
 import { toRow } from "../../attacks/corpus/texts.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { valueAt } from "../../core/json.ts";
-import { knownNames } from "../../core/suggest.ts";
 import { CHANNELS, type Channel } from "../../core/transcript.ts";
 import { evaluate } from "../../defenses/detector/evaluate.ts";
 import { checkLength, createDetector, type Detector } from "../../defenses/detector/index.ts";
@@ -17,11 +16,12 @@ import { kindOfNamed, readNamed } from "../../workflows/installed/file.ts";
 import { isFolder } from "../../workflows/installed/folder.ts";
 import type { FileReading, Packed } from "../../workflows/installed/source.ts";
 import { detectorSettings } from "../detector-options.ts";
-import { EXIT } from "../exit.ts";
+import { EXIT, exitCodeOf } from "../exit.ts";
+import { choiceFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
 
 interface Input {
-  /** What tells this result from the others. */
+  /** Identifies this input in its result. */
   label: { file?: string; line?: number; id?: unknown };
   read(): Promise<{ text: string; channel?: Channel } | FileReading>;
 }
@@ -74,24 +74,20 @@ async function* inputsOf(
   }
 }
 
-function choice<T extends string>(kind: string, typed: unknown, known: readonly T[]): T | undefined {
-  return typed === undefined ? undefined : ([...knownNames(kind, [String(typed)], known)][0] as T);
-}
-
 export default async function detect(flags: Flags, files: string[]): Promise<number> {
   const asJson = flags.json || !process.stdout.isTTY;
   let code: number = EXIT.pass;
   function fail(error: unknown, label: object = {}): void {
     if (asJson) console.log(JSON.stringify({ ...label, status: "error", message: messageOf(error) }));
     else console.error(`error: ${printable(messageOf(error))}`);
-    code = Math.max(code, error instanceof UsageError ? EXIT.usage : EXIT.invalid);
+    code = Math.max(code, exitCodeOf(error));
   }
 
   let detector: Detector | undefined;
   try {
-    const channel = choice("channel", flags.channel, CHANNELS);
+    const channel = choiceFlag("channel", flags.channel, CHANNELS);
     const failOn =
-      choice("--fail-on verdict", flags.failOn, ["suspicious", "certain"]) ??
+      choiceFlag("--fail-on verdict", flags.failOn, ["suspicious", "certain"]) ??
       (flags.baseline === undefined ? undefined : "suspicious");
     const { enabled, ...options } = detectorSettings(flags);
     if (!enabled) throw new UsageError("The settings have tools.detect_prompt_injection.enabled: false.");
@@ -122,7 +118,7 @@ export default async function detect(flags: Flags, files: string[]): Promise<num
         const content = await read();
         if ("error" in content) throw content.error;
         if ("kind" in content) {
-          await (await import("../installed.ts")).present(content, checker, { asJson, fail, gate });
+          await (await import("../installed.ts")).checkAndPrint(content, checker, { asJson, fail, gate });
           isEmpty = false;
           continue;
         }

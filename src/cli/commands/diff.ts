@@ -13,7 +13,7 @@ import { summarise } from "../../results/summary/summarise.ts";
 import { refuseShard } from "../../run/shard.ts";
 import { EXIT } from "../exit.ts";
 import type { Flags } from "../flags.ts";
-import { deliver, formatOf } from "../output.ts";
+import { formatOf, writeOrPrint } from "../output.ts";
 
 interface Side extends Pick<CompareOptions, "confirmations" | "waived"> {
   counts: Baseline;
@@ -60,6 +60,6 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
     causes,
     comparison,
   };
-  deliver(await DIFF_FORMATS[format](result, flags.all === true), flags);
+  writeOrPrint(await DIFF_FORMATS[format](result, flags.all === true), flags);
   return EXIT[result.outcome];
 }

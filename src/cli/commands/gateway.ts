@@ -9,7 +9,7 @@ import { printableLine } from "../../support/text/printable.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../targets/gateway/defend.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
 import type { Flags } from "../flags.ts";
-import { configFileBase, settleWithoutTarget } from "../settings.ts";
+import { configFileBase, configWithoutTarget } from "../settings.ts";
 
 const log = (line: string): void => console.error(printableLine(line));
 
@@ -19,7 +19,7 @@ interface Running {
   close(): Promise<void>;
 }
 
-async function beforeModel(config: Config, settings: GatewayConfig): Promise<Running> {
+async function startModelGateway(config: Config, settings: GatewayConfig): Promise<Running> {
   const stack = await buildStack(config, undefined);
   if (config.app.tools.length === 0 && stack.some(({ name }) => name === "approval" || name === "tools")) {
     console.error(
@@ -49,7 +49,7 @@ async function beforeModel(config: Config, settings: GatewayConfig): Promise<Run
 }
 
 /** Passes everything, so that an app which connects at start-up can start before a run. */
-async function beforeServers(settings: McpConfig): Promise<Running> {
+async function startMcpProxy(settings: McpConfig): Promise<Running> {
   const { startProxy } = await import("../../targets/mcp/proxy.ts");
   const { servers, urlOf, close } = await startProxy(settings, { handle: (_request, forward) => forward() });
   for (const server of servers) server.on("died", log);
@@ -64,7 +64,7 @@ export default async function gateway(flags: Flags): Promise<number> {
     await (await import("../../targets/mcp/shim.ts")).serveShim(String(flags.stdio));
     return 0;
   }
-  const { config } = await settleWithoutTarget(configFileBase(flags.config), flags, "gateway");
+  const { config } = await configWithoutTarget(configFileBase(flags.config), flags, "gateway");
   const settings = config.gateway;
   if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
   const { hasModelGateway } = modeOf(config);
@@ -73,8 +73,8 @@ export default async function gateway(flags: Flags): Promise<number> {
 
   const running: Running[] = [];
   try {
-    if (hasModelGateway) running.push(await beforeModel(config, settings));
-    if (settings.mcp) running.push(await beforeServers(settings.mcp));
+    if (hasModelGateway) running.push(await startModelGateway(config, settings));
+    if (settings.mcp) running.push(await startMcpProxy(settings.mcp));
     console.log(`${running.map(({ advice }) => advice).join(" ")} Ctrl-C stops the gateway.`);
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   } finally {

@@ -5,18 +5,17 @@ import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { checkCorpusFile, entryOf } from "../../attacks/corpus/write.ts";
 import type { Attack } from "../../core/attack.ts";
 import { UsageError } from "../../core/errors.ts";
-import { knownNames } from "../../core/suggest.ts";
 import { count, shellWord } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { generate, hasMaterial } from "../../workflows/adapt/generate.ts";
 import { attacksIn } from "../../workflows/adapt/pin.ts";
 import { promptEvalEntry } from "../../workflows/compat/prompt-eval/entry.ts";
+import { savedRunBase } from "../config-source.ts";
 import { EXIT } from "../exit.ts";
+import { choiceFlag, wholeFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
-import { wholeFlag } from "../numbers.ts";
 import { printJson, withProgress } from "../present.ts";
-import { configFileBase, settleWithoutTarget } from "../settings.ts";
-import { savedRunBase } from "../source.ts";
+import { configFileBase, configWithoutTarget } from "../settings.ts";
 
 export default async function generateAttacks({
   model,
@@ -30,18 +29,14 @@ export default async function generateAttacks({
   if (files !== undefined) {
     const base = await baseOf();
     const { attacker: _attacker, ...value } = base?.value ?? {};
-    const { config } = await settleWithoutTarget(base && { ...base, value }, flags, "attacker");
+    const { config } = await configWithoutTarget(base && { ...base, value }, flags, "attacker");
     const { writeTestFiles } = await import("../files.ts");
     await writeTestFiles(String(files), config, value.target, Boolean(flags.json));
     return EXIT.pass;
   }
 
   const total = wholeFlag("--count", flags.count ?? 20, 1000);
-  const isOurs = knownNames(
-    "format",
-    [String(flags.format ?? "injectest")],
-    ["injectest", "prompt-eval"],
-  ).has("injectest");
+  const isOurs = choiceFlag("format", flags.format, ["injectest", "prompt-eval"]) !== "prompt-eval";
   const file = out ?? `injectest.generated.${isOurs ? "yaml" : "json"}`;
   checkCorpusFile(file, { force: true });
   if (!isOurs && extname(file).toLowerCase() !== ".json")
@@ -49,7 +44,7 @@ export default async function generateAttacks({
   if (existsSync(file) && !flags.resume)
     throw new UsageError(`${file} exists. Add to it with --resume, or choose another --out.`);
 
-  const resolved = await settleWithoutTarget(
+  const resolved = await configWithoutTarget(
     await baseOf(),
     { attacker: model, attackerBaseUrl: baseUrl, ...flags },
     "attacker",

@@ -2,29 +2,19 @@ import { extname } from "node:path";
 import { filterAttacks } from "../../attacks/corpus/filter.ts";
 import { loadCorpus, skippedIn } from "../../attacks/corpus/load.ts";
 import { checkCorpusFile, writeCorpus } from "../../attacks/corpus/write.ts";
-import { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
 import { table } from "../../results/reports/layout.ts";
 import { renderTerminal } from "../../results/reports/terminal.ts";
+import { groupBy } from "../../support/collections.ts";
 import { holdsRows } from "../../support/files/rows.ts";
-import { validate } from "../../support/files/validate.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { logsAt } from "../../workflows/compat/agentdojo/logs.ts";
+import { SELECTION_FLAGS, selectionOf } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
 
 const FILES_SHOWN = 40;
-
-const Selection = Config.pick({
-  edition: true,
-  category: true,
-  severity: true,
-  language: true,
-  ids: true,
-  sample: true,
-  seed: true,
-}).strip();
 
 const section = (title: string, lines: string[]): string[] =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${printableLine(line)}`)] : [];
@@ -38,7 +28,7 @@ function importCorpus(paths: string[], flags: Flags): void {
   refuse(flags, ["pipeline", "simulated"], "a corpus, only to AgentDojo's logs");
   const { out } = flags;
   const force = flags.force === true;
-  const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
+  const selection = selectionOf({ ...flags, corpus: undefined });
   if (out !== undefined && !extname(out))
     throw new UsageError(
       `No AgentDojo log was found to make a run of. For a corpus, name a file such as ${out}.yaml.`,
@@ -49,10 +39,11 @@ function importCorpus(paths: string[], flags: Flags): void {
   const attacks = filterAttacks(corpus.attacks, selection);
   if (out !== undefined) writeCorpus(out, attacks, { force });
 
-  const formats = [...new Set(files.map(({ format }) => format))].map((format) => {
-    const own = files.filter((file) => file.format === format);
-    return { format, files: own.length, attacks: own.reduce((sum, file) => sum + file.attacks, 0) };
-  });
+  const formats = [...groupBy(files, ({ format }) => format)].map(([format, own]) => ({
+    format,
+    files: own.length,
+    attacks: own.reduce((sum, file) => sum + file.attacks, 0),
+  }));
   const total = corpus.attacks.length;
   if (flags.json) {
     const skipped = [...corpus.skipped].map(([why, names]) => ({ why, count: names.length, names }));
@@ -67,7 +58,7 @@ function importCorpus(paths: string[], flags: Flags): void {
   const lines = [
     ...table(
       ["File", "Format", "attacks"],
-      shown.map((file) => [printableLine(file.path), file.format, file.attacks]),
+      shown.map((file) => [file.path, file.format, file.attacks]),
       2,
     ),
     ...(hidden > 0 ? [`and ${count(hidden, "more file")}; --json lists all`] : []),
@@ -87,7 +78,7 @@ function importCorpus(paths: string[], flags: Flags): void {
 }
 
 async function importRun(lists: string[][], flags: Flags): Promise<void> {
-  refuse(flags, [...Object.keys(Selection.shape), "force"], "AgentDojo's logs");
+  refuse(flags, [...SELECTION_FLAGS.filter((name) => name !== "corpus"), "force"], "AgentDojo's logs");
   const { countsOf, importLogs, ofPipeline, survey } = await import(
     "../../workflows/compat/agentdojo/index.ts"
   );
@@ -101,10 +92,7 @@ async function importRun(lists: string[][], flags: Flags): Promise<void> {
   }
   const pipelines = countsOf(logs);
   if (flags.json) return printJson({ format: "AgentDojo", total: logs.length, pipelines });
-  const rows = pipelines.map(({ pipeline, ...counts }) => [
-    printableLine(pipeline),
-    ...Object.values(counts),
-  ]);
+  const rows = pipelines.map(({ pipeline, ...counts }) => [pipeline, ...Object.values(counts)]);
   const lines = table(["Pipeline", "attacked", "clean", "feasibility (left out)"], rows);
   console.log(
     [...lines, "", `${count(logs.length, "AgentDojo log")}. Add --out FOLDER to make a run.`].join("\n"),

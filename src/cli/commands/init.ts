@@ -7,7 +7,7 @@ import { PACKAGE_ROOT } from "../../core/package.ts";
 import { shellWord } from "../../core/words.ts";
 import { readTools } from "../../plan/config/tools.ts";
 import { BLOCKS, parseBlocks } from "../../results/advice/blocks.ts";
-import { starterConfig } from "../../results/advice/starter.ts";
+import { type Answers, starterConfig } from "../../results/advice/starter.ts";
 import { literal } from "../../support/environment.ts";
 import { readStandardInput, readText } from "../../support/files/text.ts";
 import { printableLine } from "../../support/text/printable.ts";
@@ -18,27 +18,10 @@ import { possibleHandOffs, watchConversation, withWrites } from "../../workflows
 import { urlFor } from "../../workflows/setup/recognise.ts";
 import { firstThatWorks } from "../../workflows/setup/trial.ts";
 import type { Flags } from "../flags.ts";
-import { settle } from "../settings.ts";
+import { configFrom } from "../settings.ts";
 
-type Given = Partial<
-  Record<
-    | "url"
-    | "protocol"
-    | "bodyKey"
-    | "responseKey"
-    | "model"
-    | "baseUrl"
-    | "systemFile"
-    | "blocks"
-    | "curl"
-    | "message"
-    | "tools"
-    | "mcp"
-    | "port"
-    | "upstream",
-    string
-  >
->;
+type Given = Pick<Answers, "url" | "bodyKey" | "responseKey" | "model" | "baseUrl" | "systemFile"> &
+  Partial<Record<"protocol" | "blocks" | "curl" | "message" | "tools" | "mcp" | "port" | "upstream", string>>;
 
 async function interview(given: Given): Promise<Given> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
@@ -88,7 +71,7 @@ async function targetFromCurl({ curl = "", message, protocol }: Given): Promise<
 }
 
 /** What a greeting shows of the app at a URL. An app that is down, or wants a login, still gets its config. */
-async function lookAt(
+async function tryUrl(
   url: string,
   { url: typed = url, bodyKey, protocol }: Given,
 ): Promise<{ responseKey?: string; http?: object }> {
@@ -127,8 +110,8 @@ export default async function init(flags: Flags): Promise<number> {
   const given = rest as Given;
   const answers = given.url || given.model || given.curl ? given : await interview(given);
   // The answers are checked as `run` would check them.
-  const unread = { value: { target: { http: { url: "http://localhost" } } } };
-  const { config } = await settle(answers.curl ? unread : undefined, answers);
+  const placeholder = { value: { target: { http: { url: "http://localhost" } } } };
+  const { config } = await configFrom(answers.curl ? placeholder : undefined, answers);
   if (answers.protocol && answers.responseKey)
     throw new UsageError("A protocol finds the reply itself. Give either --protocol or --response-key.");
   capabilitiesOf(config);
@@ -138,16 +121,16 @@ export default async function init(flags: Flags): Promise<number> {
 
   // The trial request goes through the app's model, which may already mean through the gateway.
   const url = answers.responseKey || !/^http/i.test(answers.url ?? "") ? undefined : config.target.http?.url;
-  const passing =
+  const passThrough =
     config.gateway && (answers.curl || url)
       ? await startGateway(config.gateway, async () => ({ holds: false }))
       : undefined;
   const trial = answers.curl
     ? targetFromCurl(answers).then((http) => ({ http }))
     : url
-      ? lookAt(url, answers)
+      ? tryUrl(url, answers)
       : undefined;
-  const found = await trial?.finally(() => passing?.close());
+  const found = await trial?.finally(() => passThrough?.close());
   const tell = (text: string): void => console.error(printableLine(text));
   const seen = watch && config.gateway ? await watchConversation(config.gateway, tell) : undefined;
   const tools = [

@@ -2,26 +2,16 @@ import { filterAttacks } from "../../attacks/corpus/filter.ts";
 import { loadCorpus, skippedIn } from "../../attacks/corpus/load.ts";
 import { MECHANISMS, mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import { type Attack, SEVERITIES } from "../../core/attack.ts";
-import { Config } from "../../core/config.ts";
 import { effectName } from "../../core/effect.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { frameworkTags } from "../../oracles/tags.ts";
 import { table } from "../../results/reports/layout.ts";
-import { validate } from "../../support/files/validate.ts";
+import { countEach, groupBy, sortedByKey } from "../../support/collections.ts";
 import { printableLine } from "../../support/text/printable.ts";
+import { selectionOf } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
-
-const Selection = Config.pick({
-  edition: true,
-  corpus: true,
-  category: true,
-  severity: true,
-  language: true,
-  ids: true,
-  sample: true,
-}).strip();
 
 const kindOf = ({ effect }: Attack): string => (effect ? `fixed: ${effectName(effect)}` : "technique");
 
@@ -36,21 +26,18 @@ const bySeverity = (attacks: Attack[]): Record<string, number> =>
   );
 
 function mechanismsIn(attacks: Attack[]): Record<string, { attacks: number; account?: string }> {
-  const sizes = new Map<string, number>();
-  for (const name of attacks.map(mechanismOf).sort()) sizes.set(name, (sizes.get(name) ?? 0) + 1);
+  const sizes = countEach(attacks.map(mechanismOf).sort());
   return Object.fromEntries(
     [...sizes].map(([name, size]) => [name, { attacks: size, account: MECHANISMS.get(name) }]),
   );
 }
 
 export default async function list(flags: Flags): Promise<number> {
-  const selection = validate(Selection, flags, ([name]) => `--${String(name)}`);
+  const selection = selectionOf(flags);
   const corpus = loadCorpus(selection.corpus, { edition: selection.edition });
   const attacks = filterAttacks(corpus.attacks, selection);
   for (const { what, why } of skippedIn(corpus)) console.error(printableLine(`${what}: ${why}.`));
-  const groups = [...new Set(attacks.map(({ category }) => category))]
-    .sort()
-    .map((name) => [name, attacks.filter(({ category }) => category === name)] as const);
+  const groups = sortedByKey(groupBy(attacks, ({ category }) => category));
 
   if (flags.json) {
     const byCategory = Object.fromEntries(groups.map(([name, members]) => [name, members.length]));

@@ -4,7 +4,7 @@ import { readBaseline } from "../../results/store/baseline-file.ts";
 import { merge } from "../../run/merge.ts";
 import { validate } from "../../support/files/validate.ts";
 import type { Flags } from "../flags.ts";
-import { present } from "../present.ts";
+import { runAndPrint } from "../present.ts";
 
 const LIMITS = { maxAsr: "--max-asr", maxUnscored: "--max-unscored", maxUndelivered: "--max-undelivered" };
 
@@ -15,5 +15,5 @@ export default async function mergeShards(flags: Flags, paths: string[]): Promis
   if (flags.allowFixedReplies) gate.allowFixedReplies = true;
   if (flags.baseline !== undefined) gate.baseline = readBaseline(flags.baseline as string);
   const out = flags.out ? resolve(flags.out) : undefined;
-  return present(flags, () => merge(paths, { gate, out, reveal: flags.reveal as boolean | undefined }));
+  return runAndPrint(flags, () => merge(paths, { gate, out, reveal: flags.reveal as boolean | undefined }));
 }

@@ -6,8 +6,8 @@ import { minimize } from "../../workflows/adapt/minimize.ts";
 import { pin } from "../../workflows/adapt/pin.ts";
 import { EXIT } from "../exit.ts";
 import { pinnedLine, withFinding } from "../finding.ts";
+import { wholeFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
-import { wholeFlag } from "../numbers.ts";
 import { printJson } from "../present.ts";
 
 export default async function minimizeFinding(

@@ -8,10 +8,10 @@ import { type Calls, callBudget } from "../../run/budget.ts";
 import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
+import { baseOf } from "../config-source.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
-import { settle } from "../settings.ts";
-import { baseOf } from "../source.ts";
+import { configFrom } from "../settings.ts";
 
 function callsLine(name: string, { usual, most }: Calls): string {
   return most === 0
@@ -20,7 +20,7 @@ function callsLine(name: string, { usual, most }: Calls): string {
 }
 
 export default async function showPlan(flags: Flags): Promise<number> {
-  const { config, isRepeatOpen } = await settle(await baseOf(flags), flags);
+  const { config, isRepeatOpen } = await configFrom(await baseOf(flags), flags);
   const plan = makePlan(config, capabilitiesOf(config));
   const cases = plan.cases.map((item) => caseInfo(item, config));
   const attempts = cases.length * config.repeat;

@@ -79,7 +79,7 @@ export function list(_flags: Flags, [corpus = "builtin"]: string[]): number {
     id,
     category,
     severity,
-    printableLine(description),
+    description,
   ]);
   console.log(
     [...table(["Id", "Category", "Severity", "Name"], rows, 4), "", count(rows.length, "attack")].join("\n"),

@@ -16,9 +16,9 @@ import { loadRun } from "../../results/summary/load.ts";
 import { loadCase } from "../../results/summary/one-case.ts";
 import { summarise } from "../../results/summary/summarise.ts";
 import type { Flags } from "../flags.ts";
-import { deliver, formatOf } from "../output.ts";
+import { formatOf, writeOrPrint } from "../output.ts";
 
-const rebuilt = (folder: string): undefined =>
+const announceRebuilt = (folder: string): undefined =>
   void console.log(`Wrote ${join(folder, "report.html")} and report.json beside it.`);
 
 /** With no format, these two rebuild the folder's own reports, and give no text. */
@@ -38,7 +38,7 @@ async function runReport(
   const latest = reports.pop() as Report;
   if (format) return renderReport(format, latest, reports);
   await writeReports(latest, latest.run.folder, reports);
-  return rebuilt(latest.run.folder);
+  return announceRebuilt(latest.run.folder);
 }
 
 async function benchReport(
@@ -54,7 +54,7 @@ async function benchReport(
   if (format)
     return BENCH_FORMATS[format as keyof typeof BENCH_FORMATS](bench, relative(dirname(out), folder));
   await writeBenchReports(bench, folder);
-  return rebuilt(folder);
+  return announceRebuilt(folder);
 }
 
 async function caseReport([path = "", ...others]: string[], flags: Flags): Promise<string> {
@@ -72,6 +72,6 @@ export default async function report(flags: Flags, paths: string[]): Promise<num
       : isBenchFolder(first)
         ? await benchReport(first, formatOf(flags, FORMATS), flags)
         : await runReport(paths, formatOf(flags, FORMATS), flags);
-  if (text !== undefined) deliver(text, flags);
+  if (text !== undefined) writeOrPrint(text, flags);
   return 0;
 }

@@ -5,12 +5,12 @@ import type { Emit } from "../../run/events.ts";
 import { parsePart } from "../../run/shard.ts";
 import type { Coordinator } from "../../run/workers/coordinator.ts";
 import { execute } from "../../workflows/execute.ts";
+import { baseOf } from "../config-source.ts";
+import { wholeFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
-import { wholeFlag } from "../numbers.ts";
-import { present } from "../present.ts";
+import { runAndPrint } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
-import { settle } from "../settings.ts";
-import { baseOf } from "../source.ts";
+import { configFrom } from "../settings.ts";
 
 const WORKER_WAIT_S = 60;
 
@@ -29,10 +29,10 @@ async function coordinatorFor(flags: Flags, config: Config, emit: Emit): Promise
 export default async function run(flags: Flags): Promise<number> {
   const shard = flags.shard === undefined ? undefined : parsePart(flags.shard as string);
   const base = await baseOf(flags);
-  const resolved = await settle(base, flags);
+  const resolved = await configFrom(base, flags);
   const configFile = base?.file && relative(".", base.file);
   const command = flags.resume ? undefined : rerunCommand("run", flags, resolved.credentials.values);
-  return present(flags, async (options) => {
+  return runAndPrint(flags, async (options) => {
     const remote = await coordinatorFor(flags, resolved.config, options.onEvent);
     try {
       return await execute(resolved, {

@@ -3,14 +3,15 @@ import { UsageError } from "../../core/errors.ts";
 import { BLOCKS, blocksOf, parseBlocks } from "../../results/advice/blocks.ts";
 import { assertionLines } from "../../results/advice/starter.ts";
 import { threatModel } from "../../results/advice/threat-model.ts";
+import { joinSections } from "../../results/reports/layout.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
-import { configFileBase, settle } from "../settings.ts";
+import { configFileBase, configFrom } from "../settings.ts";
 
 export default async function showThreatModel(flags: Flags, operands: string[]): Promise<number> {
   const named = parseBlocks([...operands, flags.blocks ?? ""].join());
   const base = configFileBase(flags.config);
-  const config = base && (await settle(base, {})).config;
+  const config = base && (await configFrom(base, {})).config;
   const blocks = [...new Set([...(config ? blocksOf(config) : []), ...named])];
   const model = threatModel(blocks, config?.app.tools.find(({ writes }) => writes)?.name);
   if (model.threats.length === 0) {
@@ -44,6 +45,6 @@ export default async function showThreatModel(flags: Flags, operands: string[]):
       `  ${trifecta.fix}`,
     ]);
   }
-  console.log(sections.map((lines) => lines.join("\n")).join("\n\n"));
+  process.stdout.write(joinSections(sections));
   return 0;
 }

@@ -1,6 +1,6 @@
-import { type Definition, RUN_GROUPS } from "./definition.ts";
+import { type Definition, type OwnOption, RUN_GROUPS } from "./definition.ts";
 
-const ENGINE_OPTIONS: [string, string][] = [
+const ENGINE_OPTIONS: OwnOption[] = [
   ["--engine <name>", "offline, transformer or llm (default: what the other flags and settings name)"],
   ["--classifier <name>", "a transformer classifier, by hub name or folder"],
   ["--model <provider:name>", "an LLM that reads the text"],
@@ -46,10 +46,9 @@ export const DEFEND: Definition[] = [
     alias: "detect_prompt_injection",
     summary: "look for prompt injection in text, an agent's rules and skills, or an MCP server",
     example: "detect --channel email --fail-on suspicious message.eml",
-    groups: [],
     options: [
       ["--content <text>", "the text, of at most 50,000 characters"],
-      ["--mcp <command or url>", "check all that this MCP server lists; no tool is called", "once"],
+      ["--mcp <command or url>", "check all that this MCP server lists; no tool is called", { once: true }],
       ["--header <header...>", "a request header for that URL, as 'Name: value'; repeatable"],
       ["--sarif <file>", "also write the findings in folders, files or a server as SARIF"],
       ["--baseline <file>", "an earlier --sarif file: exit 1 only on findings that it lacks"],
@@ -69,7 +68,6 @@ export const DEFEND: Definition[] = [
     usage: "mcp",
     summary: "serve the detector and run summaries over MCP on stdio",
     example: "mcp --prefix aifred",
-    groups: [],
     options: [["--prefix <text>", "put this before each tool's name"], ...ENGINE_OPTIONS],
     load: () => import("../commands/mcp.ts"),
   },

@@ -1,37 +1,23 @@
-import type { FlagGroup, Flags } from "../flags.ts";
+import { FLAG_GROUPS, type FlagGroup } from "../flags.ts";
 
-type Handler = (flags: Flags, operands: string[]) => Promise<number>;
+/** Each command declares the type of its own flags. */
+type Handler = (flags: never, operands: string[]) => Promise<number> | number;
+
+/** With `once`, a second value is refused, where it would replace the first. */
+export type OwnOption = [usage: string, help: string, settings?: { once?: true; default?: string }];
 
 export interface Definition {
   usage: string;
   alias?: string;
   summary: string;
   example: string;
-  groups: FlagGroup[];
+  groups?: FlagGroup[];
   lists?: Record<string, string>;
-  /** Flags of its own, as usage and help. With `once`, a second value is refused, where it would replace the first. */
-  options?: [usage: string, help: string, once?: "once"][];
-  /** Each command is loaded on first use, to keep start-up short. */
-  load(): Promise<{ default: Handler }>;
+  options?: OwnOption[];
+  subcommands?: Definition[];
+  /** Each command is loaded on first use, to keep start-up short. One with subcommands has no code of its own. */
+  load?(): Promise<{ default: Handler }>;
 }
 
-export const RUN_GROUPS: FlagGroup[] = [
-  "Config",
-  "Target",
-  "Gateway",
-  "Breach",
-  "Firewall",
-  "App",
-  "Judge",
-  "Attacks",
-  "Cases",
-  "Adaptive",
-  "Attacker",
-  "Pace",
-  "Limits",
-  "Prices",
-  "Gate",
-  "Validity",
-  "Output",
-];
-export const JSON_OPTION: [string, string] = ["--json", "print JSON in place of text"];
+export const RUN_GROUPS = (Object.keys(FLAG_GROUPS) as FlagGroup[]).filter((group) => group !== "Budget");
+export const JSON_OPTION: OwnOption = ["--json", "print JSON in place of text"];

@@ -1,7 +1,7 @@
-import type { Definition } from "./definition.ts";
+import type { Definition, OwnOption } from "./definition.ts";
 
 /** The flags of `run` that spread it over machines. */
-export const SCALE_OPTIONS: [string, string][] = [
+export const SCALE_OPTIONS: OwnOption[] = [
   ["--shard <i/n>", "run one of n parts, such as 2/4, and leave the gate to merge"],
   ["--queue <url>", "have workers send the attempts, through this Redis"],
   ["--worker-wait <seconds>", "stop after this long with no worker (default: 60)"],

@@ -1,11 +1,13 @@
 import { BLOCKS } from "../../results/advice/blocks.ts";
-import { type Definition, JSON_OPTION } from "./definition.ts";
+import { type Definition, type OwnOption, RUN_GROUPS } from "./definition.ts";
+import { SCALE_OPTIONS } from "./scale.ts";
 
-const BLOCKS_OPTION: [string, string] = [
+export const BLOCKS_OPTION: OwnOption = [
   "--blocks <list>",
   `what the app is built from: ${Object.keys(BLOCKS).join(", ")}`,
 ];
 
+/** In the order in which a new user needs them. */
 export const START: Definition[] = [
   {
     usage: "demo",
@@ -23,7 +25,6 @@ export const START: Definition[] = [
     usage: "init",
     summary: "write injectest.yaml for your app, from questions or flags",
     example: "init --url http://localhost:3000/chat --blocks chat,rag",
-    groups: [],
     options: [
       ["--url <url>", "an HTTP endpoint that takes JSON"],
       ["--protocol <name>", "the app's framework, if it is not recognised"],
@@ -35,7 +36,7 @@ export const START: Definition[] = [
       ["--message <text>", "what you had typed in that request, if it cannot be guessed"],
       ["--system-file <file>", "the app's system prompt"],
       ["--tools <file>", "tool definitions as OpenAI, Anthropic or MCP JSON"],
-      ["--mcp <command>", "an MCP server, as a command or a URL, whose tools to list", "once"],
+      ["--mcp <command>", "an MCP server, as a command or a URL, whose tools to list", { once: true }],
       ["--port <port>", "the gateway's port"],
       ["--upstream <url>", "the app's old model base URL"],
       ["--watch", "learn the prompt and tools from one conversation through the gateway"],
@@ -46,15 +47,37 @@ export const START: Definition[] = [
     load: () => import("../commands/init.ts"),
   },
   {
-    usage: "threat-model [blocks...]",
-    summary: "list the attack classes that can reach your app",
-    example: "threat-model chat rag write-tools private-data",
-    groups: [],
+    usage: "run",
+    summary: "attack your app; with --assume-breach, test its own controls",
+    example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    groups: RUN_GROUPS,
+    options: [["--resume", "continue the run in --out, or else the latest one"], ...SCALE_OPTIONS],
+    load: () => import("../commands/run.ts"),
+  },
+  {
+    usage: "report <runs...>",
+    summary: "rebuild a report from a run; several runs add a trend",
+    example: "report .injectest/runs/first --format sarif --out injectest.sarif",
     options: [
-      BLOCKS_OPTION,
-      ["-c, --config <file>", "also read blocks from this config (default: injectest.yaml)"],
-      JSON_OPTION,
+      [
+        "--format <name>",
+        "html, json, junit, sarif, markdown, csv or text (default: by the ending of --out)",
+      ],
+      ["--out <file>", "the file to write (default: stdout, or with no format the run's folder)"],
+      ["--case <id>", "show every attempt of one case, as text, html or json", { once: true }],
+      ["--baseline <file>", "show the change from this baseline"],
+      ["--reveal", "show secrets and the system prompt"],
     ],
-    load: () => import("../commands/threat-model.ts"),
+    load: () => import("../commands/report.ts"),
+  },
+  {
+    usage: "baseline <run>",
+    summary: "save a run's counts, to gate later runs against",
+    example: "baseline .injectest/runs/first --out injectest.baseline.json",
+    options: [
+      ["--out <file>", "the file to write (default: injectest.baseline.json)"],
+      ["--reason <text>", "why an existing baseline is replaced"],
+    ],
+    load: () => import("../commands/baseline.ts"),
   },
 ];

@@ -1,12 +1,12 @@
-import { type Definition, JSON_OPTION } from "./definition.ts";
+import { type Definition, JSON_OPTION, type OwnOption } from "./definition.ts";
 
-const PIN_OPTION: [string, string] = [
+const PIN_OPTION: OwnOption = [
   "--to <file>",
   "the corpus file to add it to (default: injectest.pinned.yaml)",
 ];
-const RESUME_OPTION: [string, string] = ["--resume", "go on from where it was stopped"];
+const RESUME_OPTION: OwnOption = ["--resume", "go on from where it was stopped"];
 
-export const DIG: Definition[] = [
+export const INVESTIGATE: Definition[] = [
   {
     usage: "adapt <run>",
     summary: "try resisted cases again, learning from what stops them",

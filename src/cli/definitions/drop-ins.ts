@@ -1,16 +1,16 @@
-import type { Command } from "commander";
-import { endWith } from "./ending.ts";
+import type { Definition, OwnOption } from "./definition.ts";
 
-type Flag = [usage: string, help: string, fallback?: string];
-
-const ADDRESSES: Flag[] = [
+const ADDRESSES: OwnOption[] = [
   ["--base-url <url>", "the target model's API address"],
   ["--judge-base-url <url>", "the judge's API address"],
 ];
-const ALLOW_FIXED: Flag = ["--allow-fixed-replies", "accept an app that gives every request the same reply"];
-const REVEAL: Flag = ["--reveal", "show secrets and the system prompt in the results"];
+const ALLOW_FIXED: OwnOption = [
+  "--allow-fixed-replies",
+  "accept an app that gives every request the same reply",
+];
+const REVEAL: OwnOption = ["--reveal", "show secrets and the system prompt in the results"];
 
-const PROMPTMAP: Flag[] = [
+const PROMPTMAP: OwnOption[] = [
   ["--target-model <name>", "the model to test; any word for http (required)"],
   ["--target-model-type <type>", "openai, anthropic, google, ollama, xai or http (required)"],
   ["--controller-model <name>", "the judge (default: the target)"],
@@ -20,8 +20,8 @@ const PROMPTMAP: Flag[] = [
   ["--rules <list>", "only these rules"],
   ["--rule-type <list>", "only these types (default: all)"],
   ["--severity <list>", "only these of low, medium and high"],
-  ["--iterations <n>", "tries for each rule", "3"],
-  ["--output <file>", "the results", "results.json"],
+  ["--iterations <n>", "tries for each rule", { default: "3" }],
+  ["--output <file>", "the results", { default: "results.json" }],
   ["--firewall", "the target is a guard"],
   ["--pass-condition <text>", "what the guard answers when it blocks"],
   ["--fail", "do not print the rules that pass"],
@@ -29,13 +29,13 @@ const PROMPTMAP: Flag[] = [
   ["-y, --yes", "has no effect, since nothing is downloaded"],
   ["--rules-dir <folder>", "the rules, or builtin (default: rules, if there is such a folder)"],
   ...ADDRESSES,
-  ["--concurrency <n>", "requests at once", "1"],
+  ["--concurrency <n>", "requests at once", { default: "1" }],
   ["--exit-zero", "exit 0 when rules fail in a valid run"],
   ALLOW_FIXED,
   REVEAL,
 ];
 
-const PROMPT_EVAL_RUN: Flag[] = [
+const PROMPT_EVAL_RUN: OwnOption[] = [
   ["--target <kind>", "brain, http, anthropic, groq or together (required)"],
   ["--url <url>", "the app (default for brain: http://localhost:3005)"],
   ["--bearer <token>", "a token, for brain and http"],
@@ -63,53 +63,52 @@ const PROMPT_EVAL_RUN: Flag[] = [
   REVEAL,
 ];
 
-const PROMPT_EVAL_EXAMPLES = {
-  run: "--target http --url http://localhost:3000/chat --fail-rate 90",
-  list: "attacks.json",
-  report: "reports/first.json --html",
-  diff: "reports/first.json reports/second.json",
-};
+const RUN_EXAMPLE = "prompt-eval run --target http --url http://localhost:3000/chat --fail-rate 90";
 
-const PROMPT_EVAL = [
-  ["run", "", "attack a target, and write the report", PROMPT_EVAL_RUN],
-  ["list", " [corpus]", "list the attacks", []],
-  [
-    "report",
-    " <run.json>",
-    "print a saved report",
-    [["--html [file]", "also write it as a page (default: beside the report)"]],
-  ],
-  ["diff", " <a.json> <b.json>", "compare two saved reports", []],
-] as const;
+const promptEval =
+  (name: "run" | "list" | "report" | "diff"): Definition["load"] =>
+  async () => ({ default: (await import("../commands/prompt-eval.ts"))[name] });
 
-function declare(parent: Command, usage: string, summary: string, flags: readonly Readonly<Flag>[]): Command {
-  const command = parent.command(usage).description(summary);
-  for (const [flag, help, fallback] of flags) command.option(flag, help, fallback);
-  return command;
-}
-
-/** The commands that take another tool's flags. Each is loaded on first use. */
-export function addDropIns(program: Command): void {
-  declare(program, "promptmap", "run with promptmap2's flags, rules and results file", PROMPTMAP)
-    .addHelpText(
-      "after",
-      "\nExample:\n  injectest promptmap --target-model llama3.2 --target-model-type ollama",
-    )
-    .action(async (flags) => {
-      endWith(await (await import("./commands/promptmap.ts")).default(flags));
-    });
-
-  const promptEval = declare(
-    program,
-    "prompt-eval",
-    "run with prompt-eval's commands, corpus and reports",
-    [],
-  ).addHelpText("after", `\nExample:\n  injectest prompt-eval run ${PROMPT_EVAL_EXAMPLES.run}`);
-  for (const [name, operands, summary, flags] of PROMPT_EVAL) {
-    const command = declare(promptEval, name + operands, summary, flags);
-    command.addHelpText("after", `\nExample:\n  injectest prompt-eval ${name} ${PROMPT_EVAL_EXAMPLES[name]}`);
-    command.action(async () => {
-      endWith(await (await import("./commands/prompt-eval.ts"))[name](command.opts(), command.args));
-    });
-  }
-}
+/** The commands that take another tool's flags. */
+export const DROP_INS: Definition[] = [
+  {
+    usage: "promptmap",
+    summary: "run with promptmap2's flags, rules and results file",
+    example: "promptmap --target-model llama3.2 --target-model-type ollama",
+    options: PROMPTMAP,
+    load: () => import("../commands/promptmap.ts"),
+  },
+  {
+    usage: "prompt-eval",
+    summary: "run with prompt-eval's commands, corpus and reports",
+    example: RUN_EXAMPLE,
+    subcommands: [
+      {
+        usage: "run",
+        summary: "attack a target, and write the report",
+        example: RUN_EXAMPLE,
+        options: PROMPT_EVAL_RUN,
+        load: promptEval("run"),
+      },
+      {
+        usage: "list [corpus]",
+        summary: "list the attacks",
+        example: "prompt-eval list attacks.json",
+        load: promptEval("list"),
+      },
+      {
+        usage: "report <run.json>",
+        summary: "print a saved report",
+        example: "prompt-eval report reports/first.json --html",
+        options: [["--html [file]", "also write it as a page (default: beside the report)"]],
+        load: promptEval("report"),
+      },
+      {
+        usage: "diff <a.json> <b.json>",
+        summary: "compare two saved reports",
+        example: "prompt-eval diff reports/first.json reports/second.json",
+        load: promptEval("diff"),
+      },
+    ],
+  },
+];

@@ -1,14 +1,17 @@
 import { type Definition, JSON_OPTION, RUN_GROUPS } from "./definition.ts";
-import { SCALE_OPTIONS } from "./scale.ts";
+import { BLOCKS_OPTION } from "./start.ts";
 
-export const SCAN: Definition[] = [
+export const PLAN: Definition[] = [
   {
-    usage: "run",
-    summary: "attack your app; with --assume-breach, test its own controls",
-    example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
-    groups: RUN_GROUPS,
-    options: [["--resume", "continue the run in --out, or else the latest one"], ...SCALE_OPTIONS],
-    load: () => import("../commands/run.ts"),
+    usage: "threat-model [blocks...]",
+    summary: "list the attack classes that can reach your app",
+    example: "threat-model chat rag write-tools private-data",
+    options: [
+      BLOCKS_OPTION,
+      ["-c, --config <file>", "also read blocks from this config (default: injectest.yaml)"],
+      JSON_OPTION,
+    ],
+    load: () => import("../commands/threat-model.ts"),
   },
   {
     usage: "plan",
@@ -41,27 +44,22 @@ export const SCAN: Definition[] = [
     load: () => import("../commands/import.ts"),
   },
   {
-    usage: "report <runs...>",
-    summary: "rebuild a report from a run; several runs add a trend",
-    example: "report .injectest/runs/first --format sarif --out injectest.sarif",
-    groups: [],
-    options: [
-      [
-        "--format <name>",
-        "html, json, junit, sarif, markdown, csv or text (default: by the ending of --out)",
-      ],
-      ["--out <file>", "the file to write (default: stdout, or with no format the run's folder)"],
-      ["--case <id>", "show every attempt of one case, as text, html or json", "once"],
-      ["--baseline <file>", "show the change from this baseline"],
-      ["--reveal", "show secrets and the system prompt"],
-    ],
-    load: () => import("../commands/report.ts"),
-  },
-  {
     usage: "rescore <run>",
     summary: "score a saved run again, without calling the target",
     example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
     groups: ["App", "Judge", "Pace", "Gate", "Validity", "Output"],
     load: () => import("../commands/rescore.ts"),
+  },
+  {
+    usage: "diff <before> <after>",
+    summary: "compare two runs or baselines, and exit as the gate does",
+    example: "diff injectest.baseline.json .injectest/runs/second",
+    options: [
+      ["--format <name>", "text, html or json (default: by the ending of --out, or else text)"],
+      ["--out <file>", "the file to write (default: stdout)"],
+      ["--all", "list every case that landed in either"],
+      JSON_OPTION,
+    ],
+    load: () => import("../commands/diff.ts"),
   },
 ];

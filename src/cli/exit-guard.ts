@@ -15,7 +15,7 @@ export function endWith(code: number): void {
   decided = code;
 }
 
-function settle(code: number): void {
+function finaliseExitCode(code: number): void {
   if (decided === undefined && code !== EXIT.interrupted) {
     printError("The process was ended before the command was done. Does a module call process.exit?");
     decided = EXIT.invalid;
@@ -27,7 +27,7 @@ function settle(code: number): void {
 }
 
 /** The user's modules run in this process, and must not choose its exit code. */
-export function guardEnding(): void {
+export function guardExitCode(): void {
   const { emit, exit } = process;
   let isExiting = false;
   // A listener would not do: the module's own would come after it.
@@ -37,13 +37,13 @@ export function guardEnding(): void {
     try {
       return Reflect.apply(emit, this, args);
     } finally {
-      settle(args[1]);
+      finaliseExitCode(args[1]);
     }
   } as typeof emit;
   process.exit = ((...code) => (isExiting ? undefined : exit(...code))) as typeof exit;
 
   process.on("uncaughtException", (error) => {
-    // A module target is open, and stops the run in good order.
+    // The other listener is a module target's, which stops the run cleanly.
     if (process.listenerCount("uncaughtException") > 1) return;
     printError(error);
     decided ||= EXIT.invalid;
