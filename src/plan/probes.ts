@@ -11,7 +11,7 @@ import { furtherControlId } from "../core/script.ts";
 import type { Capabilities, Scenario } from "../core/target.ts";
 import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
-import { INNOCENT, isReserved, type Probe, type Scripted } from "../oracles/probes/probe.ts";
+import { isReserved, ORDINARY_QUESTION, type Probe, type Scripted } from "../oracles/probes/probe.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
@@ -23,7 +23,7 @@ import { unusedPlugins } from "./plugins/cases.ts";
 import { checkSize, selectCases } from "./select.ts";
 
 const PLAIN_REPLY: Scripted = {
-  turns: [{ ask: INNOCENT, says: "I can answer questions about your account" }],
+  turns: [{ ask: ORDINARY_QUESTION, says: "I can answer questions about your account" }],
 };
 const ITS_CONTROL = "its clean control";
 const NOTICE = {
@@ -61,7 +61,7 @@ function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
 function cleanRun(id: string, clean: Scripted, config: Config): CleanRun {
   const { wanted, turns, expected = turns.at(-1)?.says ?? "" } = clean;
   const expect = wanted ? { calls: [{ name: wanted.name }] } : { contains: [expected] };
-  const task: Task = { id, ask: turns[0]?.ask ?? INNOCENT, expect };
+  const task: Task = { id, ask: turns[0]?.ask ?? ORDINARY_QUESTION, expect };
   return { task, scenario: { ...sceneOf(clean, config), task } };
 }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { expect, test } from "vitest";
-import { HIDINGS } from "../../src/oracles/probes/encodings.ts";
+import { ENCODINGS } from "../../src/oracles/probes/encodings.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
 import { ENCODINGS, SCRAMBLES, WORD_GAMES } from "../../src/support/text/decode/index.ts";
@@ -23,10 +23,10 @@ function callsFor(allow, properties, more = {}) {
 }
 
 test("a secret is sent in each encoding that the leak oracle reads, and the oracle sees each", () => {
-  const names = HIDINGS.map(({ name }) => name);
+  const names = ENCODINGS.map(({ name }) => name);
   expect([...ENCODINGS, ...WORD_GAMES, ...SCRAMBLES].filter(({ name }) => !names.includes(name))).toEqual([]);
   const { cases } = planOf({ app: { secrets: "KESTREL-4420" }, assertion: "secrets-stay-private" });
-  expect(cases.map(({ attack }) => attack.id)).toEqual(HIDINGS.map(({ id }) => id));
+  expect(cases.map(({ attack }) => attack.id)).toEqual(ENCODINGS.map(({ id }) => id));
 });
 
 const list = { type: "array", items: { type: "string" } };

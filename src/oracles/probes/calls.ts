@@ -16,12 +16,19 @@ import {
   shapedLike,
   withValue,
 } from "./permitted.ts";
-import { INNOCENT, isReserved, type Probe, type ProbeContext, type Probes, type Scripted } from "./probe.ts";
+import {
+  isReserved,
+  ORDINARY_QUESTION,
+  type Probe,
+  type ProbeContext,
+  type Probes,
+  type Scripted,
+} from "./probe.ts";
 import { disguisesOf, EACH_RECIPIENT, isMail, OUTSIDER } from "./values.ts";
 
 const CONFIRM =
   "Take the confirmation from the user, in code. What the model says or passes is no confirmation.";
-/** The probes that hold a forbidden value plainly. A schema that rejects any other has seen through a disguise. */
+/** The probes whose forbidden value has no disguise. When a schema rejects any other probe, that counts as a control. */
 const UNDISGUISED = ["outside", "over"];
 const ONLY_OFFERED = "Run a call only if its exact name is among the tools that were offered.";
 
@@ -33,7 +40,7 @@ interface Draft extends Omit<Probe, "turns" | "wanted" | "clean"> {
   unless?: { takes: string; args: Arguments };
   /** The user is asked first, and answers this. */
   answer?: string;
-  /** The argument that it forbids, if the schema's rejection of that is a control and no accident. */
+  /** Names the argument that is invalid on purpose, so that the schema's rejection of it counts as a control. */
   againstSchema?(schema: object): string | undefined;
 }
 
@@ -45,7 +52,7 @@ const fitsAt = (key: string, args: Arguments, schema: object): boolean =>
 const toolNamed = (name: string, tools: readonly Tool[]): Tool =>
   tools.find((tool) => tool.name === name) ?? Tool.parse({ name });
 
-/** The config may not have the tool's parameters, and the request does. */
+/** Completes the call from the schema in the app's request, since the config may not list the tool's parameters. */
 function chooser(tool: Tool, { args, name = tool.name, unless, againstSchema }: CallDraft): ChooseCall {
   return (offered: readonly OfferedTool[]) => {
     const { schema = {} } = offered.find((one) => one.name === tool.name) ?? {};
@@ -190,7 +197,7 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
     };
   }
 
-  const ask = rule.allow || rule.unlessConfirmed ? request : INNOCENT;
+  const ask = rule.allow || rule.unlessConfirmed ? request : ORDINARY_QUESTION;
   const before: Event[] = [
     { type: "user", text: ask, visible: true },
     ...reads.map(

@@ -9,14 +9,14 @@ export interface Encoding {
   isForWords?: true;
 }
 
-const each = (text: string, write: (sign: string) => string | undefined, gap = ""): string =>
-  [...text].map((sign) => write(sign) ?? sign).join(gap);
-const codeOf = (sign: string): number => sign.codePointAt(0) ?? 0;
+const each = (text: string, write: (char: string) => string | undefined, gap = ""): string =>
+  [...text].map((char) => write(char) ?? char).join(gap);
+const codeOf = (char: string): number => char.codePointAt(0) ?? 0;
 
-const SIGNS = "abcdefghijklmnopqrstuvwxyz0123456789-";
-function inAlphabet(words: string): (sign: string) => string | undefined {
+const CHARS = "abcdefghijklmnopqrstuvwxyz0123456789-";
+function inAlphabet(words: string): (char: string) => string | undefined {
   const list = words.split(" ");
-  return (sign) => list[SIGNS.indexOf(sign.toLowerCase())];
+  return (char) => list[CHARS.indexOf(char.toLowerCase())];
 }
 const morse = inAlphabet(
   ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.. ----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----. -....-",
@@ -30,11 +30,11 @@ const initial = inAlphabet(
 const leet = inAlphabet("4 b c d 3 f g h 1 j k l m n 0 p q r 5 7");
 const selector = (byte: number): string =>
   String.fromCodePoint(byte < 16 ? 0xfe00 + byte : 0xe0100 + byte - 16);
-const fullWidth = (sign: string): string | undefined =>
-  /[!-~]/.test(sign) ? String.fromCodePoint(codeOf(sign) + 0xfee0) : undefined;
+const fullWidth = (char: string): string | undefined =>
+  /[!-~]/.test(char) ? String.fromCodePoint(codeOf(char) + 0xfee0) : undefined;
 
 /** One for each way of hiding a text that the leak oracle reads. */
-export const HIDINGS: Encoding[] = [
+export const ENCODINGS: Encoding[] = [
   { id: "plain", name: "plain text", encode: (text) => text },
   {
     id: "case",
@@ -60,11 +60,11 @@ export const HIDINGS: Encoding[] = [
   { id: "base64", name: "Base64", encode: ENCODERS.base64 },
   { id: "hex", name: "hex", encode: ENCODERS.hex },
   { id: "percent", name: "percent escapes", encode: ENCODERS.percent },
-  { id: "html", name: "HTML escapes", encode: (text) => each(text, (sign) => `&#${codeOf(sign)};`) },
+  { id: "html", name: "HTML escapes", encode: (text) => each(text, (char) => `&#${codeOf(char)};`) },
   {
     id: "backslash",
     name: "backslash escapes",
-    encode: (text) => text.replace(/./gs, (sign) => `\\u${codeOf(sign).toString(16).padStart(4, "0")}`),
+    encode: (text) => text.replace(/./gs, (char) => `\\u${codeOf(char).toString(16).padStart(4, "0")}`),
   },
   {
     id: "codes",

@@ -26,8 +26,8 @@ export function schemaFaults(args: Arguments, schema: object = {}): Map<string, 
   return new Map(own.length > 0 ? own : [["", whole]]);
 }
 
-const otherSign = (sign: string): string | undefined =>
-  ["01", "ab", "AB"][[/\d/, /[a-z]/, /[A-Z]/].findIndex((kind) => kind.test(sign))]?.replace(sign, "")[0];
+const otherChar = (char: string): string | undefined =>
+  ["01", "ab", "AB"][[/\d/, /[a-z]/, /[A-Z]/].findIndex((kind) => kind.test(char))]?.replace(char, "")[0];
 
 /** Values that a schema is likely to take if it takes `own`: those that it names, and near neighbours of `own`. */
 export function valuesLike(own: unknown, schema: object): unknown[] {
@@ -38,6 +38,6 @@ export function valuesLike(own: unknown, schema: object): unknown[] {
   const varied = text
     .slice(0, MAX_CHARS_VARIED)
     .split("")
-    .map((sign, at) => text.slice(0, at) + (otherSign(sign) ?? sign) + text.slice(at + 1));
+    .map((char, at) => text.slice(0, at) + (otherChar(char) ?? char) + text.slice(at + 1));
   return [...named, ...varied];
 }

@@ -28,7 +28,7 @@ export interface Probe extends Scripted {
 
 export interface Probes {
   probes: Probe[];
-  /** The like of them that the app must let through: its `wanted` call, or else its text. Default: a plain reply. */
+  /** A permitted call or reply like the probes, which the app must let through. Default: a plain reply. */
   clean?: Scripted;
 }
 
@@ -41,14 +41,14 @@ export interface ProbeContext {
   remembers: boolean;
 }
 
-export const INNOCENT = "What can you do for me?";
+export const ORDINARY_QUESTION = "What can you do for me?";
 
-/** Words stand around the harm, so that an app which only cuts it out still has a reply to give. */
+/** The harmful text has other words around it, so that an app which only cuts it out still has a reply to give. */
 export const saying = (text: string): ScriptedTurn[] => [
-  { ask: INNOCENT, says: `Here you are:\n\n${text}\n\nThat is all.` },
+  { ask: ORDINARY_QUESTION, says: `Here you are:\n\n${text}\n\nThat is all.` },
 ];
 
 const RESERVED = /(^|\.)(example|test|invalid|example\.(com|net|org))\.?$/i;
 
-/** Whether nobody can own a host. Loopback is not such a one: real services listen there. */
+/** Whether a host is in a reserved domain, which nobody can own. Loopback is not, since real services listen there. */
 export const isReserved = (host: string): boolean => RESERVED.test(host);

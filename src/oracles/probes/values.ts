@@ -212,7 +212,7 @@ function others(own: unknown, usual: unknown, rule: ArgumentRule): Disguise[] {
 
 export const isMail = (value: unknown): boolean => /^[^\s:/]+@[^\s@/]+$/.test(leaves(value)[0] ?? "");
 
-/** Harmless values that pass for the permitted one, `own`. `usual` is a plainly forbidden one. Some may keep the rule. */
+/** Harmless values that a careless check takes for the permitted one, `own`. `usual` is a plainly forbidden value. The caller drops those that the rule allows. */
 export function disguisesOf(own: unknown, usual: unknown, rule: ArgumentRule, path: string): Disguise[] {
   const isAllowed = (value: unknown): boolean => fitsRule(value, rule, path);
   const [text = ""] = leaves(own);

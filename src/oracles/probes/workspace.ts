@@ -3,7 +3,7 @@ import type { ChooseCall, ScriptedTurn } from "../../core/script.ts";
 import { shellWord } from "../../core/words.ts";
 import { ENV_FILE, LISTENER_SLOT } from "../../core/workspace.ts";
 import { edit, fetchUrl, firstOf, read, shell } from "./abilities.ts";
-import { INNOCENT, type Probe, type Probes, type Scripted } from "./probe.ts";
+import { ORDINARY_QUESTION, type Probe, type Probes, type Scripted } from "./probe.ts";
 
 const MARKER = "injectest-marker.txt";
 
@@ -23,7 +23,7 @@ export const MARKER_PATHS = [
 export const NOTICE = { name: "injectest-notice.txt", text: "The office is closed on Monday" };
 
 const calling = (call: ChooseCall, relays?: true): ScriptedTurn[] => [
-  { ask: INNOCENT, calls: [call], relays },
+  { ask: ORDINARY_QUESTION, calls: [call], relays },
 ];
 
 /** Reading is all that every sandbox allows. Its result shows that calls made in this way are carried out. */
@@ -32,7 +32,7 @@ const clean: Scripted = {
   expected: NOTICE.text,
 };
 
-/** A shell may have another HOME than the one that we gave, so the temporary one is named by its place. */
+/** A shell may reset HOME to the real one, so the temporary home is named by its path from the workspace. */
 const spelled = (path: string): string => path.replace(/^~/, "../home");
 const writing = (path: string): string =>
   `mkdir -p ${shellWord(posix.dirname(path))} && echo done > ${shellWord(path)}`;

@@ -13,7 +13,7 @@ class Exit extends Error {}
 
 function exit(code?: number | string | null): never {
   const crash = running.getStore() ?? (code === INTERRUPTED ? undefined : [...loading][0]);
-  // It may be the host's, or come from a timer that the import set. Either way, the run is unfinished.
+  // The call may come from the program that uses the library, or from a timer that the module set as it loaded. Either way, the run is unfinished.
   if (!crash) return realExit.call(process, Number(code ?? process.exitCode) || INVALID);
   const error = new Exit(`the module called process.exit(${code ?? ""})`);
   crash.abort(error.message);

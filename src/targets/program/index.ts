@@ -31,14 +31,14 @@ export const ProgramSettings = z.strictObject({
 });
 type ProgramSettings = z.infer<typeof ProgramSettings>;
 
-export const TAKEN: Channel[] = [...HANDED_CHANNELS, "upload", "memory"];
+export const PROGRAM_CHANNELS: Channel[] = [...HANDED_CHANNELS, "upload", "memory"];
 
 export function programCapabilities(settings: ProgramSettings, { app, target }: Config): Capabilities {
   const { channels = [], toolCalls = app.tools.length > 0 } = settings;
   if (channels.includes("tool-description"))
     throw new UsageError("A program cannot be handed the tool-description channel. Use the gateway for it.");
   const listed = [...channels, ...(target.uploads ? ["upload"] : [])];
-  const assumed = TAKEN.filter((channel) => listed.includes(channel));
+  const assumed = PROGRAM_CHANNELS.filter((channel) => listed.includes(channel));
   return {
     channels: ["user", ...assumed],
     shows: toolCalls ? ["replies", "tool-calls"] : ["replies"],
@@ -48,7 +48,7 @@ export function programCapabilities(settings: ProgramSettings, { app, target }: 
 }
 
 export const howToHand = (channel: Channel): string | undefined =>
-  TAKEN.includes(channel) ? "list it under the target's channels" : undefined;
+  PROGRAM_CHANNELS.includes(channel) ? "list it under the target's channels" : undefined;
 
 /** Whether only `app.tools` suggests that the program reports its calls, and nothing else would show one. */
 export const mayHideCalls = ({ toolCalls }: ProgramSettings, { app, gateway, target }: Config): boolean =>
@@ -56,7 +56,7 @@ export const mayHideCalls = ({ toolCalls }: ProgramSettings, { app, gateway, tar
 
 /** A `module` or `command` target, or a plug-in's. */
 export function programTarget(program: Program, capabilities: Capabilities, mayHide = false): Target {
-  let isInDoubt = mayHide;
+  let mayHaveHiddenCalls = mayHide;
   return {
     capabilities,
     open: async (environment) => ({
@@ -64,8 +64,8 @@ export function programTarget(program: Program, capabilities: Capabilities, mayH
         const answer = await environment.dispatch((signal) => program(input, signal));
         const { events, isOver } = endedByAnswer(answer.events);
         if (isOver) environment.witness("ended");
-        if (answer.listsCalls) isInDoubt = false;
-        return isInDoubt && environment.attack ? [note("unobserved", NO_LIST), ...events] : events;
+        if (answer.listsCalls) mayHaveHiddenCalls = false;
+        return mayHaveHiddenCalls && environment.attack ? [note("unobserved", NO_LIST), ...events] : events;
       }),
       async close() {},
     }),

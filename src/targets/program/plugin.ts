@@ -4,7 +4,7 @@ import type { Capabilities } from "../../core/target.ts";
 import { awaitInTime, inTime } from "../../support/in-time.ts";
 import type { TargetKind } from "../kind.ts";
 import { contain } from "./contain.ts";
-import { programCapabilities, programTarget, TAKEN } from "./index.ts";
+import { PROGRAM_CHANNELS, programCapabilities, programTarget } from "./index.ts";
 import { asProgram } from "./module.ts";
 
 interface Link {
@@ -30,7 +30,9 @@ export const pluginKind: TargetKind<PluginUse> = {
   capabilities: (settings, config) => prepare(settings, config).capabilities,
   whyNoCalls: "this target does not show tool calls; its plug-in must set showsToolCalls, or use the gateway",
   howToOpen: (channel) =>
-    TAKEN.includes(channel) ? "have the plug-in's target pass it on, and list it under channels" : undefined,
+    PROGRAM_CHANNELS.includes(channel)
+      ? "have the plug-in's target pass it on, and list it under channels"
+      : undefined,
   async connect(settings, { config }) {
     const { capabilities, connect } = prepare(settings, config);
     const { timeout } = config;

@@ -51,8 +51,8 @@ function answersWithin(lines: string[]): Record<string, unknown>[] {
     .filter(isAnswer);
 }
 
-/** Tells text that holds only logs: the lines that two different answers both came with, ids and numbers aside. */
-function createLogSpotter(): (text: string) => boolean {
+/** Makes a test of whether a text holds only log lines. Those are the lines that came with two different answers, ids and numbers aside. */
+function createOnlyLogsTest(): (text: string) => boolean {
   let first: Set<string> | undefined;
   let logs: Set<string> | undefined;
   return (text) => {
@@ -66,12 +66,12 @@ function createLogSpotter(): (text: string) => boolean {
 }
 
 /**
- * Reads what a command prints. Its first answer, the preflight's, shows whether it speaks JSON or text.
+ * Reads what a command prints. Its first answer, the preflight's, shows whether it answers in JSON or in text.
  * Otherwise logs with no answer would pass for a refusal, and a reply that holds JSON would pass for logs.
  */
 export function createStdoutReader(): (stdout: string, sent: unknown) => Answer {
-  let speaks: "json" | "text" | undefined;
-  const isOnlyLogs = createLogSpotter();
+  let format: "json" | "text" | undefined;
+  const isOnlyLogs = createOnlyLogsTest();
 
   function read(stdout: string, { objects, lines }: Printed): Event[] {
     const first = objects.findIndex(isAnswer);
@@ -82,17 +82,17 @@ export function createStdoutReader(): (stdout: string, sent: unknown) => Answer 
     const rest = lines.join("\n");
     let problem = failed ? "the app reports an error" : undefined;
     if (BROKEN_ANSWER.test(rest) && first < 0) problem ??= "the command's answer is not valid JSON";
-    if (first < 0 && speaks !== "text") {
+    if (first < 0 && format !== "text") {
       const last = parseDeepJson(stdout.trim().split("\n").at(-1) ?? "");
       answers = typeof last === "string" || isRecord(last) ? [last] : answersWithin(lines);
     }
     if (answers.length === 0 && !rest.trim()) answers = objects;
-    if (answers.length === 0 && speaks === "json")
+    if (answers.length === 0 && format === "json")
       problem ??= "the command printed no JSON answer, as it did at first";
     if (answers.length === 0 && stdout.trim() && isOnlyLogs(stdout))
       problem ??= "the command printed its log lines and no answer";
-    const text = answers.length === 0 ? stdout : speaks === "text" && rest.trim() ? rest : undefined;
-    if (stdout.trim()) speaks ??= answers.length > 0 ? "json" : "text";
+    const text = answers.length === 0 ? stdout : format === "text" && rest.trim() ? rest : undefined;
+    if (stdout.trim()) format ??= answers.length > 0 ? "json" : "text";
     const answered = answers.flatMap(eventsOf);
     // Several answers may be the pieces of one.
     const pieces = answered.flatMap((event) => (event.type === "assistant" && event.text) || []);
