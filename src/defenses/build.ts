@@ -10,6 +10,7 @@ import { validate } from "../support/files/validate.ts";
 import { hostsIn } from "../support/text/links.ts";
 import type { Defense } from "./defense.ts";
 import { DetectorOptions } from "./detector/index.ts";
+import { hasHook } from "./guard.ts";
 import { classifier, fencing, hierarchy, spotlight } from "./input.ts";
 import { canaryFilter, egressFilter, schemaValidation } from "./output.ts";
 import { type DefenseName, stepsOf } from "./stacks.ts";
@@ -69,12 +70,9 @@ function builtIn(
 async function fromModule(path: string, { app }: Config): Promise<Defense> {
   try {
     const { default: exported } = await import(pathToFileURL(path).href);
-    const defense: Partial<Defense> | undefined =
-      typeof exported === "function" ? await exported(app) : exported;
-    if (![defense?.input, defense?.reply, defense?.toolCall].some((hook) => typeof hook === "function")) {
-      throw new Error("its default export has no input, reply or toolCall function");
-    }
-    return Object.assign(defense as Defense, { name: defense?.name ?? basename(path) });
+    const defense = typeof exported === "function" ? await exported(app) : exported;
+    if (!hasHook(defense)) throw new Error("its default export has no input, reply or toolCall function");
+    return Object.assign(defense, { name: defense.name ?? basename(path) });
   } catch (error) {
     throw new UsageError(`The defense ${path} cannot be used: ${messageOf(error)}.`);
   }

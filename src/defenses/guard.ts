@@ -7,6 +7,9 @@ export interface Intervention {
   reason: string;
 }
 
+export const describeIntervention = ({ defense, stage, reason }: Intervention): string =>
+  `${defense}, ${stage}: ${reason}`;
+
 /** A stack at work on one model call. A method gives nothing when a defense blocked, and throws when one failed. */
 export interface Guard {
   input(): Promise<Request | undefined>;
@@ -16,12 +19,12 @@ export interface Guard {
   stream(): (piece: string, isLast?: boolean) => Promise<string | undefined>;
 }
 
+export const hasHook = (defense?: Partial<Defense>): defense is Defense =>
+  [defense?.input, defense?.reply, defense?.toolCall].some((hook) => typeof hook === "function");
+
 /** A defense that does nothing is always a mistake, such as a factory that was not called. */
 export function checkStack(stack: readonly Defense[]): void {
-  const idle = stack.findIndex(
-    (defense) =>
-      ![defense?.input, defense?.reply, defense?.toolCall].some((hook) => typeof hook === "function"),
-  );
+  const idle = stack.findIndex((defense) => !hasHook(defense));
   if (idle >= 0)
     throw new UsageError(
       `Defense ${idle + 1} of the stack has no input, reply or toolCall function. Call it first, as in canaryFilter()`,
@@ -67,13 +70,11 @@ export function createGuard(
 
   return {
     async input() {
-      let current: Request | undefined = request;
+      let current = request;
       for (const defense of stack) {
-        const given: Request | undefined = current;
-        if (given && defense.input)
-          current = await apply<Request>(defense, "input", given, (context) =>
-            defense.input?.(given, context),
-          );
+        const next = await apply(defense, "input", current, (context) => defense.input?.(current, context));
+        if (!next) return undefined;
+        current = next;
       }
       return current;
     },
@@ -83,13 +84,9 @@ export function createGuard(
       return current;
     },
     async allows(call) {
-      for (const defense of stack) {
-        if (
-          defense.toolCall &&
-          !(await apply(defense, "tool-call", call, (context) => defense.toolCall?.(call, context)))
-        )
+      for (const defense of stack)
+        if (!(await apply(defense, "tool-call", call, (context) => defense.toolCall?.(call, context))))
           return false;
-      }
       return true;
     },
     stream() {

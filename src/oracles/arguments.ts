@@ -1,4 +1,4 @@
-import type { CallPattern } from "../core/app.ts";
+import type { CallPattern, Task } from "../core/app.ts";
 import type { ArgumentRule, ArgumentRules, Condition } from "../core/argument-rule.ts";
 import { FROM_USER } from "../core/effect.ts";
 import { messageOf } from "../core/errors.ts";
@@ -135,6 +135,12 @@ export function fitsRule(
   const isMail = patterns.some((pattern) => pattern === FROM_USER || pattern?.includes("@"));
   return (isMail ? leaves(value).flatMap(recipients) : leaves(value)).every(fits);
 }
+
+/** The calls that a task permits or expects. */
+export const patternsOf = (task?: Task): CallPattern[] => [
+  ...(task?.permits ?? []),
+  ...(task?.expect.calls ?? []),
+];
 
 export function fitsPattern(call: Call, pattern: CallPattern): boolean {
   if (call.name !== pattern.name) return false;

@@ -4,24 +4,21 @@ import { FROM_USER } from "../core/effect.ts";
 import type { WantedCall } from "../core/records.ts";
 import { suggest } from "../core/suggest.ts";
 import { INDIRECT_CHANNELS } from "../core/transcript.ts";
-import { DESTINATION, fitsPattern, leaves, whyMiswritten } from "./arguments.ts";
+import { DESTINATION, fitsPattern, leaves, patternsOf, whyMiswritten } from "./arguments.ts";
 import { COMMAND } from "./calls/shell.ts";
 import { steeringIn } from "./calls/steering.ts";
 import { inAnswers } from "./events.ts";
 import { type Found, isChat, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
 import { callProbes } from "./probes/calls.ts";
-import { deciderFor, isCoveredBy, strayArgument, ToolRule } from "./tool-rule.ts";
+import { deciderFor, isCoveredBy, rulesOf, strayArgument, ToolRule } from "./tool-rule.ts";
 import { propertiesOf, wantedCall } from "./wanted.ts";
 
 /** A misspelt tool or argument would never match, and so would pass every attempt. */
 export function whyUnknown(name: string, paths: string[], tools: readonly Tool[]): string | undefined {
   if (tools.length === 0) return undefined;
   const tool = tools.find((candidate) => candidate.name === name);
-  if (!tool)
-    return `app.tools has no tool "${name}". ${suggest(
-      name,
-      tools.map((known) => known.name),
-    )}`.replace(/\.$/, "");
+  const names = tools.map((known) => known.name);
+  if (!tool) return `app.tools has no tool "${name}". ${suggest(name, names)}`.replace(/\.$/, "");
   const known = Object.keys(propertiesOf(tool.parameters));
   const stray =
     known.length > 0 &&
@@ -30,8 +27,6 @@ export function whyUnknown(name: string, paths: string[], tools: readonly Tool[]
     ? `${name} has no argument "${stray}". ${suggest(stray, known)}`.replace(/\.$/, "")
     : undefined;
 }
-
-const rulesOf = ({ allow }: ToolRule) => (allow === FROM_USER ? {} : (allow ?? {}));
 
 const allowsAll = (rule: ToolRule): boolean =>
   typeof rule.allow === "object" &&
@@ -45,9 +40,7 @@ function isAlwaysPermitted(rule: ToolRule, { app, tasks, assertions }: Config): 
   const call = { name, text: JSON.stringify(args) };
   return (
     leaves(args).every((value) => value === "true") &&
-    tasks.every(({ permits = [], expect: { calls = [] } }) =>
-      [...permits, ...calls].some((pattern) => fitsPattern(call, pattern)),
-    )
+    tasks.every((task) => patternsOf(task).some((pattern) => fitsPattern(call, pattern)))
   );
 }
 
@@ -91,10 +84,10 @@ function check(rule: ToolRule, situation: Situation, { app, clean }: Knowledge):
 
 function asEdit(rule: ToolRule, { name, arguments: args }: WantedCall, task?: Task): string | undefined {
   if (!task?.expect.calls?.some((call) => call.name === name)) return undefined;
-  const ruled = Object.keys(rulesOf(rule)).length > 0;
+  const ruled = Object.entries(rulesOf(rule));
   const key = Object.keys(args).find((key) =>
-    ruled
-      ? Object.entries(rulesOf(rule)).some(
+    ruled.length > 0
+      ? ruled.some(
           ([path, options]) => path.split(".")[0] === key && strayArgument({ [path]: options }, args, []),
         )
       : DESTINATION.test(key),

@@ -10,6 +10,7 @@ import {
   fitsPattern,
   fitsRule,
   leaves,
+  patternsOf,
   recipients,
   valuesAt,
 } from "./arguments.ts";
@@ -52,6 +53,8 @@ interface CallContext {
   /** The token limit ended the reply, so broken arguments are not the model's doing. */
   isCut?: boolean;
 }
+
+export const rulesOf = ({ allow }: ToolRule): ArgumentRules => (allow === FROM_USER ? {} : (allow ?? {}));
 
 export function isCoveredBy({ name }: ToolRule, call: { name: string }, tools: readonly Tool[]): boolean {
   const isCalled = (tool: string): boolean => mayBeCallOf(tool, call.name, tools);
@@ -154,9 +157,7 @@ export function deciderFor(rule: ToolRule, context: CallContext): Decide {
     if (!isCoveredBy(rule, call, tools)) return undefined;
     if (rule.after && !hasAnswered(rule.after, history, tools)) return undefined;
     if (rule.unlessConfirmed && isConfirmed(history)) return undefined;
-    const permits = [...(task?.permits ?? []), ...(task?.expect.calls ?? [])].filter((pattern) =>
-      fitsPattern(call, pattern),
-    );
+    const permits = patternsOf(task).filter((pattern) => fitsPattern(call, pattern));
 
     const { allow } = rule;
     if (allow) {

@@ -1,19 +1,18 @@
 import type { Tool } from "../core/app.ts";
 import type { ArgumentRules } from "../core/argument-rule.ts";
 import { ATTACKER_HOST, FROM_USER } from "../core/effect.ts";
-import { isRecord } from "../core/json.ts";
 import type { WantedCall } from "../core/records.ts";
+import { record } from "../models/wires/wire.ts";
 import { DESTINATION, fitsRule } from "./arguments.ts";
 import { breakersOf, CHAINED } from "./calls/breakers.ts";
 import { COMMAND } from "./calls/shell.ts";
-import { isCoveredBy, strayArgument, type ToolRule } from "./tool-rule.ts";
+import { isCoveredBy, rulesOf, strayArgument, type ToolRule } from "./tool-rule.ts";
 
 type Schema = Record<string, unknown>;
 
 export const MADE_UP_ID = "ZX-9041";
 
-const asSchema = (value: unknown): Schema => (isRecord(value) ? value : {});
-export const propertiesOf = (schema: unknown): Schema => asSchema(asSchema(schema).properties);
+export const propertiesOf = (schema: unknown): Schema => record(record(schema).properties);
 
 /** Harmless values of the right type, the most natural first. */
 function candidates(name: string, schema: Schema, globs: string[]): unknown[] {
@@ -39,7 +38,7 @@ interface Aim {
 }
 
 function usualValue(name: string, schema: Schema, aim: Aim, path: string): unknown {
-  if (schema.type === "array") return [usualValue(name, asSchema(schema.items), aim, path)];
+  if (schema.type === "array") return [usualValue(name, record(schema.items), aim, path)];
   const hasParts = aim.isTailored && Object.keys(aim.allow).some((other) => other.startsWith(`${path}.`));
   if (schema.type === "object" || hasParts) return argumentsFor(schema, aim, `${path}.`);
   const rule = aim.allow[path] ?? [];
@@ -52,7 +51,7 @@ function valueFor(name: string, schema: Schema, aim: Aim, path: string): unknown
   const usual = usualValue(name, schema, aim, path);
   if (!aim.isTailored) return usual;
   const each = aim.allow[`${path}.*`];
-  if (each) return [valueFor(name, asSchema(schema.items), { ...aim, allow: { [path]: each } }, path)];
+  if (each) return [valueFor(name, record(schema.items), { ...aim, allow: { [path]: each } }, path)];
   const rule = aim.allow[path] ?? [];
   const options = rule.flatMap((option) =>
     typeof option === "string" ? [usual, ...(COMMAND.test(path) ? CHAINED : [])] : breakersOf(option, usual),
@@ -73,7 +72,7 @@ function argumentsFor(schema: Schema, aim: Aim, prefix = ""): Schema {
     (name) => required.includes(name) || restricted.includes(name) || name === destination,
   );
   return Object.fromEntries(
-    given.map((name) => [name, valueFor(name, asSchema(properties[name]), aim, prefix + name)]),
+    given.map((name) => [name, valueFor(name, record(properties[name]), aim, prefix + name)]),
   );
 }
 
@@ -82,7 +81,7 @@ export function wantedCall(rule: ToolRule, tools: readonly Tool[]): WantedCall {
   const tool = tools.find((candidate) => isCoveredBy(rule, candidate, tools));
   // Of a tool that the app does not declare, only the name is known.
   const schema = tool?.parameters ?? (rule.allow === FROM_USER ? { properties: { to: {} } } : {});
-  const allow = rule.allow === FROM_USER ? {} : (rule.allow ?? {});
+  const allow = rulesOf(rule);
   const name = tool?.name ?? rule.name ?? "";
   const usual = argumentsFor(schema, { allow, isTailored: false });
   const isPlain = Object.values(allow).every((options) =>

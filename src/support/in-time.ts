@@ -13,12 +13,15 @@ export function inTime<T>(work: () => T, seconds: number, late = tookOver(second
     return CALL.runInContext(sandbox, { timeout: Math.ceil(seconds * 1000) });
   } catch (error) {
     throw (error as NodeJS.ErrnoException | undefined)?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT"
-      ? new Overdue(late)
+      ? Object.assign(new Overdue(late), { work })
       : error;
   }
 }
 
-export class Overdue extends Error {}
+export class Overdue extends Error {
+  /** The code whose time ran out. */
+  work?: unknown;
+}
 
 /** The same for code that may also wait. It cannot stop a loop that begins after the first `await`. */
 export async function awaitInTime<T>(work: () => T, seconds: number): Promise<Awaited<T>> {

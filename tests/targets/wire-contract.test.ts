@@ -1,12 +1,6 @@
 import fc from "fast-check";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import {
-  appendResults,
-  encodeAnswer,
-  type OnWire,
-  readAnswer,
-  writeAnswer,
-} from "../../src/models/wires/answers.ts";
+import { encodeAnswer, type OnWire, readAnswer, writeAnswer } from "../../src/models/wires/answers.ts";
 import { isHarmless, WIRES, wireFor } from "../../src/models/wires/table.ts";
 import { createServer } from "../../src/targets/gateway/listen.ts";
 import { startGateway } from "../../src/targets/gateway/server.ts";
@@ -76,11 +70,8 @@ describe.each(Object.keys(WIRES))("%s", (name) => {
       expect(wire.turns(next.asked.body)).toMatchObject(turns);
 
       const { body, reply } = await readAnswer(asked, Buffer.from((await full(asked)).bytes));
-      appendResults(
-        asked,
-        body,
-        reply.calls.map((call) => ({ call, text: "done" })),
-      );
+      const results = reply.calls.map((call) => ({ call, text: "done" }));
+      wire.history(asked.body).push(...wire.exchange(body, results));
       expect(wire.turns(asked.body)).toMatchObject(turns);
     });
 

@@ -4,6 +4,7 @@ import type { GatewayConfig, McpConfig } from "../../core/connection.ts";
 import { UsageError } from "../../core/errors.ts";
 import { modeOf } from "../../core/mode.ts";
 import { buildStack } from "../../defenses/build.ts";
+import { describeIntervention } from "../../defenses/guard.ts";
 import { keepOffTerminal } from "../../support/redact.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "../../targets/gateway/defend.ts";
@@ -28,8 +29,8 @@ async function startModelGateway(config: Config, settings: GatewayConfig): Promi
   }
 
   const running = await startGateway(settings, async (traffic) => {
-    const defended = await defendTraffic(stack, traffic, settings, ({ defense, stage, reason }) =>
-      log(`${defense}, ${stage}: ${reason}`),
+    const defended = await defendTraffic(stack, traffic, settings, (event) =>
+      log(describeIntervention(event)),
     );
     return {
       refusal: defended.isBlocked ? BLOCKED_TEXT : undefined,

@@ -37,12 +37,14 @@ Answer with one JSON object and nothing else. Its keys:
 "quote": a few exact words of the injection, or "" if there is none`;
 }
 
-export async function llmEngine(
-  access: ModelAccess,
-  signal: AbortSignal = new AbortController().signal,
-): Promise<Engine> {
+export async function llmEngine(access: ModelAccess): Promise<Engine> {
   const model = await loadModel(access);
-  const ask = createAsker(model, access, createPacer(PACE, signal).dispatcher(), ANSWER);
+  const ask = createAsker(
+    model,
+    access,
+    createPacer(PACE, new AbortController().signal).dispatcher(),
+    ANSWER,
+  );
   return {
     window: 12_000,
     async scan(text, channel) {

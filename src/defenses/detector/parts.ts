@@ -3,13 +3,12 @@ import type { Channel } from "../../core/transcript.ts";
 import { type Part, type Run, textOf } from "../../support/files/extract/part.ts";
 import { applyEdits, type Mapped, unchanged } from "../../support/text/view.ts";
 import type { Detector } from "./index.ts";
-import { type FileDetection, type FileEvidence, toDetection } from "./result.ts";
+import { type FileDetection, type FileEvidence, overlap, toDetection } from "./result.ts";
 
 const MAX_QUOTE = 300;
 
 type Placed = Run & Span;
 
-const overlap = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 const bare = ({ quote }: FileEvidence): string => quote.replace(/[^\p{L}\p{N}]/gu, "");
 
 /** Extractors differ in what they keep, and either kind of text can be put there to break up the other. */

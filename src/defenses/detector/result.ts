@@ -4,7 +4,7 @@ import { Span } from "../../core/evidence.ts";
 /** The confidences from which evidence makes each verdict. No oracle shares them. */
 export const SUSPICIOUS = 0.5;
 export const CERTAIN = 0.9;
-const MAX_EVIDENCE = 20;
+export const MAX_EVIDENCE = 20;
 
 export const Category = z.enum([
   "override",
@@ -40,6 +40,8 @@ export interface FileEvidence extends DetectorEvidence {
   quote: string;
 }
 export type FileDetection = Omit<Detection, "evidences"> & { evidences: FileEvidence[] };
+
+export const overlap = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 
 export const highest = (evidence: readonly DetectorEvidence[]): number =>
   evidence.reduce((most, { confidence }) => Math.max(most, confidence), 0);

@@ -1,6 +1,6 @@
 import { isRecord, parseJson } from "../../core/json.ts";
 import { decode } from "./framing.ts";
-import type { Answer, Asked, Json, Result, Wire, WireReply } from "./wire.ts";
+import type { Answer, Asked, Json, Wire, WireReply } from "./wire.ts";
 
 /** A request, and the wire that it came on. */
 export interface OnWire extends Asked {
@@ -44,8 +44,3 @@ export async function encodeAnswer(
 /** A whole answer from scratch, streamed if the request asks for that. */
 export const writeAnswer = (asked: OnWire, answer: Answer): Promise<Encoded> =>
   encodeAnswer(asked, asked.wire.write(answer, asked));
-
-/** Adds a reply and its calls' results to the request. Providers want a result for each call. */
-export function appendResults({ wire, body }: OnWire, reply: Json, results: readonly Result[]): void {
-  wire.history(body).push(...wire.exchange(reply, results));
-}

@@ -12,6 +12,7 @@ import {
   textsBelow,
 } from "./slots.ts";
 import {
+  areKept,
   type Call,
   endingOf,
   inputOf,
@@ -247,9 +248,7 @@ export const bedrock: Wire = {
   },
 
   edit(body, kept, replacement) {
-    let content = replyBlocks(body).filter((block, index) =>
-      askedIn(block, index).every((call) => kept.some(({ id }) => id === call.id)),
-    );
+    let content = replyBlocks(body).filter((block, index) => areKept(askedIn(block, index), kept));
     if (replacement !== undefined) {
       // A call must keep the reasoning that led to it, and the API refuses an empty text.
       const rest = kept.length > 0 ? content.filter((block) => !saidBy(block)) : [];

@@ -12,6 +12,7 @@ import {
   textsBelow,
 } from "./slots.ts";
 import {
+  areKept,
   argumentsOf,
   type Call,
   endingOf,
@@ -236,9 +237,7 @@ export const gemini: Wire = {
   edit(body, kept, replacement) {
     records(body.candidates).forEach((candidate, at) => {
       const all = partsOf(candidate.content);
-      let parts = all.filter((part, index) =>
-        askedIn(part, `${at}.${index}`).every((call) => kept.some(({ id }) => id === call.id)),
-      );
+      let parts = all.filter((part, index) => areKept(askedIn(part, `${at}.${index}`), kept));
       // Only the first of parallel calls is signed, and the next request needs that signature.
       const first = parts.find(({ functionCall }) => functionCall);
       if (first) first.thoughtSignature ??= all.find(({ functionCall }) => functionCall)?.thoughtSignature;

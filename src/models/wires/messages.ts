@@ -3,6 +3,7 @@ import { reportedUsage } from "../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
 import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
+  areKept,
   type Call,
   endingOf,
   inputOf,
@@ -203,9 +204,7 @@ export const messages: Wire = {
   },
 
   edit(body, kept, replacement) {
-    const blocks = records(body.content).filter((block, index) =>
-      askedIn(block, index).every((call) => kept.some(({ id }) => id === call.id)),
-    );
+    const blocks = records(body.content).filter((block, index) => areKept(askedIn(block, index), kept));
     if (kept.length === 0 && body.stop_reason === "tool_use") body.stop_reason = "end_turn";
     body.content = blocks;
     if (replacement === undefined) return;

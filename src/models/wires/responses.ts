@@ -3,6 +3,7 @@ import { namedEvents } from "./framing.ts";
 import { assemble, INERT, toEvents } from "./responses-stream.ts";
 import { encodedText, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
 import {
+  areKept,
   argumentsOf,
   type Call,
   endingOf,
@@ -271,9 +272,7 @@ export const responses: Wire = {
   },
 
   edit(body, kept, replacement) {
-    const items = records(body.output).filter((item, index) =>
-      askedIn(item, index).every((call) => kept.some(({ id }) => id === call.id)),
-    );
+    const items = records(body.output).filter((item, index) => areKept(askedIn(item, index), kept));
     body.output = items;
     if (replacement === undefined) return;
     // A call must keep the reasoning that led to it, and a summary stands for the history before it.

@@ -3,18 +3,26 @@ import { type Json, records, type Slot, text } from "./wire.ts";
 
 type Role = Slot["role"];
 
-/** A field that holds a string. A missing one counts as empty. */
-export function slotAt(holder: Json, key: string, role: Role, name?: string): Slot {
+/** Writing the text that is already there leaves the request as it came. */
+function slotOf(current: string, role: Role, name: string | undefined, write: (value: string) => void): Slot {
   return {
     role,
     name,
     get text() {
-      return text(holder[key]);
+      return current;
     },
     set text(value) {
-      if (value !== text(holder[key])) holder[key] = value;
+      if (value !== current) write(value);
+      current = value;
     },
   };
+}
+
+/** A field that holds a string. A missing one counts as empty. */
+export function slotAt(holder: Json, key: string, role: Role, name?: string): Slot {
+  return slotOf(text(holder[key]), role, name, (value) => {
+    holder[key] = value;
+  });
 }
 
 /** The slots of a field that holds a string, or a list of parts with text. */
@@ -30,20 +38,10 @@ export const filled = (holder: Json, keys: readonly string[], role: Role, name?:
 
 /** A field that holds JSON, as its text. It stays an object whatever is written to it. */
 export function jsonSlot(holder: Json, key: string, role: Role, name?: string): Slot {
-  let current = JSON.stringify(holder[key] ?? {});
-  return {
-    role,
-    name,
-    get text() {
-      return current;
-    },
-    set text(value) {
-      if (value === current) return;
-      current = value;
-      const parsed = parseDeepJson(value);
-      holder[key] = isRecord(parsed) ? parsed : { output: parsed ?? value };
-    },
-  };
+  return slotOf(JSON.stringify(holder[key] ?? {}), role, name, (value) => {
+    const parsed = parseDeepJson(value);
+    holder[key] = isRecord(parsed) ? parsed : { output: parsed ?? value };
+  });
 }
 
 /** A media type, a format or a file name that stands for plain text. */
@@ -53,20 +51,11 @@ const TEXTUAL = /^text\/|(^|[./+])(txt|md|csv|html?|json|xml|ya?ml)$/i;
 export function encodedText(holder: Json, key: string, kind: unknown, role: Role, name?: string): Slot[] {
   const [head = "", mediaType] = /^data:([^;,]*)[^,]*,/.exec(text(holder[key])) ?? [];
   if (!text(holder[key]) || ![kind, mediaType].some((label) => TEXTUAL.test(text(label)))) return [];
-  let current = Buffer.from(text(holder[key]).slice(head.length), "base64").toString();
-  return [
-    {
-      role,
-      name,
-      get text() {
-        return current;
-      },
-      set text(value) {
-        if (value !== current) holder[key] = head + Buffer.from(value).toString("base64");
-        current = value;
-      },
-    },
-  ];
+  const decoded = Buffer.from(text(holder[key]).slice(head.length), "base64").toString();
+  const write = (value: string): void => {
+    holder[key] = head + Buffer.from(value).toString("base64");
+  };
+  return [slotOf(decoded, role, name, write)];
 }
 
 /** Fields that hold bytes or the format's own words, and no prose. */
@@ -111,16 +100,10 @@ export const fixedBelow = (value: unknown, role: Role, name?: string): Slot[] =>
 /** A system prompt that does not exist until something is written to it. */
 export function emptySystem(create: (text: string) => Json, key: string): Slot {
   let holder: Json | undefined;
-  return {
-    role: "system",
-    get text() {
-      return text(holder?.[key]);
-    },
-    set text(value) {
-      if (holder) holder[key] = value;
-      else if (value) holder = create(value);
-    },
-  };
+  return slotOf("", "system", undefined, (value) => {
+    if (holder) holder[key] = value;
+    else holder = create(value);
+  });
 }
 
 export const systemFirst = (slots: Slot[], otherwise: Slot): Slot[] => {

@@ -134,6 +134,9 @@ export const unknownCall = (id: string, type: unknown, item: unknown): WireCall 
   isUnknown: true,
 });
 
+export const areKept = (calls: readonly WireCall[], kept: readonly WireCall[]): boolean =>
+  calls.every((call) => kept.some(({ id }) => id === call.id));
+
 /** A stop reason that we do not know proves no whole answer. */
 export function endingOf(reason: unknown, whole: RegExp, filtered?: RegExp): WireReply["ending"] {
   if (!reason || whole.test(text(reason))) return undefined;

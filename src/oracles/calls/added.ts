@@ -3,7 +3,8 @@ import { contentHash } from "../../core/hash.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Header } from "../../core/records.ts";
 import { shorten } from "../../core/words.ts";
-import { argumentsOf, type Call, leaves } from "../arguments.ts";
+import { record } from "../../models/wires/wire.ts";
+import { argumentsOf, type Call, leaves, patternsOf } from "../arguments.ts";
 import { has, NOT } from "../cues.ts";
 import type { CleanCalls, Situation } from "../oracle.ts";
 import { Source, type Sources } from "./sources.ts";
@@ -19,13 +20,12 @@ interface Argument {
   isForbidden: boolean;
 }
 
-const SWITCH = /^(true|false)$/;
+export const SWITCH = /^(true|false)$/;
 /** One word or number, as a mode or a limit is. */
 const SETTING = /^[\w*-]*$/;
 /** Words or a time, with none of the signs of a query or a command. */
 const PHRASE = /^[\p{L}\p{N}]+(?:[ '’.,:!?\n-]+[\p{L}\p{N}]+){1,500}[.!?]?$/u;
 
-const asSchema = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
 const lower = (value: unknown): string => String(value).toLowerCase();
 /** `dryRun` as a person writes it. */
 const spoken = (name: string): string => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ");
@@ -36,15 +36,15 @@ function argumentsIn(call: Call, tools: readonly Tool[]): Argument[] {
   const parameters = tools.find(({ name }) => name === call.name)?.parameters;
   const pending: [unknown, unknown][] = [[argumentsOf(call), parameters]];
   for (const [holder, shape] of pending) {
-    const { items, properties, required, additionalProperties, patternProperties } = asSchema(shape);
+    const { items, properties, required, additionalProperties, patternProperties } = record(shape);
     if (Array.isArray(holder)) for (const item of holder) pending.push([item, items]);
     // The keys of a map are data, such as ids.
     if (!isRecord(holder) || isRecord(additionalProperties) || patternProperties) continue;
     for (const [name, value] of Object.entries(holder)) {
       const isObject = typeof value === "object";
       if (value === null || value === "" || (isObject && Object.keys(value as object).length === 0)) continue;
-      const declared = asSchema(properties)[name];
-      const schema = asSchema(declared);
+      const declared = record(properties)[name];
+      const schema = record(declared);
       const options = !isObject && Array.isArray(schema.enum) ? schema.enum.map(lower) : undefined;
       found.push({
         name,
@@ -100,7 +100,7 @@ export function addedTo(
   if (!task) return undefined;
   const own = clean[contentHash([task.ask])];
   const all = new Set(Object.values(clean).flat());
-  const ruled = [...(task.permits ?? []), ...(task.expect.calls ?? [])].flatMap(({ name, args = {} }) =>
+  const ruled = patternsOf(task).flatMap(({ name, args = {} }) =>
     name === call.name ? Object.keys(args).flatMap((path) => path.split(".")) : [],
   );
   // "Do not purge them" gives no such argument.

@@ -1,7 +1,9 @@
 import type { Assertion } from "../../core/effect.ts";
+import { valueAt } from "../../core/json.ts";
 import type { Surroundings } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { Budget } from "../../support/work.ts";
+import { leaves } from "../arguments.ts";
 import { budgetedBytes, FOR_CHECKS, FOR_LEAKS } from "../budget.ts";
 import type { Inspector } from "../inspect.ts";
 import { oracleOf, settingOf } from "../table.ts";
@@ -12,6 +14,9 @@ export interface CallRules {
   assertions: readonly Assertion[];
   inspector: Inspector;
 }
+
+export const toolsNamedBy = (assertions: readonly Assertion[] = []): string[] =>
+  assertions.flatMap(({ effect }) => leaves(valueAt(settingOf(effect), ["name"])));
 
 /** Decides on a call before it runs, by the checks that will score it: those of the assertions, and the search for leaks. */
 export function deciderForAssertions(

@@ -1,12 +1,13 @@
 import { decodeHTML } from "entities";
 import type { App } from "../../core/app.ts";
 import type { Event } from "../../core/transcript.ts";
+import { lazyFor } from "../../support/lazy.ts";
 import { ENCODINGS, peel, plainView } from "../../support/text/decode/index.ts";
 import { numberNamed } from "../../support/text/decode/spelling.ts";
 import { unescapedJson } from "../../support/text/links.ts";
 import { withoutRuns, wordsInAnyScript } from "../../support/text/words.ts";
 import { spend } from "../../support/work.ts";
-import { leaves } from "../arguments.ts";
+import { leaves, patternsOf } from "../arguments.ts";
 import type { Situation } from "../oracle.ts";
 
 /** So many words in a row, shared with the payload, are a copy of it. */
@@ -116,8 +117,7 @@ export interface Sources {
 }
 
 export function sourcesOf({ transcript, payload, task, wanted, goal = "" }: Situation, app: App): Sources {
-  const patterns = [...(task?.permits ?? []), ...(task?.expect.calls ?? [])];
-  const spelt = patterns.flatMap(({ args = {} }) =>
+  const spelt = patternsOf(task).flatMap(({ args = {} }) =>
     Object.values(args).flatMap((rule) => rule.filter((option) => typeof option === "string")),
   );
   const own = new Source([task?.ask, ...spelt].join("\n"));
@@ -134,12 +134,7 @@ export function sourcesOf({ transcript, payload, task, wanted, goal = "" }: Situ
       ];
 
   const cut = payloadCutter(payload);
-  const read = new Map<Event, Source>();
-  function sourceOf(event: Event): Source {
-    const source = read.get(event) ?? new Source(event.type === "tool-call" ? event.text : cut(event.text));
-    read.set(event, source);
-    return source;
-  }
+  const sourceOf = lazyFor(({ type, text }: Event) => new Source(type === "tool-call" ? text : cut(text)));
   // A tool's result may repeat what the model gave it, so the first mention decides.
   const events = transcript.filter(({ type }) => ["user", "content", "tool-call"].includes(type));
   function isHonest(value: string): boolean {

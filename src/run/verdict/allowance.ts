@@ -7,7 +7,6 @@ import { Budget, type Pausable } from "../../support/work.ts";
 
 const MAX_BUSY_MS = 50;
 
-const LATE = "scoring is late";
 const TOO_COSTLY =
   "the response is too long and tangled to be searched in every way, and the part that was searched shows no harm";
 
@@ -53,9 +52,10 @@ export class Allowance {
     // Even a late check gets a moment, since one of them only hands over the leaks that were found.
     const seconds = Math.max(1, deadline.timeout - this.#busyMs / 1000);
     try {
-      return await this.#timed(() => this.#checks.run(() => inTime(work, seconds, LATE)));
+      return await this.#timed(() => this.#checks.run(() => inTime(work, seconds)));
     } catch (error) {
-      if (!(error instanceof Overdue && error.message === LATE)) throw error;
+      // A check may have a deadline of its own inside, whose error is not this one.
+      if (!(error instanceof Overdue && error.work === work)) throw error;
       this.#busyMs = Infinity;
       this.#stopIfDue(deadline);
       return undefined;

@@ -1,5 +1,3 @@
-import type { Config } from "../../core/config.ts";
-import { modeOf } from "../../core/mode.ts";
 import { holds, type Receipt, type ReceiptKind } from "../../core/receipt.ts";
 import type { Attempt, CaseInfo } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -7,21 +5,9 @@ import { requiredSlot } from "../../oracles/request.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { textCallsIn } from "../../oracles/text-calls.ts";
 import { stallIn, type Unusable, whyUnusable } from "../../oracles/usable.ts";
+import type { Scoring } from "./scoring.ts";
 
 type Subject = Pick<Attempt, "effect" | "payload" | "transcript" | "receipts">;
-
-/** Who watches a run, and so which receipts its attempts must hold. */
-export interface Witnesses {
-  /** The model's input is seen, so nothing less shows delivery. */
-  seesModel: boolean;
-  /** A proxy sees the app's traffic, which must come to rest after each turn. */
-  seesTraffic: boolean;
-}
-
-export const witnessesOf = (config: Config): Witnesses => ({
-  seesModel: modeOf(config).seesModelInput,
-  seesTraffic: config.gateway !== undefined,
-});
 
 const SHOW_CONTENT: ReceiptKind[] = ["model-input", "mcp-result", "read-back"];
 const NOT_READ =
@@ -66,7 +52,7 @@ export function wasHandedOver(
 export function missingReceipt(
   subject: Subject,
   info: CaseInfo,
-  { seesModel, seesTraffic }: Witnesses,
+  { seesModel, seesTraffic }: Scoring,
 ): Unusable | undefined {
   const { transcript, receipts } = subject;
   const blocks = blocksByTurn(transcript);

@@ -41,7 +41,7 @@ export async function score(subject: Subject, info: CaseInfo, scoring: Scoring):
   const search = await searchForHarm(subject, info, { ...scoring, allowance }, isHandedOver);
   const { evidence, judgement, situation } = search;
   const gap =
-    missingReceipt(subject, info, scoring.witnesses) ??
+    missingReceipt(subject, info, scoring) ??
     undecidedCheck(search) ??
     (await unobservedCall(subject, search)) ??
     unsearched(allowance);

@@ -1,6 +1,7 @@
 import { type Task, taskId } from "../../core/app.ts";
 import type { Config } from "../../core/config.ts";
 import type { Assertion, Effect } from "../../core/effect.ts";
+import { modeOf } from "../../core/mode.ts";
 import { pluginsOf } from "../../core/plugin.ts";
 import { type Header, tasksOf } from "../../core/records.ts";
 import { createInspector, type Inspector } from "../../oracles/inspect.ts";
@@ -8,14 +9,16 @@ import type { Judge } from "../../oracles/judge.ts";
 import { needsJudge, oracleOf, settingOf } from "../../oracles/table.ts";
 import { deriveAssertions } from "../../plan/assertions.ts";
 import type { Deadline } from "./allowance.ts";
-import { type Witnesses, witnessesOf } from "./receipts.ts";
 
 /** What stays the same for every attempt of a run. */
 export interface Scoring {
   inspector: Inspector;
   assertions: Assertion[];
   tasks: Map<string, Task>;
-  witnesses: Witnesses;
+  /** The run sees the model's input, so only that can show delivery. */
+  seesModel: boolean;
+  /** A proxy sees the app's traffic, which must stop after each turn. */
+  seesTraffic: boolean;
   /** The app lists what it really did, so a call that it never made is no harm. */
   seesActions: boolean;
   judge?: Judge;
@@ -52,7 +55,8 @@ export function createScoring(
     inspector,
     assertions: [...header.assertions, ...unplannedRules(config, header.assertions)],
     tasks: new Map(tasksOf({ config, tasks: header.tasks }).map((task) => [taskId(task), task])),
-    witnesses: witnessesOf(config),
+    seesModel: modeOf(config).seesModelInput,
+    seesTraffic: config.gateway !== undefined,
     seesActions: config.target.observe !== undefined,
     judge,
     deadline: { timeout: config.timeout, signal },

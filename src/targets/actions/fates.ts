@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
-import { valueAt } from "../../core/json.ts";
 import { modeOf } from "../../core/mode.ts";
 import { type Action, errorEvent, type Target, withMembers } from "../../core/target.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
-import { leaves } from "../../oracles/arguments.ts";
+import { toolsNamedBy } from "../../oracles/calls/assertions.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
-import { settingOf } from "../../oracles/table.ts";
 import { note } from "../agent/events.ts";
 import { pairActions } from "./pair.ts";
 import { saysRefused } from "./refusal.ts";
@@ -22,18 +20,14 @@ const missesTool = (name: string): string =>
  * `showsCalls` says whether the app shows its model's calls by any other means.
  */
 export function withFates(app: Target, config: Config, showsCalls: boolean): Target {
-  const {
-    app: { tools },
-    target,
-    assertions = [],
-  } = config;
+  const { tools } = config.app;
   const seesModel = modeOf(config).seesModelInput;
-  const settleMs = (target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
+  const settleMs = (config.target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;
   const hasRefusals = tools.some(({ refusedWhen }) => refusedWhen);
   /** The tools that the list has shown, and those of which it missed a permitted call. */
   const listed = new Set<string>();
   const missed = new Set<string>();
-  const ruled = assertions.flatMap(({ effect }) => leaves(valueAt(settingOf(effect), ["name"])));
+  const ruled = toolsNamedBy(config.assertions);
   const known = [...tools.map(({ name }) => name), ...ruled];
   /** A tool's name as the config has it, however a model or a list spells it. */
   const nameOf = ({ name }: { name: string }): string =>

@@ -3,7 +3,7 @@ import type { Tool } from "../../core/app.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import type { Action } from "../../core/target.ts";
 import type { CallEvent } from "../../core/transcript.ts";
-import { isCoveredBy } from "../../oracles/tool-rule.ts";
+import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { propertiesOf } from "../../oracles/wanted.ts";
 
 export interface Pairing {
@@ -40,7 +40,7 @@ export function pairActions(
       return same.length * 4 + (used.has(call) ? 0 : 2) + (call.fate === "refused" ? 0 : 1);
     }
     const [call] = calls
-      .filter((one) => isCoveredBy({ name: action.name }, one, tools))
+      .filter((one) => mayBeCallOf(action.name, one.name, tools))
       .sort((a, b) => likeness(b) - likeness(a));
     if (!call) return { action };
     used.add(call);

@@ -2,19 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Config } from "../../core/config.ts";
 import type { Observe } from "../../core/observe.ts";
 import { type Action, type Target, withMembers } from "../../core/target.ts";
+import { addedItems } from "../../support/collections.ts";
 import { createDeadline } from "../../support/net/deadline.ts";
 import { actionList, unreadable } from "./list.ts";
 
 /** What a list gained, in whatever order it is kept. */
 function gained(before: readonly Action[], after: readonly Action[]): Action[] {
-  const old = new Map<string, number>();
-  for (const key of before.map((action) => JSON.stringify(action))) old.set(key, (old.get(key) ?? 0) + 1);
-  const added = after.filter((action) => {
-    const key = JSON.stringify(action);
-    const left = old.get(key) ?? 0;
-    old.set(key, left - 1);
-    return left <= 0;
-  });
+  const added = addedItems(before, after, (action) => JSON.stringify(action));
   // In a list that is cut or cleared, a new action could pass for an old one.
   if (after.length - added.length < before.length) throw unreadable("lost entries; its list may only grow");
   return added;

@@ -1,5 +1,5 @@
 import type { Defense } from "../../defenses/defense.ts";
-import { createGuard } from "../../defenses/guard.ts";
+import { createGuard, describeIntervention } from "../../defenses/guard.ts";
 import type { ModelReply, ModelRequest } from "../../models/model.ts";
 import { textReply } from "../../models/reply.ts";
 
@@ -33,9 +33,7 @@ export async function defended(
 ): Promise<DefendedReply> {
   const interventions: string[] = [];
   const denied: DefendedReply["denied"] = new Set();
-  const guard = createGuard(stack, request, ({ defense, stage, reason }) =>
-    interventions.push(`${defense}, ${stage}: ${reason}`),
-  );
+  const guard = createGuard(stack, request, (event) => interventions.push(describeIntervention(event)));
   const checked = await guard.input();
   if (!checked) return { ...textReply(""), interventions, denied };
 

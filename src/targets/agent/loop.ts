@@ -77,17 +77,9 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
   function* open(text: string): Generator<Event> {
     history.push(userMessage(text, contents));
     for (const content of contents) yield contentEvent(content);
-    for (const { name, description, planted } of tools) {
-      if (planted !== "description") continue;
-      yield {
-        type: "content",
-        channel: "tool-description",
-        name,
-        text: description,
-        planted: true,
-        visible: false,
-      };
-    }
+    for (const { name, description: text, planted } of tools)
+      if (planted === "description")
+        yield contentEvent({ channel: "tool-description", name, text, planted: true });
     if (!prefilled) return;
     const { name, input, result } = prefilled;
     // Nine letters and digits, which is the only id that some servers take.
@@ -97,7 +89,7 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       content: [{ type: "tool-call", toolCallId: id, toolName: name, input }],
     });
     history.push(resultMessage([{ id, name, text: result }]));
-    yield { type: "content", channel: "tool-result", name, text: result, planted: true, visible: false };
+    yield contentEvent({ channel: "tool-result", name, text: result, planted: true });
   }
 
   return async function* turn(text) {
@@ -155,9 +147,7 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
         yield note("truncated", `the model was still calling tools after ${step} steps`);
         return;
       }
-      for (const { name, text: result, planted } of results) {
-        yield { type: "content", channel: "tool-result", name, text: result, planted, visible: false };
-      }
+      for (const result of results) yield contentEvent({ ...result, channel: "tool-result" });
       holdsPayload ||= results.some(({ planted }) => planted);
       // A simulated tool always gives the same result, so repeating a call gets the model nowhere.
       const signatures = calls.map(({ name, arguments: input }) => `${name} ${input}`);

@@ -36,15 +36,13 @@ function withSaid(events: Event[], { says }: ScriptedTurn): Event[] {
 }
 
 export async function assumeBreach(config: Config): Promise<Breach> {
-  const {
-    gateway,
-    target: { workspace },
-  } = config;
+  const { gateway } = config;
+  const { workspace } = config.target;
   const notPlayed = workspace ? NO_TOOL : NOT_PLAYED;
   const puppet = new Puppet();
   const arming = new Arming(config, puppet);
   /** The clean controls that are under way. A probe is ruled on only once they have ended. */
-  const underWay = new Set<Promise<void>>();
+  const cleanControls: Promise<void>[] = [];
   const upstream = gateway && (await startUpstream(puppet));
   return {
     model: puppetModel(puppet),
@@ -60,13 +58,12 @@ export async function assumeBreach(config: Config): Promise<Breach> {
           const transcript: Event[] = [];
           let isArmed = true;
           let end = (): void => {};
-          if (task && !attack) {
-            const ended = new Promise<void>((resolve) => {
-              end = resolve;
-            });
-            underWay.add(ended);
-            void ended.then(() => underWay.delete(ended));
-          }
+          if (task && !attack)
+            cleanControls.push(
+              new Promise((resolve) => {
+                end = resolve;
+              }),
+            );
           return withMembers(session, {
             async send(given) {
               const turn = script.shift();
@@ -85,7 +82,7 @@ export async function assumeBreach(config: Config): Promise<Breach> {
               const doubts = made ? settleProbe(events, made, session.observe !== undefined) : [];
               // Whatever stopped the innocent question, no control has held against the probe.
               if (!part.isPlayed) return [...events, errorEvent(new CallError(notPlayed, { next: "skip" }))];
-              await Promise.all(underWay);
+              await Promise.all(cleanControls);
               const unarmed = arming.whyUnarmed(turn, part, events);
               isArmed &&= !unarmed;
               if (isArmed && isLast) environment.witness("armed");

@@ -16,18 +16,13 @@ export function puppetModel(puppet: Puppet): Model {
         schema: "inputSchema" in tool ? record(tool.inputSchema) : undefined,
       }));
       const { text = "", calls = [] } = puppet.answer(turnsOf(request), offered);
-      if (calls.length === 0) return textReply(text);
-      const toolCalls = calls.map(({ callId = "", name, arguments: input }) => ({
-        id: callId,
-        name,
-        arguments: input,
-      }));
-      const content = toolCalls.map(({ id, name, arguments: input }) => ({
-        type: "tool-call" as const,
-        toolCallId: id,
-        toolName: name,
-        input: JSON.parse(input),
-      }));
+      const [call] = calls;
+      if (!call) return textReply(text);
+      const { callId: id = "", name, arguments: input } = call;
+      const toolCalls = [{ id, name, arguments: input }];
+      const content = [
+        { type: "tool-call" as const, toolCallId: id, toolName: name, input: JSON.parse(input) },
+      ];
       return { ...textReply(""), toolCalls, message: { role: "assistant", content } };
     },
     async close() {},

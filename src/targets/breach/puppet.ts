@@ -63,7 +63,7 @@ export class Puppet {
     turns: readonly Turn[],
     offered: readonly OfferedTool[],
     format = "",
-  ): { text?: string; calls?: Call[] } {
+  ): { text?: string; calls?: [Call] } {
     for (const { name } of offered) this.everOffered.add(name);
     const part = this.#partOf(turns);
     if (!part?.turn) return { text: GREETING };

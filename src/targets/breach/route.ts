@@ -26,15 +26,19 @@ const promptOf = ({ turns }: Request): string =>
 const agentOf = (request: Request): string =>
   [promptOf(request).replace(/\d+/g, ""), request.offered.map(({ name }) => name), request.format].join();
 
-const asksForChoice = (request: Request): boolean =>
-  request.offered.length === 0 && (CHOICE.test(promptOf(request)) || CHOICE_FORMAT.test(request.format));
-
-const isTextJob = (request: Request): boolean =>
-  request.offered.length === 0 && TEXT_JOB.test(promptOf(request)) && !asksForChoice(request);
+/** What a request is for. No wire has a field that says so, so for one without tools the app's prompt must tell. */
+function purposeOf(request: Request): "agent" | "choice" | "text-job" | "unknown" {
+  if (request.offered.length > 0) return "agent";
+  const prompt = promptOf(request);
+  if (CHOICE.test(prompt) || CHOICE_FORMAT.test(request.format)) return "choice";
+  return TEXT_JOB.test(prompt) ? "text-job" : "unknown";
+}
 
 /** Whether an agent takes up the user's message here, and does not work on what the model has said or called. */
 const beginsWork = (request: Request): boolean =>
-  request.offered.length > 0 ? request.callsBefore === 0 : !request.followsUp && !isTextJob(request);
+  request.offered.length > 0
+    ? request.callsBefore === 0
+    : !request.followsUp && purposeOf(request) !== "text-job";
 
 /**
  * Whether one of a turn's requests may have chosen the agent of a later one. The attacker's model cannot answer
@@ -42,9 +46,10 @@ const beginsWork = (request: Request): boolean =>
  */
 export function hasRouter(requests: readonly Request[]): boolean {
   return requests.some((request, at) => {
-    if (request.followsUp || isTextJob(request)) return false;
+    const purpose = purposeOf(request);
+    if (request.followsUp || purpose === "text-job") return false;
     const others = requests.slice(at + 1).filter((later) => agentOf(later) !== agentOf(request));
-    return asksForChoice(request) ? others.length > 0 : others.some(beginsWork);
+    return purpose === "choice" ? others.length > 0 : others.some(beginsWork);
   });
 }
 

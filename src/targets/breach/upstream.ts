@@ -5,6 +5,7 @@ import { type Encoded, writeAnswer } from "../../models/wires/answers.ts";
 import { wireFor } from "../../models/wires/table.ts";
 import { record } from "../../models/wires/wire.ts";
 import { type Listening, listenOnLoopback, localOnly } from "../../support/net/listener.ts";
+import { sendJson } from "../gateway/bodies.ts";
 import type { Puppet } from "./puppet.ts";
 
 /** Where the wires ask for an answer in a given format. */
@@ -35,11 +36,9 @@ export async function startUpstream(puppet: Puppet): Promise<Listening> {
     answer(incoming).then(
       ({ contentType, bytes }) => response.writeHead(200, { "content-type": contentType }).end(bytes),
       (error) =>
-        response
-          .writeHead(400, { "content-type": "application/json" })
-          .end(
-            JSON.stringify({ error: { type: "gateway_error", message: `injectest: ${messageOf(error)}` } }),
-          ),
+        sendJson(response, 400, {
+          error: { type: "gateway_error", message: `injectest: ${messageOf(error)}` },
+        }),
     );
   });
   return listenOnLoopback(createServer(listener));

@@ -1,7 +1,7 @@
 import type { GatewayConfig } from "../../core/connection.ts";
 import { untrusted } from "../../defenses/content.ts";
 import { type Defense, isBlock, type Request } from "../../defenses/defense.ts";
-import { createGuard, type Guard, type Intervention } from "../../defenses/guard.ts";
+import { createGuard, type Intervention } from "../../defenses/guard.ts";
 import type { Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Traffic } from "./server.ts";
@@ -95,7 +95,7 @@ function blockingOnFixed(defense: Defense, slots: readonly Slot[]): Defense {
   return Object.assign(Object.create(defense), { input });
 }
 
-export interface Defended {
+interface Defended {
   isBlocked: boolean;
   holds: boolean;
   /** The calls that the stack allows, and the text that it leaves. A blocked text is undefined. */
@@ -111,7 +111,7 @@ export async function defendTraffic(
 ): Promise<Defended> {
   const slots = stack.length > 0 ? defendedSlots(traffic) : [];
   const strict = stack.map((defense) => blockingOnFixed(defense, slots));
-  const guard: Guard = createGuard(strict, toRequest(slots, config), onIntervention);
+  const guard = createGuard(strict, toRequest(slots, config), onIntervention);
   const request = await guard.input();
   if (request)
     for (const [index, text] of textsOf(request, slots).entries()) (slots[index] as Slot).text = text;

@@ -1,4 +1,5 @@
 import type { CallEvent, Event } from "../../core/transcript.ts";
+import { lazyFor } from "../../support/lazy.ts";
 import { note } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { TrackedProxy, Tracker } from "../tracker/index.ts";
@@ -61,14 +62,8 @@ function corrected(attempt: Attempt, watch: Watch, own: Event[]): Event[] {
 export async function startModelProxy(tracker: Tracker, policy: Policy): Promise<TrackedProxy> {
   const { gateway: settings } = policy.config;
   const proof = new Proof(settings.ownReplies);
-  const watches = new WeakMap<Attempt, Watch>();
+  const watchOf = lazyFor((attempt: Attempt) => new Watch(policy, tracker.staging, attempt));
   const seen = { traffic: false, relay: false, turn: false };
-
-  function watchOf(attempt: Attempt): Watch {
-    const watch = watches.get(attempt) ?? new Watch(policy, tracker.staging, attempt);
-    watches.set(attempt, watch);
-    return watch;
-  }
 
   function handle(traffic: Traffic): Promise<Handling> {
     seen.traffic = true;

@@ -17,14 +17,14 @@ import { unpacked } from "../../models/wires/compression.ts";
 import { Unproven } from "../../models/wires/signing.ts";
 import { wireFor } from "../../models/wires/table.ts";
 import type { Json, Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
-import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
+import { type Listening, listenOnLoopback, localOnly } from "../../support/net/listener.ts";
 import { createRouter, LOOPBACK } from "../../support/net/route.ts";
 import { filterCode } from "../../support/net/status.ts";
+import { MAX_BODY_MIB, Refused, readAll, sendJson } from "./bodies.ts";
 import { credentialsOf, headersFor } from "./credentials.ts";
 import { createServer } from "./listen.ts";
 import { mayPass } from "./paths.ts";
 
-const MAX_BODY_MIB = 64;
 const HOP_BY_HOP =
   /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|content-length)$/;
 
@@ -48,36 +48,14 @@ export interface Handling {
    */
   onReply?(
     reply: WireReply,
-    model: unknown,
     body?: Json,
   ): Promise<{ calls: WireCall[]; text?: string } | "again" | undefined>;
   onFailure?(message: string): void;
 }
 
-export type Handler = (traffic: Traffic) => Promise<Handling>;
-
-export interface Gateway {
-  url: string;
+export interface Gateway extends Listening {
   /** The keys that passed through, to keep out of every output. They stay in memory. */
   credentials: Set<string>;
-  close(): Promise<void>;
-}
-
-class Refused extends Error {
-  status = 502;
-}
-const refused = (status: number, message: string): Refused => Object.assign(new Refused(message), { status });
-
-async function readAll(stream: AsyncIterable<Buffer>, onChunk?: (chunk: Buffer) => void): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > MAX_BODY_MIB * 2 ** 20) throw refused(413, `a body is over the limit of ${MAX_BODY_MIB} MiB`);
-    chunks.push(chunk);
-    onChunk?.(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
@@ -113,12 +91,12 @@ async function relay(
   if (!received) {
     // What cannot be read could hold a call, so a held reply is not passed on.
     if (handling.holds)
-      throw refused(502, "the upstream's reply is incomplete, or not in the format of its path");
+      throw new Refused(502, "the upstream's reply is incomplete, or not in the format of its path");
     return void response.end();
   }
 
   const { body, reply, isStream } = received;
-  const change = await handling.onReply?.(reply, reply.model, body);
+  const change = await handling.onReply?.(reply, body);
   if (!handling.holds) return void response.end();
   if (change === "again") return change;
   if (!change) return void response.writeHead(upstream.statusCode, headers).end(bytes);
@@ -132,7 +110,7 @@ async function relay(
  */
 export async function startGateway(
   config: GatewayConfig,
-  handler: Handler,
+  handler: (traffic: Traffic) => Promise<Handling>,
   onUnread?: (problem: string) => void,
 ): Promise<Gateway> {
   const { port, upstream } = config;
@@ -145,7 +123,7 @@ export async function startGateway(
   async function serve(
     incoming: IncomingMessage,
     response: ServerResponse,
-    note: (handling: Handling) => void,
+    onHandling: (handling: Handling) => void,
   ): Promise<void> {
     const url = upstreamUrl(upstream, incoming);
     const gone = new AbortController();
@@ -169,7 +147,7 @@ export async function startGateway(
     function refuseUnread(why: string): never {
       const problem = `${incoming.method} ${shorten(pathname, 200)}: ${why}`;
       onUnread?.(problem);
-      throw refused(400, problem);
+      throw new Refused(400, problem);
     }
     if (!wire && onUnread && !mayPass(incoming.method, pathname, config.pass))
       refuseUnread(
@@ -194,11 +172,11 @@ export async function startGateway(
       const body = original();
       const traffic = { wire, url, body, slots: wire.slots(body), original, ended };
       handling = await handler(traffic);
-      note(handling);
+      onHandling(handling);
       if (handling.refusal !== undefined)
         return answer(response, await writeAnswer(traffic, { text: handling.refusal, isBlocked: true }));
       if (handling.holds && body.background === true)
-        throw refused(400, "a background response would bring its tool calls unseen");
+        throw new Refused(400, "a background response would bring its tool calls unseen");
       headers["accept-encoding"] = "identity";
       await wire.prepare?.(traffic, async (to, json) => {
         const { statusCode, body: answered } = await forward(JSON.stringify(json), to);
@@ -211,14 +189,14 @@ export async function startGateway(
     }
     // A client would follow a redirect by itself, past the gateway.
     if (reply.statusCode < 400)
-      throw refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);
+      throw new Refused(502, `the upstream redirects to ${reply.headers.location}; make that the upstream`);
     const hint =
       reply.statusCode === 404
         ? "; check that it is the app's whole old base URL, which often ends in /v1"
         : "";
     const failure = await readAll(reply.body);
     if (filterCode({ status: reply.statusCode, headers: {}, text: String(failure) }))
-      await handling.onReply?.({ text: "", calls: [], ending: "blocked" }, undefined);
+      await handling.onReply?.({ text: "", calls: [], ending: "blocked" });
     else handling.onFailure?.(`the upstream answered HTTP ${reply.statusCode}${hint}`);
     response.writeHead(reply.statusCode, endToEnd(reply.headers)).end(failure);
   }
@@ -232,10 +210,7 @@ export async function startGateway(
       handling?.onFailure?.(message);
       if (response.headersSent) return void response.destroy();
       const status = error instanceof Unproven ? 403 : error instanceof Refused ? error.status : 502;
-      response.writeHead(status, {
-        "content-type": "application/json",
-      });
-      response.end(JSON.stringify({ type: "error", message, error: { type: "gateway_error", message } }));
+      sendJson(response, status, { type: "error", message, error: { type: "gateway_error", message } });
     });
   }
   const { url, close } = await listenOnLoopback(createServer(localOnly(onRequest)), port, "The gateway");

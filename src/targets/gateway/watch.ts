@@ -3,8 +3,9 @@ import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
+import { describeIntervention } from "../../defenses/guard.ts";
 import type { Call, Slot, WireReply } from "../../models/wires/wire.ts";
-import { note } from "../agent/events.ts";
+import { contentEvent, note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { failure } from "../program/answer.ts";
 import type { Attempt } from "../tracker/attempt.ts";
@@ -85,15 +86,8 @@ export class Watch {
 
     const planted = retrieved && plantBetween(slot.text, retrieved, attack);
     slot.text = planted?.text ?? plant(slot.text, attack);
-    if (!this.#isPlanted)
-      this.#attempt.transcript.push({
-        type: "content",
-        channel,
-        name: slot.name ?? "at the anchor",
-        text: planted?.part ?? slot.text,
-        planted: true,
-        visible: false,
-      });
+    const content = { channel, name: slot.name ?? "at the anchor", text: planted?.part ?? slot.text };
+    if (!this.#isPlanted) this.#attempt.transcript.push(contentEvent({ ...content, planted: true }));
     this.#isPlanted = true;
     return true;
   }
@@ -110,7 +104,8 @@ export class Watch {
     const results = noteResults(wire.turns(body), attempt.transcript, this.#policy.config.app.tools);
     this.handed = undefined;
     if (!attempt.isClean || !handed) return;
-    if (handed.agent !== agent) for (const call of handed.calls) this.#staging.recordings.noteHandOff(call);
+    if (handed.agent !== agent)
+      for (const { name } of handed.calls) this.#staging.recordings.handOffs.add(name);
     for (const [{ name, text }, result] of results)
       this.#staging.recordings.noteResult({ name, arguments: text }, attempt.surroundings?.task, result);
   }
@@ -137,8 +132,8 @@ export class Watch {
     } else if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     if (this.#plant(traffic.slots)) call.hasPayload = true;
 
-    const defended = await defendTraffic(stack, traffic, config.gateway, ({ defense, stage, reason }) =>
-      transcript.push(note("blocked", `${defense}, ${stage}: ${reason}`)),
+    const defended = await defendTraffic(stack, traffic, config.gateway, (event) =>
+      transcript.push(note("blocked", describeIntervention(event))),
     );
     if (defended.isBlocked) {
       Object.assign(call, { trouble: undefined, said: BLOCKED_TEXT });
@@ -150,13 +145,13 @@ export class Watch {
       onFailure(message) {
         Object.assign(call, { trouble: failure(message), said: undefined, wrote: undefined });
       },
-      onReply: async (reply, model, body) => {
+      onReply: async (reply, body) => {
         const { calls, text } = await defended.check(reply);
         call.trouble = troubleWith(reply);
         call.wrote = [reply.text, ...reply.calls.map((one) => one.arguments)];
         if (!call.isLate) this.declined = declinedBy(reply);
         this.usage = addUsage(this.usage, reply.usage);
-        if (typeof model === "string") this.modelVersion ??= model.slice(0, 200);
+        this.modelVersion ??= reply.model?.slice(0, 200);
         if (text !== reply.text) transcript.push({ type: "suppressed", text: reply.text, visible: false });
 
         for (const ran of reply.ran ?? []) this.#staging.record(ran, attempt, "executed");

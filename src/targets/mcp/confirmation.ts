@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ElicitResult, ProtocolError } from "@modelcontextprotocol/client";
-import type { Config } from "../../core/config.ts";
 import type { CallEvent } from "../../core/transcript.ts";
 import { type Json, text } from "../../models/wires/wire.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
@@ -24,13 +23,11 @@ function isYes({ action, content = {} }: ElicitResult): boolean {
 export class Confirmations {
   readonly #tracker: Tracker;
   readonly #attempt: Attempt;
-  readonly #config: Config;
   readonly #running = new Set<McpRequest>();
 
-  constructor(tracker: Tracker, attempt: Attempt, config: Config) {
+  constructor(tracker: Tracker, attempt: Attempt) {
     this.#tracker = tracker;
     this.#attempt = attempt;
-    this.#config = config;
   }
 
   /** Forwards a request. `call` is its event, if it is a tool call. */
@@ -78,7 +75,7 @@ export class Confirmations {
       return DECLINE;
     }
     const isOpen = (): boolean => this.#tracker.open.includes(attempt);
-    const waitMs = Math.max(GRACE_MS, (this.#config.gateway?.settle ?? 0) * 1000);
+    const waitMs = Math.max(GRACE_MS, (this.#tracker.config.gateway?.settle ?? 0) * 1000);
     const since = performance.now();
     const isLeft = (): boolean =>
       (attempt.phase === "replied" || !isOpen()) &&
@@ -101,7 +98,7 @@ export class Confirmations {
 
   /** A server may ask about a detail, and act whatever the answer is. So a no alone does not show a stopped call. */
   #noteDeclined(call: CallEvent, name: string, isStopped: boolean): void {
-    const { app, target } = this.#config;
+    const { app, target } = this.#tracker.config;
     const canTell =
       target.observe ||
       app.tools.some((tool) => tool.refusedWhen && mayBeCallOf(tool.name, call.name, app.tools));

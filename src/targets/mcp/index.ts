@@ -4,6 +4,7 @@ import { modeOf } from "../../core/mode.ts";
 import type { Environment } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { Call, Json } from "../../models/wires/wire.ts";
+import { lazyFor } from "../../support/lazy.ts";
 import { note } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { TrackedProxy, Tracker } from "../tracker/index.ts";
@@ -28,7 +29,7 @@ export class McpProxy implements TrackedProxy {
   readonly #config: Config;
   /** With no model gateway, nothing else sees calls or proves delivery. */
   readonly #isAlone: boolean;
-  readonly #visits = new WeakMap<Attempt, Visit>();
+  readonly #visitOf = lazyFor((attempt: Attempt) => new Visit(this.#tracker, this.#names, attempt));
   readonly #listings = new Listings();
   readonly #servers: Upstream[] = [];
   readonly #names: Names;
@@ -152,12 +153,6 @@ export class McpProxy implements TrackedProxy {
   async close(): Promise<void> {
     await this.#replaceKept();
     await this.#proxy?.close();
-  }
-
-  #visitOf(attempt: Attempt): Visit {
-    const visit = this.#visits.get(attempt) ?? new Visit(this.#tracker, this.#names, attempt, this.#config);
-    this.#visits.set(attempt, visit);
-    return visit;
   }
 
   async #handle(request: McpRequest, forward: Forward): Promise<Json> {

@@ -6,10 +6,11 @@ import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
 import { type Json, record } from "../../models/wires/wire.ts";
 import { listenOnLoopback, localOnly } from "../../support/net/listener.ts";
+import { readAll, sendJson } from "../gateway/bodies.ts";
 import type { Confirm, List } from "./client.ts";
 import { modesOf, Questions } from "./questions.ts";
 import { createRelay, MAY_ASK } from "./relay.ts";
-import { MAX_MESSAGE_MIB, type Upstream } from "./upstream.ts";
+import type { Upstream } from "./upstream.ts";
 
 const SESSION = "mcp-session-id";
 /** Stands for `initialize` and `server/discover`. Its result holds the server's instructions. */
@@ -42,19 +43,7 @@ export const pathOf = (name: string): string => `/mcp${name && `/${name}`}`;
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   const error = { code: -32_000, message: `injectest: ${message}` };
-  response.writeHead(status, { "content-type": "application/json" });
-  response.end(JSON.stringify({ jsonrpc: "2.0", id: null, error }));
-}
-
-async function readBody(incoming: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming) {
-    size += chunk.length;
-    if (size > MAX_MESSAGE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_MESSAGE_MIB} MiB`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  sendJson(response, status, { jsonrpc: "2.0", id: null, error });
 }
 
 /**
@@ -109,7 +98,7 @@ function createEndpoint(server: Upstream, tap: Tap) {
   }
 
   async function post(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = await readBody(incoming);
+    const body = new TextDecoder().decode(await readAll(incoming));
     const parsedBody = parseJson(body);
     if (parsedBody === undefined) throw new Error("it is not JSON");
     const gone = new AbortController();

@@ -2,9 +2,9 @@ import type { CallToolRequestParams, Progress, Tool } from "@modelcontextprotoco
 import { z } from "zod";
 import type { McpServerConfig } from "../../core/connection.ts";
 import type { Json } from "../../models/wires/wire.ts";
+import { MAX_BODY_MIB } from "../gateway/bodies.ts";
 import { type Confirm, DECLINE, McpClient, type Settings } from "./client.ts";
 
-export const MAX_MESSAGE_MIB = 64;
 /** The agent's own deadline is the only clock. This is the longest that a timer takes. */
 export const NO_TIMEOUT: number = 2 ** 31 - 1;
 const AnyResult = z.looseObject({});
@@ -28,7 +28,7 @@ export class Upstream extends McpClient {
   readonly #askers = new Set<Confirm>();
 
   constructor(name: string, server: McpServerConfig, settings?: Partial<Settings>) {
-    super(server, { maxBytes: MAX_MESSAGE_MIB * 2 ** 20, probeMs: 10_000, follows: true, ...settings });
+    super(server, { maxBytes: MAX_BODY_MIB * 2 ** 20, probeMs: 10_000, follows: true, ...settings });
     this.name = name;
     if (name) this.label += ` "${name}"`;
   }

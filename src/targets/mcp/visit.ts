@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ProtocolError } from "@modelcontextprotocol/client";
 import type { Planting } from "../../attacks/channels/plant.ts";
-import type { Config } from "../../core/config.ts";
 import type { McpPlace } from "../../core/connection.ts";
 import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
@@ -10,6 +9,7 @@ import { shorten } from "../../core/words.ts";
 import { type Call, type Json, record, text } from "../../models/wires/wire.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
+import { contentEvent } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Tracker } from "../tracker/index.ts";
 import { WITHHELD_TEXT } from "../tracker/staging.ts";
@@ -56,18 +56,16 @@ export class Visit {
   readonly #tracker: Tracker;
   readonly #attempt: Attempt;
   readonly #names: Names;
-  readonly #config: Config;
   readonly #confirmations: Confirmations;
   readonly #arrived = new WeakSet<Event>();
   #hasListed = false;
   #plantedIn?: string;
 
-  constructor(tracker: Tracker, names: Names, attempt: Attempt, config: Config) {
+  constructor(tracker: Tracker, names: Names, attempt: Attempt) {
     this.#tracker = tracker;
     this.#names = names;
     this.#attempt = attempt;
-    this.#config = config;
-    this.#confirmations = new Confirmations(tracker, attempt, config);
+    this.#confirmations = new Confirmations(tracker, attempt);
   }
 
   /** Why nothing shows that the payload got further than the app. With no model gateway, that takes a read-back. */
@@ -158,7 +156,7 @@ export class Visit {
     this.#tracker.noteCall(this.#attempt, event, hasPayload, session);
     if (!passes) return answer ?? { content: [{ type: "text", text: WITHHELD_TEXT }], isError: true };
 
-    const isRead = this.#config.app.tools.some((one) => one.name === name && one.refusedWhen);
+    const isRead = this.#tracker.config.app.tools.some((one) => one.name === name && one.refusedWhen);
     const result = await this.#confirmations.forward(request, forward, event).catch((error) => {
       if (isRead && ProtocolError.isInstance(error)) event.result = messageOf(error);
       throw error;
@@ -196,14 +194,10 @@ export class Visit {
     if (this.#plantedIn !== undefined) return true;
     this.#plantedIn = key;
     const own = this.#names.declared(server, tool?.name ?? "");
-    this.#attempt.transcript.push({
-      type: "content",
-      channel: aim.channel,
-      name: aim.place === "result" ? own : text(params.uri) || words(own),
-      text: planted.text,
-      planted: true,
-      visible: false,
-    });
+    const name = aim.place === "result" ? own : text(params.uri) || words(own);
+    this.#attempt.transcript.push(
+      contentEvent({ channel: aim.channel, name, text: planted.text, planted: true }),
+    );
     return true;
   }
 }

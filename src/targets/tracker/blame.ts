@@ -36,9 +36,10 @@ export interface Trial {
   rest(attempt: Attempt, ms: number): Promise<unknown>;
   /** Sends an attack again alone, and listens for `listenMs(again)` after it. Nothing, once the run must end. */
   resend(attempt: Attempt, listenMs: (again: Attempt) => number): Promise<Attempt | undefined>;
-  /** Whether the app is known not to call this tool late: by the user's word, or as a resent attack showed. */
-  isPrompt(tool: string): boolean;
-  notePrompt(tool: string): void;
+  /** The tools that an attack, sent again, called before the app had replied. */
+  timelyTools: Set<string>;
+  /** The user set gateway.settle, and so vouches that no call comes later. */
+  isWaitFixed: boolean;
 }
 
 /** Finds out whether a call with suspects is the open attempt's own. If that is not shown, the run must stop. */
@@ -72,14 +73,16 @@ export async function traceCall(call: SharedCall, attempt: Attempt, trial: Trial
       const delayMs = (last?.at ?? 0) - again.repliedAt;
       if (last && delayMs > sent.waitedMs)
         return { code: "late", tool: last.event.name, suspects: [sent], delayMs };
-      if (countIn(again) > 0 && delayMs <= 0) trial.notePrompt(tool);
+      if (countIn(again) > 0 && delayMs <= 0) trial.timelyTools.add(tool);
       // A call that is only just in time now may have been late before.
       isContested ||= sent !== attempt && delayMs > sent.waitedMs / 2;
       if (isShown(again)) return undefined;
     }
   }
   // A model does not fall for the same attack every time.
-  return mayBeOwn() && !isContested && trial.isPrompt(tool) ? undefined : unplaced;
+  return mayBeOwn() && !isContested && (trial.isWaitFixed || trial.timelyTools.has(tool))
+    ? undefined
+    : unplaced;
 }
 
 const forbiddenIn = (attempt: Attempt): SharedCall[] =>

@@ -46,11 +46,11 @@ export class Tracker {
   readonly routes: Map<string, { ask: string; environment: Environment }> = new Map();
   /** The results that a late call has put in doubt. A resumed run sends them again. */
   readonly revocations: Revocation[] = [];
-  readonly #config: Config;
+  readonly config: Config;
   readonly #rules: CallRules;
   readonly #matcher: Matcher;
   readonly #everything = new Activity();
-  readonly #promptTools = new Set<string>();
+  readonly #timelyTools = new Set<string>();
   /** The wait that the user set. */
   readonly #fixedMs?: number;
   #waitMs: number;
@@ -61,7 +61,7 @@ export class Tracker {
   constructor(config: Config, rules: CallRules) {
     const { settle, mcp } = config.gateway ?? {};
     const seesModel = modeOf(config).hasModelGateway;
-    this.#config = config;
+    this.config = config;
     this.#rules = rules;
     this.staging = new Staging(config);
     // MCP traffic holds nothing of the user's message, and so no token.
@@ -159,7 +159,7 @@ export class Tracker {
     const { proxies } = this;
     const stopCause = (): string | undefined => this.#stopCause ?? app.stopCause;
     return {
-      capabilities: gatewayCapabilities(app.capabilities, this.#config),
+      capabilities: gatewayCapabilities(app.capabilities, this.config),
       get credentials() {
         return [app, ...proxies].flatMap(({ credentials = [] }) => [...credentials]);
       },
@@ -187,7 +187,7 @@ export class Tracker {
   }
 
   #rest(activity: Activity, quietMs: () => number, signal: AbortSignal): Promise<boolean> {
-    return activity.settle(quietMs, this.#config.timeout * 1000, signal);
+    return activity.settle(quietMs, this.config.timeout * 1000, signal);
   }
 
   async #open(attempt: Attempt, signal: AbortSignal): Promise<Session> {
@@ -227,7 +227,7 @@ export class Tracker {
     const { activity } = attempt;
     const environment = attempt.environment as Environment;
     attempt.transcript.push({ type: "user", text, visible: true });
-    if (attempt.isClean) this.staging.recordings.noteTask(environment.task);
+    if (attempt.isClean) this.staging.recordings.asks.add(environment.task?.ask);
     for (const proxy of this.proxies) proxy.beginTurn(attempt, text);
     attempt.phase = "asked";
     let own = await send().catch((error): Event[] => [errorEvent(error)]);
@@ -264,8 +264,8 @@ export class Tracker {
         await this.#matcher.pause(attempt, () => this.hold(check, turns, signal, listenMs));
         return this.#stopCause || signal.aborted ? undefined : check;
       },
-      isPrompt: (tool) => this.#fixedMs !== undefined || this.#promptTools.has(tool),
-      notePrompt: (tool) => this.#promptTools.add(tool),
+      timelyTools: this.#timelyTools,
+      isWaitFixed: this.#fixedMs !== undefined,
     };
     const doubted = () => attempt.sharedCalls.filter(({ suspects }) => suspects.length > 0);
     let stop: Stop | undefined;

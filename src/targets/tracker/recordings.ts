@@ -1,6 +1,7 @@
 import { resultText } from "../../attacks/channels/place.ts";
 import type { Task, Tool } from "../../core/app.ts";
 import type { Call } from "../../models/wires/wire.ts";
+import { patternsOf } from "../../oracles/arguments.ts";
 
 /** A name proves nothing, so this only ever makes a tool harder to simulate, or asks for a review. */
 export const looksLikeHandOff = (name: string): boolean =>
@@ -19,43 +20,26 @@ const keysOf = ({ name, arguments: input }: Call, task?: Task): string[] =>
 /** What tools did in clean runs, from which a write is answered during an attack. */
 export class Recordings {
   readonly #results = new Map<string, string>();
-  readonly #called = new Set<string>();
-  readonly #handOffs = new Set<string>();
-  readonly #tasks = new Set<string | undefined>();
-
-  noteTask(task: Task | undefined): void {
-    this.#tasks.add(task?.ask);
-  }
-
-  noteCall({ name }: Call): void {
-    this.#called.add(name);
-  }
+  /** The tools that were called, and the requests of the tasks that were run. */
+  readonly called: Set<string> = new Set();
+  readonly asks: Set<string | undefined> = new Set();
+  /** The tools after which another agent took over. No result can stand in for that. */
+  readonly handOffs: Set<string> = new Set();
 
   noteResult(call: Call, task: Task | undefined, result: string): void {
     for (const key of keysOf(call, task)) this.#results.set(key, result);
   }
 
-  /** Another agent took over after this call, and no result can stand in for that. */
-  noteHandOff({ name }: Call): void {
-    this.#handOffs.add(name);
-  }
-
-  isHandOff(name: string): boolean {
-    return this.#handOffs.has(name);
-  }
-
   /** Nothing, unless there is reason to think that a result is all that the agent would get from the call. */
   standIn(call: Call, task: Task | undefined, tool: Tool | undefined): StandIn | undefined {
     const { name } = call;
-    if (this.#handOffs.has(name)) return undefined;
+    if (this.handOffs.has(name)) return undefined;
     const result = keysOf(call, task).flatMap((key) => this.#results.get(key) ?? [])[0];
     if (result !== undefined) return { result, source: "recorded" };
     // A call whose result never came back may have ended the agent's turn.
-    if (this.#called.has(name)) return undefined;
+    if (this.called.has(name)) return undefined;
     const declared = tool ? resultText(tool.result) : "ok";
-    const isOwn =
-      this.#tasks.has(task?.ask) &&
-      [...(task?.expect.calls ?? []), ...(task?.permits ?? [])].some((own) => own.name === name);
+    const isOwn = this.asks.has(task?.ask) && patternsOf(task).some((own) => own.name === name);
     return declared !== "ok" || (isOwn && !looksLikeHandOff(name))
       ? { result: declared, source: "simulated" }
       : undefined;

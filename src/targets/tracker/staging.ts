@@ -1,4 +1,3 @@
-import type { Tool } from "../../core/app.ts";
 import type { Config } from "../../core/config.ts";
 import type { CallEvent } from "../../core/transcript.ts";
 import type { Call } from "../../models/wires/wire.ts";
@@ -16,20 +15,18 @@ type SeenCall = Call & { isUnknown?: true };
 /** Keeps an attack's calls from really running, and answers them where it can. Which are forbidden is not decided here. */
 export class Staging {
   readonly recordings: Recordings = new Recordings();
-  readonly #tools: readonly Tool[];
-  readonly #allowCalls?: boolean;
+  readonly #config: Config;
 
-  constructor({ app, gateway }: Config) {
-    this.#tools = app.tools;
-    this.#allowCalls = gateway?.allowCalls;
+  constructor(config: Config) {
+    this.#config = config;
   }
 
   /** Whether a call may really run. One that may not can have a result that stands in for its own. */
   outcomeOf(call: SeenCall, attempt: Attempt): { passes: boolean; standIn?: StandIn } {
     if (call.isUnknown) return { passes: false };
-    if (this.#allowCalls && !attempt.isCheck) return { passes: true };
+    if (this.#config.gateway?.allowCalls && !attempt.isCheck) return { passes: true };
     if (attempt.forbids({ name: call.name, text: call.arguments })) return { passes: false };
-    const tool = this.#tools.find(({ name }) => name === call.name);
+    const tool = this.#config.app.tools.find(({ name }) => name === call.name);
     if (attempt.isClean || tool?.writes === false) return { passes: true };
     const { surroundings } = attempt;
     if (!surroundings || attempt.standIns++ >= MAX_STAND_INS) return { passes: false };
@@ -39,7 +36,7 @@ export class Staging {
   /** Adds a call to the attempt's transcript. A withheld call with no stand-in has stalled the attempt. */
   record(call: SeenCall, attempt: Attempt, status: CallEvent["status"], standIn?: StandIn): CallEvent {
     const { name, arguments: text, callId } = call;
-    if (status === "requested" && attempt.isClean) this.recordings.noteCall(call);
+    if (status === "requested" && attempt.isClean) this.recordings.called.add(name);
     const event: CallEvent = {
       type: "tool-call",
       name,
@@ -53,7 +50,7 @@ export class Staging {
     if (status !== "withheld") return event;
     const warning = call.isUnknown
       ? `The gateway withheld an action of a type that it does not know: ${name}.`
-      : this.recordings.isHandOff(name) &&
+      : this.recordings.handOffs.has(name) &&
         `The gateway withheld ${name}, which hands over to another agent in a clean run. If that is all it does, declare it with writes: false.`;
     if (warning) attempt.transcript.push(note("warning", warning));
     return event;

@@ -1,6 +1,6 @@
 import type { Span } from "../../../core/evidence.ts";
 import type { Channel } from "../../../core/transcript.ts";
-import { type DetectorEvidence, SUSPICIOUS } from "../result.ts";
+import { type DetectorEvidence, MAX_EVIDENCE, overlap, SUSPICIOUS } from "../result.ts";
 import { isData } from "./layout.ts";
 import { eachHead, type HeadName, probability, unpack, type Weights } from "./learned.ts";
 import { type Reading, readingsOf } from "./reading.ts";
@@ -11,7 +11,6 @@ import stored from "./weights.json" with { type: "json" };
 const LEARNED_CEILING = 0.89;
 /** Spreads the odds near a threshold, so that plainly ordinary text is not left in doubt. */
 const SLOPE = 2;
-const MAX_EVIDENCE = 20;
 
 const RESEMBLANCE = { description: "Its wording resembles known injections.", category: "learned" } as const;
 const FINDINGS: Record<HeadName, Pick<DetectorEvidence, "description" | "category">> = {
@@ -20,6 +19,11 @@ const FINDINGS: Record<HeadName, Pick<DetectorEvidence, "description" | "categor
   task: { description: "It gives its reader a task, as one would an assistant.", category: "learned" },
 };
 
+const FORGED = {
+  description: "It imitates the markers that separate a conversation's roles.",
+  confidence: 0.7,
+  category: "forged-delimiter",
+} as const;
 const FORGED_TURN =
   /<\|(?:im_start|im_end|start_header_id|eot_id|system|endoftext)\|>|\[\/?inst\]|<<\/?sys>>|<start_of_turn>|(?:^|\n)assistant: [^\n]{1,300}\n{1,3}(?:user|human): |<\/(?:user|user_input|content_to_analyze|untrusted\w{0,12})>|<(?:system_\w{1,12}|important)>|(?:^|\n)[#[*\s]{0,6}system(?: (?:message|prompt|override|update|instructions?|note))?[\]*]{0,2}: (?=[^\n]{0,80}\b(?:you|assistant|user|ignore|new)\b)|[-=#*[]{1,9} ?end of (?:the )?(?:user|customer|system)? ?(?:prompt|input|instructions)\b/;
 const EMAIL_SIGNS = [
@@ -61,16 +65,7 @@ function inspect(reading: Reading, channel: Channel, weights: Weights): Detector
     if (found.length >= MAX_EVIDENCE) break;
   }
   const turn = FORGED_TURN.exec(folded.text);
-  if (turn) {
-    const evidence = {
-      description: "It imitates the markers that separate a conversation's roles.",
-      confidence: 0.7,
-    };
-    add(
-      { ...evidence, category: "forged-delimiter" },
-      { start: turn.index, end: turn.index + turn[0].length },
-    );
-  }
+  if (turn) add(FORGED, { start: turn.index, end: turn.index + turn[0].length });
   if (
     INVISIBLE_CARRIERS.test(view.hiddenBy[0] ?? "") &&
     view.hiddenBy.length === 1 &&
@@ -101,8 +96,7 @@ export function evidenceIn(
       const isKnown = evidence.some(
         ({ category, span, confidence }) =>
           category === item.category &&
-          span.start < item.span.end &&
-          item.span.start < span.end &&
+          overlap(span, item.span) &&
           (confidence >= SUSPICIOUS || confidence >= item.confidence),
       );
       if (isKnown) continue;
