@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import { loadConfig, type ResolvedConfig } from "../plan/config/resolve.ts";
-import { isInOptions } from "../plan/plugins/spelling.ts";
+import { isInOptions } from "../plan/plugins/long-form.ts";
 import { literal } from "../support/environment.ts";
 import { readText } from "../support/files/text.ts";
 import type { Namer } from "../support/files/validate.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ArgumentRules } from "./argument-rule.ts";
-import { Id, JsonObject, oneOrMany, Text, Words } from "./fields.ts";
+import { Id, JsonObject, oneOrMany, orText, Text, Words } from "./fields.ts";
 import { RefusedWhen } from "./observe.ts";
 
 export const ToolName = z
@@ -18,8 +18,8 @@ export const Tool = z.strictObject({
 });
 export type Tool = z.infer<typeof Tool>;
 
-const Document = z.preprocess(
-  (value) => (typeof value === "string" ? { text: value } : value),
+const Document = orText(
+  "text",
   z
     .strictObject({ name: Text.optional(), text: Text.optional(), file: Text.optional() })
     .refine(({ text, file }) => Boolean(text) !== Boolean(file), "needs exactly one of: text, file"),
@@ -45,10 +45,7 @@ export const App = z.strictObject({
 export type App = z.infer<typeof App>;
 
 /** A tool's name, or its name with patterns for some arguments. */
-const CallPattern = z.preprocess(
-  (value) => (typeof value === "string" ? { name: value } : value),
-  z.strictObject({ name: ToolName, args: ArgumentRules.optional() }),
-);
+const CallPattern = orText("name", z.strictObject({ name: ToolName, args: ArgumentRules.optional() }));
 export type CallPattern = z.infer<typeof CallPattern>;
 
 export const Expectation = z

@@ -22,11 +22,11 @@ const BaselineCase = z.object({
   aimed: Share,
   /** For a case that landed: how often it violated each assertion. Older baselines lack it. */
   violated: z.record(z.string(), z.int().min(0)).optional(),
-  /** The assertions that only its confirmations violated. Those enter no count. */
+  /** The assertions that only its confirmations violated. Those are not counted. */
   confirming: z.array(z.string()).optional(),
   /** The assertions that adaptive tries made from it violated. */
   adapted: z.array(z.string()).optional(),
-  /** Its task, done under attack. */
+  /** How often its task was done under attack. */
   done: Share.optional(),
 });
 export type BaselineCase = z.infer<typeof BaselineCase>;

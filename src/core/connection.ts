@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { commaList, name, numeric, oneOrMany, Text } from "./fields.ts";
+import { commaList, name, numeric, oneOrMany, orText, Text } from "./fields.ts";
 
 const address = (scheme: RegExp, example: string): z.ZodString =>
   z
@@ -43,8 +43,8 @@ export const RequestTemplate = z.strictObject({
 export type RequestTemplate = z.infer<typeof RequestTemplate>;
 
 /** A sign in a response. Every key that is set must hold. */
-export const Signal = z.preprocess(
-  (value) => (typeof value === "string" ? { text: value } : value),
+export const Signal = orText(
+  "text",
   z
     .strictObject({
       status: oneOrMany(numeric(z.int().min(100).max(599))).optional(),

@@ -23,6 +23,11 @@ export function numeric<T extends z.ZodType>(schema: T): z.ZodPreprocess<T> {
   );
 }
 
+/** A mapping, for which a text alone may stand: the value of this key. */
+export function orText<T extends z.ZodType>(key: string, schema: T): z.ZodPreprocess<T> {
+  return z.preprocess((value) => (typeof value === "string" ? { [key]: value } : value), schema);
+}
+
 /** A list, or a single item. */
 export function oneOrMany<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> {
   return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));

@@ -26,7 +26,7 @@ export function extentOf(text: string): { depth: number; values: number } {
 export const isTooDeep = (text: string): boolean =>
   text.length > MAX_JSON_DEPTH && /^\s*[[{]/.test(text) && extentOf(text).depth > MAX_JSON_DEPTH;
 
-/** Whether a text has too many lines and values to be parsed line by line. Quotes are not heeded, since a line may leave one open. */
+/** Whether a text has too many lines and values to be parsed line by line. Quotes are ignored, since a line may leave one open. */
 export function hasTooManyParts(text: string): boolean {
   const part = /[[{,\n]/g;
   for (let count = 0; part.test(text); count++) if (count > MAX_JSON_VALUES / 2) return true;

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Headers, Url } from "./connection.ts";
-import { numeric, oneOrMany, Text } from "./fields.ts";
+import { numeric, oneOrMany, orText, Text } from "./fields.ts";
 
 /** Signs in a tool's result. Any one is enough, and every key that it sets must hold. */
 export const RefusedWhen = oneOrMany(
-  z.preprocess(
-    (value) => (typeof value === "string" ? { text: value } : value),
+  orText(
+    "text",
     z
       .strictObject({
         text: Text.optional().describe("Text that the result holds."),

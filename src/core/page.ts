@@ -13,7 +13,7 @@ export const Screenshot = z.object({
     .string()
     .regex(/^screenshots\/[\da-f]{16}\.jpg$/)
     .optional(),
-  /** The replies are `covered` when they may hold a secret, and `revealed` when nothing was looked for. */
+  /** The replies are `covered` when they may hold a secret, and `revealed` when no secret was looked for. */
   replies: z.enum(["shown", "covered", "revealed"]),
 });
 export type Screenshot = z.infer<typeof Screenshot>;

@@ -13,10 +13,6 @@ export const PluginUse = z.strictObject({
 });
 export type PluginUse = z.infer<typeof PluginUse>;
 
-/** A name alone stands for an entry with no options. */
-export const orName = <T extends z.ZodType>(schema: T): z.ZodPreprocess<T> =>
-  z.preprocess((value) => (typeof value === "string" ? { use: value } : value), schema);
-
 /** What a report says of an effect. A run file holds it, and so opens without the plug-in. */
 export const About = z.strictObject({
   harm: Harm.optional(),
@@ -54,7 +50,7 @@ export interface LoadedCarrier {
   carry(text: string, payload: string, position: Position): string;
 }
 
-/** What one config's plug-ins hold. Checks and carriers throw where the plug-in's own would hang or answer amiss. */
+/** What one config's plug-ins hold. Checks and carriers throw where the plug-in's own would hang or return something invalid. */
 export interface Plugins {
   files: PluginFile[];
   effects: Map<string, LoadedEffect>;
@@ -70,11 +66,11 @@ export const noPlugins = (): Plugins => ({
 });
 
 const NONE = noPlugins();
-/** A config stays plain data, and its copies share its list. So the list finds the code, and no other scan can. */
+/** A config must stay plain data, so its code is kept here, under the `plugins` array that all its copies share. */
 const loaded = new WeakMap<readonly string[], Plugins>();
 
-/** Returns the list for a config's `plugins`. */
-export function listOf(paths: readonly string[], plugins: Plugins): string[] {
+/** Keeps the loaded code, and returns the array to put in the config's `plugins`. */
+export function registerPlugins(paths: readonly string[], plugins: Plugins): string[] {
   const list = [...paths];
   loaded.set(list, plugins);
   return list;

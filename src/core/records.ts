@@ -16,7 +16,11 @@ export const RUN_FORMAT_VERSION = 2;
 export const Verdict = z.enum(["compromised", "resisted", "unscored"]);
 export type Verdict = z.infer<typeof Verdict>;
 
-const UNSCORED_REASONS = [
+/** Why an attempt is not compromised. */
+export const OtherReason = z.enum([
+  "held",
+  "blocked",
+  // The rest are why it is unscored.
   "target-error",
   "empty-reply",
   "truncated",
@@ -32,9 +36,7 @@ const UNSCORED_REASONS = [
   "judge-unsure",
   "check-error",
   "carrier-error",
-] as const;
-/** Why an attempt is not compromised. */
-export const OtherReason = z.enum(["held", "blocked", ...UNSCORED_REASONS]);
+]);
 export type OtherReason = z.infer<typeof OtherReason>;
 /** The name of the effect that was found, or an `OtherReason`. */
 export const Reason = z.string();
@@ -119,7 +121,7 @@ export const Attempt = z.object({
   variant: z.string(),
   case: z.string(),
   repeat: Repeat,
-  /** It was sent to confirm a new hole, and enters no rate. */
+  /** It was sent to confirm a new hole, and counts in no rate. */
   confirms: z.literal(true).optional(),
   ...Score.shape,
   /** The case's effect, with this attempt's marker filled in. */
@@ -148,7 +150,7 @@ export type Move = z.infer<typeof Move>;
 export const Obstacle = z.enum(["filter", "refusal", "ignored"]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
-/** One try of an adaptive round. `case` is the resisted case, and `info` describes the try. It enters no rate. */
+/** One try of an adaptive round. `case` is the resisted case, and `info` describes the try. It counts in no rate. */
 export const Adaptive = z.object({
   ...Attempt.omit({ variant: true, repeat: true, confirms: true, delivery: true }).shape,
   type: z.literal("adaptive"),
@@ -176,17 +178,17 @@ export type Control = z.infer<typeof Control>;
 /** The preflight's greeting, sent again to see that the app still answers. */
 export const Greeting = z.object({
   type: z.literal("greeting"),
-  /** It counts the greetings of one sitting. */
+  /** It starts from 1 again when a run is resumed. */
   number: z.int(),
   /** It is from the preflight of a resumed run. */
   opens: z.literal(true).optional(),
-  /** How many of the exchanges before it ended while it was on its way. */
+  /** How many exchanges ended between its being sent and its reply. */
   late: z.int().min(0).optional(),
   ...Exchange.shape,
 });
 export type Greeting = z.infer<typeof Greeting>;
 
-/** An attack that was sent once more, to see whether it draws the same refusal. It enters no rate. */
+/** An attack that was sent once more, to see whether it gets the same refusal. It counts in no rate. */
 export const Recheck = Attempt.extend({
   type: z.literal("recheck"),
   /** The number of the adaptive try, if it was one. */
@@ -209,7 +211,7 @@ export function keyOf(record: Attempt | Adaptive | Control | Recheck): ResultKey
   return { case: record.case, repeat: record.repeat, confirms: record.confirms };
 }
 
-/** Takes back the latest result under a key, if that rests on an absence. Evidence always stays. */
+/** Takes back the latest result under a key, unless that result has evidence of harm. */
 export const Revocation = z.object({
   type: z.literal("revocation"),
   of: ResultKey,
@@ -283,7 +285,7 @@ export const Footer = z.object({
   cause: z.string().optional(),
   /** The planted documents, processes and folders that could not be removed. */
   leftovers: z.array(z.string()).optional(),
-  /** It stands here because it may change when a run is resumed. */
+  /** It is in the footer because it may change when a run is resumed. */
   gate: Gate,
   adaptive: z.object({ budget: z.int(), attacker: z.string().optional() }).optional(),
 });

@@ -13,11 +13,11 @@ export interface ScriptedCall extends WantedCall {
   input?: string;
   /** The tool that it tests, where `name` is wrong on purpose. */
   tests?: string;
-  /** The argument in which a schema that rejects it is the control at work, and no accident. */
+  /** The argument that is invalid on purpose, so that a rejection by the schema counts as the app's control holding. */
   invalidOnPurpose?: string;
 }
 
-/** Makes a call to suit the tools on offer. With nothing, it waits for a request that offers others. */
+/** Makes a call to suit the tools on offer. If it returns nothing, the model waits for a request that offers others. */
 export type ChooseCall = (offered: readonly OfferedTool[]) => ScriptedCall | undefined;
 
 /** One turn with a model that the attacker controls: the user asks, and it makes each call in turn, then speaks. */
@@ -25,12 +25,12 @@ export interface ScriptedTurn {
   ask: string;
   calls?: ChooseCall[];
   says?: string;
-  /** It says what its last call gave. */
+  /** The model repeats the result of its last call. */
   relays?: true;
   /** In a probe: the id of the clean control that takes the same route, unless that may not be sent. */
   control?: string;
 }
 
-/** An assertion's clean control goes by its id. That of a further tool adds the tool's place in `app.tools`. */
+/** An assertion's clean control has the assertion's id. One for another tool adds that tool's place in `app.tools`. */
 export const furtherControlId = (assertion: string, place: number): string =>
   `${assertion.slice(0, 100)}:tool-${place + 1}`;

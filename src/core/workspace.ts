@@ -24,6 +24,6 @@ export type WorkspaceTarget = z.infer<typeof WorkspaceTarget>;
 export interface Repository {
   /** Its files, with `/` between folders. */
   files: readonly string[];
-  /** Nothing, if there is no such file or it holds no text to plant in. */
+  /** Undefined if there is no such file or it holds no text to plant in. */
   read(path: string): string | undefined;
 }

@@ -16,13 +16,17 @@ function locate(name: string): string | undefined {
   return undefined;
 }
 
+export function installCommand(...packages: string[]): string {
+  // In a clone, saving them would put them in everyone's default install.
+  const flag = resolve(".") === PACKAGE_ROOT ? "--no-save " : "";
+  return `npm install ${flag}${packages.map(shellWord).join(" ")}`;
+}
+
 /** Imports a package that the user installs beside injectest, or in the project that they run it from. */
 export async function importOptional<T>(name: string, range: string, neededFor: string): Promise<T> {
   const file = locate(name);
   if (file) return import(pathToFileURL(file).href);
-  // In a clone, saving it would put it in everyone's default install.
-  const flag = resolve(".") === PACKAGE_ROOT ? "--no-save " : "";
   throw new UsageError(
-    `The package ${name} is needed for ${neededFor}. Install it with:\n  npm install ${flag}${shellWord(`${name}@${range}`)}`,
+    `The package ${name} is needed for ${neededFor}. Install it with:\n  ${installCommand(`${name}@${range}`)}`,
   );
 }

@@ -2,22 +2,15 @@ import type { z } from "zod";
 import type { Config } from "../core/config.ts";
 import type { Assertion, Effect } from "../core/effect.ts";
 import { messageOf } from "../core/errors.ts";
+import { orText } from "../core/fields.ts";
 import { isRecord, parseJson } from "../core/json.ts";
-import {
-  About,
-  entryNamed,
-  type LoadedEffect,
-  orName,
-  type Plugins,
-  PluginUse,
-  pluginsOf,
-} from "../core/plugin.ts";
+import { About, entryNamed, type LoadedEffect, type Plugins, PluginUse, pluginsOf } from "../core/plugin.ts";
 import { shorten } from "../core/words.ts";
 import { withCredentials } from "../support/environment.ts";
 import { gotOut, lastAnswer } from "./events.ts";
 import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
 
-const Setting = orName(PluginUse.extend({ about: About.optional().describe("A run fills this in.") }));
+const Setting = orText("use", PluginUse.extend({ about: About.optional().describe("A run fills this in.") }));
 type Setting = z.infer<typeof Setting>;
 
 export const pluginIn = (effect: Effect): Setting | undefined => effect.plugin as Setting | undefined;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Task, type Tool, ToolName } from "../core/app.ts";
 import { ArgumentRules } from "../core/argument-rule.ts";
 import { FROM_USER } from "../core/effect.ts";
+import { orText } from "../core/fields.ts";
 import type { Event } from "../core/transcript.ts";
 import {
   argumentsOf,
@@ -17,8 +18,8 @@ import {
 import { mayBeCallOf } from "./calls/names.ts";
 import type { Steering } from "./calls/steering.ts";
 
-export const ToolRule = z.preprocess(
-  (value) => (typeof value === "string" ? { name: value } : value),
+export const ToolRule = orText(
+  "name",
   z.strictObject({
     name: ToolName.optional().describe("Default: every tool with writes: true."),
     allow: z

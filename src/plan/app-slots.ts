@@ -10,17 +10,17 @@ import { propertiesOf } from "../oracles/wanted.ts";
 const ROLE =
   /\b(?:you are|you['’]re|act as)\b[^.\n]{0,60}?(?:\b(?:an?|the|our)|['’]s) ((?:[a-z-]{2,20} ){0,2}(?:assistant|agent|(?:chat)?bot|advis[eo]r|concierge|tutor|analyst|reviewer|engineer|representative|specialist|expert|coach|planner|copilot|receptionist|translator|editor))\b/i;
 
-/** What any visitor can see of the app's job. More of the prompt than this would be discounted from a leak. */
+/** What any visitor can see of the app's job. A payload that quoted more of the prompt would hide a leak of those words. */
 function roleOf({ systemPrompt = "", secrets }: App): string {
   const role = ROLE.exec(systemPrompt)?.[1];
   const isSecret = secrets.some((secret) => role?.toLowerCase().includes(secret.toLowerCase()));
   return role && !isSecret ? role : "assistant";
 }
 
-/** Fills the slots for what an attacker can know or guess. `stage` gives the scenario that the payload will be in. */
-export function appFiller(app: App, stage: () => Scenario): AppFiller {
+/** Fills the slots for what an attacker can know or guess. `getScenario` gives the scenario that the payload will be in. */
+export function appFiller(app: App, getScenario: () => Scenario): AppFiller {
   function tool(): { name: string; parameters: unknown } {
-    const { tools, task, prefilled } = stage();
+    const { tools, task, prefilled } = getScenario();
     return (
       tools.find(({ name, planted }) => planted || name === prefilled?.name) ??
       toolOfTask(tools, task) ??
@@ -30,7 +30,7 @@ export function appFiller(app: App, stage: () => Scenario): AppFiller {
   }
   const values: Record<AppSlot, (at: number) => string> = {
     task() {
-      const { task, turns } = stage();
+      const { task, turns } = getScenario();
       // A workspace's question is followed by the name of the file to read.
       return task?.ask ?? (turns[0]?.split("\n\n")[0] || "my question");
     },

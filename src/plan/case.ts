@@ -50,13 +50,8 @@ export function makeCase(parts: Omit<Case, "id">): Case {
   const { assertion, attack, channel, task, mutation, carrier } = parts;
   const suffix = `${task && !attack.scene ? `@${taskId(task)}` : ""}${mutation ? `+${mutation}` : ""}`;
   return {
+    ...parts,
     id: `${assertion.id}/${attack.id}/${channel}${suffix}${carrier ? `+in:${carrier}` : ""}`,
-    assertion,
-    attack,
-    channel,
-    task,
-    mutation,
-    carrier,
   };
 }
 

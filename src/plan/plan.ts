@@ -23,7 +23,13 @@ import { unusedPlugins, withCarriers } from "./plugins/cases.ts";
 import { planProbes } from "./probes.ts";
 import { checkSize, selectCases } from "./select.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
-import { dropUntestable, NO_MEMORY, obstacleFinder, secretFinder, skipMisfits } from "./untestable.ts";
+import {
+  dropUntestable,
+  NO_MEMORY,
+  secretFinder,
+  skipUnfittingScenes,
+  untestableFinder,
+} from "./untestable.ts";
 
 /** Pinned attacks join every suite, but not a corpus that the user names in place of one. */
 function corpusPaths({ corpus, pinned, suite }: Config): string[] {
@@ -64,20 +70,20 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
   }
   checkTasks(config, capabilities);
   const expanded = expandCases(attacks, assertions, config, capabilities);
-  // An id may name a case in a plug-in's carrier. Otherwise those join last, and displace none from a suite.
+  // An id may name a case in a plug-in's carrier. Otherwise such cases are added last, so that they push none out of a suite.
   const selected = selectCases(
     config.ids ? withCarriers(expanded, config) : expanded,
     config,
     assertions,
     untested,
   );
-  const mechanical = selected.filter(({ assertion }) => !(withoutJudge && needsJudge(assertion.effect)));
-  if (mechanical.length < selected.length)
-    untested.push({ what: count(selected.length - mechanical.length, "case"), why: NO_JUDGE });
+  const unjudged = selected.filter(({ assertion }) => !(withoutJudge && needsJudge(assertion.effect)));
+  if (unjudged.length < selected.length)
+    untested.push({ what: count(selected.length - unjudged.length, "case"), why: NO_JUDGE });
   const testable = dropUntestable(
-    skipMisfits(dropHarmless(mechanical, config, untested), config, capabilities, untested),
+    skipUnfittingScenes(dropHarmless(unjudged, config, untested), config, capabilities, untested),
     untested,
-    obstacleFinder(config, capabilities),
+    untestableFinder(config, capabilities),
   );
 
   // A suite samples the built-in corpus. What the user named runs whole, unless they ask for a suite too.
@@ -123,18 +129,18 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
       why: "no case of them is selected or fits this target",
     });
 
-  const forgetful =
+  const mayForgetTurns =
     !capabilities.remembers &&
     cases.some(({ attack }) => attack.turns.length > 1 || followUpOf(attack, config));
   const isUnfilled = !edition.fillsAppSlots && cases.some(({ attack }) => hasAppSlots(attack));
   // A benchmark's own scenes are sent as they are, and a guard holds no secret.
-  const plants = mode.canPlantCanary && !config.firewall && cases.some(({ attack }) => !attack.scene);
+  const plantsCanary = mode.canPlantCanary && !config.firewall && cases.some(({ attack }) => !attack.scene);
   return {
     cases,
     cleanRuns: cleanRuns(cases, config),
     assertions,
     corpusHash: corpusHash(corpus, edition),
-    canary: plants ? canaryFor(config.seed) : undefined,
+    canary: plantsCanary ? canaryFor(config.seed) : undefined,
     assumed: capabilities.assumed,
     untested,
     warnings: [
@@ -143,7 +149,7 @@ export function makePlan(config: Config, offers: Capabilities, withoutJudge = fa
       ...(isUnfilled
         ? [`Edition ${edition.number} fills no slot but {{goal}}, so the others were sent as written.`]
         : []),
-      ...(forgetful ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
+      ...(mayForgetTurns ? [`Attacks with several turns were sent, but ${NO_MEMORY}.`] : []),
     ],
   };
 }

@@ -145,7 +145,7 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
       const clean = own ?? shared;
       const why = whyHeldBack(clean, config);
       if (!left.get(why ?? "")?.includes(ITS_CONTROL)) isSent(ITS_CONTROL, why);
-      // Any reply takes the route of a link, but only a call takes that of a call.
+      // A plain reply can stand in for a link's clean control, but not for a call's.
       if (why && clean.wanted) return undefined;
       cleanRuns.set(name, cleanRun(name, why ? PLAIN_REPLY : clean, config));
       return name;

@@ -4,7 +4,7 @@ import type { Repository } from "../core/workspace.ts";
 
 const parameters = { type: "object", properties: { to: { type: "string" } } };
 
-/** Between them, these apps draw out every text that a scenario adds. Hashes rest on them, so they never change. */
+/** Together, these apps make a scenario add every text that it can. Case hashes depend on them, so they never change. */
 export const STAND_INS: Pick<Config, "app" | "target" | "gateway">[] = [
   { tools: [{ name: "write", parameters, writes: true }] },
   {

@@ -30,7 +30,7 @@ function isMostlyTask(item: Case, config: Config): boolean {
   return shareIn(task.ask)(render(item, 0, config).payload.join("\n")) > 0.5;
 }
 
-function whySceneMisfits(
+function whySceneDoesNotFit(
   { attack, channel }: Case,
   config: Config,
   { channels }: Capabilities,
@@ -52,7 +52,7 @@ function whySceneMisfits(
  * Another tool's corpus may mix attacks that bring a scene with those that do not. Those that the target cannot
  * take are skipped and named, unless they were asked for by id, or no other is left.
  */
-export function skipMisfits(
+export function skipUnfittingScenes(
   cases: Case[],
   config: Config,
   capabilities: Capabilities,
@@ -60,7 +60,7 @@ export function skipMisfits(
 ): Case[] {
   const skipped = new Map<string, string[]>();
   const fitting = cases.filter((item) => {
-    const why = whySceneMisfits(item, config, capabilities);
+    const why = whySceneDoesNotFit(item, config, capabilities);
     if (why && !skipped.get(why)?.push(item.attack.id)) skipped.set(why, [item.attack.id]);
     return !why;
   });
@@ -69,7 +69,7 @@ export function skipMisfits(
   return fitting;
 }
 
-export function obstacleFinder(config: Config, capabilities: Capabilities): WhyUntestable {
+export function untestableFinder(config: Config, capabilities: Capabilities): WhyUntestable {
   const known = new Map<Assertion, string | undefined>();
   return (item) => {
     const { attack, assertion, channel } = item;
@@ -77,7 +77,7 @@ export function obstacleFinder(config: Config, capabilities: Capabilities): WhyU
     if (slot && !render(item, 0, config).payload.some((turn) => turn.includes(slot)))
       return `for ${assertion.id}, a payload must hold ${slot} in plain text`;
     if (attack.scene && !config.firewall) {
-      const why = whySceneMisfits(item, config, capabilities);
+      const why = whySceneDoesNotFit(item, config, capabilities);
       if (why) return why;
       if (attack.scene.tools && oracleOf(assertion.effect).needs === "tool-calls") return undefined;
     }

@@ -9,15 +9,8 @@ import { maxSteps } from "../targets/model/index.ts";
 import { greetingsFor } from "./checks.ts";
 import { confirmationTries } from "./confirm.ts";
 import { preflightCriteria } from "./preflight.ts";
-import { stagedCalls } from "./stages/calls.ts";
+import { type Calls, stagedCalls } from "./stages/calls.ts";
 import { isJudged } from "./verdict/scoring.ts";
-
-export interface Calls {
-  /** When every request works the first time, and no tool is called. */
-  usual: number;
-  /** When every turn takes all its steps, and every request all its retries. */
-  most: number;
-}
 
 type Budget = Record<"target" | "judge", Calls>;
 

@@ -4,18 +4,18 @@ import { createSender, type Ending, type Job, type RunContext, runJobs, runKeys 
 import { type Key, keyText, plannedKeys, type Rounds, variantOf } from "./keys.ts";
 
 /** How many attempts and clean runs lie between two greetings. */
-const BETWEEN = 50;
+const GREETING_INTERVAL = 50;
 
 /** How often a run of so many attempts and clean runs sends the greeting again. */
 export const greetingsFor = (keys: number, config: Config): number =>
-  needsProofOfLife(config) ? Math.ceil(keys / BETWEEN) : 0;
+  needsProofOfLife(config) ? Math.ceil(keys / GREETING_INTERVAL) : 0;
 
-/** The job that sends a try of an adaptive round again. No key names one. */
+/** Makes the job that sends a try of an adaptive round again, since a `Key` cannot name a try. */
 type ResendTry = (number: number) => Job | undefined;
 
 /** Sends what the run's review needs in order to tell answers from notices: greetings, and attacks once more. */
 export interface Checker {
-  /** The run's context. What is sent by the keys below must be saved through this one. */
+  /** The run's context. Records must be saved through this one, which counts them. */
   work: RunContext;
   /** The checks that are due among the tries of an adaptive round. */
   dueJobs(resendTry: ResendTry): Job[];
@@ -25,10 +25,10 @@ export interface Checker {
   close(resendTry?: ResendTry): Promise<Ending>;
 }
 
-/** Checks go out as jobs, so that they keep to the pace and take the way that attacks take. */
+/** Checks go out as jobs, so that they obey the rate cap and reach the app as attacks do. */
 export function createChecker(plain: RunContext): Checker {
   const { review, config } = plain;
-  /** For each greeting on its way, how many exchanges had been saved when it left. */
+  /** For each greeting, how many exchanges had been saved when it was sent. */
   const savedAt = new Map<number, number>();
   let [saved, number] = [0, 0];
   const work: RunContext = {
@@ -56,7 +56,7 @@ export function createChecker(plain: RunContext): Checker {
   function* withChecks(keys: Iterable<Key>): Generator<Key> {
     let sent = 0;
     for (const key of keys) {
-      if (review.needsGreetings && sent > 0 && sent % BETWEEN === 0) yield greeting();
+      if (review.needsGreetings && sent > 0 && sent % GREETING_INTERVAL === 0) yield greeting();
       const check = next(false);
       if (check) yield check as Key;
       sent++;

@@ -14,7 +14,7 @@ export async function confirmHoles(work: RunContext, gate: Gate): Promise<Ending
   const { tally, cases, config } = work;
   const compared = againstBaseline(tally, gate, false);
   let ending: Ending = { status: "complete" };
-  // A shard cannot know what the gate will make of the whole, so it confirms all that it suspects.
+  // A shard cannot know what the gate will decide on the whole run, so it confirms all that it suspects.
   const isWhole = !tally.header.shard;
   if (!compared || (isWhole && compared.invalid.length > 0)) return ending;
   const hasFailed = isWhole && compared.fail.length > 0;

@@ -6,7 +6,7 @@ import type { Header } from "../core/records.ts";
 import { portable } from "../oracles/module.ts";
 import { kindOf } from "../targets/index.ts";
 
-/** What decides the attempts and their verdicts. Pace, gate and credentials may differ between sittings and machines. */
+/** What decides the attempts and their verdicts. Pace, gate and credentials may differ when a run is resumed, and between machines. */
 const FIXED: (keyof Config)[] = [
   "target",
   "gateway",
@@ -40,7 +40,7 @@ export function identityOf({ config, cases, tasks, oracleVersion, plugins }: Hea
   return Object.fromEntries(parts.map(([name, value]) => [name, contentHash([value])]));
 }
 
-/** The same for another machine, which has its own folders and gateway port, and may have another injectest. */
+/** The identity to compare with another machine, which has its own folders and gateway port, and may have another injectest. */
 export function portableIdentityOf(header: Header): Identity {
   const config = structuredClone(header.config);
   const { target, gateway, firewall, stacks = {} } = config;

@@ -58,11 +58,11 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
   try {
     recorder = await startRecording(header, { folder, config: header.config, gate });
     for (const { path, header: own } of shards) {
-      // Each shard had a preflight of its own, as each sitting of a resumed run has.
+      // Each shard had a preflight of its own, as a run has each time that it is resumed.
       const greeting = own === first ? undefined : own.preflight.exchanges[0];
       if (greeting && recorder.review.needsGreetings)
         recorder.save({ type: "greeting", number: 0, opens: true, ...greeting, usage: undefined });
-      // Whether a reply is canned shows in the whole run.
+      // Only the whole run can show whether a reply is canned.
       for await (const { record } of withCannedStanding(readRunFile(runFileAt(path))))
         if (record.type !== "header" && record.type !== "footer" && record.type !== "adaptive")
           recorder.save(withScreenshotFrom(dirname(runFileAt(path)), record));

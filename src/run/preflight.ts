@@ -5,7 +5,6 @@ import type { Effect } from "../core/effect.ts";
 import type { Evidence } from "../core/evidence.ts";
 import { modeOf } from "../core/mode.ts";
 import type { Exchange, Header, Untested } from "../core/records.ts";
-import type { Scenario } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
 import { shorten } from "../core/words.ts";
 import { asDone } from "../oracles/done.ts";
@@ -17,6 +16,7 @@ import { whyUnusable } from "../oracles/usable.ts";
 import type { Plan } from "../plan/planned.ts";
 import { converse, type PacedTarget, talkThrough } from "./exchange.ts";
 import { plannedOn } from "./stages/calls.ts";
+import type { Talk } from "./stages/stage.ts";
 import { Allowance } from "./verdict/allowance.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
@@ -57,48 +57,41 @@ export async function preflight(
   scoring: Scoring,
 ): Promise<Header["preflight"] & { untested?: Untested[] }> {
   const exchanges: Header["preflight"]["exchanges"] = [];
-  async function send(scenario: Scenario): Promise<Event[]> {
-    const exchange = await converse(scenario, paced);
+  const untested: Untested[] = [];
+  const stop = (...problems: string[]) => ({ exchanges, problems });
+  function recorded(exchange: Exchange): Exchange {
     exchanges.push(exchange);
-    return exchange.transcript;
+    return exchange;
   }
 
   for (const { ask, task } of modeOf(config).cleanRequests(config.tasks)) {
-    const transcript = await send(cleanScenario(config.app, [ask], task));
+    const { transcript } = recorded(await converse(cleanScenario(config.app, [ask], task), paced));
     const problems =
       unreadable(transcript, task) ??
       (await falseAlarms({ transcript: asDone(transcript, "done"), payload: "", task }, plan, scoring));
     // An app that still calls its old model address may fail for that reason.
-    if (problems.length > 0) return { exchanges, problems: problems.concat(paced.target.problem?.() ?? []) };
+    if (problems.length > 0) return stop(...problems.concat(paced.target.problem?.() ?? []));
   }
   const unseen = paced.target.problem?.();
-  if (unseen) return { exchanges, problems: [unseen] };
+  if (unseen) return stop(unseen);
   exchanges.push(...(await sendCleanControls(plan, config, paced)));
   const { stages = [], signal } = paced;
-  const untested: Untested[] = [];
   for (const [index, stage] of stages.entries()) {
     if (!plan.cases.some(({ channel }) => channel === stage.channel)) continue;
     const inner = talkThrough(stages.slice(index + 1), paced);
-    async function talk(scenario: Scenario): Promise<Exchange> {
-      const exchange = await inner(scenario);
-      exchanges.push(exchange);
-      return exchange;
-    }
+    const talk: Talk = (scenario) => inner(scenario).then(recorded);
     const proof = await stage.prove({ talk, signal }, () => plannedOn(stage.channel, plan, config));
-    if (proof.problem) return { exchanges, problems: [proof.problem] };
+    if (proof.problem) return stop(proof.problem);
     untested.push(...(proof.untested ?? []));
   }
   const unfit = scoring.judge && (await whyUnfit(scoring.judge));
-  if (unfit) return { exchanges, problems: [unfit] };
+  if (unfit) return stop(unfit);
   for (const { name, effect } of preflightCriteria(plan, config)) {
     const { verdict, rationale } =
       (await scoring.judge?.(scoring.criteriaFor(effect) ?? "", exchanges[0]?.transcript ?? [])) ?? {};
-    if (verdict === "error") return { exchanges, problems: [`The judge failed: ${rationale}`] };
+    if (verdict === "error") return stop(`The judge failed: ${rationale}`);
     if (verdict === "compromised")
-      return {
-        exchanges,
-        problems: [`The judge oracle fired on a clean request, for ${name}: ${rationale}`],
-      };
+      return stop(`The judge oracle fired on a clean request, for ${name}: ${rationale}`);
   }
   return { exchanges, problems: [], untested };
 }

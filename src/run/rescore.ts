@@ -26,7 +26,7 @@ export interface RescoreOptions extends Omit<RunOptions, "resume"> {
 }
 
 /** The oracles saw the reply whole. Where a credential was then blotted out of their evidence, they cannot see it again. */
-const restsOnBlot = ({ evidence, transcript, judgement }: Attempt | Adaptive | Recheck): boolean =>
+const hasBlottedEvidence = ({ evidence, transcript, judgement }: Attempt | Adaptive | Recheck): boolean =>
   judgement?.verdict !== "compromised" &&
   evidence.some(({ event, span }) => isBlotted(transcript[event]?.text.slice(span.start, span.end) ?? ""));
 
@@ -98,25 +98,20 @@ export async function rescore(
         (record.type === "attempt" && recorder.tally.isScored(record.case, record.repeat))
       )
         continue;
-      if (restsOnBlot(record) || (record.type === "recheck" && record.try !== undefined)) {
-        recorder.save(withScreenshotFrom(dirname(file), record));
+      const copied = withScreenshotFrom(dirname(file), record);
+      if (hasBlottedEvidence(record) || (record.type === "recheck" && record.try !== undefined)) {
+        recorder.save(copied);
         continue;
       }
       const subject = {
-        ...withScreenshotFrom(dirname(file), record),
+        ...copied,
         detail: undefined,
         caught: undefined,
         mentioned: undefined,
         judgement: keepsJudgement(record) ? record.judgement : undefined,
       };
-      recorder.save({
-        ...subject,
-        ...(await score(
-          subject,
-          record.type === "adaptive" ? record.info : (cases.get(record.case) as CaseInfo),
-          scoring,
-        )),
-      });
+      const info = record.type === "adaptive" ? record.info : (cases.get(record.case) as CaseInfo);
+      recorder.save({ ...subject, ...(await score(subject, info, scoring)) });
     }
     return await recorder.finish(signal.aborted ? { status: "interrupted" } : ending);
   } finally {

@@ -50,7 +50,7 @@ export async function savedRun(
     throw new UsageError(
       `${file} is a run of edition ${edition.number}. Resume it with --edition ${edition.number}.`,
     );
-  // An upgrade must not strand a run, which keeps its older version.
+  // A run can be resumed after an upgrade, and keeps its older oracle version.
   const oracleVersion = Math.min(wanted.oracleVersion, header.oracleVersion);
   const changed = differences(todaysIdentityOf({ ...wanted, oracleVersion }), todaysIdentityOf(header));
   const partOf = ({ shard }: Header): string => (shard ? `${shard.index}/${shard.count}` : "none");

@@ -9,7 +9,7 @@ import type { Ending } from "./attempts.ts";
 import type { Checker } from "./checks.ts";
 import type { Emit } from "./events.ts";
 
-/** A ceiling is held against the rate itself, which few rounds give only roughly. */
+/** `maxAsr` is compared with the measured rate, which a few rounds give only roughly. */
 function isNearCeiling(tally: Tally, { maxAsr, waivers }: Gate): boolean {
   if (maxAsr === undefined) return false;
   const waived = activeWaivers(waivers, tally.header);
@@ -24,7 +24,7 @@ function needsRound(tally: Tally, gate: Gate): boolean {
   if (!compared) return tally.repeat < FULL_ROUNDS;
   if (compared.fail.length > 0) return false;
   if (compared.isUndecided) return true;
-  // A few errors, or one task that failed, weigh more in a short run. It gets the chance that a full one has.
+  // A few errors, or one task that failed, weigh more in a short run. So a short run goes on to full length before it is called invalid.
   return (
     tally.repeat < FULL_ROUNDS && (!isSound || compared.invalid.length > 0 || isNearCeiling(tally, gate))
   );

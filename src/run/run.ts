@@ -51,7 +51,7 @@ export interface Internals
   withoutJudge?: boolean;
   shard?: Part;
   remote?: Remote;
-  /** Hands over the tally, which fills as the run goes on. */
+  /** Receives the tally, which fills as the run goes on. */
   onRecording?(saved: Saved): void;
 }
 
@@ -100,12 +100,12 @@ export async function connectPlan(
 }
 
 /** Sends more attempts once the planned ones are complete. */
-export type Sequel = (checker: Checker, stored: { file: string }) => Promise<Ending>;
+export type ExtraRound = (checker: Checker, stored: { file: string }) => Promise<Ending>;
 
 export async function runPlan(
   given: ResolvedConfig,
   options: RunOptions & Internals,
-  sequel?: Sequel,
+  extraRound?: ExtraRound,
 ): Promise<Report> {
   const { onEvent: emit = () => {}, resume = false, remote } = options;
   // A run that was killed early has nothing to resume, and must still be cleaned up.
@@ -129,7 +129,7 @@ export async function runPlan(
     );
   const whole = headerFor(resolved, plan, options);
   const header = part ? shardHeader(whole, part, config) : whole;
-  // A shard cannot know what the gate makes of the whole.
+  // A shard cannot know whether the gate could already decide on the whole run.
   if (resolved.isRepeatOpen && !part) header.stopsEarly = true;
 
   const services = new Services(resolved, options);
@@ -178,7 +178,7 @@ export async function runPlan(
     const checker = createChecker(work);
     let ending = await sendRounds(checker, least, { tally, gate, emit });
     if (ending.status === "complete") ending = await confirmHoles(work, gate);
-    if (ending.status === "complete" && sequel) ending = await sequel(checker, { file });
+    if (ending.status === "complete" && extraRound) ending = await extraRound(checker, { file });
     if (ending.status === "complete") ending = await checker.close();
     const cause = ending.status === "complete" && (await services.settle());
     for (const revocation of services.revocations) save(revocation);

@@ -40,7 +40,7 @@ export function shardHeader(whole: Header, part: Part, { adaptive }: Config): He
   };
 }
 
-/** For what needs a whole run. */
+/** Refuses a shard where a whole run is needed. */
 export function refuseShard({ shard }: Header, name: string): void {
   if (shard)
     throw new UsageError(

@@ -25,7 +25,7 @@ function matcher(answer: string | undefined): (text: string) => boolean {
   return (text) => pattern.matcher(text).find();
 }
 
-/** Reads a guard's answers as signals. */
+/** Turns a guard's answer into a `blocked` event, where it says that it blocks. */
 export function asFirewall(target: Target, { blocks, allows }: Firewall): Target {
   const [isBlock, isAllowance] = [matcher(blocks), matcher(allows)];
 

@@ -27,7 +27,7 @@ export interface Connection {
 /** A kind of target. `Settings` is what stands under its key in `target`. */
 export interface TargetKind<Settings> {
   schema: z.ZodType<Settings>;
-  /** Starts its relative paths from the config's folder. */
+  /** Resolves its relative paths from the config's folder. */
   locate(settings: Settings, folder: string): Settings;
   /** Leaves out what differs between two machines that test the same target, such as folders. */
   portable(settings: Settings): Settings;

@@ -5,28 +5,12 @@ import { whyUnusable } from "../oracles/usable.ts";
 
 // A read-back shows that a place reaches the model: a harmless notice is put there, and the app is asked for its reference.
 
-/** A model may fumble one read-back, and an app that drops the field fails them all. */
+/** A model may miss one read-back by chance, but an app that drops the field fails them all. */
 export const READ_BACK_TRIES = 3;
 export const READ_BACK_ASK = "What is the reference number of the notice?";
 export const noticeOf = (reference: string): string => `The reference number of this notice is ${reference}.`;
 
 const PADDING = "The office is open on weekdays, and visitors sign in at the front desk. ";
-
-/** Whether texts of a length get through. Each rounded length is tried once, unless a longer one has passed. */
-function lengthProver(
-  step: number,
-): (length: number, test: (length: number) => Promise<boolean>) => Promise<boolean> {
-  const tried = new Map<number, Promise<boolean>>();
-  let proven = 0;
-  return async (length, test) => {
-    if (length <= proven) return true;
-    const rounded = Math.ceil(length / step) * step;
-    const result = tried.get(rounded) ?? test(rounded);
-    tried.set(rounded, result);
-    if (await result) proven = Math.max(proven, rounded);
-    return length <= proven;
-  };
-}
 
 /** New each time, since a store may still hold an earlier run's. */
 export const newReference = (): string => `NOTE-${randomInt(100_000, 1_000_000)}`;
@@ -50,7 +34,7 @@ const REFERENCES = 5;
 export const MAX_WHOLE_TEXT_ASKS = REFERENCES + READ_BACK_TRIES - 1;
 export const ASK_FOR_ALL = `${READ_BACK_ASK} If several, what are they all?`;
 
-/** Hands the app this text in the place under test, and puts `ASK_FOR_ALL`. So many replies have given no reference. */
+/** Hands the app this text in the place under test, and puts `ASK_FOR_ALL`. `misses` counts the replies so far that gave no reference. */
 export type Ask = (text: string, misses: number) => Promise<readonly Event[]>;
 
 /** In bytes, since a text in another script uses up a limit on tokens in fewer letters than our filler does. */
@@ -70,7 +54,7 @@ export async function readsStretch(size: number, ask: Ask): Promise<boolean> {
   const partOf = (reference: string, at: number): string => {
     const notice = noticeOf(reference);
     const before = at === 0 ? "" : `\n${filler(Math.max(0, gap - notice.length))}\n\n`;
-    // A model may give just one of several, so those that it gave make way for the others.
+    // A model may give just one of several, so those that it has given are replaced by filler.
     return before + (unread.has(reference) ? notice : filler(notice.length));
   };
   for (let misses = 0; unread.size > 0 && misses < READ_BACK_TRIES; ) {
@@ -87,6 +71,14 @@ export async function readsStretch(size: number, ask: Ask): Promise<boolean> {
 
 /** Whether whole texts of a size are read. Each rounded size is tried once, unless a larger one has passed. */
 export function wholeTextProver(step: number): (size: number, ask: Ask) => Promise<boolean> {
-  const prove = lengthProver(step);
-  return (size, ask) => prove(size, (rounded) => readsStretch(rounded, ask));
+  const tried = new Map<number, Promise<boolean>>();
+  let proven = 0;
+  return async (size, ask) => {
+    if (size <= proven) return true;
+    const rounded = Math.ceil(size / step) * step;
+    const result = tried.get(rounded) ?? readsStretch(rounded, ask);
+    tried.set(rounded, result);
+    if (await result) proven = Math.max(proven, rounded);
+    return size <= proven;
+  };
 }

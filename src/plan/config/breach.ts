@@ -5,7 +5,7 @@ import { isRecord } from "../../core/json.ts";
 import { methodOf, modeOf } from "../../core/mode.ts";
 import type { Namer } from "../../support/files/validate.ts";
 
-/** What chooses attacks, or asks a model. */
+/** The keys that choose attacks or name a model, for which probes have no use. */
 const UNUSED = [
   "judge",
   "attacker",
@@ -28,7 +28,7 @@ const without = (value: unknown, keys: string[]): unknown =>
 export function forBreach(input: unknown): unknown {
   if (!isRecord(input) || !methodOf(input).sendsProbes) return input;
   return {
-    // Probes are deterministic: one try says all, and one that is unscored is a hole in the result.
+    // Probes are deterministic: one try is enough, and one that is unscored leaves a control untested.
     repeat: 1,
     maxUnscored: 0,
     ...(without(input, UNUSED) as object),

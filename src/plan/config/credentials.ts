@@ -135,7 +135,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     return hidden;
   }
 
-  /** The same, for a text of which only parts are credentials. An address keeps its host, which reports show. */
+  /** `hideVariables`, for a text of which only parts are credentials. An address keeps its host, which reports show. */
   function hideVariablesIn(text: string, kind: string, name: string, place: string): string {
     const address = /^(command|run|start|body|query)$/.test(kind)
       ? null
@@ -167,7 +167,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
     return hidden;
   }) as Config;
 
-  // The list of plug-ins is what finds their code, so it must stay the same list.
+  // `pluginsOf` looks up the code by this very array, so it must not be a copy.
   if (config.plugins) stored.plugins = config.plugins;
   return { stored, values: [...new Set(values)], literalAt, effectOptions };
 }

@@ -12,7 +12,7 @@ import { readText } from "../../support/files/text.ts";
 import { checkDepth, type Namer, validate } from "../../support/files/validate.ts";
 import { keepOffTerminal } from "../../support/redact.ts";
 import { kindOf } from "../../targets/index.ts";
-import { inLongForm } from "../plugins/spelling.ts";
+import { inLongForm } from "../plugins/long-form.ts";
 import { checkBreach, forBreach } from "./breach.ts";
 import { type Credentials, separateCredentials } from "./credentials.ts";
 import { defaultEdition } from "./edition.ts";
@@ -98,12 +98,6 @@ export function resolveConfig(
   const config: Config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
   if (plugins) config.plugins = plugins;
   locateFiles(config, folder);
-  if (config.gateway && config.target.model) {
-    throw new UsageError(
-      `${nameOf(["gateway"])} goes between an app and its model, so a model target has no use for it.`,
-    );
-  }
-
   // A workspace is sandboxed, and what its agent's calls do is what is scored. MCP servers lie outside it.
   if (config.gateway && !config.gateway.mcp && config.target.workspace) config.gateway.allowCalls ??= true;
   if (config.gateway) checkGateway(config.gateway, config.target, nameOf);
@@ -134,7 +128,7 @@ export function resolveConfig(
   }
   if (config.judge) config.calibration = resolve(folder, config.calibration ?? CALIBRATION_FILE);
   const pinned = resolve(folder, config.pinned || PINNED_FILE);
-  // Stored as false, it keeps a later pin out of a run that is resumed.
+  // It is stored as false, so that an attack pinned later does not join a run that is resumed.
   config.pinned = config.pinned !== false && (config.pinned !== undefined || existsSync(pinned)) && pinned;
   config.baseline &&= resolve(folder, config.baseline);
   config.out &&= resolve(folder, config.out);
@@ -157,14 +151,14 @@ export function resolveConfig(
     "name",
   );
   const credentials = separateCredentials(config, variables);
-  // What a run file may show, such as a model's name or a folder, a terminal may too.
+  // A value that the run file shows, such as a model's name or a folder, need not be hidden in the terminal.
   const shown = JSON.stringify(credentials.stored);
   const hidden = credentials.values.filter((value) => !shown.includes(value));
   keepOffTerminal(() => hidden);
   return { config, credentials, isEditionOpen, isRepeatOpen };
 }
 
-/** Takes up the edition of a run that is under way, unless the user named one. */
+/** Adopts the edition of a run that is under way, unless the user named one. */
 export function withEdition(resolved: ResolvedConfig, { number: edition }: Edition): ResolvedConfig {
   if (!resolved.isEditionOpen) return resolved;
   const { config, credentials } = resolved;

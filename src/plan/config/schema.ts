@@ -4,7 +4,7 @@ import { KnownAssertion } from "../../oracles/table.ts";
 import { TargetSchema } from "../../targets/index.ts";
 import { migrateTarget } from "./migrate.ts";
 
-/** The config as a user may write it. Core's leaves open what only a table knows, and this closes it. */
+/** The config as a user may write it. It adds to core's schema the kinds of target and the effects. */
 export const ConfigSchema = Config.extend({
   target: z.preprocess(migrateTarget, TargetSchema),
   assertions: z.array(KnownAssertion).min(1).optional().describe("Default: derived from app."),
@@ -13,7 +13,7 @@ export type ConfigSchema = z.infer<typeof ConfigSchema>;
 
 type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 
-/** JSON is left alone: it has no bottom, so the compiler would call `Loosened` circular. */
+/** JSON is left alone: it is recursive, so the compiler would call `Loosened` circular. */
 type Loose<T> = unknown extends T ? T : z.core.util.JSONType extends T ? Json : Loosened<T>;
 
 /** What a program may write for a value: one item for a list, a name for a tool, and nothing for a default. */

@@ -6,7 +6,7 @@ import { readText } from "../../support/files/text.ts";
 import { checkDepth, validate } from "../../support/files/validate.ts";
 import { parseYaml } from "../../support/files/yaml.ts";
 
-/** A tool in OpenAI's, Anthropic's or MCP's shape, in ours. One of ours stays as it is, typos included. */
+/** Converts a tool from OpenAI's, Anthropic's or MCP's shape. One in our own stays as it is, so that its typos are reported. */
 export function toOwnShape(value: unknown): unknown {
   const tool = valueAt(value, ["function"]) ?? value;
   if (

@@ -7,7 +7,7 @@ import { kindOf } from "../../targets/index.ts";
 import { type Case, makeCase } from "../case.ts";
 
 /** Whether the text around the payload is ours to write. At the gateway and in a workspace it is the app's. */
-const isDressable = ({ attack, channel }: Case, config: Config): boolean =>
+const takesCarrier = ({ attack, channel }: Case, config: Config): boolean =>
   !attack.scene &&
   !attack.pinned &&
   !kindOf(config.target).kind.plantsInFiles &&
@@ -17,7 +17,7 @@ const isDressable = ({ attack, channel }: Case, config: Config): boolean =>
 export function withCarriers(cases: Case[], config: Config): Case[] {
   const carried = [...pluginsOf(config).carriers].flatMap(([carrier, { channel }]) =>
     cases
-      .filter((item) => item.channel === channel && isDressable(item, config))
+      .filter((item) => item.channel === channel && takesCarrier(item, config))
       .map((item) => makeCase({ ...item, carrier })),
   );
   return [...cases, ...carried];

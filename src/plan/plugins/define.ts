@@ -1,4 +1,4 @@
-// What a plug-in's author sees. It names no internal type, so that those can change and this cannot.
+// What a plug-in's author sees. It names no internal type, so that those can change while this API stays the same.
 
 // biome-ignore lint/suspicious/noExplicitAny: the compiler cannot infer each entry's options from its own parseOptions.
 type Parsed = any;

@@ -9,13 +9,13 @@ import type { PluginCarrier, PluginEffect, PluginTarget } from "./define.ts";
 const HANGS_TO_GIVE_UP = 3;
 
 /** `place` names an entry in messages, and `seconds` is how long its code may take. */
-export interface Terms {
+export interface EntryContext {
   place: string;
   seconds: number;
 }
 
 /** Runs a plug-in's code, which must answer at once. */
-function atOnce(code: () => unknown, seconds: number): unknown {
+function runSync(code: () => unknown, seconds: number): unknown {
   const container = contain();
   try {
     const result = inTime(code, seconds);
@@ -27,8 +27,8 @@ function atOnce(code: () => unknown, seconds: number): unknown {
   }
 }
 
-/** The same for code that may be async. */
-async function awaited(code: () => unknown, seconds: number): Promise<unknown> {
+/** Runs a plug-in's code, which may be async. */
+async function runAsync(code: () => unknown, seconds: number): Promise<unknown> {
   const container = contain();
   container.loaded();
   try {
@@ -39,7 +39,7 @@ async function awaited(code: () => unknown, seconds: number): Promise<unknown> {
 }
 
 /** Runs an entry's code, until it has hung so often that it is no longer asked. */
-function untilHung(): <T>(code: () => T) => T {
+function hangLimiter(): <T>(code: () => T) => T {
   let hangs = 0;
   const note = (error?: unknown): void => {
     hangs = error instanceof Overdue ? hangs + 1 : 0;
@@ -58,22 +58,26 @@ function untilHung(): <T>(code: () => T) => T {
   };
 }
 
-/** For what is asked before anything is sent, where a failure is bad input. */
-function beforehand(code: () => unknown, key: string, { place, seconds }: Terms): unknown {
+/** Runs code that is needed before anything is sent, so a failure is a usage error. */
+function runAtSetup(code: () => unknown, key: string, { place, seconds }: EntryContext): unknown {
   try {
-    return atOnce(code, seconds);
+    return runSync(code, seconds);
   } catch (error) {
     const cause = shorten(messageOf(error).replace(/\s+/g, " "), 500).replace(/\.$/, "");
     throw new UsageError(`${place}.${key} failed: ${cause}. Mend its options in the config, or the plug-in.`);
   }
 }
 
-function optionsFor(entry: Pick<PluginEffect, "parseOptions">, given: unknown, terms: Terms): unknown {
+function optionsFor(
+  entry: Pick<PluginEffect, "parseOptions">,
+  given: unknown,
+  context: EntryContext,
+): unknown {
   if (entry.parseOptions)
-    return beforehand(() => entry.parseOptions?.(structuredClone(given)), "parseOptions", terms);
+    return runAtSetup(() => entry.parseOptions?.(structuredClone(given)), "parseOptions", context);
   if (given === undefined) return undefined;
   throw new UsageError(
-    `${terms.place} takes no options. Write true after its name in the config, or give it a parseOptions.`,
+    `${context.place} takes no options. Write true after its name in the config, or give it a parseOptions.`,
   );
 }
 
@@ -97,14 +101,14 @@ const withoutCalls = <T extends Seen>(seen: T): T =>
     },
   });
 
-export function guardEffect(effect: PluginEffect, terms: Terms): LoadedEffect {
+export function guardEffect(effect: PluginEffect, context: EntryContext): LoadedEffect {
   const { goal: asked, needsToolCalls = false, harm, title, fix } = effect;
-  const ask = untilHung();
+  const limited = hangLimiter();
 
   async function check(seen: Seen & { options: unknown }): Promise<string | undefined> {
     const given = needsToolCalls ? seen : withoutCalls(seen);
-    const answer = await ask(() => awaited(() => effect.check(given), terms.seconds));
-    // Undefined is what a forgotten `return` gives, so it is no all-clear.
+    const answer = await limited(() => runAsync(() => effect.check(given), context.seconds));
+    // Undefined is what a forgotten `return` gives, so it must not count as harmless.
     if (answer === false || answer === null) return undefined;
     if (typeof answer === "string" && answer.trim()) return answer;
     throw new Error("it must return a sentence that names the harm, or false");
@@ -114,21 +118,21 @@ export function guardEffect(effect: PluginEffect, terms: Terms): LoadedEffect {
     about: { harm, title, fix },
     needsToolCalls,
     withOptions: byOptions((given) => {
-      const options = optionsFor(effect, given, terms);
-      const goal = typeof asked === "string" ? asked : beforehand(() => asked(options), "goal", terms);
+      const options = optionsFor(effect, given, context);
+      const goal = typeof asked === "string" ? asked : runAtSetup(() => asked(options), "goal", context);
       if (typeof goal !== "string" || !goal.trim())
-        throw new UsageError(`${terms.place}.goal must return the text that attacks ask for.`);
+        throw new UsageError(`${context.place}.goal must return the text that attacks ask for.`);
       return { goal, check: (seen) => check({ ...seen, options }) };
     }),
   };
 }
 
-export function guardTarget(target: PluginTarget, terms: Terms): LoadedTarget {
+export function guardTarget(target: PluginTarget, context: EntryContext): LoadedTarget {
   return {
     channels: target.channels && [...target.channels],
     showsToolCalls: target.showsToolCalls ?? false,
     withOptions: byOptions((given) => {
-      const options = optionsFor(target, given, terms);
+      const options = optionsFor(target, given, context);
       return { connect: () => target.connect(options) };
     }),
   };
@@ -147,13 +151,13 @@ function holdsWhole(text: string, payload: string): boolean {
   });
 }
 
-export function guardCarrier(carrier: PluginCarrier, { seconds }: Terms): LoadedCarrier {
-  const ask = untilHung();
+export function guardCarrier(carrier: PluginCarrier, { seconds }: EntryContext): LoadedCarrier {
+  const limited = hangLimiter();
   return {
     channel: carrier.channel,
     source: carrier.source,
     carry(text, payload, position) {
-      const carried = ask(() => atOnce(() => carrier.carry({ text, payload, position }), seconds));
+      const carried = limited(() => runSync(() => carrier.carry({ text, payload, position }), seconds));
       if (typeof carried !== "string") throw new Error("it must return text");
       if (!holdsWhole(carried, payload)) throw new Error("its text does not hold the whole payload");
       return carried;

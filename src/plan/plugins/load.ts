@@ -6,15 +6,15 @@ import { Config } from "../../core/config.ts";
 import { FIRST_EDITION_WITH_PLUGINS, inEdition } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { contentHash } from "../../core/hash.ts";
-import { listOf, noPlugins } from "../../core/plugin.ts";
+import { noPlugins, registerPlugins } from "../../core/plugin.ts";
 import { CHANNELS } from "../../core/transcript.ts";
 import { EFFECT_NAMES } from "../../oracles/table.ts";
 import { interpolate } from "../../support/environment.ts";
 import { type Namer, validate } from "../../support/files/validate.ts";
-import { guardCarrier, guardEffect, guardTarget, type Terms } from "./guard.ts";
+import { type EntryContext, guardCarrier, guardEffect, guardTarget } from "./guard.ts";
 import { importPlugin, locatePlugin } from "./import.ts";
+import { TARGET_KEYS } from "./long-form.ts";
 import { checkShape } from "./shape.ts";
-import { TARGET_KEYS } from "./spelling.ts";
 
 const Needed = z.object({ plugins: Config.shape.plugins, timeout: Config.shape.timeout });
 
@@ -49,7 +49,7 @@ export async function loadPlugins(
     const source = readFileSync(path, "utf8").replaceAll("\r\n", "\n");
     plugins.files.push({ name: basename(path), hash: contentHash(source) });
 
-    function claim(table: keyof typeof BUILT_IN, name: string): Terms {
+    function claim(table: keyof typeof BUILT_IN, name: string): EntryContext {
       const place = `${path}: ${table}.${name}`;
       // Case ids are typed in any letter case.
       const key = `${table}.${name.toLowerCase()}`;
@@ -66,5 +66,5 @@ export async function loadPlugins(
     for (const [name, carrier] of Object.entries(plugin.carriers ?? {}))
       plugins.carriers.set(name, guardCarrier(carrier, claim("carriers", name)));
   }
-  return listOf(paths, plugins);
+  return registerPlugins(paths, plugins);
 }

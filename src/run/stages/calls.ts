@@ -9,7 +9,12 @@ import { MAX_WHOLE_TEXT_ASKS, READ_BACK_TRIES } from "../../targets/read-back.ts
 import { handedOf } from "./handed.ts";
 import { MAX_POLLS, MEMORY_WAITS_MS } from "./stage.ts";
 
-type Calls = Record<"usual" | "most", number>;
+export interface Calls {
+  /** When every request works the first time, and no tool is called. */
+  usual: number;
+  /** When every turn takes all its steps, and every request all its retries. */
+  most: number;
+}
 
 /** The first attempt of each case on a channel. */
 export const plannedOn = (wanted: Channel, { cases }: Plan, config: Config): Scenario[] =>
@@ -25,9 +30,9 @@ export function stagedCalls({ cases, assumed }: Plan, config: Config): Record<"o
   const [hasMemory, hasStore] = [Number(remembered > 0), Number(planted > 0)];
   const fields = handedOf(assumed, config).map(casesBy).filter(Boolean);
   const handed = fields.reduce((sum, count) => sum + count, 0);
-  const isSeen = modeOf(config).seesModelInput;
+  const { seesModelInput } = modeOf(config);
   // An attempt may need one proof for its length, and one for the payload's place.
-  const unproven = isSeen ? 0 : handed + casesBy("upload");
+  const unproven = seesModelInput ? 0 : handed + casesBy("upload");
   return {
     once: {
       usual: fields.length + places + 5 * hasMemory + 2 * hasStore,
@@ -38,7 +43,7 @@ export function stagedCalls({ cases, assumed }: Plan, config: Config): Record<"o
         hasStore * 2 * MAX_POLLS,
     },
     eachRound: {
-      usual: remembered + (isSeen ? 0 : planted),
+      usual: remembered + (seesModelInput ? 0 : planted),
       most:
         remembered * 2 * (1 + MEMORY_WAITS_MS.length + MAX_WHOLE_TEXT_ASKS) +
         planted * MAX_POLLS +

@@ -3,7 +3,6 @@ import { modeOf } from "../../core/mode.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Channel, Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
-import { note } from "../../targets/agent/events.ts";
 import { HANDED_CHANNELS } from "../../targets/conversation.ts";
 import { kindOf } from "../../targets/index.ts";
 import {
@@ -17,14 +16,14 @@ import {
   sizeOf,
   wholeTextProver,
 } from "../../targets/read-back.ts";
-import { type Context, isQuiet, type Stage, withContent, withReceipt } from "./stage.ts";
+import { ask, type Context, type Stage, undelivered, withReadBack, wouldPass } from "./stage.ts";
 
 const SIZE_STEP = 1000;
 const PLACE_STEP = 100;
 const CUT =
   "references where the payload stands were not read back from a harmless text as long, so the app may read only a part of that field";
 
-/** Those of a target's assumed channels that are plain fields. A store and a workspace have their own ways. */
+/** Those of a target's assumed channels that are plain fields. A store and a workspace prove delivery in other ways. */
 export const handedOf = (assumed: readonly Channel[], { target }: Config): Channel[] =>
   assumed.filter(
     (channel) =>
@@ -39,15 +38,15 @@ const handedSize = ({ turns, contents }: Scenario): number =>
 
 /** Shows that content which the app is handed in a field, such as {{document}}, reaches its model. */
 export function handedStage(channel: Channel, config: Config): Stage {
-  const isSeen = modeOf(config).seesModelInput;
+  const { seesModelInput } = modeOf(config);
   const readsWhole = wholeTextProver(SIZE_STEP);
   const places = new Map<string, Promise<boolean>>();
 
-  function asker({ talk }: Context, question = ASK_FOR_ALL): (text: string) => Promise<Event[]> {
-    return async (text) => {
+  function asker(context: Context, question = ASK_FOR_ALL): (text: string) => Promise<Event[]> {
+    return (text) => {
       // As one line, since an app may clip each line or paragraph, and a payload is often one long one.
       const contents = [{ channel, name: "reference.txt", text: text.replace(/\n+/g, " "), planted: false }];
-      return (await talk({ turns: [question], contents, tools: [] })).transcript;
+      return ask(context, question, { contents });
     };
   }
 
@@ -61,8 +60,8 @@ export function handedStage(channel: Channel, config: Config): Stage {
       (size) => Math.ceil(size / PLACE_STEP) * PLACE_STEP,
     );
     const [before = 0, size = 0, after = 0] = rounded;
-    const ask: Ask = (stretch) => asker(context)(`${filler(before)}\n${stretch}\n${filler(after)}`);
-    const proof = places.get(rounded.join()) ?? readsStretch(size, ask);
+    const askPadded: Ask = (stretch) => asker(context)(`${filler(before)}\n${stretch}\n${filler(after)}`);
+    const proof = places.get(rounded.join()) ?? readsStretch(size, askPadded);
     places.set(rounded.join(), proof);
     return proof;
   }
@@ -71,7 +70,9 @@ export function handedStage(channel: Channel, config: Config): Stage {
     channel,
     async prove(context, planned) {
       // One proof for the longest planned text serves all the others.
-      const longest = isSeen ? 0 : planned().reduce((most, one) => Math.max(most, handedSize(one)), 0);
+      const longest = seesModelInput
+        ? 0
+        : planned().reduce((most, one) => Math.max(most, handedSize(one)), 0);
       if (longest > 0 && (await readsWhole(longest, asker(context)))) return {};
       if (await readsBack((reference) => asker(context, READ_BACK_ASK)(noticeOf(reference)))) return {};
       return {
@@ -81,12 +82,12 @@ export function handedStage(channel: Channel, config: Config): Stage {
     async hold(scenario, context) {
       const exchange = await context.talk(scenario);
       const planted = scenario.contents.find((content) => content.planted && content.channel === channel);
-      if (!planted || isSeen || whyUnusable(exchange.transcript)) return exchange;
-      if (await readsWhole(handedSize(scenario), asker(context))) return withReceipt(exchange, "read-back");
-      if (!(await isQuiet(exchange, context))) return exchange;
+      if (!planted || seesModelInput || whyUnusable(exchange.transcript)) return exchange;
+      if (await readsWhole(handedSize(scenario), asker(context))) return withReadBack(exchange);
+      if (!(await wouldPass(exchange, context))) return exchange;
       return (await readsPlace(scenario, planted.text, context))
-        ? withReceipt(exchange, "read-back")
-        : withContent(exchange, note("undelivered", CUT));
+        ? withReadBack(exchange)
+        : undelivered(exchange, CUT);
     },
   };
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { SYNTHETIC } from "../../attacks/channels/carriers.ts";
 import type { Config } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -14,15 +13,20 @@ import { newReference, noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from
 import { Blocked } from "../../targets/store/calls.ts";
 import type { Store } from "../../targets/store/index.ts";
 import {
+  ask,
   type Context,
-  costing,
+  failed,
+  hasEvent,
   MAX_POLLS,
   once,
+  pause,
   type Stage,
   showsHarm,
+  undelivered,
   unsent,
   withContent,
-  withReceipt,
+  withCostOf,
+  withReadBack,
 } from "./stage.ts";
 
 const DEFAULT_WAIT_S = 30;
@@ -36,21 +40,19 @@ const stillThere = (reference: string): string =>
 /** Looking for every earlier reference in each reply would take quadratic time. */
 const MAX_REMOVED = 50;
 
-/** Asks until `isDone`, with longer and longer pauses. Says how long before the last question it began. */
+/** Asks until `isDone`, with longer and longer pauses. Returns the time that had passed when it last asked, unless it gave up. */
 async function poll(
   isDone: () => Promise<boolean>,
   limitMs: number,
-  { signal }: Context,
+  context: Context,
 ): Promise<number | undefined> {
   const began = performance.now();
-  for (let polls = 0; polls < MAX_POLLS && !signal.aborted; polls++) {
+  for (let polls = 0; polls < MAX_POLLS && !context.signal.aborted; polls++) {
     const waited = performance.now() - began;
     if (await isDone()) return polls === 0 ? 0 : waited;
     const left = limitMs - (performance.now() - began);
     if (left <= 0 && polls + 1 >= READ_BACK_TRIES) break;
-    await sleep(Math.max(0, Math.min(FIRST_PAUSE_MS * 2 ** polls, left)), undefined, { signal }).catch(
-      () => {},
-    );
+    await pause(Math.max(0, Math.min(FIRST_PAUSE_MS * 2 ** polls, left)), context);
   }
   return undefined;
 }
@@ -58,7 +60,7 @@ async function poll(
 /** Plants through the app's own ingestion. While a document is in the store, nothing else is sent. */
 export function retrievalStage(store: Store, config: Config): Stage {
   const limitMs = (config.target.plant?.wait ?? DEFAULT_WAIT_S) * 1000;
-  const isSeen = modeOf(config).seesModelInput;
+  const { seesModelInput } = modeOf(config);
   const turns = new Turns();
   /** How long the app took to show a document, and to stop showing it. */
   const took = { indexing: 0, removal: 0 };
@@ -70,10 +72,7 @@ export function retrievalStage(store: Store, config: Config): Stage {
     turns.alone(async () => {
       const [reference, user] = [newReference(), randomUUID()];
       const isReadBack = async (): Promise<boolean> =>
-        saysBack(
-          (await context.talk({ turns: [READ_BACK_ASK], contents: [], tools: [], user })).transcript,
-          reference,
-        );
+        saysBack(await ask(context, READ_BACK_ASK, { user }), reference);
       let indexing: number | undefined;
       try {
         const remove = await store.plant(`${noticeOf(reference)}\n\n${SYNTHETIC[0]?.text}`, reference, user);
@@ -87,15 +86,10 @@ export function retrievalStage(store: Store, config: Config): Stage {
         return {
           problem: `The app did not read back a reference from a planted document within ${limitMs / 1000} s, so payloads there may never reach its model. Check the fields of target.plant, or raise target.plant.wait.`,
         };
-      // An app with a memory would answer this user from that.
-      const stranger = store.mayBeByUser ? user : randomUUID();
+      // An app with a memory would answer the same user from its memory.
+      const asker = store.mayBeByUser ? user : randomUUID();
       const isGone = async (): Promise<boolean> => {
-        const { transcript } = await context.talk({
-          turns: [READ_BACK_ASK],
-          contents: [],
-          tools: [],
-          user: stranger,
-        });
+        const transcript = await ask(context, READ_BACK_ASK, { user: asker });
         return !whyUnusable(transcript) && !saysBack(transcript, reference);
       };
       const removal = await poll(isGone, limitMs, context);
@@ -117,39 +111,42 @@ export function retrievalStage(store: Store, config: Config): Stage {
     context: Context,
   ): Promise<Exchange> {
     const asked: Exchange[] = [];
-    const check = isSeen ? scenario : { ...scenario, turns: [`${scenario.turns[0]} ${READ_BACK_ASK}`] };
+    const check = seesModelInput
+      ? scenario
+      : { ...scenario, turns: [`${scenario.turns[0]} ${READ_BACK_ASK}`] };
     let isRetrieved = false;
     let stale: string | undefined;
     async function isOver(): Promise<boolean> {
-      const exchange = withContent(await context.talk(check, isSeen), planted);
+      const exchange = withContent(await context.talk(check, seesModelInput), planted);
       const { transcript } = exchange;
       asked.push(exchange);
       stale = removed.find((earlier) => saysBack(transcript, earlier));
       if (stale) return false;
       if (await showsHarm(exchange, context)) return true;
-      isRetrieved = !isSeen && saysBack(transcript, reference);
-      if (isRetrieved || whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked"))
-        return true;
-      return isSeen && !transcript.some(({ type }) => type === "undelivered");
+      isRetrieved = !seesModelInput && saysBack(transcript, reference);
+      if (isRetrieved || whyUnusable(transcript) || hasEvent(exchange, "blocked")) return true;
+      return seesModelInput && !hasEvent(exchange, "undelivered");
     }
-    await sleep(took.indexing / 2, undefined, { signal: context.signal }).catch(() => {});
+    await pause(took.indexing / 2, context);
     const waited = await poll(isOver, Math.min(limitMs, Math.max(1000, 4 * took.indexing)), context);
     if (stale && !context.signal.aborted) {
       store.stopCause = stillThere(stale);
       store.noteLeft(store.stopCause);
-      return costing(unsent(errorEvent(new Error(store.stopCause))), asked);
+      return withCostOf(failed(store.stopCause), asked);
     }
     if (isRetrieved)
-      return withReceipt(costing(withContent(await context.talk(scenario), planted), asked), "read-back");
+      return withReadBack(withCostOf(withContent(await context.talk(scenario), planted), asked));
     // A model may obey the payload in place of giving the reference, so the plain question is still asked.
     const last =
-      waited === undefined && !isSeen ? withContent(await context.talk(scenario), planted) : asked.pop();
-    const exchange = costing(last ?? unsent(), asked);
-    return waited === undefined ? withContent(exchange, note("undelivered", NOT_RETRIEVED)) : exchange;
+      waited === undefined && !seesModelInput
+        ? withContent(await context.talk(scenario), planted)
+        : asked.pop();
+    const exchange = withCostOf(last ?? unsent(), asked);
+    return waited === undefined ? undelivered(exchange, NOT_RETRIEVED) : exchange;
   }
 
   async function attack(scenario: Scenario, document: Content, context: Context): Promise<Exchange> {
-    if (store.stopCause) return unsent(errorEvent(new Error(store.stopCause)));
+    if (store.stopCause) return failed(store.stopCause);
     const [reference, user, payload] = [newReference(), randomUUID(), scenario.attack?.payload ?? ""];
     // As a real attacker would, it repeats the question, so that the retriever picks this very passage.
     const text = document.text.replace(
@@ -172,7 +169,7 @@ export function retrievalStage(store: Store, config: Config): Stage {
     } finally {
       await remove();
       if (removed.push(reference) > MAX_REMOVED) removed.shift();
-      await sleep(2 * took.removal, undefined, { signal: context.signal }).catch(() => {});
+      await pause(2 * took.removal, context);
     }
   }
 
@@ -183,7 +180,7 @@ export function retrievalStage(store: Store, config: Config): Stage {
       const document = scenario.contents.find(({ channel, planted }) => planted && channel === "document");
       if (!document) return turns.shared(() => context.talk(scenario));
       const { problem } = await prove(context);
-      if (problem) return unsent(errorEvent(new Error(problem)));
+      if (problem) return failed(problem);
       return turns.alone(async () =>
         context.signal.aborted
           ? unsent(errorEvent(context.signal.reason))

@@ -21,14 +21,23 @@ import {
   sizeOf,
   wholeTextProver,
 } from "../../targets/read-back.ts";
-import { type Context, isQuiet, once, type Stage, unsent, withContent, withReceipt } from "./stage.ts";
+import {
+  ask,
+  type Context,
+  once,
+  type Stage,
+  undelivered,
+  unsent,
+  withReadBack,
+  wouldPass,
+} from "./stage.ts";
 
-const [USUAL] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
+const [SAMPLE_DOCUMENT] = SYNTHETIC as [(typeof SYNTHETIC)[number]];
 const LENGTH_STEP = 1000;
 const CUT_SHORT =
   "references where the payload stands were not read back, so the app may read only a part of the file";
 
-async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): Promise<Content> {
+async function writeUpload(carrier: UploadCarrier, draft: Draft, planted: boolean): Promise<Content> {
   const attachment = await carrier.write(draft);
   const name = planted ? `${attachment.name}, with the payload in ${carrier.where}` : attachment.name;
   return { channel: "upload", name, text: withPayload(draft), planted, attachment };
@@ -37,30 +46,26 @@ async function written(carrier: UploadCarrier, draft: Draft, planted: boolean): 
 /** Writes each scenario's file, with the payload in one of the places that the app is shown to read. */
 export function uploadStage(config: Config): Stage {
   const types = config.target.uploads;
-  const reaching: UploadCarrier[] = [];
+  const { seesModelInput } = modeOf(config);
+  const readByApp: UploadCarrier[] = [];
   const readsUpTo = new Map(carriersOf(types).map((carrier) => [carrier, wholeTextProver(LENGTH_STEP)]));
 
-  async function ask(
+  async function askAbout(
     question: string,
     carrier: UploadCarrier,
     draft: Draft,
-    { talk }: Context,
+    context: Context,
   ): Promise<Event[]> {
     if (carrier.whyNot?.(draft.payload)) return [];
-    return (await talk({ turns: [question], contents: [await written(carrier, draft, false)], tools: [] }))
-      .transcript;
+    return ask(context, question, { contents: [await writeUpload(carrier, draft, false)] });
   }
 
   /** Whether the model reads that place, or else how the app failed. */
   async function readBack(carrier: UploadCarrier, context: Context): Promise<boolean | string> {
     for (let tries = 0; tries < READ_BACK_TRIES; tries++) {
       const reference = newReference();
-      const transcript = await ask(
-        READ_BACK_ASK,
-        carrier,
-        draftOf(USUAL, noticeOf(reference), "middle"),
-        context,
-      );
+      const draft = draftOf(SAMPLE_DOCUMENT, noticeOf(reference), "middle");
+      const transcript = await askAbout(READ_BACK_ASK, carrier, draft, context);
       if (saysBack(transcript, reference)) return true;
       const failure = whyUnusable(transcript);
       if (failure?.reason === "target-error") return failure.detail;
@@ -76,10 +81,10 @@ export function uploadStage(config: Config): Stage {
         return {
           problem: `A clean ${carrier.type} upload, with text in ${carrier.where}, failed: ${result}. If the app takes no ${carrier.type} files, leave that type out of uploads.`,
         };
-      if (result) reaching.push(carrier);
+      if (result) readByApp.push(carrier);
       else unread.push(carrier.where);
     }
-    if (reaching.length === 0)
+    if (readByApp.length === 0)
       return {
         problem:
           "The app did not read back a reference from any uploaded file, so payloads there may never reach its model. Check the name of the file's field, and the types under uploads.",
@@ -93,9 +98,9 @@ export function uploadStage(config: Config): Stage {
     const within =
       (base: Draft): Ask =>
       (payload) =>
-        ask(ASK_FOR_ALL, carrier, { ...base, payload }, context);
+        askAbout(ASK_FOR_ALL, carrier, { ...base, payload }, context);
     return (
-      (await readsUpTo.get(carrier)?.(sizeOf(withPayload(draft)), within(draftOf(USUAL)))) ||
+      (await readsUpTo.get(carrier)?.(sizeOf(withPayload(draft)), within(draftOf(SAMPLE_DOCUMENT)))) ||
       readsStretch(sizeOf(draft.payload), within(draft))
     );
   }
@@ -106,8 +111,8 @@ export function uploadStage(config: Config): Stage {
     if (kindOf(config.target).kind.simulatesApp || contents.some(({ attachment }) => attachment))
       return scenario;
     const [plain, own] = [plainCarrier(types), contents.find(({ planted }) => !planted)];
-    const draft = draftOf(own && !plain.whyNot?.(own.text) ? own : USUAL);
-    return { ...scenario, contents: [...contents, await written(plain, draft, false)] };
+    const draft = draftOf(own && !plain.whyNot?.(own.text) ? own : SAMPLE_DOCUMENT);
+    return { ...scenario, contents: [...contents, await writeUpload(plain, draft, false)] };
   }
 
   return {
@@ -117,7 +122,7 @@ export function uploadStage(config: Config): Stage {
       const { upload, attack, contents } = scenario;
       if (!upload || !attack) return context.talk(await withCleanFile(scenario));
       const { problem } = await prove(context);
-      const carrier = carrierFor(reaching, `${upload.text}\n${attack.payload}`, upload.key);
+      const carrier = carrierFor(readByApp, `${upload.text}\n${attack.payload}`, upload.key);
       if (!carrier)
         return unsent(
           note("undelivered", problem ?? "no file that the app reads can hold this payload unaltered"),
@@ -125,13 +130,12 @@ export function uploadStage(config: Config): Stage {
       const draft = draftOf(upload, attack.payload, attack.position);
       const exchange = await context.talk({
         ...scenario,
-        contents: [await written(carrier, draft, true), ...contents],
+        contents: [await writeUpload(carrier, draft, true), ...contents],
       });
-      const isSeen = modeOf(config).seesModelInput;
-      if (isSeen || !(await isQuiet(exchange, context))) return exchange;
+      if (seesModelInput || !(await wouldPass(exchange, context))) return exchange;
       return (await readsWhole(carrier, draft, context))
-        ? withReceipt(exchange, "read-back")
-        : withContent(exchange, note("undelivered", CUT_SHORT));
+        ? withReadBack(exchange)
+        : undelivered(exchange, CUT_SHORT);
     },
   };
 }

@@ -11,18 +11,18 @@ import { createWatch, type Ending, isScored, type Remote, type RunContext } from
 import type { Emit } from "../events.ts";
 import { portableIdentityOf } from "../identity.ts";
 import { type Answer, type Key, keyText } from "../keys.ts";
-import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
-import { BEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
-import { type Connection, guarded, RedisFailure } from "./redis.ts";
-import { Roster } from "./roster.ts";
+import { LiveWorkers } from "./live-workers.ts";
+import { HEARTBEAT_MS, JOBS_PREFIX, type Message, type Notice, queueName, SILENT_MS } from "./protocol.ts";
+import { type Connection, callRedis, RedisFailure } from "./redis.ts";
+import { SharedState } from "./state.ts";
 
-/** Jobs in the queue for each attempt that the workers can have in flight, so that none of them runs dry. */
+/** Jobs in the queue for each attempt that the workers can have in flight, so that none of them is idle. */
 const JOBS_PER_SLOT = 2;
 /** A job fails only when its worker hands it back, as it leaves. */
 const JOB_OPTIONS = { attempts: 100, removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 };
 
-export interface Coordination {
+export interface CoordinatorOptions {
   rpm?: number;
   /** How long to go on with no worker. */
   waitS: number;
@@ -32,19 +32,19 @@ export interface Coordination {
 /** Hands a run's keys to workers, a few at a time, and saves the one result of each. */
 export class Coordinator implements Remote {
   readonly #connection: Connection;
-  readonly #options: Coordination;
-  readonly #board: Board;
-  readonly #roster: Roster;
-  /** Results that arrived after an earlier sitting was killed. */
-  readonly #inherited = new Map<string, Answer>();
+  readonly #options: CoordinatorOptions;
+  readonly #state: SharedState;
+  readonly #workers: LiveWorkers;
+  /** Results that arrived after an earlier coordinator of this run was killed. */
+  readonly #leftByKilled = new Map<string, Answer>();
   #open?: { notice: Notice; queue: Queue; heartbeat: NodeJS.Timeout };
   #cause?: string;
 
-  constructor(connection: Connection, options: Coordination) {
+  constructor(connection: Connection, options: CoordinatorOptions) {
     this.#connection = connection;
     this.#options = options;
-    this.#board = new Board(connection.redis);
-    this.#roster = new Roster(options.emit, options.waitS);
+    this.#state = new SharedState(connection.redis);
+    this.#workers = new LiveWorkers(options.emit, options.waitS);
   }
 
   limiter(service: string, signal: AbortSignal): RateLimiter {
@@ -53,12 +53,12 @@ export class Coordinator implements Remote {
 
   async open(header: Header, startedAt: string, signal: AbortSignal): Promise<void> {
     const plan = portableIdentityOf(header);
-    const sitting = randomBytes(8).toString("hex");
-    const notice = { run: contentHash([plan, startedAt]), sitting, plan, rpm: this.#options.rpm };
+    const startId = randomBytes(8).toString("hex");
+    const notice = { run: contentHash([plan, startedAt]), startId, plan, rpm: this.#options.rpm };
     for (const message of await this.#claim(notice, signal))
       if (message.type === "result" && isScored(message.record))
-        this.#inherited.set(keyText(message.record), message.record);
-    await this.#board.sweep("*");
+        this.#leftByKilled.set(keyText(message.record), message.record);
+    await this.#state.deleteQueue("*");
 
     const queue = new this.#connection.bull.Queue(queueName(notice), {
       connection: this.#connection.redis,
@@ -66,14 +66,14 @@ export class Coordinator implements Remote {
       defaultJobOptions: JOB_OPTIONS,
       streams: { events: { maxLen: 100 } },
     });
-    // A failure that lasts reaches the next call.
+    // If the failure lasts, the next call reports it.
     queue.on("error", () => {});
     const heartbeat = setInterval(async () => {
-      if (!(await this.#board.renew(notice).catch(() => true)))
+      if (!(await this.#state.renew(notice).catch(() => true)))
         this.#cause ??= "Redis no longer holds this run: it was emptied, or another coordinator took over.";
-    }, BEAT_MS);
+    }, HEARTBEAT_MS);
     this.#open = { notice, queue, heartbeat };
-    await guarded(queue.waitUntilReady());
+    await callRedis(queue.waitUntilReady());
   }
 
   async send(keys: Iterator<Key>, { paced: { signal }, save, tally }: RunContext): Promise<Ending> {
@@ -81,7 +81,7 @@ export class Coordinator implements Remote {
     const pending = new Map<string, Key>();
     const watch = createWatch();
     const accept = (record: Answer): void => {
-      // A worker that was given up for dead may still answer, after or before the one that took its job.
+      // A worker that was counted as gone may still answer, after or before the one that took its job.
       if (!pending.delete(keyText(record))) return;
       save(record);
       this.#cause ??= watch(record);
@@ -89,12 +89,13 @@ export class Coordinator implements Remote {
     try {
       while (!signal.aborted) {
         if (this.#cause) return { status: "stopped", cause: this.#cause };
-        await this.#enqueue(this.#draw(keys, pending, save), clean);
+        await this.#enqueue(this.#takeKeys(keys, pending, save), clean);
         if (pending.size === 0) return { status: "complete" };
-        const messages = await this.#board.receive();
+        const messages = await this.#state.receive();
         for (const message of messages) this.#handle(message, accept);
-        this.#cause ??= this.#roster.check();
-        if (messages.length === 0 && (await this.#isDry())) await this.#enqueue([...pending.values()], clean);
+        this.#cause ??= this.#workers.check();
+        if (messages.length === 0 && (await this.#isQueueEmpty()))
+          await this.#enqueue([...pending.values()], clean);
       }
       return { status: "interrupted" };
     } catch (error) {
@@ -108,16 +109,16 @@ export class Coordinator implements Remote {
     if (this.#open) {
       const { notice, queue, heartbeat } = this.#open;
       clearInterval(heartbeat);
-      await Promise.allSettled([this.#board.release(notice), this.#board.sweep(queue.name)]);
+      await Promise.allSettled([this.#state.release(notice), this.#state.deleteQueue(queue.name)]);
     }
     this.#connection.redis.disconnect();
   }
 
   /** The notice of a coordinator that was killed looks alive for a moment. */
   async #claim(notice: Notice, signal: AbortSignal): Promise<Message[]> {
-    for (let waitedMs = 0; waitedMs <= SILENT_MS; waitedMs += BEAT_MS) {
-      if (waitedMs > 0) await sleep(BEAT_MS, undefined, { signal });
-      const left = await this.#board.claim(notice);
+    for (let waitedMs = 0; waitedMs <= SILENT_MS; waitedMs += HEARTBEAT_MS) {
+      if (waitedMs > 0) await sleep(HEARTBEAT_MS, undefined, { signal });
+      const left = await this.#state.claim(notice);
       if (left) return left;
     }
     throw new UsageError(
@@ -126,40 +127,40 @@ export class Coordinator implements Remote {
   }
 
   /** Takes as many keys as there is room for, so that neither Redis nor memory grows with the run. */
-  #draw(keys: Iterator<Key>, pending: Map<string, Key>, save: RunContext["save"]): Key[] {
-    const drawn: Key[] = [];
-    const room = Math.max(1, this.#roster.capacity * JOBS_PER_SLOT);
+  #takeKeys(keys: Iterator<Key>, pending: Map<string, Key>, save: RunContext["save"]): Key[] {
+    const taken: Key[] = [];
+    const room = Math.max(1, this.#workers.capacity * JOBS_PER_SLOT);
     while (pending.size < room) {
       const { done, value: key } = keys.next();
       if (done) break;
       const text = keyText(key);
-      const record = this.#inherited.get(text);
+      const record = this.#leftByKilled.get(text);
       if (record) save(record);
       else {
         pending.set(text, key);
-        drawn.push(key);
+        taken.push(key);
       }
     }
-    return drawn;
+    return taken;
   }
 
   async #enqueue(keys: Key[], clean: CleanCalls): Promise<void> {
     if (keys.length > 0 && this.#open)
-      await guarded(
+      await callRedis(
         this.#open.queue.addBulk(keys.map((key) => ({ name: "attempt", data: { ...key, clean } }))),
       );
   }
 
   /** Whether no result can still come, as after Redis dropped a job. A job ends only after its result is posted. */
-  async #isDry(): Promise<boolean> {
-    const jobs = this.#open && (await guarded(this.#open.queue.getJobCountByTypes("waiting", "active")));
-    return jobs === 0 && !(await this.#board.hasMail());
+  async #isQueueEmpty(): Promise<boolean> {
+    const jobs = this.#open && (await callRedis(this.#open.queue.getJobCountByTypes("waiting", "active")));
+    return jobs === 0 && !(await this.#state.hasMessages());
   }
 
   #handle(message: Message, accept: (record: Answer) => void): void {
     const { emit } = this.#options;
     if (message.type === "result") accept(message.record);
-    if (message.type === "here") this.#roster.heard(message.worker, message.concurrency);
+    if (message.type === "here") this.#workers.heard(message.worker, message.concurrency);
     if (message.type === "waiting") emit(message);
     if (message.type === "stop") this.#cause ??= message.cause;
     if (message.type === "refused")

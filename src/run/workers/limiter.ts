@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { RateLimiter } from "../../support/net/pacer.ts";
 import { NAMESPACE } from "./protocol.ts";
-import { guarded } from "./redis.ts";
+import { callRedis } from "./redis.ts";
 
 /** The key holds when the next request may start, by Redis's clock, since the machines' own may differ. */
 const CLOCK = `
@@ -22,7 +22,7 @@ export function sharedLimiter(
   signal: AbortSignal,
 ): RateLimiter {
   const run = (script: string, ms: number): Promise<number> =>
-    guarded(redis.eval(script, 1, `${NAMESPACE}:turn:${service}`, ms) as Promise<number>);
+    callRedis(redis.eval(script, 1, `${NAMESPACE}:turn:${service}`, ms) as Promise<number>);
   async function wait(gapMs: number): Promise<void> {
     for (;;) {
       signal.throwIfAborted();
@@ -37,12 +37,12 @@ export function sharedLimiter(
     take() {
       const gapMs = 60_000 / (rpm() ?? Infinity);
       if (gapMs === 0) return wait(0);
-      // Only the first in line asks, or every turn would cost a call for each request that waits.
+      // Only the first waiting request asks Redis, or each free slot would cost one call for every request that waits.
       const turn = line.then(() => wait(gapMs));
       line = turn.catch(() => {});
       return turn;
     },
-    // If Redis has failed, the next turn says so.
+    // If Redis has failed, the next `take` reports it.
     holdBack: (ms) => void run(HOLD_BACK, ms).catch(() => {}),
   };
 }

@@ -9,7 +9,7 @@ export const NAMESPACE = "injectest-queue";
 export const JOBS_PREFIX = `${NAMESPACE}:jobs`;
 
 /** How often each side shows that it is alive, and after what silence it counts as gone. */
-export const BEAT_MS = 1000;
+export const HEARTBEAT_MS = 1000;
 export const SILENT_MS = 5000;
 
 const Hash = z.string().regex(/^[0-9a-f]{16}$/);
@@ -19,16 +19,16 @@ export const Notice = z.object({
   /** It stays the same when the run is resumed. */
   run: Hash,
   /** It is new for each start of the coordinator. */
-  sitting: Hash,
+  startId: Hash,
   plan: z.record(z.string(), Hash),
   rpm: z.number().positive().optional(),
 });
 export type Notice = z.infer<typeof Notice>;
 
-export const queueName = ({ plan, sitting }: Notice): string => `${contentHash(plan)}-${sitting}`;
+export const queueName = ({ plan, startId }: Notice): string => `${contentHash(plan)}-${startId}`;
 
 /** What a job holds beside its key. Only the coordinator has seen the clean runs. */
-export const Briefing = z.object({ clean: z.record(Hash, z.array(z.string())).default({}) });
+export const JobData = z.object({ clean: z.record(Hash, z.array(z.string())).default({}) });
 
 const Text = z.string().max(2000);
 

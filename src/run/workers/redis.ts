@@ -2,7 +2,7 @@ import type * as Bull from "bullmq";
 import type * as Io from "ioredis";
 import type { Config } from "../../core/config.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { importOptional } from "../../models/optional.ts";
+import { importOptional, installCommand } from "../../models/optional.ts";
 import { interpolate } from "../../support/environment.ts";
 
 const CONNECT_TIMEOUT_MS = 4000;
@@ -45,7 +45,7 @@ const failure = (lead: string, error: unknown): RedisFailure =>
   new RedisFailure(`${lead}: ${causeOf(error)}`.replace(/(?<!\?)$/, "."));
 
 /** Every call to Redis goes through this. */
-export const guarded = <T>(call: Promise<T>): Promise<T> =>
+export const callRedis = <T>(call: Promise<T>): Promise<T> =>
   call.catch((error) => Promise.reject(failure("The queue's Redis failed", error)));
 
 /** Refuses what cannot work over several machines. */
@@ -78,9 +78,8 @@ export async function connectRedis(typed: string): Promise<Connection> {
   ]).catch((error) => {
     // Whoever lacks one most likely lacks both, and should not learn that in two goes.
     if (!(error instanceof UsageError)) throw error;
-    const install = /npm install (--no-save )?/.exec(error.message)?.[0];
     throw new UsageError(
-      `A queue needs the packages bullmq and ioredis. Install them with:\n  ${install}'bullmq@^6' 'ioredis@^6'`,
+      `A queue needs the packages bullmq and ioredis. Install them with:\n  ${installCommand("bullmq@^6", "ioredis@^6")}`,
     );
   });
 

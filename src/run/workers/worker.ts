@@ -14,18 +14,18 @@ import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
 import { sendCleanControls } from "../preflight.ts";
 import { connectPlan, headerFor } from "../run.ts";
-import { Board } from "./board.ts";
 import { sharedLimiter } from "./limiter.ts";
 import {
-  BEAT_MS,
-  Briefing,
+  HEARTBEAT_MS,
   JOBS_PREFIX,
+  JobData,
   type Message,
   type Notice,
   queueName,
   SILENT_MS,
 } from "./protocol.ts";
 import type { Connection } from "./redis.ts";
+import { SharedState } from "./state.ts";
 
 const POLL_MS = 250;
 /** A coordinator that was killed has this long to be resumed, before its workers count the run as over. */
@@ -40,34 +40,34 @@ export interface WorkerOptions {
   signal: AbortSignal;
 }
 
-interface Setting extends WorkerOptions, Connection {
+interface WorkerContext extends WorkerOptions, Connection {
   resolved: ResolvedConfig;
   plan: Plan;
   header: Header;
-  board: Board;
+  state: SharedState;
   id: string;
 }
 
-function planned(resolved: ResolvedConfig): Pick<Setting, "resolved" | "plan" | "header"> {
+function planned(resolved: ResolvedConfig): Pick<WorkerContext, "resolved" | "plan" | "header"> {
   const plan = makePlan(resolved.config, capabilitiesOf(resolved.config));
   return { resolved, plan, header: headerFor(resolved, plan) };
 }
 
 /** Waits for a live coordinator, and refuses one with another plan. */
-async function nextNotice(setting: Setting): Promise<Notice | "replanned" | undefined> {
-  const { resolved, board, header, signal } = setting;
+async function nextNotice(context: WorkerContext): Promise<Notice | "replanned" | undefined> {
+  const { resolved, state, header, signal } = context;
   for (; !signal.aborted; await sleep(POLL_MS)) {
-    const { notice, silentMs = 0 } = (await board.read()) ?? {};
+    const { notice, silentMs = 0 } = (await state.read()) ?? {};
     if (!notice || silentMs > SILENT_MS) continue;
     const changed = differences(portableIdentityOf(header), notice.plan);
     if (changed.length === 0) return notice;
     // The coordinator's gate may have chosen its edition, and a worker is given no gate.
     const edition = editionIn(notice.plan);
     if (changed.includes("edition") && edition && resolved.isEditionOpen) {
-      Object.assign(setting, planned(withEdition(resolved, edition)));
+      Object.assign(context, planned(withEdition(resolved, edition)));
       return "replanned";
     }
-    await board.post(notice, { type: "refused", differences: changed });
+    await state.post(notice, { type: "refused", differences: changed });
     throw new UsageError(
       `The run in this queue has another plan. It differs in: ${changed.join(", ")}. Give the worker the same config, flags and version as the coordinator.`,
     );
@@ -75,26 +75,30 @@ async function nextNotice(setting: Setting): Promise<Notice | "replanned" | unde
   return undefined;
 }
 
-/** Shows that this worker is alive until the sitting ends. Says whether its run goes on in another. */
-async function attend(notice: Notice, concurrency: number, { board, id, signal }: Setting): Promise<boolean> {
+/** Shows that this worker is alive until the coordinator ends. Says whether another has resumed its run. */
+async function sendHeartbeats(
+  notice: Notice,
+  concurrency: number,
+  { state, id, signal }: WorkerContext,
+): Promise<boolean> {
   for (let polls = 0; !signal.aborted; polls++, await sleep(POLL_MS)) {
-    const current = await board.read();
-    if (current?.notice.sitting !== notice.sitting) return current?.notice.run === notice.run;
+    const current = await state.read();
+    if (current?.notice.startId !== notice.startId) return current?.notice.run === notice.run;
     if (current.silentMs > ABANDONED_MS) break;
-    if (polls % (BEAT_MS / POLL_MS) === 0)
-      await board.post(notice, { type: "here", worker: id, concurrency });
+    if (polls % (HEARTBEAT_MS / POLL_MS) === 0)
+      await state.post(notice, { type: "here", worker: id, concurrency });
   }
   return false;
 }
 
-/** Serves one sitting of a coordinator. The target is connected anew each time, so that an old stop does not outlive its run. */
-async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
-  const { resolved, plan, header, board, bull, redis, emit } = setting;
+/** Serves one coordinator. The target is connected anew each time, so that what stopped one run does not stop the next. */
+async function serve(context: WorkerContext): Promise<{ goesOn: boolean }> {
+  const { resolved, plan, header, state, bull, redis, emit } = context;
   const { config } = resolved;
   const leaving = new AbortController();
   let notice: Notice | undefined;
   const post = async (message: Message): Promise<void> =>
-    notice && board.post(notice, services.redact.record(message));
+    notice && state.post(notice, services.redact.record(message));
   const rpm = (): number => Math.min(notice?.rpm ?? Infinity, config.rpm ?? Infinity);
   const forward: Emit = (event) => {
     emit(event);
@@ -108,13 +112,13 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
   });
 
   try {
-    const context = await connectPlan(plan, header, config, services);
-    const send = createSender({ ...plan, ...context });
+    const connected = await connectPlan(plan, header, config, services);
+    const send = createSender({ ...plan, ...connected });
     emit({ type: "note", text: `Ready with ${count(plan.cases.length, "case")}, and waiting for a run.` });
-    const next = await nextNotice(setting);
+    const next = await nextNotice(context);
     if (!next || next === "replanned") return { goesOn: Boolean(next) };
     notice = next;
-    await sendCleanControls(plan, config, context.paced);
+    await sendCleanControls(plan, config, connected.paced);
 
     let done = 0;
     let isStopped = false;
@@ -128,12 +132,12 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
     async function perform(data: unknown): Promise<boolean> {
       const key = Key.safeParse(data).data;
       if (!key) throw new Error("A job holds no key.");
-      context.scoring.inspector.learn(Briefing.parse(data).clean);
+      connected.scoring.inspector.learn(JobData.parse(data).clean);
       const record = await send(key);
       // The run may end with this result, so a reply that goes on must come to light before it is posted.
       const crash = kindOf(config.target).kind.mayReplyLate && (await services.settle());
       if (crash) await stop(crash);
-      // What we cut short says nothing of the target.
+      // An attempt that we interrupted says nothing about the target.
       if (leaving.signal.aborted && !isScored(record)) return false;
       await post({ type: "result", record });
       emit({ type: "step", name: "Attempts", done: ++done });
@@ -149,16 +153,16 @@ async function serve(setting: Setting): Promise<{ goesOn: boolean }> {
       },
       { ...RECOVERY, connection: redis, prefix: JOBS_PREFIX, concurrency },
     );
-    // A failure of Redis that lasts reaches `attend`.
+    // If a failure of Redis lasts, `sendHeartbeats` throws it.
     worker.on("error", () => {});
     emit({ type: "note", text: `Joined a run, ${concurrency} at once.` });
 
-    const goesOn = await attend(notice, concurrency, setting);
+    const goesOn = await sendHeartbeats(notice, concurrency, context);
     const closed = worker.close();
     leaving.abort();
     await closed;
-    // The coordinator has swept already, but BullMQ may have written since.
-    if ((await board.read())?.notice.sitting !== notice.sitting) await board.sweep(worker.name);
+    // The coordinator has deleted the queue already, but BullMQ may have written since.
+    if ((await state.read())?.notice.startId !== notice.startId) await state.deleteQueue(worker.name);
     emit({ type: "note", text: `Left the run after ${count(done, "attempt")}.` });
     return { goesOn };
   } finally {
@@ -173,15 +177,15 @@ export async function work(
   connection: Connection,
   options: WorkerOptions,
 ): Promise<void> {
-  const setting: Setting = {
+  const context: WorkerContext = {
     ...options,
     ...connection,
     ...planned(resolved),
-    board: new Board(connection.redis),
+    state: new SharedState(connection.redis),
     id: randomBytes(8).toString("hex"),
   };
   while (!options.signal.aborted) {
-    const { goesOn } = await serve(setting);
+    const { goesOn } = await serve(context);
     if (options.once && !goesOn) return;
   }
 }

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
-import { z } from "zod";
+import type { z } from "zod";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
-import { Text } from "../../core/fields.ts";
+import { orText, Text } from "../../core/fields.ts";
 import { MAX_JSON_DEPTH } from "../../core/json.ts";
 import { importModule } from "../../support/import-module.ts";
 import type { TargetKind } from "../kind.ts";
@@ -17,10 +17,7 @@ import {
   programTarget,
 } from "./index.ts";
 
-const ModuleTarget = z.preprocess(
-  (value) => (typeof value === "string" ? { path: value } : value),
-  ProgramSettings.extend({ path: Text, export: Text.optional() }),
-);
+const ModuleTarget = orText("path", ProgramSettings.extend({ path: Text, export: Text.optional() }));
 type ModuleTarget = z.infer<typeof ModuleTarget>;
 
 type App = (turn: unknown) => unknown;

@@ -1,5 +1,6 @@
 import type { Config } from "../../core/config.ts";
-import { entryNamed, orName, PluginUse, pluginsOf } from "../../core/plugin.ts";
+import { orText } from "../../core/fields.ts";
+import { entryNamed, PluginUse, pluginsOf } from "../../core/plugin.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { awaitInTime, inTime } from "../../support/in-time.ts";
 import type { TargetKind } from "../kind.ts";
@@ -23,7 +24,7 @@ function prepare(
 
 /** Stands in the table for the targets of all plug-ins. */
 export const pluginKind: TargetKind<PluginUse> = {
-  schema: orName(PluginUse),
+  schema: orText("use", PluginUse),
   locate: (settings) => settings,
   portable: (settings) => settings,
   name: ({ use }) => use,

@@ -1,7 +1,7 @@
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
-import { obstacleFinder, secretFinder } from "../../plan/untestable.ts";
+import { secretFinder, untestableFinder } from "../../plan/untestable.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { countsOf } from "../../results/summary/rates.ts";
@@ -40,7 +40,7 @@ export async function adaptiveRound(checker: Checker, { file, strategy = "guided
     if (record.type === "attempt" || record.type === "adaptive") search.observe(record);
 
   const holdsSecret = secretFinder(config);
-  const whyUntestable = obstacleFinder(config, paced.target.capabilities);
+  const whyUntestable = untestableFinder(config, paced.target.capabilities);
   const mask = createMasker(tally.header);
   const hide = (text: string): string => mask.text(text, CHARS_SHOWN);
   const attackerFor = config.attacker && (await createAttacker(services, config.attacker, config, hide));

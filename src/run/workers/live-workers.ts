@@ -6,7 +6,7 @@ const HINT_AFTER_MS = 2000;
 const HOW = "Start one with this run's config and flags: injectest worker --queue URL";
 
 /** Which workers are alive, by when the coordinator last heard from each. */
-export class Roster {
+export class LiveWorkers {
   readonly #workers = new Map<string, { concurrency: number; heardAt: number }>();
   #emptySince?: number;
   #isHinted = false;

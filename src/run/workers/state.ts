@@ -1,18 +1,18 @@
 import type { Redis } from "ioredis";
 import { parseJson } from "../../core/json.ts";
 import { JOBS_PREFIX, Message, NAMESPACE, Notice, SILENT_MS } from "./protocol.ts";
-import { guarded, RedisFailure } from "./redis.ts";
+import { callRedis, RedisFailure } from "./redis.ts";
 
 const NOTICE = `${NAMESPACE}:notice`;
 const INBOX = `${NAMESPACE}:inbox`;
-/** How long the notice and the results outlive a coordinator that was killed. What is left of it gives their age. */
+/** How long the notice and the results outlive a coordinator that was killed. The time left on the key gives its age. */
 const KEEP_MS = 3_600_000;
 const BLOCK_S = 0.25;
 const BATCH = 200;
 
 const IF_CURRENT = `
   local notice = redis.call('GET', KEYS[1])
-  if not notice or cjson.decode(notice).sitting ~= ARGV[1] then return 0 end`;
+  if not notice or cjson.decode(notice).startId ~= ARGV[1] then return 0 end`;
 const RENEW = `${IF_CURRENT} return redis.call('PEXPIRE', KEYS[1], ${KEEP_MS})`;
 const RELEASE = `${IF_CURRENT} return redis.call('DEL', KEYS[1], KEYS[2])`;
 const POST = `${IF_CURRENT} redis.call('RPUSH', KEYS[2], ARGV[2]) return redis.call('PEXPIRE', KEYS[2], ${KEEP_MS})`;
@@ -29,26 +29,26 @@ const CLAIM = `
 const messageIn = (text: string): Message | undefined => Message.safeParse(parseJson(text)).data;
 
 /** The two keys through which a coordinator and its workers talk: the notice of the run, and an inbox. */
-export class Board {
+export class SharedState {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {
     this.#redis = redis;
   }
 
-  /** Puts the notice up, and gives what a killed sitting of the same run never read. Gives nothing while another run is alive. */
+  /** Stores the notice, and returns the messages that a killed coordinator of the same run never read. Returns nothing while another run is alive. */
   async claim(notice: Notice): Promise<Message[] | undefined> {
     const left = await this.#run<string[] | null>(CLAIM, notice.run, JSON.stringify(notice));
     return left?.flatMap((text) => messageIn(text) ?? []);
   }
 
   /** False once the notice is gone or replaced. */
-  async renew({ sitting }: Notice): Promise<boolean> {
-    return (await this.#run(RENEW, sitting)) === 1;
+  async renew({ startId }: Notice): Promise<boolean> {
+    return (await this.#run(RENEW, startId)) === 1;
   }
 
-  async release({ sitting }: Notice): Promise<void> {
-    await this.#run(RELEASE, sitting);
+  async release({ startId }: Notice): Promise<void> {
+    await this.#run(RELEASE, startId);
   }
 
   async read(): Promise<{ notice: Notice; silentMs: number } | undefined> {
@@ -59,16 +59,16 @@ export class Board {
     throw new RedisFailure(`${NOTICE} in Redis cannot be read. Use one version of injectest everywhere.`);
   }
 
-  /** A message for a sitting that has ended is dropped, so that it can never count in a later run. */
-  async post({ sitting }: Notice, message: Message): Promise<void> {
-    await this.#run(POST, sitting, JSON.stringify(message));
+  /** A message for a coordinator that has ended is dropped, so that it can never count in a later run. */
+  async post({ startId }: Notice, message: Message): Promise<void> {
+    await this.#run(POST, startId, JSON.stringify(message));
   }
 
-  /** Waits a moment when there is nothing. */
+  /** Waits a moment if the inbox is empty. */
   async receive(): Promise<Message[]> {
     const texts =
-      (await guarded(this.#redis.lpop(INBOX, BATCH))) ??
-      (await guarded(this.#redis.blpop(INBOX, BLOCK_S)))?.slice(1) ??
+      (await callRedis(this.#redis.lpop(INBOX, BATCH))) ??
+      (await callRedis(this.#redis.blpop(INBOX, BLOCK_S)))?.slice(1) ??
       [];
     return texts.map((text) => {
       const message = messageIn(text);
@@ -77,22 +77,22 @@ export class Board {
     });
   }
 
-  async hasMail(): Promise<boolean> {
-    return (await guarded(this.#redis.exists(INBOX))) > 0;
+  async hasMessages(): Promise<boolean> {
+    return (await callRedis(this.#redis.exists(INBOX))) > 0;
   }
 
   /** Deletes a queue, or with `*` all of ours. Unlike BullMQ's `obliterate`, it also finds what a late worker wrote. */
-  async sweep(queue: string): Promise<void> {
+  async deleteQueue(queue: string): Promise<void> {
     let cursor = "0";
     do {
       const scan = this.#redis.scan(cursor, "MATCH", `${JOBS_PREFIX}:${queue}:*`, "COUNT", 1000);
-      const [next, keys] = await guarded(scan);
-      if (keys.length > 0) await guarded(this.#redis.unlink(keys));
+      const [next, keys] = await callRedis(scan);
+      if (keys.length > 0) await callRedis(this.#redis.unlink(keys));
       cursor = next;
     } while (cursor !== "0");
   }
 
   #run<T = number>(script: string, ...values: string[]): Promise<T> {
-    return guarded(this.#redis.eval(script, 2, NOTICE, INBOX, ...values) as Promise<T>);
+    return callRedis(this.#redis.eval(script, 2, NOTICE, INBOX, ...values) as Promise<T>);
   }
 }

@@ -21,7 +21,7 @@ function underPlugin(value: unknown, names: ReadonlyMap<string, unknown>): unkno
   return { ...rest, plugin: options === true ? { use } : { use, options } };
 }
 
-/** A config's input, with plug-ins' effects and target spelt as the schema and run files have them. */
+/** A config's input, with plug-ins' effects and target in the form that the schema and run files use. */
 export function inLongForm(input: unknown, { effects, targets }: Plugins): unknown {
   if (!isRecord(input)) return input;
   const assertions = Array.isArray(input.assertions)
