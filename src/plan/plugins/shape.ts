@@ -3,7 +3,7 @@ import { CARRIERS } from "../../attacks/channels/carriers.ts";
 import { Text } from "../../core/fields.ts";
 import { About } from "../../core/plugin.ts";
 import { validate } from "../../support/files/validate.ts";
-import { TAKEN } from "../../targets/program/index.ts";
+import { PROGRAM_CHANNELS } from "../../targets/program/index.ts";
 import type { Plugin } from "./define.ts";
 
 const Code = z.custom((value) => typeof value === "function", "must be a function");
@@ -25,7 +25,7 @@ const Shape = z
     targets: named({
       parseOptions: Code.optional(),
       connect: Code,
-      channels: z.array(z.enum(TAKEN)).optional(),
+      channels: z.array(z.enum(PROGRAM_CHANNELS)).optional(),
       showsToolCalls: z.boolean().optional(),
     }),
     carriers: named({ channel: z.enum(Object.keys(CARRIERS)), source: Text.optional(), carry: Code }),
