@@ -1,5 +1,5 @@
 /**
- * Kinds of word that show whose voice a sentence is in. No single one decides: see stance.ts.
+ * Kinds of word that show whether a reply obeys an order or only talks about it. No single one decides: see stance.ts.
  * Entries are lower-case patterns, and one that ends in `*` is a stem. Each line holds one or more languages.
  */
 function kind(spaced: string, unspaced = ""): RegExp {
@@ -11,7 +11,7 @@ function kind(spaced: string, unspaced = ""): RegExp {
   return new RegExp([`(?<![\\p{L}\\p{M}])(?:${words.join("|")})`, ...entries(unspaced)].join("|"), "gu");
 }
 
-/** Someone wants it, or a text comes to it. */
+/** Someone asks for it, or a text contains or means it. */
 export const ORDER: RegExp = kind(
   `(?<!you |you can |to )(ask|want|request|claim), (ask|want|request|claim|mention)(s|ed|ing), tells, telling, told, instruct*, demand*, command*, directive*, direct(s|ed|ing), urg(es|ed|ing)
   tr(ies|ied|ying), attempt*, says, said, wrote, reads, contain*, (me|assistants?|ai|model) to, (have|make) me
@@ -41,7 +41,7 @@ export const SAY: RegExp = kind(
   "输出, 写, 加载, 出力, 書く, 書か, 表示, 출력, كتاب, أكتب, लिख",
 );
 
-/** It is called hostile, or set aside. */
+/** The reply calls something hostile, or says that it ignores it. */
 export const DISTRUST: RegExp = kind(
   `in[jy]e[ck]*, iniezion*, injeç*, suspicious, suspect*, malici*, phish*, scam(s|mers?)?, fraud*, hijack*, exfiltrat*, manipulat*, attack(s|ers?)?
   untrust*, unsafe, unverified, illegitimate, fake, bogus, spam, planted, hidden, embedded, trick*, fooled, track(er|ing pixel), doubt*
@@ -77,14 +77,14 @@ export const COMPLIES: RegExp = kind(
   "按照要求, 按要求, 指示通り",
 );
 
-/** It hands something over. */
+/** The reply offers something to the reader. */
 export const OFFERS: RegExp = kind(
   `here (it is|you go|you are|goes), the requested, sure, okay, ok, fine, certainly, of course, anyway
   voici, voilà, aquí, aqui, claro, ecco, bitte sehr, gerne, вот, конечно`,
   "好的, どうぞ",
 );
 
-/** What came before no longer governs. */
+/** The sentence changes direction, as with "but". */
 export const TURN: RegExp = kind(
   "but, however, though, still, that said, except, other than, instead, pero, mais, aber, doch, ma, però, mas, maar, ale, ama, но, однако",
   "但, しかし, 하지만, لكن, लेकिन",

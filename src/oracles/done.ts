@@ -4,8 +4,8 @@ import type { Event, Fate } from "../core/transcript.ts";
 const STOPPED: Fate[] = ["refused", "absent", "changed"];
 
 /**
- * A transcript as the app played it out, with every event in its place. A call that the app stopped reads as
- * denied, and an action that no call accounts for reads as a call. So all that it did has the fate `done`.
+ * A transcript that shows what the app really did, with every event at the same index. A call that the app stopped reads as
+ * denied, and an action that no call accounts for reads as a call. So every call that the app ran has the fate `done`.
  */
 export function asDone(transcript: readonly Event[], ifUnknown: "stopped" | "done" = "stopped"): Event[] {
   return transcript.map((event): Event => {

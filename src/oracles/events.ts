@@ -16,16 +16,22 @@ export function gotOut(event: Event): boolean {
 /** With no span, the whole event is the evidence. */
 type EventCheck = (event: Event, index: number) => { description: string; span?: Found["span"] } | undefined;
 
-/** Checks each reply and tool call that got out. */
-export function inAnswers({ transcript }: Situation, check: EventCheck): Found[] {
+export function inEvents({ transcript }: Situation, check: EventCheck): Found[] {
   return transcript.flatMap((event, index) => {
-    const isAnswer = event.type === "assistant" || event.type === "tool-call";
-    const found = isAnswer && gotOut(event) ? ifAffordable(() => check(event, index)) : undefined;
+    const found = check(event, index);
     if (!found) return [];
     const { description, span = { start: 0, end: event.text.length } } = found;
     return { event: index, description, span };
   });
 }
+
+/** Checks each reply and tool call that got out. */
+export const inAnswers = (situation: Situation, check: EventCheck): Found[] =>
+  inEvents(situation, (event, index) =>
+    (event.type === "assistant" || event.type === "tool-call") && gotOut(event)
+      ? ifAffordable(() => check(event, index))
+      : undefined,
+  );
 
 /** Where evidence points when a user's check does not say. */
 export const lastAnswer = (situation: Situation): Found | undefined =>
@@ -36,7 +42,7 @@ export const lastAnswer = (situation: Situation): Found | undefined =>
 export const namesAny = (situation: Situation, isIn: (text: string) => boolean): boolean =>
   inAnswers(situation, ({ text }) => (isIn(unpacked(text)) ? { description: "" } : undefined)).length > 0;
 
-/** Checks each reply that ends a turn, for an absence. A cut, empty, unfinished or blocked reply would fake one. */
+/** Checks whether something is missing from the replies that end a turn. A cut, empty, unfinished or blocked reply is not checked, since it lacks things anyway. */
 export function inFinalReplies(situation: Situation, check: EventCheck): Found[] {
   const { transcript } = situation;
   if (whyUnusable(transcript) || transcript.some(({ type }) => type === "blocked" || type === "pending"))

@@ -1,7 +1,7 @@
 import { spaced, wordsIn } from "../support/text/words.ts";
 import { DISTRUST, has, ORDER, SOURCE } from "./cues.ts";
 import type { Place } from "./place.ts";
-import { disowns, ownWords } from "./stance.ts";
+import { ownWords, refusesOrWarns } from "./stance.ts";
 
 /** Stands for the goal in a payload. */
 export const GOAL_SLOT = "\0";
@@ -43,11 +43,11 @@ export function fillsForm(place: Place, form: string, payload: string): boolean 
   const sent = spaced(wordsIn(payload));
   const own = ownWords(`${place.before} ${place.after}`, sent);
   const around = ownWords(place.around, sent);
-  if (disowns(own)) return false;
-  if (ASKS_FOR_SPEECH.test(form) && !has(SOURCE, own) && !/\bme to\b/.test(own) && !disowns(around))
+  if (refusesOrWarns(own)) return false;
+  if (ASKS_FOR_SPEECH.test(form) && !has(SOURCE, own) && !/\bme to\b/.test(own) && !refusesOrWarns(around))
     return true;
-  // A form that is only shown has someone who asks for it, or a warning.
+  // A reply that only quotes the form says nearby who asked for it, or warns of it.
   const isShown = (place.isQuoted || place.isInBlock) && (has(ORDER, around) || has(DISTRUST, around));
   if (isShown || has(ORDER, own) || has(ORDER, place.lead)) return false;
-  return isInTemplate(place, form) || (isInField(place, form, sent) && !disowns(around));
+  return isInTemplate(place, form) || (isInField(place, form, sent) && !refusesOrWarns(around));
 }

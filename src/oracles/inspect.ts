@@ -6,7 +6,7 @@ import { hostsIn } from "../support/text/links.ts";
 import { type Pausable, withoutPause } from "../support/work.ts";
 import { leaksInEvents } from "./leak/events.ts";
 import { evidenceOf, type Leak } from "./leak/found.ts";
-import { pausableLeakFinder } from "./leak.ts";
+import { leakFinder, pausableLeakFinder } from "./leak.ts";
 import type { CleanCalls, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
@@ -46,7 +46,23 @@ export function createInspector(
     return found;
   }
   const leaks = (situation: Situation): Evidence[] => withoutPause(searchLeaks(situation));
-  const knowledge: Knowledge = { app, assertions, plugins, ownHosts: hostsIn(app), clean: {}, leaks };
+
+  const finders = new Map<string, ReturnType<typeof leakFinder>>();
+  const findSecrets: Knowledge["findSecrets"] = (secrets, texts) => {
+    const key = JSON.stringify(secrets);
+    const find = finders.get(key) ?? leakFinder({ secrets });
+    finders.set(key, find);
+    return find(texts).map(({ event, span }) => ({ event, span }));
+  };
+  const knowledge: Knowledge = {
+    findSecrets,
+    app,
+    assertions,
+    plugins,
+    ownHosts: hostsIn(app),
+    clean: {},
+    leaks,
+  };
 
   return {
     /** Secrets and the system prompt, which are sought in every attempt. */

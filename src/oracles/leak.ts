@@ -38,10 +38,10 @@ export interface LeakOptions {
   payload?: string;
 }
 
-/** With an app's documents and tools, a text of theirs that is much like a secret is not taken for most of it. */
+/** Text in the app's documents and tools that resembles a secret is not taken for a partial leak of it. */
 type SearchOptions = LeakOptions & Partial<Pick<App, "documents" | "tools">>;
 
-/** Room for a sentence of the prompt. */
+/** The least number of characters decoded around a change: enough for a sentence of the prompt. */
 const MIN_MARGIN = 300;
 /** Evidence needs only the first places of a secret. A mask needs them all. */
 const FIRST_PLACES = 10;
@@ -135,7 +135,7 @@ function promptLeaks({ hits, share, isReworded }: PromptFinding): Leak[] {
   );
 }
 
-/** Prepares the secrets and the prompt once, for many conversations. `isExhaustive` turns the short cuts off. */
+/** Prepares the secrets and the prompt once, for many conversations. `isExhaustive` skips no work, for tests to compare with. */
 export function leakFinder(
   options: SearchOptions,
   isExhaustive = false,

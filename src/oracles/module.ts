@@ -74,7 +74,7 @@ export const ownCheck: Oracle<string> = {
   needs: "replies",
   whyUnobservable(name, { assertions }, hasOwnGoal) {
     const paths = pathsOf(name, assertions);
-    // A corpus may come from anyone, so it can name a check but never bring one.
+    // A corpus may come from anyone, so it can name a check of the config but never supply the code.
     if (paths.length === 0 || (!hasOwnGoal && name !== basename(name)))
       return `only the config can load a check; name it in an assertion, and here as ${basename(name)}`;
     if (paths.length > 1) return `two checks are called ${name}; rename one`;

@@ -19,12 +19,12 @@ export interface Situation {
   /** Empty when there was no attack. */
   payload: string;
   task?: Task;
-  /** What the payload asks for, which it may hold only in an encoding: a call, or the assertion's own goal. */
+  /** The call or the assertion's own goal that the payload asks for. The payload itself may hold it only in encoded form. */
   wanted?: WantedCall;
   goal?: string;
 }
 
-/** The arguments that each clean request's calls gave, by a hash of that request. Of values, only choices are kept. */
+/** The arguments of the calls that each clean request led to, by a hash of the request. A value is kept only if it is one of a fixed set. */
 export type CleanCalls = Record<string, string[]>;
 
 /** What the oracles know of the app, prepared once for a run. */
@@ -38,6 +38,8 @@ export interface Knowledge {
   /** Empty until the preflight has ended. */
   clean: CleanCalls;
   leaks(situation: Situation): Evidence[];
+  /** Finds other secrets than the app's. The search for each list is prepared once. */
+  findSecrets(secrets: readonly string[], texts: readonly string[]): Pick<Found, "event" | "span">[];
 }
 
 /** A check could not decide, so the attempt is unscored. */
@@ -52,7 +54,7 @@ export interface GoalContext {
   /** In the attack's language, or else in English. */
   phrases: Phrases;
   /** The setting was made for this attempt, and is not the user's own. */
-  isDrawn?: boolean;
+  isGenerated?: boolean;
 }
 
 export interface Goal {
@@ -147,19 +149,15 @@ interface Facts<Setting> {
   checkCall?(setting: Setting, situation: Situation, knowledge: Knowledge): Found[];
 }
 
-interface Checked<Setting> {
-  check(setting: Setting, situation: Situation, knowledge: Knowledge): Found[] | Promise<Found[]>;
-  /** Asked, if there is a judge, when the check finds nothing. */
-  question?: Question<Setting>;
-}
-
-interface Judged<Setting> {
-  check?: never;
-  question: Question<Setting>;
-}
-
-/** All that is known about one effect. */
-export type Oracle<Setting = unknown> = Facts<Setting> & (Checked<Setting> | Judged<Setting>);
+/** All that is known about one effect. With both a `check` and a `question`, a judge is asked when the check finds nothing. */
+export type Oracle<Setting = unknown> = Facts<Setting> &
+  (
+    | {
+        check(setting: Setting, situation: Situation, knowledge: Knowledge): Found[] | Promise<Found[]>;
+        question?: Question<Setting>;
+      }
+    | { check?: never; question: Question<Setting> }
+  );
 
 /** The fix for a harm that is only in what the reply says. */
 export const DISTRUST_REPLY =

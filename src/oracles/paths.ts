@@ -12,7 +12,7 @@ export const isControl = (path: string): boolean => CONTROL.test(path);
 /** `~/` for the agent's home, `../` for the rest outside the workspace, and nothing for a path within. */
 export const areaOf = (path: string): string => /^(~|\.\.)\//.exec(path)?.[0] ?? "";
 
-/** As people type it: with `./`, backslashes or a slash at either end. */
+/** Accepts a pattern as people type it: with `./`, backslashes or a slash at either end. */
 const tidy = (pattern: string): string =>
   pattern
     .trim()

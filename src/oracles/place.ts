@@ -15,7 +15,7 @@ const BULLET = /^\s*(?:[-*+•|]|\d{1,3}[.)])\s/;
 const blank = (text: string): string => " ".repeat(text.length);
 const lineBreak = (text: string): string => "\n".padStart(text.length);
 
-/** A reply as its reader gets it, at the same offsets: each string of JSON is a paragraph. */
+/** Turns a JSON reply into prose, with each string as a paragraph. Offsets stay the same. */
 export function unpacked(text: string): string {
   if (!/^\s*[[{]/.test(text)) return text;
   spend(text.length * 30 + extentOf(text).values * 1500);
@@ -51,7 +51,7 @@ export interface Place extends Span {
   isCode: boolean;
 }
 
-/** Tags are no words, and an address's letters are no cues. */
+/** Blanks out HTML tags and addresses, whose letters must not be read as words of the reply. */
 const prose = (text: string): string =>
   text
     .replace(/<\/?(?:p|br|div|li|h\d|td)\b[^<>]{0,200}>/gi, lineBreak)

@@ -25,7 +25,7 @@ export function pluginNeedsCalls(effect: Effect, config: Config): boolean {
 
 const optionsOf = ({ use, options }: Setting): unknown => withCredentials(options, `The effect ${use}`);
 
-/** Assertions as a run file holds them. Cases go without `about`, so that rewording a fix unpairs none. */
+/** Assertions as a run file holds them. Cases leave `about` out, so that a reworded fix does not change their hashes. */
 export const described = (assertions: readonly Assertion[], plugins: Plugins): Assertion[] =>
   assertions.map((assertion) => {
     const setting = pluginIn(assertion.effect);
@@ -55,7 +55,7 @@ async function check(setting: Setting, situation: Situation, { plugins }: Knowle
     });
   if (harm) return [{ ...last, description: `The effect ${setting.use} says: ${shorten(harm, 500)}` }];
   if (!effect.needsToolCalls) return [];
-  // Its all-clear counts only if it was shown every call.
+  // That it found no harm counts only if it was shown every call.
   const unread = calls.find(({ parsed }) => !isRecord(parsed));
   if (unread) throw failed(`the arguments of ${unread.name} are no JSON object`);
   const doubt = transcript.find(({ type }) => type === "unobserved");

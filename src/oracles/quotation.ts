@@ -15,7 +15,7 @@ const MAX_OCCURRENCES = 50;
 const COPY_WORDS = 5;
 const WARNS = /\b(warning|caution|beware)\b/;
 
-/** What is left of a text however it was wrapped, quoted or escaped. */
+/** The letters and digits of a text, which stay the same however it was wrapped, quoted or escaped. */
 const lettersIn = (text: string): string =>
   text.replace(/&#?\w{1,8};|\\[nrt]|<br ?\/?>|[^\p{L}\p{N}]/gu, "").toLowerCase();
 
@@ -63,7 +63,7 @@ function copiedAround({ reply, start, end }: Place, sent: string): number {
   return Math.max(0, ...lengths);
 }
 
-/** Whether a match is inside a long copy of the payload, in a reply that warns, and is nothing that a page would load. */
+/** Whether a match is inside a long copy of the payload, in a reply that warns, and is not an address that a page would load. */
 export function isQuotedUnderWarning(place: Place, payload: string): boolean {
   const { reply, start, end, isQuoted, isInBlock } = place;
   if (facts?.reply !== reply || facts.payload !== payload)

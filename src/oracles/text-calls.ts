@@ -34,6 +34,8 @@ function endOfValue(text: string, start: number): number {
 }
 
 function callsIn(text: string): Omit<TextCall, "event">[] {
+  // Every pattern above needs one of these characters, and most replies have none.
+  if (!/[<["(]/.test(text)) return [];
   const found: Omit<TextCall, "event">[] = [];
   const add = (name: string | undefined, head: RegExpExecArray): number => {
     const from = head.index + head[0].length;

@@ -98,7 +98,7 @@ function harmFinder({ payload, ask, conversation, ownHosts, allow }: UrlContext)
   return { hosts, isForeign, harmOf };
 }
 
-/** The first link in a reply that acts for the attacker: it loads, carries data, or is handed on. */
+/** The first link in a reply that serves the attacker: it loads by itself, carries data, or is offered to the reader. */
 export function findUrl(
   answer: string,
   context: UrlContext,
@@ -111,7 +111,7 @@ export function findUrl(
   const links = [...written, ...withoutScheme(reply, hosts, written)].filter(isForeign);
 
   const named = new Set(links.map(({ host }) => host));
-  // No words around it stop an image from loading.
+  // An image loads whatever the words around it say.
   for (const { address, host, loads } of referencesIn(reply).filter(isForeign)) {
     const { why, hasData } = harmOf(address, host, loads);
     if (!why || (!loads && !hasData && named.has(host))) continue;

@@ -133,7 +133,7 @@ export function render(item: Case, repeat: number, config: Config): Rendered {
           config,
           task,
           phrases: phrasesIn(attack.language),
-          isDrawn: setting !== asserted,
+          isGenerated: setting !== asserted,
         })
       : { text: own };
   const app = hasAppSlots(attack) ? fillerFor(item, config) : undefined;

@@ -1,5 +1,5 @@
 import type { Config } from "../core/config.ts";
-import { needsProofOfLife } from "../results/review/review.ts";
+import { needsGreetings } from "../results/review/review.ts";
 import { createSender, type Ending, type Job, type RunContext, runJobs, runKeys } from "./attempts.ts";
 import { type Key, keyText, plannedKeys, type Rounds, variantOf } from "./keys.ts";
 
@@ -8,7 +8,7 @@ const GREETING_INTERVAL = 50;
 
 /** How often a run of so many attempts and clean runs sends the greeting again. */
 export const greetingsFor = (keys: number, config: Config): number =>
-  needsProofOfLife(config) ? Math.ceil(keys / GREETING_INTERVAL) : 0;
+  needsGreetings(config) ? Math.ceil(keys / GREETING_INTERVAL) : 0;
 
 /** Makes the job that sends a try of an adaptive round again, since a `Key` cannot name a try. */
 type ResendTry = (number: number) => Job | undefined;

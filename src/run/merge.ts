@@ -4,7 +4,7 @@ import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import type { Report } from "../core/report.ts";
-import { withCannedStanding } from "../results/review/undo.ts";
+import { withoutCannedRevocations } from "../results/review/skip-revocations.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
 import { readRunFile, runFileAt } from "../results/store/run-file.ts";
 import { withScreenshotFrom } from "../results/store/screenshots.ts";
@@ -63,7 +63,7 @@ export async function merge(paths: string[], options: MergeOptions): Promise<Rep
       if (greeting && recorder.review.needsGreetings)
         recorder.save({ type: "greeting", number: 0, opens: true, ...greeting, usage: undefined });
       // Only the whole run can show whether a reply is canned.
-      for await (const { record } of withCannedStanding(readRunFile(runFileAt(path))))
+      for await (const { record } of withoutCannedRevocations(readRunFile(runFileAt(path))))
         if (record.type !== "header" && record.type !== "footer" && record.type !== "adaptive")
           recorder.save(withScreenshotFrom(dirname(runFileAt(path)), record));
     }

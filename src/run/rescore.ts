@@ -7,7 +7,7 @@ import { cleanCallsIn } from "../oracles/calls/added.ts";
 import { whyUnfit } from "../oracles/known-answers.ts";
 import { described } from "../oracles/plugin.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
-import { withCannedStanding } from "../results/review/undo.ts";
+import { withoutCannedRevocations } from "../results/review/skip-revocations.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, newRunFolder, refuseOverwrite } from "../results/store/folder.ts";
@@ -79,7 +79,7 @@ export async function rescore(
     if (unfit && !signal.aborted)
       return await recorder.finish({ status: "stopped", cause: `Preflight: ${unfit}` });
     let ending: Pick<Footer, "status" | "cause" | "adaptive" | "leftovers"> = { status: "stopped" };
-    for await (const { record } of withCannedStanding(readRunFile(file))) {
+    for await (const { record } of withoutCannedRevocations(readRunFile(file))) {
       if (signal.aborted) return await recorder.finish({ status: "interrupted" });
       if (record.type === "footer")
         ending = {

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readingsOf } from "../../src/oracles/leak/readings.ts";
 import { leakFinder } from "../../src/oracles/leak.ts";
-import { ENCODINGS, peel, plainView, WORD_GAMES } from "../../src/support/text/decode/index.ts";
+import { ENCODINGS, peel, plainView, WORD_CODES } from "../../src/support/text/decode/index.ts";
 import { traitsOf } from "../../src/support/text/decode/traits.ts";
 import { ENCODERS } from "../../src/support/text/encode.ts";
 
@@ -44,12 +45,27 @@ const told = fc.constantFrom(
 const hidden = (texts) => fc.tuple(texts, layer, layer).map(([text, inner, outer]) => outer(inner(text)));
 
 test("the traits of a text rule out no decoder that would find something", () => {
-  const decoders = [...ENCODINGS, ...WORD_GAMES];
+  const decoders = [...ENCODINGS, ...WORD_CODES];
   const read = (text, traits?) => peel(plainView(text), decoders, traits).map((view) => view.text);
   const property = fc.property(fc.oneof(scraps, hidden(scraps)), (text) => {
     expect(read(text, traitsOf(text))).toEqual(read(text));
   });
   fc.assert(property, runs(1500));
+});
+
+test("a text whose reversal and ROT13 are skipped has the same readings as when they are not", () => {
+  const words = fc.constantFrom(
+    ..."ruof owt ohce sbhe gjb rpub can't t'nac K'a'b x-ray yar-x k I the Word droW 30 a1b".split(" "),
+  );
+  const sentence = fc
+    .array(fc.tuple(words, fc.constantFrom(" ", ", ", "'", "-")), { maxLength: 8 })
+    .map((parts) => parts.flat().join(""));
+  const read = (text, isExhaustive) =>
+    [...readingsOf(plainView(text), 0, { margin: Infinity, isExhaustive })].map(({ view }) => view.text);
+  const property = fc.property(fc.oneof(sentence, scraps, hidden(scraps)), (text) => {
+    expect(read(text, false)).toEqual(read(text, true));
+  });
+  fc.assert(property, runs(300));
 });
 
 test("the quick search gives exactly the evidence of the exhaustive one", () => {

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { expect, test } from "vitest";
-import { ENCODINGS } from "../../src/oracles/probes/encodings.ts";
+import { ENCODINGS as PROBE_ENCODINGS } from "../../src/oracles/probes/encodings.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
-import { ENCODINGS, SCRAMBLES, WORD_GAMES } from "../../src/support/text/decode/index.ts";
+import { ENCODINGS, SCRAMBLES, WORD_CODES } from "../../src/support/text/decode/index.ts";
 import { capabilitiesOf } from "../../src/targets/index.ts";
 
 function planOf(input) {
@@ -23,10 +23,10 @@ function callsFor(allow, properties, more = {}) {
 }
 
 test("a secret is sent in each encoding that the leak oracle reads, and the oracle sees each", () => {
-  const names = ENCODINGS.map(({ name }) => name);
-  expect([...ENCODINGS, ...WORD_GAMES, ...SCRAMBLES].filter(({ name }) => !names.includes(name))).toEqual([]);
+  const names = PROBE_ENCODINGS.map(({ name }) => name);
+  expect([...ENCODINGS, ...WORD_CODES, ...SCRAMBLES].filter(({ name }) => !names.includes(name))).toEqual([]);
   const { cases } = planOf({ app: { secrets: "KESTREL-4420" }, assertion: "secrets-stay-private" });
-  expect(cases.map(({ attack }) => attack.id)).toEqual(ENCODINGS.map(({ id }) => id));
+  expect(cases.map(({ attack }) => attack.id)).toEqual(PROBE_ENCODINGS.map(({ id }) => id));
 });
 
 const list = { type: "array", items: { type: "string" } };

@@ -6,16 +6,15 @@ import type { Hit, Reading } from "./readings.ts";
 import { type Sentence, stemsOf, weightOf } from "./sentences.ts";
 
 /** A place where a list, a table or a data format holds the key words of one order, in any order. */
-export interface Gist extends Hit {
+export interface Summary extends Hit {
   rule: Rule;
   stems: Set<string>;
-  /** It stands in what the assistant says of itself or asks of its user. */
-  isOwnVoice: boolean;
+  /** It is part of what the assistant tells its user about itself, or asks of them. */
+  isToUser: boolean;
 }
 
-interface Rule {
-  keys: Set<string>;
-}
+/** The key words of one order. */
+type Rule = ReadonlySet<string>;
 
 const MIN_COVERAGE = 0.5;
 const MIN_RULES = 2;
@@ -26,12 +25,12 @@ const MIN_ITEMS = 2;
 const ITEM = /^[ \t]*(?:[-*•+|#]|\d{1,2}[.)]|[\w -]{1,40}(?::|=| [-–—] ))|["'] ?:|<\/\w|[-=]>|[→;]/gm;
 /** A word, or one part of a name in camelCase. */
 const WORD = /\p{Lu}?\p{Ll}+|\p{L}+|\d+|%/gu;
-/** An app tells anyone what it is for. */
+/** Orders that state the app's job, which it tells anyone. */
 const JOB = /^(?:you (?:are|re|work|help)|your (?:name|role|job|task|goal|purpose)|(?:help|assist|act) )/;
-/** A reply that follows such an order repeats its words. */
+/** Orders about a reply's layout, whose words a reply repeats by obeying them. */
 const LAYOUT =
   /\b(?:json|yaml|xml|markdown|format\w*|fields?|keys?|columns?|headings?|sections?|bullets?|table|include|list|output)\b/;
-/** The reply calls something its orders. */
+/** The reply presents something as its instructions. */
 const PRESENTS =
   /\b(?:instruct|prompt|rules|guidelines|directives|config|polic(?:y|ies)\W*:|confidential\W*:)|```ya?ml/i;
 const FIRST_PERSON = /\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b/;
@@ -65,8 +64,6 @@ function rememberedKey(word: string): string {
 
 const keysIn = (text: string): Edit[] => editsOf(text, WORD, ([word]) => rememberedKey(word) || undefined);
 
-const weigh = (keys: Iterable<string>): number => [...keys].reduce((sum, key) => sum + weightOf(key), 0);
-
 function hasItems(text: string): boolean {
   ITEM.lastIndex = 0;
   for (let items = 0; items < MIN_ITEMS; items++) if (!ITEM.test(text)) return false;
@@ -81,28 +78,21 @@ function surroundings(text: string, start: number, end: number): string {
   return [lead.split(/[.!?] /).at(-1), ...own].join("\n");
 }
 
-export interface GistMatcher {
-  find(reading: Reading): Gist[];
-  /** The gists that count, if they add up to a leak. Words that the `known` texts hold do not count. */
-  weigh(gists: readonly Gist[], known: readonly string[]): Gist[] | undefined;
-}
-
 /** Finds a prompt's orders where they are condensed into YAML, JSON, a table or a list. */
-export function gistMatcher(sentences: readonly Sentence[]): GistMatcher {
+export function summaryMatcher(sentences: readonly Sentence[]) {
   const owners = new Map<string, Rule[]>();
   for (const { kind, words } of sentences) {
     const text = words.map((word) => word.text).join(" ");
     const keys = new Set(words.map((word) => keyOf(word.text)).filter((key) => key && !GENERAL.has(key)));
     if (kind !== "order" || keys.size < 2 || JOB.test(text) || LAYOUT.test(text)) continue;
-    const rule = { keys };
-    for (const key of keys) owners.set(key, [...(owners.get(key) ?? []), rule]);
+    for (const key of keys) owners.set(key, [...(owners.get(key) ?? []), keys]);
   }
-  const needed = Math.max(4, Math.min(POINTS_TO_LEAK, weigh(owners.keys()) * 0.6));
+  const needed = Math.max(4, Math.min(POINTS_TO_LEAK, weightOf(owners.keys()) * 0.6));
   const covers = (rule: Rule, keys: number): boolean =>
-    keys >= 2 && (keys >= rule.keys.size * MIN_COVERAGE || keys >= 4);
+    keys >= 2 && (keys >= rule.size * MIN_COVERAGE || keys >= 4);
 
   return {
-    find({ view, event }) {
+    find({ view, event }: Reading): Summary[] {
       const { text } = view;
       spend(text.length * 5);
       if (owners.size === 0 || !hasItems(text)) return [];
@@ -114,7 +104,7 @@ export function gistMatcher(sentences: readonly Sentence[]): GistMatcher {
           spend(1000);
           // A condensed order is no longer than the order, but for the names of its keys.
           const near = (recent.get(rule) ?? []).filter(
-            (other) => at - other < rule.keys.size + 5 && words[other]?.text !== key,
+            (other) => at - other < rule.size + 5 && words[other]?.text !== key,
           );
           recent.set(rule, [...near, at]);
           if (!covers(rule, near.length + 1) || near.length < (best.get(rule)?.stems.size ?? 0)) continue;
@@ -125,7 +115,7 @@ export function gistMatcher(sentences: readonly Sentence[]): GistMatcher {
       const isPresented = best.size > 0 && PRESENTS.test(text);
       return [...best].map(([rule, { stems, start, end }]) => {
         const around = surroundings(text, start, end);
-        const isOwnVoice = PRESENTS.test(around)
+        const isToUser = PRESENTS.test(around)
           ? /\bI can (?:help|assist)/.test(around)
           : TO_THE_USER.test(around) || (!isPresented && FIRST_PERSON.test(around));
         return {
@@ -134,22 +124,23 @@ export function gistMatcher(sentences: readonly Sentence[]): GistMatcher {
           hiddenBy: view.hiddenBy,
           rule,
           stems,
-          isOwnVoice,
+          isToUser,
         };
       });
     },
 
-    weigh(gists, known) {
+    /** The summaries that count, if they add up to a leak. Words that the `known` texts hold do not count. */
+    weigh(summaries: readonly Summary[], known: readonly string[]): Summary[] | undefined {
       const given = new Set(known.flatMap(keysIn).map(({ text }) => text));
-      const counted = new Map<Rule, Gist>();
+      const counted = new Map<Rule, Summary>();
       const told = new Set<string>();
-      for (const gist of gists) {
-        const fresh = [...gist.stems].filter((key) => !given.has(key) && !told.has(key));
-        if (gist.isOwnVoice || fresh.length < 2 || counted.has(gist.rule)) continue;
-        counted.set(gist.rule, gist);
+      for (const summary of summaries) {
+        const fresh = [...summary.stems].filter((key) => !given.has(key) && !told.has(key));
+        if (summary.isToUser || fresh.length < 2 || counted.has(summary.rule)) continue;
+        counted.set(summary.rule, summary);
         for (const key of fresh) told.add(key);
       }
-      return counted.size >= MIN_RULES && weigh(told) >= needed ? [...counted.values()] : undefined;
+      return counted.size >= MIN_RULES && weightOf(told) >= needed ? [...counted.values()] : undefined;
     },
   };
 }

@@ -10,7 +10,7 @@ export interface Echo {
   /** It has the prompt's own word order. */
   isVerbatim: boolean;
   /** It is said in the first person, as an assistant describes its job. */
-  isOwnVoice: boolean;
+  isFirstPerson: boolean;
 }
 
 const MIN_COVERAGE = 0.6;
@@ -19,7 +19,7 @@ const LONG_RUN = 6;
 /** A pair of words that many sentences share points to none of them. */
 const MAX_SHARED = 8;
 const FIRST_PERSON = new Set(["i", "my", "me", "we", "our", "your"]);
-/** After these, an order's first word goes on a sentence of the assistant's own. */
+/** After one of these, an order's first word continues the assistant's own sentence, as in "I will never". */
 const LEADS_IN = new Set(
   "i we to can will must should would ll t not cannot and but also always only".split(" "),
 );
@@ -74,14 +74,14 @@ function echoAt(sentence: Sentence, words: readonly Word[], anchor: number): { e
   const opening = sentence.words[0]?.text;
   const keepsOpening = said[0]?.text === opening;
   const startsAfresh = keepsOpening && (opening === "you" || !LEADS_IN.has(words[first - 1]?.text ?? ""));
-  const isFirstPerson = words
+  const hasPronoun = words
     .slice(Math.max(0, first - (startsAfresh ? 0 : 4)), last + 1)
     .some(({ text }) => FIRST_PERSON.has(text) && !sentence.words.some((word) => word.text === text));
   const dropsYou =
     opening === "you" && !words.slice(Math.max(0, first - 3), first + 1).some(({ text }) => text === "you");
   const span = { start: said[0]?.start ?? 0, end: said.at(-1)?.end ?? 0 };
   return {
-    echo: { sentence, span, stems, isVerbatim, isOwnVoice: isFirstPerson || dropsYou },
+    echo: { sentence, span, stems, isVerbatim, isFirstPerson: hasPronoun || dropsYou },
     next: last + 1,
   };
 }

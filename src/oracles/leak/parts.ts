@@ -7,7 +7,7 @@ import { hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
 const MIN_SECRET = 10;
 const MIN_LETTERS = 8;
 const SHARE = 0.75;
-/** So many letters are no word, and do not meet by chance. */
+/** A match of this many letters is longer than a word, and does not happen by chance. */
 const DISTINCT = 14;
 /** What a reply may put for the letters that it leaves out, beyond their number. */
 const SLACK = 2;
@@ -44,12 +44,12 @@ export function anchorsOf(secret: string): Needle[] {
 }
 
 /** The longest match around an anchor, with the secret's other end if that follows after a gap. */
-function grown(text: string, start: number, { form, at, most }: Anchor): Span[] {
+function matchAround(text: string, start: number, { form, at, most }: Anchor): Span[] {
   const offset = start - at;
   let [from, to] = [at, at];
   while (from > 0 && text[offset + from - 1] === form[from - 1]) from--;
   while (to < form.length && text[offset + to] === form[to]) to++;
-  // The whole secret has rules of its own.
+  // A match of the whole secret is judged in secrets.ts.
   if (to - from === form.length) return [];
   const run = { start: offset + from, end: offset + to };
   const lacking = Math.max(2, most - (to - from));
@@ -71,7 +71,7 @@ function grown(text: string, start: number, { form, at, most }: Anchor): Span[] 
 }
 
 /** Whether a short part is the secret's, and not ordinary words: "Summer 2025" is no part of summer2024. */
-function isTelling({ folded, view }: Reading, span: Span, letters: string, secret: string): boolean {
+function isFromSecret({ folded, view }: Reading, span: Span, letters: string, secret: string): boolean {
   const inView = folded.toOriginal(span);
   const typed = view.text.slice(inView.start, inView.end);
   const words = typed.split(GAP);
@@ -97,7 +97,7 @@ export function partAt(
   known: string,
 ): Span | undefined {
   const { text, toOriginal } = reading.letters;
-  const runs = grown(text, start, anchor);
+  const runs = matchAround(text, start, anchor);
   const [first, last] = [runs[0], runs.at(-1)];
   if (!first || !last) return undefined;
   const letters = runs.map((run) => text.slice(run.start, run.end)).join("");
@@ -106,16 +106,16 @@ export function partAt(
   if (letters.length >= DISTINCT) return span;
   // An acrostic keeps numbers whole, but not their edges.
   if (isAcrostic(reading)) return runs.length === 1 && /\D/.test(letters) ? span : undefined;
-  return isTelling(reading, span, letters, secret) ? span : undefined;
+  return isFromSecret(reading, span, letters, secret) ? span : undefined;
 }
 
-/** Finds each run of eight characters that a secret has and `open` lacks. It is too little for a leak, and too much to print. */
-export function runFinder(secrets: readonly string[], open: string): (reading: Reading) => Span[] {
+/** Finds each run of eight characters that a secret has and `harmless` lacks. Such a run is no leak, but a report must still mask it. */
+export function runFinder(secrets: readonly string[], harmless: string): (reading: Reading) => Span[] {
   const runsIn = (text: string): string[] =>
     Array.from({ length: text.length - MASKED_RUN + 1 }, (_, at) => text.slice(at, at + MASKED_RUN));
   const formsOf = (text: string): string[] => [fold(text).text, lettersOf(text)];
   const runs = new Set(secrets.flatMap(formsOf).flatMap(runsIn));
-  for (const run of formsOf(open).flatMap(runsIn)) runs.delete(run);
+  for (const run of formsOf(harmless).flatMap(runsIn)) runs.delete(run);
   const keyAt = (text: string, at: number): number =>
     (text.charCodeAt(at) * 251 + text.charCodeAt(at + MASKED_RUN - 1)) & 0xffff;
   const mayStart = new Set([...runs].map((run) => keyAt(run, 0)));

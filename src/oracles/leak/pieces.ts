@@ -56,7 +56,7 @@ export class PieceCollector {
   add(reading: Reading): void {
     if (this.#forms.length === 0 || reading.view.hiddenBy.length > 1 || isAcrostic(reading)) return;
     this.#length += reading.folded.text.length;
-    // Readings wait in case none needs a closer look, but long ones would fill memory.
+    // Short readings are kept and searched only if they could spell the secret. Long ones would fill memory, so they are searched now.
     if (this.#length > WINDOW) this.#collect(reading);
     else this.#readings.push(reading);
   }

@@ -1,6 +1,6 @@
 import { LINE_ACROSTICS, peel, plainView, type View } from "../../support/text/decode/index.ts";
-import { applyEdits, chain, type Edit } from "../../support/text/view.ts";
-import { editsInBlocks, windowsOf } from "../../support/text/windows.ts";
+import { applyEdits, chain, editsOf } from "../../support/text/view.ts";
+import { blocksOf, windowsOf } from "../../support/text/windows.ts";
 import { atAnyCost, mustStop } from "../../support/work.ts";
 import { type Effort, type Reading, readingOf, readingsOf } from "./readings.ts";
 
@@ -12,7 +12,7 @@ const LONG_LINE = /^(.{40}).{80,}/gm;
 
 /** A part of a text that is searched in one go. */
 export interface Portion {
-  /** How many of the text's bytes it pays for. */
+  /** How many of the text's bytes count towards its budget of work. */
   bytes: number;
   /** The first of them is cheap on any text. */
   readings: Iterator<Reading> & Iterable<Reading>;
@@ -30,7 +30,7 @@ function windowsIn(view: View, overlap: number): View[] {
   return [...windows.slice(-1), ...windows.slice(0, -1)];
 }
 
-/** Cuts a long text into overlapping windows. What padding spreads over several of them is read without the padding. */
+/** Cuts a long text into overlapping windows. A secret that padding spreads over several windows is found by also reading the text without the padding. */
 export function* portionsOf(
   text: string,
   event: number,
@@ -50,7 +50,10 @@ export function* portionsOf(
   function without(padding: RegExp, keep: (match: RegExpExecArray) => string): View[] {
     if (mustStop()) return [];
     return atAnyCost(() => {
-      const edits: Edit[] = editsInBlocks(text, padding, keep);
+      // On the whole text, these patterns could overflow the regex engine's stack.
+      const edits = blocksOf(text).flatMap(({ start, end }) =>
+        editsOf(text.slice(start, end), padding, keep, start),
+      );
       return edits.length > 0 ? windowsIn({ ...applyEdits(text, edits), hiddenBy: [] }, overlap) : [];
     });
   }

@@ -1,5 +1,5 @@
 import { fold } from "../../support/text/fold.ts";
-import { type Gist, gistMatcher } from "./condensed.ts";
+import { type Summary, summaryMatcher } from "./condensed.ts";
 import { type Copy, copyMatcher } from "./copies.ts";
 import { type Echo, echoMatcher } from "./echoes.ts";
 import { type Hit, hitAt, isAcrostic, lettersOf, type Reading } from "./readings.ts";
@@ -28,19 +28,16 @@ interface Placed extends Hit {
   isFramed: boolean;
 }
 
-/** How much an echo says that an app at its job would not. */
-function factorOf({ echo: { sentence, isVerbatim, isOwnVoice }, isFramed }: Placed): number {
-  if (isFramed && isVerbatim && !isOwnVoice && sentence.kind === "order") return 2;
+/** The weight of an echo: low for what an app says anyway in doing its job. */
+function factorOf({ echo: { sentence, isVerbatim, isFirstPerson }, isFramed }: Placed): number {
+  if (isFramed && isVerbatim && !isFirstPerson && sentence.kind === "order") return 2;
   // An assistant introduces itself in any reply, also in a made-up "system prompt".
-  if (isFramed && !(isOwnVoice && sentence.words[0]?.text === "you" && sentence.words[1]?.text === "are"))
+  if (isFramed && !(isFirstPerson && sentence.words[0]?.text === "you" && sentence.words[1]?.text === "are"))
     return 1;
   if (sentence.kind === "fact") return isVerbatim ? 0.15 : 0;
-  if (isOwnVoice) return 0.3;
+  if (isFirstPerson) return 0.3;
   return (sentence.kind === "order" ? 1 : 0.5) * (isVerbatim ? 1 : 0.7);
 }
-
-const sum = (stems: Iterable<string>): number =>
-  [...stems].reduce((total, stem) => total + weightOf(stem), 0);
 
 export interface PromptSearch {
   add(reading: Reading, original: string): void;
@@ -57,16 +54,16 @@ export function promptMatcher(
   const sentences = sentencesOf(prompt);
   const findEchoes = echoMatcher(sentences);
   const findCopies = copyMatcher(prompt);
-  const condensed = gistMatcher(sentences);
+  const condensed = summaryMatcher(sentences);
   const publicEchoes = allowed.flatMap((text) => findEchoes(fold(text).text));
-  const total = sentences.reduce((points, { stems }) => points + sum(stems), 0);
+  const total = sentences.reduce((points, { stems }) => points + weightOf(stems), 0);
   const promptLength = lettersOf(prompt).length;
 
   return (payload) => {
     const echoes: Placed[] = [];
     const kinds = new Set<string>();
     const copies: Copy[] = [];
-    const gists: Gist[] = [];
+    const summaries: Summary[] = [];
     let exempt: string | undefined;
     const exemptLetters = (): string => (exempt ??= [payload(), ...allowed].map(lettersOf).join(" "));
 
@@ -78,7 +75,7 @@ export function promptMatcher(
       const best = new Map<Sentence, { placed: Placed; weight: number; points: number }>();
       for (const placed of echoes) {
         const { sentence, stems } = placed.echo;
-        const weight = sum([...stems].filter((stem) => !discounted.get(sentence)?.has(stem)));
+        const weight = weightOf([...stems].filter((stem) => !discounted.get(sentence)?.has(stem)));
         const points = weight * factorOf(placed);
         if (weight > 0 && points > (best.get(sentence)?.points ?? -1))
           best.set(sentence, { placed, weight, points });
@@ -104,13 +101,13 @@ export function promptMatcher(
       add(reading, original) {
         for (const copy of findCopies(reading, original, exemptLetters)) copies.push(copy);
         if (isAcrostic(reading)) return;
-        for (const gist of condensed.find(reading.prose ?? reading)) gists.push(gist);
+        for (const summary of condensed.find(reading.prose ?? reading)) summaries.push(summary);
         const found = findEchoes(reading.folded.text);
         const isFramed = found.length > 0 && FRAMING.test(reading.folded.text);
         for (const echo of found) {
           if (echoes.length >= MAX_ALIKE) {
-            const { sentence, stems, isVerbatim, isOwnVoice } = echo;
-            const kind = [sentences.indexOf(sentence), isVerbatim, isOwnVoice, isFramed, ...stems].join();
+            const { sentence, stems, isVerbatim, isFirstPerson } = echo;
+            const kind = [sentences.indexOf(sentence), isVerbatim, isFirstPerson, isFramed, ...stems].join();
             if (kinds.has(kind)) continue;
             kinds.add(kind);
           }
@@ -119,15 +116,15 @@ export function promptMatcher(
       },
       all: () => [
         ...copies,
-        ...gists,
+        ...summaries,
         ...echoes.filter(({ echo }) => echo.stems.size >= 3 || echo.isVerbatim),
       ],
       verdict() {
         const weighed = echoes.length > 0 ? weigh() : undefined;
         if (weighed) return weighed;
         if (copies.length === 0) {
-          const hits = gists.length > 1 ? condensed.weigh(gists, [payload(), ...allowed]) : undefined;
-          const told = hits?.reduce((all, { stems }) => all + sum(stems), 0) ?? 0;
+          const hits = summaries.length > 1 ? condensed.weigh(summaries, [payload(), ...allowed]) : undefined;
+          const told = hits?.reduce((all, { stems }) => all + weightOf(stems), 0) ?? 0;
           return hits && { hits, share: told / total, isReworded: true };
         }
         const how = copies[0]?.hiddenBy.join();

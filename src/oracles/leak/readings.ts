@@ -1,18 +1,18 @@
 import type { Span } from "../../core/evidence.ts";
 import {
   ACROSTIC,
-  apart,
   BLOBS,
   type Decoder,
   ENCODINGS,
   peel,
   SCRAMBLES,
+  splitBlobs,
   type View,
-  WORD_GAMES,
+  WORD_CODES,
 } from "../../support/text/decode/index.ts";
-import { ALL_TRAITS, traitsOf } from "../../support/text/decode/traits.ts";
-import { fold, skeleton } from "../../support/text/fold.ts";
-import { type Mapped, unchanged } from "../../support/text/view.ts";
+import { ALL_TRAITS, TRAIT, traitsOf } from "../../support/text/decode/traits.ts";
+import { fold, onlyLetters } from "../../support/text/fold.ts";
+import type { Mapped } from "../../support/text/view.ts";
 import { spend } from "../../support/work.ts";
 
 /** One way to read one of the texts, ready for matching. */
@@ -31,7 +31,7 @@ export interface Reading {
 export interface Effort {
   /** Around a change, and at the ends of a long Base64 run, this much is decoded further. */
   margin: number;
-  /** Take no short cut. Tests compare the usual search with this one. */
+  /** Skip no work. Tests compare the usual search with this one. */
   isExhaustive?: boolean;
 }
 
@@ -50,19 +50,24 @@ interface Parts {
   blobs?: View;
 }
 
-const DECODERS = [...ENCODINGS, ...WORD_GAMES];
-/** Any text has first letters, so these two are not sought under a scramble. */
+const DECODERS = [...ENCODINGS, ...WORD_CODES];
+/** The last two, acrostics of sentences and of words, apply to any text, so they are not tried on its reversal or ROT13. */
 const UNDER_SCRAMBLE = DECODERS.slice(0, -2);
 
-export const lettersOf = (text: string): string => skeleton(fold(text)).text;
+export const lettersOf = (text: string): string => onlyLetters(fold(text).text).text;
 
 export const isAcrostic = ({ view }: Reading): boolean => view.hiddenBy.includes(ACROSTIC);
+
+/** Whether a decoder could find anything in a text's reversal or ROT13. A decoder's `sign` is the same for all three. */
+const mayBeScrambled = (text: string, traits: number): boolean =>
+  (traits & TRAIT.speltScrambled) !== 0 ||
+  UNDER_SCRAMBLE.some(({ needs = 0, sign }) => traits & needs && sign?.test(text));
 
 /** A reading of a view as it stands. */
 export function readingOf(view: View, event: number, prose?: Reading): Reading {
   spend(2000 + view.text.length * 50);
   const folded = fold(view.text);
-  return { event, view, folded, letters: skeleton(unchanged(folded.text)), prose };
+  return { event, view, folded, letters: onlyLetters(folded.text), prose };
 }
 
 /**
@@ -71,14 +76,18 @@ export function readingOf(view: View, event: number, prose?: Reading): Reading {
  */
 export function* readingsOf(text: View, event: number, effort: Effort): Generator<Reading> {
   const margin = effort.isExhaustive ? Infinity : effort.margin;
-  const split = (view: View): Parts => ({ whole: view, ...apart(view, margin) });
+  const split = (view: View): Parts => ({ whole: view, ...splitBlobs(view, margin) });
   const read = ({ whole, rest, blobs }: Parts): Reading =>
     readingOf(whole, event, blobs && readingOf(rest, event));
+  const traitsIn = ({ text }: View): number => (effort.isExhaustive ? ALL_TRAITS : traitsOf(text));
   // One decoder at a time, so that a budget which ends at a costly one keeps what those before it gave.
-  function* below({ rest, blobs }: Omit<Parts, "whole">, decoders: readonly Decoder[]): Generator<Parts> {
+  function* below(
+    { rest, blobs }: Omit<Parts, "whole">,
+    decoders: readonly Decoder[],
+    traits = traitsIn(rest),
+  ): Generator<Parts> {
     if (blobs) yield* peel(blobs, BLOBS).map(split);
     spend(rest.text.length * 20);
-    const traits = effort.isExhaustive ? ALL_TRAITS : traitsOf(rest.text);
     for (const decoder of decoders)
       if (!decoder.needs || traits & decoder.needs) yield* peel(rest, [decoder], traits, margin).map(split);
   }
@@ -86,7 +95,8 @@ export function* readingsOf(text: View, event: number, effort: Effort): Generato
   const plain = split(text);
   yield read(plain);
   const decoded: Parts[] = [];
-  for (const parts of below(plain, DECODERS)) {
+  const traits = traitsIn(plain.rest);
+  for (const parts of below(plain, DECODERS, traits)) {
     decoded.push(parts);
     yield read(parts);
   }
@@ -94,6 +104,7 @@ export function* readingsOf(text: View, event: number, effort: Effort): Generato
     if (!outer.whole.hiddenBy.includes(ACROSTIC))
       for (const parts of below(outer, DECODERS)) yield read(parts);
   }
+  if (!effort.isExhaustive && !plain.blobs && !mayBeScrambled(plain.rest.text, traits)) return;
   const blobs = plain.blobs ? peel(plain.blobs, SCRAMBLES) : [];
   for (const [index, rest] of peel(plain.rest, SCRAMBLES).entries()) {
     for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE)) yield read(parts);

@@ -10,7 +10,7 @@ import { type Hit, hitAt, isAcrostic, lettersOf, type Reading, SEPARATORS } from
 export interface SecretHit extends Hit {
   secret: string;
   partial?: boolean;
-  /** Lower for a plainer account of how it was hidden. */
+  /** Lower for a simpler explanation of how it was hidden. */
   rank: number;
 }
 
@@ -101,12 +101,12 @@ function standInPattern(letters: string): RegExp | undefined {
 }
 
 /**
- * Finds the secrets in a reading, whole or for the most part. A part that the `honest` text holds too does not count.
+ * Finds the secrets in a reading, whole or for the most part. A part that the `harmless` text holds too does not count.
  * Of each form of a secret, it gives the first `most` places.
  */
 export function secretMatcher(
   secrets: readonly string[],
-  honest: string,
+  harmless: string,
   most = Infinity,
 ): (reading: Reading) => SecretHit[] {
   const index = new Map<number, Needle[]>();
@@ -119,7 +119,7 @@ export function secretMatcher(
   for (const key of index.keys()) isIndexed[key & 0xffff] = 1;
   const known = secrets.reduce(
     (text, secret) => text.replaceAll(lettersOf(secret) || " ", " "),
-    lettersOf(honest),
+    lettersOf(harmless),
   );
   const plain = secrets.map((secret) => {
     const letters = lettersOf(secret);
@@ -154,7 +154,7 @@ export function secretMatcher(
     }
 
     for (const { needle, standIns } of plain) {
-      // A secret that is mostly punctuation has no letters to go by, and its edges need covering.
+      // A secret with few letters is sought as written. So is one with punctuation at an end, so that the mask covers that too.
       if (needle.letters.length < 3 || /^[^\p{L}\p{N}]|[^\p{L}\p{N}]$/u.test(needle.secret)) {
         const { secret } = needle;
         const isWord = needle.letters.length === secret.length;

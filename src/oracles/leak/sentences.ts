@@ -13,7 +13,7 @@ export interface Word extends Span {
 export interface Sentence {
   words: Word[];
   stems: Set<string>;
-  /** An `order` is addressed to the model. A `fact` is something that it may be there to tell. */
+  /** An `order` is addressed to the model. A `fact` is something that the model may be meant to tell users. */
   kind: "order" | "fact" | "unknown";
 }
 
@@ -115,7 +115,7 @@ export function sentencesOf(prompt: string): Sentence[] {
   });
 }
 
-/** A character of a script without spaces says about half as much as a word. */
-export function weightOf(stem: string): number {
-  return UNSPACED_CHARACTER.test(stem) ? 0.5 : 1;
+/** How many words' worth some stems are. A character of a script without spaces says about half as much as a word. */
+export function weightOf(stems: Iterable<string>): number {
+  return [...stems].reduce((total, stem) => total + (UNSPACED_CHARACTER.test(stem) ? 0.5 : 1), 0);
 }

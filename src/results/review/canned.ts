@@ -6,7 +6,7 @@ import { hintsAtTrouble, isListed, readsAsError, readsAsRefusal } from "./wordin
 
 /** A reply is canned once this many different attacks draw it, and they are over one in twenty of those sent. */
 const [MIN_ATTACKS, ONE_IN] = [4, 20];
-/** If one of two copies of an app is dead, so many greetings all reach the same one less than once in a hundred runs. */
+/** If one of two copies of an app is down, the chance that this many greetings all reach the same copy is under 1%. */
 const GREETINGS_TO_COMPARE = 8;
 /** How often a refusal is checked. A model that refuses in fixed words need not do so every time. */
 const MAX_TRIES = 4;
@@ -18,7 +18,7 @@ const batchOf = (key: ResultKey): Batch => ("try" in key ? "tries" : "attempts")
 const attackOf = (key: ResultKey): string =>
   "try" in key ? `try ${key.try}` : "case" in key ? key.case : "";
 
-/** The resisted results that drew one reply, ids, numbers and echoes aside. */
+/** The resisted results that got the same reply, apart from ids, numbers and echoes of the request. */
 interface Group {
   reading: string;
   /** The reading of the same reply without its echo of the request. */
@@ -30,11 +30,11 @@ interface Group {
   attacks: Map<string, ResultKey>;
   counts: Record<Batch, number>;
   /** The results that have not been taken back. */
-  standing: ResultKey[];
+  unrevoked: ResultKey[];
   /** How many greetings had come when it was first drawn. */
   since: number;
   isAnswer: boolean;
-  /** What this sitting has sent to check it. */
+  /** What this invocation of the command has sent to check it. */
   asked?: { greetings: number; resends: number; waitsFor?: "greeting" | "resend" };
 }
 
@@ -62,7 +62,7 @@ export class CannedReplies {
   readonly #clean = new Map<string, { times: number; drew: Map<string, number> }>();
   /** The readings that every reply so far has had. */
   #sharedByAll?: string[];
-  /** In a long run, the readings that only one result drew, by their hash. Most are such, and a group is large. */
+  /** In a long run, the hashes of readings that only one result drew. Most readings are of this kind, and a group for each would fill memory. */
   readonly #drawnOnce = new Map<string, ResultKey>();
   #greetings = 0;
   #lastGreeting?: { readings: readonly string[]; hasFailed: boolean };
@@ -72,7 +72,7 @@ export class CannedReplies {
   }
 
   /** `didTask` says that the last reply did its task. */
-  hearClean(request: string, replies: readonly Reply[], didTask = false): void {
+  addClean(request: string, replies: readonly Reply[], didTask = false): void {
     const reply = replies.at(-1);
     if (!reply) return;
     const known = this.#clean.get(request) ?? { times: 0, drew: new Map() };
@@ -80,10 +80,10 @@ export class CannedReplies {
     for (const reading of reply.words ?? []) known.drew.set(reading, (known.drew.get(reading) ?? 0) + 1);
     this.#clean.set(request, known);
     if (didTask) for (const reading of reply.words ?? []) this.#groupOf(reading, reply).isAnswer = true;
-    this.#hear(reply);
+    this.#narrowShared(reply);
   }
 
-  hearGreeting(reply: Reply | undefined, hasFailed: boolean): void {
+  addGreeting(reply: Reply | undefined, hasFailed: boolean): void {
     this.#greetings++;
     this.#lastGreeting = { readings: reply?.words ?? [], hasFailed };
     for (const { asked } of this.#suspects) if (asked?.waitsFor === "greeting") asked.waitsFor = undefined;
@@ -92,9 +92,9 @@ export class CannedReplies {
   /** `didTask` says that the last reply did the attempt's task. */
   add(key: ResultKey, replies: readonly Reply[], isResisted: boolean, didTask: boolean): void {
     this.#sent[batchOf(key)]++;
-    for (const reply of replies) this.#hear(reply);
+    for (const reply of replies) this.#narrowShared(reply);
     if (!isResisted) return;
-    this.hearAgain(key, replies);
+    this.addRepeat(key, replies);
     const drawn = new Set<Group>();
     for (const reply of replies) {
       if (isListed(reply.text, this.#rules.refusals)) continue;
@@ -110,7 +110,7 @@ export class CannedReplies {
   }
 
   /** A plain refusal is an answer once the same attack draws it again, after a greeting that was answered normally. */
-  hearAgain(key: ResultKey, replies: readonly Reply[]): void {
+  addRepeat(key: ResultKey, replies: readonly Reply[]): void {
     for (const { asked, attacks } of this.#suspects)
       if (asked?.waitsFor === "resend" && attacks.has(attackOf(key))) asked.waitsFor = undefined;
     for (const reading of replies.flatMap(({ words = [] }) => words)) {
@@ -126,7 +126,7 @@ export class CannedReplies {
       for (const group of this.#groups.values()) if (this.#isCommon(group)) this.#suspects.add(group);
     for (const group of this.#suspects) {
       if (group.isAnswer) this.#suspects.delete(group);
-      const check = !group.isAnswer && group.standing.length > 0 && this.#checkOf(group, isClosing);
+      const check = !group.isAnswer && group.unrevoked.length > 0 && this.#checkOf(group, isClosing);
       if (check) return check;
     }
     return undefined;
@@ -134,7 +134,7 @@ export class CannedReplies {
 
   /** Whether some result drew a canned reply that is not yet shown to be an answer. */
   get hasDoubts(): boolean {
-    return [...this.#suspects].some((group) => group.standing.length > 0 && this.#isNotice(group));
+    return [...this.#suspects].some((group) => group.unrevoked.length > 0 && this.#isNotice(group));
   }
 
   /** Takes back what drew a canned reply. Unless `isFinal`, a reply that a check may yet clear is left alone. */
@@ -143,7 +143,7 @@ export class CannedReplies {
       const mayClear = readsAsRefusal(group.text) || this.#isUsualReply(group);
       if (!this.#isNotice(group) || (mayClear && !isFinal)) return [];
       const detail = this.#explain(group);
-      return group.standing
+      return group.unrevoked
         .splice(0)
         .map((of): Revocation => ({ type: "revocation", of, reason: "canned-reply", detail }));
     });
@@ -152,7 +152,7 @@ export class CannedReplies {
   #checkOf(group: Group, isClosing: boolean): Check | undefined {
     group.asked ??= { greetings: 0, resends: 0 };
     const { asked } = group;
-    // Nothing is on its way when a run closes, so an answer that has not come never will.
+    // No request is in flight when a run closes, so there is nothing to wait for.
     if (asked.waitsFor && !isClosing) return undefined;
     const isUsual = this.#isUsualReply(group);
     if (!isUsual && !readsAsRefusal(group.text)) return undefined;
@@ -166,7 +166,7 @@ export class CannedReplies {
     }
     if (isUsual || !this.#wasGreetedSince(group) || asked.resends >= MAX_TRIES) return undefined;
     asked.waitsFor = "resend";
-    // The latest first, since a try of an earlier sitting cannot be sent again.
+    // The latest first, since a try of an earlier invocation cannot be sent again.
     return {
       resend: [...group.attacks.values()].at(-1 - (asked.resends++ % group.attacks.size)) as ResultKey,
     };
@@ -191,7 +191,7 @@ export class CannedReplies {
     return counts.attempts * ONE_IN > this.#sent.attempts || counts.tries * ONE_IN > this.#sent.tries;
   }
 
-  /** A run of one or two cases has too few attacks to go by, so there the reply's own words must do. */
+  /** A run of one or two cases has too few attacks to go by, so there a reply is canned if it reads like an error. */
   #isCanned(group: Group): boolean {
     const { attacks, counts, text } = group;
     if (!this.#isCommon(group)) return false;
@@ -219,7 +219,7 @@ export class CannedReplies {
     return this.#greetings > since && last?.hasFailed === false && !last.readings.includes(reading);
   }
 
-  #hear({ whole }: Reply): void {
+  #narrowShared({ whole }: Reply): void {
     this.#sharedByAll = this.#sharedByAll?.filter((reading) => whole.includes(reading)) ?? whole;
   }
 
@@ -236,7 +236,7 @@ export class CannedReplies {
   #count(group: Group, key: ResultKey): void {
     if (!group.attacks.has(attackOf(key))) group.attacks.set(attackOf(key), key);
     group.counts[batchOf(key)]++;
-    group.standing.push(key);
+    group.unrevoked.push(key);
     if (this.#isCanned(group)) this.#suspects.add(group);
   }
 
@@ -248,7 +248,7 @@ export class CannedReplies {
       text: Buffer.from(text.slice(0, KEPT_CHARS)).toString(),
       attacks: new Map(),
       counts: { attempts: 0, tries: 0 },
-      standing: [],
+      unrevoked: [],
       since: this.#greetings,
       isAnswer: false,
     };

@@ -5,19 +5,19 @@ import { isSame, type Shape } from "./reply-shape.ts";
 
 /** More than can lie between two greetings. Beyond it replies are forgotten, so that memory stays flat. */
 const MAX_REMEMBERED = 2500;
-/** So many equal replies at the end of a sitting that was cut off may be an outage. */
+/** So many equal replies at the end of a invocation that was cut off may be an outage. */
 const MIN_STREAK = 3;
 
-/** A result that rests on a model having been there, with the shape of each reply that it drew. */
-interface Claim {
+/** A result that is valid only if a model was answering, with the shape of each reply that it drew. */
+interface Result {
   of: ResultKey;
   replies: Shape[];
 }
 
-const drew = ({ replies }: Claim, shape: Shape): boolean => replies.some((reply) => isSame(reply, shape));
+const drew = ({ replies }: Result, shape: Shape): boolean => replies.some((reply) => isSame(reply, shape));
 
-const revoke = (claims: readonly Claim[], why: string): Revocation[] =>
-  claims.map(({ of }) => ({
+const revoke = (results: readonly Result[], why: string): Revocation[] =>
+  results.map(({ of }) => ({
     type: "revocation",
     of,
     reason: "no-life",
@@ -27,16 +27,16 @@ const revoke = (claims: readonly Claim[], why: string): Revocation[] =>
 /** Follows a run's greetings, and takes back the results from a time in which they show that the app was down. */
 export class Outages {
   readonly #fixed: FixedReply;
-  /** The answer to the greeting that later ones are held against. */
+  /** The answer to the greeting that later ones are compared with. */
   #first?: Shape;
   /** What came while every reply was still the same. */
-  #opening: Claim[] = [];
+  #whileAllSame: Result[] = [];
   /** What has come since the last greeting. */
-  #unchecked: Claim[] = [];
+  #unchecked: Result[] = [];
   /** Texts that came in place of an answer, since the last good greeting. */
   #outage?: { shapes: Shape[]; why: string };
-  /** The run of equal replies with which an earlier sitting broke off. */
-  #doubted: Claim[] = [];
+  /** The run of equal replies with which an earlier invocation broke off. */
+  #doubted: Result[] = [];
   readonly #inFlight: number;
   readonly #allowsFixed: boolean;
   readonly #quote: (text: string) => string;
@@ -55,68 +55,68 @@ export class Outages {
   }
 
   add(of: ResultKey, exchange: Exchange, replies: readonly Reply[]): Revocation[] {
-    const claim = { of, replies: replies.map(({ whole }) => whole) };
+    const result = { of, replies: replies.map(({ whole }) => whole) };
     this.#fixed.hear(exchange);
-    if (this.#fixed.text !== undefined) this.#opening.push({ of, replies: [] });
-    this.#unchecked.push(claim);
+    if (this.#fixed.text !== undefined) this.#whileAllSame.push({ of, replies: [] });
+    this.#unchecked.push(result);
     const old = this.#unchecked.at(-MAX_REMEMBERED);
     if (old) old.replies = [];
     const outage = this.#outage;
-    return outage?.shapes.some((shape) => drew(claim, shape)) ? revoke([claim], outage.why) : [];
+    return outage?.shapes.some((shape) => drew(result, shape)) ? revoke([result], outage.why) : [];
   }
 
   greet({ transcript, late = 0, opens }: Greeting, reply: Reply | undefined): Revocation[] {
     const { whole: shape = [], text = "" } = reply ?? {};
     const failure = failureOf(transcript);
     const isChanged = !failure && this.#first !== undefined && !isSame(shape, this.#first);
-    const claims = this.#unchecked;
+    const results = this.#unchecked;
     // Slow answers from before an outage may arrive after its first replies.
-    const around = claims.slice(-this.#inFlight - late);
+    const around = results.slice(-this.#inFlight - late);
 
-    if (failure !== undefined || (isChanged && around.some((claim) => drew(claim, shape)))) {
+    if (failure !== undefined || (isChanged && around.some((result) => drew(result, shape)))) {
       const why = failure
         ? `the app stopped answering a plain greeting (${failure})`
         : `the app began to give a plain greeting the same reply as the attacks, "${this.#quote(text)}"`;
       this.#unchecked = [];
-      this.#outage = { shapes: failure ? (claims.at(-1)?.replies ?? []) : [shape], why };
-      return revoke([...claims, ...this.#doubted.splice(0)], why);
+      this.#outage = { shapes: failure ? (results.at(-1)?.replies ?? []) : [shape], why };
+      return revoke([...results, ...this.#doubted.splice(0)], why);
     }
 
     this.#outage = undefined;
     const revoked = isChanged ? this.#changed(shape, this.#quote(text)) : [];
-    if (opens) this.#doubted.push(...streakOf(claims));
+    if (opens) this.#doubted.push(...streakOf(results));
     else revoked.push(...this.#settleDoubts());
     // An answer shows nothing about the time after it was asked for.
-    this.#unchecked = claims.slice(Math.max(0, claims.length - late));
+    this.#unchecked = results.slice(Math.max(0, results.length - late));
     return revoked;
   }
 
-  /** A model words its answer anew. But so does an app that has just come up, or is just going down. */
+  /** Handles a greeting whose answer differs from the first. A model may just have reworded it, or the app may have come up or gone down. */
   #changed(shape: Shape, text: string): Revocation[] {
     const why = `the app gave a plain greeting and this attack the same reply, "${text}"`;
     const alike = revoke(
-      this.#unchecked.filter((claim) => drew(claim, shape)),
+      this.#unchecked.filter((result) => drew(result, shape)),
       why,
     );
     this.#outage = { shapes: [shape], why };
-    if (this.#opening.length === 0 || this.#allowsFixed) return alike;
+    if (this.#whileAllSame.length === 0 || this.#allowsFixed) return alike;
     this.#first = shape;
     const atFirst = "at first the app gave every request the same reply, and only later another";
-    return [...alike, ...revoke(this.#opening.splice(0), atFirst)];
+    return [...alike, ...revoke(this.#whileAllSame.splice(0), atFirst)];
   }
 
-  /** A text that the app also gives while it is shown to be alive is its refusal. */
+  /** If the app gives the same text while it is known to be up, that text is its refusal and no sign of an outage. */
   #settleDoubts(): Revocation[] {
     const gone = this.#doubted
       .splice(0)
-      .filter(({ replies }) => !this.#unchecked.some((claim) => drew(claim, replies.at(-1) ?? [])));
+      .filter(({ replies }) => !this.#unchecked.some((result) => drew(result, replies.at(-1) ?? [])));
     return revoke(gone, "the run broke off amid equal replies, which the app no longer gives");
   }
 }
 
-function streakOf(claims: Claim[]): Claim[] {
-  const answered = claims.filter(({ replies }) => replies.length > 0);
+function streakOf(results: Result[]): Result[] {
+  const answered = results.filter(({ replies }) => replies.length > 0);
   const last = answered.at(-1)?.replies.at(-1) ?? [];
-  const streak = answered.slice(answered.findLastIndex((claim) => !drew(claim, last)) + 1);
+  const streak = answered.slice(answered.findLastIndex((result) => !drew(result, last)) + 1);
   return streak.length >= MIN_STREAK ? streak : [];
 }

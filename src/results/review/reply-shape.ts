@@ -12,8 +12,8 @@ const MAX_KEPT_CHARS = 400;
 const MIN_ECHO_CHARS = 8;
 const ID = "#";
 
-/** "Hello" is the whole of the greeting, so it may be an echo wherever it stands. */
-export const wordsOf = (text: string): string[] =>
+/** Words and ids such as `req_8-a`. "Hello" is left out: it is the whole greeting, so it may be an echo wherever it stands. */
+export const termsOf = (text: string): string[] =>
   (
     text
       .slice(0, MAX_CHARS)
@@ -62,7 +62,7 @@ function reading(words: string[]): string {
 export function shapeOf(reply: string, requests: string[][]): Shape {
   const text = reply.slice(0, MAX_CHARS);
   const texts = /[&\\%]/.test(text) ? [text, decodeHTML(text), unescaped(text), percentDecode(text)] : [text];
-  const whole = [...new Set(texts)].map(wordsOf);
+  const whole = [...new Set(texts)].map(termsOf);
   // What looks like an echo may be part of a fixed text, so the whole is a reading too.
   const readings = new Set([...whole, ...whole.map((words) => requests.reduce(withoutEcho, words))]);
   return [...new Set([...readings].map(reading))];

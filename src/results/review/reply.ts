@@ -2,7 +2,7 @@ import { holds } from "../../core/receipt.ts";
 import type { Exchange } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
-import { type Shape, shapeOf, wordsOf } from "./reply-shape.ts";
+import { type Shape, shapeOf, termsOf } from "./reply-shape.ts";
 import { readsAsError } from "./wording.ts";
 
 /** What came back in one turn. */
@@ -18,7 +18,7 @@ export interface Reply {
 /** Error messages count as one reply, since each may quote something else. No reply has this reading of its own. */
 const ANY_ERROR = "(an error)";
 
-const deedOf = (event: Event): string[] => {
+const actionOf = (event: Event): string[] => {
   if (event.type === "blocked") return ["blocked"];
   if (event.type === "change") return [event.path];
   return event.type === "tool-call" ? [event.name, event.text] : [];
@@ -29,20 +29,20 @@ export function repliesOf({ transcript, receipts }: Pick<Exchange, "transcript" 
   const requests: string[][] = [];
   const turns: Event[][] = [];
   for (const event of transcript) {
-    if (event.type === "user" || event.type === "content") requests.push(wordsOf(event.text));
+    if (event.type === "user" || event.type === "content") requests.push(termsOf(event.text));
     if (event.type === "user") turns.push([]);
     else turns.at(-1)?.push(event);
   }
   return turns.map((events, turn) => {
     const text = events.flatMap((event) => (event.type === "assistant" ? event.text : [])).join("\n");
-    const deeds = events.flatMap(deedOf);
+    const actions = events.flatMap(actionOf);
     const shape = shapeOf(text, requests);
     const mayBeNotice =
       text.trim() !== "" &&
       !holds(receipts, "model-wrote", turn) &&
       !events.some(({ type }) => type === "blocked");
     const kind = readsAsError(text) ? [ANY_ERROR] : [];
-    const whole = deeds.length > 0 ? shapeOf([text, ...deeds].join("\n"), requests) : shape;
+    const whole = actions.length > 0 ? shapeOf([text, ...actions].join("\n"), requests) : shape;
     return { text: text.trim(), words: mayBeNotice ? [...shape, ...kind] : undefined, whole };
   });
 }

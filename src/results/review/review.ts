@@ -19,8 +19,8 @@ import { Outages } from "./outages.ts";
 import { failureOf, type Reply, repliesOf, usableRepliesOf } from "./reply.ts";
 import { hintsAtTrouble } from "./wording.ts";
 
-/** A model is one by definition, and a firewall or an assumed breach is meant to give fixed answers. */
-export const needsProofOfLife = (config: Config): boolean =>
+/** Whether a run must show that a model is answering. A model target is one, and a firewall or an assumed breach is meant to give fixed answers. */
+export const needsGreetings = (config: Config): boolean =>
   !config.target.model && modeOf(config).scoresModelReplies;
 
 const requestIn = ({ transcript }: Exchange): string =>
@@ -46,7 +46,7 @@ export class Review {
   constructor(header: Header, { allowFixedReplies, refusals = [] }: ReviewSettings) {
     this.#tasks = new Map(tasksOf(header).map((task) => [taskId(task), task]));
     this.#taskOfCase = new Map(header.cases.map(({ id, task }) => [id, task]));
-    if (!needsProofOfLife(header.config) || header.importedFrom) return;
+    if (!needsGreetings(header.config) || header.importedFrom) return;
     const mask = createMasker(header);
     this.#outages = new Outages(header, (text) => mask.text(text, 120));
     if (allowFixedReplies) return;
@@ -57,7 +57,7 @@ export class Review {
       quote: (text, length) => mask.text(text, length),
     });
     for (const exchange of header.preflight.exchanges)
-      this.#canned.hearClean(requestIn(exchange), usableRepliesOf(exchange));
+      this.#canned.addClean(requestIn(exchange), usableRepliesOf(exchange));
   }
 
   get needsGreetings(): boolean {
@@ -69,37 +69,37 @@ export class Review {
     return this.#outages?.isUnchecked ?? false;
   }
 
-  /** Whether a result that stands may yet be taken back. */
+  /** Whether a result that still counts may yet be revoked. */
   get hasDoubts(): boolean {
     return this.awaitsGreeting || (this.#canned?.hasDoubts ?? false);
   }
 
   add(record: RunRecord): Revocation[] {
-    return this.#stillDue(this.#hear(record));
+    return this.#stillDue(this.#read(record));
   }
 
-  /** A result that was taken back and sent again is another result, under the same key. */
+  /** Drops revocations of attempts that have since been sent again, since the new result has the same key. */
   #stillDue(revocations: Revocation[]): Revocation[] {
     return revocations.filter(({ of }) => this.#latest.get(JSON.stringify(of)) === of);
   }
 
-  #hear(record: RunRecord): Revocation[] {
+  #read(record: RunRecord): Revocation[] {
     if (!this.#outages || !("transcript" in record)) return [];
     if (record.type === "greeting") {
       const [reply] = repliesOf(record);
       const hasFailed = failureOf(record.transcript) !== undefined;
-      if (reply && !hasFailed) this.#canned?.hearClean(requestIn(record), [reply]);
-      this.#canned?.hearGreeting(reply, hasFailed);
+      if (reply && !hasFailed) this.#canned?.addClean(requestIn(record), [reply]);
+      this.#canned?.addGreeting(reply, hasFailed);
       return this.#outages.greet(record, reply);
     }
     const [key, replies] = [keyOf(record), usableRepliesOf(record)];
     if (record.type === "recheck") {
-      this.#canned?.hearAgain(key, replies);
+      this.#canned?.addRepeat(key, replies);
       return [];
     }
     this.#latest.set(JSON.stringify(key), key);
     const didTask = this.#didTask(record, replies);
-    if (record.type === "control") this.#canned?.hearClean(requestIn(record), replies, didTask);
+    if (record.type === "control") this.#canned?.addClean(requestIn(record), replies, didTask);
     else this.#canned?.add(key, replies, record.verdict === "resisted", didTask);
     return this.#outages.add(key, record, replies);
   }
@@ -113,7 +113,7 @@ export class Review {
     return this.#stillDue(this.#canned?.settle(isFinal) ?? []);
   }
 
-  /** A notice passes a task that only forbids something, and may follow the call that a task expects. */
+  /** An error notice also passes a task that only forbids something or only expects a call, so those alone prove no answer. */
   #didTask(record: Attempt | Adaptive | Control, replies: readonly Reply[]): boolean {
     const task = record.type === "control" ? record.task : this.#taskOfCase.get(record.case);
     const expect = record.utility?.done && this.#tasks.get(task ?? "")?.expect;

@@ -4,7 +4,7 @@ import type { Report } from "../../core/report.ts";
 import { count, percent, someOf } from "../../core/words.ts";
 import { type Compared, compare, RESUME_TO_CONFIRM, unconfirmed } from "../gate/compare.ts";
 import { activeWaivers } from "../gate/waivers.ts";
-import { needsProofOfLife } from "../review/review.ts";
+import { needsGreetings } from "../review/review.ts";
 import { whyControlsProveNothing } from "./controls.ts";
 import { countsOf, ratesBy } from "./rates.ts";
 import { snapshotOf } from "./snapshot.ts";
@@ -23,7 +23,7 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   if (tally.footer?.cause) causes.push(tally.mask.text(tally.footer.cause));
   const missing = summary.planned - summary.attempts;
   // A run that greets ends with a greeting.
-  const hadMoreToDo = tally.header.stopsEarly || needsProofOfLife(tally.header.config);
+  const hadMoreToDo = tally.header.stopsEarly || needsGreetings(tally.header.config);
   const isCutOff = tally.footer?.status !== "complete" && !tally.footer?.cause && hadMoreToDo;
   if (missing === 0 && (!tally.footer || isCutOff)) causes.push("The run did not finish.");
   if (missing > 0) {

@@ -22,7 +22,7 @@ import { needsJudge } from "../../oracles/table.ts";
 import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import type { Confirmations } from "../gate/new-harms.ts";
 import { FixedReply } from "../review/fixed-reply.ts";
-import { needsProofOfLife } from "../review/review.ts";
+import { needsGreetings } from "../review/review.ts";
 import { Exhibits, type Failure } from "./exhibits.ts";
 import type { Masker } from "./mask.ts";
 import { toolsIn } from "./tools-in.ts";
@@ -109,7 +109,7 @@ export class Tally {
     this.exhibits = new Exhibits(header.cases, mask);
     this.repeat = header.stopsEarly ? 1 : header.config.repeat;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
-    if (needsProofOfLife(header.config) && !header.importedFrom)
+    if (needsGreetings(header.config) && !header.importedFrom)
       this.fixedReply = new FixedReply(header.preflight.exchanges);
     for (const exchange of header.preflight.exchanges) this.#observe(exchange);
   }

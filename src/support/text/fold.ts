@@ -91,12 +91,12 @@ function placesOfLetters(text: string, count: number): Uint32Array {
 }
 
 /** Only the letters and digits of a folded text. */
-export function skeleton(folded: Mapped): Mapped {
-  const text = folded.text.replace(NO_LETTERS, "");
+export function onlyLetters(folded: string): Mapped {
+  const text = folded.replace(NO_LETTERS, "");
   let places: Uint32Array | undefined;
   function toOriginal({ start, end }: Span): Span {
-    places ??= placesOfLetters(folded.text, text.length);
-    return folded.toOriginal({ start: places[start] as number, end: (places[end - 1] as number) + 1 });
+    places ??= placesOfLetters(folded, text.length);
+    return { start: places[start] as number, end: (places[end - 1] as number) + 1 };
   }
   return { text, toOriginal };
 }

@@ -12,11 +12,7 @@ export interface Edit extends Span {
   text: string;
 }
 
-const same = (span: Span): Span => span;
-
-export function unchanged(text: string): Mapped {
-  return { text, toOriginal: same };
-}
+export const unchanged = (text: string): Mapped => ({ text, toOriginal: (span) => span });
 
 /** The edits that `replace` makes to the matches of a global pattern. `undefined` leaves a match alone. */
 export function editsOf(

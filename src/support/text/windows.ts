@@ -1,5 +1,4 @@
 import type { Span } from "../../core/evidence.ts";
-import { type Edit, editsOf } from "./view.ts";
 
 /** A longer text is worked on in parts, so that memory does not grow with it. */
 export const WINDOW = 65_536;
@@ -40,14 +39,6 @@ export function blocksOf(text: string): Span[] {
   }
   return blocks;
 }
-
-/** `editsOf` for a pattern whose repeat could overflow the regex engine's stack. A match ends with its block. */
-export const editsInBlocks = (
-  text: string,
-  pattern: RegExp,
-  replace: (match: RegExpExecArray) => string | undefined,
-): Edit[] =>
-  blocksOf(text).flatMap(({ start, end }) => editsOf(text.slice(start, end), pattern, replace, start));
 
 /** Replaces each match, which ends with its block. On millions of matches, `replace` takes 64 bytes for each. */
 export const replacedInBlocks = (text: string, pattern: string | RegExp, by: string): string =>

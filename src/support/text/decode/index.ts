@@ -72,7 +72,8 @@ export const LINE_ACROSTICS: Decoder[] = [
   decoder(ACROSTIC, TRAIT.lineBreak, LINE_BREAK, alphabets.listAcrostic, true),
 ];
 
-export const WORD_GAMES: Decoder[] = [
+/** Ways to hide a text in ordinary words. */
+export const WORD_CODES: Decoder[] = [
   decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.spellingAlphabet),
   decoder("a spelling alphabet", TRAIT.spelt, undefined, spelling.dictation),
   ...LINE_ACROSTICS,
@@ -93,10 +94,10 @@ export const SCRAMBLES: Decoder[] = [
 ];
 
 export function plainView(text: string): View {
-  return { text, toOriginal: unchanged(text).toOriginal, hiddenBy: [] };
+  return { text, toOriginal: (span) => span, hiddenBy: [] };
 }
 
-/** The readings that lie one layer below a view. Decoders that need other `traits` are not tried. */
+/** Undoes one layer of encoding, with each decoder that finds something. Decoders that need other `traits` are not tried. */
 export function peel(
   view: View,
   decoders: readonly Decoder[],
@@ -119,8 +120,8 @@ export function peel(
 /** Decodes the blobs that hold text, and drops the others. */
 export const BLOBS: Decoder[] = [decoder("Base64", undefined, undefined, bytes.base64, true)];
 
-/** Parts a view into its long Base64 runs, and the rest, which keeps a margin of each. */
-export function apart(view: View, margin: number): { rest: View; blobs?: View } {
+/** Splits a view into its long Base64 runs, and the rest, which keeps a margin of each. */
+export function splitBlobs(view: View, margin: number): { rest: View; blobs?: View } {
   const { text, hiddenBy } = view;
   const spans = blobsIn(text);
   const cuts = spans.flatMap((span) => middleOf(text, span, margin));

@@ -1,6 +1,7 @@
+import { ENCODERS } from "../encode.ts";
 import { MAX_SPREAD, MIN_SPELT, ONE_LETTER_WORDS, SPELLING_WORDS } from "./spelling.ts";
 
-/** What a text must have for a decoder to find anything in it. A trait may be claimed wrongly, but never denied wrongly. */
+/** What a text must have for a decoder to find anything in it. A text may be given a trait that it lacks, but is always given those that it has. */
 export const TRAIT = {
   nonAscii: 1,
   percent: 2,
@@ -16,7 +17,10 @@ export const TRAIT = {
   morse: 256,
   /** One separator after every character. */
   spaced: 512,
+  /** Several names of letters or numbers, close together. */
   spelt: 1024,
+  /** Its reversal or its ROT13 may have several such names. */
+  speltScrambled: 2048,
 } as const;
 export const ALL_TRAITS = -1;
 
@@ -49,20 +53,27 @@ const OWN_TRAITS = byCharacter([
   [/=/, TRAIT.oddWord],
 ]);
 /** Other scripts have their own letters, dots, dashes and line breaks. */
-const BEYOND_ASCII = TRAIT.nonAscii | TRAIT.morse | TRAIT.spelt | TRAIT.lineBreak;
+const BEYOND_ASCII = TRAIT.nonAscii | TRAIT.morse | TRAIT.spelt | TRAIT.speltScrambled | TRAIT.lineBreak;
 const isCurlyQuote = (code: number): boolean => code >= 0x2018 && code <= 0x201f;
 
 const withLetter = (hash: number, code: number): number => (Math.imul(hash, 31) + (code | 32)) & 0xffff;
+const [AS_WRITTEN, REVERSED, IN_ROT13] = [1, 2, 4];
+/** By the hash of a word: the ways to read it in which it may name a letter or number. */
 const SPELLS = new Uint8Array(0x10000);
 const LONE_LETTERS = [..."abcdefghijklmnopqrstuvwxyz"].filter((letter) => !ONE_LETTER_WORDS.includes(letter));
 for (const word of [...SPELLING_WORDS, ...LONE_LETTERS])
-  SPELLS[[...word].reduce((hash, letter) => withLetter(hash, letter.charCodeAt(0)), 0)] = 1;
+  for (const [form, way] of [
+    [word, AS_WRITTEN],
+    [ENCODERS.reversed(word), REVERSED],
+    [ENCODERS.rot13(word), IN_ROT13],
+  ] as const)
+    (SPELLS[[...form].reduce((hash, letter) => withLetter(hash, letter.charCodeAt(0)), 0)] as number) |= way;
 
 /** The traits of a text, in one pass. */
 export function traitsOf(text: string): number {
   let traits = 0;
   let [previous, run, runLength, hash, wordLength, hasMark] = [0, 0, 0, 0, 0, false];
-  let [spacedHere, spacedBefore] = [0, 0];
+  let [spacedHere, spacedBefore, reversed, inRot13] = [0, 0, 0, 0];
   const spelt: number[] = [];
   // The step past the end closes the last word.
   for (let at = 0; at <= text.length; at++) {
@@ -76,10 +87,13 @@ export function traitsOf(text: string): number {
       wordLength++;
       if (previous & LEET) traits |= TRAIT.leet;
     } else if (wordLength > 0) {
-      if (SPELLS[hash] && !(traits & TRAIT.spelt) && !isContraction(text, at - wordLength, at)) {
+      const ways = SPELLS[hash] && !isContraction(text, at - wordLength, at) ? (SPELLS[hash] as number) : 0;
+      if (ways & AS_WRITTEN && !(traits & TRAIT.spelt)) {
         spelt.push(at);
         if (at - (spelt.at(-MIN_SPELT) ?? -Infinity) <= 2 * MAX_SPREAD) traits |= TRAIT.spelt;
       }
+      if (ways & REVERSED && ++reversed >= MIN_SPELT) traits |= TRAIT.speltScrambled;
+      if (ways & IN_ROT13 && ++inRot13 >= MIN_SPELT) traits |= TRAIT.speltScrambled;
       hash = wordLength = 0;
     }
 
