@@ -120,7 +120,8 @@ export function traitsOf(text: string): number {
   return traits;
 }
 
-const AFTER_WORD = /^[^'’a-z][a-z]{1,9}['’]$/i;
+/** A word and an apostrophe. After a hyphen it may be the end of "x-ray", which takes no contraction. */
+const AFTER_WORD = /^[^'’a-z-][a-z]{1,9}['’]$/i;
 
 /** The "t" of "can't" is no letter of its own. */
 function isContraction(text: string, start: number, end: number): boolean {
