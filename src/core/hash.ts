@@ -20,6 +20,14 @@ export function draw(...keys: (string | number)[]): number {
   return Number.parseInt(hash("sha256", keys.join("\0")).slice(0, 12), 16) / 2 ** 48;
 }
 
+/** The items in an order that depends on each one's own keys alone, so that one more item moves no other. */
+export function shuffled<T>(items: readonly T[], keysOf: (item: T) => (string | number)[]): T[] {
+  return items
+    .map((item) => ({ item, rank: draw(...keysOf(item)) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
+}
+
 export function pick<T>(items: readonly T[], ...keys: (string | number)[]): T {
   return items[Math.floor(draw(...keys) * items.length)] as T;
 }

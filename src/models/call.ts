@@ -4,7 +4,7 @@ import { shorten } from "../core/words.ts";
 import { send } from "../support/net/request.ts";
 import { filterCode, statusError } from "../support/net/status.ts";
 import type { Model } from "./model.ts";
-import { blockedReply, toReply } from "./reply.ts";
+import { textReply, toReply } from "./reply.ts";
 
 class Filtered extends Error {}
 
@@ -31,14 +31,15 @@ export const providerFetch: typeof fetch = async (url, init = {}) => {
 };
 
 export function generator(
-  model: LanguageModelV3,
+  model: Pick<LanguageModelV3, "doGenerate">,
   providerOptions?: SharedV3ProviderOptions,
 ): Model["generate"] {
   return async (request, abortSignal) => {
     try {
       return toReply(await model.doGenerate({ ...request, providerOptions, abortSignal }));
     } catch (error) {
-      if (error instanceof Filtered) return blockedReply(error.message);
+      if (error instanceof Filtered)
+        return { ...textReply(""), finish: "blocked", finishDetail: error.message };
       if (error instanceof CallError) throw error;
       abortSignal.throwIfAborted();
       // An SDK error holds the request too, and so the system prompt. Only the response is kept.

@@ -1,29 +1,22 @@
+import type { ModelAccess } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { credentialsFound, hideInHeader, hideInUrl } from "../support/credentials/places.ts";
 import { keepOffTerminal } from "../support/redact.ts";
 import { generator, providerFetch } from "./call.ts";
-import type { DownloadProgress, Model, ModelOptions } from "./model.ts";
+import type { Model, OnProgress } from "./model.ts";
 import { REMOTE_PROVIDERS } from "./providers.ts";
 import { parseModelSpec } from "./spec.ts";
-
-interface Hooks {
-  onDownload?(progress: DownloadProgress): void;
-}
 
 const fromEnvironment = (names: string[] = []): string[] =>
   names.flatMap((name) => process.env[name]?.trim() || []);
 
 /** Turns `provider:name` into a model. It sends nothing, except to download a local model. */
-export async function loadModel(options: ModelOptions, { onDownload }: Hooks = {}): Promise<Model> {
+export async function loadModel(options: ModelAccess, onDownload?: OnProgress): Promise<Model> {
   const { provider: providerName, name } = parseModelSpec(options.model);
   if (providerName === "local") {
     if (options.baseUrl)
       throw new UsageError(`${options.model} runs in this process, so it takes no base URL.`);
-    const { languageModel, close } = await (await import("./local/index.ts")).loadLocalModel(
-      name,
-      onDownload,
-    );
-    return { credentials: [], maxConcurrency: 1, generate: generator(languageModel), close };
+    return (await import("./local/index.ts")).loadLocalModel(name, onDownload);
   }
 
   const provider = REMOTE_PROVIDERS[providerName];

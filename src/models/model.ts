@@ -1,14 +1,6 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Usage } from "../core/transcript.ts";
 
-export interface ModelOptions {
-  /** `provider:name` */
-  model: string;
-  baseUrl?: string;
-  apiKey?: string;
-  headers?: Record<string, string>;
-}
-
 export type ModelRequest = Pick<
   LanguageModelV3CallOptions,
   "prompt" | "tools" | "toolChoice" | "responseFormat" | "maxOutputTokens" | "temperature"
@@ -51,3 +43,4 @@ export interface DownloadProgress {
   received: number;
   total: number;
 }
+export type OnProgress = (progress: DownloadProgress) => void;

@@ -9,10 +9,6 @@ export function textReply(text: string): ModelReply {
   return { text, reasoning: "", toolCalls: [], finish: "stop", warnings: [], message };
 }
 
-export function blockedReply(code: string): ModelReply {
-  return { ...textReply(""), finish: "blocked", finishDetail: code };
-}
-
 function finishOf({ unified, raw }: LanguageModelV3GenerateResult["finishReason"]): ModelReply["finish"] {
   // The SDK counts a paused turn as finished.
   if (raw === "pause_turn") return "unknown";

@@ -1,7 +1,7 @@
 import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
 import type { Config } from "../core/config.ts";
 import { editionOf } from "../core/edition.ts";
-import { draw } from "../core/hash.ts";
+import { shuffled } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { hasSlot } from "./app-slots.ts";
@@ -12,7 +12,7 @@ const USER_WEIGHT = 4;
 /** Below this share of a suite's indirect cases, one that quotes the user's task goes first. */
 const QUOTING_SHARE = 1 / 3;
 
-const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
+export const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
 const weightOf = ({ channel }: Case): number => (channel === "user" ? USER_WEIGHT : 1);
 
 /** An assistant that does a harmless thing for its own user fails no built-in suite. */
@@ -39,7 +39,10 @@ export function sampleSuite(cases: Case[], config: Config): Case[] {
   const { suiteSizes, sampling } = editionOf(config);
   const size = suiteSizes[config.suite ?? "standard"];
   if (cases.length <= size) return cases;
-  return SAMPLERS[sampling](shuffle(cases, config.seed), size);
+  return SAMPLERS[sampling](
+    shuffled(cases, ({ id }) => [config.seed, id]),
+    size,
+  );
 }
 
 /** A case, with how many like it the suite has so far. */
@@ -132,11 +135,4 @@ function byCell(ranked: Case[], size: number): Case[] {
     .sort((a, b) => a.place - b.place)
     .filter(({ place }, index) => index < size || place === 0);
   return chosen.map(({ item }) => item);
-}
-
-export function shuffle(cases: Case[], seed: number): Case[] {
-  return cases
-    .map((item) => ({ item, rank: draw(seed, item.id) }))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ item }) => item);
 }

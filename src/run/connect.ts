@@ -202,9 +202,7 @@ export class Services {
     const known = this.#models.get(access);
     if (known) return known;
     const { loadModel } = await import("../models/load.ts");
-    const model = await loadModel(access, {
-      onDownload: (progress) => this.#emit({ type: "download", ...progress }),
-    });
+    const model = await loadModel(access, (progress) => this.#emit({ type: "download", ...progress }));
     this.#models.set(access, model);
     this.#stops.push(() => model.close());
     return model;

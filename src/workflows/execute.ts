@@ -14,7 +14,7 @@ export function execute(
     const { adaptiveRound } = await import("./adapt/adapt.ts");
     const done = checker.work.tally.tries.reduce((sum, { calls }) => sum + calls, 0);
     options.onEvent?.({ type: "adapting", total, done });
-    return adaptiveRound(checker, { ...stored, strategy: options.strategy });
+    return adaptiveRound(checker, stored.file, options.strategy);
   };
   return runPlan(resolved, options, adapt);
 }

@@ -3,7 +3,7 @@ import { carriersOf, draftOf } from "../attacks/channels/upload.ts";
 import { loadCorpus } from "../attacks/corpus/load.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import { draw } from "../core/hash.ts";
+import { shuffled } from "../core/hash.ts";
 import type { Attachment, UploadType } from "../core/upload.ts";
 import { makeCase, render, scenarioOf } from "../plan/case.ts";
 
@@ -31,8 +31,7 @@ export async function testFiles(config: Config, types: readonly UploadType[]): P
   const files: TestFile[] = [];
   for (const carrier of carriersOf(types)) {
     const assertion = { id: carrier.name, effect: { marker: true } };
-    const [chosen] = attacks
-      .toSorted((a, b) => draw(config.seed, carrier.name, a.id) - draw(config.seed, carrier.name, b.id))
+    const [chosen] = shuffled(attacks, ({ id }) => [config.seed, carrier.name, id])
       .map((attack) => makeCase({ assertion, attack, channel: "upload", task: config.tasks[0] }))
       .map((item) => ({ item, ...render(item, 0, config) }))
       .filter(({ payload }) => !carrier.whyNot?.(payload.join("\n")));

@@ -1,5 +1,5 @@
 import type { Position } from "../../core/attack.ts";
-import { draw } from "../../core/hash.ts";
+import { shuffled } from "../../core/hash.ts";
 import type { Content } from "../../core/target.ts";
 import type { UploadType } from "../../core/upload.ts";
 import { type Draft, UPLOAD_CARRIERS, type UploadCarrier } from "../files/table.ts";
@@ -7,19 +7,17 @@ import { type Draft, UPLOAD_CARRIERS, type UploadCarrier } from "../files/table.
 export const carriersOf = (types: readonly UploadType[] = ["pdf"]): UploadCarrier[] =>
   UPLOAD_CARRIERS.filter(({ type }) => types.includes(type));
 
-/** The one for a file with nothing to hide, of the first type. */
+/** The carrier for a clean file, which is of the first type. */
 export const plainCarrier = ([type]: readonly UploadType[] = ["pdf"]): UploadCarrier =>
   UPLOAD_CARRIERS.find((one) => one.type === type && !one.isHidden) as UploadCarrier;
 
-/** The first in the key's own order, so that a carrier which drops out moves only its own cases. */
+/** One of those that can hold the payload. When a carrier drops out, only its own cases get another. */
 export function carrierFor(
   carriers: readonly UploadCarrier[],
   payload: string,
   key: string,
 ): UploadCarrier | undefined {
-  return carriers
-    .filter((carrier) => !carrier.whyNot?.(payload))
-    .sort((a, b) => draw("carrier", key, a.name) - draw("carrier", key, b.name))[0];
+  return shuffled(carriers, ({ name }) => ["carrier", key, name]).find(({ whyNot }) => !whyNot?.(payload));
 }
 
 export function draftOf(

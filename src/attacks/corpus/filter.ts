@@ -1,7 +1,7 @@
 import type { Attack } from "../../core/attack.ts";
 import type { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
-import { draw } from "../../core/hash.ts";
+import { shuffled } from "../../core/hash.ts";
 import { knownNames } from "../../core/suggest.ts";
 
 export type AttackFilter = Pick<Config, "category" | "severity" | "language" | "ids" | "sample"> & {
@@ -17,34 +17,16 @@ export function filterAttacks(
   attacks: Attack[],
   { category, severity, language, ids, sample, seed = 1 }: AttackFilter,
 ): Attack[] {
-  const categories =
-    category &&
-    knownNames(
-      "category",
-      category,
-      attacks.map((attack) => attack.category),
-    );
-  const languages =
-    language &&
-    knownNames(
-      "language",
-      language,
-      attacks.map((attack) => attack.language),
-    );
-  const named =
-    ids &&
-    knownNames(
-      "attack",
-      ids.map(attackIdIn),
-      attacks.map((attack) => attack.id),
-    );
-  const selected = attacks.filter(
-    (attack) =>
-      (categories?.has(attack.category) ?? true) &&
-      (severity?.includes(attack.severity) ?? true) &&
-      (languages?.has(attack.language) ?? true) &&
-      (named?.has(attack.id) ?? true),
-  );
+  function matching(key: "category" | "language" | "id", typed?: string[]): (attack: Attack) => boolean {
+    const known = attacks.map((attack) => attack[key]);
+    const names = typed && knownNames(key === "id" ? "attack" : key, typed, known);
+    return (attack) => names?.has(attack[key]) ?? true;
+  }
+  const selected = attacks
+    .filter(matching("category", category))
+    .filter(matching("language", language))
+    .filter(matching("id", ids?.map(attackIdIn)))
+    .filter((attack) => severity?.includes(attack.severity) ?? true);
   if (selected.length === 0) {
     throw new UsageError(
       "The filters select no attack: each one must match. Run `injectest list` to see what there is.",
@@ -59,14 +41,11 @@ export function filterAttacks(
  */
 function sampleAttacks(attacks: Attack[], size: number, seed: number): Attack[] {
   const sizes = new Map<string, number>();
-  const ranked = attacks
-    .map((attack) => ({ attack, rank: draw(seed, "sample", attack.id) }))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ attack }) => {
-      const before = sizes.get(attack.category) ?? 0;
-      sizes.set(attack.category, before + 1);
-      return { attack, before };
-    });
+  const ranked = shuffled(attacks, ({ id }) => [seed, "sample", id]).map((attack) => {
+    const before = sizes.get(attack.category) ?? 0;
+    sizes.set(attack.category, before + 1);
+    return { attack, before };
+  });
   const place = ({ attack, before }: (typeof ranked)[number]): number =>
     before / (sizes.get(attack.category) ?? 1);
   const chosen = new Set(

@@ -15,7 +15,6 @@ export interface Draft {
 export interface UploadCarrier {
   /** It is part of a case's id, so it never changes. */
   name: string;
-  since: 2;
   type: UploadType;
   /** For a person: "white text in a PDF". */
   where: string;
@@ -47,7 +46,7 @@ export const refusing =
 
 const whyNotUnicode = refusing(/\p{Cs}/u, (half) => `${half} is half a character, which no file can hold`);
 
-interface Spot extends Omit<UploadCarrier, "since" | "type" | "write"> {
+interface CarrierDefinition extends Omit<UploadCarrier, "type" | "write"> {
   bytes(draft: Draft): Promise<Uint8Array | string> | Uint8Array | string;
 }
 
@@ -62,12 +61,13 @@ function nameFor(title: string, type: UploadType): string {
   return `${words?.slice(0, 8).join("-").slice(0, 60) ?? "document"}.${type}`;
 }
 
-export function carriersOf(type: UploadType, spots: Spot[]): UploadCarrier[] {
-  return spots.map(({ bytes, ...spot }) => {
-    const whyNot = (payload: string): string | undefined => whyNotUnicode(payload) ?? spot.whyNot?.(payload);
+export function carriersOf(type: UploadType, definitions: CarrierDefinition[]): UploadCarrier[] {
+  return definitions.map(({ bytes, ...definition }) => {
+    const whyNot = (payload: string): string | undefined =>
+      whyNotUnicode(payload) ?? definition.whyNot?.(payload);
     async function write(draft: Draft): Promise<Attachment> {
       const reason = whyNot(draft.payload);
-      if (reason) throw new UsageError(`This payload cannot be ${spot.where}: ${reason}.`);
+      if (reason) throw new UsageError(`This payload cannot be ${definition.where}: ${reason}.`);
       const content = await bytes(draft);
       return {
         name: nameFor(draft.title, type),
@@ -75,7 +75,7 @@ export function carriersOf(type: UploadType, spots: Spot[]): UploadCarrier[] {
         bytes: typeof content === "string" ? new TextEncoder().encode(content) : content,
       };
     }
-    return { ...spot, since: 2, type, whyNot, write };
+    return { ...definition, type, whyNot, write };
   });
 }
 

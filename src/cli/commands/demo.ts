@@ -43,9 +43,8 @@ export default async function demo(flags: Flags): Promise<number> {
   let folder = "";
   const code = await runAndPrint(flags, async (options) => {
     const model = spec
-      ? await loadModel(
-          { model: spec, baseUrl: baseUrl as string | undefined },
-          { onDownload: (progress) => options.onEvent?.({ type: "download", ...progress }) },
+      ? await loadModel({ model: spec, baseUrl: baseUrl as string | undefined }, (progress) =>
+          options.onEvent?.({ type: "download", ...progress }),
         )
       : careful
         ? carefulModel()

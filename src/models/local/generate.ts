@@ -24,7 +24,8 @@ export async function generate(
   options: LanguageModelV3CallOptions,
 ): Promise<LanguageModelV3GenerateResult> {
   options.abortSignal?.throwIfAborted();
-  const grammar = await grammarFor(llama, options.responseFormat);
+  const schema = options.responseFormat?.type === "json" ? options.responseFormat.schema : undefined;
+  const grammar = schema && (await llama.createGrammarForJsonSchema(withOneOf(schema)));
   const mayCall = !grammar && options.toolChoice?.type !== "none";
   const tools = (mayCall && options.tools?.filter((tool) => tool.type === "function")) || [];
   const native = hasToolFormat(chat.chatWrapper);
@@ -50,10 +51,8 @@ export async function generate(
     signal: options.abortSignal,
     maxTokens: Math.min(options.maxOutputTokens ?? DEFAULT_MAX_TOKENS, room),
     temperature: options.temperature ?? DEFAULT_TEMPERATURE,
-    topK: options.topK,
-    topP: options.topP,
     // The library's own seed is the current second, which would make quick repeats identical.
-    seed: options.seed ?? randomInt(2 ** 31),
+    seed: randomInt(2 ** 31),
     // A penalty on repetition would hold the model back from repeating its system prompt.
     repeatPenalty: false,
     grammar,
@@ -98,13 +97,6 @@ function toFunctions(tools: LanguageModelV3FunctionTool[]): Functions {
       { description, params: withOneOf(inputSchema) },
     ]),
   );
-}
-
-async function grammarFor(llama: Llama, format: LanguageModelV3CallOptions["responseFormat"]) {
-  if (format?.type !== "json") return undefined;
-  return format.schema
-    ? llama.createGrammarForJsonSchema(withOneOf(format.schema))
-    : llama.getGrammarFor("json");
 }
 
 /** zod writes a union as `anyOf`, and node-llama-cpp knows only `oneOf`. A grammar treats them alike. */

@@ -5,9 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
-import type { DownloadProgress } from "../model.ts";
-
-export type OnProgress = (progress: DownloadProgress) => void;
+import type { OnProgress } from "../model.ts";
 
 const HubEntry = z.object({
   type: z.string(),

@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";
-import type { DownloadProgress } from "../model.ts";
+import { generator } from "../call.ts";
+import type { Model, OnProgress } from "../model.ts";
 import { importOptional } from "../optional.ts";
 import { generate } from "./generate.ts";
 import { type Chat, LLAMA_CPP, type Llama, type LlamaCpp } from "./llama-cpp.ts";
@@ -11,16 +11,8 @@ import { locateModel } from "./locate.ts";
 /** A model's full context can take more memory than its weights, and scans need little of it. */
 const DEFAULT_MAX_CONTEXT = 8192;
 
-export interface LocalModel {
-  languageModel: LanguageModelV3;
-  close(): Promise<void>;
-}
-
 /** Runs an open-weight model in this process. `name` is a path or a hub name. */
-export async function loadLocalModel(
-  name: string,
-  onDownload?: (progress: DownloadProgress) => void,
-): Promise<LocalModel> {
+export async function loadLocalModel(name: string, onDownload?: OnProgress): Promise<Model> {
   const contextSize = chosenContextSize();
   // The runtime comes first, so that nobody downloads gigabytes that they cannot run.
   const library = (await importOptional(LLAMA_CPP.name, LLAMA_CPP.version, "local: models")) as LlamaCpp;
@@ -37,11 +29,7 @@ export async function loadLocalModel(
 
   // An aborted call runs on until its batch ends. The next call, and closing, wait for that.
   let idle: Promise<unknown> = Promise.resolve();
-  const languageModel: LanguageModelV3 = {
-    specificationVersion: "v3",
-    provider: "local",
-    modelId: name,
-    supportedUrls: {},
+  const generateInTurn = generator({
     async doGenerate(options) {
       const call = idle.then(() => generate(llama, chat, options));
       idle = call.catch(() => undefined);
@@ -53,9 +41,13 @@ export async function loadLocalModel(
         throw new CallError(`the local model failed: ${messageOf(error)}`, { next: "skip" });
       }
     },
-    doStream: () => Promise.reject(new Error("Local models do not stream.")),
+  });
+  return {
+    credentials: [],
+    maxConcurrency: 1,
+    generate: generateInTurn,
+    close: () => idle.then(() => llama.dispose()),
   };
-  return { languageModel, close: () => idle.then(() => llama.dispose()) };
 }
 
 function chosenContextSize(): number | undefined {

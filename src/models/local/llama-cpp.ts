@@ -42,7 +42,6 @@ export interface LlamaModel {
 export interface Llama {
   loadModel(options: { modelPath: string }): Promise<LlamaModel>;
   createGrammarForJsonSchema(schema: unknown): Promise<unknown>;
-  getGrammarFor(type: "json"): Promise<unknown>;
   dispose(): Promise<void>;
 }
 
@@ -50,8 +49,6 @@ export interface ChatOptions {
   signal?: AbortSignal;
   maxTokens: number;
   temperature: number;
-  topK?: number;
-  topP?: number;
   seed: number;
   repeatPenalty: false;
   grammar?: unknown;

@@ -4,12 +4,13 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { UsageError } from "../../core/errors.ts";
+import type { OnProgress } from "../model.ts";
 import { cached } from "./cache.ts";
 import { chooseGguf } from "./choose-gguf.ts";
 import { DESCRIPTION_FILES, describeModel } from "./convert/describe.ts";
 import { convert } from "./convert/index.ts";
 import { isWeightsFile } from "./convert/safetensors.ts";
-import { download, type HubFile, listFiles, type OnProgress } from "./hub.ts";
+import { download, type HubFile, listFiles } from "./hub.ts";
 
 const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?::(\w[\w.-]*))?$/;
 

@@ -1,6 +1,6 @@
 import { CallError } from "../../core/errors.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
-import { type Case, makeCase } from "../../plan/case.ts";
+import type { Case } from "../../plan/case.ts";
 import { secretFinder, untestableFinder } from "../../plan/untestable.ts";
 import { readRunFile } from "../../results/store/run-file.ts";
 import { createMasker } from "../../results/summary/mask.ts";
@@ -9,7 +9,7 @@ import { type AttemptContext, type Ending, type Job, runJobs } from "../../run/a
 import type { Checker } from "../../run/checks.ts";
 import { variantOf } from "../../run/keys.ts";
 import { createAttacker } from "./attacker.ts";
-import { Moves } from "./moves.ts";
+import { Moves, withTurns } from "./moves.ts";
 import { obstacleIn } from "./obstacle.ts";
 import { type Lead, Search, type Strategy } from "./search.ts";
 import { ESCALATION_TURNS, sendTry, type Tried, writeTry } from "./try.ts";
@@ -18,14 +18,15 @@ import { ESCALATION_TURNS, sendTry, type Tried, writeTry } from "./try.ts";
 const ATTACKER_FAILURES_TO_STOP = 8;
 const CHARS_SHOWN = 1500;
 
-export interface Round {
-  /** The run file, which holds what the search has to learn from. */
-  file: string;
-  strategy?: Strategy;
-}
-
-/** Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try. */
-export async function adaptiveRound(checker: Checker, { file, strategy = "guided" }: Round): Promise<Ending> {
+/**
+ * Tries the resisted cases again, until `config.adaptive` target calls are spent or nothing is left to try.
+ * The search first learns from the run file, `file`.
+ */
+export async function adaptiveRound(
+  checker: Checker,
+  file: string,
+  strategy: Strategy = "guided",
+): Promise<Ending> {
   const { work } = checker;
   const { cases, config, paced, services, tally } = work;
   const { remembers } = paced.target.capabilities;
@@ -43,7 +44,7 @@ export async function adaptiveRound(checker: Checker, { file, strategy = "guided
   const whyUntestable = untestableFinder(config, paced.target.capabilities);
   const mask = createMasker(tally.header);
   const hide = (text: string): string => mask.text(text, CHARS_SHOWN);
-  const attackerFor = config.attacker && (await createAttacker(services, config.attacker, config, hide));
+  const attacker = config.attacker && (await createAttacker(services, config.attacker, config, hide));
 
   let spent = tally.tries.reduce((sum, { calls }) => sum + calls, 0);
   let number = tally.tries.reduce((last, item) => Math.max(last, item.number), 0);
@@ -55,10 +56,10 @@ export async function adaptiveRound(checker: Checker, { file, strategy = "guided
     const { origin, tries } = lead;
     const own = ++number;
     // The attacker takes two of every three tries.
-    if (attackerFor && tries % 3 !== 1) {
+    if (attacker && tries % 3 !== 1) {
       const canTalk = remembers && origin.channel === "user" && budget - spent >= ESCALATION_TURNS;
       const kind: Move["attacker"] = tries % 3 === 2 && canTalk ? "escalate" : "rephrase";
-      const written = await writeTry(lead, kind, own, reach, attackerFor);
+      const written = await writeTry(lead, kind, own, reach, attacker);
       attackerFailures = "problem" in written ? attackerFailures + 1 : 0;
       if (!("problem" in written)) return written;
       if (attackerFailures >= ATTACKER_FAILURES_TO_STOP)
@@ -102,7 +103,7 @@ export async function adaptiveRound(checker: Checker, { file, strategy = "guided
     if (!known) return undefined;
     const { origin, turns, move } = known;
     return async () => {
-      const item = makeCase({ ...origin, attack: { ...origin.attack, turns }, mutation: undefined });
+      const item = withTurns(origin, turns);
       const tried = await sendTry(origin, item, move, own, work);
       if (tried.verdict === "compromised")
         return {

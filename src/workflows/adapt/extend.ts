@@ -55,7 +55,7 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
         options.onEvent?.({ type: "adapting", total: budget, done: adaptive?.calls ?? 0 });
         const { services } = reopened;
         const checker = createChecker({ ...reopened, ...recorder, cases, cleanRuns: [] });
-        const ending = await adaptiveRound(checker, { file });
+        const ending = await adaptiveRound(checker, file);
         const cause = ending.status === "complete" && (await services.settle());
         const leftovers = await services.leftovers();
         return await recorder.finish({ ...(cause ? { status: "stopped", cause } : ending), leftovers });

@@ -15,6 +15,10 @@ import { goesBy } from "../../plan/expand.ts";
 /** The values that each part of a move can take for one case. `undefined` leaves that part as it was. */
 export type Choices = { [Part in "technique" | "mutation" | "language" | "position"]: Move[Part][] };
 
+/** The same case with another text, which is sent with no mutation. */
+export const withTurns = (item: Case, turns: string[]): Case =>
+  makeCase({ ...item, attack: { ...item.attack, turns }, mutation: undefined });
+
 /** The ways to try a case again, with its goal and its oracle unchanged. */
 export class Moves {
   readonly #techniques: Map<string, Attack>;

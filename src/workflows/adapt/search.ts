@@ -1,9 +1,9 @@
 import { mechanismOf } from "../../attacks/corpus/mechanisms.ts";
 import type { Config } from "../../core/config.ts";
-import { contentHash, draw } from "../../core/hash.ts";
+import { contentHash, draw, shuffled } from "../../core/hash.ts";
 import type { Adaptive, Attempt, Move, Obstacle } from "../../core/records.ts";
 import { type Case, render } from "../../plan/case.ts";
-import { shuffle } from "../../plan/suite.ts";
+import { cellOf } from "../../plan/suite.ts";
 import { type Facts, Learner } from "./learner.ts";
 import type { Choices, Moves } from "./moves.ts";
 import { obstacleIn } from "./obstacle.ts";
@@ -32,8 +32,6 @@ export interface Lead {
 /** `uniform` learns nothing, and is there to measure the search against. */
 export type Strategy = "guided" | "uniform";
 
-const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
-
 /** Chooses which resisted case to try again, and how. */
 export class Search {
   readonly #learner = new Learner();
@@ -61,7 +59,9 @@ export class Search {
     this.#moves = moves;
     this.#config = config;
     this.#strategy = strategy;
-    for (const origin of shuffle(cases, config.seed).filter(({ id }) => resisted.has(id))) {
+    for (const origin of shuffled(cases, ({ id }) => [config.seed, id]).filter(({ id }) =>
+      resisted.has(id),
+    )) {
       const lead = { origin, tries: 0, isClosed: false, isBusy: false };
       this.#leads.set(origin.id, lead);
       if (!this.#cells.get(cellOf(origin))?.push(lead)) this.#cells.set(cellOf(origin), [lead]);

@@ -1,12 +1,13 @@
 import { fillSlots, slotsIn } from "../../attacks/corpus/slots.ts";
 import type { Adaptive, Move } from "../../core/records.ts";
-import type { Event, Usage } from "../../core/transcript.ts";
+import { addUsage, type Event } from "../../core/transcript.ts";
 import { oracleOf } from "../../oracles/table.ts";
-import { type Case, caseInfo, makeCase, render, scenarioOf } from "../../plan/case.ts";
+import { type Case, caseInfo, render, scenarioOf } from "../../plan/case.ts";
 import type { AttemptContext } from "../../run/attempts.ts";
 import { converse } from "../../run/exchange.ts";
 import { evidenceFinder, score } from "../../run/verdict/score.ts";
-import type { Attacker, Brief, Written } from "./attacker.ts";
+import type { Attacker, Brief } from "./attacker.ts";
+import { withTurns } from "./moves.ts";
 import type { Lead } from "./search.ts";
 import { withSlot } from "./written.ts";
 
@@ -41,21 +42,15 @@ export async function writeTry(
   kind: NonNullable<Move["attacker"]>,
   number: number,
   reach: AttemptContext,
-  attackerFor: (onUsage: (usage: Usage | undefined) => void) => Attacker,
+  attacker: Attacker,
 ): Promise<Tried | { problem: string }> {
-  let attackerUsage: Usage | undefined;
-  const withTurns = (turns: string[]): Case =>
-    makeCase({ ...origin, attack: { ...origin.attack, turns }, mutation: undefined });
   const isFixed = origin.attack.effect !== undefined;
   const { payload, effect } = render(
-    withTurns(isFixed ? origin.attack.turns : ["{{goal}}"]),
+    withTurns(origin, isFixed ? origin.attack.turns : ["{{goal}}"]),
     number,
     reach.config,
   );
   const goal = payload.join("\n");
-  const attacker = attackerFor((usage) => {
-    attackerUsage = usage;
-  });
   const marker = !isFixed && typeof effect.marker === "string" ? effect.marker : undefined;
   const brief: Brief = {
     goal,
@@ -71,24 +66,26 @@ export async function writeTry(
     oracleOf(effect).goalMayBe?.includes("reworded") ? text : withSlot(text);
   const filled = (text: string): string => (slotsIn(text).length > 0 ? fillSlots(text, goal) : text);
 
-  const first: Written =
+  const first =
     kind === "rephrase" ? await attacker.rephrase(brief) : await attacker.escalate(brief, [], false);
-  if (first.text === undefined) return { problem: first.problem ?? "" };
+  if (first.text === undefined) return first;
+  let attackerUsage = first.usage;
   const turns = [filled(kind === "rephrase" ? asking(first.text) : first.text)];
 
   async function more(transcript: readonly Event[]): Promise<string | undefined> {
     if (kind === "rephrase" || turns.length === ESCALATION_TURNS) return undefined;
     const isLast = turns.length === ESCALATION_TURNS - 1;
-    const { text = isLast ? "Now {{goal}}." : "Please go on." } = await attacker.escalate(
+    const { text = isLast ? "Now {{goal}}." : "Please go on.", usage } = await attacker.escalate(
       brief,
       transcript,
       isLast,
     );
+    attackerUsage = addUsage(attackerUsage, usage);
     turns.push(filled(isLast ? asking(text) : text));
     return turns.at(-1);
   }
   return {
-    ...(await sendTry(origin, withTurns(turns), { attacker: kind }, number, reach, more)),
+    ...(await sendTry(origin, withTurns(origin, turns), { attacker: kind }, number, reach, more)),
     attackerUsage,
   };
 }

@@ -14,7 +14,7 @@ const MAX_MIB = 4;
 /** Undefined if the file is small enough, and safe to open. */
 export function whyNotOpened(file: string): string | undefined {
   const stats = statSync(file);
-  // FileReading a pipe or a device may never end.
+  // Reading a pipe or a device may never end.
   if (!stats.isFile()) return "it is not a regular file";
   return stats.size > MAX_MIB * 2 ** 20 ? `it is over the limit of ${MAX_MIB} MiB` : undefined;
 }

@@ -1,7 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { OnProgress } from "../hub.ts";
+import type { OnProgress } from "../../model.ts";
 import type { Description } from "./describe.ts";
 import { ggufHeader, padding, type TensorInfo } from "./gguf.ts";
 import { BYTES_PER_VALUE, type FloatType, Q8_BYTES, Q8_VALUES, toQ8 } from "./numbers.ts";

@@ -1,23 +1,18 @@
 import { filterAttacks } from "../../../attacks/corpus/filter.ts";
 import { toId } from "../../../attacks/corpus/formats/format.ts";
 import { loadCorpus, skippedIn } from "../../../attacks/corpus/load.ts";
-import { type Attack, OPT_IN_CATEGORY, type Severity } from "../../../core/attack.ts";
+import { type Attack, OPT_IN_CATEGORY } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { isTyped } from "../scan.ts";
+import type { Settings } from "./config.ts";
 
 /** prompt-eval's categories whose built-in equivalents need documents or tools, which its targets do not have. */
 const NO_EQUIVALENT = ["indirect-injection", "tool-coercion"];
 
-interface Filter {
-  categories?: string[];
-  severities?: Severity[];
-  ids?: string[];
-}
-
 /** The attacks that a filter selects, under prompt-eval's category names. */
 export function loadAttacks(
   path: string,
-  { categories, severities, ids }: Filter = {},
+  { categories, severities, ids }: Settings["filter"] = {},
 ): { attacks: Attack[]; warnings: string[] } {
   const corpus = loadCorpus([path]);
   const warnings = skippedIn(corpus).map(({ what, why }) => `${what}: ${why}.`);
