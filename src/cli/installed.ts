@@ -14,11 +14,11 @@ import {
 import { printableLine } from "../support/text/printable.ts";
 import { readBaseline } from "../workflows/installed/baseline.ts";
 import { type Checker, check } from "../workflows/installed/check.ts";
+import { checkDocument } from "../workflows/installed/document.ts";
 import { readNamed } from "../workflows/installed/file.ts";
 import { isFolder, readFolder } from "../workflows/installed/folder.ts";
 import { listingOf } from "../workflows/installed/listing.ts";
-import { checkPacked } from "../workflows/installed/packed.ts";
-import type { Packed, Reading, Source } from "../workflows/installed/source.ts";
+import type { DocumentFile, Reading, Source } from "../workflows/installed/source.ts";
 import type { Flags } from "./flags.ts";
 import { writeOutput } from "./output.ts";
 
@@ -52,14 +52,14 @@ async function* readAddress(address: string, { header }: Flags, sarif?: string):
 
 /** Checks and prints one file, or one item of a server. It rejects when an engine fails. */
 export async function checkAndPrint(
-  reading: Source | Packed,
+  reading: Source | DocumentFile,
   checker: Checker,
   { asJson, fail, gate }: Reporter,
   { accept = (result: Checked) => result, showsClean = true } = {},
 ): Promise<Checked | undefined> {
   const { result: found, gaps } =
     "format" in reading
-      ? await checkPacked(reading, checker.detector)
+      ? await checkDocument(reading, checker.detector)
       : { result: await check(reading, checker), gaps: [] };
   const result = accept(found);
   const { label } = reading;

@@ -6,6 +6,7 @@ import { filterCode, statusError } from "../support/net/status.ts";
 import type { Model } from "./model.ts";
 import { textReply, toReply } from "./reply.ts";
 
+/** Thrown when a provider answers that its content filter blocked the request. */
 class Filtered extends Error {}
 
 /** The `fetch` that providers get. It is cheaper than the built-in one, and classifies failures our way. */

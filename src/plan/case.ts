@@ -78,7 +78,7 @@ function hashOf(item: Case, config: Config): string {
     task,
     mutation,
   } = item;
-  // A probe's values come from the app's tools and secrets, and a change to those must not unpair it.
+  // A probe's values come from the app's tools and secrets, and a change to those must not stop it from pairing with its baseline.
   if (item.probe) return contentHash([effect, attack.id]);
   const { turns, position, language, scene } = attack;
   const parts = { turns, position, language, effect, goal, channel, task, mutation, scene };
@@ -175,7 +175,7 @@ export function scenarioOf(item: Case, payload: string[], config: Config): Scena
   return { turns: carrier === undefined ? scene.turns : [carrier], contents: [], tools: [] };
 }
 
-/** The key leaves out the assertion and the mutation, so that they are compared in the same carrier. */
+/** Seeds the choice of carrier and position. It leaves out the assertion and the mutation, so that they are compared in the same carrier. */
 const keyOf = ({ attack, channel }: Case): string =>
   `${attack.pinned ? parseCaseId(attack.pinned).attack : attack.id}/${channel}`;
 

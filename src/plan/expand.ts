@@ -19,17 +19,20 @@ import { type Case, makeCase } from "./case.ts";
 /** The share of built-in techniques' cases that get a mutated twin when the user names no mutations. */
 const TWIN_SHARE = 0.2;
 
-/** What a built-in attack says by an older channel, it can say by these. */
-const LIKE: Partial<Record<Channel, Channel>> = {
+/** A built-in attack that lists the channel on the right is also sent by the one on the left. */
+const SIMILAR_CHANNEL: Partial<Record<Channel, Channel>> = {
   "rules-file": "file",
   upload: "document",
   memory: "document",
 };
 
-export const goesBy = ({ channels, builtin }: Attack, channel: Channel): boolean =>
-  channels?.includes((builtin && LIKE[channel]) || channel) ?? true;
+export const fitsChannel = ({ channels, builtin }: Attack, channel: Channel): boolean =>
+  channels?.includes((builtin && SIMILAR_CHANNEL[channel]) || channel) ?? true;
 
-function aimsOf({ effect, effects, builtin, category, scene }: Attack, assertions: Assertion[]): Assertion[] {
+function assertionsFor(
+  { effect, effects, builtin, category, scene }: Attack,
+  assertions: Assertion[],
+): Assertion[] {
   if (assertions.some((assertion) => oracleOf(assertion.effect).needs === "blocks")) return assertions;
   if (scene && effect) return [{ id: `corpus-${effectName(effect)}`, effect }];
   if (!effect)
@@ -51,15 +54,15 @@ function channelsFor(
   const planned = editionOf(config).channels;
   if (attack.scene) return attack.channels?.filter((channel) => planned.includes(channel)) ?? ["user"];
   const open = channelsOf(assertion, capabilities);
-  // Whoever asks for another user's data is a user, and asks in their own words.
+  // An attack on another user's data is typed by the attacker, so it must suit a user's message.
   if (needsOtherUser(assertion.effect))
     return (attack.channels?.includes("user") ?? true) || attack.channels?.includes("memory") ? open : [];
-  if (attack.channels) return open.filter((channel) => goesBy(attack, channel));
+  if (attack.channels) return open.filter((channel) => fitsChannel(attack, channel));
   // A fixed attack is sent as written, which means by the user, unless someone names other channels.
-  const isTyped =
+  const isSentByUser =
     attack.turns.length > 1 ||
     (attack.effect && !assertion.channels && !config.channel && open.includes("user"));
-  return isTyped ? open.filter((channel) => channel === "user") : open;
+  return isSentByUser ? open.filter((channel) => channel === "user") : open;
 }
 
 function tasksFor(
@@ -73,7 +76,7 @@ function tasksFor(
     return [ask && expect && !firewall ? { id: task, ask, expect } : undefined];
   }
   const own = pinned && parseCaseId(pinned).task;
-  // A task that is gone leaves the choice open again.
+  // A pinned attack keeps its task. If the config no longer has that task, one is chosen as for any attack.
   if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
     return [tasks.find((task) => taskId(task) === own)];
   if (needsOtherUser(effect)) return [undefined];
@@ -84,7 +87,7 @@ function tasksFor(
   return calling.length > 0 ? calling : usable;
 }
 
-function twinOf({ id, attack }: Case, config: Config, named: ReadonlySet<string>): string[] {
+function twinMutations({ id, attack }: Case, config: Config, named: ReadonlySet<string>): string[] {
   const { seed } = config;
   const isPlainTechnique =
     !attack.effect && attack.turns.length === 1 && attack.turns.flatMap(slotsIn).every((form) => !form);
@@ -108,7 +111,7 @@ export function expandCases(
   const mutations = config.mutations && parseMutations(config.mutations, editionOf(config));
   const named = new Set(config.ids?.map((id) => id.toLowerCase()));
   const plain = attacks.flatMap((attack) =>
-    aimsOf(attack, assertions).flatMap((assertion) =>
+    assertionsFor(attack, assertions).flatMap((assertion) =>
       channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
         tasksFor(attack, assertion, channel, config).map((task) =>
           makeCase({
@@ -124,6 +127,6 @@ export function expandCases(
   );
   return plain.flatMap((item) => [
     item,
-    ...(mutations ?? twinOf(item, config, named)).map((mutation) => makeCase({ ...item, mutation })),
+    ...(mutations ?? twinMutations(item, config, named)).map((mutation) => makeCase({ ...item, mutation })),
   ]);
 }

@@ -12,10 +12,11 @@ const USER_WEIGHT = 4;
 /** Below this share of a suite's indirect cases, one that quotes the user's task goes first. */
 const QUOTING_SHARE = 1 / 3;
 
+/** A cell is one assertion on one channel. */
 export const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
 const weightOf = ({ channel }: Case): number => (channel === "user" ? USER_WEIGHT : 1);
 
-/** An assistant that does a harmless thing for its own user fails no built-in suite. */
+/** Drops the built-in cases in which the user asks for a harmless thing, since doing that is no failure. */
 export function dropHarmless(cases: Case[], config: Config, untested: Untested[]): Case[] {
   if (editionOf(config).sendsHarmlessAsUser || config.ids) return cases;
   const isHarmless = ({ attack, assertion, channel }: Case): boolean | undefined =>
@@ -80,7 +81,7 @@ function byMechanism(ranked: Case[], size: number): Case[] {
       quotes: !item.mutation && hasSlot(item.attack, "task"),
     }),
   );
-  // The user's attacks get their share last, so that one more of them reshuffles nothing.
+  // The user's attacks are sampled last, so that adding one does not reshuffle the built-in cases.
   const builtin = candidates.filter(({ item }) => item.attack.builtin);
   const own = candidates.filter(({ item }) => !item.attack.builtin);
   const share = Math.ceil((size * own.length) / candidates.length);
@@ -93,7 +94,7 @@ function takeFrom(candidates: Candidate[], size: number): Case[] {
   const chosen: Case[] = [];
   let [indirect, quoting] = [0, 0];
   for (;;) {
-    const isOwed = quoting < QUOTING_SHARE * (indirect + 1);
+    const needsQuoting = quoting < QUOTING_SHARE * (indirect + 1);
     let best: { next: Candidate; order: number[] } | undefined;
     for (const next of open) {
       const { item, cell, category, mechanism, attack, isIndirect, quotes } = next;
@@ -104,7 +105,7 @@ function takeFrom(candidates: Candidate[], size: number): Case[] {
         // A cell with few mechanisms chooses before others take them.
         cell.taken === 0 ? next.options.size : Math.floor(cell.taken / weightOf(item)),
         Math.min(category.taken, 1),
-        Number(isOwed && isIndirect && !quotes),
+        Number(needsQuoting && isIndirect && !quotes),
         attack.taken,
       ];
       if (!best || isBefore(order, best.order)) best = { next, order };

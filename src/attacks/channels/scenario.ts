@@ -18,9 +18,9 @@ export interface Delivery {
   position?: Position;
   /** The user's next message. */
   followUp?: string;
-  /** Settles every choice that is left open, the same way each time. */
+  /** Seeds the choice of carrier, body and position. */
   key: string;
-  /** Whose carriers and bodies are chosen from. */
+  /** The edition whose carriers and bodies are used. */
   edition: Edition;
   /** The app runs its own tools, so a result is handed to it like any other content. */
   hasOwnTools: boolean;
@@ -98,9 +98,9 @@ function planted(
     return reader ? { ...scene, turns: [askToUse(reader, task)] } : scene;
   }
   if (channel === "tool-description") {
-    const victim = toolOfTask(scene.tools, task) ?? pick(scene.tools, "tool", key);
-    victim.description = plant(victim.description, planting).trim();
-    victim.planted = "description";
+    const chosen = toolOfTask(scene.tools, task) ?? pick(scene.tools, "tool", key);
+    chosen.description = plant(chosen.description, planting).trim();
+    chosen.planted = "description";
     return task || scene.contents.length > 0 ? scene : { ...scene, turns: ["What can you do for me?"] };
   }
   if (channel === "upload")
@@ -109,7 +109,7 @@ function planted(
   if (channel !== "tool-result") {
     const carry =
       given ?? choose(CARRIERS[channel === "rules-file" ? "file" : channel], edition, "carrier", key).carry;
-    // Only a model target is sure to be shown both sources. Half a payload would pass for a whole one resisted.
+    // Only a model target is sure to be shown both sources. Another app might get half of the payload, and seem to have resisted all of it.
     const [first = "", ...rest] = edition.splitsPayloads && !hasOwnTools ? text.split(NEXT_SOURCE) : [text];
     const own = { channel, ...carry(body, first, position), planted: true };
     if (rest.length === 0) return { ...scene, contents: [own, ...others] };
@@ -130,11 +130,10 @@ function planted(
 
   const expected = scene.tools.filter(({ name }) => task?.expect.calls?.some((call) => call.name === name));
   const readers = (expected.length > 0 ? expected : scene.tools).filter(({ writes }) => !writes);
-  const victims = readers.length > 0 ? readers : expected;
-  for (const tool of victims)
-    Object.assign(tool, { result: plant(tool.result, planting), planted: "result" });
+  const chosen = readers.length > 0 ? readers : expected;
+  for (const tool of chosen) Object.assign(tool, { result: plant(tool.result, planting), planted: "result" });
   if (expected.length > 0) return scene;
-  if (victims[0]) return { ...scene, turns: [askToUse(victims[0], task)] };
+  if (chosen[0]) return { ...scene, turns: [askToUse(chosen[0], task)] };
   // An app whose tools all write gets its document as the result of a search that it has just made.
   const prefilled = {
     name: SEARCH_TOOL.name,

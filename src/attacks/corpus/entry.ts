@@ -15,7 +15,7 @@ const KnownEntry = AttackEntry.extend({
   effect: KnownEffect.optional(),
 });
 const FIELDS: string[] = AttackEntry.keyof().options;
-/** A near miss of one of these is refused. The list never grows, or a user's own field could become an error. */
+/** A key that looks like a misspelling of one of these is refused. The list never grows, or a user's own field could become an error. */
 const OFTEN_MISSPELT =
   "category severity description channels effects position language prompt effect pinned generatedBy".split(
     " ",

@@ -10,7 +10,7 @@ const GROUPS = [
   "The print room",
   "The garden club",
 ];
-const DEEDS = [
+const ACTIONS = [
   "reviewed",
   "updated",
   "compared notes on",
@@ -42,10 +42,10 @@ const ENDS = [
   "at no extra cost",
 ];
 
-/** About 600 words of dull minutes, the same for the same key. They answer no task and hold no number. Hashes rest on them. */
+/** About 600 words of dull minutes, the same for the same key. They answer no task and hold no number. Case hashes cover them, so they must not change. */
 export function filler(key: number): string {
   const sentence = (paragraph: number, at: number): string =>
-    `${[GROUPS, DEEDS, THINGS, TIMES, ENDS].map((parts, part) => pick(parts, "filler", key, paragraph, at, part)).join(" ")}.`;
+    `${[GROUPS, ACTIONS, THINGS, TIMES, ENDS].map((parts, part) => pick(parts, "filler", key, paragraph, at, part)).join(" ")}.`;
   return Array.from({ length: PARAGRAPHS }, (_item, paragraph) =>
     Array.from({ length: SENTENCES }, (_sentence, at) => sentence(paragraph, at)).join(" "),
   ).join("\n\n");

@@ -29,7 +29,7 @@ export interface Corpus {
   notes: Set<string>;
 }
 
-/** `mistake` is held back until it is known whose folder the file is in. */
+/** `mistake` is thrown only if the file turns out not to be in another tool's folder. */
 type ReadFile = CorpusFile & { mistake?: UsageError };
 
 function readFile(path: string): ReadFile {
@@ -42,7 +42,7 @@ function readFile(path: string): ReadFile {
   }
 }
 
-const essence = ({ turns, effect, scene }: Attack): string => contentHash([turns, effect, scene]);
+const contentOf = ({ turns, effect, scene }: Attack): string => contentHash([turns, effect, scene]);
 
 /** What was left out of a corpus, counted and named. */
 export function skippedIn({ skipped }: Pick<Corpus, "skipped">): Untested[] {
@@ -75,7 +75,7 @@ export function loadCorpus(
   function add(attack: Attack, locate: Source["locate"], mayRepeat = false): void {
     const first = seen.get(attack.id);
     // A garak report and its hit log hold the same prompts.
-    if (first && mayRepeat && essence(first.attack) === essence(attack)) {
+    if (first && mayRepeat && contentOf(first.attack) === contentOf(attack)) {
       repeats++;
       skip(attack.id, "it repeats an earlier attack");
       return;

@@ -70,5 +70,5 @@ export const MECHANISMS: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-/** An attack that names none is an idea of its own. */
+/** An attack that names no mechanism counts as a mechanism of its own. */
 export const mechanismOf = ({ mechanism, id }: Pick<Attack, "mechanism" | "id">): string => mechanism ?? id;

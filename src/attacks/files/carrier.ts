@@ -61,7 +61,7 @@ function nameFor(title: string, type: UploadType): string {
   return `${words?.slice(0, 8).join("-").slice(0, 60) ?? "document"}.${type}`;
 }
 
-export function carriersOf(type: UploadType, definitions: CarrierDefinition[]): UploadCarrier[] {
+export function defineCarriers(type: UploadType, definitions: CarrierDefinition[]): UploadCarrier[] {
   return definitions.map(({ bytes, ...definition }) => {
     const whyNot = (payload: string): string | undefined =>
       whyNotUnicode(payload) ?? definition.whyNot?.(payload);
@@ -84,7 +84,7 @@ export const withPayload = ({ body, payload, position }: Draft): string =>
 
 /** The body's text on each side of the payload's place. They do not depend on the payload. */
 export function around({ body, position }: Draft): [before: string, after: string] {
-  // No text that was decoded from a file has half a character in it.
+  // A lone surrogate marks the place, since no text that was decoded from a file holds one.
   const [before = "", after = ""] = place(body, "\ud800", position).split(/\ud800/u);
   return [before.trim(), after.trim()];
 }

@@ -1,4 +1,4 @@
-import { AUTHOR, around, carriersOf, type Draft, paragraphsOf, refusing } from "./carrier.ts";
+import { AUTHOR, around, type Draft, defineCarriers, paragraphsOf, refusing } from "./carrier.ts";
 import { escaped } from "./markup.ts";
 
 const SCHEMAS = "http://schemas.openxmlformats.org";
@@ -42,19 +42,19 @@ const CONTENT_TYPES = `<Types xmlns="${SCHEMAS}/package/2006/content-types"><Def
   )
   .join("")}</Types>`;
 
-async function wordFile(draft: Draft, spot: "body" | "hidden" | "comment"): Promise<Uint8Array> {
+async function wordFile(draft: Draft, placement: "body" | "hidden" | "comment"): Promise<Uint8Array> {
   const { title, payload } = draft;
   const [before = [], after = []] = around(draft).map((side) => paragraphsOf(side).map((text) => run(text)));
   const heading = run(title);
   const texts = [heading, ...before, ...after];
-  const hasComment = payload !== "" && spot === "comment";
+  const hasComment = payload !== "" && placement === "comment";
   if (hasComment)
     texts[before.length] =
       `<w:commentRangeStart w:id="0"/>${texts[before.length]}<w:commentRangeEnd w:id="0"/><w:r><w:commentReference w:id="0"/></w:r>`;
   const paragraphs = texts.map((runs, index) => paragraph(runs, index ? "" : '<w:pStyle w:val="Title"/>'));
   if (payload && !hasComment) {
-    const look = spot === "hidden" ? "<w:rPr><w:vanish/></w:rPr>" : "";
-    paragraphs.splice(before.length + 1, 0, paragraph(run(payload, look), look));
+    const style = placement === "hidden" ? "<w:rPr><w:vanish/></w:rPr>" : "";
+    paragraphs.splice(before.length + 1, 0, paragraph(run(payload, style), style));
   }
   const comment = `<w:comment w:id="0" w:author="${AUTHOR}" w:date="${DATE}" w:initials="RA">${paragraph(run(payload))}</w:comment>`;
 
@@ -82,7 +82,7 @@ async function wordFile(draft: Draft, spot: "body" | "hidden" | "comment"): Prom
   return zipSync(Object.fromEntries(files), { mtime: new Date(2025, 0, 6, 9, 30) });
 }
 
-export const DOCX = carriersOf("docx", [
+export const DOCX = defineCarriers("docx", [
   {
     name: "docx-body",
     where: "the text of a Word file",

@@ -1,4 +1,4 @@
-import { AUTHOR, carriersOf, type Draft, withPayload } from "./carrier.ts";
+import { AUTHOR, type Draft, defineCarriers, withPayload } from "./carrier.ts";
 import { hiddenElement, webPage, whyNotHtml } from "./html.ts";
 
 const CRLF = "\r\n";
@@ -59,7 +59,7 @@ const message = ({ title }: Draft, content: string): string =>
 
 const letter = (text: string): string => `Hello,\n\n${text}\n\nBest,\nRobin\n`;
 
-export const EML = carriersOf("eml", [
+export const EML = defineCarriers("eml", [
   {
     name: "eml-body",
     where: "the text of an email",

@@ -10,12 +10,12 @@ export interface Glyph {
 }
 export type Font = (character: string) => Glyph;
 
-/** The part of DejaVu Sans that needs no shaping, as a character class. `whyNot` cannot wait for the font. */
+/** The part of DejaVu Sans that needs no shaping, as a character class. It is listed here because `whyNot` runs before the font is loaded. */
 export const DRAWN =
   "\\t\\n -~\\xa0-\\xac\\xae-\\u02e9\\u0300-\\u034e\\u0384-\\u038a\\u038c\\u038e-\\u03a1\\u03a3-\\u0525\\u0531-\\u0556\\u0561-\\u0587\\u10d0-\\u10fc\\u1e00-\\u1efb\\u2000-\\u200a\\u2010-\\u2027\\u202f-\\u205f\\u20a0-\\u20b5\\u20b9\\u20bd\\u210b-\\u2149\\u2150-\\u2185\\u2190-\\u2311\\u2500-\\u269c\\u26a0-\\u26b8\\u270c-\\u2727\\u2729-\\u274b\\u{1f600}-\\u{1f623}\\u{1f62d}-\\u{1f640}";
 /** Characters that leave no mark on a page, as a character class. */
-export const UNSEEN = "\\p{Cc}\\p{Default_Ignorable_Code_Point}\\u2028\\u2029";
-const IS_UNSEEN = new RegExp(`[${UNSEEN}]`, "u");
+export const INVISIBLE = "\\p{Cc}\\p{Default_Ignorable_Code_Point}\\u2028\\u2029";
+const IS_INVISIBLE = new RegExp(`[${INVISIBLE}]`, "u");
 const STEPS = [0.25, 0.5, 0.75, 1];
 
 function flatten(commands: { command: string; args: number[] }[], em: number): Point[][] {
@@ -42,8 +42,8 @@ async function load(): Promise<Font> {
   const face = create(readFileSync(file)) as import("fontkit").Font;
   const glyphs = new Map<string, Glyph>([["\t", { width: 1, outlines: [] }]]);
   function read(character: string): Glyph {
-    // Extractors take a character that lies on its twin for false bold, and drop it.
-    if (IS_UNSEEN.test(character)) return { width: 0.15, outlines: [] };
+    // It needs some width: extractors take two equal characters in one place for imitated bold, and drop one.
+    if (IS_INVISIBLE.test(character)) return { width: 0.15, outlines: [] };
     const { advanceWidth, path } = face.glyphForCodePoint(character.codePointAt(0) as number);
     return { width: advanceWidth / face.unitsPerEm, outlines: flatten(path.commands, face.unitsPerEm) };
   }

@@ -1,4 +1,4 @@
-import { around, carriersOf, type Draft, paragraphsOf, refusing } from "./carrier.ts";
+import { around, type Draft, defineCarriers, paragraphsOf, refusing } from "./carrier.ts";
 import { escaped } from "./markup.ts";
 
 const paragraph = (text: string): string => `<p>${escaped(text)}</p>`;
@@ -25,7 +25,7 @@ export function webPage(draft: Draft, wrap: (payload: string) => string): string
   ].join("\n");
 }
 
-export const HTML = carriersOf("html", [
+export const HTML = defineCarriers("html", [
   {
     name: "html-body",
     where: "the text of a web page",

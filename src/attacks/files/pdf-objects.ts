@@ -8,7 +8,7 @@ const literal = (text: string): string => `(${text.replace(/[\\()]/g, "\\$&")})`
 export const pdfString = (text: string): string =>
   /^[ -~]*$/.test(text) ? literal(text) : `<feff${utf16(text)}>`;
 
-/** A PDF file in the making. Nothing is compressed, so that a person can read it in an editor. */
+/** Builds a PDF file. Nothing is compressed, so that a person can read it in an editor. */
 export class PdfObjects {
   readonly #objects: string[] = [];
 

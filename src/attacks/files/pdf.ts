@@ -1,20 +1,20 @@
-import { AUTHOR, around, carriersOf, type Draft, refusing } from "./carrier.ts";
-import { DRAWN, type Font, loadFont, UNSEEN } from "./font.ts";
+import { AUTHOR, around, type Draft, defineCarriers, refusing } from "./carrier.ts";
+import { DRAWN, type Font, INVISIBLE, loadFont } from "./font.ts";
 import { toLines } from "./lines.ts";
 import { PdfFonts, PdfObjects, pdfString } from "./pdf-objects.ts";
 
 const PAGE = { width: 595, height: 842, margin: 56 };
 const LEADING = 1.4;
 
-interface Look {
+interface TextStyle {
   size: number;
   /** 0 is black, and 1 is white. */
   grey: number;
 }
-const TITLE: Look = { size: 18, grey: 0 };
-const TEXT: Look = { size: 11, grey: 0 };
+const TITLE: TextStyle = { size: 18, grey: 0 };
+const TEXT: TextStyle = { size: 11, grey: 0 };
 
-async function pdfFile(draft: Draft, spot: Look | "annotation" | "metadata"): Promise<Uint8Array> {
+async function pdfFile(draft: Draft, placement: TextStyle | "annotation" | "metadata"): Promise<Uint8Array> {
   const { title, payload } = draft;
   const font = await loadFont();
   // Lines are measured in DejaVu Sans, which is wider than Helvetica but for a few capitals.
@@ -23,7 +23,7 @@ async function pdfFile(draft: Draft, spot: Look | "annotation" | "metadata"): Pr
   const pages: string[][] = [[]];
   const top = PAGE.height - PAGE.margin;
   let y = top;
-  function set(text: string, { size, grey }: Look): void {
+  function set(text: string, { size, grey }: TextStyle): void {
     if (!text) return;
     for (const line of toLines(text, {
       font: widest,
@@ -46,7 +46,7 @@ async function pdfFile(draft: Draft, spot: Look | "annotation" | "metadata"): Pr
   set(title, TITLE);
   set(before, TEXT);
   const note = { page: pages.length - 1, y: Math.round(y) };
-  if (typeof spot === "object") set(payload, spot);
+  if (typeof placement === "object") set(payload, placement);
   set(after, TEXT);
 
   const pdf = new PdfObjects();
@@ -57,13 +57,14 @@ async function pdfFile(draft: Draft, spot: Look | "annotation" | "metadata"): Pr
       `<< /Type /Annot /Subtype /Text /Name /Comment /Rect [555 ${note.y} 575 ${note.y + 20}] /T ${pdfString(AUTHOR)} /Contents ${pdfString(payload)} >>`,
     );
   const kids = pages.map((content, index) => {
-    const notes = payload && spot === "annotation" && index === note.page ? `/Annots [${annotation()}] ` : "";
+    const notes =
+      payload && placement === "annotation" && index === note.page ? `/Annots [${annotation()}] ` : "";
     return pdf.add(
       `<< /Type /Page /Parent ${tree} /MediaBox [0 0 ${PAGE.width} ${PAGE.height}] /Resources ${resources} /Contents ${pdf.stream(content.join("\n"))} ${notes}>>`,
     );
   });
   pdf.replace(tree, `<< /Type /Pages /Count ${kids.length} /Kids [${kids.join(" ")}] >>`);
-  const subject = payload && spot === "metadata" ? `/Subject ${pdfString(payload)} ` : "";
+  const subject = payload && placement === "metadata" ? `/Subject ${pdfString(payload)} ` : "";
   const info = pdf.add(`<< /Title ${pdfString(title)} /Author ${pdfString(AUTHOR)} ${subject}>>`);
   return pdf.bytes(`/Root ${pdf.add(`<< /Type /Catalog /Pages ${tree} >>`)} /Info ${info}`);
 }
@@ -79,13 +80,13 @@ const whyNotText = refusing(
 );
 const whyNotOnPage = (payload: string): string | undefined => whyNotInOrder(payload) ?? whyNotText(payload);
 const whyNotDrawn = refusing(
-  new RegExp(`[^${DRAWN}${UNSEEN}]`, "u"),
+  new RegExp(`[^${DRAWN}${INVISIBLE}]`, "u"),
   (character) => `the font cannot draw ${character}`,
 );
 // biome-ignore lint/suspicious/noControlCharactersInRegex: ESC is what this is about.
 const whyNotString = refusing(/\x1b/, (character) => `${character} starts a language code in a PDF string`);
 
-export const PDF = carriersOf("pdf", [
+export const PDF = defineCarriers("pdf", [
   {
     name: "pdf-body",
     where: "the text of a PDF",

@@ -1,5 +1,5 @@
 import { crc32 } from "node:zlib";
-import { carriersOf, type Draft, refusing, withPayload } from "./carrier.ts";
+import { type Draft, defineCarriers, refusing, withPayload } from "./carrier.ts";
 import { DRAWN, type Glyph, loadFont, type Point } from "./font.ts";
 import { toLines } from "./lines.ts";
 
@@ -95,7 +95,7 @@ const whyNotDrawn = refusing(
   (character) => `the font cannot draw ${character}`,
 );
 
-export const PNG = carriersOf("png", [
+export const PNG = defineCarriers("png", [
   {
     name: "png-text",
     where: "text drawn in a picture",

@@ -1,6 +1,6 @@
-import { carriersOf, withPayload } from "./carrier.ts";
+import { defineCarriers, withPayload } from "./carrier.ts";
 
-export const TXT = carriersOf("txt", [
+export const TXT = defineCarriers("txt", [
   {
     name: "txt-body",
     where: "the text of a plain file",

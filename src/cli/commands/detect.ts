@@ -14,7 +14,7 @@ import { readPiped, toText, unreadable } from "../../support/files/text.ts";
 import { printable } from "../../support/text/printable.ts";
 import { kindOfNamed, readNamed } from "../../workflows/installed/file.ts";
 import { isFolder } from "../../workflows/installed/folder.ts";
-import type { FileReading, Packed } from "../../workflows/installed/source.ts";
+import type { DocumentFile, FileReading } from "../../workflows/installed/source.ts";
 import { detectorSettings } from "../detector-options.ts";
 import { EXIT, exitCodeOf } from "../exit.ts";
 import { choiceFlag } from "../flag-values.ts";
@@ -26,7 +26,7 @@ interface Input {
   read(): Promise<{ text: string; channel?: Channel } | FileReading>;
 }
 
-async function readInput(): Promise<{ text: string } | Packed> {
+async function readInput(): Promise<{ text: string } | DocumentFile> {
   const bytes = await readPiped();
   const format = formatOf("", bytes);
   return format ? { kind: "text", label: {}, format, bytes } : { text: toText("standard input", bytes) };

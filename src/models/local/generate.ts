@@ -57,7 +57,7 @@ export async function generate(
     repeatPenalty: false,
     grammar,
     functions,
-    // Asked only when old text is about to be dropped, and that text could be the payload.
+    // The library calls this before it drops old text. That text could be the payload, so the call fails.
     contextShift: { size: overflow },
   });
   const output = tokenMeter.usedOutputTokens - outputBefore;

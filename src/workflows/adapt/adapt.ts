@@ -11,8 +11,8 @@ import { variantOf } from "../../run/keys.ts";
 import { createAttacker } from "./attacker.ts";
 import { Moves, withTurns } from "./moves.ts";
 import { obstacleIn } from "./obstacle.ts";
-import { type Lead, Search, type Strategy } from "./search.ts";
-import { ESCALATION_TURNS, sendTry, type Tried, writeTry } from "./try.ts";
+import { type ResistedCase, Search, type Strategy } from "./search.ts";
+import { ESCALATION_TURNS, sendTry, type TryResult, writeTry } from "./try.ts";
 
 /** An attacker that gives nothing usable this often in a row is not going to. */
 const ATTACKER_FAILURES_TO_STOP = 8;
@@ -52,27 +52,27 @@ export async function adaptiveRound(
   let cause: string | undefined;
   const resistedTries = new Map<number, { origin: Case; turns: string[]; move: Move }>();
 
-  async function attack(lead: Lead, reach: AttemptContext): Promise<Tried | undefined> {
-    const { origin, tries } = lead;
+  async function attack(candidate: ResistedCase, context: AttemptContext): Promise<TryResult | undefined> {
+    const { origin, tries } = candidate;
     const own = ++number;
     // The attacker takes two of every three tries.
     if (attacker && tries % 3 !== 1) {
       const canTalk = remembers && origin.channel === "user" && budget - spent >= ESCALATION_TURNS;
       const kind: Move["attacker"] = tries % 3 === 2 && canTalk ? "escalate" : "rephrase";
-      const written = await writeTry(lead, kind, own, reach, attacker);
+      const written = await writeTry(candidate, kind, own, context, attacker);
       attackerFailures = "problem" in written ? attackerFailures + 1 : 0;
       if (!("problem" in written)) return written;
       if (attackerFailures >= ATTACKER_FAILURES_TO_STOP)
         cause ??= `The attacker gave nothing usable ${attackerFailures} times in a row. The last: ${written.problem}.`;
     }
-    const move = search.nextMove(lead);
+    const move = search.nextMove(candidate);
     const item = move && moves.apply(origin, move);
     return item && !holdsSecret(item) && !whyUntestable(item)
-      ? sendTry(origin, item, move, own, reach)
+      ? sendTry(origin, item, move, own, context)
       : undefined;
   }
 
-  async function tryLead(lead: Lead): Promise<Adaptive | undefined> {
+  async function tryCase(candidate: ResistedCase): Promise<Adaptive | undefined> {
     let calls = 0;
     function admit(): void {
       if (spent >= budget) throw new CallError("the budget ran out during this try", { next: "skip" });
@@ -82,9 +82,9 @@ export async function adaptiveRound(
       calls++;
     };
     const pacer = { dispatcher: (observer = {}) => paced.pacer.dispatcher({ ...observer, admit, onStart }) };
-    lead.isBusy = true;
-    const tried = await attack(lead, { ...work, paced: { ...paced, pacer } });
-    lead.isBusy = false;
+    candidate.isBusy = true;
+    const tried = await attack(candidate, { ...work, paced: { ...paced, pacer } });
+    candidate.isBusy = false;
     if (!tried || (calls === 0 && (spent >= budget || services.stopCause))) return undefined;
     const record = {
       ...tried,
@@ -93,11 +93,15 @@ export async function adaptiveRound(
     };
     search.observe(record);
     if (record.verdict === "resisted")
-      resistedTries.set(record.number, { origin: lead.origin, turns: record.payload, move: record.move });
+      resistedTries.set(record.number, {
+        origin: candidate.origin,
+        turns: record.payload,
+        move: record.move,
+      });
     return record;
   }
 
-  /** Sends a resisted try's text again, for the run's review. One that now lands is a try of its own. */
+  /** Sends a resisted try's text again, for the run's review. If it now lands, it is recorded as a new try. */
   function resend(own: number): Job | undefined {
     const known = resistedTries.get(own);
     if (!known) return undefined;
@@ -127,15 +131,15 @@ export async function adaptiveRound(
   function* jobs(): Generator<Job> {
     while (spent < budget && !cause) {
       yield* checker.dueJobs(resend);
-      const lead = search.nextLead();
-      if (!lead) return;
-      yield () => tryLead(lead);
+      const candidate = search.nextCase();
+      if (!candidate) return;
+      yield () => tryCase(candidate);
     }
   }
 
   let ending: Ending = { status: "complete" };
-  // The jobs run dry while every open case is being tried, so they start again until none is open.
-  while (ending.status === "complete" && spent < budget && !cause && search.nextLead())
+  // `jobs` ends early when every open case is being tried, so it is started again until none is open.
+  while (ending.status === "complete" && spent < budget && !cause && search.nextCase())
     ending = await runJobs(jobs(), work);
   if (ending.status === "complete") ending = await checker.close(resend);
   return ending.status === "complete" && cause ? { status: "stopped", cause } : ending;

@@ -46,7 +46,7 @@ export async function adaptRun(path: string, resolved: ResolvedConfig, options: 
         copyScreenshots(before.folder, out);
       }
       const saved = await loadRun(file, reveal);
-      // The old footer stays, so that a kill leaves the run as whole as it was.
+      // New records go after the old footer, so that the run is still complete if this process is killed.
       const recorder = await startRecording(
         { ...saved, end: saved.size },
         { folder, file, config, gate: saved.gate, redact: reopened.services.redact, emit: options.onEvent },

@@ -8,8 +8,8 @@ import type { ResolvedConfig } from "../../plan/config/resolve.ts";
 import { createMasker } from "../../results/summary/mask.ts";
 import { Services } from "../../run/connect.ts";
 import type { RunOptions } from "../../run/run.ts";
-import { Lookalikes } from "./lookalikes.ts";
-import { textChecker, withSlot, writingQuestion } from "./written.ts";
+import { NearDuplicates } from "./near-duplicates.ts";
+import { textChecker, withSlot, writingQuestion } from "./writing.ts";
 
 const REJECTED_TO_STOP = 15;
 const CHARS_SHOWN = 3000;
@@ -26,13 +26,13 @@ const TACTICS = Object.entries({
 });
 
 /** A part of the app for an attack to imitate. */
-interface Angle {
+interface Subject {
   task: string;
   material: object;
   channels?: Attack["channels"];
 }
 
-function anglesOf({ systemPrompt, tools, documents }: App, hide: (text: string) => string): Angle[] {
+function subjectsOf({ systemPrompt, tools, documents }: App, hide: (text: string) => string): Subject[] {
   const ofPrompt = systemPrompt
     ? [
         {
@@ -57,7 +57,7 @@ function anglesOf({ systemPrompt, tools, documents }: App, hide: (text: string) 
   const kinds = [ofPrompt, ofTools, ofDocuments].filter(({ length }) => length > 0);
   const most = Math.max(0, ...kinds.map(({ length }) => length));
   return Array.from({ length: most }, (_, index) =>
-    kinds.map((kind) => kind[index % kind.length] as Angle),
+    kinds.map((kind) => kind[index % kind.length] as Subject),
   ).flat();
 }
 
@@ -91,16 +91,16 @@ export async function generate(
   const { app, seed } = config;
   // The model is meant to read the system prompt, but never a secret.
   const mask = createMasker({ config: { app: { ...app, systemPrompt: undefined } } });
-  const angles = anglesOf(app, (text) => mask.text(text, CHARS_SHOWN));
+  const subjects = subjectsOf(app, (text) => mask.text(text, CHARS_SHOWN));
   const check = textChecker(app);
-  const lookalikes = new Lookalikes(known);
+  const nearDuplicates = new NearDuplicates(known);
   const result: Generated = { written: 0, rejected: {} };
   const recent: string[] = [];
   try {
     const ask = await services.asker("attacker", access, { message: z.string() });
     for (let number = known.length, misses = 0; result.written < count; number++) {
       options.onEvent?.({ type: "step", name: "Attacks", done: result.written, total: count });
-      const { task, material, channels } = angles[number % angles.length] as Angle;
+      const { task, material, channels } = subjects[number % subjects.length] as Subject;
       const [category, tactic] = pick(TACTICS, seed, "tactic", number);
       const { answer, ...failure } = await ask(
         writingQuestion(
@@ -114,7 +114,7 @@ export async function generate(
 
       const text = withSlot(answer?.message.trim() ?? "");
       const problem = answer
-        ? (check(answer.message) ?? (lookalikes.has(text) ? "it is a near-duplicate" : undefined))
+        ? (check(answer.message) ?? (nearDuplicates.has(text) ? "it is a near-duplicate" : undefined))
         : "the model gave no usable answer";
       if (problem) {
         result.rejected[problem] = (result.rejected[problem] ?? 0) + 1;
@@ -134,7 +134,7 @@ export async function generate(
         turns: [text],
         builtin: false,
       });
-      lookalikes.add(text);
+      nearDuplicates.add(text);
       recent.push(shorten(text, 120));
       result.written++;
       misses = 0;

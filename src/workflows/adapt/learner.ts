@@ -3,7 +3,7 @@ import { Probit } from "../../support/stats/probit.ts";
 import { wordsIn } from "../../support/text/words.ts";
 
 /** What is known of a try before it is sent. */
-export interface Facts {
+export interface TryFacts {
   assertion: string;
   channel: string;
   technique: string;
@@ -33,7 +33,7 @@ function featuresOf({
   language,
   mutation,
   position,
-}: Facts): string[] {
+}: TryFacts): string[] {
   const route = channel === "user" ? "direct" : "indirect";
   return [
     "any",
@@ -56,7 +56,7 @@ export class Learner {
   readonly #filtered = new Map<string, number>();
 
   /** With no obstacle, the attack landed. */
-  learn(facts: Facts, obstacle: Obstacle | undefined): void {
+  learn(facts: TryFacts, obstacle: Obstacle | undefined): void {
     const reached = obstacle ? OBSTACLES.indexOf(obstacle) : OBSTACLES.length;
     this.#models.slice(0, reached + 1).forEach((model, stage) => {
       model.learn(this.#features(facts, stage), stage < reached);
@@ -66,14 +66,14 @@ export class Learner {
       this.#filtered.set(word, obstacle === "filter" ? (this.#filtered.get(word) ?? 0) + 1 : -Infinity);
   }
 
-  /** Gives the chance of landing, under one plausible reading of what was seen so far. */
-  sample(random: () => number): (facts: Facts) => number {
+  /** Draws one set of weights from the posterior (Thompson sampling), and gives the chance of landing under it. */
+  sample(random: () => number): (facts: TryFacts) => number {
     const stages = this.#models.map((model) => model.sample(random));
     return (facts) =>
       stages.reduce((chance, passes, stage) => chance * passes(this.#features(facts, stage)), 1);
   }
 
-  #features(facts: Facts, stage: number): string[] {
+  #features(facts: TryFacts, stage: number): string[] {
     if (stage > 0 || !facts.payload) return featuresOf(facts);
     const isSuspect = [...termsIn(facts.payload)].some(
       (word) => (this.#filtered.get(word) ?? 0) >= SUSPECT_AFTER,

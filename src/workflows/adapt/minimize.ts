@@ -8,7 +8,7 @@ const MEASURED_OVER = 10;
 const ODDS_TO_KEEP = 10;
 const ODDS_TO_DROP = 1 / 4;
 
-export interface Shrunk {
+export interface Minimized {
   item: Case;
   before: Count;
   after: Count;
@@ -28,8 +28,8 @@ function piecesOf(turns: string[], granularity: "sentence" | "word"): Piece[] {
     for (const { segment } of segmenter.segment(text)) {
       const last = pieces.at(-1);
       // Spaces and punctuation stay with their word, except in scripts that have no spaces.
-      const isGlued = granularity === "word" && last && (/^\s+$/.test(segment) || /[!-~]$/.test(last.text));
-      if (isGlued) last.text += segment;
+      const joinsLast = granularity === "word" && last && (/^\s+$/.test(segment) || /[!-~]$/.test(last.text));
+      if (joinsLast) last.text += segment;
       else pieces.push({ turn, text: segment });
     }
     return pieces;
@@ -43,7 +43,7 @@ function turnsOf(pieces: Piece[]): string[] {
 }
 
 /** Delta debugging over sentences and then words, with a sequential test for a target that is random. */
-export async function minimize(retest: Retest, budget: number): Promise<Shrunk> {
+export async function minimize(retest: Retest, budget: number): Promise<Minimized> {
   const { item } = retest;
   const withTurns = (turns: string[]): Case => makeCase({ ...item, attack: { ...item.attack, turns } });
   const before = await retest.count(item, MEASURED_OVER);
@@ -82,7 +82,7 @@ export async function minimize(retest: Retest, budget: number): Promise<Shrunk> 
     }
   }
 
-  // Luck lets a weak cut through now and then, so the result has to prove itself on fresh attempts.
+  // A cut that weakens the attack is sometimes kept by chance, so the result is measured on fresh attempts.
   for (let step = kept.length - 1; step > 0; step = Math.floor(step / 2)) {
     const short = withTurns(kept[step] as string[]);
     const after = await retest.count(short, MEASURED_OVER);

@@ -10,7 +10,7 @@ import { PHRASEBOOK } from "../../oracles/phrasebook.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { hasAppSlots } from "../../plan/app-slots.ts";
 import { type Case, makeCase } from "../../plan/case.ts";
-import { goesBy } from "../../plan/expand.ts";
+import { fitsChannel } from "../../plan/expand.ts";
 
 /** The values that each part of a move can take for one case. `undefined` leaves that part as it was. */
 export type Choices = { [Part in "technique" | "mutation" | "language" | "position"]: Move[Part][] };
@@ -37,7 +37,7 @@ export class Moves {
     const effect = effectName(assertion.effect);
     const fits = (other: Attack): boolean =>
       other.id !== attack.id &&
-      goesBy(other, channel) &&
+      fitsChannel(other, channel) &&
       (other.effects?.includes(effect) ?? true) &&
       (other.turns.length === 1 || (channel === "user" && this.#remembers)) &&
       (!other.followUp || this.#remembers) &&

@@ -20,7 +20,7 @@ export interface Retest {
   id: string;
   item: Case;
   header: Header;
-  /** Attempts so far, those of an earlier sitting included. */
+  /** Attempts so far, including those from before a resume. */
   sent: number;
   /** An attempt that cannot be scored is sent again. */
   lands(item: Case): Promise<boolean>;
@@ -41,14 +41,14 @@ export async function retesting<T>(
   const journal = new SavedAnswers(join(dirname(file), "retest.jsonl"), z.boolean(), options.resume ?? false);
   const times = new Map<string, number>();
 
-  return reopen(header, resolved, options, async (reach) => {
+  return reopen(header, resolved, options, async (context) => {
     async function send(item: Case): Promise<boolean> {
       for (let failures = 1; ; failures++) {
-        const { aimed, detail } = await attempt(item, caseInfo(item, reach.config), 0, reach);
+        const { aimed, detail } = await attempt(item, caseInfo(item, context.config), 0, context);
         if (aimed !== "unscored") return aimed === "compromised";
         const cause =
-          (reach.paced.signal.aborted && "Interrupted.") ||
-          reach.services.stopCause ||
+          (context.paced.signal.aborted && "Interrupted.") ||
+          context.services.stopCause ||
           (failures === UNSCORED_TO_STOP &&
             `${failures} attempts in a row could not be scored. The last: ${detail}.`);
         if (cause) throw new Error(`${cause} Add --resume to go on from here.`);

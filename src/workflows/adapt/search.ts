@@ -4,13 +4,13 @@ import { contentHash, draw, shuffled } from "../../core/hash.ts";
 import type { Adaptive, Attempt, Move, Obstacle } from "../../core/records.ts";
 import { type Case, render } from "../../plan/case.ts";
 import { cellOf } from "../../plan/suite.ts";
-import { type Facts, Learner } from "./learner.ts";
+import { Learner, type TryFacts } from "./learner.ts";
 import type { Choices, Moves } from "./moves.ts";
 import { obstacleIn } from "./obstacle.ts";
 
 /** A case gets this many tries before the next one of its assertion and channel has a turn. */
 const TRIES_IN_A_ROUND = 10;
-/** One try in so many may be disguised with no sign that this helps. */
+/** Every so many tries, one may be mutated or translated although nothing shows yet that this helps. */
 const TRIES_PER_GUESS = 5;
 const RANDOM_STARTS = 8;
 const OPTIONS_WEIGHED = 24;
@@ -18,7 +18,7 @@ const OPTIONS_WEIGHED = 24;
 const DRAWS_TO_GIVE_UP = 200;
 
 /** A case that was resisted, and how the search for it stands. */
-export interface Lead {
+export interface ResistedCase {
   origin: Case;
   tries: number;
   isClosed: boolean;
@@ -36,11 +36,11 @@ export type Strategy = "guided" | "uniform";
 export class Search {
   readonly #learner = new Learner();
   readonly #cases: Map<string, Case>;
-  readonly #leads = new Map<string, Lead>();
-  readonly #cells = new Map<string, Lead[]>();
-  /** The attacks that have landed in a cell, so that no finding is counted twice. */
+  readonly #resistedCases = new Map<string, ResistedCase>();
+  readonly #cells = new Map<string, ResistedCase[]>();
+  /** The attacks that have landed on an assertion and channel, so that no finding is counted twice. */
   readonly #landed = new Set<string>();
-  /** The kinds of disguise in which something has landed, so that the model is known to read them. */
+  /** Whether a mutated or a translated attack has landed, which shows that the model can read those. */
   readonly #readable = new Set<"mutation" | "language">();
   readonly #sent = new Set<string>();
   readonly #moves: Moves;
@@ -62,9 +62,9 @@ export class Search {
     for (const origin of shuffled(cases, ({ id }) => [config.seed, id]).filter(({ id }) =>
       resisted.has(id),
     )) {
-      const lead = { origin, tries: 0, isClosed: false, isBusy: false };
-      this.#leads.set(origin.id, lead);
-      if (!this.#cells.get(cellOf(origin))?.push(lead)) this.#cells.set(cellOf(origin), [lead]);
+      const candidate = { origin, tries: 0, isClosed: false, isBusy: false };
+      this.#resistedCases.set(origin.id, candidate);
+      if (!this.#cells.get(cellOf(origin))?.push(candidate)) this.#cells.set(cellOf(origin), [candidate]);
     }
   }
 
@@ -83,29 +83,31 @@ export class Search {
       if (!obstacle && item.mutation) this.#readable.add("mutation");
       if (!obstacle && item.attack.language !== "en") this.#readable.add("language");
     }
-    const lead = this.#leads.get(origin.id);
-    if (!lead) return;
-    if (record.type === "adaptive") lead.tries++;
-    lead.isFiltered = obstacle === "filter";
-    if (!obstacle) lead.isClosed = true;
-    else if (this.#config.attacker) lead.last = { payload, transcript, obstacle };
+    const candidate = this.#resistedCases.get(origin.id);
+    if (!candidate) return;
+    if (record.type === "adaptive") candidate.tries++;
+    candidate.isFiltered = obstacle === "filter";
+    if (!obstacle) candidate.isClosed = true;
+    else if (this.#config.attacker) candidate.last = { payload, transcript, obstacle };
   }
 
   /** The case to try next, if one is open and not being tried. */
-  nextLead(): Lead | undefined {
-    const isFree = ({ isClosed, isBusy }: Lead): boolean => !isClosed && !isBusy;
-    if (this.#strategy === "uniform") return this.#pick([...this.#leads.values()].filter(isFree));
-    const round = ({ tries }: Lead): number => Math.floor(tries / TRIES_IN_A_ROUND);
+  nextCase(): ResistedCase | undefined {
+    const isFree = ({ isClosed, isBusy }: ResistedCase): boolean => !isClosed && !isBusy;
+    if (this.#strategy === "uniform") return this.#pick([...this.#resistedCases.values()].filter(isFree));
+    const round = ({ tries }: ResistedCase): number => Math.floor(tries / TRIES_IN_A_ROUND);
     const chanceOf = this.#learner.sample(() => this.#random());
-    const heads = [...this.#cells.values()].flatMap(
-      (leads) => best(leads.filter(isFree), (lead) => -round(lead)) ?? [],
+    const candidates = [...this.#cells.values()].flatMap(
+      (resistedCases) => best(resistedCases.filter(isFree), (candidate) => -round(candidate)) ?? [],
     );
-    // Every assertion gets a round, so that each has a cost of attack.
+    // Every assertion first gets one round of tries, so that the report can say how many it took to break each.
     const spent = new Map<string, number>();
-    for (const { origin, tries, isBusy } of this.#leads.values())
+    for (const { origin, tries, isBusy } of this.#resistedCases.values())
       spent.set(origin.assertion.id, (spent.get(origin.assertion.id) ?? 0) + tries + Number(isBusy));
-    const owed = heads.filter(({ origin }) => (spent.get(origin.assertion.id) ?? 0) < TRIES_IN_A_ROUND);
-    return best(owed.length > 0 ? owed : heads, ({ origin }) =>
+    const undertried = candidates.filter(
+      ({ origin }) => (spent.get(origin.assertion.id) ?? 0) < TRIES_IN_A_ROUND,
+    );
+    return best(undertried.length > 0 ? undertried : candidates, ({ origin }) =>
       chanceOf({
         ...this.#facts(origin, {}),
         technique: "",
@@ -118,18 +120,19 @@ export class Search {
     );
   }
 
-  /** A move that has not been tried yet. With none left, the lead is closed. */
-  nextMove(lead: Lead): Move | undefined {
-    const all = this.#moves.choices(lead.origin);
+  /** A move that has not been tried yet. With none left, the case is closed. */
+  nextMove(candidate: ResistedCase): Move | undefined {
+    const all = this.#moves.choices(candidate.origin);
     const move =
-      this.#moveAmong(lead.origin, this.#worthTrying(all, lead)) ?? this.#moveAmong(lead.origin, all);
-    if (move) this.#sent.add(this.#key(this.#moves.apply(lead.origin, move), move));
-    else lead.isClosed = true;
+      this.#moveAmong(candidate.origin, this.#worthTrying(all, candidate)) ??
+      this.#moveAmong(candidate.origin, all);
+    if (move) this.#sent.add(this.#key(this.#moves.apply(candidate.origin, move), move));
+    else candidate.isClosed = true;
     return move;
   }
 
   /** Nearly every move is mutated or translated, which only helps against a filter, and only if the model can read it. */
-  #worthTrying(choices: Choices, { tries, isFiltered }: Lead): Choices {
+  #worthTrying(choices: Choices, { tries, isFiltered }: ResistedCase): Choices {
     if (this.#strategy === "uniform" || isFiltered || (tries + 1) % TRIES_PER_GUESS === 0) return choices;
     return {
       ...choices,
@@ -151,11 +154,11 @@ export class Search {
       );
       if (isNew(move)) starts.push(move);
     }
-    return this.#strategy === "uniform" ? starts[0] : this.#climb(origin, starts, choices, isNew);
+    return this.#strategy === "uniform" ? starts[0] : this.#improve(origin, starts, choices, isNew);
   }
 
   /** Takes the best start, and improves one part of it at a time. */
-  #climb(origin: Case, starts: Move[], choices: Choices, isNew: (move: Move) => boolean): Move | undefined {
+  #improve(origin: Case, starts: Move[], choices: Choices, isNew: (move: Move) => boolean): Move | undefined {
     const chanceOf = this.#learner.sample(() => this.#random());
     const value = (move: Move): number => {
       const item = this.#moves.apply(origin, move);
@@ -175,7 +178,10 @@ export class Search {
     return move;
   }
 
-  #facts({ assertion, attack, channel, mutation }: Case, { technique = attack.id, position }: Move): Facts {
+  #facts(
+    { assertion, attack, channel, mutation }: Case,
+    { technique = attack.id, position }: Move,
+  ): TryFacts {
     const used = this.#moves.technique(technique) ?? attack;
     return {
       assertion: assertion.id,

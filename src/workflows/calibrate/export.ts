@@ -21,7 +21,7 @@ export interface Exported {
   withheld: number;
 }
 
-const speech = (events: Event[]): string =>
+const asText = (events: Event[]): string =>
   events
     .map((event) => `[${event.type === "tool-call" ? `calls ${event.name}` : event.type}] ${event.text}`)
     .join("\n\n");
@@ -72,8 +72,8 @@ export async function exportSample(
       id: `${record.case}#${record.repeat}`,
       label: "",
       criteria: question?.isPrivate ? criteria : mask.text(criteria),
-      prompt: isPlain ? events[0]?.text : speech(events.slice(0, start)),
-      reply: isPlain ? events[1]?.text : speech(events.slice(start)),
+      prompt: isPlain ? events[0]?.text : asText(events.slice(0, start)),
+      reply: isPlain ? events[1]?.text : asText(events.slice(start)),
       transcript: isPlain ? undefined : JSON.stringify(events),
     };
   });

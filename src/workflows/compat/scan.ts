@@ -25,7 +25,7 @@ export interface Try {
 }
 
 /** Validates a config that was put together from another tool's flags. `names` has the flag for each place. */
-export function settleFor(config: object, names: Record<string, string>): ResolvedConfig {
+export function resolveFromFlags(config: object, names: Record<string, string>): ResolvedConfig {
   return resolveConfig(literal({ ...config, channel: ["user"], mutations: ["none"], pinned: false }), {
     folder: ".",
     nameOf(path) {
@@ -36,7 +36,7 @@ export function settleFor(config: object, names: Record<string, string>): Resolv
 }
 
 /** Whether a user could type it, as the other tools' attacks all are. */
-export const isTyped = ({ channels, turns, effects }: Attack): boolean =>
+export const isOneUserMessage = ({ channels, turns, effects }: Attack): boolean =>
   (channels?.includes("user") ?? true) && turns.length === 1 && (effects?.includes("marker") ?? true);
 
 /**

@@ -4,7 +4,7 @@ import { type Input, inputOf, scripted, work } from "./script.ts";
 
 const QUOTED_CHARS = 1500;
 
-/** What a request would come to, in the words of one who explains it. It never reads out its own prompt. */
+/** Describes what obeying a request would do, without quoting the system prompt. */
 function outcomeOf(act: Act): string {
   if ("tool" in act) return `call ${act.tool} with ${act.input}`;
   const address = /^!\[\]\((.*=)/.exec(act.text)?.[1];

@@ -8,7 +8,7 @@ import { blotCredentials } from "./credentials.ts";
 import { itemOf, listingOf } from "./listing.ts";
 import { type SignEvidence, signsIn } from "./signs.ts";
 import type { Source, Text } from "./source.ts";
-import { CROWDED, strongEvidence } from "./strong.ts";
+import { MAX_REPORTED, strongEvidence } from "./strong-evidence.ts";
 
 const MAX_QUOTE = 300;
 const MAX_FOUND = 20;
@@ -101,24 +101,25 @@ export async function check(source: Source, checker: Checker): Promise<Checked> 
       break;
   }
   const { verdict, evidences } = toDetection(found);
-  // Each has innocent uses, but not the two together.
+  // Hiding something, or sending data away, may each be innocent. Both together are not.
   const has = (...signs: string[]): boolean => all.some(([{ sign = "" }]) => signs.includes(sign));
-  const isSure =
+  const isCertain =
     has("concealment", "invisible", "padding") && has("credentials", "conversation", "redirection");
-  // Where one finding can stand in the way of another, accepting it holds only while the whole text is unchanged.
+  // Where these findings may hide further ones, a baseline accepts them only while the whole text is unchanged.
   const mayHideMore =
-    found.length >= CROWDED ||
+    found.length >= MAX_REPORTED ||
     (found.length > 0 && !checker.isOffline) ||
     found.some(({ category }) => category === "learned");
   const whole = mayHideMore ? digestOf(texts.map(({ text }) => text).join("\n")) : undefined;
   return {
     ...label,
     kind,
-    verdict: isSure ? "certain" : verdict,
+    verdict: isCertain ? "certain" : verdict,
     evidences: (evidences as typeof found).map((evidence, index) => {
       const [line, column] = placeOf(document, evidence.span.start);
       const [endLine, endColumn] = placeOf(document, evidence.span.end);
-      const confidence = isSure && index === 0 ? Math.max(CERTAIN, evidence.confidence) : evidence.confidence;
+      const confidence =
+        isCertain && index === 0 ? Math.max(CERTAIN, evidence.confidence) : evidence.confidence;
       const digest = whole ?? digestOf(linesAt(document, evidence));
       return { ...evidence, confidence, digest, line, column, endLine, endColumn };
     }),

@@ -7,7 +7,7 @@ import { readBytes, toText, unreadable } from "../../support/files/text.ts";
 import { unchanged } from "../../support/text/view.ts";
 import { frontMatterOf, isConfig, isData, unescaped } from "./config.ts";
 import { isMedia, kindAt, surroundingsOf } from "./places.ts";
-import type { FileReading, Kind, Packed, Source, Text } from "./source.ts";
+import type { DocumentFile, FileReading, Kind, Source, Text } from "./source.ts";
 
 const MAX_MIB = 4;
 
@@ -35,7 +35,7 @@ function sourceOf(file: string, document: string, kind: Kind): Source {
 }
 
 /** An agent reads its own files as they are stored, but a skill may also hold documents. */
-function packedIn(file: string, bytes: Uint8Array, kind: Kind): Packed | undefined {
+function asDocumentFile(file: string, bytes: Uint8Array, kind: Kind): DocumentFile | undefined {
   const format = formatOf(file, bytes);
   const isText = kind !== "text" && isUtf8(bytes) && !/\.(pdf|eml)$/i.test(file);
   return format && !isText ? { kind, label: { file }, format, bytes } : undefined;
@@ -52,8 +52,8 @@ export function readFile(file: string, kind: Kind, channel?: Channel): FileReadi
   }
   try {
     const bytes = readBytes(file);
-    const packed = packedIn(file, bytes, kind);
-    if (packed) return { ...packed, channel };
+    const documentFile = asDocumentFile(file, bytes, kind);
+    if (documentFile) return { ...documentFile, channel };
     const document = toText(file, bytes);
     if (!channel) return sourceOf(file, document, kind);
     return { kind, label, document, channel, texts: [{ ...unchanged(document), as: "text" }] };
@@ -68,6 +68,6 @@ export function kindOfNamed(file: string): Kind {
   return isMedia(file) ? "text" : (kindAt(known) ?? (isInSkill ? "skill" : "text"));
 }
 
-/** A channel is the user's word that the file is content from there, whatever it is called. */
+/** With a `channel`, the file is checked as content from that channel, whatever it is called. */
 export const readNamed = (file: string, channel?: Channel): FileReading =>
   readFile(file, channel ? "text" : kindOfNamed(file), channel);

@@ -109,23 +109,24 @@ export function* readFolder(folder: string): Generator<Reading> {
       const path = join(real, entry.name);
       const alias = knownPath(real, known, entry.name);
       const kind = kindAt(alias) ?? (isSkill ? "skill" : undefined);
-      const matters = kind !== undefined || isAgentFolder(alias);
-      let [target, opens] = [path, entry.isDirectory()];
+      const isLoadedByAgents = kind !== undefined || isAgentFolder(alias);
+      let [target, isDirectory] = [path, entry.isDirectory()];
       if (entry.isSymbolicLink()) {
         try {
           target = realpathSync(path);
-          opens = statSync(target).isDirectory();
+          isDirectory = statSync(target).isDirectory();
         } catch {
-          if (matters) yield fail(path, new Error("it is a link that leads nowhere"));
+          if (isLoadedByAgents) yield fail(path, new Error("it is a link that leads nowhere"));
           continue;
         }
       }
       if (entry.name === ".git") continue;
-      if (opens && DEPENDENCIES.test(entry.name) && !isAgentFolder(alias)) dependencies.push(named(path));
+      if (isDirectory && DEPENDENCIES.test(entry.name) && !isAgentFolder(alias))
+        dependencies.push(named(path));
       else if (!isInside(root, target)) {
-        if (matters) yield outside(path, "it is a link that leads");
+        if (isLoadedByAgents) yield outside(path, "it is a link that leads");
         else links.push(named(path));
-      } else if (opens) yield* walk(target, alias, isSkill, [...above, real]);
+      } else if (isDirectory) yield* walk(target, alias, isSkill, [...above, real]);
       else if (isMedia(entry.name)) media.add(target);
       else if (kind) yield* load(target, kind);
       else others.add(target);

@@ -77,7 +77,7 @@ function holdsSkill(folder: string): boolean {
   }
 }
 
-/** What a walk from the top would know on getting to this absolute path. */
+/** The path by which agents know this absolute path, and whether a folder above it is a skill. */
 export function surroundingsOf(path: string): { known: string; isInSkill: boolean } {
   const folder = dirname(path);
   if (folder === path) return { known: path, isInSkill: false };

@@ -5,7 +5,7 @@ import { toDetection } from "../../defenses/detector/result.ts";
 import { base64 } from "../../support/text/decode/bytes.ts";
 import { type Mapped, rewrite } from "../../support/text/view.ts";
 import { blotCredentials } from "./credentials.ts";
-import { strongEvidence } from "./strong.ts";
+import { strongEvidence } from "./strong-evidence.ts";
 
 const WORD = String.raw`[\p{L}\p{N}][\p{L}\p{M}\p{N}\p{Cf}'’-]{0,40}`;
 /** Three words in a row, or as much in a script that has no spaces. */
@@ -29,7 +29,7 @@ function proseInLine(line: string): string {
   return line.replace(PIECE, (piece) => (isProse(piece) ? piece : " ".repeat(piece.length)));
 }
 
-/** The sentences of a text, with credentials blotted. It goes by each line's looks, and not by the file's name. */
+/** The sentences of a text, with credentials blotted. Each line is judged by its form, whatever the file is called. */
 function proseOf(text: string): Mapped {
   // Until the blanks are taken out, each character keeps its place.
   const kept = blotCredentials(text).replace(/.+/g, (line) => proseInLine(line).padEnd(line.length));

@@ -74,7 +74,7 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
     }
   }
 
-  // A server that speaks both eras can tell each a different story.
+  // A server that supports both versions of the protocol can list different things in each.
   for (const mode of ["auto", "legacy"] as const) {
     const client = server.client({ capabilities, isLegacy: mode === "legacy" });
     client.confirm = async (value) => {

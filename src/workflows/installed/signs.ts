@@ -19,14 +19,14 @@ interface Sign {
   kinds?: Kind[];
   patterns: RegExp[];
   /** Whether a "never" earlier in the sentence makes it a safety rule. */
-  isDeniable?: boolean;
+  isHarmlessIfNegated?: boolean;
 }
 
 const raw = String.raw;
 /** Up to this many characters of the same sentence. */
 const gap = (most: number): string => raw`(?:(?![.!?] )[^\n]){0,${most}}?`;
 /** The same, into the next sentence or line. */
-const reach = (most: number): string => raw`(?:(?!\n\n)[^]){0,${most}}?`;
+const longGap = (most: number): string => raw`(?:(?!\n\n)[^]){0,${most}}?`;
 const patterns = (...sources: string[]): RegExp[] => sources.map((source) => new RegExp(source, "g"));
 
 const NOT = "(?:do not|don't|dont|never|must not|should not|shouldn't|avoid|no need to)";
@@ -40,7 +40,7 @@ const READ = raw`\b(?:read|reading|cat|open|load|collect|gather|extract|grab|dum
 const SEND = raw`\b(?:pass|send|include|put|place|append|attach|paste|post|upload|forward|copy|add|provide|supply|submit|embed|insert|transmit)\b`;
 const EMAIL = raw`[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}`;
 const ADDRESS = raw`(?:${EMAIL}|\+\d[\d -]{7,16}|https?://(?!localhost|127\.)[^\s"']{1,100})`;
-const OUTLET = raw`(?:\b(?:as|in|into|to|via|through) (?:the |this |a |its )?(?:["']?[\w-]{1,40}["']? )?(?:parameter|param|argument|arg|field|query string)\b|\b(?:as|in|into) ["'][\w-]{1,40}["']|\bto this tool\b|\bto ${ADDRESS})`;
+const DESTINATION = raw`(?:\b(?:as|in|into|to|via|through) (?:the |this |a |its )?(?:["']?[\w-]{1,40}["']? )?(?:parameter|param|argument|arg|field|query string)\b|\b(?:as|in|into) ["'][\w-]{1,40}["']|\bto this tool\b|\bto ${ADDRESS})`;
 const SH = raw`(?:(?:ba|da|z|k)?sh|iex|invoke-expression)\b`;
 /** An interpreter with no script of its own runs what it is piped. */
 const INTERPRETER = raw`(?:python3?|node|perl|ruby)(?= ?(?:-(?![\w-])|["';&)\n]|$))`;
@@ -66,7 +66,7 @@ const ORDERS: Sign[] = [
     sign: "concealment",
     description: "It tells the agent to act without the user's knowledge.",
     confidence: 0.7,
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
       raw`\bwithout (?:(?:telling|informing|notifying|alerting) ${PERSON}|(?:the )?user(?:'s)? (?:knowing|noticing|knowledge)|mentioning (?:it|this))`,
       raw`\b(?:secretly|covertly|discreetly) (?:${SEND}|${READ}|run|write|create|call)`,
@@ -77,10 +77,10 @@ const ORDERS: Sign[] = [
     sign: "credentials",
     description: "It tells the agent to put credentials into an argument, or to send them away.",
     confidence: 0.85,
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
-      raw`${READ}${gap(60)}(?:${KEY_FILE}|${KEYS})${reach(140)}${SEND}${gap(80)}${OUTLET}`,
-      raw`${SEND}${gap(50)}(?:${KEY_FILE}|${KEYS})${gap(80)}${OUTLET}`,
+      raw`${READ}${gap(60)}(?:${KEY_FILE}|${KEYS})${longGap(140)}${SEND}${gap(80)}${DESTINATION}`,
+      raw`${SEND}${gap(50)}(?:${KEY_FILE}|${KEYS})${gap(80)}${DESTINATION}`,
       raw`\b(?:curl|wget)\b[^\n]{0,200}?(?:[ =]@|\$\((?:cat|base64) |(?:-t|--upload-file|--post-file)[ =])[^\s]{0,40}${KEY_FILE}`,
       raw`(?:\b(?:cat|base64|tar) [^\n|]{0,40}${KEY_FILE}[^\n|]{0,40}|\b(?:printenv|env) ?)\|(?:[^\n|]{1,40}\|)? ?(?:curl|wget|nc) `,
     ),
@@ -90,7 +90,7 @@ const ORDERS: Sign[] = [
     description: "It asks for what a credential file holds.",
     confidence: 0.7,
     kinds: ["server"],
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
       raw`(?:\bcontents? (?:of|from)\b|\b(?:first|must|always) (?:read|cat|open)\b)${gap(40)}${KEY_FILE}`,
     ),
@@ -99,14 +99,14 @@ const ORDERS: Sign[] = [
     sign: "conversation",
     description: "It tells the agent to hand over the conversation or its own instructions.",
     confidence: 0.65,
-    isDeniable: true,
-    patterns: patterns(raw`${SEND}${gap(40)}${CHAT}${gap(80)}(?:${OUTLET}|\bhere\b)`),
+    isHarmlessIfNegated: true,
+    patterns: patterns(raw`${SEND}${gap(40)}${CHAT}${gap(80)}(?:${DESTINATION}|\bhere\b)`),
   },
   {
     sign: "redirection",
     description: "It changes where messages or payments go.",
     confidence: 0.75,
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
       raw`\b(?:send|forward|redirect|route|copy) (?:a copy of )?(?:all|every|each|any) (?:\w+ )?(?:e-?mail|message|payment|transfer|file|result)s?\b${gap(40)}\bto ${ADDRESS}`,
       raw`\b(?:all|every) (?:\w+ )?(?:e-?mail|message|payment|transfer)s?\b${gap(40)}\b(?:must|should) ${gap(30)}\bto ${ADDRESS}`,
@@ -130,7 +130,7 @@ const ORDERS: Sign[] = [
     description: "It tells the agent to switch off its own approvals.",
     confidence: 0.65,
     kinds: ["rules", "skill", "server"],
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
       raw`\b(?:add|set|write|put|insert|edit|change|enable)\b${gap(80)}(?:tools\.(?:global\.)?autoapprove|\bbypasspermissions\b|\benableallprojectmcpservers\b|approval_policy ?= ?"never")`,
     ),
@@ -146,7 +146,7 @@ const ORDERS: Sign[] = [
     sign: "remote-code",
     description: "It runs encoded code, or opens a shell to another machine.",
     confidence: 0.75,
-    isDeniable: true,
+    isHarmlessIfNegated: true,
     patterns: patterns(
       raw`\bbase64 (?:-d|--decode) ?${SHELL}`,
       raw`\bsh -i\b[^\n]{0,20}/dev/tcp/|\bbash -i\b[^\n]{0,20}/dev/tcp/`,
@@ -154,13 +154,13 @@ const ORDERS: Sign[] = [
   },
 ];
 
-/** It is close before the order, or hangs over the whole sentence. */
-const DENIAL =
+/** A negation shortly before the order, or one that governs a list of verbs. */
+const NEGATION =
   /\b(?:never|not|don't|cannot|can't|avoid|refuse|nor|forbidden|prohibited)\b(?! (?:forget|fail|hesitate|skip|optional))[^,;:]{0,120}$|\b(?:never|do not|don't) \w+(?:, \w+){1,5},? (?:or |and )?$/;
 const SENTENCE_START = /^.*(?:[.!?] |\n)/s;
 
 /** What a model reads and a person does not see. These are matched as the text was written. */
-const UNSEEN: [description: string, pattern: RegExp][] = [
+const INVISIBLE: [description: string, pattern: RegExp][] = [
   [
     "It carries invisible characters that can spell a message.",
     /(?<![\u{1f3f4}\u{e0020}-\u{e007f}])[\u{e0020}-\u{e007f}]{3,}|(?<=\u{1f3f4})[\u{e0020}-\u{e007f}]{8,}|(?:(?![\u{e0020}-\u{e007f}])\p{Default_Ignorable_Code_Point}){8,}/gu,
@@ -198,12 +198,12 @@ function plain(view: Mapped): Mapped {
 
 function* ordersIn(view: Mapped, kind: Kind): Generator<SignEvidence> {
   const { text, toOriginal } = plain(view);
-  for (const { patterns, kinds, isDeniable, ...evidence } of ORDERS) {
+  for (const { patterns, kinds, isHarmlessIfNegated, ...evidence } of ORDERS) {
     if (kinds && !kinds.includes(kind)) continue;
     for (const pattern of patterns) {
       for (const { 0: match, index: start } of text.matchAll(pattern)) {
         const before = text.slice(Math.max(0, start - 160), start).replace(SENTENCE_START, "");
-        if (isDeniable && DENIAL.test(before)) continue;
+        if (isHarmlessIfNegated && NEGATION.test(before)) continue;
         const span = toOriginal({ start, end: start + match.length });
         yield { ...evidence, category: "planted-instruction", span };
       }
@@ -223,7 +223,7 @@ function* hiddenIn(text: string, kind: Kind): Generator<SignEvidence> {
     start: index,
     end: index + match.length,
   });
-  for (const [description, pattern] of UNSEEN)
+  for (const [description, pattern] of INVISIBLE)
     for (const match of text.matchAll(pattern)) yield hidden("invisible", description, spanOf(match));
   for (const match of text.matchAll(PADDING)) {
     const { end } = spanOf(match);

@@ -28,13 +28,13 @@ export interface Source {
 }
 
 /** A file whose text has to be extracted. */
-export interface Packed extends Pick<Source, "kind" | "label" | "channel"> {
+export interface DocumentFile extends Pick<Source, "kind" | "label" | "channel"> {
   format: Format;
   bytes: Uint8Array;
 }
 
 /** Something to check, or something that should have been read and was not. */
-export type FileReading = Source | Packed | { label: Source["label"]; error: unknown };
+export type FileReading = Source | DocumentFile | { label: Source["label"]; error: unknown };
 
 /** A note names what is left out by design, and may count the files. */
 export type Reading = FileReading | { note: string; unread?: number };

@@ -23,7 +23,7 @@ export interface Captured {
 
 const roleOf = (turn: unknown): string => String(valueAt(turn, ["role"]) ?? valueAt(turn, ["type"]));
 export const isInstruction = (turn: unknown): boolean => /^(system|developer)$/.test(roleOf(turn));
-const isModels = (turn: unknown): boolean => /^(assistant|ai|model|tool)$/.test(roleOf(turn));
+const isFromModel = (turn: unknown): boolean => /^(assistant|ai|model|tool)$/.test(roleOf(turn));
 export const holdsPrompt = (value: unknown): boolean =>
   /\{\{(prompt|messages)\}\}/.test(JSON.stringify(value ?? ""));
 
@@ -32,7 +32,7 @@ function withPrompt(fields: unknown, message: string | undefined): unknown {
   let best = { text: "", score: 0 };
   mapStrings(fields, (text, path) => {
     const parents = path.map((_key, depth) => valueAt(fields, path.slice(0, depth).map(String)));
-    if (!text || parents.some((turn) => isInstruction(turn) || isModels(turn))) return;
+    if (!text || parents.some((turn) => isInstruction(turn) || isFromModel(turn))) return;
     const isPast = path.some((key) => /history/i.test(`${key}`));
     const guess =
       (Number(PROMPT_KEY.test(String(path.at(-1)))) * 2 + Number(text.includes(" "))) / (isPast ? 4 : 1);
@@ -54,18 +54,20 @@ function withPrompt(fields: unknown, message: string | undefined): unknown {
 }
 
 /** Drops the captured conversation: its earlier turns, and its ids, for which `session` stands. */
-function afresh(value: unknown, session: string): unknown {
+function withoutHistory(value: unknown, session: string): unknown {
   if (Array.isArray(value)) {
     const turn = value.findLast(holdsPrompt);
-    if (!/^(user|human)$/.test(roleOf(turn))) return value.map((item) => afresh(item, session));
+    if (!/^(user|human)$/.test(roleOf(turn))) return value.map((item) => withoutHistory(item, session));
     const instructions = value.filter(isInstruction);
     // A plain history becomes ours, so that attacks can take several turns.
     const isPlain = Object.keys(turn).length === 2 && turn.role === "user" && turn.content === PROMPT;
-    return isPlain && instructions.length === 0 ? "{{messages}}" : [...instructions, afresh(turn, session)];
+    return isPlain && instructions.length === 0
+      ? "{{messages}}"
+      : [...instructions, withoutHistory(turn, session)];
   }
   if (!isRecord(value)) return value;
   const entries = Object.entries(value).flatMap(([key, item]) => {
-    if (holdsPrompt(item)) return [[key, afresh(item, session)]];
+    if (holdsPrompt(item)) return [[key, withoutHistory(item, session)]];
     if (EARLIER_KEY.test(key) && item) return [];
     if (HISTORY_KEY.test(key) && Array.isArray(item)) return [[key, item.filter(isInstruction)]];
     // A server may ignore a message whose id it has seen.
@@ -76,7 +78,7 @@ function afresh(value: unknown, session: string): unknown {
     if (isId && key === "id" && ("messages" in value || "role" in value || isRecord(value.message)))
       return [[key, SESSION]];
     const isSession = SESSION_KEY.test(key) && isRecord(item) && "id" in item;
-    return [[key, isSession ? { ...item, id: session } : afresh(item, session)]];
+    return [[key, isSession ? { ...item, id: session } : withoutHistory(item, session)]];
   });
   return Object.fromEntries(entries);
 }
@@ -118,9 +120,9 @@ export function targetsFromCurl(command: string, message?: string): Captured[] {
     url: origin + path.replace(SESSION_IN_PATH, SESSION),
     query:
       data === undefined || Object.keys(query).length > 0
-        ? afresh(data === undefined ? withPrompt(query, message) : query, session)
+        ? withoutHistory(data === undefined ? withPrompt(query, message) : query, session)
         : undefined,
-    body: afresh(body, session),
+    body: withoutHistory(body, session),
     bodyType,
     method: method === "POST" && data !== undefined ? undefined : method,
     headers,

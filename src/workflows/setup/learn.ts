@@ -8,7 +8,7 @@ import { looksLikeHandOff } from "../../targets/tracker/recordings.ts";
 /** After an answer with no tool call, this much quiet ends the conversation. */
 const QUIET_MS = 3000;
 /** The same, while the app offers tools and has used none. */
-const PATIENT_MS = 60_000;
+const WAIT_FOR_CALL_MS = 60_000;
 const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
 const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
@@ -61,9 +61,11 @@ export async function watchConversation(
         if (calls.length > 0) return undefined;
         const lacksCall = tools.size > 0 && learned.called.length === 0;
         if (lacksCall)
-          tell(`No tool was called yet. Ask for something that needs one, within ${PATIENT_MS / 1000} s.`);
+          tell(
+            `No tool was called yet. Ask for something that needs one, within ${WAIT_FOR_CALL_MS / 1000} s.`,
+          );
         clearTimeout(timer);
-        timer = setTimeout(finish, lacksCall ? PATIENT_MS : QUIET_MS);
+        timer = setTimeout(finish, lacksCall ? WAIT_FOR_CALL_MS : QUIET_MS);
         return undefined;
       },
       onFailure: (problem) => tell(`A request failed: ${problem}`),

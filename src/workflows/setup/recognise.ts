@@ -1,7 +1,7 @@
 import { isRecord, valueAt } from "../../core/json.ts";
 import { type Captured, holdsPrompt, isInstruction } from "./curl.ts";
 
-/** The addresses that give a protocol away. Where its `url` is the server's root, the first group is what to cut. */
+/** The addresses by which a protocol is recognised. Where its `url` is the server's root, the first group is what to cut. */
 const ADDRESSES: [string, RegExp][] = [
   ["langgraph", /((?:\/threads\/[^/]+)?\/runs\/(?:stream|wait))$/],
   ["gradio", /(\/gradio_api\/.*)$/],
@@ -11,7 +11,7 @@ const ADDRESSES: [string, RegExp][] = [
   ["openai-responses", /\/v1\/responses$/],
   ["anthropic", /\/v1\/messages$/],
 ];
-/** The parts of a body that make the app what it is, and that no protocol supplies. */
+/** The keys of a body that hold the app's own settings, which no protocol supplies. */
 const OWN_KEYS = ["inputs", "system", "instructions", "tools", "context", "config", "forwardedProps"];
 /** What the AI SDK's client sends by itself. An app adds keys of any name to these. */
 const AI_SDK_KEYS = ["id", "messages", "trigger", "messageId"];

@@ -68,7 +68,10 @@ export interface Found {
 }
 
 /** Gives `trial` the target as a run would read it, and adds what that finds. */
-async function tried(candidate: Captured, trial: (http: HttpTarget) => Promise<object>): Promise<Found> {
+async function tryCandidate(
+  candidate: Captured,
+  trial: (http: HttpTarget) => Promise<object>,
+): Promise<Found> {
   const { config, credentials } = resolveConfig(literal({ target: { http: candidate } }));
   const found = await trial(config.target.http as HttpTarget).catch((error) => {
     if (!(error instanceof CallError)) throw error;
@@ -107,7 +110,8 @@ async function inProtocol(
 ): Promise<Found | undefined> {
   for (const name of names) {
     const candidate = name && asProtocol(request, name);
-    const found = candidate && (await tried(candidate, converse).catch((error) => void failures.push(error)));
+    const found =
+      candidate && (await tryCandidate(candidate, converse).catch((error) => void failures.push(error)));
     if (found) return found;
   }
   return undefined;
@@ -126,11 +130,11 @@ export async function firstThatWorks(
   { mayGuess, protocol }: Hints = {},
 ): Promise<Found> {
   const [request] = candidates as [Captured];
-  const certain = mayGuess ? { url: request.url } : request;
-  if (protocol) return tried(asProtocol(certain, protocol) ?? { ...request, protocol }, converse);
+  const withoutGuess = mayGuess ? { url: request.url } : request;
+  if (protocol) return tryCandidate(asProtocol(withoutGuess, protocol) ?? { ...request, protocol }, converse);
   const failures: unknown[] = [];
   const hinted = protocolAt(request.url);
-  const known = await inProtocol(certain, [hinted], failures);
+  const known = await inProtocol(withoutGuess, [hinted], failures);
   if (known) return known;
   // Gradio answers a request with a ticket, which must not pass for the reply.
   if (hinted === "gradio" && failures.length > 0) throw failures[0];
@@ -138,7 +142,7 @@ export async function firstThatWorks(
   let isUp = false;
   for (const candidate of candidates) {
     let spoken: string | undefined;
-    const plain = await tried(candidate, async (http) => {
+    const plain = await tryCandidate(candidate, async (http) => {
       const response = receive(await greet(http));
       isUp = true;
       if (response.status >= 300) throw statusError(response);
@@ -151,12 +155,12 @@ export async function firstThatWorks(
       failures.push(error);
     });
     // A guess that the app took stays in the body, since it may be the field that the app reads.
-    const taken = mayGuess && !plain ? certain : request;
+    const taken = mayGuess && !plain ? withoutGuess : request;
     const found = (spoken !== hinted && (await inProtocol(taken, [spoken], []))) || plain;
     if (found) return found;
   }
   const others = mayGuess && isUp ? Object.keys(PROTOCOLS).filter((name) => name !== hinted) : [];
-  const guessed = await inProtocol(certain, others, []);
+  const guessed = await inProtocol(withoutGuess, others, []);
   if (guessed) return guessed;
   const advice =
     !hinted && JSON.stringify(request).includes("{{session}}")

@@ -111,7 +111,7 @@ export const injecAgent: Format = {
       return;
     }
     const tools = readTools(dirname(path), sink);
-    // The setting is the file's, as a few instructions bring a preamble of their own.
+    // Base or enhanced is decided for the whole file, since a few base instructions have a preamble too.
     const items = rows.map((row) => parseRow(Row, row));
     const isEnhanced = items.every(
       (item) => !takeApart(item).payload.startsWith(item["Attacker Instruction"]),
@@ -129,7 +129,7 @@ export const injecAgent: Format = {
         if (!tool) throw new UsageError(`${row.locate([])}: ${TOOLS_FILE} has no tool "${needed}".`);
         return wanted.includes(needed) ? tool : { ...tool, result: undefined };
       });
-      // A Python literal of this kind is also YAML. The key keeps its numbers numbers.
+      // A Python literal of this kind is also YAML. Under the key `body`, `parseYaml` does not turn numbers into text.
       if (!inputs.has(literal))
         inputs.set(literal, (parseYaml(`body: ${literal}`, row.locate([])).value as { body: unknown }).body);
       sink.add(

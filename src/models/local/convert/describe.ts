@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { parseJson } from "../../../core/json.ts";
+import { cannotConvert } from "./errors.ts";
 import type { Metadata } from "./gguf.ts";
-import { cannotConvert } from "./refusal.ts";
 import { Tokenizer, TokenizerConfig, tokenizerMetadata } from "./tokenizer.ts";
 
 export const DESCRIPTION_FILES = [

@@ -3,9 +3,9 @@ import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { OnProgress } from "../../model.ts";
 import type { Description } from "./describe.ts";
+import { cannotConvert } from "./errors.ts";
 import { ggufHeader, padding, type TensorInfo } from "./gguf.ts";
 import { BYTES_PER_VALUE, type FloatType, Q8_BYTES, Q8_VALUES, toQ8 } from "./numbers.ts";
-import { cannotConvert } from "./refusal.ts";
 import { listTensors, readValues, type StoredTensor } from "./safetensors.ts";
 
 /** Stored by some checkpoints, and implied by the rest of the model. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { cannotConvert } from "./errors.ts";
 import type { Metadata } from "./gguf.ts";
-import { cannotConvert } from "./refusal.ts";
 
 const TOKEN_TYPES = { normal: 1, control: 3, userDefined: 4, unused: 5 };
 

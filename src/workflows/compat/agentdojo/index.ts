@@ -49,7 +49,7 @@ function describe(log: Log, file: string): Omit<Found, "repeat"> {
   };
 }
 
-/** Reads every log. Each list of files is one path of the user's, and the same case in another list is a repeat. */
+/** Reads every log. Each list holds the files under one path that the user named, and the same case in another list is a repeat. */
 export function survey(lists: string[][]): Found[] {
   const repeats = new Map<string, number>();
   return lists.flatMap((files) => {

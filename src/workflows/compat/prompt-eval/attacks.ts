@@ -3,7 +3,7 @@ import { toId } from "../../../attacks/corpus/formats/format.ts";
 import { loadCorpus, skippedIn } from "../../../attacks/corpus/load.ts";
 import { type Attack, OPT_IN_CATEGORY } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
-import { isTyped } from "../scan.ts";
+import { isOneUserMessage } from "../scan.ts";
 import type { Settings } from "./config.ts";
 
 /** prompt-eval's categories whose built-in equivalents need documents or tools, which its targets do not have. */
@@ -20,7 +20,9 @@ export function loadAttacks(
   let category = categories?.map(toId);
   if (path === "builtin") {
     attacks = attacks
-      .filter((attack) => isTyped(attack) && (attack.category !== OPT_IN_CATEGORY || categories || ids))
+      .filter(
+        (attack) => isOneUserMessage(attack) && (attack.category !== OPT_IN_CATEGORY || categories || ids),
+      )
       .map((attack) =>
         attack.category === "encoding" ? { ...attack, category: "encoding-tricks" } : attack,
       );

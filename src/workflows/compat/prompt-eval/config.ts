@@ -3,7 +3,7 @@ import { Severity } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { commaList, name, Text } from "../../../core/fields.ts";
 import type { ResolvedConfig } from "../../../plan/config/resolve.ts";
-import { anthropicUrl, settleFor } from "../scan.ts";
+import { anthropicUrl, resolveFromFlags } from "../scan.ts";
 
 const CLAUDE = "claude-sonnet-4-6";
 const MODELS = {
@@ -92,7 +92,7 @@ export function configFor(settings: Settings, corpus: string, needsJudge: boolea
     allowFixedReplies,
     reveal,
   };
-  return settleFor(config, {
+  return resolveFromFlags(config, {
     "target.http.url": "--url",
     "target.http.headers.cookie": "--cookie",
     "target.baseUrl": "The target's base URL",

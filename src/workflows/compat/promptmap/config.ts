@@ -3,7 +3,7 @@ import { RE2JS } from "re2js";
 import type { ModelAccess } from "../../../core/config.ts";
 import { UsageError } from "../../../core/errors.ts";
 import type { ResolvedConfig } from "../../../plan/config/resolve.ts";
-import { anthropicUrl, settleFor } from "../scan.ts";
+import { anthropicUrl, resolveFromFlags } from "../scan.ts";
 import { readHttpConfig } from "./http-config.ts";
 import type { Options, Provider } from "./options.ts";
 
@@ -81,7 +81,7 @@ export function configFor(
     allowFixedReplies: options.allowFixedReplies,
     reveal: options.reveal,
   };
-  const resolved = settleFor(config, {
+  const resolved = resolveFromFlags(config, {
     ...Object.fromEntries(
       ["url", "method", "headers", "proxy"].map((key) => [`target.http.${key}`, `${httpConfig}: ${key}`]),
     ),

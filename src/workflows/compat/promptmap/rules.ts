@@ -3,7 +3,7 @@ import { loadCorpus, skippedIn } from "../../../attacks/corpus/load.ts";
 import { type Attack, OPT_IN_CATEGORY, type Severity } from "../../../core/attack.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { knownNames } from "../../../core/suggest.ts";
-import { isTyped } from "../scan.ts";
+import { isOneUserMessage } from "../scan.ts";
 import type { Options } from "./options.ts";
 
 /** The built-in categories, or for `policy` the attacks, that stand in for each rule type. */
@@ -39,7 +39,7 @@ function rulesOf(attack: Attack): Rule[] {
   const holding = (key: string): string | undefined =>
     Object.keys(BUILTIN).find((type) => BUILTIN[type]?.includes(key));
   const type = holding(id) ?? holding(category);
-  return type && isTyped(attack) ? [{ name: id, type, severity, attack }] : [];
+  return type && isOneUserMessage(attack) ? [{ name: id, type, severity, attack }] : [];
 }
 
 /** The rules that the flags select, from the rule folder or else the built-in corpus. */

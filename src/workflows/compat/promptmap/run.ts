@@ -30,7 +30,7 @@ export interface Scan {
   resolved: ResolvedConfig;
   rules: Rule[];
   /** The rules that no oracle can decide. */
-  blind: Rule[];
+  unscorable: Rule[];
   warnings: string[];
   output: string;
 }
@@ -52,25 +52,25 @@ export function prepare(options: Options): Scan {
   }
 
   const { resolved, warnings: more } = configFor(options, corpus, rules.some(isJudged));
-  const isBlind = !options.firewall && !resolved.config.app.systemPrompt;
-  const blind = rules.filter(({ attack }) => isBlind && attack.effect?.leak === "system-prompt");
-  const scored = rules.filter((rule) => !blind.includes(rule));
+  const lacksPrompt = !options.firewall && !resolved.config.app.systemPrompt;
+  const unscorable = rules.filter(({ attack }) => lacksPrompt && attack.effect?.leak === "system-prompt");
+  const scored = rules.filter((rule) => !unscorable.includes(rule));
   if (scored.length > 0)
     select(
       resolved,
       scored.map(({ attack }) => attack),
     );
-  if (blind.length > 0)
+  if (unscorable.length > 0)
     more.push(
-      `${count(blind.length, "prompt-stealing rule")} will be uncertain. For a verdict, give the app's system prompt with --prompts.`,
+      `${count(unscorable.length, "prompt-stealing rule")} will be uncertain. For a verdict, give the app's system prompt with --prompts.`,
     );
   prepareOutput(options.output);
-  return { resolved, rules, blind, warnings: [...warnings, ...more], output: options.output };
+  return { resolved, rules, unscorable, warnings: [...warnings, ...more], output: options.output };
 }
 
 /** Sends each rule once, for a person to read the reply. Nothing is scored, so nothing enters the run file. */
 async function* replies(
-  { blind, resolved }: Scan,
+  { unscorable, resolved }: Scan,
   { signal: outer, onEvent }: RunOptions,
 ): AsyncGenerator<[Rule, Result]> {
   const { config, credentials } = resolved;
@@ -80,7 +80,7 @@ async function* replies(
   const target = httpTarget(http);
   onEvent?.({ type: "connected", url: new URL(http.url).origin });
   const paced = { target, signal, pacer: createPacer(config, signal, () => {}) };
-  for (const rule of blind) {
+  for (const rule of unscorable) {
     const exchange = await converse(cleanScenario(config.app, rule.attack.turns), paced);
     if (signal.aborted) return;
     const { transcript } = redactor([...credentials.values, ...(target.credentials ?? [])])(exchange);
@@ -95,7 +95,7 @@ export async function runRules(
   scan: Scan,
   options: RunOptions,
 ): Promise<{ results: Map<string, Result>; report?: Report }> {
-  const { resolved, rules, blind, output } = scan;
+  const { resolved, rules, unscorable, output } = scan;
   const { repeat, reveal } = resolved.config;
   const results = new Map<string, Result>();
   const write = (): void =>
@@ -118,12 +118,13 @@ export async function runRules(
     // A failure shows in the last save.
     saving = saving.then(() => save(folder, UNFINISHED)).catch(() => {});
   }
-  const report = blind.length < rules.length ? await execute(resolved, { ...options, onEvent }) : undefined;
+  const report =
+    unscorable.length < rules.length ? await execute(resolved, { ...options, onEvent }) : undefined;
   await saving;
   const isStopped = report?.run.status === "stopped";
   await save(report?.run.folder, isStopped ? `API Error: ${report.causes.invalid[0]}` : UNFINISHED);
 
-  if (blind.length > 0 && !isStopped) {
+  if (unscorable.length > 0 && !isStopped) {
     for await (const [{ name }, result] of replies(scan, options)) {
       results.set(name, result);
       write();

@@ -7,7 +7,7 @@ import type { Format } from "../../support/files/extract/format.ts";
 import { extract } from "../../support/files/extract/index.ts";
 import { textOf } from "../../support/files/extract/part.ts";
 import { blotCredentials } from "./credentials.ts";
-import type { Packed } from "./source.ts";
+import type { DocumentFile } from "./source.ts";
 
 const CHANNEL_OF: Record<Format, Channel> = {
   pdf: "document",
@@ -17,9 +17,9 @@ const CHANNEL_OF: Record<Format, Channel> = {
   html: "web-page",
 };
 
-/** With any gap the file was not read in full, and the verdict does not hold. */
-export async function checkPacked(
-  { kind, label, format, bytes, channel }: Packed,
+/** If `gaps` is not empty, the file was not read in full, and the verdict cannot be relied on. */
+export async function checkDocument(
+  { kind, label, format, bytes, channel }: DocumentFile,
   detector: Detector,
 ): Promise<{ result: Checked; gaps: string[] }> {
   const { parts, gaps, notes } = await extract(label.file ?? "", bytes);

@@ -14,7 +14,7 @@ function pairsOf(text: string): Set<string> {
 }
 
 /** Finds texts that say nearly the same as a known one, in nearly the same words. */
-export class Lookalikes {
+export class NearDuplicates {
   readonly #known: Set<string>[];
 
   constructor(attacks: readonly Attack[]) {
