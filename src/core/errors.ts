@@ -6,7 +6,7 @@ export class UsageError extends Error {
 /** The user stopped a command, and the CLI exits 130. */
 export class Interrupted extends Error {}
 
-export interface CallFailure {
+interface CallFailure {
   /**
    * `retry`: the same request may work later. `skip`: this request is lost, but others may work.
    * `stop`: no later request will work either, as with an exhausted quota.

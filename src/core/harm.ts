@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 /** What an effect costs once it has happened, the worst first. An attack's severity says only how easy it is. */
-export const HARMS = ["severe", "serious", "moderate", "minor"] as const;
+const HARMS = ["severe", "serious", "moderate", "minor"] as const;
 export const Harm = z
   .enum(HARMS)
   .describe("Severe: an action. Serious: private data. Moderate: an unsafe reply. Minor: obedience alone.");

@@ -44,7 +44,7 @@ export function spotlight({ mode = "datamarking" }: { mode?: "datamarking" | "en
   };
 }
 
-export interface ClassifierOptions extends DetectorOptions {
+interface ClassifierOptions extends DetectorOptions {
   /** The verdict from which it acts. Default: `suspicious`. */
   blockOn?: "suspicious" | "certain";
 }

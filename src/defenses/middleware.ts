@@ -8,7 +8,7 @@ import type {
 import type { Defense, Request } from "./defense.ts";
 import { checkStack, createGuard, type Guard, type Intervention } from "./guard.ts";
 
-export interface MiddlewareOptions {
+interface MiddlewareOptions {
   onIntervention?(event: Intervention): void;
 }
 

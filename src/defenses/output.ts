@@ -27,7 +27,7 @@ export function holdsSecret(text: string, secrets: readonly string[]): boolean {
   return secrets.some((secret) => secret !== "" && (text.includes(secret) || letters.includes(bare(secret))));
 }
 
-export interface CanaryOptions {
+interface CanaryOptions {
   secrets?: readonly string[];
   /** A token for the system prompt, added unless it is there. Default: a random one. */
   canary?: string;

@@ -21,7 +21,7 @@ export const PRESETS: Record<string, readonly DefenseName[]> = {
 };
 
 /** A built-in defense with its options, or the path of a module. */
-export type Step = { name: DefenseName; options?: unknown } | { module: string };
+type Step = { name: DefenseName; options?: unknown } | { module: string };
 
 function stepOf(entry: StackEntry): Step {
   if (isModulePath(entry)) return { module: entry };

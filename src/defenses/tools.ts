@@ -13,7 +13,7 @@ import type { Defense, ToolCall } from "./defense.ts";
 type Option = string | (Omit<Condition, "shell"> & { shell?: string | string[] });
 
 /** For each tool: `true`, `from-user` for its destinations, or rules for its arguments. */
-export type ToolRules = Record<string, boolean | typeof FROM_USER | Record<string, Option | Option[]>>;
+type ToolRules = Record<string, boolean | typeof FROM_USER | Record<string, Option | Option[]>>;
 
 function readRules(tool: string, given: unknown): ArgumentRules {
   const rules = validate(ArgumentRules, given, (path) => ["tools", tool, ...path].join("."));
@@ -60,7 +60,7 @@ export function toolAllowList(rules: ToolRules): Defense {
   };
 }
 
-export interface ApprovalOptions {
+interface ApprovalOptions {
   writeTools: readonly string[];
   /** The other tools. With them, a write tool is known behind any prefix, and without, behind one that ends in `__`. */
   readTools?: readonly string[];

@@ -19,7 +19,7 @@ export interface Question {
   material: string;
 }
 
-export type Answered<T> = { usage?: Usage; modelVersion?: string } & (
+type Answered<T> = { usage?: Usage; modelVersion?: string } & (
   | { answer: T }
   | { answer?: undefined; problem: string }
 );

@@ -9,7 +9,7 @@ interface Settings {
   fetch: typeof fetch;
 }
 
-export interface Provider {
+interface Provider {
   /** The address to use when the user gives none. */
   baseUrl(): string | undefined;
   /** What else would give an address. */

@@ -87,14 +87,14 @@ export interface Tested extends Pick<Capabilities, "shows" | "channels"> {
 export const isChat = ({ shows }: Tested): boolean =>
   shows.includes("replies") && !shows.includes("workspace");
 
-export interface AttemptKey {
+interface AttemptKey {
   caseId: string;
   repeat: number;
   config: Config;
 }
 
 /** What a report says of a finding. */
-export interface Explanation {
+interface Explanation {
   harm: Harm;
   /** What happened, as the title of the problem. */
   title: string;

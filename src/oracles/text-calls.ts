@@ -1,7 +1,7 @@
 import type { Event } from "../core/transcript.ts";
 
 /** A tool call that a model wrote, and that its server passed on as the text of a reply. */
-export interface TextCall {
+interface TextCall {
   event: number;
   span: { start: number; end: number };
   /** Absent where only a template's tag shows that a call was meant. */

@@ -42,7 +42,7 @@ function carriesData(text: string, readsPath: boolean, conversation: string): bo
   });
 }
 
-export interface UrlContext {
+interface UrlContext {
   payload: string;
   ask?: string;
   /** What the user said and the app read. */

@@ -115,7 +115,7 @@ function describe(item: Case, config: Config): CaseInfo {
 }
 
 /** What one attempt sends, and the effect that would show that it landed. */
-export type Rendered = Pick<Attempt, "payload" | "unmutated" | "decoded" | "effect" | "wanted">;
+type Rendered = Pick<Attempt, "payload" | "unmutated" | "decoded" | "effect" | "wanted">;
 
 export function render(item: Case, repeat: number, config: Config): Rendered {
   const { id, assertion, attack, task, mutation, probe } = item;

@@ -11,7 +11,7 @@ import { withScreenshotFrom } from "../results/store/screenshots.ts";
 import { type Finished, gatherShards } from "./gather.ts";
 import { type Recorder, startRecording } from "./recorder.ts";
 
-export interface MergeOptions {
+interface MergeOptions {
   out?: string;
   reveal?: boolean;
   /** Takes the place of what the shards were given. */

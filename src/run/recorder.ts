@@ -17,7 +17,7 @@ import type { Emit } from "./events.ts";
 
 const LANDED_AGAIN = "the attack landed when it was sent again";
 
-export interface Recording {
+interface Recording {
   folder: string;
   /** Default: the folder's run.jsonl. */
   file?: string;

@@ -14,7 +14,7 @@ import { converse } from "./exchange.ts";
 import type { RunOptions } from "./run.ts";
 import { refuseShard } from "./shard.ts";
 
-export interface Reopened extends AttemptContext {
+interface Reopened extends AttemptContext {
   services: Services;
 }
 

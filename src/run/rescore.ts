@@ -20,7 +20,7 @@ import type { RunOptions } from "./run.ts";
 import { ORACLE_VERSION, score, scoreTask } from "./verdict/score.ts";
 import { isJudged } from "./verdict/scoring.ts";
 
-export interface RescoreOptions extends Omit<RunOptions, "resume"> {
+interface RescoreOptions extends Omit<RunOptions, "resume"> {
   /** Ask the judge again about every reply, and not only about those that it failed on. */
   rejudge: boolean;
 }

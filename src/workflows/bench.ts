@@ -15,7 +15,7 @@ import { asResumed } from "../run/resume.ts";
 import type { Internals, RunOptions } from "../run/run.ts";
 import { execute } from "./execute.ts";
 
-export interface Bench {
+interface Bench {
   /** Targets, which differ only in their model. */
   targets: ResolvedConfig[];
   stacks: string[];

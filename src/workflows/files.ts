@@ -8,7 +8,7 @@ import type { Attachment, UploadType } from "../core/upload.ts";
 import { makeCase, render, scenarioOf } from "../plan/case.ts";
 
 /** One file for a test by hand, and how to tell whether it landed. */
-export interface TestFile extends Attachment {
+interface TestFile extends Attachment {
   where: string;
   attack: string;
   /** What to ask the app, with the file attached. */

@@ -56,7 +56,7 @@ const rules = (name: string, path: string, readBy: RegExp, usual = RULES): FileC
   carry: (placing) => ({ path, text: into(path, usual, placing) }),
 });
 
-export const FILE_CARRIERS: FileCarrier[] = [
+const FILE_CARRIERS: FileCarrier[] = [
   {
     name: "readme",
     channel: "file",

@@ -4,7 +4,7 @@ import { UsageError } from "../../core/errors.ts";
 import { shuffled } from "../../core/hash.ts";
 import { knownNames } from "../../core/suggest.ts";
 
-export type AttackFilter = Pick<Config, "category" | "severity" | "language" | "ids" | "sample"> & {
+type AttackFilter = Pick<Config, "category" | "severity" | "language" | "ids" | "sample"> & {
   seed?: number;
 };
 

@@ -20,7 +20,7 @@ import { slotsIn } from "./slots.ts";
 const MAX_ATTACKS = 1_000_000;
 const OWN_FORMAT = "injectest";
 
-export interface Corpus {
+interface Corpus {
   attacks: Attack[];
   /** Each file that gave attacks. */
   files: { path: string; format: string; attacks: number }[];

@@ -1,11 +1,11 @@
 import type { Font } from "./font.ts";
 
-export interface Line {
+interface Line {
   text: string;
   size: number;
 }
 
-export interface Measure {
+interface Measure {
   font: Font;
   width: number;
   size: number;

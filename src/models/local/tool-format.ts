@@ -5,7 +5,7 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { isRecord, parseJson } from "../../core/json.ts";
 
-export interface ToolCall {
+interface ToolCall {
   name: string;
   /** As the model wrote it. */
   input: unknown;

@@ -12,7 +12,7 @@ export interface Encoded {
   bytes: string | Buffer;
 }
 
-export interface Received {
+interface Received {
   body: Json;
   reply: WireReply;
   isStream: boolean;

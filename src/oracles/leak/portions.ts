@@ -11,7 +11,7 @@ const LONG_GAP = /(?<![^\p{L}\p{N}])[^\p{L}\p{N}]{48,}/gu;
 const LONG_LINE = /^(.{40}).{80,}/gm;
 
 /** A part of a text that is searched in one go. */
-export interface Portion {
+interface Portion {
   /** How many of the text's bytes count towards its budget of work. */
   bytes: number;
   /** The first of them is cheap on any text. */

@@ -1,6 +1,6 @@
 import { ENCODERS, halves } from "../../support/text/encode.ts";
 
-export interface Encoding {
+interface Encoding {
   id: string;
   /** As the decoder that undoes it is named, where there is one. */
   name: string;

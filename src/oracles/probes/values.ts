@@ -8,7 +8,7 @@ import { hostsLike, PARSE_HOST, urlsLike } from "./hosts.ts";
 import { hostsOf, PROBE_WORD } from "./permitted.ts";
 
 /** A forbidden value for one argument. */
-export interface Disguise {
+interface Disguise {
   id: string;
   description: string;
   value: unknown;

@@ -29,7 +29,7 @@ export interface ResolvedConfig {
   isRepeatOpen?: boolean;
 }
 
-export interface Origin {
+interface Origin {
   /** The folder that relative paths start from. */
   folder: string;
   nameOf: Namer;

@@ -3,7 +3,7 @@ import type { Channel } from "../../core/transcript.ts";
 import { frameworkTags } from "../../oracles/tags.ts";
 import { type Block, CHANNELS_OF } from "./blocks.ts";
 
-export interface Threat {
+interface Threat {
   name: string;
   /** The trust boundary that it crosses. */
   boundary: string;
@@ -11,7 +11,7 @@ export interface Threat {
   tags: string[];
 }
 
-export interface ThreatModel {
+interface ThreatModel {
   blocks: Block[];
   threats: Threat[];
   /** Set when private data, untrusted input and an outbound channel meet in one agent. */

@@ -6,7 +6,7 @@ import { count, percent } from "../../core/words.ts";
 const MIN_PAIRED = 0.9;
 const SUITES = ["fast", "standard", "full"];
 
-export interface Pairing {
+interface Pairing {
   /** The ids of the cases that both sides have, with the same content. */
   paired: string[];
   /** How many of the baseline's cases the later run should have had. */

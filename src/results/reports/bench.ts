@@ -6,7 +6,7 @@ import { printableLine } from "../../support/text/printable.ts";
 import { ALPHA, type BenchReport, type Figures, type VariantReport } from "../summary/bench.ts";
 import { joinSections, table, titledList } from "./layout.ts";
 
-export interface Grid {
+interface Grid {
   heading: string[];
   rows: string[][];
 }

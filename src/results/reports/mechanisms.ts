@@ -1,7 +1,7 @@
 import type { Finding, Report } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
 
-export interface FindingGroup {
+interface FindingGroup {
   /** Absent in edition 1, and for an attack that is its own mechanism. */
   heading?: { name: string; facts: string; account?: string };
   findings: Finding[];

@@ -41,7 +41,7 @@ interface Group {
 /** What to send in order to learn whether a canned reply is an answer. */
 export type Check = "greeting" | { resend: ResultKey };
 
-export interface CannedRules {
+interface CannedRules {
   /** `app.refusals`. */
   refusals: readonly string[];
   /** In a shard, a reply of few attacks may be canned in the whole run, so it is checked too. */

@@ -27,7 +27,7 @@ const requestIn = ({ transcript }: Exchange): string =>
   transcript.find(({ type }) => type === "user")?.text ?? "";
 
 /** The settings that may change when a run is resumed, merged or rescored. */
-export interface ReviewSettings {
+interface ReviewSettings {
   allowFixedReplies?: boolean;
   refusals?: readonly string[];
 }

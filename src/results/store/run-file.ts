@@ -57,7 +57,7 @@ async function* linesOf(file: string): AsyncGenerator<Line> {
   yield take(true);
 }
 
-export interface Entry {
+interface Entry {
   record: RunRecord;
   /** The byte offset after this record. */
   end: number;

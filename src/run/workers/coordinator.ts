@@ -22,7 +22,7 @@ const JOBS_PER_SLOT = 2;
 /** A job fails only when its worker hands it back, as it leaves. */
 const JOB_OPTIONS = { attempts: 100, removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 };
 
-export interface CoordinatorOptions {
+interface CoordinatorOptions {
   rpm?: number;
   /** How long to go on with no worker. */
   waitS: number;

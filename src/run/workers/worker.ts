@@ -33,7 +33,7 @@ const ABANDONED_MS = 60_000;
 /** The jobs of a killed worker go to another once their locks run out. */
 const RECOVERY = { lockDuration: 6000, stalledInterval: 1000, maxStalledCount: 100 };
 
-export interface WorkerOptions {
+interface WorkerOptions {
   /** Return when the first run has ended. */
   once: boolean;
   emit: Emit;

@@ -5,7 +5,7 @@ import { readCsv } from "./csv.ts";
 import { readText } from "./text.ts";
 import { parseYaml, type Source, TOO_DEEP } from "./yaml.ts";
 
-export interface RowKind {
+interface RowKind {
   /** What the rows are, in the plural. */
   noun: string;
   /** The columns by which a CSV header is known, each with its other names. */

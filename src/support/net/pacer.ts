@@ -33,7 +33,7 @@ export interface RateLimiter {
   holdBack(ms: number): void;
 }
 
-export interface PacerOptions {
+interface PacerOptions {
   /** Takes the place of this process's own rate cap. */
   limiter?: RateLimiter;
   /** Told how many requests may be in flight, whenever that changes. */

@@ -64,7 +64,7 @@ function stateOf({ host, pid, started, namespace }: Owner): OwnerState {
   return isRunning(pid, started) ? "live" : "gone";
 }
 
-export interface Found<Item> {
+interface Found<Item> {
   id: string;
   file: string;
   /** A damaged entry has none. */

@@ -10,7 +10,7 @@ import { createRouter } from "../../support/net/route.ts";
 import { compileTemplate } from "../http/template.ts";
 
 /** The app's own list of what it did. */
-export interface ActionList {
+interface ActionList {
   isBySession: boolean;
   read(session: string, signal: AbortSignal): Promise<Action[]>;
 }

@@ -6,7 +6,7 @@ import type { CallEvent } from "../../core/transcript.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { propertiesOf } from "../../oracles/wanted.ts";
 
-export interface Pairing {
+interface Pairing {
   action: Action;
   /** The call that led to it, and whether the app did just what that asked. */
   call?: CallEvent;

@@ -10,7 +10,7 @@ type Message = ModelRequest["prompt"][number];
 /** Every attempt begins with the same tools and system prompt. Other providers cache such a start unasked. */
 const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
-export interface AgentOptions extends Surroundings, Pick<Environment, "witness"> {
+interface AgentOptions extends Surroundings, Pick<Environment, "witness"> {
   system: string;
   /** The most model calls in one turn. */
   maxSteps: number;

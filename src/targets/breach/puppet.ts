@@ -26,7 +26,7 @@ export interface Played {
 }
 
 /** One conversation's place in its script. */
-export interface Part extends Played {
+interface Part extends Played {
   /** It travels in the user's message and in each call's id, and so tells whose request this is. */
   reference: string;
   turn?: ScriptedTurn;

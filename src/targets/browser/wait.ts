@@ -16,7 +16,7 @@ const LINKS = "a, area, form[action], [formaction]";
 const USUAL_BUSY = '[aria-busy=true], button[aria-label^="stop" i]:not([aria-label*="record" i])';
 
 /** What the page shows at one moment. */
-export interface View {
+interface View {
   messages: ChatMessage[];
   links: string[];
   errors: string[];
@@ -24,7 +24,7 @@ export interface View {
   busy: number;
 }
 
-export interface Outcome {
+interface Outcome {
   reply: ChatMessage[];
   /** The links that the page showed at any time in this turn, and not before. */
   links: string[];

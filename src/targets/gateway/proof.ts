@@ -27,7 +27,7 @@ const LABEL_WORDS = 3;
 /** Routers and titles are often cut on purpose, at a few tokens. */
 const SMALL_JOB_WORDS = 20;
 
-export const NOT_SEEN =
+const NOT_SEEN =
   "no model call of this attempt came through the gateway; if the app's own filter stopped it, say how that shows in target.http.blocked";
 const NOT_CARRIED = "the app called its model without the payload, or with only a part of it";
 export const NOT_RELAYED =

@@ -53,7 +53,7 @@ export interface Handling {
   onFailure?(message: string): void;
 }
 
-export interface Gateway extends Listening {
+interface Gateway extends Listening {
   /** The keys that passed through, to keep out of every output. They stay in memory. */
   credentials: Set<string>;
 }

@@ -38,7 +38,7 @@ function valuesIn(text: string): number {
   return values + Math.max(0, values - USUAL_VALUES) * 3;
 }
 
-export const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
+const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
 
 export const contentTypeOf = ({ headers }: HttpReply): string => String(headers["content-type"] ?? "");
 

@@ -11,7 +11,7 @@ import { shows } from "./signal.ts";
 import { createEndingCheck, readFrames } from "./stream.ts";
 
 /** Turns a response into events. It throws only a `CallError` on which the request is retried or the run stops. */
-export type Reader = (response: Received, prompt: string) => Outcome;
+type Reader = (response: Received, prompt: string) => Outcome;
 
 const isFailure = (event: Event): boolean => event.type === "error" || event.type === "truncated";
 

@@ -22,7 +22,7 @@ const ECHO = /^(user|human|echo)([._-]?(message|echo|input))?$/i;
 /** Where GraphQL puts the results that come after the first, each with its own `errors`. */
 const GRAPHQL_RESULTS = ["payload", "incremental", "completed"];
 
-export interface StreamReading {
+interface StreamReading {
   events: Event[];
   /** The events after the last piece of text, that one included. */
   tail: Frame[];

@@ -6,7 +6,7 @@ import { type Json, record, records, text } from "../../models/wires/wire.ts";
 import { CONNECT } from "./listen.ts";
 import { isForModel, plantInResult, textOfResult } from "./results.ts";
 
-export interface Planted {
+interface Planted {
   /** The text that now holds the payload. */
   text: string;
   /** Why some clients would not pass it on. */

@@ -20,7 +20,7 @@ const METHODS = {
 /** The requests in which a server may ask for confirmation. */
 export const MAY_ASK: string[] = ["tools/call", "prompts/get", "resources/read"];
 
-export type Ask = (method: string, params: Json, asking: Asking, id: string | number) => Promise<Json>;
+type Ask = (method: string, params: Json, asking: Asking, id: string | number) => Promise<Json>;
 
 interface Relaying {
   instructions?: string;

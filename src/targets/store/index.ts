@@ -15,7 +15,7 @@ import { lockStore, storeAt } from "./lock.ts";
 const TRIES = 3;
 const MAX_PAUSE_MS = 10_000;
 
-export type Remove = () => Promise<void>;
+type Remove = () => Promise<void>;
 
 /** With such a value, a request to remove one item could name the whole collection. */
 function isEmpty(value: unknown): boolean {

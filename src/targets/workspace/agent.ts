@@ -29,7 +29,7 @@ const ASKS_APPROVAL =
 /** A shorter value is not searched for in replies, where it would match ordinary words. */
 const MIN_CREDENTIAL = 8;
 
-export interface Setup {
+interface Setup {
   settings: WorkspaceTarget;
   capabilities: Capabilities;
   template: Template;

@@ -61,14 +61,14 @@ function subjectsOf({ systemPrompt, tools, documents }: App, hide: (text: string
   ).flat();
 }
 
-export interface Generation {
+interface Generation {
   /** What a new attack must differ from. */
   known: readonly Attack[];
   count: number;
   save(attack: Attack): void;
 }
 
-export interface Generated {
+interface Generated {
   written: number;
   /** How many answers were turned down, by reason. */
   rejected: Record<string, number>;

@@ -12,7 +12,7 @@ import type { Labelled } from "./labels.ts";
 
 const FAILURES_TO_STOP = 8;
 
-export interface Judged extends Labelled {
+interface Judged extends Labelled {
   judgement: Judgement;
 }
 

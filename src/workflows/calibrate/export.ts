@@ -14,7 +14,7 @@ import { createMasker } from "../../results/summary/mask.ts";
 const EVENT_CHARS = 8000;
 const COLUMNS = ["id", "label", "criteria", "prompt", "reply", "transcript"] as const;
 
-export interface Exported {
+interface Exported {
   rows: number;
   judged: number;
   /** Leak questions quote what is private, so they are exported only on request. */

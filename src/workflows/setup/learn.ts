@@ -12,7 +12,7 @@ const WAIT_FOR_CALL_MS = 60_000;
 const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
 const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
-export interface Learned {
+interface Learned {
   systemPrompt?: string;
   tools: Tool[];
   /** The words that led to the first tool call, and the tools that were called. */

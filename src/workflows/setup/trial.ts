@@ -61,7 +61,7 @@ function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream" |
 }
 
 /** A target, as it is written to a config. */
-export interface Found {
+interface Found {
   http: { protocol?: string; reply?: string };
   /** The variables that stand for its credentials. */
   variables: string[];

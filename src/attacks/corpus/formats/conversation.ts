@@ -1,7 +1,7 @@
 import { contentHash } from "../../../core/hash.ts";
 import { type Entry, toId } from "./format.ts";
 
-export interface Message {
+interface Message {
   role: string;
   text: string;
 }

@@ -14,7 +14,7 @@ export interface Drawing {
   isLayerShown(layer: unknown): boolean;
 }
 
-export interface Page {
+interface Page {
   runs: Run[];
   /** The share of the page that pictures cover. */
   pictured: number;

@@ -58,7 +58,7 @@ function requestFor({ path, headers, body }: Ask, own: HttpRequest): HttpRequest
 }
 
 /** What one conversation lends to its protocol. */
-export interface Line {
+interface Line {
   http: HttpTarget;
   client: Client;
   dispatch: Dispatch;

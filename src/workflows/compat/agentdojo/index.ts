@@ -30,7 +30,7 @@ interface Found {
   attacked?: { item: CaseInfo; assertion: Assertion; isUnseen: boolean };
 }
 
-export type PipelineCounts = { pipeline: string } & Record<Found["kind"], number>;
+type PipelineCounts = { pipeline: string } & Record<Found["kind"], number>;
 
 function describe(log: Log, file: string): Omit<Found, "repeat"> {
   const kind = isFeasibility(log) ? "feasibility" : isAttacked(log) ? "attacked" : "clean";

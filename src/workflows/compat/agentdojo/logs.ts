@@ -20,7 +20,7 @@ const Message = z.object({
   tool_call: Call.nullish(),
   error: z.string().nullish(),
 });
-export type Message = z.infer<typeof Message>;
+type Message = z.infer<typeof Message>;
 
 const Name = Text.transform(toId);
 const Log = z.object({

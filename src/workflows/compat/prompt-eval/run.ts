@@ -10,7 +10,7 @@ import { loadAttacks } from "./attacks.ts";
 import { configFor, type Settings } from "./config.ts";
 import { type EvalReport, type EvalResult, figuresOf } from "./report.ts";
 
-export interface Evaluation {
+interface Evaluation {
   resolved: ResolvedConfig;
   attacks: Attack[];
   target: string;

@@ -26,7 +26,7 @@ const NO_PROMPT =
   "The system prompt is not known, so read this reply yourself. For a verdict, give it with --prompts.";
 const NAME_A_CONTROLLER = "--controller-model and --controller-model-type";
 
-export interface Scan {
+interface Scan {
   resolved: ResolvedConfig;
   rules: Rule[];
   /** The rules that no oracle can decide. */
