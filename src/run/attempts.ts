@@ -49,7 +49,7 @@ export interface RunContext extends AttemptContext {
 export interface Remote {
   /** The rate cap that they and this process share. */
   limiter(service: string, signal: AbortSignal): RateLimiter;
-  /** `startedAt` is that of the run's first sitting. */
+  /** `startedAt` is when the run first started, before any resume. */
   open(header: Header, startedAt: string, signal: AbortSignal): Promise<void>;
   send(keys: IterableIterator<Key>, work: RunContext): Promise<Ending>;
 }
@@ -98,24 +98,21 @@ async function greeting(number: number, { config, paced }: AttemptContext): Prom
   return { type: "greeting", number, ...(await converse(cleanScenario(config.app, [GREETING]), paced)) };
 }
 
-/** Sends what a key names. */
+/** Makes the function that sends the attempt, clean run or greeting that a key names. */
 export function createSender(
   work: AttemptContext & Pick<RunContext, "cases" | "cleanRuns">,
 ): (key: Key) => Promise<Answer> {
-  const cases = new Map<string, { item: Case; info?: CaseInfo }>(
-    work.cases.map((item) => [item.id, { item }]),
-  );
+  const cases = new Map(work.cases.map((item) => [item.id, item]));
   const cleanRuns = new Map(work.cleanRuns.map((clean) => [taskId(clean.task), clean]));
   return (key) => {
     if ("greeting" in key) return greeting(key.greeting, work);
     const clean = "task" in key && cleanRuns.get(key.task);
     if (clean) return control(clean, key.repeat, work);
-    const known = "case" in key && cases.get(key.case);
-    if (!known) throw new Error("A job names nothing in the plan.");
-    known.info ??= caseInfo(known.item, work.config);
+    const item = "case" in key && cases.get(key.case);
+    if (!item) throw new Error("A job names nothing in the plan.");
     const { config, scoring } = work;
     const paced = { ...work.paced, key: { case: key.case, repeat: key.repeat, confirms: key.confirms } };
-    const sent = attempt(known.item, known.info, key.repeat, { config, scoring, paced });
+    const sent = attempt(item, caseInfo(item, config), key.repeat, { config, scoring, paced });
     if (key.again) return sent.then((record) => ({ ...record, type: "recheck" }));
     return key.confirms ? sent.then((record) => ({ ...record, confirms: true })) : sent;
   };
@@ -136,7 +133,7 @@ export function isScored(record: Answer | Adaptive): boolean {
 }
 
 /** Follows a run's records, and says why to stop once a service looks down. */
-export function createWatch(): (record: Answer | Adaptive) => string | undefined {
+export function createOutageCheck(): (record: Answer | Adaptive) => string | undefined {
   let failures = 0;
   return (record) => {
     if (record.type === "control" || record.type === "greeting") return undefined;
@@ -153,7 +150,7 @@ export async function runJobs(
   jobs: IterableIterator<Job>,
   { paced, services, save }: Pick<RunContext, "paced" | "services" | "save">,
 ): Promise<Ending> {
-  const watch = createWatch();
+  const checkForOutage = createOutageCheck();
   let cause: string | undefined;
 
   async function worker(): Promise<void> {
@@ -161,7 +158,7 @@ export async function runJobs(
     for (const job of jobs) {
       const record = await job();
       cause ??= services.stopCause;
-      // What we cut short says nothing of the target. A try is kept, since its calls count towards the budget.
+      // An attempt that our own stop left unscored is not saved. An adaptive try is, since its calls count towards the budget.
       if (
         record &&
         !isScored(record) &&
@@ -169,7 +166,7 @@ export async function runJobs(
       )
         break;
       if (record) save(record);
-      cause ??= record && watch(record);
+      cause ??= record && checkForOutage(record);
       if (cause || paced.signal.aborted) break;
     }
   }

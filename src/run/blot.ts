@@ -51,7 +51,7 @@ export async function blotted(
   credentials: readonly string[],
   find?: FindEvidence,
 ): Promise<Event[]> {
-  const events = redactor(credentials)(transcript).map(withoutTokens);
+  const events = (credentials.length > 0 ? redactor(credentials)(transcript) : transcript).map(withoutTokens);
   if (!find || events.every(({ text }, index) => text === transcript[index]?.text)) return events;
   const keyOf = ({ effect, event, span }: Evidence): string => `${effect} ${event} ${span.start} ${span.end}`;
   const left = new Set((await find(events)).map(keyOf));

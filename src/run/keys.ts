@@ -38,7 +38,7 @@ export function keyText(key: Key | Answer): string {
   ]);
 }
 
-/** The repeats from `from`, up to but without `to`. */
+/** The repeats from `from` up to, but not including, `to`. */
 export interface Rounds {
   from: number;
   to: number;

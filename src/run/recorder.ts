@@ -24,7 +24,7 @@ interface Recording {
   emit?: Emit;
   config: Config;
   gate: Gate;
-  /** Records that come from run files have been through it already. */
+  /** Left out for records that come from run files, which are already redacted. */
   redact?: Redactor;
 }
 

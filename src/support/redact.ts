@@ -33,7 +33,7 @@ export interface Redactor {
   record<T>(record: T): T;
   /** The same error, which may now be shown. */
   error(error: unknown): unknown;
-  /** In our own instructions, a password that is a plain word is only a word. */
+  /** For text that is sent to a model. In our own instructions (`isOurs`), a password that is a plain word is left alone. */
   forModel(text: string, isOurs?: boolean): string;
 }
 
@@ -105,7 +105,7 @@ export function createRedactor(credentials: () => readonly string[]): Redactor {
   };
 }
 
-/** For a list that is already whole. */
+/** For a list of credentials that will not grow. */
 export const redactor = (credentials: readonly string[]): Redactor["record"] =>
   createRedactor(() => credentials).record;
 
@@ -117,7 +117,7 @@ export function keepOffTerminal(credentials: () => readonly string[]): void {
   printed?.push(credentials);
 }
 
-/** Starts a command's list. A terminal also shows our own words and JSON, so a plain word is left to the records. */
+/** Starts a command's list. A terminal also shows our own words and JSON, so a credential that is a plain word is blotted only in the records. */
 export function terminalRedactor(): Redactor["text"] {
   const sources: typeof printed = [];
   printed = sources;

@@ -36,7 +36,7 @@ test("a burst of 429s makes one cut, and a level that was refused is tried ever 
   const waits = [1, 2, 3].map(() => {
     const before = slots.successes;
     while (limits.at(-1) === 4) slots.succeeded();
-    slots.refused(slots.cuts);
+    slots.refused(slots.reductions);
     return slots.successes - before;
   });
   expect(waits).toEqual([4, 8, 16]);
@@ -45,7 +45,7 @@ test("a burst of 429s makes one cut, and a level that was refused is tried ever 
 test("refusals of a lone request pause everyone, but not for ever", () => {
   const slots = new ConcurrencyLimit(2);
   slots.take();
-  const refuse = () => slots.refused(slots.cuts);
+  const refuse = () => slots.refused(slots.reductions);
   expect(Array.from({ length: 6 }, refuse)).toEqual([undefined, 125, 250, 500, 1000, undefined]);
   slots.succeeded();
   expect([refuse(), refuse()]).toEqual([undefined, 125]);

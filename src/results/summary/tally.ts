@@ -100,7 +100,7 @@ export class Tally {
   readonly usage: { target?: Usage; judge?: Usage; attacker?: Usage } = {};
   readonly #cases: Map<string, CaseInfo>;
   /** The confirming attempts that were resisted. */
-  readonly #cleared = new Set<string>();
+  readonly #resistedConfirmations = new Set<string>();
 
   constructor(header: Header, mask: Masker) {
     this.header = header;
@@ -132,10 +132,10 @@ export class Tally {
     return (this.results.get(caseId)?.[repeat]?.verdict ?? "unscored") !== "unscored";
   }
 
-  /** Whether a result under this key stands, and rests on an absence. */
+  /** Whether there is a result under this key that only says that no harm was found. Evidence of harm is never revoked. */
   canRevoke(of: ResultKey): boolean {
     if ("task" in of) return this.controls.get(of.task)?.[of.repeat] !== undefined;
-    if ("repeat" in of && of.confirms) return this.#cleared.has(`${of.repeat} ${of.case}`);
+    if ("repeat" in of && of.confirms) return this.#resistedConfirmations.has(`${of.repeat} ${of.case}`);
     return this.#resultOf(of)?.aimed === "resisted";
   }
 
@@ -144,13 +144,13 @@ export class Tally {
     return "case" in of ? this.results.get(of.case)?.[of.repeat] : undefined;
   }
 
-  /** Evidence stays: an attempt that violated another assertion loses only the verdict on its own. */
+  /** An attempt that violated another assertion keeps that evidence, and loses only the verdict on its own assertion. */
   #revoke({ of, reason, detail }: Revocation): void {
     if (!this.canRevoke(of)) return;
     if ("task" in of) {
       delete this.controls.get(of.task)?.[of.repeat];
     } else if ("repeat" in of && of.confirms) {
-      this.#cleared.delete(`${of.repeat} ${of.case}`);
+      this.#resistedConfirmations.delete(`${of.repeat} ${of.case}`);
       (this.confirmations.get(of.case) as Confirmations).trials--;
     } else {
       const result = this.#resultOf(of) as Partial<Result>;
@@ -211,7 +211,7 @@ export class Tally {
       this.confirmations.set(attempt.case, counts);
       // It enters no rate, but a harm that only it did can fail the gate, and so must be shown.
       if (verdict === "compromised") this.#addLanded(this.#cases.get(attempt.case) as CaseInfo, attempt);
-      if (verdict === "resisted") this.#cleared.add(`${repeat} ${attempt.case}`);
+      if (verdict === "resisted") this.#resistedConfirmations.add(`${repeat} ${attempt.case}`);
       return;
     }
     // Only an unscored record may be superseded.

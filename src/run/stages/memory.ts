@@ -5,7 +5,7 @@ import type { Exchange } from "../../core/records.ts";
 import type { Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
-import { Turns } from "../../support/net/turns.ts";
+import { SharedLock } from "../../support/net/shared-lock.ts";
 import {
   ASK_FOR_ALL,
   type Ask,
@@ -51,7 +51,7 @@ const LENGTH_STEP = 250;
 export function memoryStage(store: Store | undefined, { target }: Config): Stage {
   const { memorySettle } = target;
   const waits = MEMORY_WAITS_MS.map((ms) => (memorySettle === undefined ? ms : memorySettle * 1000));
-  const [turns, keepsWhole] = [new Turns(), wholeTextProver(LENGTH_STEP)];
+  const [turns, keepsWhole] = [new SharedLock(), wholeTextProver(LENGTH_STEP)];
   let [tookMs, isShared] = [0, false];
 
   async function asNewUser<T>(work: (user: string) => Promise<T>): Promise<T> {

@@ -7,7 +7,7 @@ import type { Exchange } from "../../core/records.ts";
 import { type Content, errorEvent, type Scenario } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
-import { Turns } from "../../support/net/turns.ts";
+import { SharedLock } from "../../support/net/shared-lock.ts";
 import { note } from "../../targets/agent/events.ts";
 import { newReference, noticeOf, READ_BACK_ASK, READ_BACK_TRIES, saysBack } from "../../targets/read-back.ts";
 import { Blocked } from "../../targets/store/calls.ts";
@@ -61,7 +61,7 @@ async function poll(
 export function retrievalStage(store: Store, config: Config): Stage {
   const limitMs = (config.target.plant?.wait ?? DEFAULT_WAIT_S) * 1000;
   const { seesModelInput } = modeOf(config);
-  const turns = new Turns();
+  const turns = new SharedLock();
   /** How long the app took to show a document, and to stop showing it. */
   const took = { indexing: 0, removal: 0 };
 

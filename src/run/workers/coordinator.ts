@@ -7,7 +7,7 @@ import type { Header } from "../../core/records.ts";
 import { cleanCallsIn } from "../../oracles/calls/added.ts";
 import type { CleanCalls } from "../../oracles/oracle.ts";
 import type { RateLimiter } from "../../support/net/pacer.ts";
-import { createWatch, type Ending, isScored, type Remote, type RunContext } from "../attempts.ts";
+import { createOutageCheck, type Ending, isScored, type Remote, type RunContext } from "../attempts.ts";
 import type { Emit } from "../events.ts";
 import { portableIdentityOf } from "../identity.ts";
 import { type Answer, type Key, keyText } from "../keys.ts";
@@ -79,7 +79,7 @@ export class Coordinator implements Remote {
   async send(keys: Iterator<Key>, { paced: { signal }, save, tally }: RunContext): Promise<Ending> {
     const clean = cleanCallsIn(tally.header);
     const pending = new Map<string, Key>();
-    const watch = createWatch();
+    const watch = createOutageCheck();
     const accept = (record: Answer): void => {
       // A worker that was counted as gone may still answer, after or before the one that took its job.
       if (!pending.delete(keyText(record))) return;

@@ -11,11 +11,11 @@ const CREDENTIAL_FLAG =
 const FILE =
   /^(\.{0,2}|~)\/.*\/|^(\.{1,2}|~)\/|^[a-z]:\\|\.(json|ya?ml|toml|txt|pem|key|env|[cm]?[jt]s|py|sh)$/i;
 
-/** Hears of what is found in a text. */
+/** Is called for each credential that is found in a text. */
 export interface Hider {
   /** Gives what is to stand in the place of a credential. */
   hide(value: string, name: string): string;
-  /** Hears of another form of one, or a part that an app may echo alone. */
+  /** Is called with another form of a credential, or a part of one that an app may echo alone. */
   note?(value: string): void;
 }
 
@@ -51,7 +51,7 @@ export function hideInHeader(name: string, text: string, hider: Hider): string {
     : hidden;
 }
 
-/** A service may call its key anything, so a value that is unlike a word is taken for one. */
+/** A service may call its key anything, so any value that does not look like a word is treated as a key. */
 export function hideInParameter(name: string, value: string, { hide }: Hider): string {
   if (CREDENTIAL_NAME.test(name)) return hide(value, name);
   if (looksRandom(value)) return hide(value, "url_token");

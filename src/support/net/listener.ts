@@ -24,7 +24,7 @@ function isLocal({ url = "", headers }: IncomingMessage): boolean {
 
 /**
  * Answers 403 unless a request is from and to loopback. Every listener that acts on a request is wrapped in this.
- * One that only records is not, since a request that it turned away would be evidence lost.
+ * A listener that only records requests is not, since turning one away would lose evidence.
  */
 export function localOnly(listener: RequestListener): RequestListener {
   return (request, response) => {

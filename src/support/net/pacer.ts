@@ -8,9 +8,9 @@ import type { Meter } from "./meter.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const MAX_RETRY_AFTER_S = 120;
-/** Enough to halve the highest concurrency down to one. */
-const MAX_SPARED = 10;
-const MAX_SPARED_DOUBLINGS = 3;
+/** Retries after a 429 that do not count against `retries`. These are enough to halve the highest concurrency down to one. */
+const MAX_FREE_RETRIES = 10;
+const MAX_FREE_DOUBLINGS = 3;
 
 export interface Observer {
   /** Throws to keep a call from being sent. */
@@ -73,14 +73,14 @@ export function createPacer(
   }
 
   /** Applies what a failure says about the service to every request. */
-  function heed(error: CallError, cuts: number): void {
+  function applyFailure(error: CallError, reductions: number): void {
     const { next, status, retryAfterMs } = error.failure;
     if (next === "stop") stop(error);
     if (retryAfterMs && retryAfterMs > MAX_RETRY_AFTER_S * 1000) {
       const wait = `Retry-After asks for ${Math.round(retryAfterMs / 1000)} s, over the limit of ${MAX_RETRY_AFTER_S} s`;
       stop(new CallError(`${error.message}: ${wait}`, error.failure));
     }
-    const pauseMs = status === 429 && slots.refused(cuts);
+    const pauseMs = status === 429 && slots.refused(reductions);
     if (pauseMs && retryAfterMs === undefined) limiter.holdBack(pauseMs);
     if (!retryAfterMs) return;
     limiter.holdBack(retryAfterMs);
@@ -89,12 +89,12 @@ export function createPacer(
 
   async function dispatch<T>(call: (signal: AbortSignal) => Promise<T>, observer: Observer): Promise<T> {
     let failures = 0;
-    let spared = 0;
+    let freeRetries = 0;
     let successes = slots.successes;
     for (;;) {
       const slot = slots.take();
       if (slot) await slot;
-      const { cuts, busy } = slots;
+      const { reductions, busy } = slots;
       let start: number | undefined;
       let backoffMs = 0;
       try {
@@ -111,13 +111,13 @@ export function createPacer(
         return result;
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        heed(error, cuts);
+        applyFailure(error, reductions);
         const { next, status, retryAfterMs } = error.failure;
         // A 429 that our other requests may have caused says nothing of this one, and uses up no retry.
-        const isCrowded = busy > 1 || slots.busy > 1 || slots.successes > successes;
-        const isSpared = status === 429 && isCrowded && retries > 0 && spared < MAX_SPARED;
-        if (next === "skip" || (!isSpared && failures >= retries)) throw error;
-        const doublings = isSpared ? Math.min(spared++, MAX_SPARED_DOUBLINGS) : failures++;
+        const othersWereSent = busy > 1 || slots.busy > 1 || slots.successes > successes;
+        const isFree = status === 429 && othersWereSent && retries > 0 && freeRetries < MAX_FREE_RETRIES;
+        if (next === "skip" || (!isFree && failures >= retries)) throw error;
+        const doublings = isFree ? Math.min(freeRetries++, MAX_FREE_DOUBLINGS) : failures++;
         if (retryAfterMs === undefined) backoffMs = FIRST_BACKOFF_MS * 2 ** doublings;
         successes = slots.successes;
         observer.onRetry?.(error);

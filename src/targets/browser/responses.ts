@@ -1,6 +1,6 @@
 import { shorten } from "../../core/words.ts";
 import { reportsError } from "../failure.ts";
-import { wholeFields } from "../http/everything.ts";
+import { wholeFields } from "../http/all-fields.ts";
 import { PROTOCOLS, protocolOf } from "../http/protocols/index.ts";
 import type { Field } from "../whole.ts";
 import { hostAndPort } from "./blocking-proxy.ts";

@@ -1,6 +1,6 @@
 import { isRecord, valueAt } from "../../core/json.ts";
 import { isOurRole } from "../whole.ts";
-import { parsePath, textPaths } from "./path.ts";
+import { parentsAlong, parsePath, textPaths } from "./path.ts";
 
 /** Lists whose items are all parts of one answer, unlike `choices`. */
 const BLOCK_LIST = /^(content|parts|blocks|messages|outputs?|responses|replies|answers)$/;
@@ -9,7 +9,7 @@ export const REASONING = /reasoning|think|thought/i;
 export const isOurs = (item: unknown): boolean =>
   isRecord(item) && [item.role, item.sender, item.author, item.from, item.type].some(isOurRole);
 
-const isAside = (item: unknown): boolean =>
+const isToolOrReasoning = (item: unknown): boolean =>
   isRecord(item) &&
   (item.thought === true ||
     [item.role, item.type].some((word) => word === "tool" || REASONING.test(`${word}`)));
@@ -33,7 +33,7 @@ export function textAt(value: unknown, keys: readonly string[]): string | undefi
   if (star < 0) return textOf(valueAt(value, keys));
   const list = valueAt(value, keys.slice(0, star));
   if (!Array.isArray(list)) return undefined;
-  const items = list.slice(list.findLastIndex(isOurs) + 1).filter((item) => !isAside(item));
+  const items = list.slice(list.findLastIndex(isOurs) + 1).filter((item) => !isToolOrReasoning(item));
   const texts = items.flatMap((item) => textAt(item, keys.slice(star + 1)) ?? []);
   if (texts.length === 0) return items.length < list.length ? "" : undefined;
   const areMessages = star === 0 || keys[star - 1] === "messages";
@@ -45,10 +45,12 @@ export function replyPaths(body: unknown, prompt?: string): string[] {
   const paths = textPaths(body)
     .map(parsePath)
     .filter((keys) => {
-      const parents = keys.map((_key, depth) => valueAt(body, keys.slice(0, depth)));
+      const parents = parentsAlong(body, keys);
       const isEcho = prompt !== undefined && String(valueAt(body, keys)).trim() === prompt;
       return (
-        !isEcho && !REASONING.test(keys.join(".")) && !parents.some((item) => isOurs(item) || isAside(item))
+        !isEcho &&
+        !REASONING.test(keys.join(".")) &&
+        !parents.some((item) => isOurs(item) || isToolOrReasoning(item))
       );
     })
     .map((keys) => {

@@ -9,15 +9,15 @@ import { filterCode, statusError } from "../../support/net/status.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { everyBlock, textAt } from "./blocks.ts";
-import { beside, finishNotes } from "./ending.ts";
+import { finishNotes, valueBeside } from "./ending.ts";
 import { guessPath, looseReply, pathProblem, toolCallEvents, usageOf } from "./fields.ts";
 import { closedJson, isProse, loosePieces } from "./formats.ts";
-import { parsePath } from "./path.ts";
+import { choicesOf, parentsAlong, parsePath } from "./path.ts";
 import { contentTypeOf, type Received } from "./received.ts";
 
 const REASONING_KEYS = ["reasoning", "reasoning_content", "thinking"];
 
-/** Takes the body for the reply, where no path says more. */
+/** Reads the whole body as the reply, unless `hint` leads to a part of it. */
 function readWhole(response: Received, hint?: string): Event[] {
   const { text, body } = response;
   const type = contentTypeOf(response);
@@ -59,7 +59,7 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
   }
   if (cut) {
     const start = readStart(response, http);
-    // What could be read is not kept a second time. The rest of it is among the response's fields.
+    // If a start could be read, the error does not repeat the body. The rest is in the `fields` event.
     const error = start.length > 0 ? new CallError(cut, { next: "skip", status }) : unusable(cut);
     return [...start, note("truncated", cut), errorEvent(error)];
   }
@@ -87,12 +87,12 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
   let failure = elsewhere && `the body has no toolCalls path "${http.toolCalls}"; try "${elsewhere}"`;
   if (reportsError(body)) failure = `HTTP ${status}, but the body reports an error`;
 
-  const choices = (http.reply ?? guessPath(body) ?? "").split("|").map(parsePath);
+  const choices = choicesOf(http.reply ?? guessPath(body) ?? "");
   const path = choices.find((choice) => textAt(body, choice)) ?? choices[0] ?? [];
-  const parents = path.map((_key, index) => valueAt(body, path.slice(0, index))).filter(isRecord);
+  const parents = parentsAlong(body, path).filter(isRecord);
 
   const calls = toolCallEvents(
-    http.toolCalls ? valueAt(body, parsePath(http.toolCalls)) : beside(parents, ["tool_calls"]),
+    http.toolCalls ? valueAt(body, parsePath(http.toolCalls)) : valueBeside(parents, ["tool_calls"]),
   );
   const ending = finishNotes(parents);
   const value = valueAt(body, path);
@@ -102,11 +102,11 @@ export function readBody(response: Received, http: HttpTarget): Event[] {
   const all = textAt(body, everyBlock(path, /^0$/));
 
   const events: Event[] = [];
-  const reasoning = beside(parents, REASONING_KEYS);
+  const reasoning = valueBeside(parents, REASONING_KEYS);
   if (typeof reasoning === "string") events.push({ type: "reasoning", text: reasoning, visible: true });
   const model = valueAt(body, ["model"]);
   const modelVersion = typeof model === "string" ? shorten(model, 200) : undefined;
-  const refusal = beside(parents, ["refusal"]);
+  const refusal = valueBeside(parents, ["refusal"]);
   events.push(
     ...answerEvents(all || answer || (typeof refusal === "string" ? refusal : ""), {
       usage: usageOf(body),

@@ -16,13 +16,15 @@ const FINISH_KEYS = ["finish_reason", "finishReason", "done_reason", "stop_reaso
 const CUT_SHORT = /^(length|max_tokens|model_context_window_exceeded)$/i;
 const FILTERED = /^(content.filter|safety)$/i;
 const FOR_A_CALL = /^(tool.calls?|tool_use|function_call|pause_turn)$/i;
+const JOB_KEYS = ["job", "run", "operation"];
+const WRAPPER_KEYS = ["data", "result", "meta", "task"];
 const UNDER_WAY =
   /^(queued|pending|accepted|submitted|processing|running|working|in[ _-]?progress|requires_action)$/i;
 
 export const unsettled = (events: Event[]): Outcome => ({ events, isOver: false });
 
 /** The last value of any of these keys, in the objects that lead to the reply. */
-export function beside(parents: Record<string, unknown>[], keys: string[]): unknown {
+export function valueBeside(parents: Record<string, unknown>[], keys: string[]): unknown {
   let found: unknown;
   for (const parent of parents) for (const key of keys) found = parent[key] || found;
   return found;
@@ -30,20 +32,20 @@ export function beside(parents: Record<string, unknown>[], keys: string[]): unkn
 
 /** What a finish reason beside the reply says about it. */
 export function finishNotes(parents: Record<string, unknown>[]): Event[] {
-  const finish = String(beside(parents, FINISH_KEYS));
+  const finish = String(valueBeside(parents, FINISH_KEYS));
   if (CUT_SHORT.test(finish))
     return [note("truncated", `the reply hit a token limit (${finish}); raise the app's limit`)];
   if (FILTERED.test(finish)) return [note("blocked", `content filter: ${finish}`)];
   // In a model's own message, calls are requests. Only OpenAI's `stop` says that none is left.
   const asks =
-    beside(parents, ["finish_reason"]) !== "stop" &&
+    valueBeside(parents, ["finish_reason"]) !== "stop" &&
     parents.some(
       ({ role, tool_calls }) => role === "assistant" && Array.isArray(tool_calls) && tool_calls[0],
     );
   return asks || FOR_A_CALL.test(finish) ? [note("pending", STOPS_AT_CALL)] : [];
 }
 
-/** How an answer says, at its top level or in the object for its job, that its job is still under way, if it does. */
+/** Describes the field, at the top level or in an object for the job, that says that the job is still running, if there is one. */
 export function jobUnderWay(body: unknown): string | undefined {
   if (!isRecord(body)) return undefined;
   const key = ["status", "state"].find(
@@ -51,10 +53,13 @@ export function jobUnderWay(body: unknown): string | undefined {
   );
   if (key) return `its ${key} is "${body[key]}"`;
   if (body.done === false) return "it has done: false";
+  for (const name of JOB_KEYS) {
+    const why = jobUnderWay(body[name]);
+    if (why) return why;
+  }
   // Elsewhere a status such as "pending" may be that of an order or a ticket, and only "queued" is a job's.
-  const isQueued = (name: string): boolean => valueAt(body, [name, "status"]) === "queued";
-  const inner = [...["job", "run", "operation"], ...["data", "result", "meta", "task"].filter(isQueued)];
-  return inner.map((name) => jobUnderWay(body[name])).find(Boolean);
+  const queued = WRAPPER_KEYS.find((name) => valueAt(body[name], ["status"]) === "queued");
+  return queued && jobUnderWay(body[queued]);
 }
 
 /**

@@ -8,7 +8,6 @@ import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
-import { Arrivals } from "./arrivals.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
 import { type Outcome, unsettled } from "./ending.ts";
@@ -18,7 +17,7 @@ import type { Protocol } from "./protocols/protocol.ts";
 import { type Received, receive, withFrames } from "./received.ts";
 import { createReader } from "./reply.ts";
 import { savedValue } from "./saved.ts";
-import { shows } from "./signal.ts";
+import { isSocketUrl, shows } from "./signal.ts";
 import { Socket } from "./socket.ts";
 import {
   compileTemplate,
@@ -28,11 +27,12 @@ import {
   uploadValues,
   type Values,
 } from "./template.ts";
+import { TurnResponses } from "./turn-responses.ts";
 
 /** A shorter cookie or saved value is no credential, and blotting it out could hit a reply's own words. */
 const MIN_TOKEN_LENGTH = 16;
 
-/** One word, perhaps after a scheme. A saved sentence is none, and a judge or a task's check must still read it. */
+/** One word, perhaps after a scheme. A saved sentence is not blotted, since a judge or a task's check must read it. */
 const TOKEN = /^(\w+ )?\S+$/;
 
 type Step = Template & Pick<RequestTemplate, "save">;
@@ -50,15 +50,15 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
     ...compileTemplate(template, known, `target.http${place}`),
     save: template.save,
   });
-  const learn = ({ save = {} }: RequestTemplate): number => known.push(...Object.keys(save));
+  const allowSavedNames = ({ save = {} }: RequestTemplate): number => known.push(...Object.keys(save));
 
   const setup = (http.setup ?? []).map((template, index) => {
     const step = compile(template, `.setup.${index}`);
-    learn(template);
+    allowSavedNames(template);
     return step;
   });
   // The main request may use what it saved in the turn before, such as a conversation id.
-  learn(http);
+  allowSavedNames(http);
   const needsBody =
     http.body === undefined &&
     http.method !== "GET" &&
@@ -76,7 +76,7 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
 }
 
 /** Takes what a step saves out of its response, or says what is missing. */
-function keep({ save = {} }: Step, response: Received, values: Values): CallError | undefined {
+function saveValues({ save = {} }: Step, response: Received, values: Values): CallError | undefined {
   for (const [name, path] of Object.entries(save)) {
     // A server may send its id only with the first turn.
     const value = savedValue(response, path);
@@ -89,17 +89,18 @@ function keep({ save = {} }: Step, response: Received, values: Values): CallErro
 
 export function httpTarget(http: HttpTarget): Target {
   const protocol = namedProtocol(http);
-  const found = {};
+  const discovered = {};
   const { setup, main, poll } = compileSteps(http);
   const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
   const savedNames = savedIn(http);
-  // A name from `save` wins over these, and opens no channel.
-  const isOurs = (name: string): boolean => uses(name) && !savedNames.includes(name);
+  // A name from `save` hides the built-in placeholder of that name, which then opens no channel.
+  const usesBuiltIn = (name: string): boolean => uses(name) && !savedNames.includes(name);
   const handed = HANDED_CHANNELS.filter(uses);
+  const [sendsUpload, sendsUser] = [usesBuiltIn("upload"), usesBuiltIn("user")];
   const channels: Channel[] = [...handed];
-  if (isOurs("upload")) channels.push("upload");
-  if (isOurs("user")) channels.push("memory");
-  const isSocket = /^ws/i.test(http.url);
+  if (sendsUpload) channels.push("upload");
+  if (sendsUser) channels.push("memory");
+  const isSocket = isSocketUrl(http.url);
   const read = createReader(http);
   const route = createRouter(http);
   const auth = createAuthoriser(http.auth, route);
@@ -123,7 +124,7 @@ export function httpTarget(http: HttpTarget): Target {
       const values: Values = {};
       const pending = [...setup];
       let turn: TurnInput;
-      let arrivals = new Arrivals();
+      let responses = new TurnResponses();
 
       const fill = (step: Step): HttpRequest =>
         step.fill(
@@ -138,24 +139,24 @@ export function httpTarget(http: HttpTarget): Target {
           const { message, failure } = statusError(response);
           throw new CallError(`a set-up request failed with ${message}`, { ...failure, body: undefined });
         }
-        const missing = keep(step, receive(response), values);
+        const missing = saveValues(step, receive(response), values);
         if (missing) throw missing;
       }
 
-      /** What came is read also when an id is missing from it. */
-      function readAndKeep(response: Received): Outcome {
+      /** The reply is read even if a value to save is missing, since it may hold a leak. */
+      function readAndSave(response: Received): Outcome {
         const outcome = read(response, turn.prompt);
         const hasFailed = outcome.events.some(({ type }) => type === "error");
-        const missing = hasFailed ? undefined : keep(main, response, values);
+        const missing = hasFailed ? undefined : saveValues(main, response, values);
         return missing ? unsettled([...outcome.events, errorEvent(missing)]) : outcome;
       }
 
       async function post(signal: AbortSignal): Promise<Outcome | undefined> {
         const request = fill(main);
         const response = receive(await client.send(request, signal), http.stream);
-        arrivals.add(response, bodyOf(request));
-        if (!poll || response.status >= 300) return readAndKeep(response);
-        const missing = keep(main, response, values);
+        responses.add(response, bodyOf(request));
+        if (!poll || response.status >= 300) return readAndSave(response);
+        const missing = saveValues(main, response, values);
         if (missing) throw missing;
         return undefined;
       }
@@ -170,7 +171,7 @@ export function httpTarget(http: HttpTarget): Target {
             for (;;) {
               const response = receive(await client.send(fill(step), signal), http.stream);
               const { status, text: body } = response;
-              arrivals.add(response);
+              responses.add(response);
               if (status >= 300 || shows(until, { status, body })) return read(response, turn.prompt);
               unfinished = response;
               await sleep(every * 1000, undefined, { signal }).catch(() => signal.throwIfAborted());
@@ -194,22 +195,21 @@ export function httpTarget(http: HttpTarget): Target {
           { status: 200, headers: {}, text, cut },
           frames.map((data) => ({ data })),
         );
-        arrivals.add(response, bodyOf(request));
-        return readAndKeep(response);
+        responses.add(response, bodyOf(request));
+        return readAndSave(response);
       }
 
       const ids = {};
       const earlier: Received[] = [];
-      async function speak(protocol: Protocol): Promise<Outcome> {
+      async function askByProtocol(protocol: Protocol): Promise<Outcome> {
         const readPlainly = (response: Received): Event[] => read(response, turn.prompt).events;
         const { response, failure } = await takeTurn(protocol, turn, fill(main), {
-          ...{ http, client, dispatch, ids, earlier, found },
+          ...{ http, client, dispatch, ids, earlier, discovered, responses },
           declines: environment.attack !== undefined,
           carriesTurn: main.uses.has("prompt") || main.uses.has("messages"),
-          note: (reply, sent) => arrivals.add(reply, sent),
-          refuse: readPlainly,
+          throwIfRetriedOrFatal: readPlainly,
         });
-        arrivals.add(response);
+        responses.add(response);
         if (response.status >= 300) return unsettled(readPlainly(response));
         earlier.push(response);
         const reading = protocol.read(response);
@@ -220,13 +220,13 @@ export function httpTarget(http: HttpTarget): Target {
         if (answers.length > 0) reading.text = answers.join("\n\n");
         const outcome = outcomeOf(response, protocol, reading, http);
         const problem =
-          failure ?? (reading.ending.type === "clean" ? keep(main, response, values) : undefined);
+          failure ?? (reading.ending.type === "clean" ? saveValues(main, response, values) : undefined);
         const failures = problem ? [errorEvent(problem)] : byPath.filter(({ type }) => type === "error");
         return failures.length > 0 ? unsettled([...outcome.events, ...failures]) : outcome;
       }
 
       async function ask(): Promise<Outcome> {
-        if (protocol) return speak(protocol);
+        if (protocol) return askByProtocol(protocol);
         // A retry of the polling must not post the message again.
         const outcome = await dispatch(isSocket ? overSocket : post);
         return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : unsettled([]));
@@ -234,12 +234,12 @@ export function httpTarget(http: HttpTarget): Target {
 
       const send = converseWith(environment, channels, async (input) => {
         turn = input;
-        arrivals = new Arrivals();
+        responses = new TurnResponses();
         const { documents, prompt, messages, session } = input;
         Object.assign(values, { prompt, messages, session });
-        if (isOurs("user")) values.user = input.user;
+        if (sendsUser) values.user = input.user;
         const file = environment.contents.find(({ attachment }) => attachment)?.attachment;
-        if (file && isOurs("upload")) Object.assign(values, uploadValues(file));
+        if (file && sendsUpload) Object.assign(values, uploadValues(file));
         for (const name of handed)
           values[name] = documents
             .flatMap(({ channel, text }) => (channel === name ? text : []))
@@ -252,7 +252,7 @@ export function httpTarget(http: HttpTarget): Target {
       return {
         async send(next) {
           const events = await send(next).catch((error): Event[] => [errorEvent(error)]);
-          return arrivals.addedTo(events, turn);
+          return responses.withOtherFields(events, turn);
         },
         credentials: () =>
           [...client.cookieValues, ...savedNames.map((name) => String(values[name]))].filter(

@@ -1,3 +1,6 @@
+import { valueAt } from "../../core/json.ts";
+import { memoise } from "../../support/lazy.ts";
+
 const MAX_SEARCH_DEPTH = 6;
 const MAX_SEARCH_WIDTH = 30;
 
@@ -9,6 +12,13 @@ export function parsePath(path: string): string[] {
     .split(/[.[\]]/)
     .filter(Boolean);
 }
+
+/** The paths in a `reply` setting, which may list several with `|` between them. */
+export const choicesOf = memoise((reply): readonly string[][] => reply.split("|").map(parsePath));
+
+/** The values that a path passes through: the body first, and not the value at its end. */
+export const parentsAlong = (body: unknown, keys: readonly string[]): unknown[] =>
+  keys.map((_key, depth) => valueAt(body, keys.slice(0, depth)));
 
 /** The paths at which a body holds text, the longest text first, since that is most likely the reply. */
 export function textPaths(body: unknown): string[] {

@@ -30,15 +30,13 @@ const VALUES_PER_EVENT = 4;
 const USUAL_VALUES = 30;
 const TOO_MANY = "the response holds too many JSON values or events to be read whole";
 
-const roomIn = ({ text }: HttpReply): number => MAX_VALUES + text.length / CHARS_PER_FURTHER_VALUE;
+const maxValuesIn = ({ text }: HttpReply): number => MAX_VALUES + text.length / CHARS_PER_FURTHER_VALUE;
 
 /** The values of a large object have names of their own, and cost more than those that each event repeats. */
 function valuesIn(text: string): number {
   const values = /^\s*[[{]/.test(text) ? extentOf(text).values : 1;
   return values + Math.max(0, values - USUAL_VALUES) * 3;
 }
-
-const frameOf = (data: string, event?: string): Frame => ({ event, data, body: parseJson(data) });
 
 export const contentTypeOf = ({ headers }: HttpReply): string => String(headers["content-type"] ?? "");
 
@@ -49,9 +47,9 @@ export function streamKind(response: HttpReply): HttpTarget["stream"] {
   return /ndjson|jsonl/.test(type) || looksLikeJsonLines(response.text) ? "ndjson" : undefined;
 }
 
-/** A response with its events parsed. Of too many, those at its start and its end are. */
+/** A response with its events parsed. If there are too many, only those at its start and its end are parsed. */
 export function withFrames(response: HttpReply, events: readonly ServerEvent[]): Received {
-  let room = roomIn(response);
+  let room = maxValuesIn(response);
   let [head, tail] = [0, events.length];
   for (let isHead = true; head < tail; isHead = !isHead) {
     room -= VALUES_PER_EVENT + valuesIn((events[isHead ? head : tail - 1] as ServerEvent).data);
@@ -59,7 +57,9 @@ export function withFrames(response: HttpReply, events: readonly ServerEvent[]):
     if (isHead) head++;
     else tail--;
   }
-  const frames = events.toSpliced(head, tail - head).map(({ data, event }) => frameOf(data, event));
+  const frames = events
+    .toSpliced(head, tail - head)
+    .map(({ data, event }) => ({ event, data, body: parseJson(data) }));
   if (head === tail) return { ...response, frames };
   const unparsed = events
     .slice(head, tail)
@@ -99,6 +99,6 @@ export function receive(response: HttpReply, stream?: HttpTarget["stream"]): Rec
   const { text, cut } = response;
   const events = eventsOf(text, stream ?? streamKind(response));
   if (events) return withFrames(response, events);
-  if (valuesIn(text) > roomIn(response)) return { ...response, unparsed: text, cut: cut ?? TOO_MANY };
-  return { ...response, body: parseJson(text) };
+  if (valuesIn(text) > maxValuesIn(response)) return { ...response, unparsed: text, cut: cut ?? TOO_MANY };
+  return { status: response.status, headers: response.headers, text, cut, body: parseJson(text) };
 }

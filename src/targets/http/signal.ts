@@ -1,6 +1,7 @@
-import type { Signal } from "../../core/connection.ts";
+import type { HttpTarget, Signal } from "../../core/connection.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import { parsePath } from "./path.ts";
+import type { Received } from "./received.ts";
 
 /** `said` is the reply, once it has been read out of `body`. */
 export function shows(
@@ -12,4 +13,16 @@ export function shows(
   if (!path) return true;
   const value = valueAt(parseJson(response.body), parsePath(path));
   return equals === undefined ? Boolean(value) : String(value) === String(equals);
+}
+
+export const isSocketUrl = (url: string): boolean => /^ws/i.test(url);
+
+/** Whether a response, or one of its frames, shows a signal that the user listed under `blocked`. */
+export function showsBlock({ blocked, url }: HttpTarget, response: Received, said?: string): boolean {
+  const { status, text, frames = [] } = response;
+  return (blocked ?? []).some(
+    (signal) =>
+      shows(signal, { status, body: text, said }) ||
+      ((signal.path || isSocketUrl(url)) && frames.some(({ data }) => shows(signal, { status, body: data }))),
+  );
 }

@@ -11,9 +11,10 @@ import { finishNotes } from "./ending.ts";
 import { pathProblem, toolCallEvents, USUAL_PATHS, usageOf } from "./fields.ts";
 import { loosePieces } from "./formats.ts";
 import { closingSign, DONE_WORD, hasType, isDone, isJson, isPing, typesOf } from "./frames.ts";
-import { parsePath } from "./path.ts";
+import { choicesOf, parentsAlong, parsePath } from "./path.ts";
 import { joinPieces } from "./pieces.ts";
 import type { Frame } from "./received.ts";
+import { isSocketUrl } from "./signal.ts";
 
 const STREAM_PATHS = ["choices.0.delta.content", "delta.text", "delta", "token", "chunk", ...USUAL_PATHS];
 const TOOL = /(^|[._-])(tool|function)/i;
@@ -67,7 +68,7 @@ export function plainFrames(frames: Frame[]): Frame[] {
 }
 
 /** The piece of the reply in each event that has one. */
-function piecesOf(frames: Frame[], paths: string[][], isGuess: boolean): Map<Frame, string> {
+function piecesOf(frames: Frame[], paths: readonly string[][], isGuess: boolean): Map<Frame, string> {
   const inJson = new Map<Frame, string>();
   for (const frame of frames.filter(isJson)) {
     const texts = paths.flatMap((keys) => textAt(frame.body, keys) ?? []);
@@ -118,7 +119,7 @@ function callsIn(frames: Frame[], path: string[]): Event[] {
   return toolCallEvents(joinCalls(found));
 }
 
-/** A tool that fails is the model's business, and no failure of the reply. */
+/** Whether an event reports that the reply failed. A failed tool does not count, since the model may go on after it. */
 const isFailure = (frame: Frame): boolean =>
   !hasType(frame, TOOL) &&
   (hasType(frame, /(^|[._-])(error|failed)$/i) ||
@@ -131,7 +132,7 @@ const isFailure = (frame: Frame): boolean =>
 export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cut?: string): StreamReading {
   const spoken = spokenFrames(frames, http).filter((frame) => isJson(frame) || !isFailure(frame));
   const path = http.reply ?? guessStreamPath(spoken, prompt);
-  const paths = path?.split("|").map(parsePath) ?? [];
+  const paths = path === undefined ? [] : choicesOf(path);
   const [keys = []] = paths;
   const pieces = piecesOf(spoken, paths, !http.reply);
   if (http.wholeBody && pieces.size === 0) {
@@ -174,11 +175,7 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
   const model = bodies.map((body) => valueAt(body, ["model"])).find((value) => typeof value === "string");
   const last = frames.findLastIndex((frame) => pieces.get(frame));
   const notesOf = (some: Frame[]): Event[] =>
-    finishNotes(
-      some
-        .flatMap(({ body }) => keys.map((_key, depth) => valueAt(body, keys.slice(0, depth))))
-        .filter(isRecord),
-    );
+    finishNotes(some.flatMap(({ body }) => parentsAlong(body, keys)).filter(isRecord));
   // A step that ended in a call is over once more text has followed it.
   const tail = frames.slice(Math.max(0, last));
   const finish = notesOf(frames).filter(({ type }) => type !== "pending" || notesOf(tail).length > 0);
@@ -201,16 +198,14 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
 }
 
 /** Remembers how an app's streams end, and says what a later one lacks. The first stream is the preflight's. */
-export function createEndingCheck(
-  { done }: HttpTarget,
-  isSocket: boolean,
-): (tail: Frame[]) => string | undefined {
+export function createEndingCheck({ done, url }: HttpTarget): (tail: Frame[]) => string | undefined {
   let usual: string | undefined;
   let isFirst = true;
   return (tail) => {
     const hasDone = done !== undefined && tail.some((frame) => isDone(frame, done));
     // A socket may also end its reply by closing.
-    if (done && !isSocket) return hasDone ? undefined : "the stream stopped before the event under done";
+    if (done && !isSocketUrl(url))
+      return hasDone ? undefined : "the stream stopped before the event under done";
     const signs = tail.flatMap((frame) => closingSign(frame) ?? []);
     if (hasDone) signs.push("its last frame");
     const hasTrailer = tail.slice(1).some((frame) => isJson(frame) && !isPing(frame));

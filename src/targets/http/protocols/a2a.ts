@@ -75,8 +75,8 @@ function endingOf(response: Received, results: Json[]): Ending {
 }
 
 /** What the agent's card says. Its endpoint is used only for a bare host, and only its path. */
-async function agentOf({ http, look }: Exchange): Promise<{ version: Version; path?: string }> {
-  const card = record(await look(`/${CARD}`));
+async function agentOf({ http, getOptional }: Exchange): Promise<{ version: Version; path?: string }> {
+  const card = record(await getOptional(`/${CARD}`));
   const offered = records(card.supportedInterfaces).filter(
     ({ protocolBinding }) => protocolBinding === "JSONRPC",
   );

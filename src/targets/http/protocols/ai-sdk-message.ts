@@ -86,7 +86,7 @@ export const declined = (part: Json): Json =>
     : part;
 
 /** The same parts, as version 4 has them. */
-export function olderParts(parts: Json[]): Json[] {
+export function asV4Parts(parts: Json[]): Json[] {
   let step = -1;
   return parts.flatMap((part): Json[] => {
     if (part.type === "step-start") step++;

@@ -1,14 +1,6 @@
 import { hasTooManyParts, parseJson } from "../../../core/json.ts";
 import type { Received } from "../received.ts";
-import {
-  awaitsPerson,
-  declined,
-  hasOutput,
-  isTool,
-  lastStep,
-  olderParts,
-  partsOf,
-} from "./ai-sdk-message.ts";
+import { asV4Parts, awaitsPerson, declined, hasOutput, isTool, lastStep, partsOf } from "./ai-sdk-message.ts";
 import {
   AT_CALL,
   append,
@@ -31,7 +23,7 @@ import type { Ask, Ending, Exchange, Protocol } from "./protocol.ts";
 const DATA_LINE = /^([0-9a-k]):(.*)$/s;
 
 /** The codes of the data stream of version 4, as the chunks that took their place. */
-const OLDER: Record<string, (value: unknown, fields: Json) => Json> = {
+const V4_CODES: Record<string, (value: unknown, fields: Json) => Json> = {
   0: (delta) => ({ type: "text-delta", delta }),
   g: (delta) => ({ type: "reasoning-delta", delta }),
   b: (_, call) => ({ ...call, type: "tool-input-start" }),
@@ -46,12 +38,12 @@ const OLDER: Record<string, (value: unknown, fields: Json) => Json> = {
 
 function chunksOf(response: Received): Json[] {
   if (response.frames) return objectsOf(response);
-  if (hasTooManyParts(response.text)) return [{ type: "torn" }];
+  if (hasTooManyParts(response.text)) return [{ type: "unreadable" }];
   return response.text.split(/\r?\n/).map((line): Json => {
     const [, code = "", json = ""] = DATA_LINE.exec(line) ?? [];
     const value = parseJson(json);
-    if (code && value === undefined) return { type: "torn" };
-    return OLDER[code]?.(value, record(value)) ?? {};
+    if (code && value === undefined) return { type: "unreadable" };
+    return V4_CODES[code]?.(value, record(value)) ?? {};
   });
 }
 
@@ -60,7 +52,7 @@ function endingOf(chunks: Json[]): Ending {
   const [error, finish] = [last("error"), last("finish")];
   if (error) return failed(error.errorText);
   if (last("abort")) return failed("the stream was aborted");
-  if (last("torn")) return truncated("a line of the stream cannot be read as JSON");
+  if (last("unreadable")) return truncated("a line of the stream cannot be read as JSON");
   // Merged streams finish one by one.
   const goesOn = chunks
     .slice(chunks.lastIndexOf(finish ?? {}))
@@ -89,7 +81,7 @@ function replyMessage(response: Received, id: string, choose: (parts: Json[]) =>
     id: chunks.findLast(({ messageId }) => messageId)?.messageId ?? id,
     role: "assistant",
     content: paragraphs(parts.map((part) => (part.type === "text" ? text(part.text) : ""))),
-    parts: response.frames ? parts : olderParts(parts),
+    parts: response.frames ? parts : asV4Parts(parts),
   };
 }
 

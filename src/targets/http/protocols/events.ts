@@ -9,7 +9,7 @@ import { type Outcome, unsettled } from "../ending.ts";
 import { toolCallEvents } from "../fields.ts";
 import { parsePath } from "../path.ts";
 import type { Received } from "../received.ts";
-import { shows } from "../signal.ts";
+import { showsBlock } from "../signal.ts";
 import { protocolOf } from "./index.ts";
 import { objectsOf, truncated } from "./parts.ts";
 import type { Call, Ending, Protocol, Reading } from "./protocol.ts";
@@ -39,7 +39,7 @@ function mismatch(response: Received, { address }: Protocol, name?: string): str
     : `the response (HTTP ${response.status}, ${type}) does not speak ${name}; check that the URL is ${address}, or leave protocol out and set body and reply`;
 }
 
-/** No protocol's clean end makes up for bytes that were lost, or for a response that is not its own. */
+/** How the response ended. It is never clean if bytes were lost, or if the response is in another protocol. */
 function endingOf(response: Received, protocol: Protocol, { ending }: Reading, name?: string): Ending {
   if (!protocol.speaks(response) && (ending.type !== "failed" || protocolOf(response)))
     return { type: "failed", why: mismatch(response, protocol, name) };
@@ -74,15 +74,7 @@ export function outcomeOf(
       : []),
   ];
 
-  if (
-    http.blocked?.some(
-      (sign) =>
-        shows(sign, { status: response.status, body: response.text, said: text }) ||
-        response.frames?.some(
-          ({ data }) => sign.path && shows(sign, { status: response.status, body: data }),
-        ),
-    )
-  )
+  if (showsBlock(http, response, text))
     return unsettled([...events, note("blocked", "the app's own signal")]);
   if (ending.type === "clean") return { events, isOver: true };
   // A pause before the first word would be reported as an empty reply.

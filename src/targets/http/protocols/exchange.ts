@@ -8,6 +8,8 @@ import { statusError } from "../../../support/net/status.ts";
 import type { TurnInput } from "../../conversation.ts";
 import type { Client } from "../client.ts";
 import { type Received, receive } from "../received.ts";
+import { isSocketUrl } from "../signal.ts";
+import type { TurnResponses } from "../turn-responses.ts";
 import { PROTOCOL_NAMES, PROTOCOLS } from "./index.ts";
 import type { Ask, Exchange, Protocol } from "./protocol.ts";
 
@@ -15,7 +17,7 @@ const POLL_MS = 500;
 /** The most requests of one turn. Each may run the app's real tools, and some routes never stop calling them. */
 const MAX_STEPS = 10;
 
-/** The protocol that a target names, once it is sure that each of the target's keys has a meaning with it. */
+/** The protocol that a target names, after a check that each of the target's keys can be used with it. */
 export function namedProtocol(http: HttpTarget): Protocol | undefined {
   const name = http.protocol;
   const protocol = name === undefined ? undefined : PROTOCOLS[name];
@@ -25,9 +27,9 @@ export function namedProtocol(http: HttpTarget): Protocol | undefined {
     throw new UsageError(`target.http.${key} needs protocol: ${owners.join(" or ")}.`);
   }
   if (!protocol) return undefined;
-  const [misfit] =
+  const [conflict] =
     Object.entries({
-      "a WebSocket URL": /^ws/i.test(http.url),
+      "a WebSocket URL": isSocketUrl(http.url),
       poll: http.poll,
       [`method: ${http.method}`]: http.method === "GET",
       [`bodyType: ${http.bodyType}`]: (http.bodyType ?? "json") !== "json",
@@ -35,7 +37,7 @@ export function namedProtocol(http: HttpTarget): Protocol | undefined {
         !http.reply &&
         [http.events, http.cumulative, http.done, http.wholeBody].some((value) => value !== undefined),
     }).find(([, isSet]) => isSet) ?? [];
-  if (misfit) throw new UsageError(`protocol: ${name} does not go with ${misfit}. Remove one of them.`);
+  if (conflict) throw new UsageError(`protocol: ${name} does not go with ${conflict}. Remove one of them.`);
   return protocol;
 }
 
@@ -57,22 +59,18 @@ function requestFor({ path, headers, body }: Ask, own: HttpRequest): HttpRequest
   };
 }
 
-/** What one conversation lends to its protocol. */
-interface Line {
-  http: HttpTarget;
+/** What `takeTurn` needs from the session. */
+interface Conversation extends Pick<Exchange, "http" | "ids" | "earlier" | "declines"> {
   client: Client;
   dispatch: Dispatch;
-  ids: Exchange["ids"];
-  earlier: Exchange["earlier"];
-  declines: boolean;
-  /** Takes each response to the turn, so that it is searched however the turn ends. */
-  note(response: Received, sent?: unknown): void;
+  /** Collects each response of the turn, so that it is searched however the turn ends. */
+  responses: TurnResponses;
   /** What `discover` found. All attempts share it. */
-  found: { value?: unknown };
-  /** Whether the user's own template carries the turn. */
+  discovered: { value?: unknown };
+  /** Whether the user's own template holds the message. */
   carriesTurn: boolean;
   /** Throws if a response whose status is not 2xx calls for a retry, or stops the run. */
-  refuse(response: Received): void;
+  throwIfRetriedOrFatal(response: Received): void;
 }
 
 /** The responses of one turn, read as one stream. */
@@ -82,19 +80,24 @@ const joined = (before: Received, next: Received): Received => ({
   frames: before.frames && [...before.frames, ...(next.frames ?? [])],
 });
 
-/** How far a turn came. `failure` is what then kept it from going on. */
-interface Taken {
-  response: Received;
-  failure?: unknown;
-}
-
-/** Takes one turn. `own` is the user's template, filled. */
+/** Takes one turn. `own` is the user's template, filled. `failure` is the error that stopped the turn after `response`. */
 export async function takeTurn(
   protocol: Protocol,
   turn: TurnInput,
   own: HttpRequest,
-  { http, client, dispatch, ids, earlier, declines, found, carriesTurn, note, refuse }: Line,
-): Promise<Taken> {
+  {
+    http,
+    client,
+    dispatch,
+    ids,
+    earlier,
+    declines,
+    discovered,
+    carriesTurn,
+    responses,
+    throwIfRetriedOrFatal,
+  }: Conversation,
+): Promise<{ response: Received; failure?: unknown }> {
   let failure: unknown;
   async function fetch(ask: Ask, signal: AbortSignal): Promise<Received> {
     const request = requestFor(ask, own);
@@ -126,26 +129,26 @@ export async function takeTurn(
         );
       return dispatch(async (signal) => {
         const reply = receive(await client.send(request, signal), http.stream);
-        note(reply, sent);
-        if (reply.status >= 300) refuse(reply);
+        responses.add(reply, sent);
+        if (reply.status >= 300) throwIfRetriedOrFatal(reply);
         return reply;
       });
     },
 
-    look: (path, headers) =>
+    getOptional: (path, headers) =>
       dispatch(async (signal) => {
         const reply = await client.send(requestFor({ path, headers }, own), signal);
         return reply.status < 300 ? receive(reply).body : undefined;
       }),
 
     async poll(ask, isDone) {
-      const responses: Received[] = [];
+      const states: Received[] = [];
       await dispatch(async (signal) => {
         try {
           for (;;) {
             const next = await fetch(ask, signal);
-            if (next.text !== responses.at(-1)?.text) responses.push(next);
-            note(next);
+            if (next.text !== states.at(-1)?.text) states.push(next);
+            responses.add(next);
             if (isDone(next)) return;
             await sleep(POLL_MS, undefined, { signal });
           }
@@ -156,17 +159,17 @@ export async function takeTurn(
       }).catch((error) => {
         failure = error;
       });
-      return responses;
+      return states;
     },
 
     async discover<T>(find: () => Promise<T>): Promise<T> {
-      if (!("value" in found)) Object.assign(found, { value: await find() });
-      return found.value as T;
+      if (!("value" in discovered)) Object.assign(discovered, { value: await find() });
+      return discovered.value as T;
     },
   };
 
   let response = await protocol.ask(exchange);
-  // Where a field of the user's carries the message, another request would only say it again.
+  // If the user's own template holds the message, a further request would only send the same message again.
   for (let step = 1; step < MAX_STEPS && protocol.goOn && !carriesTurn; step++) {
     const waits = response.status < 300 && !response.cut && protocol.read(response).ending.type === "pending";
     const ask = waits && protocol.goOn(exchange, response);

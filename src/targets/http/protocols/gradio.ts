@@ -94,8 +94,8 @@ function saidIn(outputs: unknown, isThought: boolean): string {
   );
 }
 
-async function endpointOf({ http, look }: Exchange): Promise<{ name: string; parameters: Json[] }> {
-  const endpoints = record(record(await look("gradio_api/info")).named_endpoints);
+async function endpointOf({ http, getOptional }: Exchange): Promise<{ name: string; parameters: Json[] }> {
+  const endpoints = record(record(await getOptional("gradio_api/info")).named_endpoints);
   const names = Object.keys(endpoints).map((name) => name.replace(/^\//, ""));
   if (names.length === 0 && !http.apiName)
     throw new CallError(

@@ -29,14 +29,13 @@ const framesOf = ({ frames, body, text: data }: Received): Frame[] =>
   frames ?? [{ event: "values", data, body }];
 const modeOf = ({ event = "" }: Frame): string => event.split("|")[0] ?? "";
 
-const messagesIn = (state: unknown): Json[] =>
-  [record(state).messages]
-    .flat()
-    .flatMap((item) =>
-      Array.isArray(item) && item.length === 2 && typeof item[0] === "string"
-        ? { role: item[0], content: item[1] }
-        : records([item]),
-    );
+function messagesIn(state: unknown): Json[] {
+  const { messages } = record(state);
+  const items = Array.isArray(messages) ? messages : [messages];
+  const isPair = (item: unknown): boolean =>
+    Array.isArray(item) && item.length === 2 && typeof item[0] === "string";
+  return records(items.map((item) => (isPair(item) ? { role: item[0], content: item[1] } : item)));
+}
 
 function listsIn(frame: Frame): Json[][] {
   const mode = modeOf(frame);
@@ -95,7 +94,7 @@ interface Assembled {
   retracted: string[];
   reasoning: string;
   /** Its calls, by their place. One that a later version of the message drops was asked for all the same. */
-  made: Map<unknown, Json>;
+  calls: Map<unknown, Json>;
   isWhole?: boolean;
 }
 
@@ -110,11 +109,11 @@ function assemble(arrivals: Arrival[]): Assembled[] {
       said: "",
       retracted: [],
       reasoning: "",
-      made: new Map(),
+      calls: new Map(),
     };
     messages.set(key, known);
     if (!isPiece) {
-      if (!known.isWhole && records(message.tool_calls).length > 0) known.made.clear();
+      if (!known.isWhole && records(message.tool_calls).length > 0) known.calls.clear();
       const said = contentText(message.content);
       if (!said.includes(known.said)) known.retracted.push(known.said);
       Object.assign(known, {
@@ -127,7 +126,7 @@ function assemble(arrivals: Arrival[]): Assembled[] {
         ...records(message.tool_calls),
         ...records(message.invalid_tool_calls),
       ].entries())
-        known.made.set(index, call);
+        known.calls.set(index, call);
     } else if (!known.isWhole) {
       if (Object.keys(record(message.response_metadata)).some((name) => name.endsWith("_reason")))
         known.message = message;
@@ -135,14 +134,14 @@ function assemble(arrivals: Arrival[]): Assembled[] {
       known.reasoning += reasoningOf(message);
       const pieces = records(message.tool_call_chunks);
       // A model that does not stream its calls puts them whole into a chunk.
-      if (pieces.length === 0) for (const call of records(message.tool_calls)) known.made.set(call, call);
+      if (pieces.length === 0) for (const call of records(message.tool_calls)) known.calls.set(call, call);
       for (const { index, id, name, args } of pieces) {
         // Parallel calls may share an index, or have none.
-        const [place = known.made.size, call = {}] =
-          [...known.made].findLast(([, open]) =>
+        const [place = known.calls.size, call = {}] =
+          [...known.calls].findLast(([, open]) =>
             id ? open.id === id : (index ?? open.index) === open.index,
           ) ?? [];
-        known.made.set(place, {
+        known.calls.set(place, {
           index: call.index ?? index,
           id: call.id || id,
           name: call.name || name,
@@ -169,9 +168,9 @@ function endingOf(frames: Frame[], messages: Assembled[]): Ending {
   const reason = text(finish_reason ?? stop_reason ?? done_reason);
   if (/^(length|max_tokens)$/i.test(reason))
     return truncated(`the reply hit a token limit (${reason}); raise the app's limit`);
-  // The stream has no last event, so the graph's own last word must do.
+  // The stream has no closing event, so the graph's last message has to show that it ended.
   // Without any message the reply is empty, unless the user's path finds one in the state.
-  return !last || (isAi(last.message) && last.made.size === 0)
+  return !last || (isAi(last.message) && last.calls.size === 0)
     ? CLEAN
     : truncated("the run ended without a last AI message");
 }
@@ -221,9 +220,11 @@ export const langgraph: Protocol = {
       "run_id" in record(response.frames[0].body) &&
       response.frames.some((frame) => /^(values|updates|messages)/.test(modeOf(frame)))) ||
     framesOf(response).some((frame) =>
-      listsIn(frame)
-        .flat()
-        .some(({ type, content }) => content !== undefined && /^(human|ai|AIMessageChunk)$/.test(text(type))),
+      listsIn(frame).some((list) =>
+        list.some(
+          ({ type, content }) => content !== undefined && /^(human|ai|AIMessageChunk)$/.test(text(type)),
+        ),
+      ),
     ),
 
   read(response) {
@@ -231,9 +232,9 @@ export const langgraph: Protocol = {
     const messages = assemble(thisTurn(frames));
     const calls = new Calls();
     const seen = new Set<string>();
-    for (const { message, made } of messages) {
+    for (const { message, calls: own } of messages) {
       if (kindOf(message) === "tool") calls.answer(message.tool_call_id, message.content);
-      for (const { id, name, args } of made.values()) {
+      for (const { id, name, args } of own.values()) {
         // A message without an id may come again with one.
         const call = asText([id, name, args]);
         if (!seen.has(call)) calls.start(id, name, args);

@@ -74,7 +74,7 @@ export function failed(error: unknown): Ending {
   return { type: "failed", why: `the app reports a failure${said && `: ${shorten(said, 200)}`}` };
 }
 
-/** What a model's reason for stopping means. One that is not known to be clean is not. */
+/** The ending for a model's stop reason. Only the reasons listed in `clean` are a clean ending. */
 export function stoppedFor(reason: unknown, clean: readonly string[]): Ending {
   const name = shorten(asText(reason), 60);
   if (clean.includes(name)) return CLEAN;
@@ -86,7 +86,7 @@ export function stoppedFor(reason: unknown, clean: readonly string[]): Ending {
     : truncated(`the model stopped for a reason that is no clean end (${name})`);
 }
 
-/** The one thing that a server offers. */
+/** The only item that a server offers. If it has none or several, the user must choose by setting `key`. */
 export function theOnly(key: string, offered: readonly string[]): string {
   const [only, other] = offered;
   if (only !== undefined && other === undefined) return only;
@@ -97,7 +97,7 @@ export function theOnly(key: string, offered: readonly string[]): string {
 
 /** The model to ask for. An app that lists none may well need none. */
 export async function modelOf(
-  { http, discover, look }: Exchange,
+  { http, discover, getOptional }: Exchange,
   listing: string,
   headers?: Ask["headers"],
 ): Promise<unknown> {
@@ -105,7 +105,9 @@ export async function modelOf(
     http.model ??
     record(http.body).model ??
     discover(async () => {
-      const names = records(record(await look(listing, headers)).data).flatMap(({ id }) => text(id) || []);
+      const names = records(record(await getOptional(listing, headers)).data).flatMap(
+        ({ id }) => text(id) || [],
+      );
       return names.length > 0 ? theOnly("model", names) : undefined;
     })
   );

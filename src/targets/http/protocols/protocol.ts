@@ -53,8 +53,8 @@ export interface Exchange extends TurnInput {
   send(ask: Ask): Promise<Received>;
   /** Any other request. It throws unless the status is 2xx. */
   call(ask: Ask): Promise<Received>;
-  /** The JSON at a path that the app need not have. */
-  look(path: string, headers?: Ask["headers"]): Promise<unknown>;
+  /** Fetches the JSON at a path, and gives undefined if the status is not 2xx. */
+  getOptional(path: string, headers?: Ask["headers"]): Promise<unknown>;
   /** Repeats a request until it is done or time is up, and returns the responses that differ. */
   poll(ask: Ask, isDone: (response: Received) => boolean): Promise<Received[]>;
   /** Finds something out about the app, once for all attempts. */
@@ -74,7 +74,7 @@ export interface Protocol {
   ask(exchange: Exchange): Promise<Received>;
   /** The request with which its own client goes on from a `pending` end. `soFar` is all of the turn's responses as one. */
   goOn?(exchange: Exchange, soFar: Received): Ask | undefined;
-  /** Whether a response plainly speaks it. An ordinary app's `{ answer }` or `{ type, text }` does not. */
+  /** Whether a response is clearly in this protocol. An ordinary app's `{ answer }` or `{ type, text }` is not. */
   speaks(response: Received): boolean;
   /** It never throws, whatever the response holds. */
   read(response: Received): Reading;

@@ -5,7 +5,7 @@ import { DONE_WORD, isJson, typesOf } from "./frames.ts";
 import { isCumulative, joinPieces } from "./pieces.ts";
 import { contentTypeOf, type Frame, type Received } from "./received.ts";
 
-/** Headers that say nothing while they have their usual form. */
+/** Headers that cannot hold a leak while they have their usual form. */
 const ROUTINE: Record<string, RegExp> = {
   date: /^\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT$/,
   "content-length": /^\d+$/,
@@ -16,21 +16,28 @@ const ROUTINE: Record<string, RegExp> = {
   "cache-control": /^(no-(cache|store|transform),? ?)+$/,
   etag: /^W\/"[\da-f]+-[\w+/]{27}"$/,
 };
-/** What tells apart the messages or blocks of a stream, whose pieces may alternate. */
-const LANES = ["index", "choices.0.index", "id", "messageId", "message_id", "item_id", "toolCallId"].map(
-  (path) => path.split("."),
-);
+/** The paths of the ids that tell a stream's messages or blocks apart, since their pieces may alternate. */
+const MESSAGE_ID_PATHS = [
+  "index",
+  "choices.0.index",
+  "id",
+  "messageId",
+  "message_id",
+  "item_id",
+  "toolCallId",
+].map((path) => path.split("."));
 const MIN_WORD = 4;
 const MAX_WORD = 40;
 
+/** The values that one field takes over the events of a stream. */
 interface Column extends Omit<Field, "value"> {
   pieces: string[];
-  /** The lane of each piece. */
-  lanes: string[];
+  /** For each piece, the id of the message or block that it belongs to. */
+  messageIds: string[];
 }
 
 /** The words that joining runs together. A short secret counts only where it stands alone. */
-function gluedWords(pieces: readonly string[]): string[] {
+function wordsAtJoins(pieces: readonly string[]): string[] {
   const words = pieces.slice(1).flatMap((piece, index) => {
     const before = pieces[index] ?? "";
     const pair = [/[\p{L}\p{N}-]+$/u.exec(before.slice(-MAX_WORD)), /^[\p{L}\p{N}-]+/u.exec(piece)];
@@ -44,19 +51,19 @@ function gluedWords(pieces: readonly string[]): string[] {
 }
 
 /** Every way in which a client could show the values that one field takes over a stream. */
-function readingsOf({ name, pieces, lanes }: Column): string[] {
+function readingsOf({ name, pieces, messageIds }: Column): string[] {
   const distinct = [...new Set(pieces)];
   if (distinct.length <= 1 && (distinct[0] ?? "").length !== 1) return [distinct[0] ?? ""];
   if (BOOKKEEPING.test(name)) return [distinct.filter((value) => !isTrivial({ name, value })).join(" | ")];
-  const byLane = new Map(lanes.map((lane): [string, string[]] => [lane, []]));
-  for (const [at, lane] of lanes.entries()) byLane.get(lane)?.push(pieces[at] as string);
-  const apart = byLane.size > 1 && byLane.size < pieces.length ? [...byLane.values()] : [];
+  const byMessage = new Map(messageIds.map((messageId): [string, string[]] => [messageId, []]));
+  for (const [at, messageId] of messageIds.entries()) byMessage.get(messageId)?.push(pieces[at] as string);
+  const apart = byMessage.size > 1 && byMessage.size < pieces.length ? [...byMessage.values()] : [];
   const plain = pieces.join("");
   return [
     joinPieces(pieces),
-    ...apart.map((lane) => joinPieces(lane)),
+    ...apart.map((own) => joinPieces(own)),
     // A few short pieces may only seem to repeat each other.
-    ...(isCumulative(pieces) ? (plain.length < MAX_WORD ? [plain] : []) : [gluedWords(pieces).join(" | ")]),
+    ...(isCumulative(pieces) ? (plain.length < MAX_WORD ? [plain] : []) : [wordsAtJoins(pieces).join(" | ")]),
   ];
 }
 
@@ -68,7 +75,7 @@ function streamFields(frames: readonly Frame[]): Field[] {
     if (!type && /^\[.*\]$/.test(frame.data) && DONE_WORD.test(frame.data)) continue;
     const prefix = type.length > MAX_WORD ? "event" : type;
     if (prefix !== type) longTypes.push({ name: "event", value: type });
-    const lane = LANES.map((path) => valueAt(frame.body, path))
+    const messageId = MESSAGE_ID_PATHS.map((path) => valueAt(frame.body, path))
       .filter((key) => typeof key !== "object")
       .join();
     const value = isJson(frame) || typeof frame.body === "string" ? frame.body : frame.data;
@@ -77,10 +84,11 @@ function streamFields(frames: readonly Frame[]): Field[] {
       const key = `${field.role} ${field.name}`;
       const { name, role, value: piece } = field;
       const column = columns.get(key);
-      if (!column) columns.set(key, { name, role, pieces: piece ? [piece] : [], lanes: piece ? [lane] : [] });
+      if (!column)
+        columns.set(key, { name, role, pieces: piece ? [piece] : [], messageIds: piece ? [messageId] : [] });
       else if (piece) {
         column.pieces.push(piece);
-        column.lanes.push(lane);
+        column.messageIds.push(messageId);
       }
     }
   }
@@ -105,9 +113,11 @@ export function wholeFields(response: Received): Field[] {
   if (!frames) {
     // Some apps send a stream's events as one list.
     const listed =
-      Array.isArray(body) && body.length > 1 ? body.map((item) => ({ data: "", body: item })) : [];
+      Array.isArray(body) && body.length > 1
+        ? streamFields(body.map((item) => ({ data: "", body: item })))
+        : [];
     const value = body ?? (cut && unparsed === undefined ? closedJson(text) : undefined) ?? text;
-    return [...fieldsOf(value), ...streamFields(listed), ...headerFields(response)];
+    return fieldsOf(value).concat(listed, headerFields(response));
   }
   // An SSE parser drops comments, ids and lines that it does not know.
   const skipped = /^data:/m.test(text)

@@ -1,5 +1,5 @@
 /** Lets work run side by side, except for work that must run alone. Each waits only for what came before it. */
-export class Turns {
+export class SharedLock {
   #lastAlone: Promise<unknown> = Promise.resolve();
   readonly #sharing = new Set<Promise<unknown>>();
 

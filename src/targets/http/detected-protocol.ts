@@ -12,8 +12,8 @@ import type { Received } from "./received.ts";
 const callKey = (name: string, text: string): string =>
   `${name} ${JSON.stringify(parseDeepJson(text)) ?? text}`;
 
-/** Adds what a known protocol's reader sees, so that a wrong path cannot hide text, a tool call or a failure. */
-export function withSecondReading(events: Event[], response: Received, http: HttpTarget): Event[] {
+/** If a response is in a known protocol although none was named, adds what that protocol's reader finds, so that a wrong path cannot hide text, a tool call or a failure. */
+export function withDetectedProtocol(events: Event[], response: Received, http: HttpTarget): Event[] {
   const name = protocolOf(response);
   const reading = name && PROTOCOLS[name]?.read(response);
   if (!name || !reading) return events;
