@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { defineConfig } from "tsdown";
-import { builtinCorpus, declaredPackages } from "./scripts/build-plugins.js";
+import { builtinCorpus, declaredPackages, fastSpreads } from "./scripts/build-plugins.js";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = { platform: "node", target: "node20", fixedExtension: false, logLevel: "warn" };
@@ -22,7 +22,7 @@ export default defineConfig([
       ...library,
     },
     define: { BUILT_VERSION: JSON.stringify(version) },
-    plugins: [builtinCorpus(), declaredPackages()],
+    plugins: [builtinCorpus(), declaredPackages(), fastSpreads()],
     dts: false,
   },
   { ...shared, name: "types", entry: library, plugins: [declaredPackages()], dts: { emitDtsOnly: true } },

@@ -15,6 +15,27 @@ export const builtinCorpus = () => ({
   },
 });
 
+/** Where each object literal opens that starts with a spread and has more members. */
+function spreadLiteralsIn(node, starts = []) {
+  if (node?.type === "ObjectExpression" && node.properties.length > 1 && node.properties[0].type === "SpreadElement")
+    starts.push(node.start);
+  for (const child of Object.values(node ?? {})) if (typeof child === "object") spreadLiteralsIn(child, starts);
+  return starts;
+}
+
+/**
+ * In Node 20, `{ ...a, b }` gives every result a hidden class of its own. That takes fifteen times as long, fills the
+ * old heap, and slows all code that reads the object. Naming the usual prototype first avoids it, and changes no value.
+ */
+export const fastSpreads = () => ({
+  name: "fast-spreads",
+  renderChunk(code) {
+    const cuts = spreadLiteralsIn(this.parse(code)).map((start) => start + 1).sort((a, b) => a - b);
+    if (cuts.some((cut) => code[cut - 1] !== "{")) this.error("The parser's offsets do not fit the code.");
+    return [0, ...cuts].map((from, index) => code.slice(from, cuts[index])).join(" __proto__: Object.prototype,");
+  },
+});
+
 /** Fails the build on a package that users' audits would not see, or that their install would lack. */
 export const declaredPackages = () => ({
   name: "declared-packages",
