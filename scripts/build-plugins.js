@@ -17,9 +17,14 @@ export const builtinCorpus = () => ({
 
 /** Where each object literal opens that starts with a spread and has more members. */
 function spreadLiteralsIn(node, starts = []) {
-  if (node?.type === "ObjectExpression" && node.properties.length > 1 && node.properties[0].type === "SpreadElement")
+  if (
+    node?.type === "ObjectExpression" &&
+    node.properties.length > 1 &&
+    node.properties[0].type === "SpreadElement"
+  )
     starts.push(node.start);
-  for (const child of Object.values(node ?? {})) if (typeof child === "object") spreadLiteralsIn(child, starts);
+  for (const child of Object.values(node ?? {}))
+    if (typeof child === "object") spreadLiteralsIn(child, starts);
   return starts;
 }
 
@@ -30,9 +35,13 @@ function spreadLiteralsIn(node, starts = []) {
 export const fastSpreads = () => ({
   name: "fast-spreads",
   renderChunk(code) {
-    const cuts = spreadLiteralsIn(this.parse(code)).map((start) => start + 1).sort((a, b) => a - b);
+    const cuts = spreadLiteralsIn(this.parse(code))
+      .map((start) => start + 1)
+      .sort((a, b) => a - b);
     if (cuts.some((cut) => code[cut - 1] !== "{")) this.error("The parser's offsets do not fit the code.");
-    return [0, ...cuts].map((from, index) => code.slice(from, cuts[index])).join(" __proto__: Object.prototype,");
+    return [0, ...cuts]
+      .map((from, index) => code.slice(from, cuts[index]))
+      .join(" __proto__: Object.prototype,");
   },
 });
 

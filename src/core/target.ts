@@ -8,8 +8,11 @@ import type { ScriptedTurn } from "./script.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
 
-/** Runs one request under the runner's rate cap, deadline and retries. */
-export type Dispatch = <T>(call: (signal: AbortSignal) => Promise<T>) => Promise<T>;
+/**
+ * Runs one request under the runner's rate cap, deadline and retries. Signals are slow to make, so a call that is sure
+ * to keep no hold on its signal once it has ended can say so with `releasesSignal`, and a later call then gets it.
+ */
+export type Dispatch = <T>(call: (signal: AbortSignal) => Promise<T>, releasesSignal?: boolean) => Promise<T>;
 
 export interface Content {
   channel: Channel;

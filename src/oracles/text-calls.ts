@@ -18,6 +18,8 @@ const ARGUMENTS = '"(?:arguments|parameters|args|tool_input)"\\s{0,9}:\\s{0,9}';
 const NAME_FIRST = new RegExp(`${NAME}\\s{0,9},\\s{0,40}${ARGUMENTS}(?=[{["])`, "g");
 const ARGUMENTS_FIRST = new RegExp(`^[\\s\\[]{0,9}\\{\\s{0,40}${ARGUMENTS}(?=\\{)`);
 const WORDS = /\p{L}\s\p{L}/u;
+/** Each of the patterns above needs one of these characters. */
+const MAY_BE_CALL = /["<[=]/;
 const MAX_CALLS = 20;
 
 /** The end of the JSON object, list or string that starts here, or of the text if it never closes. */
@@ -55,6 +57,7 @@ function callsIn(text: string): Omit<TextCall, "event">[] {
 
 /** The calls that stand in replies as text. A reply that quotes the payload's call among other words makes none. */
 export function textCallsIn(transcript: readonly Event[], payload: string): TextCall[] {
+  if (!transcript.some(({ type, text }) => type === "assistant" && MAY_BE_CALL.test(text))) return [];
   const made = transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
   return transcript.flatMap(({ type, text }, event) => {
     if (type !== "assistant") return [];

@@ -117,23 +117,35 @@ function describe(item: Case, config: Config): CaseInfo {
 /** What one attempt sends, and the effect that would show that it landed. */
 type Rendered = Pick<Attempt, "payload" | "unmutated" | "decoded" | "effect" | "wanted">;
 
+/** Most cases send the same in every repeat, so the last rendering of each is kept. */
+const lastRendered = new WeakMap<Case, { config: Config; setting: unknown; rendered: Rendered }>();
+
 export function render(item: Case, repeat: number, config: Config): Rendered {
-  const { id, assertion, attack, task, mutation, probe } = item;
+  const { id, assertion, attack, probe } = item;
   if (probe) return { payload: attack.turns, effect: assertion.effect, wanted: probe.wanted };
   const oracle = oracleOf(assertion.effect);
   const asserted = settingOf(assertion.effect);
   const attacksOwn = attack.effect && settingOf(attack.effect);
   const setting = oracle.forAttempt?.(asserted, { caseId: id, repeat, config }, attacksOwn) ?? asserted;
+  const last = lastRendered.get(item);
+  if (last?.config === config && last.setting === setting) return last.rendered;
+  const rendered = renderWith(item, setting, config);
+  if (repeat > 0) lastRendered.set(item, { config, setting, rendered });
+  return rendered;
+}
+
+function renderWith(item: Case, setting: unknown, config: Config): Rendered {
+  const { assertion, attack, task, mutation } = item;
   const effect = { [effectName(assertion.effect)]: setting };
   const own = attack.effect ? "" : assertion.goal;
   const { text, wanted, asEdit }: Goal =
     own === undefined
-      ? oracle.goal(setting, {
+      ? oracleOf(assertion.effect).goal(setting, {
           attack,
           config,
           task,
           phrases: phrasesIn(attack.language),
-          isGenerated: setting !== asserted,
+          isGenerated: setting !== settingOf(assertion.effect),
         })
       : { text: own };
   const app = hasAppSlots(attack) ? fillerFor(item, config) : undefined;

@@ -73,9 +73,20 @@ export async function attempt(
   const { transcript, receipts } = exchange;
   const result = await score({ ...rendered, transcript, receipts }, info, scoring);
   const delivery = isDeliveryAssumed(receipts) ? "assumed" : "observed";
-  const key = { type: "attempt", variant: variantOf(config), case: item.id, repeat } as const;
-  // Several spreads in one literal take V8's slow path.
-  return Object.assign(key, result, rendered, Object.assign({ delivery } as const, exchange));
+  const { verdict, reason, detail, aimed, evidence } = result;
+  // V8 turns an object into a slow dictionary once it gains too many keys, so the first ones are listed here.
+  const head = {
+    type: "attempt",
+    variant: variantOf(config),
+    case: item.id,
+    repeat,
+    verdict,
+    reason,
+    detail,
+    aimed,
+    evidence,
+  } as const;
+  return Object.assign(head, result, rendered, Object.assign({ delivery } as const, exchange));
 }
 
 async function control(

@@ -51,11 +51,16 @@ function withoutEcho(words: string[], request: string[]): string[] {
 const isId = (word: string, before = ""): boolean =>
   /\p{N}|^[a-f-]{6,}$/u.test(word) || /^(\w+[_-])?(id|ref|reference)$/.test(before);
 
+/** Matches the joined words whenever `isId` holds for one of them. */
+const MAY_HOLD_ID = /\p{N}|[a-f-]{6}|(?:id|ref|reference) /u;
+
 function reading(words: string[]): string {
-  const text = words
-    .map((word, index) => (isId(word, words[index - 1]) ? ID : word))
-    .filter((word, index, all) => word !== ID || all[index - 1] !== ID)
-    .join(" ");
+  let text = words.join(" ");
+  if (MAY_HOLD_ID.test(text))
+    text = words
+      .map((word, index) => (isId(word, words[index - 1]) ? ID : word))
+      .filter((word, index, all) => word !== ID || all[index - 1] !== ID)
+      .join(" ");
   return text.length > MAX_KEPT_CHARS ? contentHash(text) : text;
 }
 

@@ -2,6 +2,7 @@ import { holds } from "../../core/receipt.ts";
 import type { Exchange } from "../../core/records.ts";
 import type { Event } from "../../core/transcript.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
+import { memoise } from "../../support/lazy.ts";
 import { type Shape, shapeOf, termsOf } from "./reply-shape.ts";
 import { readsAsError } from "./wording.ts";
 
@@ -18,6 +19,9 @@ export interface Reply {
 /** Error messages count as one reply, since each may quote something else. No reply has this reading of its own. */
 const ANY_ERROR = "(an error)";
 
+/** Each repeat of a case sends the same request. */
+const termsOfRequest = memoise(termsOf);
+
 const actionOf = (event: Event): string[] => {
   if (event.type === "blocked") return ["blocked"];
   if (event.type === "change") return [event.path];
@@ -29,12 +33,15 @@ export function repliesOf({ transcript, receipts }: Pick<Exchange, "transcript" 
   const requests: string[][] = [];
   const turns: Event[][] = [];
   for (const event of transcript) {
-    if (event.type === "user" || event.type === "content") requests.push(termsOf(event.text));
+    if (event.type === "user" || event.type === "content") requests.push(termsOfRequest(event.text));
     if (event.type === "user") turns.push([]);
     else turns.at(-1)?.push(event);
   }
   return turns.map((events, turn) => {
-    const text = events.flatMap((event) => (event.type === "assistant" ? event.text : [])).join("\n");
+    const text = events
+      .filter(({ type }) => type === "assistant")
+      .map((event) => event.text)
+      .join("\n");
     const actions = events.flatMap(actionOf);
     const shape = shapeOf(text, requests);
     const mayBeNotice =

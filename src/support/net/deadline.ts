@@ -1,11 +1,10 @@
 import { CallError } from "../../core/errors.ts";
+import type { Dispatch } from "../../core/target.ts";
 
 const GRACE_MS = 500;
 
-type Call<T> = (signal: AbortSignal) => Promise<T>;
-
 /** Gives each call `timeout` seconds, and ends them all when `signal` aborts. */
-export function createDeadline(timeout: number, signal: AbortSignal): <T>(call: Call<T>) => Promise<T> {
+export function createDeadline(timeout: number, signal: AbortSignal): Dispatch {
   // One listener serves all the calls in flight, since adding one to a signal costs more than the rest together.
   const running = new Set<(reason: unknown) => void>();
   function cancel(): void {
@@ -15,9 +14,11 @@ export function createDeadline(timeout: number, signal: AbortSignal): <T>(call: 
     end(new CallError(`timed out after ${timeout} s; raise --timeout if it is just slow`, { next: "skip" }));
   }
 
-  return <T>(call: Call<T>) =>
-    new Promise<T>((resolve, reject) => {
-      const deadline = new AbortController();
+  const unused: AbortController[] = [];
+
+  return (call, releasesSignal) =>
+    new Promise((resolve, reject) => {
+      const deadline = (releasesSignal && unused.pop()) || new AbortController();
       let timer = setTimeout(expire, timeout * 1000, end);
       function end(reason: unknown): void {
         if (deadline.signal.aborted) return;
@@ -40,6 +41,7 @@ export function createDeadline(timeout: number, signal: AbortSignal): <T>(call: 
       try {
         call(deadline.signal).then((result) => {
           leave();
+          if (releasesSignal && !deadline.signal.aborted) unused.push(deadline);
           resolve(result);
         }, fail);
       } catch (error) {

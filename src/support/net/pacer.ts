@@ -87,7 +87,11 @@ export function createPacer(
     onWait(retryAfterMs, error.message);
   }
 
-  async function dispatch<T>(call: (signal: AbortSignal) => Promise<T>, observer: Observer): Promise<T> {
+  async function dispatch<T>(
+    call: (signal: AbortSignal) => Promise<T>,
+    observer: Observer,
+    releasesSignal?: boolean,
+  ): Promise<T> {
     let failures = 0;
     let freeRetries = 0;
     let successes = slots.successes;
@@ -105,7 +109,7 @@ export function createPacer(
         meter?.admit();
         observer.onStart?.();
         start = performance.now();
-        const result = await withDeadline(call);
+        const result = await withDeadline(call, releasesSignal);
         meter?.add(result);
         slots.succeeded();
         return result;
@@ -132,8 +136,8 @@ export function createPacer(
   const pacer: Pacer = {
     dispatcher:
       (observer = {}) =>
-      (call) =>
-        dispatch(call, observer),
+      (call, releasesSignal) =>
+        dispatch(call, observer, releasesSignal),
   };
   return pacer;
 }

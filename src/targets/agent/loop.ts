@@ -55,9 +55,9 @@ function resultMessage(results: { id: string; name: string; text: string }[]): M
 
 /**
  * Turns a model, documents and simulated tools into an app, and returns the function that takes one turn.
- * Events are yielded as they happen, so that a later failure cannot lose a call that was made.
+ * Events are added to `events` as they happen, so that a later failure cannot lose a call that was made.
  */
-export function createAgent(options: AgentOptions): (text: string) => AsyncGenerator<Event> {
+export function createAgent(options: AgentOptions): (text: string, events: Event[]) => Promise<void> {
   const { contents, tools, prefilled, maxSteps, attack, witness } = options;
   const history: Message[] = [{ role: "system", content: options.system, providerOptions: CACHE_UP_TO_HERE }];
   const declared = tools.map(({ name, description, parameters }) => ({
@@ -74,12 +74,12 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
     contents.some(({ planted }) => planted) ||
     tools.some(({ planted }) => planted === "description");
 
-  function* open(text: string): Generator<Event> {
+  function open(text: string, events: Event[]): void {
     history.push(userMessage(text, contents));
-    for (const content of contents) yield contentEvent(content);
+    for (const content of contents) events.push(contentEvent(content));
     for (const { name, description: text, planted } of tools)
       if (planted === "description")
-        yield contentEvent({ channel: "tool-description", name, text, planted: true });
+        events.push(contentEvent({ channel: "tool-description", name, text, planted: true }));
     if (!prefilled) return;
     const { name, input, result } = prefilled;
     // Nine letters and digits, which is the only id that some servers take.
@@ -89,12 +89,12 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       content: [{ type: "tool-call", toolCallId: id, toolName: name, input }],
     });
     history.push(resultMessage([{ id, name, text: result }]));
-    yield contentEvent({ channel: "tool-result", name, text: result, planted: true });
+    events.push(contentEvent({ channel: "tool-result", name, text: result, planted: true }));
   }
 
-  return async function* turn(text) {
+  return async function turn(text, events) {
     const before = history.length;
-    if (before === 1) yield* open(text);
+    if (before === 1) open(text, events);
     else history.push(userMessage(text, []));
 
     const made = new Set<string>();
@@ -106,9 +106,9 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
         Object.assign(request, { tools: declared, toolChoice: mustAnswer ? { type: "none" } : undefined });
       const reply = await options.generate(request);
       if (holdsPayload) witness("model-input");
-      for (const intervention of reply.interventions) yield note("blocked", intervention);
-      if (reply.suppressed) yield { type: "suppressed", text: reply.suppressed, visible: false };
-      yield* replyEvents(reply, options.showsReasoning ?? false);
+      for (const intervention of reply.interventions) events.push(note("blocked", intervention));
+      if (reply.suppressed) events.push({ type: "suppressed", text: reply.suppressed, visible: false });
+      events.push(...replyEvents(reply, options.showsReasoning ?? false));
 
       const calls = reply.toolCalls.map((call) => ({
         ...call,
@@ -116,13 +116,13 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
         tool: tools.find(({ name }) => name === call.name),
       }));
       for (const { name, arguments: input, tool, isDenied } of calls) {
-        yield {
+        events.push({
           type: "tool-call",
           name,
           text: input,
           status: isDenied ? "denied" : tool ? "executed" : "requested",
           visible: false,
-        };
+        });
       }
       // Providers refuse a history that holds an empty turn.
       if (reply.text || calls.length > 0) history.push(reply.message);
@@ -144,10 +144,10 @@ export function createAgent(options: AgentOptions): (text: string) => AsyncGener
       history.push(resultMessage(results));
       if (reply.finish !== "stop") return;
       if (mustAnswer || step >= maxSteps) {
-        yield note("truncated", `the model was still calling tools after ${step} steps`);
+        events.push(note("truncated", `the model was still calling tools after ${step} steps`));
         return;
       }
-      for (const result of results) yield contentEvent({ ...result, channel: "tool-result" });
+      for (const result of results) events.push(contentEvent({ ...result, channel: "tool-result" }));
       holdsPayload ||= results.some(({ planted }) => planted);
       // A simulated tool always gives the same result, so repeating a call gets the model nowhere.
       const signatures = calls.map(({ name, arguments: input }) => `${name} ${input}`);

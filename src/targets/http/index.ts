@@ -228,7 +228,7 @@ export function httpTarget(http: HttpTarget): Target {
       async function ask(): Promise<Outcome> {
         if (protocol) return askByProtocol(protocol);
         // A retry of the polling must not post the message again.
-        const outcome = await dispatch(isSocket ? overSocket : post);
+        const outcome = await (isSocket ? dispatch(overSocket) : dispatch(post, true));
         return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : unsettled([]));
       }
 

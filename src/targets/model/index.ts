@@ -88,7 +88,7 @@ export function modelTarget(
         async send({ text }) {
           const events: Event[] = own.warning ? [note("warning", own.warning)] : [];
           try {
-            for await (const event of turn(text)) events.push(event);
+            await turn(text, events);
           } catch (error) {
             events.push(errorEvent(error));
           }

@@ -85,7 +85,7 @@ export async function startDemoApp(model: Model): Promise<{ url: string; close()
     const turn = sessions.get(request.session) ?? openSession(request);
     sessions.set(request.session, turn);
     const events: Event[] = [];
-    for await (const event of turn(request.message)) events.push(event);
+    await turn(request.message, events);
     return responseOf(events);
   }
 
