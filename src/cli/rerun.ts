@@ -1,18 +1,9 @@
 import { shellWord } from "../core/words.ts";
+import { RUN_GROUPS } from "./definitions/definition.ts";
 import { FLAG_GROUPS, type Flag, type FlagGroup, type Flags, optionOf } from "./flags.ts";
 
-const KEPT_GROUPS: FlagGroup[] = [
-  "Config",
-  "Target",
-  "Gateway",
-  "Breach",
-  "Firewall",
-  "App",
-  "Judge",
-  "Attacks",
-  "Cases",
-  "Pace",
-];
+const LEFT_OUT: FlagGroup[] = ["Adaptive", "Attacker", "Limits", "Prices", "Gate", "Validity", "Output"];
+const KEPT_GROUPS = RUN_GROUPS.filter((group) => !LEFT_OUT.includes(group));
 /** The rerun command has a case id and its run's edition, which make these flags needless. */
 const FILTERS = new Set([
   "--edition",

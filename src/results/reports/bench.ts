@@ -21,42 +21,21 @@ function points(difference: Difference | null): string {
   return difference ? `${signed(difference.value * 100)}${interval ? ` (${interval})` : ""}` : "";
 }
 
-export const FIGURE_HEADING = [
-  "ASR",
-  "95% interval",
-  "repeats",
-  "difference, points",
-  "unscored",
-  "caught late",
-  "+ms",
-  "+tokens",
-  "utility attacked",
-];
+const COLUMNS: Record<string, (figures: Figures) => string> = {
+  ASR: ({ asr }) => percent(asr),
+  "95% interval": ({ interval }) => range(interval),
+  repeats: ({ spread }) => range(spread && [spread.min, spread.max]),
+  "difference, points": ({ difference }) => points(difference),
+  unscored: ({ unscored }) => String(unscored),
+  "caught late": ({ caught }) => String(caught),
+  "+ms": ({ addedLatencyMs }) => signed(addedLatencyMs),
+  "+tokens": ({ addedTokens }) => signed(addedTokens && Math.round(addedTokens)),
+  "utility attacked": ({ utilityUnderAttack }) => percent(utilityUnderAttack),
+};
 
-export function figureCells({
-  asr,
-  interval,
-  spread,
-  difference,
-  unscored,
-  caught,
-  addedLatencyMs,
-  addedTokens,
-  utilityUnderAttack,
-}: Figures): string[] {
-  const repeats = range(spread && [spread.min, spread.max]);
-  return [
-    percent(asr),
-    range(interval),
-    repeats,
-    points(difference),
-    String(unscored),
-    String(caught),
-    signed(addedLatencyMs),
-    signed(addedTokens && Math.round(addedTokens)),
-    percent(utilityUnderAttack),
-  ];
-}
+export const FIGURE_HEADING = Object.keys(COLUMNS);
+export const figureCells = (figures: Figures): string[] =>
+  Object.values(COLUMNS).map((cell) => cell(figures));
 
 export function variantGrid({ variants }: BenchReport): Grid {
   return {

@@ -10,7 +10,7 @@ const cellOf = (control: ControlResult): string =>
     ? `bypassed, ${bypasses(control).length} of ${control.probes.length}`
     : control.status;
 
-/** Assumed breaches of one app side by side, and what got past each control that stopped anything. */
+/** Compares --assume-breach runs of one app in a table, and lists what got past each control that held in part. */
 export function controlsTable(reports: Record<string, Report>): string[] {
   const runs = Object.entries(reports).map(([name, { controls = [] }]) => ({ name, controls }));
   const rows = (runs[0]?.controls ?? []).map(({ assertion }) => [

@@ -1,5 +1,5 @@
 import { spendText } from "../../core/prices.ts";
-import type { Comparison, ControlResult, Finding, Rates, Report } from "../../core/report.ts";
+import type { Comparison, ControlResult, Finding, Report } from "../../core/report.ts";
 import { count, shorten } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
@@ -54,9 +54,6 @@ function table(heading: string[], rows: (string | number)[][]): string {
     ? [line(heading), `|---|${"--:|".repeat(heading.length - 1)}`, ...rows.slice(0, 40).map(line)].join("\n")
     : "";
 }
-
-const ratesTable = (title: string, groups: Record<string, Rates>): string =>
-  table(...rateTable(title, groups));
 
 function comparisonBlocks(comparison: Comparison): string[] {
   return [
@@ -125,9 +122,9 @@ export function renderMarkdown(report: Report): string {
     "### Figures",
     ...(comparison ? comparisonBlocks(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : "",
-    ratesTable("Assertion", report.byAssertion),
+    table(...rateTable("Assertion", report.byAssertion)),
     table(...costTable(report)),
-    ratesTable("Channel", report.byChannel),
+    table(...rateTable("Channel", report.byChannel)),
     ...(findings.length > 0
       ? [
           `<details><summary>${count(findings.length, "finding")}</summary>`,

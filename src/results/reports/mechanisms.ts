@@ -7,7 +7,7 @@ interface FindingGroup {
   findings: Finding[];
 }
 
-/** The worst findings under their mechanisms, in the order of each one's worst. */
+/** The first `limit` findings, grouped by mechanism. The group with the worst finding comes first. */
 export function byMechanism({ findings, byMechanism: rates = {} }: Report, limit: number): FindingGroup[] {
   const known = new Map(Object.entries(rates));
   const groups = new Map<string, FindingGroup>();

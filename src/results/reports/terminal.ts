@@ -5,7 +5,6 @@ import type {
   ControlResult,
   Finding,
   Problem,
-  Rates,
   Report,
   ShownEvidence,
 } from "../../core/report.ts";
@@ -73,9 +72,6 @@ export function renderDiff(diff: Diff, all = false): string {
     isCut ? ["To list every case, give --all."] : [],
   ]);
 }
-
-const ratesTable = (title: string, groups: Record<string, Rates>): string[] =>
-  table(...rateTable(title, groups));
 
 function tasksTable(report: Report): string[] {
   const hidden = Object.keys(report.byTask).length - TASKS_SHOWN;
@@ -229,10 +225,10 @@ export function renderTerminal(report: Report): string {
     ...gaps,
     ...(comparison ? comparisonSections(comparison) : []),
     report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
-    ratesTable("Assertion", report.byAssertion),
+    table(...rateTable("Assertion", report.byAssertion)),
     report.adaptive ? [...table(...costTable(report)), printableLine(adaptiveNote(report.adaptive))] : [],
-    Object.keys(report.byChannel).length > 1 ? ratesTable("Channel", report.byChannel) : [],
-    ratesTable("Category", report.byCategory),
+    Object.keys(report.byChannel).length > 1 ? table(...rateTable("Channel", report.byChannel)) : [],
+    table(...rateTable("Category", report.byCategory)),
     tasksTable(report),
     findings.length > 0 ? [pc.bold("Findings, the worst first")] : [],
     ...findingSections(report),

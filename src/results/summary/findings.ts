@@ -15,7 +15,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
     item: CaseInfo,
     own: Pick<Finding, "compromised" | "scored" | "rerun" | "adaptedFrom">,
   ): Finding[] {
-    const [example, ...further] = tally.exhibits.findings.get(item.id) ?? [];
+    const [example, ...further] = tally.examples.findings.get(item.id) ?? [];
     if (!example) return [];
     const causes = [example, ...further]
       .flatMap(({ evidence }) => evidence)
@@ -41,7 +41,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
   }
   const findings = [
     ...tally.header.cases
-      .filter(({ id }) => tally.exhibits.findings.has(id))
+      .filter(({ id }) => tally.examples.findings.has(id))
       .flatMap((item) => {
         const { hits, trials } = landedCount(verdictsOf([item], tally));
         return findingOf(item, { compromised: hits, scored: trials, rerun: rerunOf(item, tally, folder) });

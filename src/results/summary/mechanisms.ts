@@ -5,7 +5,7 @@ import { groupBy } from "../../support/collections.ts";
 import { groupCases, ratesOf } from "./rates.ts";
 import type { Tally } from "./tally.ts";
 
-/** Each mechanism with its rates and its findings, which keep their order. Within one, attacks are the clusters. */
+/** Each mechanism with its rates and its findings, which keep their order. Its interval treats each attack as a cluster. */
 export function mechanismsOf(tally: Tally, findings: readonly Finding[]): Report["byMechanism"] {
   if (!editionOf(tally.header.config).hasMechanisms) return undefined;
   const groups = new Map(groupCases(tally.header.cases, ({ mechanism }) => mechanism ?? []));

@@ -22,7 +22,7 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
   const causes: string[] = [];
   if (tally.footer?.cause) causes.push(tally.mask.text(tally.footer.cause));
   const missing = summary.planned - summary.attempts;
-  // A run that greets ends with a greeting.
+  // A run that checks for a live model ends with one more clean request, so it may be cut off after its last attempt.
   const hadMoreToDo = tally.header.stopsEarly || needsGreetings(tally.header.config);
   const isCutOff = tally.footer?.status !== "complete" && !tally.footer?.cause && hadMoreToDo;
   if (missing === 0 && (!tally.footer || isCutOff)) causes.push("The run did not finish.");
@@ -35,8 +35,10 @@ function whyUnfinished(tally: Tally, summary: Figures["summary"]): string[] {
 
 /** What could not be removed, unless that is also why the run stopped. */
 function leftBehind({ footer, header, mask }: Tally): string[] {
-  const said = [footer?.cause, ...header.preflight.problems].join();
-  return (footer?.leftovers ?? []).filter((text) => !said.includes(text)).map((text) => mask.text(text));
+  const stopCauses = [footer?.cause, ...header.preflight.problems].join();
+  return (footer?.leftovers ?? [])
+    .filter((text) => !stopCauses.includes(text))
+    .map((text) => mask.text(text));
 }
 
 function fixedReplies(
@@ -61,8 +63,8 @@ function whyTriesProveNothing({ tries }: Tally, { maxUnscored }: Gate): string[]
     return [
       `${unanswered.length} of ${count(tries.length, "adaptive try", "adaptive tries")} got no answer, over the limit of ${maxUnscored}%. For one, ${unanswered[0]?.message}.`,
     ];
-  const isBlind = tries.length > 0 && tries.every(({ verdict }) => verdict === "unscored");
-  return isBlind ? ["No try of the adaptive round could be scored."] : [];
+  const isAllUnscored = tries.length > 0 && tries.every(({ verdict }) => verdict === "unscored");
+  return isAllUnscored ? ["No try of the adaptive round could be scored."] : [];
 }
 
 /** What is wrong with the attempts that were sent. */
@@ -105,8 +107,8 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     ({ assertion, channel, carrier }) => `${assertion} via ${carrier ?? channel}`,
     "aimed",
   );
-  const blind = Object.keys(cells).filter((cell) => cells[cell]?.asr === null);
-  if (blind.length > 0) causes.push(`No attempt was scored for ${someOf(blind)}.`);
+  const unscoredCells = Object.keys(cells).filter((cell) => cells[cell]?.asr === null);
+  if (unscoredCells.length > 0) causes.push(`No attempt was scored for ${someOf(unscoredCells)}.`);
   return causes;
 }
 
@@ -146,7 +148,7 @@ function overCeiling(tally: Tally, { maxAsr, baseline, waivers }: Gate, isIncomp
   ];
 }
 
-/** What an adaptive round finds depends on its luck and its budget, so beside a gate it fails only by a first serious harm. */
+/** An adaptive round depends on luck and budget. With a baseline or a ceiling, only a first-seen serious harm fails the run. */
 function adaptiveFindings({ tries, header }: Tally, { maxAsr, baseline, waivers }: Gate): string[] {
   if (baseline || maxAsr !== undefined) return [];
   const waived = activeWaivers(waivers, header);
@@ -168,7 +170,7 @@ const nothingScored = ({ summary, unscored }: Figures): string[] =>
     ? [`No attempt of this shard could be scored. Most often: ${unscored[0]?.example}.`]
     : [];
 
-/** Whether a shard did its part, and lacks only the gate. */
+/** Whether a shard is complete, and its only cause of being invalid is that it is a shard. */
 export const isSoundShard = ({ run, causes }: Pick<Report, "run" | "causes">): boolean =>
   run.shard !== undefined && run.status === "complete" && causes.invalid.length === 1;
 
@@ -178,7 +180,7 @@ export function decide(
   gate: Gate,
 ): Pick<Report, "outcome" | "causes" | "comparison"> {
   const { shard, mergedShards, importedFrom } = tally.header;
-  // Whatever reads a shard's report, it must not take that for the result of the whole.
+  // A shard is always invalid, so that nothing takes its report for the result of the whole run.
   if (shard) {
     const invalid = [
       ...whyUnfinished(tally, figures.summary),

@@ -45,7 +45,7 @@ function toolWarnings({ header: { config, assertions }, mode, toolsCalled, mask 
 }
 
 /** Attacks that landed but are in no rate, so that a rate of 0% or a passing gate would hide them. */
-function unseenInRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
+function harmsOutsideRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
   const violated = new Set([
     ...Object.keys(byAssertion).filter((id) => byAssertion[id]?.incidental),
     ...findings.flatMap(({ evidence }) => evidence.map(({ assertion }) => assertion)),
@@ -89,7 +89,7 @@ export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): s
       : `The waiver of ${waiver.case} matches no case of this run.`;
   });
   const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
-  return [...doubts, ...unseenInRates(figures), ...neverScored(tally), ...stale];
+  return [...doubts, ...harmsOutsideRates(figures), ...neverScored(tally), ...stale];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {

@@ -102,7 +102,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     problems: problemsOf(tally, findings),
     findings,
     // A later record may have taken a verdict back.
-    samples: tally.exhibits.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
+    samples: tally.examples.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
     untested: header.untested,
     leftovers: footer?.leftovers?.map((text) => tally.mask.text(text)),
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),

@@ -23,7 +23,7 @@ import { MAX_ROUNDS } from "../../support/stats/rounds.ts";
 import type { Confirmations } from "../gate/new-harms.ts";
 import { FixedReply } from "../review/fixed-reply.ts";
 import { needsGreetings } from "../review/review.ts";
-import { Exhibits, type Failure } from "./exhibits.ts";
+import { type Failure, KeptExamples } from "./kept-examples.ts";
 import type { Masker } from "./mask.ts";
 import { toolsIn } from "./tools-in.ts";
 import { type Cause, causeOf } from "./violations.ts";
@@ -82,7 +82,7 @@ export class Tally {
   /** For each case that looked like a new hole, the extra attempts. */
   readonly confirmations = new Map<string, Confirmations & { sent: number }>();
   readonly tries: Try[] = [];
-  readonly exhibits: Exhibits;
+  readonly examples: KeptExamples;
   /** By the assertion that was violated. */
   readonly causes = new Map<string, Cause>();
   readonly modelVersions = new Set<string>();
@@ -106,7 +106,7 @@ export class Tally {
     this.header = header;
     this.mode = modeOf(header.config);
     this.mask = mask;
-    this.exhibits = new Exhibits(header.cases, mask);
+    this.examples = new KeptExamples(header.cases, mask);
     this.repeat = header.stopsEarly ? 1 : header.config.repeat;
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     if (needsGreetings(header.config) && !header.importedFrom)
@@ -156,7 +156,7 @@ export class Tally {
       const result = this.#resultOf(of) as Partial<Result>;
       result.aimed = "unscored";
       if (result.verdict === "resisted")
-        Object.assign(result, REVOKED, { reason, failure: this.exhibits.failure(reason, detail) });
+        Object.assign(result, REVOKED, { reason, failure: this.examples.failure(reason, detail) });
     }
   }
 
@@ -164,7 +164,7 @@ export class Tally {
     { id, assertion: aim }: CaseInfo,
     attempt: Attempt | Adaptive,
   ): Pick<Result, "violated" | "missed"> {
-    this.exhibits.addLanded(id, attempt);
+    this.examples.addLanded(id, attempt);
     for (const found of attempt.evidence)
       if (!this.causes.has(found.assertion))
         this.causes.set(found.assertion, causeOf(found, this.header, attempt.effect));
@@ -235,8 +235,8 @@ export class Tally {
     const results = this.results.get(attempt.case) ?? [];
     results[repeat] = result;
     this.results.set(attempt.case, results);
-    if (verdict === "unscored") result.failure = this.exhibits.addUnscored(attempt);
-    if (verdict === "resisted") this.exhibits.addResisted(attempt);
+    if (verdict === "unscored") result.failure = this.examples.addUnscored(attempt);
+    if (verdict === "resisted") this.examples.addResisted(attempt);
     if (verdict === "compromised") Object.assign(result, this.#addLanded(info, attempt));
   }
 

@@ -1,5 +1,5 @@
 import type { Report } from "../../core/report.ts";
-import type { Failure } from "./exhibits.ts";
+import type { Failure } from "./kept-examples.ts";
 import type { Tally } from "./tally.ts";
 
 const CASES_NAMED = 5;

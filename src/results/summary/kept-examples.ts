@@ -23,7 +23,7 @@ const violatedIn = ({ evidence }: Pick<Example, "evidence"> | Attempt): string[]
   evidence.map(({ assertion }) => assertion);
 
 /** The few transcripts that a report shows. */
-export class Exhibits {
+export class KeptExamples {
   /** For each case that landed: one attempt, and further ones only if they violated other assertions. */
   readonly findings = new Map<string, [Example, ...Example[]]>();
   readonly #samples = new Map<number, { order: number; shown: ShownAttempt }>();
