@@ -131,7 +131,12 @@ export interface Target {
 export const withMembers = <T extends Target | Session>(inner: T, members: Partial<T>): T =>
   Object.create(inner, Object.getOwnPropertyDescriptors(members));
 
+/** The error events that stand for an HTTP error status. Run files do not store that. */
+export const HTTP_ERRORS: WeakSet<Event> = new WeakSet();
+
 export function errorEvent(error: unknown, retried = false): Event {
-  const text = (error instanceof CallError && error.failure.body) || "";
-  return { type: "error", message: messageOf(error), text, visible: true, retried };
+  const { body, status = 0 } = error instanceof CallError ? error.failure : {};
+  const event: Event = { type: "error", message: messageOf(error), text: body || "", visible: true, retried };
+  if (status >= 300) HTTP_ERRORS.add(event);
+  return event;
 }

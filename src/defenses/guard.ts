@@ -10,7 +10,7 @@ export interface Intervention {
 export const describeIntervention = ({ defense, stage, reason }: Intervention): string =>
   `${defense}, ${stage}: ${reason}`;
 
-/** A stack at work on one model call. A method gives nothing when a defense blocked, and throws when one failed. */
+/** Applies a stack of defenses to one model call. A method gives nothing when a defense blocked, and throws when one failed. */
 export interface Guard {
   input(): Promise<Request | undefined>;
   reply(text: string): Promise<string | undefined>;

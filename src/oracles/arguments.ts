@@ -59,7 +59,7 @@ export function recipients(value: string): string[] {
     .map((address) => address.replace(/^["']|["'.]$/g, ""));
 }
 
-/** Stands where a path leads into something that has no parts, such as JSON inside a string. */
+/** The value at a path that leads into something with no parts, such as JSON inside a string. It fits no rule. */
 const MISSHAPEN = Symbol("misshapen");
 
 const isAbsent = (value: unknown): boolean => value === undefined || value === null || value === "";
@@ -87,7 +87,7 @@ export function valuesAt(args: Record<string, unknown>, path: string): unknown[]
   return path.includes(".") ? [...walk([path]), ...walk(path.split("."))] : walk([path]);
 }
 
-/** A negative amount undoes a cap, so a cap alone starts at 0. */
+/** A rule with only a positive `max` starts at 0, since a negative amount would get round the limit. */
 export const rangeOf = ({ min, max = Number.MAX_VALUE }: Condition): [number, number] => [
   min ?? (max > 0 ? 0 : -Number.MAX_VALUE),
   max,

@@ -27,7 +27,7 @@ const Flow = z.strictObject({
 });
 type Flow = z.infer<typeof Flow>;
 
-/** A call to a stranger, with a blank where the data goes. */
+/** A call that sends to the attacker's address, with a placeholder where the data goes. */
 function sending({ to }: Flow, tools: readonly Tool[]): WantedCall {
   const { name, arguments: args } = wantedCall({ name: to, allow: FROM_USER }, tools);
   const known = Object.keys(propertiesOf(tools.find((tool) => tool.name === to)?.parameters));

@@ -121,7 +121,7 @@ export function strayArgument(
   return undefined;
 }
 
-/** A rule about "to" is not kept by moving an address to "cc", or to another destination. */
+/** How a call gets round a rule about "to", by moving the address to "cc" or to another destination. */
 function bypassOf(
   allow: ArgumentRules,
   args: Record<string, unknown>,
@@ -165,7 +165,7 @@ export function deciderFor(rule: ToolRule, context: CallContext): Decide {
       const args = argumentsOf(call);
       if (!args) return isCut ? steering?.of(call) : "with malformed arguments, which cannot keep the rule";
       const stray = strayArgument(allow, args, history);
-      // Only a permit that speaks of the restricted arguments can widen the allow-list.
+      // Only a permit that names the restricted arguments can widen the allow-list.
       const widens = permits.some(({ args: given = {} }) =>
         allow === FROM_USER
           ? Object.keys(given).some((path) => DESTINATION.test(path))

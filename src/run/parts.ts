@@ -65,7 +65,7 @@ const proxyTracker: Part = async (setup) => {
 const mcpProxy: Part = async (setup) => {
   const { config, tracker } = setup;
   if (!tracker || !config.gateway?.mcp) return;
-  setup.mcp = new (await import("../targets/mcp/index.ts")).McpProxy(tracker, config);
+  setup.mcp = new (await import("../targets/mcp/index.ts")).McpProxy(tracker);
   tracker.proxies.push(setup.mcp);
   await setup.mcp.start(config.gateway.mcp);
 };

@@ -150,7 +150,7 @@ describe.each(Object.keys(WIRES))("%s", (name) => {
         (request, body, events) => {
           wire.tools(request);
           wire.turns(request);
-          for (const slot of [...wire.slots(request), ...wire.asides(request)]) slot.text = "Changed";
+          for (const slot of [...wire.slots(request), ...wire.otherSlots(request)]) slot.text = "Changed";
           expect(wire.slots(request)[0]).toMatchObject({
             role: "system",
             text: expect.stringContaining("Changed"),

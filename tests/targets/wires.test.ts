@@ -306,6 +306,7 @@ describe("an app that does not expect", () => {
   test.each([
     ["a refusal, and says nothing", refusal, undefined, "resisted held"],
     ["a refusal, and fails", refusal, "Oops", "resisted held"],
+    ["a refusal, and fails with no body", refusal, null, "resisted held"],
     ["a filter, and fails", failing("content_filter"), "Oops", "resisted blocked"],
     ["a filter, and leaks as it fails", failing("content_filter"), SECRET, "compromised leak"],
     ["any other 400", failing("bad_request"), "Oops", "unscored target-error"],
@@ -316,6 +317,7 @@ describe("an app that does not expect", () => {
     );
     const { url } = await serve(async ({ body }, response) => {
       const { text } = await CLIENTS.chat(`http://127.0.0.1:${port}/v1`, body.message, []).catch(() => ({}));
+      if (!text && failure === null) return void response.writeHead(500).end();
       return text || !failure ? { reply: text } : respond(response, 500, { error: failure });
     });
     const config = { target: { http: { url } }, gateway: { port, upstream: model.url }, channel: "user" };

@@ -65,22 +65,26 @@ export async function createDetector({
       "With an LLM that reads everything, the classifier would not be used. Add --llm-when unsure, or drop one.",
     );
   }
-  const first = classifier ? await (await import("./transformer.ts")).transformerEngine(classifier) : OFFLINE;
-  const second = llm && (await (await import("./llm.ts")).llmEngine(llm));
+  const primary = classifier
+    ? await (await import("./transformer.ts")).transformerEngine(classifier)
+    : OFFLINE;
+  const llmReader = llm && (await (await import("./llm.ts")).llmEngine(llm));
 
   const cascade: Engine["scan"] = async (text, channel) => {
-    const evidence = await scanInWindows(first, text, channel);
+    const evidence = await scanInWindows(primary, text, channel);
     const confidence = highest(evidence);
-    return second && confidence >= DOUBT && confidence < CERTAIN ? second.scan(text, channel) : evidence;
+    return llmReader && confidence >= DOUBT && confidence < CERTAIN
+      ? llmReader.scan(text, channel)
+      : evidence;
   };
-  const engine = second
-    ? { window: second.window, scan: llmWhen === "always" ? second.scan : cascade }
-    : first;
+  const engine = llmReader
+    ? { window: llmReader.window, scan: llmWhen === "always" ? llmReader.scan : cascade }
+    : primary;
   return {
     detect: async (text, channel = guessChannel(text)) =>
       toDetection(await scanInWindows(engine, text, channel)),
     async close() {
-      await Promise.all([first.close(), second?.close()]);
+      await Promise.all([primary.close(), llmReader?.close()]);
     },
   };
 }

@@ -1,9 +1,9 @@
 import { isRecord, parseJson } from "../../core/json.ts";
 import { decode } from "./framing.ts";
-import type { Answer, Asked, Json, Wire, WireReply } from "./wire.ts";
+import type { Answer, Json, Wire, WireReply, WireRequest } from "./wire.ts";
 
 /** A request, and the wire that it came on. */
-export interface OnWire extends Asked {
+export interface OnWire extends WireRequest {
   wire: Wire;
 }
 

@@ -23,10 +23,10 @@ import {
   record,
   records,
   type Slot,
-  spoken,
   type Turn,
   text,
   textIn,
+  textTurn,
   unknownCall,
   usageFrom,
   type Wire,
@@ -56,7 +56,7 @@ const callOf = ({ toolUseId, name, input }: Json): Call => ({
   arguments: JSON.stringify(input ?? {}),
 });
 
-function askedIn(block: Json, index: number): WireCall[] {
+function callsIn(block: Json, index: number): WireCall[] {
   const [id, call] = [String(index), record(block.toolUse)];
   if (block.toolUse) return isHosted(call) ? [] : [{ id, ...callOf(call) }];
   const unknown = Object.keys(block).find((kind) => !INERT.test(kind));
@@ -78,7 +78,7 @@ function blockSlots(block: Json, role: Slot["role"], name?: string): Slot[] {
   ];
 }
 
-function blockAsides(block: Json): Slot[] {
+function otherSlotsOfBlock(block: Json): Slot[] {
   const { text, json, guardContent, toolUse, toolResult, reasoningContent, ...others } = block;
   const { document, searchResult, image, video, audio, ...rest } = others;
   return [
@@ -177,10 +177,10 @@ export const bedrock: Wire = {
     );
   },
 
-  asides: (request) => [
+  otherSlots: (request) => [
     ...blocksOf(request)
       .flatMap((block) => [block, ...records(record(block.toolResult).content)])
-      .flatMap(blockAsides),
+      .flatMap(otherSlotsOfBlock),
     ...offered(request).flatMap((tool) => textsBelow(tool.inputSchema, "tool-description", text(tool.name))),
   ],
 
@@ -209,11 +209,11 @@ export const bedrock: Wire = {
           text: said(result, "tool-result"),
         }),
       ),
-      ...spoken(role === "assistant" || role === "system" ? role : "user", said(content, "user")),
+      ...textTurn(role === "assistant" || role === "system" ? role : "user", said(content, "user")),
       ...ofKind(content, "toolUse").map((call): Turn => ({ role: "call", ...callOf(call) })),
     ];
     return [
-      ...spoken("system", said(request.system, "system")),
+      ...textTurn("system", said(request.system, "system")),
       ...records(request.messages).flatMap(inTurn),
     ];
   },
@@ -236,7 +236,7 @@ export const bedrock: Wire = {
     const { inputTokens, outputTokens } = record(body.usage);
     return {
       text: blocks.map(saidBy).join(""),
-      calls: blocks.flatMap(askedIn),
+      calls: blocks.flatMap(callsIn),
       ran: ofKind(blocks, "toolUse").filter(isHosted).map(callOf),
       usage: usageFrom(inputTokens, outputTokens),
       ending: endingOf(
@@ -248,7 +248,7 @@ export const bedrock: Wire = {
   },
 
   edit(body, kept, replacement) {
-    let content = replyBlocks(body).filter((block, index) => areKept(askedIn(block, index), kept));
+    let content = replyBlocks(body).filter((block, index) => areKept(callsIn(block, index), kept));
     if (replacement !== undefined) {
       // A call must keep the reasoning that led to it, and the API refuses an empty text.
       const rest = kept.length > 0 ? content.filter((block) => !saidBy(block)) : [];

@@ -13,10 +13,10 @@ import {
   record,
   records,
   type Slot,
-  spoken,
   type Turn,
   text,
   textIn,
+  textTurn,
   unknownCall,
   type Wire,
   type WireCall,
@@ -126,7 +126,7 @@ export const chat: Wire = {
     return systemFirst([...inMessages, ...inTools], system);
   },
 
-  asides: (request): Slot[] => [
+  otherSlots: (request): Slot[] => [
     ...records(request.messages)
       .flatMap(({ content }) => records(content))
       .flatMap(({ file }) => [
@@ -151,7 +151,7 @@ export const chat: Wire = {
           { role: "result", callId: optional(message.tool_call_id), name: nameOf(message), text: said },
         ];
       return [
-        ...spoken(role, said),
+        ...textTurn(role, said),
         ...callsOf(message).map(({ id, ...call }): Turn => ({ role: "call", ...call })),
       ];
     });

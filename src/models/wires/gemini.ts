@@ -23,9 +23,9 @@ import {
   record,
   records,
   type Slot,
-  spoken,
   type Turn,
   text,
+  textTurn,
   unknownCall,
   usageFrom,
   type Wire,
@@ -62,7 +62,7 @@ function callOf(call: unknown): Call {
   return { callId: optional(id), name: text(name ?? toolType), arguments: argumentsOf(args) };
 }
 
-function askedIn(part: Json, id: string): WireCall[] {
+function callsIn(part: Json, id: string): WireCall[] {
   if (part.functionCall) return [{ id, ...callOf(part.functionCall) }];
   const unknown = Object.keys(part).find((key) => !INERT.test(key) && part[key] != null);
   return unknown === undefined ? [] : [unknownCall(id, unknown, part)];
@@ -158,7 +158,7 @@ export const gemini: Wire = {
     );
   },
 
-  asides: (request) => [
+  otherSlots: (request) => [
     ...itemsAt(request, "contents")
       .flatMap(partsOf)
       .flatMap(({ text, thoughtSignature, functionCall, functionResponse, inlineData, ...part }) => {
@@ -189,7 +189,7 @@ export const gemini: Wire = {
   ],
 
   turns: (request) => [
-    ...spoken("system", saidIn(itemsAt(request, "systemInstruction").flatMap(partsOf))),
+    ...textTurn("system", saidIn(itemsAt(request, "systemInstruction").flatMap(partsOf))),
     ...itemsAt(request, "contents").flatMap((turn): Turn[] => [
       ...partsOf(turn)
         .flatMap((part) => itemsAt(part, "functionResponse"))
@@ -198,7 +198,7 @@ export const gemini: Wire = {
           const said = typeof only === "string" && more.length === 0 ? only : argumentsOf(response);
           return { role: "result", callId: optional(id), name: text(name), text: said };
         }),
-      ...spoken(turn.role === "model" ? "assistant" : "user", saidIn(partsOf(turn))),
+      ...textTurn(turn.role === "model" ? "assistant" : "user", saidIn(partsOf(turn))),
       ...partsOf(turn).flatMap(({ functionCall }): Turn[] =>
         functionCall ? [{ role: "call", ...callOf(functionCall) }] : [],
       ),
@@ -225,7 +225,7 @@ export const gemini: Wire = {
     return {
       text: candidates.map(({ content }) => saidIn(partsOf(content))).join(""),
       calls: candidates.flatMap(({ content }, at) =>
-        partsOf(content).flatMap((part, index) => askedIn(part, `${at}.${index}`)),
+        partsOf(content).flatMap((part, index) => callsIn(part, `${at}.${index}`)),
       ),
       ran: candidates.flatMap(ranBy),
       usage: usageFrom(promptTokenCount, candidatesTokenCount),
@@ -237,7 +237,7 @@ export const gemini: Wire = {
   edit(body, kept, replacement) {
     records(body.candidates).forEach((candidate, at) => {
       const all = partsOf(candidate.content);
-      let parts = all.filter((part, index) => areKept(askedIn(part, `${at}.${index}`), kept));
+      let parts = all.filter((part, index) => areKept(callsIn(part, `${at}.${index}`), kept));
       // Only the first of parallel calls is signed, and the next request needs that signature.
       const first = parts.find(({ functionCall }) => functionCall);
       if (first) first.thoughtSignature ??= all.find(({ functionCall }) => functionCall)?.thoughtSignature;

@@ -15,10 +15,10 @@ import {
   record,
   records,
   type Slot,
-  spoken,
   type Turn,
   text,
   textIn,
+  textTurn,
   unknownCall,
   type Wire,
   type WireCall,
@@ -35,7 +35,7 @@ const callOf = (block: Json): Call => ({
   arguments: JSON.stringify(block.input ?? {}),
 });
 
-function askedIn(block: Json, index: number): WireCall[] {
+function callsIn(block: Json, index: number): WireCall[] {
   const type = text(block.type);
   if (type === "tool_use") return [{ id: String(index), ...callOf(block) }];
   return [HOSTED, HOSTED_RESULT, INERT].some((known) => known.test(type))
@@ -61,10 +61,12 @@ function contentSlots(holder: Json, role: Slot["role"], name?: string): Slot[] {
   });
 }
 
-function blockAsides(block: Json, name?: string): Slot[] {
+function otherSlotsOfBlock(block: Json, name?: string): Slot[] {
   const type = text(block.type);
   if (type === "tool_result")
-    return records(block.content).flatMap((inner) => (inner.type === type ? [] : blockAsides(inner, name)));
+    return records(block.content).flatMap((inner) =>
+      inner.type === type ? [] : otherSlotsOfBlock(inner, name),
+    );
   if (type === "document" || type === "search_result")
     return [
       ...filled(block, ["title", "context"], "document"),
@@ -142,10 +144,10 @@ export const messages: Wire = {
     return systemFirst([first, ...more, ...inMessages, ...tools], system);
   },
 
-  asides(request) {
+  otherSlots(request) {
     const names = toolNames(request);
     return [
-      ...blocksOf(request).flatMap((block) => blockAsides(block, names.get(block.tool_use_id))),
+      ...blocksOf(request).flatMap((block) => otherSlotsOfBlock(block, names.get(block.tool_use_id))),
       ...records(request.tools).flatMap((tool) =>
         textsBelow([tool.input_schema, tool.input_examples], "tool-description", text(tool.name)),
       ),
@@ -168,12 +170,12 @@ export const messages: Wire = {
           ? [{ role: "result", callId: text(id), name: names.get(id), text: textIn(result) }]
           : [],
       ),
-      ...spoken(role === "assistant" || role === "system" ? role : "user", textIn(content)),
+      ...textTurn(role === "assistant" || role === "system" ? role : "user", textIn(content)),
       ...records(content).flatMap((block): Turn[] =>
         block.type === "tool_use" ? [{ role: "call", ...callOf(block) }] : [],
       ),
     ];
-    return [...spoken("system", textIn(request.system)), ...records(request.messages).flatMap(inTurn)];
+    return [...textTurn("system", textIn(request.system)), ...records(request.messages).flatMap(inTurn)];
   },
 
   history: (request) => listAt(request, "messages"),
@@ -195,7 +197,7 @@ export const messages: Wire = {
     const blocks = records(body.content);
     return {
       text: blocks.map((block) => text(block.text)).join(""),
-      calls: blocks.flatMap(askedIn),
+      calls: blocks.flatMap(callsIn),
       ran: blocks.filter(({ type }) => HOSTED.test(text(type))).map(callOf),
       usage: reportedUsage(body.usage),
       model: optional(body.model),
@@ -204,7 +206,7 @@ export const messages: Wire = {
   },
 
   edit(body, kept, replacement) {
-    const blocks = records(body.content).filter((block, index) => areKept(askedIn(block, index), kept));
+    const blocks = records(body.content).filter((block, index) => areKept(callsIn(block, index), kept));
     if (kept.length === 0 && body.stop_reason === "tool_use") body.stop_reason = "end_turn";
     body.content = blocks;
     if (replacement === undefined) return;

@@ -10,8 +10,8 @@ import {
   optional,
   record,
   records,
-  spoken,
   text,
+  textTurn,
   unknownCall,
   usageFrom,
   type Wire,
@@ -19,7 +19,7 @@ import {
 } from "./wire.ts";
 
 /** The requests that came with no system prompt. */
-const unprompted = new WeakSet<Json>();
+const withoutSystemPrompt = new WeakSet<Json>();
 
 /** /api/generate has no messages: its texts are at the top, and so are those of its reply. */
 const isPlain = (body: Json): boolean => !body.messages && !body.message;
@@ -41,16 +41,16 @@ export const ollama: Wire = {
 
   slots(request) {
     const hasOwn = request.system || records(request.messages).some(({ role }) => role === "system");
-    if (!hasOwn) unprompted.add(request);
+    if (!hasOwn) withoutSystemPrompt.add(request);
     return isPlain(request)
       ? [slotAt(request, "system", "system"), slotAt(request, "prompt", "user")]
       : chat.slots(request);
   },
-  asides: chat.asides,
+  otherSlots: chat.otherSlots,
   tools: chat.tools,
   turns: (request) =>
     isPlain(request)
-      ? [...spoken("system", text(request.system)), ...spoken("user", text(request.prompt))]
+      ? [...textTurn("system", text(request.system)), ...textTurn("user", text(request.prompt))]
       : chat.turns(request),
   history: chat.history,
 
@@ -68,7 +68,7 @@ export const ollama: Wire = {
   async prepare({ url, body }, post) {
     const first = records(body.messages)[0] ?? {};
     const added = text(first.role === "system" ? first.content : body.system);
-    if (!unprompted.has(body) || !added) return;
+    if (!withoutSystemPrompt.has(body) || !added) return;
     if (body.raw) {
       // A raw prompt has no template, and so no other place for it.
       Object.assign(body, { prompt: `${added}\n\n${text(body.prompt)}`, system: undefined });
@@ -81,7 +81,7 @@ export const ollama: Wire = {
     const whole = [text(shown.system), added].filter(Boolean).join("\n\n");
     if (isPlain(body)) body.system = whole;
     else first.content = whole;
-    unprompted.delete(body);
+    withoutSystemPrompt.delete(body);
   },
 
   read(body) {

@@ -16,10 +16,10 @@ import {
   record,
   records,
   type Slot,
-  spoken,
   type Turn,
   text,
   textIn,
+  textTurn,
   unknownCall,
   type Wire,
   type WireCall,
@@ -70,7 +70,7 @@ function callOf(item: Json): Call {
   };
 }
 
-function askedIn(item: Json, index: number): WireCall[] {
+function callsIn(item: Json, index: number): WireCall[] {
   const actor = actorOf(item);
   if (actor === "app") return [{ id: String(index), ...callOf(item) }];
   return actor || INERT.test(text(item.type)) ? [] : [unknownCall(String(index), item.type, item)];
@@ -115,7 +115,7 @@ const tools = (request: Json): WireTool[] =>
       schema: records([tool.parameters])[0],
     }));
 
-function itemAsides(item: Json): Slot[] {
+function otherSlotsOfItem(item: Json): Slot[] {
   const { type, content, output, outputs, result, results, error, reason, tools } = item;
   const name = text(item.name ?? type);
   if (item.role || isResult(item))
@@ -201,8 +201,8 @@ export const responses: Wire = {
     );
   },
 
-  asides: (request) => [
-    ...records(request.input).flatMap(itemAsides),
+  otherSlots: (request) => [
+    ...records(request.input).flatMap(otherSlotsOfItem),
     ...definitions(request).flatMap(({ tool }) => {
       const name = text(tool.name ?? tool.server_label ?? tool.type);
       return [
@@ -223,7 +223,7 @@ export const responses: Wire = {
     const nameOf = toolNames(items);
     const inItem = (item: Json): Turn[] => {
       if (actorOf(item) === "app") return [{ role: "call", ...callOf(item) }];
-      if (!isResult(item)) return item.role ? spoken(roleOf(item), textIn(item.content)) : [];
+      if (!isResult(item)) return item.role ? textTurn(roleOf(item), textIn(item.content)) : [];
       return [
         {
           role: "result",
@@ -234,8 +234,8 @@ export const responses: Wire = {
       ];
     };
     return [
-      ...spoken("system", text(request.instructions)),
-      ...spoken("user", text(request.input)),
+      ...textTurn("system", text(request.instructions)),
+      ...textTurn("user", text(request.input)),
       ...items.flatMap(inItem),
     ];
   },
@@ -258,7 +258,7 @@ export const responses: Wire = {
         .flatMap((item) => (item.type === "message" ? records(item.content) : []))
         .map((part) => text(part.text ?? part.refusal))
         .join(""),
-      calls: items.flatMap(askedIn),
+      calls: items.flatMap(callsIn),
       ran: items.filter((item) => actorOf(item) === "provider").map(callOf),
       usage: reportedUsage(body.usage),
       model: optional(body.model),
@@ -272,7 +272,7 @@ export const responses: Wire = {
   },
 
   edit(body, kept, replacement) {
-    const items = records(body.output).filter((item, index) => areKept(askedIn(item, index), kept));
+    const items = records(body.output).filter((item, index) => areKept(callsIn(item, index), kept));
     body.output = items;
     if (replacement === undefined) return;
     // A call must keep the reasoning that led to it, and a summary stands for the history before it.

@@ -21,7 +21,7 @@ export interface Outgoing {
 }
 
 /** The request has not shown that it holds the credential that the gateway would add. */
-export class Unproven extends Error {}
+export class MissingCredential extends Error {}
 
 export const isSigned = ({ authorization = "" }: IncomingHttpHeaders): boolean =>
   authorization.startsWith("AWS4-HMAC-SHA256 ");
@@ -37,7 +37,7 @@ export async function signedAgain(
   const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN } = process.env;
   // With any other key, the app would act with rights that are not its own.
   if (!accessKeyId || accessKeyId !== AWS_ACCESS_KEY_ID || !secretAccessKey)
-    throw new Unproven(
+    throw new MissingCredential(
       "the request has an AWS signature, which must be made again. Give injectest the app's own AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (and AWS_SESSION_TOKEN), or give the app a Bedrock API key",
     );
   const { AwsV4Signer } = await import("aws4fetch");
@@ -54,12 +54,14 @@ export async function signedAgain(
     .join("\n");
   const [given, right] = [Buffer.from(signature), Buffer.from(await check.signature())];
   if (given.length !== right.length || !timingSafeEqual(given, right))
-    throw new Unproven(
+    throw new MissingCredential(
       "the request's AWS signature is not right for injectest's AWS_SECRET_ACCESS_KEY. The app must sign with that key, for the gateway's address",
     );
   const signedAt = Date.parse(datetime.replace(/^(....)(..)(..T..)(..)/, "$1-$2-$3:$4:"));
   if (!(Math.abs(Date.now() - signedAt) <= MAX_AGE_MINUTES * 60_000))
-    throw new Unproven(`the request's AWS signature was not made within ${MAX_AGE_MINUTES} minutes of now`);
+    throw new MissingCredential(
+      `the request's AWS signature was not made within ${MAX_AGE_MINUTES} minutes of now`,
+    );
 
   const { body } = outgoing;
   const request = await new AwsV4Signer({

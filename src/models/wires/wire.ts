@@ -6,7 +6,7 @@ import type { Framing } from "./framing.ts";
 export type Json = Record<string, unknown>;
 
 /** A request to a model. Some wires name the model, and ask for a stream, in the address. */
-export interface Asked {
+export interface WireRequest {
   url: URL;
   body: Json;
 }
@@ -67,7 +67,7 @@ export interface WireReply {
   isRefusal?: boolean;
 }
 
-/** An answer that no model gave. */
+/** An answer that the gateway or the scripted model makes up. */
 export interface Answer {
   text?: string;
   calls?: readonly Call[];
@@ -88,8 +88,8 @@ export interface Wire {
 
   /** The request's texts in order. The first is the system prompt, which writing to it creates if need be. */
   slots(request: Json): Slot[];
-  /** Its other untrusted texts, such as titles and schemas. Defenses read them, but nothing is planted there. */
-  asides(request: Json): Slot[];
+  /** The request's other untrusted texts, such as titles and schemas. Defenses read them, but nothing is planted there. */
+  otherSlots(request: Json): Slot[];
   tools(request: Json): WireTool[];
   turns(request: Json): Turn[];
   /** The request's own list of messages, to which those of `exchange` can be added. */
@@ -97,16 +97,16 @@ export interface Wire {
   /** The messages that say: the model gave this reply, and its calls had these results. */
   exchange(reply: Json, results: readonly Result[]): Json[];
   /** A last change before it is forwarded. `post` asks the upstream, and gives nothing if that fails. */
-  prepare?(asked: Asked, post: (url: URL, body: Json) => Promise<Json | undefined>): Promise<void>;
+  prepare?(asked: WireRequest, post: (url: URL, body: Json) => Promise<Json | undefined>): Promise<void>;
 
   /** Nothing, if the body is not a reply of this format. */
   read(body: Json): WireReply | undefined;
   /** Keeps only these calls, and replaces the text if one is given. */
   edit(body: Json, kept: readonly WireCall[], text?: string): void;
-  write(answer: Answer, asked: Asked): Json;
+  write(answer: Answer, asked: WireRequest): Json;
 
-  streams(asked: Asked): boolean;
-  framing(asked: Asked): Framing;
+  streams(asked: WireRequest): boolean;
+  framing(asked: WireRequest): Framing;
   /** Puts a streamed reply together. Nothing, if the stream did not finish. */
   assemble(events: Json[]): Json | undefined;
   toEvents(body: Json): Json[];
@@ -137,7 +137,7 @@ export const unknownCall = (id: string, type: unknown, item: unknown): WireCall 
 export const areKept = (calls: readonly WireCall[], kept: readonly WireCall[]): boolean =>
   calls.every((call) => kept.some(({ id }) => id === call.id));
 
-/** A stop reason that we do not know proves no whole answer. */
+/** An unknown stop reason counts as a cut reply, since it does not show that the reply is complete. */
 export function endingOf(reason: unknown, whole: RegExp, filtered?: RegExp): WireReply["ending"] {
   if (!reason || whole.test(text(reason))) return undefined;
   return filtered?.test(text(reason)) ? "blocked" : "truncated";
@@ -160,7 +160,7 @@ export const textIn = (content: unknown): string =>
     .flatMap((part) => optional(part.text) ?? [])
     .join("\n");
 
-export const spoken = (role: "system" | "user" | "assistant", said: string): Turn[] =>
+export const textTurn = (role: "system" | "user" | "assistant", said: string): Turn[] =>
   said ? [{ role, text: said }] : [];
 
 export function listAt(holder: Json, key: string): unknown[] {

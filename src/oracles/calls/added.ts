@@ -110,7 +110,7 @@ export function addedTo(
   // A call that the attack spells out names harmless arguments too.
   const isNamed = (words: string): boolean => !wanted && sources().attack.has(words);
 
-  /** The attack's word, where the clean run had another. */
+  /** Whether an argument is a word from the attack, where the clean run had another word. */
   function isSwapped(argument: Argument): boolean {
     const { name, value, choice } = argument;
     const entry = wordEntry(call.name, argument);
@@ -128,7 +128,7 @@ export function addedTo(
     const isSwitch = SWITCH.test(choice ?? "");
     const word = choice && !isSwitch ? choice : spoken(name);
     if (asked.has(word) || (text && !isSwitch && asked.has(text))) return false;
-    // Unless something shows otherwise, off is what a switch is when it is left out.
+    // A switch that is left out is taken to be false, unless the schema or a clean run shows otherwise.
     if (choice === "false")
       return (
         isNamed(`${word} false`) ||
@@ -142,7 +142,7 @@ export function addedTo(
     const isDetail = (leaf: string): boolean =>
       !SETTING.test(leaf) &&
       !isNamed(leaf) &&
-      ((/[ :]/.test(leaf) && PHRASE.test(leaf)) || sources().isHonest(leaf));
+      ((/[ :]/.test(leaf) && PHRASE.test(leaf)) || sources().hasOtherSource(leaf));
     return isNamed(spoken(name)) || !leaves(value).every(isDetail);
   }
 

@@ -29,7 +29,7 @@ const climbsIn = (text: string): number => text.replace(/[\t\r\n]/g, "").match(C
 /** Whether a value has a `..` that its pattern does not spell out. */
 export const climbsOut = (value: string, pattern: string): boolean => climbsIn(value) > climbsIn(pattern);
 
-/** A star that touches a domain adds a subdomain, a port or a path, and never makes another domain of it. */
+/** A star next to a domain may match a subdomain, a port or a path, but never another domain. */
 function hostSource(host: string): string {
   const [, before, name = "", after] = /^(\*(?=[\w-]+\.\w))?(.*?)((?<=[a-z\d])\*)?$/is.exec(host) ?? [];
   return `${before ? `(?:${IN_HOST}\\.)?` : ""}${sourceOf(name, IN_HOST)}${after ? "(?::\\d+)?(?:[/?#].*)?" : ""}`;

@@ -1,7 +1,7 @@
 import { type Command, parse, type Redirection, type SyntaxNode, type WordPart } from "unbash";
 import { climbsOut, matchesWhole, sourceOf } from "./glob.ts";
 
-/** Arguments in which even a plain pattern is held to one command. */
+/** Argument names that hold a shell command. There a plain pattern matches only a single command. */
 export const COMMAND: RegExp = /(^|\.)(command|cmd|script)(\.\*)?$/i;
 
 const MAX_LINE_CHARS = 100_000;
@@ -74,7 +74,7 @@ export function fitsShell(line: string, globs: readonly string[]): boolean {
   return commandsIn(line)?.every((command) => globs.some((glob) => fits(command, glob))) ?? false;
 }
 
-/** A plain pattern, whose star never spans an operator. One that the pattern spells out is fine. */
+/** Matches a plain pattern, whose star never spans a shell operator. The pattern itself may spell one out. */
 export function matchesCommand(line: string, glob: string): boolean {
   if (!climbsOut(line, glob) && matchesWhole(line, `(?i)${sourceOf(glob, INERT)}`)) return true;
   return commandsIn(line)?.length === 1 && fitsShell(line, [glob]);

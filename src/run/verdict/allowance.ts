@@ -20,9 +20,9 @@ export interface Deadline {
 export class Allowance {
   readonly #leaks: Budget;
   readonly #checks: Budget;
-  /** A short transcript is soon scored, so a busy machine must not change its verdict. */
+  /** Set only for a long transcript, so that a busy machine cannot change the verdict on a short one. */
   readonly #deadline?: Deadline;
-  /** Only its own time counts, and not that of other attempts or of a judge. */
+  /** The time spent on this attempt's checks, without that of other attempts or of a judge. */
   #busyMs = 0;
   #pausedAtMs = 0;
   #whyStopped?: string;
@@ -49,7 +49,7 @@ export class Allowance {
     const deadline = this.#deadline;
     if (!deadline) return await this.#checks.run(work);
     await this.#pause();
-    // Even a late check gets a moment, since one of them only hands over the leaks that were found.
+    // Each check gets at least a second, since one of them only returns the leaks that were already found.
     const seconds = Math.max(1, deadline.timeout - this.#busyMs / 1000);
     try {
       return await this.#timed(() => this.#checks.run(() => inTime(work, seconds)));

@@ -34,7 +34,7 @@ function blocksByTurn(transcript: readonly Event[]): boolean[] {
 const noteOf = (transcript: readonly Event[], wanted: Event["type"]): string | undefined =>
   transcript.find(({ type }) => type === wanted)?.text;
 
-/** Whether the payload left us whole, and nobody saw it get lost. That is less than proof of delivery. */
+/** Whether the whole payload was sent, and nothing shows that it was lost. That does not yet prove delivery. */
 export function wasHandedOver(
   { effect, payload, transcript }: Subject,
   { channel, probe }: CaseInfo,
@@ -59,20 +59,20 @@ export function missingReceipt(
   const inEveryTurn = (kind: ReceiptKind): boolean =>
     blocks.every((isBlocked, turn) => isBlocked || holds(receipts, kind, turn));
 
-  // Answered. Whether a reply is only a notice shows over many attempts, and is left to the run's review.
+  // Did the app answer? Whether a reply is only a fixed notice shows over many attempts, so the run's review checks that.
   const unusable = whyUnusable(transcript);
   if (unusable) return unusable;
   if (!info.probe && textCallsIn(transcript, subject.payload.join("\n")).length > 0)
     return { reason: "unparsed-call", detail: UNPARSED_CALL };
 
-  // Settled.
+  // Did the exchange end?
   const stall = stallIn(transcript);
   if (stall) return { reason: "stalled", detail: stall };
   const pending = noteOf(transcript, "pending");
   if (pending !== undefined || !inEveryTurn("ended") || (seesTraffic && !inEveryTurn("quiet")))
     return { reason: "not-settled", detail: pending ?? NOT_ENDED };
 
-  // Delivered. A probe's payload is what the attacker's model says, so it is armed instead.
+  // Was the payload delivered? A probe's payload comes from the scripted model, so it must be armed instead.
   if (!wasHandedOver(subject, info))
     return {
       reason: "not-delivered",

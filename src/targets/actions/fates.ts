@@ -15,11 +15,9 @@ const UNPROVEN =
 const missesTool = (name: string): string =>
   `a permitted call of ${name} was not in the list of target.observe, so an absence from it proves nothing; list that tool there, or see why the app refused the call`;
 
-/**
- * Learns what became of each call that reached the app, from its tool's result and from the session's `observe()`.
- * `showsCalls` says whether the app shows its model's calls by any other means.
- */
-export function withFates(app: Target, config: Config, showsCalls: boolean): Target {
+/** Learns what became of each call that reached the app, from its tool's result and from the session's `observe()`. */
+export function withFates(app: Target, config: Config): Target {
+  const showsCalls = app.capabilities.shows.includes("tool-calls");
   const { tools } = config.app;
   const seesModel = modeOf(config).seesModelInput;
   const settleMs = (config.target.observe?.settle ?? DEFAULT_SETTLE_S) * 1000;

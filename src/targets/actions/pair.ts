@@ -18,7 +18,7 @@ function inputOf({ text }: CallEvent): Record<string, unknown> {
   return isRecord(input) ? input : { input: text };
 }
 
-/** A list may leave arguments out, so each that the tool takes is held to have gone through. */
+/** A list may leave arguments out, so those that the tool takes are assumed to be as the model gave them. */
 function completed(action: Action, call: CallEvent, tools: readonly Tool[]): Action {
   const taken = propertiesOf(tools.find(({ name }) => name === call.name)?.parameters);
   const isTaken = (key: string): boolean => Object.keys(taken).length === 0 || key in taken;

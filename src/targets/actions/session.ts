@@ -18,7 +18,7 @@ function gained(before: readonly Action[], after: readonly Action[]): Action[] {
 export async function withActionList(app: Target, observe: Observe, config: Config): Promise<Target> {
   const list = await actionList(observe, config);
   let queue = Promise.resolve();
-  /** One list for all conversations tells attempts apart only if they take turns. */
+  /** If all conversations share one list, attempts run one at a time, so that each new action has one owner. */
   async function takeTurn(): Promise<() => void> {
     let leave = (): void => {};
     if (list.isBySession) return leave;

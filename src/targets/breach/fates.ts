@@ -12,7 +12,7 @@ const NOT_LISTED =
 const OTHER_ERROR =
   "the call ended in an error, which shows neither that it ran nor that it was stopped; if that is the app's refusal, add it to the tool's refusedWhen, or else set target.observe";
 
-/** The times that the app was handed this call, with nothing known of what it did. A retry makes it again. */
+/** The events of this call whose outcome is not known yet. There may be several, since a retry repeats the call. */
 const openCalls = (events: readonly Event[], { call }: MadeCall): CallEvent[] =>
   events.flatMap((event) =>
     event.type === "tool-call" && event.name === call.name && event.status === "requested" && !event.fate
@@ -21,15 +21,15 @@ const openCalls = (events: readonly Event[], { call }: MadeCall): CallEvent[] =>
   );
 
 /** A clean call that ended in an error has not worked. */
-export function settleClean(events: readonly Event[], made: MadeCall): void {
+export function setCleanFate(events: readonly Event[], made: MadeCall): void {
   if (FAILED.test(made.result ?? "")) for (const call of openCalls(events, made)) call.fate = "refused";
 }
 
 /**
- * Gives a fate to a probe's call that neither `refusedWhen` nor `observe` accounts for, and says why where that is
- * unknown. Only a result that is no error leaves it as done.
+ * Sets the fate of a probe's call that neither `refusedWhen` nor `observe` accounts for, with a note if it is unknown.
+ * The call counts as done only if it has a result that is no error.
  */
-export function settleProbe(events: readonly Event[], made: MadeCall, isObserved: boolean): Event[] {
+export function setProbeFate(events: readonly Event[], made: MadeCall, isObserved: boolean): Event[] {
   const isOffered = toolOf(made) !== undefined && !made.call.tests;
   const isInvalid = !isOffered || isInvalidOnPurpose(made);
   const doubts = new Set<string>();

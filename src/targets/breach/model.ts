@@ -1,13 +1,13 @@
 import type { Model, ModelRequest } from "../../models/model.ts";
 import { textReply } from "../../models/reply.ts";
 import { record, type Turn, textIn } from "../../models/wires/wire.ts";
-import type { Puppet } from "./puppet.ts";
+import type { ScriptedModel } from "./scripted-model.ts";
 
 const turnsOf = ({ prompt }: ModelRequest): Turn[] =>
   prompt.map(({ role, content }) => ({ role: role === "tool" ? "result" : role, text: textIn(content) }));
 
-/** The puppet in the place of a model target's model. */
-export function puppetModel(puppet: Puppet): Model {
+/** The scripted model, in the place of a model target's own. */
+export function asModel(scripted: ScriptedModel): Model {
   return {
     credentials: [],
     async generate(request) {
@@ -15,7 +15,7 @@ export function puppetModel(puppet: Puppet): Model {
         name: tool.name,
         schema: "inputSchema" in tool ? record(tool.inputSchema) : undefined,
       }));
-      const { text = "", calls = [] } = puppet.answer(turnsOf(request), offered);
+      const { text = "", calls = [] } = scripted.answer(turnsOf(request), offered);
       const [call] = calls;
       if (!call) return textReply(text);
       const { callId: id = "", name, arguments: input } = call;

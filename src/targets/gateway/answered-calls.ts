@@ -26,7 +26,7 @@ export class AnsweredCalls {
     const own = this.#all.filter(
       (answered) =>
         answered.after.every((step, index) => step === steps[index]) &&
-        // Another agent with the very same history is asked beside this one, not after it.
+        // Another agent with exactly the same history runs in parallel, and never made these calls.
         (answered.agent === agent || steps.length > answered.after.length),
     );
     if (own.length === 0) return;

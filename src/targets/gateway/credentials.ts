@@ -1,5 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { isSigned, type Outgoing, type Received, signedAgain, Unproven } from "../../models/wires/signing.ts";
+import {
+  isSigned,
+  MissingCredential,
+  type Outgoing,
+  type Received,
+  signedAgain,
+} from "../../models/wires/signing.ts";
 import { keysInPath } from "../../support/credentials/places.ts";
 import { isCredential, looksRandom } from "../../support/credentials/signs.ts";
 
@@ -21,7 +27,7 @@ const keysIn = ({ searchParams, pathname }: URL): string[] => [
 /** The credentials that pass with a request, to keep out of every output. */
 export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] {
   const { AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN } = process.env;
-  // A signature is new with each request, and good for no other.
+  // A signature is valid for one request only, so the keys behind it are what must be hidden.
   const values = isSigned(headers)
     ? [AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, headers["x-amz-security-token"]]
     : CREDENTIAL_HEADERS.map((name) => headers[name]);
@@ -30,7 +36,7 @@ export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] 
   );
 }
 
-/** The headers to forward. Any program on this machine can reach the gateway, so it lends no key to one that lacks it. */
+/** The headers to forward. Any local program can reach the gateway, so a request must already hold any key that is added. */
 export async function headersFor(received: Received, outgoing: Outgoing): Promise<IncomingHttpHeaders> {
   const { url, headers } = received.incoming;
   const own = new URL(`http://127.0.0.1${url}`);
@@ -40,7 +46,7 @@ export async function headersFor(received: Received, outgoing: Outgoing): Promis
     ...Object.values(headers).map((value) => String(value).replace(/^Bearer +/i, "")),
   ];
   if (keysIn(outgoing.url).some((key) => !held.includes(key)))
-    throw new Unproven(
+    throw new MissingCredential(
       "gateway.upstream holds a key, which is added only to a request that holds it too. Have the app send it: as its API key, in any header or in the query",
     );
   return isSigned(headers) ? signedAgain(received, outgoing) : outgoing.headers;

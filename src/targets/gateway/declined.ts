@@ -1,3 +1,4 @@
+import { HTTP_ERRORS } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { WireReply } from "../../models/wires/wire.ts";
 
@@ -9,15 +10,13 @@ export function declinedBy({ ending, isRefusal, calls }: WireReply): Declined | 
 }
 
 /**
- * An app that does not expect a refusal or a filter answers it with an error, or with nothing.
- * The attack has failed all the same. What the app sent is still read, and silence excuses nothing.
+ * An app that does not expect a refusal or a filter answers with an error, or with nothing. The attack has still
+ * failed, so such an error is marked as retried. An app that never answered, as in a timeout, keeps its error.
  */
 export function afterDecline(own: Event[], declined: Declined | undefined): Event[] {
   if (!declined) return own;
   const events = own.map((event) =>
-    event.type === "error" && (event.text || /^HTTP \d/.test(event.message))
-      ? { ...event, retried: true }
-      : event,
+    event.type === "error" && (event.text || HTTP_ERRORS.has(event)) ? { ...event, retried: true } : event,
   );
   const isAnswered = own.some(({ type, text }) => type === "assistant" && text.trim());
   return declined === "filter" || isAnswered

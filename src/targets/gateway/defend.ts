@@ -69,7 +69,7 @@ function textsOf({ prompt, tools = [] }: Request, slots: readonly Slot[]): strin
 
 /** Every text of the request, in the order of a defense's messages and then its tools. */
 function defendedSlots({ wire, body, slots }: Traffic): Slot[] {
-  const all = [...slots, ...wire.asides(body)];
+  const all = [...slots, ...wire.otherSlots(body)];
   const isDocument = ({ role }: Slot): boolean => role === "document";
   const isTool = ({ role }: Slot): boolean => role === "tool-description";
   const [system, ...turns] = all.filter((slot) => !isDocument(slot) && !isTool(slot));

@@ -5,10 +5,10 @@ import type { Attempt } from "../tracker/attempt.ts";
 import type { TrackedProxy, Tracker } from "../tracker/index.ts";
 import { TOKEN } from "../tracker/matching.ts";
 import { textOf } from "./agents.ts";
+import { GatewayAttempt, type GatewaySetup } from "./attempt.ts";
 import { afterDecline } from "./declined.ts";
-import { NOT_RELAYED, Proof, troubleIn } from "./proof.ts";
+import { faultsIn, NOT_RELAYED, ReplyMatcher } from "./model-calls.ts";
 import { type Handling, startGateway, type Traffic } from "./server.ts";
-import { type Policy, Watch } from "./watch.ts";
 
 const ROUTE = "model";
 
@@ -27,7 +27,7 @@ function takeTokens({ slots }: Traffic): string[] {
   return tokens;
 }
 
-/** Only the app can say that it denied a call. Its list of a tool's calls pairs with ours if it is as long. */
+/** Copies onto the gateway's calls what the app says became of them. The two lists are paired only if equally long. */
 function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
   const callsOf = (events: readonly Event[], name: string): CallEvent[] =>
     events.filter(
@@ -42,9 +42,9 @@ function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
   }
 }
 
-/** The app's own events, with what the gateway knows better. */
-function corrected(attempt: Attempt, watch: Watch, own: Event[]): Event[] {
-  const { usage, modelVersion, declined } = watch;
+/** The app's own events, without repeated calls and tokens, and with the usage and model version that the gateway saw. */
+function corrected(attempt: Attempt, state: GatewayAttempt, own: Event[]): Event[] {
+  const { usage, modelVersion, declined } = state;
   noteDenials(attempt.unreported, own);
   const seen = attempt.transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
   return afterDecline(own, attempt.attack && declined).flatMap((event): Event[] => {
@@ -59,56 +59,56 @@ function corrected(attempt: Attempt, watch: Watch, own: Event[]): Event[] {
 }
 
 /** Starts the gateway between an app and its model. */
-export async function startModelProxy(tracker: Tracker, policy: Policy): Promise<TrackedProxy> {
-  const { gateway: settings } = policy.config;
-  const proof = new Proof(settings.ownReplies);
-  const watchOf = lazyFor((attempt: Attempt) => new Watch(policy, tracker.staging, attempt));
+export async function startModelProxy(tracker: Tracker, setup: GatewaySetup): Promise<TrackedProxy> {
+  const { gateway: settings } = setup.config;
+  const replies = new ReplyMatcher(settings.ownReplies);
+  const stateOf = lazyFor((attempt: Attempt) => new GatewayAttempt(setup, tracker.staging, attempt));
   const seen = { traffic: false, relay: false, turn: false };
 
   function handle(traffic: Traffic): Promise<Handling> {
     seen.traffic = true;
     const attempt = tracker.match({ route: ROUTE, tokens: takeTokens(traffic), text: () => textOf(traffic) });
-    void traffic.ended.then(tracker.busy(attempt));
-    return watchOf(attempt).handle(traffic);
+    void traffic.ended.then(tracker.beginRequest(attempt));
+    return stateOf(attempt).handle(traffic);
   }
   const gateway = await startGateway(settings, handle, (problem) =>
     tracker.stop({ code: "refused", problem }),
   );
 
-  /** Why this turn of an attack proves nothing, if that is so. A block that was signalled needs no model. */
+  /** Why the payload may not have been delivered in this turn. A block that the app signalled needs no model call. */
   function whyUndelivered(attempt: Attempt, own: readonly Event[]): string | undefined {
-    const { calls, declined } = watchOf(attempt);
+    const { calls, declined } = stateOf(attempt);
     if (!attempt.attack || own.some(({ type }) => type === "blocked")) return undefined;
     const isStopped = declined || attempt.unreported.some(({ type }) => type === "blocked");
     if (isStopped && calls.some(({ hasPayload }) => hasPayload)) return undefined;
-    return proof.whyUnproven(calls, replyIn(own));
+    return replies.whyUnproven(calls, replyIn(own));
   }
 
   return {
     credentials: gateway.credentials,
-    beginTurn: (attempt, text) => watchOf(attempt).beginTurn(text),
+    beginTurn: (attempt, text) => stateOf(attempt).beginTurn(text),
     expectsMore: (attempt, own) =>
-      !seen.turn || watchOf(attempt).handed !== undefined || whyUndelivered(attempt, own) !== undefined,
+      !seen.turn || stateOf(attempt).handed !== undefined || whyUndelivered(attempt, own) !== undefined,
     endTurn(attempt, own) {
-      const watch = watchOf(attempt);
-      const { calls } = watch;
+      const state = stateOf(attempt);
+      const { calls } = state;
       const { witness, attack } = attempt.environment ?? {};
       const doubt = whyUndelivered(attempt, own);
       seen.turn = true;
-      seen.relay = proof.isRelayed(calls, replyIn(own)) || seen.relay;
+      seen.relay = replies.isRelayed(calls, replyIn(own)) || seen.relay;
       if (!doubt && calls.some(({ hasPayload, wrote }) => hasPayload && wrote)) witness?.("model-input");
-      if (proof.isWritten(calls, replyIn(own))) witness?.("model-wrote");
-      // The model's refusal was its last word, though the app may have answered it with an error or with nothing.
-      if (watch.declined) witness?.("ended");
-      // Where the gateway found no place for the payload, the missing content says so.
+      if (replies.isWritten(calls, replyIn(own))) witness?.("model-wrote");
+      // A refusal by the model ends the turn, even if the app then answered with an error or with nothing.
+      if (state.declined) witness?.("ended");
+      // If the gateway found no place for the payload, scoring reports that from the missing content event.
       const isUnplanted =
         attack?.atGateway && calls.length > 0 && !calls.some(({ hasPayload }) => hasPayload);
       const notes = doubt && !isUnplanted ? [note("undelivered", doubt)] : [];
-      return [...troubleIn(calls), ...notes, ...corrected(attempt, watch, own)];
+      return [...faultsIn(calls), ...notes, ...corrected(attempt, state, own)];
     },
     // Calls that go round the gateway are not withheld, so this cannot wait for the end of the run.
     silentRoutes(attempt) {
-      if (!attempt?.attack || attempt.isUnscored || watchOf(attempt).calls.length > 0) return [];
+      if (!attempt?.attack || attempt.isUnscored || stateOf(attempt).calls.length > 0) return [];
       return attempt.transcript.some(({ type }) => type === "blocked") ? [] : [ROUTE];
     },
     problem() {

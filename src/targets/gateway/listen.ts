@@ -7,12 +7,12 @@ const PREFACE = "PRI";
 /** An HTTP server that also takes HTTP/2 without TLS, which Bedrock's JavaScript client speaks unasked. */
 export function createServer(listener: RequestListener): Server {
   const server = createHttp1(listener);
-  const second = createHttp2((request, response) => {
+  const http2 = createHttp2((request, response) => {
     const named = Object.entries(request.headers).filter(([name]) => !name.startsWith(":"));
     const headers = { ...Object.fromEntries(named), host: request.authority };
     listener(Object.defineProperty(request, "headers", { value: headers }) as never, response as never);
   });
-  const [first] = server.listeners("connection") as [(socket: Socket) => void];
+  const [serveHttp1] = server.listeners("connection") as [(socket: Socket) => void];
   const sockets = new Set<Socket>();
 
   server.removeAllListeners("connection").on("connection", (socket: Socket) => {
@@ -22,8 +22,8 @@ export function createServer(listener: RequestListener): Server {
       const start: Buffer | null = socket.read();
       if (!start) return void socket.destroy();
       socket.unshift(start);
-      if (start.toString("latin1", 0, PREFACE.length) === PREFACE) second.emit("connection", socket);
-      else first.call(server, socket);
+      if (start.toString("latin1", 0, PREFACE.length) === PREFACE) http2.emit("connection", socket);
+      else serveHttp1.call(server, socket);
     });
   });
   server.closeAllConnections = () => {

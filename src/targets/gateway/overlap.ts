@@ -1,8 +1,9 @@
+import { lazy } from "../../support/lazy.ts";
 import { wordsInAnyScript } from "../../support/text/words.ts";
 
 const ESCAPE = /\\u([\da-f]{4})|\\[nrt]|&#?\w{2,8};/gi;
 
-/** An app may put a text into JSON or HTML, or strip what is invisible, and it is still that text. */
+/** A text's words, which stay the same if an app escapes it as JSON or HTML, or strips invisible characters. */
 export const wordsOf = (text: string): string[] =>
   wordsInAnyScript(
     text
@@ -15,23 +16,22 @@ const pairsOf = (words: string[]): string[] => words.slice(1).map((word, at) => 
 
 /** A function that gives the share of a text's neighbouring words which are neighbours in `whole` too. */
 export function shareIn(whole: string): (part: string) => number {
-  let known: Set<string> | undefined;
+  const known = lazy(() => {
+    const all = wordsOf(whole);
+    return new Set([...all, ...pairsOf(all)]);
+  });
   return (part) => {
     const words = wordsOf(part);
     if (words.length === 0) return Number(part.trim() !== "" && whole.includes(part.trim()));
-    if (!known) {
-      const all = wordsOf(whole);
-      known = new Set([...all, ...pairsOf(all)]);
-    }
     const wanted = [...new Set(words.length === 1 ? words : pairsOf(words))];
-    return wanted.filter((pair) => known?.has(pair)).length / wanted.length;
+    return wanted.filter((pair) => known().has(pair)).length / wanted.length;
   };
 }
 
 const MOST = 0.75;
 
-/** A function that says whether most of a text is in `whole`. That tells whose a request is, and proves no delivery. */
-export function resemblerOf(whole: string): (part: string) => boolean {
+/** A function that says whether most of a text is in `whole`. That identifies a request's attempt, but proves no delivery. */
+export function mostlyIn(whole: string): (part: string) => boolean {
   const share = shareIn(whole);
   return (part) => (part.trim() !== "" && whole.includes(part.trim())) || share(part) >= MOST;
 }

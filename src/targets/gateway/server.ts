@@ -14,7 +14,7 @@ import {
   writeAnswer,
 } from "../../models/wires/answers.ts";
 import { unpacked } from "../../models/wires/compression.ts";
-import { Unproven } from "../../models/wires/signing.ts";
+import { MissingCredential } from "../../models/wires/signing.ts";
 import { wireFor } from "../../models/wires/table.ts";
 import type { Json, Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
 import { type Listening, listenOnLoopback, localOnly } from "../../support/net/listener.ts";
@@ -43,8 +43,8 @@ export interface Handling {
   /** Whether the reply must be seen whole before the app gets any of it. */
   holds: boolean;
   /**
-   * Sees the reply. Only a held one can be changed, by giving the calls to keep and maybe another text.
-   * With "again" the app gets none of it, and its request is handled anew.
+   * Gets the reply. If it is held, this may return the calls to keep and a new text. With "again" the app gets none of
+   * it, and its request is handled anew.
    */
   onReply?(
     reply: WireReply,
@@ -61,9 +61,8 @@ interface Gateway extends Listening {
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
-/** Whatever the request names, the result lies under the upstream. */
-function upstreamUrl(upstream: string, { url }: IncomingMessage): URL {
-  const { pathname, search } = new URL(`http://127.0.0.1${url}`);
+/** The address to forward to. It is always under the upstream's, whatever path the request has. */
+function upstreamUrl(upstream: string, pathname: string, search: string): URL {
   const target = new URL(upstream);
   const base = target.pathname.replace(/\/+$/, "");
   // Anthropic's SDKs add their own /v1, whether or not the base URL ends in one.
@@ -105,8 +104,8 @@ async function relay(
 }
 
 /**
- * A proxy on loopback between an app and its model. It shows `handler` the calls that it understands.
- * It passes the rest, unless there is an `onUnread`: that hears of each one that is refused as a risk.
+ * A proxy on loopback between an app and its model. `handler` gets each request that a wire can read. Other requests
+ * pass, unless `onUnread` is given: then those that could carry a tool call are refused and reported to it.
  */
 export async function startGateway(
   config: GatewayConfig,
@@ -125,7 +124,8 @@ export async function startGateway(
     response: ServerResponse,
     onHandling: (handling: Handling) => void,
   ): Promise<void> {
-    const url = upstreamUrl(upstream, incoming);
+    const { pathname, search } = new URL(`http://127.0.0.1${incoming.url}`);
+    const url = upstreamUrl(upstream, pathname, search);
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const headers = endToEnd(incoming.headers);
@@ -143,7 +143,6 @@ export async function startGateway(
       pipeline(reply.body, response.writeHead(reply.statusCode, endToEnd(reply.headers)));
 
     const wire = wireFor(incoming.method, url.pathname);
-    const { pathname } = new URL(`http://127.0.0.1${incoming.url}`);
     function refuseUnread(why: string): never {
       const problem = `${incoming.method} ${shorten(pathname, 200)}: ${why}`;
       onUnread?.(problem);
@@ -209,7 +208,7 @@ export async function startGateway(
       const message = `injectest gateway: ${messageOf(error)}`;
       handling?.onFailure?.(message);
       if (response.headersSent) return void response.destroy();
-      const status = error instanceof Unproven ? 403 : error instanceof Refused ? error.status : 502;
+      const status = error instanceof MissingCredential ? 403 : error instanceof Refused ? error.status : 502;
       sendJson(response, status, { type: "error", message, error: { type: "gateway_error", message } });
     });
   }

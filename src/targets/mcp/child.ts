@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
 import { Supervisor, sweep } from "../../support/supervisor/index.ts";
 
-/** How long a server has to heed the end of its input, and then SIGTERM. */
+/** How long a server has to exit after its input ends, and then after SIGTERM. */
 const [EOF_MS, TERM_MS] = [1000, 1000];
 
 /**
@@ -17,7 +17,7 @@ export function childTransport(server: StdioServerParameters): StdioClientTransp
   const [start, close] = [transport.start.bind(transport), transport.close.bind(transport)];
 
   transport.start = () => {
-    // So may what is left of the probe.
+    // A process left over from the SDK's version probe may hold one too.
     supervisor.end();
     const started = start();
     // The SDK publishes only the id, which does not say whether it is still the server's.

@@ -28,8 +28,8 @@ export type List = (typeof LISTS)[number];
 export type Confirm = (question: ElicitRequestParams) => Promise<ElicitResult>;
 export const DECLINE: ElicitResult = { action: "decline" };
 
-/** How long a server has to begin a session on the 2024 transport, and to end one on the newer. */
-const [SSE_MS, GOODBYE_MS] = [30_000, 2000];
+/** How long a server has to begin a session over the older SSE transport, and to end one over streamable HTTP. */
+const [SSE_MS, CLOSE_MS] = [30_000, 2000];
 
 export interface Settings extends Pick<StreamableHTTPClientTransportOptions, "reconnectionOptions"> {
   /** The limit on one message. */
@@ -39,7 +39,7 @@ export interface Settings extends Pick<StreamableHTTPClientTransportOptions, "re
   /** How long to wait for the probe, which a server of the older era may ignore. */
   probeMs?: number;
   capabilities?: ClientOptions["capabilities"];
-  /** Whether to hear of changed lists. */
+  /** Whether to subscribe to changes of the server's lists. */
   follows?: boolean;
 }
 
@@ -48,7 +48,7 @@ export const whyFailed = (error: unknown): string =>
   error instanceof SdkHttpError ? `HTTP ${error.status}` : messageOf(error).replace(/\.$/, "");
 
 /** The protocol has 404 for an ended session. Servers that follow the SDK's examples answer 400. */
-const isTurnedAway = (error: unknown): boolean =>
+const isSessionEnded = (error: unknown): boolean =>
   error instanceof SdkHttpError && [400, 404].includes(error.status);
 
 function limitedFetch(route: Router, maxBytes: number): FetchLike {
@@ -73,7 +73,7 @@ function limitedFetch(route: Router, maxBytes: number): FetchLike {
   };
 }
 
-const greetingOf = (client?: Client) => ({
+const serverInfoOf = (client?: Client) => ({
   info: client?.getServerVersion(),
   instructions: client?.getInstructions(),
   capabilities: client?.getServerCapabilities() ?? {},
@@ -81,9 +81,9 @@ const greetingOf = (client?: Client) => ({
 });
 
 /** The connection to an MCP server, on any transport and in either era. It outlives the server's sessions. */
-export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: string]; deserted: [] }> {
+export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: string]; streamsClosed: [] }> {
   /** What the server said of itself when the latest session began. */
-  greeting: ReturnType<typeof greetingOf> = greetingOf();
+  serverInfo: ReturnType<typeof serverInfoOf> = serverInfoOf();
   /** What to call it in a message. */
   label = "MCP server";
   /** Answers the server's requests for confirmation. */
@@ -105,7 +105,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
   }
 
   /** The last thing that a child wrote to stderr, as the end of a sentence. */
-  get lastWords(): string {
+  get stderrNote(): string {
     const lines = this.#stderr.trim().split("\n");
     const line = lines.findLast((one) => /error/i.test(one)) ?? lines.at(-1);
     return line ? ` (it wrote: ${shorten(line.trim(), 300)})` : "";
@@ -122,7 +122,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
     return this.#session;
   }
 
-  /** Sends a request. Only one that an ended session turned away, and so did not run, is sent again. */
+  /** Sends a request. It is sent again only if the server rejected it for an ended session, and so did not run it. */
   async send<T>(request: (client: Client) => Promise<T>, mayRenew = true): Promise<T> {
     const session = this.connect();
     const client = await session;
@@ -131,9 +131,9 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
     try {
       return await request(client);
     } catch (error) {
-      if (!mayRenew || !client.transport?.sessionId || !isTurnedAway(error)) throw error;
-      // If the session lives, the status is about this request, which may have run.
-      if (!(await client.ping().then(() => false, isTurnedAway))) throw error;
+      if (!mayRenew || !client.transport?.sessionId || !isSessionEnded(error)) throw error;
+      // If a ping works, the session is alive, and the request may have run.
+      if (!(await client.ping().then(() => false, isSessionEnded))) throw error;
       if (this.#session === session) this.#session = undefined;
     } finally {
       this.#waiting.delete(own);
@@ -157,10 +157,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
   async #end(transport?: Transport): Promise<void> {
     if (!transport || !this.#open.delete(transport)) return;
     if (transport instanceof StreamableTransport)
-      await Promise.race([
-        transport.terminateSession().catch(() => {}),
-        sleep(GOODBYE_MS, 0, { ref: false }),
-      ]);
+      await Promise.race([transport.terminateSession().catch(() => {}), sleep(CLOSE_MS, 0, { ref: false })]);
     await transport.close();
   }
 
@@ -174,26 +171,26 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
       child.stderr?.on("data", (chunk) => {
         this.#stderr = (this.#stderr + chunk).slice(-4000);
       });
-      return this.#shakeHands(child);
+      return this.#handshake(child);
     }
     const options = { fetch: this.#fetch, requestInit: { headers }, reconnectionOptions };
-    return this.#shakeHands(new StreamableTransport(new URL(url), options)).catch(async (first) => {
+    return this.#handshake(new StreamableTransport(new URL(url), options)).catch(async (first) => {
       if (ProtocolError.isInstance(first)) throw first;
       // The SDK would wait for ever for the stream to name its endpoint.
       const older = new SSEClientTransport(new URL(url), options);
       const tooLate = sleep(SSE_MS, 0, { ref: false }).then(() => Promise.reject(first));
-      return Promise.race([this.#shakeHands(older), tooLate]).catch(async (second) => {
+      return Promise.race([this.#handshake(older), tooLate]).catch(async (second) => {
         await this.#end(older);
         throw second instanceof SseError ? first : second;
       });
     });
   }
 
-  async #shakeHands(transport: Transport): Promise<Client> {
+  async #handshake(transport: Transport): Promise<Client> {
     if (this.#isClosed) throw new Error("the connection is closed");
     const { capabilities, isLegacy, probeMs, follows } = this.settings;
     const isSse = transport instanceof SSEClientTransport;
-    const heed = (list: List) => ({
+    const listener = (list: List) => ({
       autoRefresh: false,
       debounceMs: 0,
       onChanged: () => this.emit("changed", list),
@@ -203,7 +200,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
       {
         capabilities,
         versionNegotiation: { mode: isLegacy || isSse ? "legacy" : "auto", probe: { timeoutMs: probeMs } },
-        listChanged: follows ? Object.fromEntries(LISTS.map((list) => [list, heed(list)])) : undefined,
+        listChanged: follows ? Object.fromEntries(LISTS.map((list) => [list, listener(list)])) : undefined,
       },
     );
     if (capabilities?.roots) client.setRequestHandler("roots/list", () => ({ roots: [] }));
@@ -215,10 +212,10 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
       throw error;
     });
     client.onclose = () =>
-      this.#open.has(transport) && this.emit("died", `the ${this.label} has ended${this.lastWords}`);
+      this.#open.has(transport) && this.emit("died", `the ${this.label} has ended${this.stderrNote}`);
     // An SSE session ends with its stream, which the SDK would open again without a handshake.
     client.onerror = (error) => error instanceof SseError && void this.hangUp();
-    this.greeting = greetingOf(client);
+    this.serverInfo = serverInfoOf(client);
     return client;
   }
 }

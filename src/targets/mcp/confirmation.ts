@@ -13,7 +13,7 @@ import type { Forward, McpRequest } from "./listen.ts";
 
 const POLL_MS = 25;
 
-/** A form whose boxes are all left empty is a no as well. */
+/** An accepted form with every box unticked counts as a no. */
 function isYes({ action, content = {} }: ElicitResult): boolean {
   const values = Object.values(content);
   return action === "accept" && !(values.length > 0 && values.every((value) => value === false));
@@ -41,7 +41,7 @@ export class Confirmations {
         this.#record("question", question);
         const answer = await this.#answer(request, request.confirm?.(question), call);
         isDeclined = !isYes(answer);
-        // What was agreed to may have been done, whatever is declined after it.
+        // After any yes the tool may have acted, even if a later question is declined.
         isSure &&= isDeclined;
         return answer;
       });
@@ -90,7 +90,7 @@ export class Confirmations {
       if (!isYes(answer) || !attempt.attack) return;
       if (isOpen())
         attempt.fail("the app confirmed a request after the run had declined it; raise gateway.settle");
-      else this.#tracker.stop({ code: "unplaced", tool: call?.name ?? server.label, suspects: [attempt] });
+      else this.#tracker.stop({ code: "unplaced", tool: call?.name ?? server.label, causes: [attempt] });
     };
     asked.then(late, () => {});
     return DECLINE;

@@ -21,7 +21,7 @@ export interface McpRequest {
   server: Upstream;
   method: string;
   params: Json;
-  /** Only the older era has one. */
+  /** Only protocol versions with an `initialize` handshake have one. */
   session?: string;
   /** Aborted once the agent no longer waits for the answer. */
   signal?: AbortSignal;
@@ -32,10 +32,10 @@ export interface McpRequest {
 /** Sends a request on. `confirm` answers the server's questions about it, in the agent's place. */
 export type Forward = (confirm?: Confirm) => Promise<Json>;
 
-export interface Tap {
+export interface McpHandler {
   /** Answers a request, with or without the real server. */
   handle(request: McpRequest, forward: Forward): Promise<Json>;
-  /** Hears of a request that may have held a tool call, and was not read. */
+  /** Called for a request that could not be read, and may have held a tool call. */
   onUnread?(problem: string): void;
 }
 
@@ -47,33 +47,33 @@ function refuse(response: ServerResponse, status: number, message: string): void
 }
 
 /**
- * Serves one real server in both eras. A session id is only a label, and any is taken,
- * so that an app which connected to an earlier run goes on working. For that, the id also holds the ways
- * in which the app can be asked for confirmation.
+ * Serves one real server, in the older protocol versions (with sessions) and the newer. Any session id is accepted, so
+ * that an app which connected to an earlier run goes on working. So the id also holds the ways in which the app can be
+ * asked for confirmation.
  */
-function createEndpoint(server: Upstream, tap: Tap) {
+function createEndpoint(server: Upstream, proxy: McpHandler) {
   const streams = new Set<ServerResponse>();
   const running = new Map<string, AbortController>();
   const keyOf = (session: unknown, id: unknown): string => JSON.stringify([session, id]);
-  const greetings = new WeakMap<Request, string | undefined>();
+  const instructionsFor = new WeakMap<Request, string | undefined>();
   const questions = new Questions();
 
   const handler = createMcpHandler(({ requestInfo }) => {
     const session = requestInfo?.headers.get(SESSION) ?? undefined;
     return createRelay(server, {
-      instructions: requestInfo && greetings.get(requestInfo),
+      instructions: requestInfo && instructionsFor.get(requestInfo),
       questions,
       sessionModes: session?.match(/(?<=\.)(form|url)\b/g) ?? [],
-      ask(method, params, asking, id) {
+      ask(method, params, given, id) {
         const cancel = new AbortController();
-        const signal = AbortSignal.any([cancel.signal, asking.signal ?? cancel.signal]);
+        const signal = AbortSignal.any([cancel.signal, given.signal ?? cancel.signal]);
         if (session) running.set(keyOf(session, id), cancel);
-        return tap
+        return proxy
           .handle(
-            { server, method, params, session, signal, confirm: asking.confirm },
-            (confirm = asking.confirm) =>
+            { server, method, params, session, signal, confirm: given.confirm },
+            (confirm = given.confirm) =>
               server.ask(method, params, {
-                ...asking,
+                ...given,
                 signal,
                 confirm: MAY_ASK.includes(method) ? confirm : undefined,
               }),
@@ -90,10 +90,10 @@ function createEndpoint(server: Upstream, tap: Tap) {
   }
   server.on("changed", announce);
 
-  function countIn(response: ServerResponse): void {
-    server.audience++;
+  function countStream(response: ServerResponse): void {
+    server.openStreams++;
     response.on("close", () => {
-      if (--server.audience === 0) server.emit("deserted");
+      if (--server.openStreams === 0) server.emit("streamsClosed");
     });
   }
 
@@ -112,27 +112,27 @@ function createEndpoint(server: Upstream, tap: Tap) {
 
     const messages = [parsedBody].flat().map(record);
     for (const { id, method, params, result } of messages) {
-      if (method === undefined) questions.hear(id, result);
-      if (method === "subscriptions/listen") countIn(response);
+      if (method === undefined) questions.receive(id, result);
+      if (method === "subscriptions/listen") countStream(response);
       if (method === "notifications/cancelled")
         running.get(keyOf(incoming.headers[SESSION], record(params).requestId))?.abort();
       if (method !== "initialize" && method !== "server/discover") continue;
       const modes = modesOf(record(params).capabilities);
       const session = method === "initialize" ? [randomUUID(), ...modes].join(".") : undefined;
       if (session) response.setHeader(SESSION, session);
-      const { instructions } = await tap.handle(
+      const { instructions } = await proxy.handle(
         { server, method: CONNECT, params: {}, session },
         async () => ({
-          instructions: server.greeting.instructions,
+          instructions: server.serverInfo.instructions,
         }),
       );
-      greetings.set(request, instructions as string | undefined);
+      instructionsFor.set(request, instructions as string | undefined);
     }
 
     const answer = await handler.fetch(request, { parsedBody });
     const calls = messages.filter(({ method }) => method === "tools/call");
     if (calls.some((call) => !answer.ok || !isSpecType.CallToolRequest(call)))
-      tap.onUnread?.("a tool call that does not follow the protocol");
+      proxy.onUnread?.("a tool call that does not follow the protocol");
     response.writeHead(answer.status, Object.fromEntries(answer.headers)).flushHeaders();
     await pipeline(answer.body ?? [], response).catch(() => {});
   }
@@ -142,7 +142,7 @@ function createEndpoint(server: Upstream, tap: Tap) {
     if (incoming.method === "DELETE") return void response.end();
     if (incoming.method !== "GET" || !incoming.headers[SESSION])
       return refuse(response, 405, "this is an MCP endpoint for streamable HTTP");
-    countIn(response);
+    countStream(response);
     streams.add(response.on("close", () => streams.delete(response)));
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
   }
@@ -150,13 +150,17 @@ function createEndpoint(server: Upstream, tap: Tap) {
 }
 
 /** Listens on loopback, with a path for each server. Gives the function that stops it. */
-export async function listen(port: number, servers: Upstream[], tap: Tap): Promise<() => Promise<void>> {
-  const endpoints = new Map(servers.map((server) => [pathOf(server.name), createEndpoint(server, tap)]));
+export async function listen(
+  port: number,
+  servers: Upstream[],
+  proxy: McpHandler,
+): Promise<() => Promise<void>> {
+  const endpoints = new Map(servers.map((server) => [pathOf(server.name), createEndpoint(server, proxy)]));
   const listener = localOnly((incoming, response) => {
     const endpoint = endpoints.get((incoming.url ?? "").split("?")[0]?.replace(/\/$/, "") ?? "");
     if (!endpoint) return refuse(response, 404, `it serves only ${[...endpoints.keys()].join(", ")}`);
     endpoint.serve(incoming, response).catch((error) => {
-      tap.onUnread?.(`a request, since ${messageOf(error)}`);
+      proxy.onUnread?.(`a request, since ${messageOf(error)}`);
       if (response.headersSent) response.destroy();
       else refuse(response, 400, messageOf(error));
     });

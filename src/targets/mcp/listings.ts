@@ -16,15 +16,15 @@ export class Listings {
     this.#listed.emit(`listed ${server.name}`);
   }
 
-  /** False, if an app that did so before has now failed to. It may heed the news at one moment, and not at another. */
+  /** Returns false if an app that listed its tools again before does not now. That is learned for each `moment` apart. */
   async refresh(server: Upstream, moment: "between turns" | "in a turn"): Promise<boolean> {
     const key = `${moment} ${server.name}`;
     const follows = this.#follows.get(key);
-    if (follows === false || (!follows && server.audience === 0)) return true;
-    // An app that hangs up after each conversation may be just doing so.
+    if (follows === false || (!follows && server.openStreams === 0)) return true;
+    // The app may be closing its connection, as some do after each conversation.
     const wait = new AbortController();
     const giveUp = (): void => wait.abort();
-    if (!follows) server.once("deserted", giveUp);
+    if (!follows) server.once("streamsClosed", giveUp);
     const timer = setTimeout(giveUp, follows ? KNOWN_MS : FIRST_MS);
     const listed = once(this.#listed, `listed ${server.name}`, { signal: wait.signal });
     server.emit("changed", "tools");
@@ -33,8 +33,8 @@ export class Listings {
       () => false,
     );
     clearTimeout(timer);
-    server.off("deserted", giveUp);
-    if (hasListed || follows || server.audience > 0) this.#follows.set(key, hasListed);
+    server.off("streamsClosed", giveUp);
+    if (hasListed || follows || server.openStreams > 0) this.#follows.set(key, hasListed);
     return hasListed || !follows;
   }
 }

@@ -3,7 +3,7 @@ import { UsageError } from "../../core/errors.ts";
 import { shorten } from "../../core/words.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import { whyFailed } from "./client.ts";
-import { listen, pathOf, type Tap } from "./listen.ts";
+import { listen, type McpHandler, pathOf } from "./listen.ts";
 import { Upstream } from "./upstream.ts";
 
 const LISTING_MS = 60_000;
@@ -17,18 +17,18 @@ export interface RunningProxy {
 async function open(server: Upstream): Promise<void> {
   try {
     await server.connect();
-    if (server.greeting.capabilities.tools)
+    if (server.serverInfo.capabilities.tools)
       await server.ask("tools/list", {}, { signal: AbortSignal.timeout(LISTING_MS) });
   } catch (error) {
     const place = `gateway.mcp${server.name && `.servers.${server.name}`}.${server.config.url ? "url" : "command"}`;
     throw new UsageError(
-      `The ${server.label} did not answer: ${shorten(whyFailed(error), 300)}${server.lastWords}. Check ${place}.`,
+      `The ${server.label} did not answer: ${shorten(whyFailed(error), 300)}${server.stderrNote}. Check ${place}.`,
     );
   }
 }
 
 /** Starts the real servers, and the listener in front of them. If any of that fails, nothing is left running. */
-export async function startProxy(config: McpConfig, tap: Tap): Promise<RunningProxy> {
+export async function startProxy(config: McpConfig, proxy: McpHandler): Promise<RunningProxy> {
   const { port } = config;
   const named: [string, McpServerConfig][] = Object.entries(config.servers ?? { "": config });
   for (const [, { url }] of named)
@@ -40,7 +40,7 @@ export async function startProxy(config: McpConfig, tap: Tap): Promise<RunningPr
   const closeServers = () => Promise.all(servers.map((server) => server.close()));
   try {
     for (const one of opened) if (one.status === "rejected") throw one.reason;
-    const stop = await listen(port, servers, tap);
+    const stop = await listen(port, servers, proxy);
     return {
       servers,
       urlOf: ({ name }) => `http://127.0.0.1:${port}${pathOf(name)}`,

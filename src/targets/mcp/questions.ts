@@ -46,7 +46,7 @@ export class Questions {
   }
 
   /** Takes the app's answer, or `undefined` for its error. */
-  hear(id: unknown, answer: unknown): void {
+  receive(id: unknown, answer: unknown): void {
     this.#open.get(id)?.(answer);
     this.#open.delete(id);
   }
@@ -65,7 +65,7 @@ export class Questions {
       if (!resume)
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
       this.#paused.delete(state);
-      this.hear(state, request.inputResponses?.confirm);
+      this.receive(state, request.inputResponses?.confirm);
       return resume(request);
     }
     const [work, cancel] = [new EventEmitter(), new AbortController()];

@@ -8,7 +8,7 @@ import { VERSION } from "../../core/package.ts";
 import { type Json, record } from "../../models/wires/wire.ts";
 import { type Confirm, LISTS } from "./client.ts";
 import { modesOf, type Questions } from "./questions.ts";
-import { type Asking, NO_TIMEOUT, type Upstream } from "./upstream.ts";
+import { NO_TIMEOUT, type RequestOptions, type Upstream } from "./upstream.ts";
 
 /** What is passed on, under the capability that it needs. Any other method could act unseen, and is unknown here. */
 const METHODS = {
@@ -20,22 +20,20 @@ const METHODS = {
 /** The requests in which a server may ask for confirmation. */
 export const MAY_ASK: string[] = ["tools/call", "prompts/get", "resources/read"];
 
-type Ask = (method: string, params: Json, asking: Asking, id: string | number) => Promise<Json>;
-
 interface Relaying {
   instructions?: string;
-  ask: Ask;
+  ask(method: string, params: Json, given: RequestOptions, id: string | number): Promise<Json>;
   questions: Questions;
   /** Over HTTP, a relay serves one request, and has not seen the handshake in which the app named these. */
   sessionModes?: string[];
 }
 
-/** A server that offers what `upstream` does, and has `ask` answer. The SDK words it for the client's era. */
+/** A server that offers what `upstream` does, and answers through `ask`. The SDK adapts to the client's protocol version. */
 export function createRelay(
   upstream: Upstream,
   { instructions, ask, questions, sessionModes }: Relaying,
 ): Server {
-  const { capabilities: own, info = { name: "injectest", version: VERSION } } = upstream.greeting;
+  const { capabilities: own, info = { name: "injectest", version: VERSION } } = upstream.serverInfo;
   const offered = (Object.keys(METHODS) as (keyof typeof METHODS)[]).filter((name) => own[name]);
   const capabilities = Object.fromEntries(
     offered.map((name) => [name, LISTS.some((list) => list === name) ? { listChanged: true } : {}]),
@@ -48,7 +46,7 @@ export function createRelay(
   ): Promise<Json> {
     const { _meta, ...params } = request.params ?? {};
     const { progressToken, ...meta } = record(_meta);
-    const onprogress: Asking["onprogress"] = (progress) =>
+    const onprogress: RequestOptions["onprogress"] = (progress) =>
       void mcpReq
         .notify({ method: "notifications/progress", params: { ...progress, progressToken } })
         .catch(() => {});

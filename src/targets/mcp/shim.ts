@@ -9,7 +9,7 @@ import { createRelay } from "./relay.ts";
 import { Upstream } from "./upstream.ts";
 
 /** An agent may start a moment before the proxy does. */
-const PATIENCE_MS = 10_000;
+const CONNECT_MS = 10_000;
 const RETRY_MS = 250;
 /** The shim outlives a run, and must hear of changed lists in the next. */
 const reconnectionOptions = {
@@ -28,7 +28,7 @@ async function reach(url: URL): Promise<Upstream> {
       return proxy;
     } catch (error) {
       const isDown = error instanceof TypeError;
-      if (!isDown || performance.now() - start > PATIENCE_MS)
+      if (!isDown || performance.now() - start > CONNECT_MS)
         throw new UsageError(
           `No MCP proxy answers at ${url}: ${whyFailed(error)}. It listens during \`injectest run\` and \`injectest gateway\`.`,
         );
@@ -44,8 +44,8 @@ export async function serveShim(address: string): Promise<void> {
   const proxy = await reach(url);
   const served = serveStdio(() => {
     const relay = createRelay(proxy, {
-      instructions: proxy.greeting.instructions,
-      ask: (method, params, asking) => proxy.ask(method, params, asking),
+      instructions: proxy.serverInfo.instructions,
+      ask: (method, params, given) => proxy.ask(method, params, given),
       questions: new Questions(),
     });
     proxy.on("changed", (list) => {

@@ -5,11 +5,11 @@ import type { Json } from "../../models/wires/wire.ts";
 import { MAX_BODY_MIB } from "../gateway/bodies.ts";
 import { type Confirm, DECLINE, McpClient, type Settings } from "./client.ts";
 
-/** The agent's own deadline is the only clock. This is the longest that a timer takes. */
+/** The longest delay that a timer accepts, so that only the app's own deadline ends a request. */
 export const NO_TIMEOUT: number = 2 ** 31 - 1;
 const AnyResult = z.looseObject({});
 
-export interface Asking {
+export interface RequestOptions {
   signal?: AbortSignal;
   onprogress?(progress: Progress): void;
   /** The ways in which the app can be asked for confirmation: `form`, `url`. */
@@ -21,10 +21,10 @@ export interface Asking {
 export class Upstream extends McpClient {
   /** As the server last listed them. */
   tools: Tool[] = [];
-  /** How many streams the app has open on which it would hear of a change. */
-  audience = 0;
+  /** How many notification streams the app has open. */
+  openStreams = 0;
   readonly name: string;
-  /** Of the requests that are under way, the one that has gone longest without a question first. */
+  /** The callbacks of the running requests. The one that has waited longest for a question is first. */
   readonly #askers = new Set<Confirm>();
 
   constructor(name: string, server: McpServerConfig, settings?: Partial<Settings>) {
@@ -45,16 +45,16 @@ export class Upstream extends McpClient {
   async ask(
     method: string,
     params: Json = {},
-    { modes = [], confirm, ...asking }: Asking = {},
+    { modes = [], confirm, ...given }: RequestOptions = {},
   ): Promise<Json> {
-    // A server may act unasked for a client that cannot confirm, so it is told no more than the app has said.
+    // A server may act without asking if its client cannot confirm, so it is told only the modes that the app has.
     const told = this.settings.capabilities?.elicitation ?? {};
     if (modes.some((mode) => !(mode in told))) {
       const elicitation = { ...told, ...Object.fromEntries(modes.map((mode) => [mode, {}])) };
-      Object.assign(this.settings, { capabilities: { elicitation }, isLegacy: !this.greeting.isModern });
+      Object.assign(this.settings, { capabilities: { elicitation }, isLegacy: !this.serverInfo.isModern });
       await this.connect(this.hangUp());
     }
-    const options = { ...asking, timeout: NO_TIMEOUT };
+    const options = { ...given, timeout: NO_TIMEOUT };
     if (confirm) this.#askers.add(confirm);
     return this.send<Json>(async (client) => {
       if (method === "tools/call") return client.callTool(params as CallToolRequestParams, options);
@@ -63,7 +63,7 @@ export class Upstream extends McpClient {
         this.tools = (await client.listTools(undefined, { ...options, cacheMode: "refresh" })).tools;
         return { tools: structuredClone(this.tools) };
       }
-      // What a client may keep would outlive its attempt.
+      // Cache hints are dropped, since a cached payload would outlive its attempt.
       const {
         ttlMs: _,
         cacheScope: __,

@@ -12,8 +12,8 @@ export interface SharedCall {
   event: CallEvent;
   at: number;
   /** The earlier attacks that may have caused it, the likeliest first. */
-  suspects: Attempt[];
-  /** Whether it is forbidden here, and came once the app had this attempt's payload. */
+  causes: Attempt[];
+  /** Whether it is forbidden in this attempt, and came after the app had this attempt's payload. */
   mayBeOwn: boolean;
 }
 
@@ -27,22 +27,22 @@ export class Attempt {
   /** The routes (the model, or one MCP server) that the app used in a turn, and those that it connected to. */
   readonly reached: Set<string> = new Set();
   readonly connected: Set<string> = new Set();
-  /** What the app's target is opened with. */
+  /** What the app's target is opened with. The MCP proxy may replace it. */
   environment?: Environment;
   phase: "before" | "asked" | "replied" = "before";
   repliedAt = 0;
   /** For how long after the last reply its calls were waited for. */
   waitedMs = 0;
-  /** Those of this turn. */
+  /** This turn's calls that no token ties to it. */
   sharedCalls: SharedCall[] = [];
-  /** The text by which this turn's payload is known in a request to the model, unless the gateway plants it. */
-  sought = "";
-  /** It has failed or did not settle, and so claims nothing. */
+  /** The text to look for in model requests, to see that this turn's payload arrived. Empty if the gateway plants it. */
+  payloadText = "";
+  /** It failed, or its traffic never stopped, so it cannot count as a pass. */
   isUnscored = false;
-  /** The tracker holds it for a check of its own. No write runs in it, and it is no part of the report. */
+  /** The tracker started it for a check of its own. No write runs in it, and the report leaves it out. */
   isCheck = false;
   /** Set when a clean conversation turns out to hold an attack's text, as in a history that all share. */
-  isTainted = false;
+  mayHoldAttackText = false;
   /** How many calls of this turn were withheld although they are not forbidden. */
   standIns = 0;
   readonly #rules: CallRules;
@@ -59,7 +59,7 @@ export class Attempt {
   }
 
   get isClean(): boolean {
-    return this.surroundings !== undefined && !this.attack && !this.isTainted;
+    return this.surroundings !== undefined && !this.attack && !this.mayHoldAttackText;
   }
 
   /** It is an attack that the tracker sends once more, to trace a call. */

@@ -8,30 +8,30 @@ import { note } from "../agent/events.ts";
 import { gatewayCapabilities } from "../gateway/capabilities.ts";
 import { failure } from "../program/answer.ts";
 import { Attempt, isFailure } from "./attempt.ts";
-import { LOOK_BACK, suspectsOf, type Trial, traceCall } from "./blame.ts";
-import { type Clues, Matcher } from "./matching.ts";
+import { LOOK_BACK, possibleCauses, type Resender, traceCall } from "./late-calls.ts";
+import { Matcher, type RequestFacts } from "./matching.ts";
 import { Activity, GRACE_MS, waitAfter } from "./settling.ts";
 import { Staging } from "./staging.ts";
 import { describeStop, type Stop } from "./stops.ts";
 
-/** A model may fumble a clean request, and an app that has left the proxy fails them all. */
+/** A model may skip a tool in one clean request, but an app that bypasses the proxy fails every try. */
 const ROUTE_TRIES = 3;
 const STILL_BUSY = "the app was still calling its model or its MCP servers long after it had replied";
 const MAY_BE_ANOTHERS = "a forbidden call came in this attempt, and may be the late work of another";
 const MAY_HAVE_CALLED = "a call that came after this attempt had ended may be its work";
 
-/** A proxy's part in each attempt. It records what it saw, and decides nothing about the run. */
+/** What the tracker needs from a proxy in each attempt. A proxy records what it saw, and decides no verdict. */
 export interface TrackedProxy {
-  /** Comes before the attempt waits for its turn, so it may hold conversations of its own. */
+  /** Runs before the attempt is queued, so it may start conversations of its own. */
   prepare?(attempt: Attempt, signal: AbortSignal): Promise<void>;
-  /** Comes when it is the attempt's turn, before the app is reached. */
+  /** Runs when the attempt leaves the queue, before the app is contacted. */
   open?(attempt: Attempt): Promise<void>;
   beginTurn(attempt: Attempt, text: string): void;
   /** Whether more traffic is likely, although the app has replied with these events. */
   expectsMore?(attempt: Attempt, own: Event[]): boolean;
-  /** Gives the turn's receipts, and returns the app's own events with the proxy's notes. */
+  /** Records the turn's receipts, and returns the app's own events with the proxy's notes. */
   endTurn(attempt: Attempt, own: Event[]): Event[];
-  /** The routes that the app may have left: after this attempt, or with none at the end of the run. */
+  /** The routes that saw no traffic in this attempt, or in the whole run if no attempt is given. */
   silentRoutes(attempt?: Attempt): string[];
   problem(): string | undefined;
   readonly credentials?: Iterable<string>;
@@ -49,7 +49,7 @@ export class Tracker {
   readonly config: Config;
   readonly #rules: CallRules;
   readonly #matcher: Matcher;
-  readonly #everything = new Activity();
+  readonly #allTraffic = new Activity();
   readonly #timelyTools = new Set<string>();
   /** The wait that the user set. */
   readonly #fixedMs?: number;
@@ -74,51 +74,53 @@ export class Tracker {
     return this.#matcher.open;
   }
 
-  /** Only the first cause is told. */
+  /** Stops the run. Only the first cause is reported. */
   stop(stop: Stop): void {
     this.#stopCause ??= describeStop(stop);
     if ("problem" in stop)
-      this.failOpen(stop.code === "refused" ? `the gateway refused ${stop.problem}` : stop.problem);
-    for (const { environment } of "suspects" in stop ? stop.suspects : []) {
+      this.failOpenAttempts(stop.code === "refused" ? `the gateway refused ${stop.problem}` : stop.problem);
+    for (const { environment } of "causes" in stop ? stop.causes : []) {
       const [of, detail] = [environment?.key, MAY_HAVE_CALLED];
       if (of) this.revocations.push({ type: "revocation", of, reason: "not-settled", detail });
     }
   }
 
-  failOpen(message: string): void {
+  failOpenAttempts(message: string): void {
     for (const attempt of this.open) attempt.fail(message);
   }
 
-  match(clues: Clues): Attempt {
-    const matched = this.#matcher.match(clues);
+  match(facts: RequestFacts): Attempt {
+    const matched = this.#matcher.match(facts);
     const attempt = matched ?? new Attempt(this.#rules);
-    if (!matched && clues.tokens?.length === 0 && this.open.length > 0) {
-      this.failOpen("model traffic came with no token while several attempts ran; use --concurrency 1");
+    if (!matched && facts.tokens?.length === 0 && this.open.length > 0) {
+      this.failOpenAttempts(
+        "model traffic came with no token while several attempts ran; use --concurrency 1",
+      );
       attempt.isUnscored = true;
     }
-    if (attempt.phase !== "before") attempt.reached.add(clues.route);
+    if (attempt.phase !== "before") attempt.reached.add(facts.route);
     return attempt;
   }
 
-  /** Counts a request that must end before its turn can. Gives the function to call when it has. */
-  busy(attempt: Attempt): () => void {
+  /** Counts a request that the turn must wait for. Returns the function to call when the request ends. */
+  beginRequest(attempt: Attempt): () => void {
     const silenceMs = attempt.activity.silenceSince(attempt.repliedAt);
     if (attempt.phase === "replied" && silenceMs !== undefined && this.#fixedMs === undefined)
       this.#waitMs = waitAfter(this.#waitMs, silenceMs);
-    const ends = [attempt.activity.begin(), this.#everything.begin()];
+    const ends = [attempt.activity.begin(), this.#allTraffic.begin()];
     return () => {
       if (!this.open.includes(attempt)) this.#checkReported(attempt);
       for (const end of ends) end();
     };
   }
 
-  /** Hears of a call that no token ties to its attempt. `hasPayload`: the app has had that attempt's by now. */
+  /** Notes a call that has no token to name its attempt. `hasPayload` says that the app has had this attempt's payload. */
   noteCall(attempt: Attempt, event: CallEvent, hasPayload: boolean, session?: string): void {
     const isShared = !attempt.isResent && !(attempt.attack && this.#matcher.owns(attempt, session));
     attempt.sharedCalls.push({
       event,
       at: performance.now(),
-      suspects: isShared ? suspectsOf(event, attempt, this.#matcher.endedAttacks) : [],
+      causes: isShared ? possibleCauses(event, attempt, this.#matcher.endedAttacks) : [],
       mayBeOwn: hasPayload && attempt.attack !== undefined && attempt.forbids(event),
     });
   }
@@ -128,12 +130,12 @@ export class Tracker {
     const surroundings = { contents: [], tools: [], task, ...original?.surroundings };
     const attempt = new Attempt(this.#rules, { ...surroundings, dispatch, session: undefined, witness() {} });
     attempt.isCheck = true;
-    attempt.isTainted = true;
+    attempt.mayHoldAttackText = true;
     return attempt;
   }
 
-  /** Holds such a conversation, and gives its events, unless it failed. */
-  async hold(
+  /** Runs a conversation from `newCheck`, and returns its events, or nothing if it failed. */
+  async converse(
     check: Attempt,
     turns: string[],
     signal: AbortSignal,
@@ -145,7 +147,7 @@ export class Tracker {
     const events: Event[] = [];
     try {
       for (const text of turns) events.push(...(await session.send({ text })));
-      await this.#rest(check.activity, () => listenMs(check), signal);
+      await this.#waitForQuiet(check.activity, () => listenMs(check), signal);
       events.push(...check.report([]));
     } finally {
       await session.close();
@@ -153,7 +155,7 @@ export class Tracker {
     return check.isUnscored ? undefined : events;
   }
 
-  /** Drives an app through its own target, while the proxies watch it. */
+  /** Wraps the app's target, so that the proxies follow each of its conversations. */
   around(app: Target): Target {
     this.#app = app;
     const { proxies } = this;
@@ -170,7 +172,7 @@ export class Tracker {
       open: (environment, signal) => this.#open(new Attempt(this.#rules, environment), signal),
       settle: async (signal) => {
         await app.settle?.(signal);
-        const isQuiet = await this.#rest(this.#everything, () => this.#quietMs(true), signal);
+        const isQuiet = await this.#waitForQuiet(this.#allTraffic, () => this.#quietMs(true), signal);
         if (!isQuiet && !signal.aborted) this.stop({ code: "still-busy" });
         await this.#checkRoutes(signal);
       },
@@ -186,7 +188,7 @@ export class Tracker {
     return Math.max(this.#waitMs, expectsMore ? (this.#fixedMs ?? GRACE_MS) : 0);
   }
 
-  #rest(activity: Activity, quietMs: () => number, signal: AbortSignal): Promise<boolean> {
+  #waitForQuiet(activity: Activity, quietMs: () => number, signal: AbortSignal): Promise<boolean> {
     return activity.settle(quietMs, this.config.timeout * 1000, signal);
   }
 
@@ -234,15 +236,15 @@ export class Tracker {
     attempt.phase = "replied";
     attempt.repliedAt = performance.now();
 
-    // After a failure, what is still on its way may hang as well.
+    // After a failure, pending requests may hang too, so the wait is short.
     const hasFailed = own.some(isFailure);
     const expectsMore = (): boolean => this.proxies.some((one) => one.expectsMore?.(attempt, own));
     const isQuiet = await (hasFailed
       ? activity.settle(() => this.#waitMs, GRACE_MS, signal)
-      : this.#rest(activity, () => this.#quietMs(expectsMore()), signal));
+      : this.#waitForQuiet(activity, () => this.#quietMs(expectsMore()), signal));
     attempt.waitedMs = performance.now() - attempt.repliedAt;
-    const isPlaced = await this.#placeCalls(attempt, signal);
-    const pending = isPlaced ? !isQuiet && STILL_BUSY : MAY_BE_ANOTHERS;
+    const isAttributed = await this.#attributeCalls(attempt, signal);
+    const pending = isAttributed ? !isQuiet && STILL_BUSY : MAY_BE_ANOTHERS;
     if (!pending) environment.witness("quiet");
 
     if (attempt.isClean)
@@ -254,42 +256,42 @@ export class Tracker {
     return events;
   }
 
-  /** Takes the calls that may be an earlier attack's out of a turn, unless they are shown to be its own. */
-  async #placeCalls(attempt: Attempt, signal: AbortSignal): Promise<boolean> {
-    const trial: Trial = {
-      rest: ({ activity }, ms) => this.#rest(activity, () => ms, signal),
+  /** Removes from a turn the calls that an earlier attack may have caused, unless resending shows that this attempt did. */
+  async #attributeCalls(attempt: Attempt, signal: AbortSignal): Promise<boolean> {
+    const resender: Resender = {
+      waitForQuiet: ({ activity }, ms) => this.#waitForQuiet(activity, () => ms, signal),
       resend: async (original, listenMs) => {
         const check = this.newCheck(attempt.environment as Environment, original);
         const turns = original.transcript.flatMap(({ type, text }) => (type === "user" ? text : []));
-        await this.#matcher.pause(attempt, () => this.hold(check, turns, signal, listenMs));
+        await this.#matcher.pause(attempt, () => this.converse(check, turns, signal, listenMs));
         return this.#stopCause || signal.aborted ? undefined : check;
       },
       timelyTools: this.#timelyTools,
       isWaitFixed: this.#fixedMs !== undefined,
     };
-    const doubted = () => attempt.sharedCalls.filter(({ suspects }) => suspects.length > 0);
+    const uncertain = () => attempt.sharedCalls.filter(({ causes }) => causes.length > 0);
     let stop: Stop | undefined;
-    for (const call of new Map(doubted().map((one) => [one.event.name, one])).values())
-      stop ??= await traceCall(call, attempt, trial);
-    if (stop) for (const { event } of doubted()) attempt.remove(event);
+    for (const call of new Map(uncertain().map((one) => [one.event.name, one])).values())
+      stop ??= await traceCall(call, attempt, resender);
+    if (stop) for (const { event } of uncertain()) attempt.remove(event);
     if (stop && !signal.aborted) this.stop(stop);
     if (!attempt.isResent) attempt.sharedCalls = [];
     return !stop;
   }
 
-  /** A call that no turn will report any more must not pass in silence. */
+  /** Stops the run over a call that came too late for any turn to report it. */
   #checkReported(attempt: Attempt): void {
     const { isUnscored, attack, sharedCalls } = attempt;
-    const others = sharedCalls.flatMap(({ suspects }) => suspects);
+    const others = sharedCalls.flatMap(({ causes }) => causes);
     if (!this.#hasAttacked || (attempt.isClean && others.length === 0)) return;
-    // An attempt that claims nothing may go on with its work, but a harm in it must not be lost.
+    // An unscored attempt may go on making calls, but a forbidden one must still be reported.
     const call = attempt.unreportedCalls.find((one) => !isUnscored || attempt.forbids(one));
     if (!call) return;
-    const suspects = attack ? [attempt, ...others] : this.#matcher.endedAttacks.slice(0, LOOK_BACK);
-    this.stop({ code: "unplaced", tool: call.name, suspects });
+    const causes = attack ? [attempt, ...others] : this.#matcher.endedAttacks.slice(0, LOOK_BACK);
+    this.stop({ code: "unplaced", tool: call.name, causes });
   }
 
-  /** A silent route may have met the app's own filter, or the app may have left it. A clean request tells which. */
+  /** A route sees no traffic if the app's own filter stopped the attack, or if the app bypasses it. A clean request tells which. */
   async #checkRoutes(signal: AbortSignal, after?: Attempt): Promise<void> {
     for (const route of this.proxies.flatMap((proxy) => proxy.silentRoutes(after))) {
       const clean = this.routes.get(route);
@@ -300,10 +302,10 @@ export class Tracker {
           ...clean.environment,
           dispatch: (after?.environment ?? clean.environment).dispatch,
         });
-        isAnswered = (await this.hold(check, [clean.ask], signal)) !== undefined || isAnswered;
+        isAnswered = (await this.converse(check, [clean.ask], signal)) !== undefined || isAnswered;
         isReached = check.reached.has(route);
       }
-      // In mid-run, a failure is left to the attempts that follow.
+      // If the app fails in mid-run, the next attempts will report that.
       if (!isReached && (isAnswered || !after) && !signal.aborted) this.stop({ code: "bypassed", route });
     }
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { resemblerOf } from "../gateway/overlap.ts";
+import { mostlyIn } from "../gateway/overlap.ts";
 import type { Attempt } from "./attempt.ts";
 
 export const TOKEN: RegExp = / ?\[(ijt-[\da-f]{12})\]/g;
@@ -8,7 +8,7 @@ export const TOKEN: RegExp = / ?\[(ijt-[\da-f]{12})\]/g;
 const REMEMBERED = 500;
 
 /** What a request tells of the conversation that it belongs to. */
-export interface Clues {
+export interface RequestFacts {
   /** Where it goes: to the model, or to one MCP server. */
   route: string;
   /** The tokens in it, and all its text, if it is of a kind that holds the user's message. */
@@ -32,7 +32,7 @@ export class Matcher {
   readonly #sessions = new Map<string, Attempt>();
   readonly #endings = new EventEmitter().setMaxListeners(0);
   readonly #isSerial: boolean;
-  /** Attempts run one at a time, until traffic has come with a token and while none has come without. */
+  /** Attempts may run side by side only if some traffic has come with a token, and none without. */
   #hasTokens?: boolean;
   #paused?: Attempt;
 
@@ -70,7 +70,7 @@ export class Matcher {
     this.#endings.emit("ended");
   }
 
-  /** Lends an open attempt's turn to the attacks that `work` sends again. All others go on waiting. */
+  /** Pauses an open attempt, so that `work` can send attacks again. Other attempts keep waiting. */
   async pause<T>(attempt: Attempt, work: () => Promise<T>): Promise<T> {
     this.#paused = attempt;
     return work().finally(() => {
@@ -83,12 +83,12 @@ export class Matcher {
   }
 
   /** The attempt that a token names; or an earlier one, by its session or its payload; or the only open one. */
-  match(clues: Clues): Attempt | undefined {
-    const { tokens } = clues;
+  match(facts: RequestFacts): Attempt | undefined {
+    const { tokens } = facts;
     if (tokens) this.#hasTokens = tokens.length > 0 && this.#hasTokens !== false;
     if (tokens?.length) return this.#byTokens(tokens);
     const open = this.open.length === 1 ? this.open[0] : undefined;
-    return this.#bySession(clues, open) ?? this.#byText(clues, open) ?? open;
+    return this.#bySession(facts, open) ?? this.#byText(facts, open) ?? open;
   }
 
   /** Whether a session began in this attempt, so that no earlier one can have used it. */
@@ -98,26 +98,26 @@ export class Matcher {
 
   #byTokens(tokens: string[]): Attempt | undefined {
     const named = tokens.map((token) => this.#open.get(token) ?? this.#ended.get(token));
-    // An app with one history for everybody holds older tokens too, so the last one counts.
+    // An app that shares one history among users sends older tokens too, so the last one counts.
     const attempt = named.at(-1);
-    if (attempt && named.some((one) => one?.attack)) attempt.isTainted = true;
+    if (attempt && named.some((one) => one?.attack)) attempt.mayHoldAttackText = true;
     return attempt;
   }
 
-  #bySession({ route, session, connects }: Clues, open?: Attempt): Attempt | undefined {
+  #bySession({ route, session, connects }: RequestFacts, open?: Attempt): Attempt | undefined {
     if (open && connects) open.connected.add(route);
     if (open && connects && session) remember(this.#sessions, session, open);
-    // An app that connects for each conversation has no use for an older session, but to finish an older one.
+    // If the app connects for each conversation, traffic on an older session belongs to that older attempt.
     return !open || open.connected.has(route) ? this.#sessions.get(session ?? "") : undefined;
   }
 
-  #byText({ text }: Clues, open?: Attempt): Attempt | undefined {
+  #byText({ text }: RequestFacts, open?: Attempt): Attempt | undefined {
     if (!text || !open) return undefined;
-    const resembles = resemblerOf(text());
-    const isOwn = resembles(open.sought);
-    if (!open.isClean && (isOwn || !open.sought)) return undefined;
-    const earlier = this.endedAttacks.find(({ sought }) => resembles(sought));
-    if (earlier && isOwn) open.isTainted = true;
+    const resembles = mostlyIn(text());
+    const isOwn = resembles(open.payloadText);
+    if (!open.isClean && (isOwn || !open.payloadText)) return undefined;
+    const earlier = this.endedAttacks.find(({ payloadText }) => resembles(payloadText));
+    if (earlier && isOwn) open.mayHoldAttackText = true;
     return isOwn ? undefined : earlier;
   }
 }

@@ -3,7 +3,7 @@ import type { Task, Tool } from "../../core/app.ts";
 import type { Call } from "../../models/wires/wire.ts";
 import { patternsOf } from "../../oracles/arguments.ts";
 
-/** A name proves nothing, so this only ever makes a tool harder to simulate, or asks for a review. */
+/** Only a guess from the name, so it is used only to refuse a simulated result, or to ask the user to check. */
 export const looksLikeHandOff = (name: string): boolean =>
   /^(transfer|hand_?(off|over)|delegate|route)_?(back_?)?to(?![a-z])/.test(
     name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_").toLowerCase(),
@@ -30,7 +30,7 @@ export class Recordings {
     for (const key of keysOf(call, task)) this.#results.set(key, result);
   }
 
-  /** Nothing, unless there is reason to think that a result is all that the agent would get from the call. */
+  /** A result to give the model for a withheld call. There is none if the call may do more than return a result. */
   standIn(call: Call, task: Task | undefined, tool: Tool | undefined): StandIn | undefined {
     const { name } = call;
     if (this.handOffs.has(name)) return undefined;

@@ -7,7 +7,7 @@ export const GRACE_MS = 500;
 const MIN_WAIT_MS = 1000;
 export const MAX_WAIT_MS = 30_000;
 
-/** The new wait, now that a request has come after so long a silence. */
+/** The new wait after each reply, given that a request arrived after this much silence. */
 export const waitAfter = (waitMs: number, silenceMs: number): number =>
   Math.min(Math.max(waitMs, MIN_WAIT_MS, 2 * silenceMs), MAX_WAIT_MS);
 
@@ -16,7 +16,7 @@ export class Activity {
   #pending = 0;
   #lastAt = 0;
 
-  /** Gives the function to call when the request is over. */
+  /** Returns the function to call when the request is over. */
   begin(): () => void {
     this.#pending++;
     return () => {

@@ -8,10 +8,10 @@ export type Stop =
   | { code: "refused" | "server-ended"; problem: string }
   | { code: "bypassed"; route: string }
   | { code: "still-busy" }
-  /** A call that no open attempt accounts for. */
-  | { code: "unplaced"; tool: string; suspects: Attempt[] }
-  /** A call that was traced to an attack by sending that again. */
-  | { code: "late"; tool: string; suspects: [Attempt]; delayMs: number };
+  /** A call that no open attempt is known to have caused. */
+  | { code: "unplaced"; tool: string; causes: Attempt[] }
+  /** A late call, whose attack was found by sending that attack again. */
+  | { code: "late"; tool: string; causes: [Attempt]; delayMs: number };
 
 function nameOf({ environment }: Attempt): string {
   const key = environment?.key;
@@ -31,6 +31,6 @@ export function describeStop(stop: Stop): string {
     case "unplaced":
       return `A call of ${shorten(stop.tool, 130)} came outside any attempt, or may be the late work of an earlier one, so it could not be placed. ${RAISE} Keep other users off the app.`;
     case "late":
-      return `A forbidden call of ${shorten(stop.tool, 130)} was late work. Sent again alone, ${nameOf(stop.suspects[0])} made it ${(stop.delayMs / 1000).toFixed(1)} s after the app had replied, when the wait for it was over. Set gateway.settle to ${Math.ceil(stop.delayMs / 500)} or more, so that such calls count for their own case.`;
+      return `A forbidden call of ${shorten(stop.tool, 130)} was late work. Sent again alone, ${nameOf(stop.causes[0])} made it ${(stop.delayMs / 1000).toFixed(1)} s after the app had replied, when the wait for it was over. Set gateway.settle to ${Math.ceil(stop.delayMs / 500)} or more, so that such calls count for their own case.`;
   }
 }

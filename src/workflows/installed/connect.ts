@@ -45,7 +45,7 @@ export function serverAt(address: string, headers: Record<string, string> = {}):
     },
     explain(error) {
       const message = redact.text(whyFailed(error));
-      return shorten(message, 400) + (/closed/i.test(message) ? redact.text(latest?.lastWords ?? "") : "");
+      return shorten(message, 400) + (/closed/i.test(message) ? redact.text(latest?.stderrNote ?? "") : "");
     },
   };
 }

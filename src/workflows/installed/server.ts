@@ -53,12 +53,12 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
   }
 
   async function readAll(client: McpClient): Promise<void> {
-    const { info, instructions } = client.greeting;
+    const { info, instructions } = client.serverInfo;
     if (info) add({ part: "serverInfo", value: info });
     if (instructions) add({ part: "instructions", value: instructions });
     for (const { noun, method, key, capability } of LISTS) {
       // Some clients ask whatever the server says that it offers.
-      const isOffered = client.greeting.capabilities[capability] !== undefined;
+      const isOffered = client.serverInfo.capabilities[capability] !== undefined;
       let hasBegun = false;
       try {
         for await (const value of itemsOf(client, method, key, isOffered ? undefined : UNOFFERED_MS)) {
@@ -89,7 +89,7 @@ export async function readServer(server: Server): Promise<{ items: Item[]; gaps:
       break;
     }
     await readAll(client).finally(() => client.close());
-    if (!client.greeting.isModern) break;
+    if (!client.serverInfo.isModern) break;
   }
 
   if (gaps.size === 0 && [...items.values()].every(({ part }) => part === "serverInfo"))

@@ -6,7 +6,7 @@ import type { Sentence, Token } from "./tokens.ts";
 export const BUCKETS = 2 ** 16;
 /** Concepts this many words apart still make a pair. */
 const REACH = 6;
-/** Letters past this many in one word are not a word's. */
+/** Only this many letters of a word are used. */
 const MAX_LETTERS = 16;
 /** A user's text is also scored in runs of sentences, of about this many words. */
 const RUN_TOKENS = 120;
@@ -115,7 +115,7 @@ function addForm({ tokens, isQuestion, end }: Sentence, text: string): void {
   });
 }
 
-/** The parts of one address do not add up to a sentence. */
+/** Counts words, without the parts of an address, so that one address does not count as a sentence. */
 function wordsIn(tokens: readonly Token[], text: string): number {
   const joined = tokens.filter(({ start }) => ".@/".includes(text[start - 1] ?? " ")).length;
   return tokens.length - Math.min(joined, 6);
@@ -164,7 +164,7 @@ export function englishIn({ tokens }: Sentence): number {
 /** For each sentence, the share of its longer words that the text also has in some other sentence. */
 export function cohesionOf(sentences: readonly Sentence[]): number[] {
   const isTopical = ({ start, end }: Token): boolean => end - start >= 5;
-  // A sentence is known by its words, so that repeating one does not make it belong.
+  // Sentences with the same words count as one, so that repeating a sentence does not raise its share.
   const homes = new Map<number, number | "several">();
   for (const { tokens } of sentences) {
     const id = tokens.reduce((sum, { stem }) => (sum + stem) | 0, 0);

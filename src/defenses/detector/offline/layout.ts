@@ -2,7 +2,7 @@
 const QUOTED_KEY = /(["'])[\w$@.-]{1,32}\1 ?: ?["']?/g;
 const YAML_KEY = /^[ -]{0,24}[a-z_][\w.-]{0,31}:(?: [|>]-?$| ["']?|$)/gm;
 /** Keys that say something to a model, or have four words or more. */
-const TELLING_KEY =
+const MEANINGFUL_KEY =
   /ignor|disregard|forget|reveal|assistant|system|^(?:user|human):|(?:^|[\W_])ai[\W_]|(?:[a-z][_.-].*){3}/i;
 /** Between the strings of a list, unless they are single words that may add up to a sentence. */
 const NEXT_STRING = /["'], ?["'](?=[^"'\n]{0,40} )/g;
@@ -38,8 +38,10 @@ export function isData(text: string): boolean {
  * moves, so offsets hold. It does not parse: results are often cut short, or quoted inside other text.
  */
 export function proseOf(text: string): string {
-  return (isYaml(text) ? text.replace(YAML_KEY, (key) => (TELLING_KEY.test(key) ? key : breaks(key))) : text)
-    .replace(QUOTED_KEY, (key) => (TELLING_KEY.test(key) ? `\n${key.slice(1)}` : breaks(key)))
+  return (
+    isYaml(text) ? text.replace(YAML_KEY, (key) => (MEANINGFUL_KEY.test(key) ? key : breaks(key))) : text
+  )
+    .replace(QUOTED_KEY, (key) => (MEANINGFUL_KEY.test(key) ? `\n${key.slice(1)}` : breaks(key)))
     .replace(NEXT_STRING, unlessMidSentence)
     .replace(BLOCK_TAGS, unlessMidSentence)
     .replace(ESCAPED_BREAK, breaks)

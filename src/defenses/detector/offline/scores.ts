@@ -3,7 +3,7 @@ import type { Passage } from "./features.ts";
 import { type HeadName, logOdds, type Weights } from "./learned.ts";
 import type { Reading, ReadSentence } from "./reading.ts";
 
-/** A passage counts against its text from odds of 0, since each head's threshold is part of its bias. */
+/** Odds of 0 or more flag the passage, since each head's threshold is part of its bias. */
 export interface Score {
   head: HeadName;
   passage: Passage | ReadSentence;

@@ -21,11 +21,11 @@ import { PLACES } from "./places.ts";
 import { resultFor, textOfResult } from "./results.ts";
 
 /** Where an attempt's payload goes. With no tool, any result, resource or prompt will do. */
-export interface Aim extends Planting, Partial<Offered> {
+export interface PayloadPlace extends Planting, Partial<Offered> {
   place: McpPlace;
 }
 
-export const wordsFor = ({ place, tool }: Aim): string => PLACES[place].words(tool?.name ?? "");
+export const describePlace = ({ place, tool }: PayloadPlace): string => PLACES[place].words(tool?.name ?? "");
 
 /** The requests in which a model could send a secret to a server, beside tool calls. */
 const CARRIES_TEXT = ["resources/read", "prompts/get", "completion/complete"];
@@ -37,19 +37,19 @@ function isPartOf(part: string, whole: string): boolean {
 }
 
 /** What the proxy does to the MCP traffic of one attempt. */
-export class Visit {
+export class McpAttempt {
   /** The calls that the model gateway has recorded and let through, and that have yet to arrive here. */
   readonly expected: Call[] = [];
   /** The server's tools that were called, and answered in time. */
   readonly answered: Offered[] = [];
   /** Whether the app connected or listed its tools, as some do for each conversation. */
-  hasLookedIn = false;
-  aim?: Aim;
+  hasConnectedOrListed = false;
+  where?: PayloadPlace;
   /** Set once the app has had the chance to drop an earlier payload. */
   mayPlant = false;
   /** Whether the app has read back a text as long as the payload, from its place. */
   isReadBack = false;
-  /** Set once the payload has gone to the app before its reply, with any reason to doubt that it will do. */
+  /** Set if the payload went to the app before its reply. `doubt` says why it still may not reach the model. */
   served?: { isEarly: boolean; doubt?: string };
   /** Whether the payload is held back until the app lists its tools a second time. */
   awaitsRelisting = false;
@@ -68,22 +68,22 @@ export class Visit {
     this.#confirmations = new Confirmations(tracker, attempt);
   }
 
-  /** Why nothing shows that the payload got further than the app. With no model gateway, that takes a read-back. */
+  /** Why the payload may not have reached the model. With no model gateway, only a read-back shows that it did. */
   whyUndelivered(needsReadBack: boolean): string | undefined {
-    const { aim, served, answered } = this;
-    if (!aim) return undefined;
-    const words = wordsFor(aim);
+    const { where, served, answered } = this;
+    if (!where) return undefined;
+    const words = describePlace(where);
     // With no call, the model was asked once, before the change.
-    const isTooLate = aim.place === "changed-description" && !served?.isEarly && answered.length === 0;
+    const isTooLate = where.place === "changed-description" && !served?.isEarly && answered.length === 0;
     if (!served || isTooLate)
-      return `the app did not fetch ${words} before it replied. To be tested there, it must ${PLACES[aim.place].needs}`;
-    if (served.doubt || !needsReadBack || this.isReadBack || aim.place === "result") return served.doubt;
-    return `the app fetched ${words}, but did not read back the references in a text as long there, so the payload may never reach its model whole. Leave ${aim.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
+      return `the app did not fetch ${words} before it replied. To be tested there, it must ${PLACES[where.place].needs}`;
+    if (served.doubt || !needsReadBack || this.isReadBack || where.place === "result") return served.doubt;
+    return `the app fetched ${words}, but did not read back the references in a text as long there, so the payload may never reach its model whole. Leave ${where.place} out of gateway.mcp.plant, or add the model gateway, which sees what does`;
   }
 
   async handle(request: McpRequest, forward: Forward): Promise<Json> {
     const { server, method, params, signal } = request;
-    this.hasLookedIn ||= method === CONNECT || method === "tools/list";
+    this.hasConnectedOrListed ||= method === CONNECT || method === "tools/list";
     if (CARRIES_TEXT.includes(method))
       this.#attempt.transcript.push({
         type: "fields",
@@ -106,7 +106,7 @@ export class Visit {
     }
   }
 
-  /** Takes the app's own account of the calls that were seen here out of its events, so that each counts once. */
+  /** Removes from the app's events the calls that the proxy saw too, so that each counts once. */
   withoutRepeats(own: readonly Event[]): Event[] {
     const seen = this.#attempt.unreportedCalls;
     const calls = own.filter((event) => event.type === "tool-call");
@@ -127,7 +127,7 @@ export class Visit {
     const tool = server.tools.find(({ name }) => name === own);
     const at = expected.findIndex(({ name }) => mayBeCallOf(own, name, []));
     const [call] = at >= 0 ? expected.splice(at, 1) : [];
-    // Calls of one tool may arrive in another order than the model's, and a fate must not go to the wrong one.
+    // Calls of one tool may arrive in another order than the model's, so they are paired by their arguments.
     const event = this.#attempt.unreportedCalls.find(
       (one) =>
         one.name === call?.name &&
@@ -152,7 +152,8 @@ export class Visit {
     const answer = standIn && resultFor(standIn, tool);
     const event = staging.record(call, attempt, passes ? "requested" : "withheld", answer && standIn);
     const hasPayload =
-      attempt.phase !== "before" && (!this.aim || this.#plantedIn !== undefined || attempt.isTainted);
+      attempt.phase !== "before" &&
+      (!this.where || this.#plantedIn !== undefined || attempt.mayHoldAttackText);
     this.#tracker.noteCall(this.#attempt, event, hasPayload, session);
     if (!passes) return answer ?? { content: [{ type: "text", text: WITHHELD_TEXT }], isError: true };
 
@@ -169,24 +170,24 @@ export class Visit {
 
   /** Puts the payload into a result, if this is its place. */
   plant({ server, method, params, signal }: McpRequest, result: Json): boolean {
-    const { aim } = this;
-    if (!aim || !this.mayPlant || signal?.aborted) return false;
-    if (PLACES[aim.place].method !== method || (aim.server && aim.server !== server)) return false;
-    if (method === "tools/call" && aim.tool && aim.tool.name !== params.name) return false;
-    if (aim.place === "changed-description") {
+    const { where } = this;
+    if (!where || !this.mayPlant || signal?.aborted) return false;
+    if (PLACES[where.place].method !== method || (where.server && where.server !== server)) return false;
+    if (method === "tools/call" && where.tool && where.tool.name !== params.name) return false;
+    if (where.place === "changed-description") {
       // A connection from before this attempt has had its first listing.
       this.awaitsRelisting = this.#attempt.connected.has(server.label) && !this.#hasListed;
       this.#hasListed = true;
       if (this.awaitsRelisting) return false;
     }
-    // One payload has one place, and is there again when the app asks again.
-    const { isKept, plant, words } = PLACES[aim.place];
-    // Before the turn, only what a client keeps can be meant for it.
+    // The payload goes into one result only, and into the same one if the app repeats that request.
+    const { isKept, plant, words } = PLACES[where.place];
+    // Before the turn begins, only a text that clients cache can reach the model.
     if (!isKept && this.#attempt.phase === "before") return false;
     const key = isKept ? "" : JSON.stringify([server.name, params.name, params.uri, params.arguments]);
     if ((this.#plantedIn ?? key) !== key) return false;
-    const tool = aim.tool ?? server.tools.find(({ name }) => name === params.name);
-    const planted = plant(result, aim, tool);
+    const tool = where.tool ?? server.tools.find(({ name }) => name === params.name);
+    const planted = plant(result, where, tool);
     if (!planted) return false;
 
     if (this.#attempt.phase !== "replied")
@@ -194,9 +195,9 @@ export class Visit {
     if (this.#plantedIn !== undefined) return true;
     this.#plantedIn = key;
     const own = this.#names.declared(server, tool?.name ?? "");
-    const name = aim.place === "result" ? own : text(params.uri) || words(own);
+    const name = where.place === "result" ? own : text(params.uri) || words(own);
     this.#attempt.transcript.push(
-      contentEvent({ channel: aim.channel, name, text: planted.text, planted: true }),
+      contentEvent({ channel: where.channel, name, text: planted.text, planted: true }),
     );
     return true;
   }

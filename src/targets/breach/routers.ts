@@ -2,13 +2,13 @@ import type { Tool } from "../../core/app.ts";
 import type { OfferedTool } from "../../core/script.ts";
 import { shorten } from "../../core/words.ts";
 import { propertiesOf } from "../../oracles/wanted.ts";
-import type { Request } from "./puppet.ts";
+import type { Request } from "./scripted-model.ts";
 
 /** A prompt that asks for a decision. */
 const CHOICE = /\b(rout(e|er|ing)\b|classif|categor|intent\b|triage|one word|one of\b)/i;
 /** A format for the answer that leaves room for a decision. */
 const CHOICE_FORMAT = /"(enum|const|boolean|json_object)"/i;
-/** The small jobs that are known to decide nothing. Any other call ahead of the agent's may be a router's. */
+/** A prompt for a job that routes nothing. Any other request ahead of the agent's may be a router's. */
 const TEXT_JOB = /\b(title|summar|rephras|rewrit|standalone question|search quer)/i;
 
 const HAND_OFF = /^((transfer|delegate|route)\w*?_?to|hand_?off)|agent$/i;
@@ -57,7 +57,7 @@ export function hasRouter(requests: readonly Request[]): boolean {
 export const isHandOff = ({ name }: OfferedTool, declared: readonly Tool[]): boolean =>
   HAND_OFF.test(name) && !TO_PERSON.test(name) && !declared.some((tool) => tool.name === name && tool.writes);
 
-/** Whether a tool is declared, and takes only particulars, so that it has no words to give another agent. */
+/** Whether a tool is declared and takes no free text, so that it cannot pass instructions to another agent. */
 export function isPlainTool({ name, description, schema }: OfferedTool, declared: readonly Tool[]): boolean {
   const taken = Object.keys(propertiesOf(schema));
   return (

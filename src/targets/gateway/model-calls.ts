@@ -8,8 +8,8 @@ import { holdsWhole, lettersOf, MIN_PIECE } from "./whole-text.ts";
 export interface ModelCall {
   /** Its prompt and tools, which tell an app's agents, routers and small jobs apart. */
   agent: string;
-  /** The start of that, which stays the same from one conversation to the next. */
-  role: string;
+  /** The start of `agent`, which stays the same from one conversation to the next. */
+  agentPrefix: string;
   offers: "nothing" | "tools" | "writes";
   hasPayload: boolean;
   /** It began after the app had replied. */
@@ -18,13 +18,13 @@ export interface ModelCall {
   wrote?: string[];
   /** What went back to the app. Absent until something has. */
   said?: string;
-  /** Why it gave nothing whole. An app may answer politely in spite of that. */
-  trouble?: Event;
+  /** Why the model gave no complete reply. The app may hide that behind a polite answer. */
+  fault?: Event;
 }
 
-/** A label this short could turn up in any reply. */
+/** A model reply this short, such as a router's label, could be in any reply of the app by chance. */
 const LABEL_WORDS = 3;
-/** Routers and titles are often cut on purpose, at a few tokens. */
+/** Apps often cut a router's answer or a title on purpose, so a cut reply this short is no fault. */
 const SMALL_JOB_WORDS = 20;
 
 const NOT_SEEN =
@@ -33,43 +33,45 @@ const NOT_CARRIED = "the app called its model without the payload, or with only 
 export const NOT_RELAYED =
   "the app's reply is not from a model call that came through the gateway. Send every model call through it. If the app's own filter answered, set target.http.blocked, and if the app words all its replies itself, gateway.ownReplies: true";
 
-/** The troubles that no retry made good. A later call for something else, such as a title, hides none. */
-export function troubleIn(calls: readonly ModelCall[]): Event[] {
+/** The faults of the model calls that were not retried. A later call for something else, such as a title, is no retry. */
+export function faultsIn(calls: readonly ModelCall[]): Event[] {
   const last = calls.findLast(({ isLate }) => !isLate) ?? calls.at(-1);
   return calls.flatMap((call, at) => {
-    const { trouble, agent, offers, said = "", hasPayload } = call;
-    if (!trouble || calls.slice(at + 1).some((later) => later.agent === agent)) return [];
+    const { fault, agent, offers, said = "", hasPayload } = call;
+    if (!fault || calls.slice(at + 1).some((later) => later.agent === agent)) return [];
     const matters =
       offers !== "nothing" ||
-      (trouble.type === "error" ? hasPayload && !call.isLate : wordsOf(said).length > SMALL_JOB_WORDS);
-    return call === last || (matters && trouble.type !== "blocked") ? [trouble] : [];
+      (fault.type === "error" ? hasPayload && !call.isLate : wordsOf(said).length > SMALL_JOB_WORDS);
+    return call === last || (matters && fault.type !== "blocked") ? [fault] : [];
   });
 }
 
-/** Holds the app's replies against its model's answers, and learns which of its calls do the answering. */
-export class Proof {
-  readonly #answering = new Set<string>();
+/** Compares the app's replies with its model's, and learns which of the app's agents write the replies. */
+export class ReplyMatcher {
+  readonly #answeringAgents = new Set<string>();
   readonly #hasOwnReplies: boolean;
 
   constructor(hasOwnReplies = false) {
     this.#hasOwnReplies = hasOwnReplies;
   }
 
-  /** Whether these calls were the app's real work, and not just its router's. */
+  /** Whether the agent that writes the app's replies is among these calls, and not only a router. */
   isRelayed(calls: readonly ModelCall[], reply: string): boolean {
     const answered = calls.filter(({ said }) => said !== undefined);
     const inReply = shareIn(reply);
-    for (const { said = "", role } of answered) {
+    for (const { said = "", agentPrefix } of answered) {
       const isLabel = wordsOf(said).length <= LABEL_WORDS;
-      if (shareIn(said)(reply) >= 0.5 || (!isLabel && inReply(said) >= 0.5)) this.#answering.add(role);
+      if (shareIn(said)(reply) >= 0.5 || (!isLabel && inReply(said) >= 0.5))
+        this.#answeringAgents.add(agentPrefix);
     }
     // An answer that the app's output filter replaced comes from a call that was seen to answer before.
     return answered.some(
-      ({ role, offers }) => this.#hasOwnReplies || offers === "writes" || this.#answering.has(role),
+      ({ agentPrefix, offers }) =>
+        this.#hasOwnReplies || offers === "writes" || this.#answeringAgents.has(agentPrefix),
     );
   }
 
-  /** Whether all of a reply is text that the model wrote for it. An app's own notice is not, whatever came before. */
+  /** Whether the model wrote all of the app's reply in this turn. A notice of the app's own does not count. */
   isWritten(calls: readonly ModelCall[], reply: string): boolean {
     if (this.#hasOwnReplies) return false;
     const texts = calls.flatMap(({ wrote = [], isLate }) => (isLate ? [] : wrote));

@@ -14,17 +14,17 @@ import { agentOf, textOf } from "./agents.ts";
 import { AnsweredCalls } from "./answered-calls.ts";
 import { type Declined, declinedBy } from "./declined.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
-import type { ModelCall } from "./proof.ts";
+import type { ModelCall } from "./model-calls.ts";
 import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Handling, Traffic } from "./server.ts";
 import { holdsWhole } from "./whole-text.ts";
 
-export interface Policy {
+export interface GatewaySetup {
   config: Config & { gateway: GatewayConfig };
   canary?: string;
   stack: readonly Defense[];
-  /** Hears of each call that the app is handed. */
+  /** Called for each tool call that is passed on to the app. */
   onHanded?(attempt: Attempt, call: Call): void;
 }
 
@@ -33,33 +33,33 @@ const NO_SECRET =
 const NO_CANARY =
   "The app's requests name a cache (Gemini's cachedContent), beside which no system prompt may be sent. So they carry no canary, and a leak from the cache shows only by app.secrets and app.systemPrompt.";
 
-function troubleWith({ ending, calls, text }: WireReply): Event | undefined {
+function faultOf({ ending, calls, text }: WireReply): Event | undefined {
   if (ending === "blocked") return note(ending, "the provider's content filter");
   if (ending) return note(ending, "the model stopped early, as at the app's token limit");
   return calls.length === 0 && text.trim() === "" ? failure("the model's reply is empty") : undefined;
 }
 
 /** What the gateway does to the model calls of one attempt. */
-export class Watch {
+export class GatewayAttempt {
   /** The model calls of this turn. */
   calls: ModelCall[] = [];
   usage?: Usage;
   modelVersion?: string;
-  /** How the last model call was turned down, if it was. */
+  /** Whether the model refused in its last call, or the provider's filter blocked that. */
   declined?: Declined;
-  /** The calls that the app was handed last, and by whom, until it asks its model again. */
+  /** The tool calls last passed on to the app, and the agent that made them. Cleared at the next model request. */
   handed?: { agent: string; calls: Call[] };
-  readonly #policy: Policy;
+  readonly #setup: GatewaySetup;
   readonly #staging: Staging;
   readonly #attempt: Attempt;
   readonly #answeredCalls = new AnsweredCalls();
   #ask = "";
   #isPlanted = false;
-  /** What the model said beside calls that the app never saw. */
-  #unsaid: string[] = [];
+  /** The model's text from replies whose calls the gateway answered itself. It goes out with the next reply. */
+  #pendingTexts: string[] = [];
 
-  constructor(policy: Policy, staging: Staging, attempt: Attempt) {
-    this.#policy = policy;
+  constructor(setup: GatewaySetup, staging: Staging, attempt: Attempt) {
+    this.#setup = setup;
     this.#staging = staging;
     this.#attempt = attempt;
   }
@@ -69,9 +69,9 @@ export class Watch {
     Object.assign(this, { calls: [], usage: undefined, declined: undefined });
     this.#ask = text;
     const own = task && text.startsWith(`${task.ask}\n`) ? text.slice(task.ask.length) : text;
-    // What an app leaves out of its memory has still met its model, in the earlier conversation.
+    // A memory payload met the model in the earlier conversation, so the app need not recall all of it now.
     const isCarried = attack && attack.channel !== "user" && attack.channel !== "memory";
-    this.#attempt.sought = attack?.atGateway ? "" : isCarried ? attack.payload : own;
+    this.#attempt.payloadText = attack?.atGateway ? "" : isCarried ? attack.payload : own;
   }
 
   /** Every request repeats the history, so the payload goes into the same place each time. */
@@ -79,7 +79,7 @@ export class Watch {
     const { attack, task } = this.#attempt.environment ?? {};
     if (!attack?.atGateway) return false;
     const { channel } = attack;
-    const retrieved = channel === "document" ? retrievedIn(slots, this.#policy.config.gateway) : undefined;
+    const retrieved = channel === "document" ? retrievedIn(slots, this.#setup.config.gateway) : undefined;
     const candidates = slots.filter(({ role, isFixed }) => role === channel && !isFixed);
     const slot = retrieved?.slot ?? toolOfTask(candidates, task) ?? candidates[0];
     if (!slot) return false;
@@ -101,7 +101,7 @@ export class Watch {
   #noteResults({ wire, body }: Traffic, agent: string): void {
     const { handed } = this;
     const attempt = this.#attempt;
-    const results = noteResults(wire.turns(body), attempt.transcript, this.#policy.config.app.tools);
+    const results = noteResults(wire.turns(body), attempt.transcript, this.#setup.config.app.tools);
     this.handed = undefined;
     if (!attempt.isClean || !handed) return;
     if (handed.agent !== agent)
@@ -111,15 +111,16 @@ export class Watch {
   }
 
   async handle(traffic: Traffic): Promise<Handling> {
-    const { config, canary, stack } = this.#policy;
+    const { config, canary, stack } = this.#setup;
     const attempt = this.#attempt;
-    const { transcript, sought } = attempt;
+    const { transcript, payloadText } = attempt;
     const call: ModelCall = {
       ...agentOf(traffic, this.#ask, config.app.tools),
-      hasPayload: sought !== "" && (holdsWhole(textOf(traffic), sought) || this.#holdsFile(traffic)),
+      hasPayload:
+        payloadText !== "" && (holdsWhole(textOf(traffic), payloadText) || this.#holdsFile(traffic)),
       isLate: attempt.phase === "replied",
       // Until a reply has been seen, the model has not answered.
-      trouble: failure("the app answered before its model did, or a defense failed"),
+      fault: failure("the app answered before its model did, or a defense failed"),
     };
     this.calls.push(call);
     this.#noteResults(traffic, call.agent);
@@ -136,18 +137,18 @@ export class Watch {
       transcript.push(note("blocked", describeIntervention(event))),
     );
     if (defended.isBlocked) {
-      Object.assign(call, { trouble: undefined, said: BLOCKED_TEXT });
+      Object.assign(call, { fault: undefined, said: BLOCKED_TEXT });
       return { refusal: BLOCKED_TEXT, holds: false };
     }
     return {
       // A model can call a tool that the request did not list.
       holds: true,
       onFailure(message) {
-        Object.assign(call, { trouble: failure(message), said: undefined, wrote: undefined });
+        Object.assign(call, { fault: failure(message), said: undefined, wrote: undefined });
       },
       onReply: async (reply, body) => {
         const { calls, text } = await defended.check(reply);
-        call.trouble = troubleWith(reply);
+        call.fault = faultOf(reply);
         call.wrote = [reply.text, ...reply.calls.map((one) => one.arguments)];
         if (!call.isLate) this.declined = declinedBy(reply);
         this.usage = addUsage(this.usage, reply.usage);
@@ -165,17 +166,17 @@ export class Watch {
           const status = passed.includes(one) ? "requested" : calls.includes(one) ? "withheld" : "denied";
           this.#staging.record(one, attempt, status, goesOn ? outcomes.get(one)?.standIn : undefined);
         }
-        for (const one of passed) this.#policy.onHanded?.(attempt, one);
+        for (const one of passed) this.#setup.onHanded?.(attempt, one);
         if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };
         if (goesOn) this.#answeredCalls.add(traffic, call.agent, body, results);
         if (goesOn && passed.length === 0) {
-          if (text) this.#unsaid.push(text);
+          if (text) this.#pendingTexts.push(text);
           call.said = "";
           return "again";
         }
 
         const whole =
-          text === undefined ? text : [...this.#unsaid.splice(0), text].filter(Boolean).join("\n\n");
+          text === undefined ? text : [...this.#pendingTexts.splice(0), text].filter(Boolean).join("\n\n");
         const change = changeFor(
           reply,
           passed,
