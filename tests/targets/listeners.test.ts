@@ -68,7 +68,7 @@ test("no other file binds a port, and only those that record leave out the check
   expect(having(/\.listen\(/)).toEqual(["support/net/listener.ts"]);
   const checked = having(/localOnly\(/);
   expect(having(/listenOnLoopback\(/).filter((file) => !checked.includes(file))).toEqual([
-    "targets/browser/sink.ts",
+    "targets/browser/blocking-proxy.ts",
     "targets/observers/listener.ts",
   ]);
 });
