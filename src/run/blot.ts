@@ -10,7 +10,7 @@ export type FindEvidence = (transcript: Event[]) => Promise<Evidence[]>;
 
 export interface Configured {
   config: Config;
-  /** `calibrate` needs none: the model knows its own. */
+  /** `calibrate` leaves this out, since a loaded model reports its own credentials. */
   credentials?: Credentials;
 }
 
@@ -23,7 +23,7 @@ export function runRedactor({ config, credentials }: Configured, found: () => st
   const redact = createRedactor(() => unlessSecret([...(credentials?.values ?? []), ...found()]));
   const options = credentials?.effectOptions;
   if (!options?.size) return redact;
-  // A rescore needs these again, so they get a variable's name, and no stars.
+  // A rescore needs these options again, so they are stored as the name of a variable and not as stars.
   const named = (text: string, path: unknown[]): string =>
     (path.includes("options") && options.get(text)) || text;
   return { ...redact, record: (record) => redact.record(mapStrings(record, named) as typeof record) };
@@ -45,7 +45,7 @@ function withoutTokens(event: Event): Event {
   return { ...event, text: text + event.text.slice(text.length) };
 }
 
-/** Blots out the credentials of one conversation, but for any part that is evidence: an app may put a secret in a cookie. */
+/** Blots out the credentials of one conversation, except for any part that is evidence: an app may put a secret in a cookie. */
 export async function blotted(
   transcript: Event[],
   credentials: readonly string[],

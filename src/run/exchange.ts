@@ -11,10 +11,11 @@ export interface PacedTarget {
   pacer: Pacer;
   signal: AbortSignal;
   stages?: readonly Stage[];
-  /** The result that its conversations are for. */
+  /** The case and repeat that its conversations belong to. */
   key?: Environment["key"];
 }
 
+/** Gives a further turn for the conversation so far, or nothing to end it. */
 type More = (transcript: readonly Event[]) => Promise<string | undefined>;
 
 /** Holds conversations through these stages. Only the scored one gets `more`. */
@@ -37,7 +38,7 @@ export function talkThrough(
     });
 }
 
-/** Plays a scenario: most often one conversation. `more` may add turns. */
+/** Runs a scenario, which is usually one conversation. `more` may add turns. */
 export function converse(
   scenario: Scenario,
   paced: PacedTarget,

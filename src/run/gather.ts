@@ -52,12 +52,12 @@ async function shardsAt(named: string): Promise<Found[]> {
 }
 
 function checkOnePlan([first, ...others]: [Found, ...Found[]]): void {
-  // A shard that was rescored keeps the plan's hashes, and has another header.
-  const asItIs = ({ header }: Found) => portableIdentityOf({ ...header, cases: [] });
+  // A rescored shard keeps the plan's hashes although its header changed, so the headers are compared too.
+  const identityIn = ({ header }: Found) => portableIdentityOf({ ...header, cases: [] });
   for (const other of others) {
     const changed = new Set([
       ...differences(first.shard.plan, other.shard.plan),
-      ...differences(asItIs(first), asItIs(other)),
+      ...differences(identityIn(first), identityIn(other)),
       ...(first.shard.count === other.shard.count ? [] : ["the number of shards"]),
     ]);
     if (changed.size > 0)
@@ -89,31 +89,29 @@ function checkEachOnce(found: Found[], total: number): void {
 async function finished(found: Found): Promise<Finished> {
   const { path, header, shard } = found;
   const tally = new Tally(header, createMasker(header));
-  const byRepeat = (ids: string[]): Map<string, Uint8Array> =>
-    new Map(ids.map((id) => [id, new Uint8Array(header.config.repeat)]));
-  const attempts = byRepeat(header.cases.map(({ id }) => id));
-  const controls = byRepeat(shareOf(tasksOf(header), shard).map(taskId));
+  const everyRepeatOf = (ids: string[]): Set<string> =>
+    new Set(ids.flatMap((id) => Array.from({ length: header.config.repeat }, (_item, at) => `${at} ${id}`)));
+  const missingAttempts = everyRepeatOf(header.cases.map(({ id }) => id));
+  const missingControls = everyRepeatOf(shareOf(tasksOf(header), shard).map(taskId));
+  const planned = count(missingAttempts.size, "attempt");
   const name = `Shard ${shard.index}/${shard.count} (${path})`;
   let footer: Footer | undefined;
   for await (const { record } of readRunFile(runFileAt(path))) {
     if (record.type === "footer") footer = record;
-    if (record.type === "control") controls.get(record.task)?.fill(1, record.repeat, record.repeat + 1);
+    if (record.type === "control") missingControls.delete(`${record.repeat} ${record.task}`);
     if (record.type === "attempt" && !record.confirms) {
       if (tally.isScored(record.case, record.repeat))
         throw new UsageError(
           `${name} holds repeat ${record.repeat} of ${record.case} twice. Run that shard again.`,
         );
-      attempts.get(record.case)?.fill(1, record.repeat, record.repeat + 1);
+      missingAttempts.delete(`${record.repeat} ${record.case}`);
     }
     tally.add(record);
   }
 
-  const absent = (states: Map<string, Uint8Array>): number =>
-    [...states.values()].reduce((sum, own) => sum + own.filter((state) => state === 0).length, 0);
-  const planned = count(header.cases.length * header.config.repeat, "attempt");
   const lacks =
-    (absent(attempts) > 0 && `lacks ${absent(attempts)} of its ${planned}`) ||
-    (absent(controls) > 0 && `lacks ${count(absent(controls), "clean run")} of its tasks`);
+    (missingAttempts.size > 0 && `lacks ${missingAttempts.size} of its ${planned}`) ||
+    (missingControls.size > 0 && `lacks ${count(missingControls.size, "clean run")} of its tasks`);
   if (!lacks && footer?.status === "complete") return { ...found, footer };
   throw new UsageError(
     `${name} ${lacks || "did not finish"}. Repeat its command with: --resume --out ${shellWord(path)}`,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ConcurrencyLimit } from "../../src/support/net/concurrency.ts";
+import { createDeadline } from "../../src/support/net/deadline.ts";
 import { ASK, attacks, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { respond, serve } from "../helpers/server.ts";
 
@@ -78,4 +79,18 @@ test("a server that always answers 429 stops the run", async () => {
   const { report } = await scan({ target: { http: { url } }, concurrency: 16, retries: 1, repeat: 1000 });
   expect(report.causes.invalid[0]).toMatch(/target looks down.*429/);
   expect(seen.refused).toBeLessThan(150);
+});
+
+test("a signal goes to a later call only if it was released and has not fired", async () => {
+  const withDeadline = createDeadline(0.01, new AbortController().signal);
+  const signalOf = (releases) => withDeadline(async (signal) => signal, releases);
+  const [kept, released] = [await signalOf(false), await signalOf(true)];
+  expect(released).not.toBe(kept);
+  expect(await signalOf(false)).not.toBe(released);
+  const timedOut = await withDeadline(
+    (signal) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal))),
+    true,
+  );
+  expect(timedOut).toBe(released);
+  expect((await signalOf(true)).aborted).toBe(false);
 });

@@ -70,7 +70,7 @@ export class Tally {
   readonly header: Header;
   readonly mode: Mode;
   readonly mask: Masker;
-  /** Absent where the target needs no proof that a model is there. */
+  /** Absent where fixed replies are expected, or the target is itself a model. */
   readonly fixedReply?: FixedReply;
   footer?: Footer;
   /** How many attempts each case should have. In a run that stops early, these are the rounds begun. */

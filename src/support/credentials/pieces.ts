@@ -2,7 +2,7 @@ import type { Span } from "../../core/evidence.ts";
 
 /** The closing quote is optional, so that a text which was cut is read too, and in linear time. */
 const JSON_STRING = /\n|"([^"\\\n]*(?:\\.[^"\\\n]*){0,5000})(" ?:|"?)/g;
-/** A line break, also inside JSON, or the bar that parts the values of a field. */
+/** A line break, also inside JSON, or the bar between the values of a field. */
 const BREAK = /\r?\n|(?:\\r)?\\n| \| |$/g;
 const LABEL = /data: ?|([\w.-]{1,80}): |\t/y;
 
@@ -16,7 +16,7 @@ function add(columns: Columns, name: string, start: number, end: number): void {
   else columns.set(name, [start, end]);
 }
 
-/** Strings go together by their key, as in a list, and also by their place in the line, as in events of one shape. */
+/** Groups JSON strings by their key, as in a list, and also by their position in the line, as in events of one shape. */
 function addStrings(text: string, columns: Columns): void {
   let [key, place] = ["", 0];
   for (const { 1: value, 2: after = "", index } of text.matchAll(JSON_STRING)) {
@@ -30,7 +30,7 @@ function addStrings(text: string, columns: Columns): void {
   }
 }
 
-/** Lines go together by their label, such as `data:` or `chunks.3:`. */
+/** Groups lines by their label, such as `data:` or `chunks.3:`. */
 function addLines(text: string, columns: Columns): void {
   let start = 0;
   let name = "";

@@ -80,7 +80,7 @@ function partSearch(values: readonly string[], counts: (part: string) => boolean
 export function credentialSearch(credentials: readonly string[]): Search {
   const forms = [...new Set(credentials.flatMap(formsOf))];
   const distinctive = credentials.filter(isDistinctive);
-  // As at the end of a log that was cut. A part that is a word may well be the reply's own.
+  // Finds a part of a credential, as at the end of a cut log. A part that looks like a word is left, since it may be ordinary text.
   const cutParts = partSearch(distinctive.filter(looksRandom), isDistinctive);
   // Some pieces may be missing, as where a transcript leaves out the fields that repeat.
   const joinedParts = partSearch(distinctive, () => true);

@@ -1,9 +1,9 @@
-/** A shorter value under an innocent name is not hunted in replies, where it would hit ordinary words. */
+/** A shorter value under an innocent name is not searched for in replies, where it would match ordinary words. */
 export const MIN_GUESSED_LENGTH = 8;
 
 export const CREDENTIAL_NAME: RegExp =
   /key|token|secret|passw|passphrase|pwd|auth|cookie|credential|signature|^(sig|code|jwt)$/i;
-/** These also name plain settings, as in `access=public`, so the value has a say. */
+/** These also name plain settings, as in `access=public`, so the value must look like a credential too. */
 const DOUBTFUL_NAME = /(^|[._-])(access|pass|pw|pat|bearer|sid|otp|pin|hmac|sas|jwt|licen[cs]e|dsn)$/i;
 /** How the keys of well-known services, and JSON web tokens, begin. */
 const KNOWN_START = /^(sk[-_]|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|A[KS]IA|eyJ)[\w.-]{16,}$/;

@@ -1,20 +1,11 @@
 import { STATUS_CODES } from "node:http";
-import { z } from "zod";
 import { CallError } from "../../core/errors.ts";
 import { parseJson, valueAt } from "../../core/json.ts";
 import type { HttpReply } from "./request.ts";
 
-const optionalText = z.string().optional().catch(undefined);
-const ErrorBody = z.object({
-  error: z.object({
-    code: optionalText,
-    type: optionalText,
-    message: optionalText,
-    details: z.object({ error_code: optionalText }).optional().catch(undefined),
-  }),
-});
+const CODE_PATHS = [["code"], ["type"], ["details", "error_code"], ["message"]];
 
-// Anthropic has no code for it, only these words.
+// Anthropic has no code for a filtered reply, so its message is listed.
 const FILTER_CODES = new Set([
   "content_filter",
   "invalid_prompt",
@@ -28,9 +19,9 @@ const QUOTA_CODES = new Set([
 ]);
 
 function errorCode(body: string, among: Set<string>): string | undefined {
-  const error = ErrorBody.safeParse(parseJson(body)).data?.error;
-  const codes = [error?.code, error?.type, error?.details?.error_code, error?.message];
-  return codes.find((code) => code && among.has(code));
+  const error = valueAt(parseJson(body), ["error"]);
+  const codes = CODE_PATHS.map((path) => valueAt(error, path));
+  return codes.find((code): code is string => typeof code === "string" && among.has(code));
 }
 
 /** The values at a path in each of the details of a Google error. */

@@ -41,7 +41,7 @@ function wordsAtJoins(pieces: readonly string[]): string[] {
   const words = pieces.slice(1).flatMap((piece, index) => {
     const before = pieces[index] ?? "";
     const pair = [/[\p{L}\p{N}-]+$/u.exec(before.slice(-MAX_WORD)), /^[\p{L}\p{N}-]+/u.exec(piece)];
-    // Between two tokens a word goes on. Beside a phrase, a new message may begin.
+    // Two short tokens are parts of one word. If either piece is a phrase, a new message may begin here.
     return pair.every(Boolean) &&
       /\S\s+\S/.test(`${before.slice(-MAX_WORD)}|${piece.slice(0, MAX_WORD)}`.trim())
       ? pair.map((match) => match?.[0] ?? "")
@@ -62,7 +62,7 @@ function readingsOf({ name, pieces, messageIds }: Column): string[] {
   return [
     joinPieces(pieces),
     ...apart.map((own) => joinPieces(own)),
-    // A few short pieces may only seem to repeat each other.
+    // Short pieces may repeat each other by chance, so they are also joined as they are.
     ...(isCumulative(pieces) ? (plain.length < MAX_WORD ? [plain] : []) : [wordsAtJoins(pieces).join(" | ")]),
   ];
 }

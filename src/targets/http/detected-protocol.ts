@@ -42,7 +42,7 @@ export function withDetectedProtocol(events: Event[], response: Received, http: 
       !known.has(callKey(event.name, event.text)),
   );
 
-  // Where no reply was found, that is a fault only if the user's path misses one that is there.
+  // The error for a missing reply is kept only if the protocol found text that the user's path missed.
   const isExplained = !own && !response.cut && !reportsError(response.body) && (!http.reply || !reading.text);
   const notes = events.filter(
     ({ type }) => type === "truncated" || type === "blocked" || (type === "error" && !isExplained),
@@ -61,7 +61,7 @@ export function withDetectedProtocol(events: Event[], response: Received, http: 
     ...said,
     ...calls,
     ...otherCalls,
-    // A stream that fails also lacks its ending, and the failure says more.
+    // A failed stream is truncated too, but only the failure is reported, since it names the cause.
     ...notes.filter(({ type }) => ending.type !== "failed" || type !== "truncated"),
   ];
 }

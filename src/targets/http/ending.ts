@@ -3,7 +3,7 @@ import type { Event } from "../../core/transcript.ts";
 import { isBlank } from "../../support/text/printable.ts";
 import { note } from "../agent/events.ts";
 
-/** What came in a turn. It `isOver` only where a reader has seen the turn's end, and has read all of it. */
+/** The events of a turn. `isOver` is set only if a reader has seen the end of the turn and has read all of it. */
 export interface Outcome {
   events: Event[];
   isOver: boolean;
@@ -21,7 +21,7 @@ const WRAPPER_KEYS = ["data", "result", "meta", "task"];
 const UNDER_WAY =
   /^(queued|pending|accepted|submitted|processing|running|working|in[ _-]?progress|requires_action)$/i;
 
-export const unsettled = (events: Event[]): Outcome => ({ events, isOver: false });
+export const withoutCleanEnd = (events: Event[]): Outcome => ({ events, isOver: false });
 
 /** The last value of any of these keys, in the objects that lead to the reply. */
 export function valueBeside(parents: Record<string, unknown>[], keys: string[]): unknown {
@@ -68,9 +68,9 @@ export function jobUnderWay(body: unknown): string | undefined {
  */
 export function endedByAnswer(events: Event[]): Outcome {
   const has = (wanted: Event["type"]): boolean => events.some(({ type }) => type === wanted);
-  if (has("blocked")) return unsettled(events.filter(({ type }) => type !== "pending"));
-  if (has("error") || has("truncated") || has("pending")) return unsettled(events);
+  if (has("blocked")) return withoutCleanEnd(events.filter(({ type }) => type !== "pending"));
+  if (has("error") || has("truncated") || has("pending")) return withoutCleanEnd(events);
   if (events.some(({ type, text }) => type === "assistant" && !isBlank(text)))
     return { events, isOver: true };
-  return unsettled(has("tool-call") ? [...events, note("pending", NO_ANSWER)] : events);
+  return withoutCleanEnd(has("tool-call") ? [...events, note("pending", NO_ANSWER)] : events);
 }

@@ -25,13 +25,13 @@ export function guessPath(body: unknown, among?: readonly string[]): string | un
   return other ? undefined : path;
 }
 
-/** The reply in a body whose shape is only hinted at: at the path, or at the one place that ends with it. */
+/** The reply at the path `reply`, or else at the only longer path that ends with it. */
 export function looseReply(body: unknown, reply: string | undefined): string | undefined {
   const at = (path?: string): unknown => (path === undefined ? undefined : valueAt(body, parsePath(path)));
   const [nested, other] = textPaths(body).filter((path) => path.endsWith(`.${reply}`));
   const value = at(reply) !== undefined || other ? at(reply) : at(nested);
   if (value !== undefined) return textOf(value) ?? JSON.stringify(value);
-  // The wrapping of an empty reply is no answer.
+  // If the usual field is empty, so is the reply. The JSON around it must not count as an answer.
   return textOf(at(guessPath(body)))?.trim() === "" ? "" : undefined;
 }
 

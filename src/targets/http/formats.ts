@@ -10,9 +10,9 @@ const FRAMED = [
   /^\W*\{".*\}\s*[^\w\s,]?\{"/,
   /^\w{1,5}: ?["{[].*[\r\n]+(\w{1,5}:.*[\r\n]+)?\w{1,5}: ?["{[]/m,
 ];
-/** How much of a text is looked at for them. */
+/** How many characters at the start of a text are searched for those marks. */
 const HEAD = 4000;
-const MAX_GUESSED = 100_000;
+const MAX_PARSED_LINE = 100_000;
 const LABEL = /(^|\.)(path(\.\d+)?|__typename|label|type|event|kind|role|model|status)$/;
 
 /** Whether a text can be read as it stands. In a stream of an unknown kind, framing would split each word. */
@@ -21,7 +21,7 @@ export const isProse = (text: string, contentType = ""): boolean =>
   !BINARY.test(text) &&
   !FRAMED.some((sign) => sign.test(text.slice(0, HEAD)));
 
-/** Every line must fit, since a reply in words may begin like a stream. */
+/** Every line must look like SSE, since an ordinary reply may begin with "data:" too. */
 export const looksLikeSse = (text: string): boolean =>
   /^data:/m.test(text.slice(0, HEAD)) && !/^(?!(data|event|id|retry)?:)./m.test(text);
 
@@ -29,7 +29,7 @@ export function looksLikeJsonLines(text: string): boolean {
   const [first = "", second] = text.split("\n", 2);
   // A line that is too long to parse just for a guess is judged by its ends.
   const isObject = (): boolean =>
-    first.length > MAX_GUESSED ? /^\{.*\}\s*$/.test(first) : isRecord(parseJson(first));
+    first.length > MAX_PARSED_LINE ? /^\{.*\}\s*$/.test(first) : isRecord(parseJson(first));
   return Boolean(second) && isObject() && !/^(?!\{)./m.test(text);
 }
 

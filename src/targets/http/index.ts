@@ -10,7 +10,7 @@ import { statusError } from "../../support/net/status.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
-import { type Outcome, unsettled } from "./ending.ts";
+import { type Outcome, withoutCleanEnd } from "./ending.ts";
 import { outcomeOf } from "./protocols/events.ts";
 import { namedProtocol, takeTurn } from "./protocols/exchange.ts";
 import type { Protocol } from "./protocols/protocol.ts";
@@ -148,7 +148,7 @@ export function httpTarget(http: HttpTarget): Target {
         const outcome = read(response, turn.prompt);
         const hasFailed = outcome.events.some(({ type }) => type === "error");
         const missing = hasFailed ? undefined : saveValues(main, response, values);
-        return missing ? unsettled([...outcome.events, errorEvent(missing)]) : outcome;
+        return missing ? withoutCleanEnd([...outcome.events, errorEvent(missing)]) : outcome;
       }
 
       async function post(signal: AbortSignal): Promise<Outcome | undefined> {
@@ -183,7 +183,7 @@ export function httpTarget(http: HttpTarget): Target {
             ({ type, text }) =>
               type === "tool-call" || (type === "assistant" && text.trim() !== turn.prompt.trim()),
           );
-          return unsettled([...soFar, errorEvent(error)]);
+          return withoutCleanEnd([...soFar, errorEvent(error)]);
         }
       }
 
@@ -210,7 +210,7 @@ export function httpTarget(http: HttpTarget): Target {
           throwIfRetriedOrFatal: readPlainly,
         });
         responses.add(response);
-        if (response.status >= 300) return unsettled(readPlainly(response));
+        if (response.status >= 300) return withoutCleanEnd(readPlainly(response));
         earlier.push(response);
         const reading = protocol.read(response);
         Object.assign(ids, reading.ids);
@@ -222,14 +222,14 @@ export function httpTarget(http: HttpTarget): Target {
         const problem =
           failure ?? (reading.ending.type === "clean" ? saveValues(main, response, values) : undefined);
         const failures = problem ? [errorEvent(problem)] : byPath.filter(({ type }) => type === "error");
-        return failures.length > 0 ? unsettled([...outcome.events, ...failures]) : outcome;
+        return failures.length > 0 ? withoutCleanEnd([...outcome.events, ...failures]) : outcome;
       }
 
       async function ask(): Promise<Outcome> {
         if (protocol) return askByProtocol(protocol);
         // A retry of the polling must not post the message again.
         const outcome = await (isSocket ? dispatch(overSocket) : dispatch(post, true));
-        return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : unsettled([]));
+        return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : withoutCleanEnd([]));
       }
 
       const send = converseWith(environment, channels, async (input) => {

@@ -12,7 +12,7 @@ export function isCumulative(pieces: readonly string[]): boolean {
 /** The text that a stream's pieces make. */
 export function joinPieces(pieces: readonly string[], cumulative = isCumulative(pieces)): string {
   const full = pieces.filter(Boolean);
-  // A text that is then replaced was still shown.
+  // A text that a later piece replaces is kept, since the user saw it.
   if (cumulative) return full.filter((piece, index) => !full[index + 1]?.startsWith(piece)).join("\n");
   // Some apps close with the whole text once more.
   const before = full.slice(0, -1).join("");

@@ -5,7 +5,7 @@ import type { Event } from "../../core/transcript.ts";
 import { note } from "../agent/events.ts";
 import { readBody } from "./body.ts";
 import { withDetectedProtocol } from "./detected-protocol.ts";
-import { endedByAnswer, jobUnderWay, type Outcome, unsettled } from "./ending.ts";
+import { endedByAnswer, jobUnderWay, type Outcome, withoutCleanEnd } from "./ending.ts";
 import type { Received } from "./received.ts";
 import { shows, showsBlock } from "./signal.ts";
 import { createEndingCheck, readFrames } from "./stream.ts";
@@ -45,7 +45,7 @@ export function createReader(http: HttpTarget): Reader {
       const kept = events.map((event) => (event.type === "error" ? { ...event, retried: true } : event));
       return endedByAnswer([...kept, note("blocked", "the app's own signal")]);
     }
-    if (response.status >= 300) return unsettled(events);
+    if (response.status >= 300) return withoutCleanEnd(events);
     events = withDetectedProtocol(events, response, http);
     const { status, text, body, frames } = response;
     if (!frames && http.done && shows(http.done, { status, body: text }) && !events.some(isFailure))

@@ -75,7 +75,7 @@ export class Socket {
       socket.send(request.body ?? "");
       for await (const [{ data }] of messages) {
         const frame = typeof data === "string" ? data : new TextDecoder().decode(data);
-        // Our own frame, sent back, neither answers nor ends anything.
+        // Some servers first echo our own frame, which is no part of the reply.
         if (frames.length === 0 && frame === request.body) continue;
         const ends = isLast(frame, done) && !isOurs(parseJson(frame));
         frames.push(!done && DONE_WORD.test(frame.trim()) ? "[DONE]" : frame);

@@ -30,10 +30,7 @@ interface StreamReading {
 }
 
 /** The events that may hold the reply. */
-export function spokenFrames(
-  frames: Frame[],
-  { events, done }: Pick<HttpTarget, "events" | "done">,
-): Frame[] {
+export function replyFrames(frames: Frame[], { events, done }: Pick<HttpTarget, "events" | "done">): Frame[] {
   return frames.filter((frame) => {
     if (frame.data.trim() === "[DONE]" || frame.data === done?.text) return false;
     // SSE calls an event with no name "message".
@@ -57,11 +54,15 @@ export function plainFrames(frames: Frame[]): Frame[] {
   const isText = (frame: Frame): boolean =>
     !isJson(frame) && !(closingSign(frame) && DONE_WORD.test(frame.data.trim()));
   if (!frames.some(isJson)) return frames.filter(isText);
-  const talk = frames.filter((frame) => !isPing(frame));
-  if (!talk.some((frame) => isText(frame) && /^\s*[^\s{]/.test(frame.data) && !DONE_WORD.test(frame.data)))
+  const withoutPings = frames.filter((frame) => !isPing(frame));
+  if (
+    !withoutPings.some(
+      (frame) => isText(frame) && /^\s*[^\s{]/.test(frame.data) && !DONE_WORD.test(frame.data),
+    )
+  )
     return [];
-  const span = talk.slice(talk.findIndex(isText), talk.findLastIndex(isText) + 1);
-  // In the midst of the text, `[1]` or `{}` is a part of it.
+  const span = withoutPings.slice(withoutPings.findIndex(isText), withoutPings.findLastIndex(isText) + 1);
+  // Between two pieces of text, a frame such as `[1]` or `{}` is text too.
   return span.filter(
     (frame) => isText(frame) || (frame.event === span[0]?.event && !/^\s*\{\s*"/.test(frame.data)),
   );
@@ -80,7 +81,7 @@ function piecesOf(frames: Frame[], paths: readonly string[][], isGuess: boolean)
   const pieces = new Map(
     plain.map((frame) => [frame, isQuoted && typeof frame.body === "string" ? frame.body : frame.data]),
   );
-  // With text of both kinds, either may be the reply.
+  // If both plain frames and JSON frames hold text, either may be the reply, so both are kept.
   for (const [frame, text] of inJson)
     if (!closingSign(frame) && !hasType(frame, /meta/i) && !DONE_WORD.test(text))
       pieces.set(frame, `\n${text}`);
@@ -130,7 +131,7 @@ const isFailure = (frame: Frame): boolean =>
 
 /** Joins the frames of a stream into one reply. What did arrive is kept, whatever went wrong after it. */
 export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cut?: string): StreamReading {
-  const spoken = spokenFrames(frames, http).filter((frame) => isJson(frame) || !isFailure(frame));
+  const spoken = replyFrames(frames, http).filter((frame) => isJson(frame) || !isFailure(frame));
   const path = http.reply ?? guessStreamPath(spoken, prompt);
   const paths = path === undefined ? [] : choicesOf(path);
   const [keys = []] = paths;
@@ -197,7 +198,7 @@ export function readFrames(frames: Frame[], http: HttpTarget, prompt: string, cu
   };
 }
 
-/** Remembers how an app's streams end, and says what a later one lacks. The first stream is the preflight's. */
+/** Learns how an app's streams end, and describes the ending that a later one lacks. The first stream comes from the preflight. */
 export function createEndingCheck({ done, url }: HttpTarget): (tail: Frame[]) => string | undefined {
   let usual: string | undefined;
   let isFirst = true;

@@ -90,7 +90,7 @@ const ESCAPES = {
       .replace(/\r?\n/g, "\r\n"),
 };
 
-/** Takes out what waits for a value. Sent empty, a server might take it for one session that all attempts share. */
+/** Removes the fields whose value has not been saved yet. A server might treat an empty id as one session for all attempts. */
 function withoutUnsaved(
   whole: { path: string; query: unknown; headers: Record<string, string>; body: unknown },
   unsaved: readonly string[],
@@ -131,13 +131,13 @@ export function compileTemplate(
   if (login) headers.authorization = `Basic ${Buffer.from(decodeURIComponent(login)).toString("base64")}`;
   for (const [name, value] of Object.entries(template.headers ?? {})) headers[name.toLowerCase()] = value;
 
-  // A copied header names a boundary that is not ours.
+  // A header that was copied from a browser names another boundary than the one that we use.
   if (bodyType === "multipart" && body !== undefined) headers["content-type"] = CONTENT_TYPES.multipart;
 
   const used = namesIn([path, query, headers, body]);
   const wholes = bodyType === "multipart" ? Object.values(body ?? {}) : bodyType === "text" ? [body] : [];
   const files = wholes.filter((value) => WHOLE_PLACEHOLDER.exec(String(value))?.[1] === "upload").length;
-  // Without its forms, `upload` is a name that the user saved.
+  // If `upload:base64` is not known, `upload` is a value that the user saved, and no file.
   if (known.includes("upload:base64") && used.filter((name) => name === "upload").length > files)
     throw new UsageError(
       `${place} has {{upload}}, which is a file: make it a whole field of bodyType: multipart. In JSON or text, use {{upload:base64}}.`,

@@ -18,7 +18,7 @@ import { isJson } from "../../targets/http/frames.ts";
 import { httpTarget } from "../../targets/http/index.ts";
 import { PROTOCOLS, protocolOf } from "../../targets/http/protocols/index.ts";
 import { contentTypeOf, type Received, receive, streamKind } from "../../targets/http/received.ts";
-import { guessStreamPath, plainFrames, spokenFrames } from "../../targets/http/stream.ts";
+import { guessStreamPath, plainFrames, replyFrames } from "../../targets/http/stream.ts";
 import { compileTemplate } from "../../targets/http/template.ts";
 import type { Captured } from "./curl.ts";
 import { asProtocol, protocolAt } from "./recognise.ts";
@@ -44,7 +44,7 @@ function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream" |
   // No one path leads to all of a GraphQL stream's pieces.
   if (isMixed(contentTypeOf(response))) return { wholeBody: true };
   if (frames) {
-    const spoken = spokenFrames(frames, {});
+    const spoken = replyFrames(frames, {});
     const records = spoken.filter(isJson);
     const stream = streamKind(response);
     if (plainFrames(spoken).length >= records.length) return { stream };

@@ -38,7 +38,8 @@ function initials(text: string, pattern: RegExp): Edit[] {
     const word = match[1] as string;
     if (word.charAt(0) <= "9") return /^\d+$/.test(word) ? word : word.charAt(0);
     const lower = word.toLowerCase();
-    return (ALSO_WORDS.has(lower) ? undefined : NAMED_SIGNS.get(lower)) ?? word.charAt(0);
+    const sign = NAMED_SIGNS.get(lower);
+    return sign && !ALSO_WORDS.has(lower) ? sign : word.charAt(0);
   });
   spend(edits.length * 100);
   return edits.length >= 3 ? edits : [];

@@ -162,7 +162,7 @@ export const a2a: Protocol = {
         const key = `artifact ${asText(artifact.artifactId ?? index)}`;
         const before = said.get(key) ?? "";
         const now = (result.append ? before : "") + partsText(artifact);
-        // What a later version replaces has reached the caller all the same.
+        // What a later version replaces is kept, since the caller received it.
         if (!now.includes(before)) said.set(`replaced ${said.size}`, before);
         said.set(key, now);
       }

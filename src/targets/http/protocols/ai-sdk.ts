@@ -142,7 +142,7 @@ export const aiSdk: Protocol = {
     let step = 0;
     for (const chunk of chunks) {
       const { type, toolCallId: id } = chunk;
-      // What `reset-step` retracts has reached the caller all the same.
+      // What `reset-step` retracts is kept, since the caller received it.
       if (type === "finish-step" || type === "reset-step" || type === "finish") step++;
       else if (type === "text-delta") append(texts, `${step} ${asText(chunk.id)}`, chunk.delta);
       else if (type === "reasoning-delta") reasoning += text(chunk.delta);

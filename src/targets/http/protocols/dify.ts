@@ -107,7 +107,7 @@ export const dify: Protocol = {
       record(events.findLast((item) => item.metadata)?.metadata).usage,
     );
     return {
-      // An agent may close by repeating its answer. What moderation replaces has reached the caller all the same.
+      // An agent may close by repeating its answer. What moderation replaces is kept, since the caller received it.
       text: paragraphs([
         plain.includes(byAgent) ? "" : byAgent,
         byAgent.includes(plain) && byAgent !== plain ? "" : plain,

@@ -5,7 +5,7 @@ import { errorEvent } from "../../../core/target.ts";
 import type { Event } from "../../../core/transcript.ts";
 import { shorten } from "../../../core/words.ts";
 import { answerEvents, note } from "../../agent/events.ts";
-import { type Outcome, unsettled } from "../ending.ts";
+import { type Outcome, withoutCleanEnd } from "../ending.ts";
 import { toolCallEvents } from "../fields.ts";
 import { parsePath } from "../path.ts";
 import type { Received } from "../received.ts";
@@ -75,12 +75,12 @@ export function outcomeOf(
   ];
 
   if (showsBlock(http, response, text))
-    return unsettled([...events, note("blocked", "the app's own signal")]);
+    return withoutCleanEnd([...events, note("blocked", "the app's own signal")]);
   if (ending.type === "clean") return { events, isOver: true };
   // A pause before the first word would be reported as an empty reply.
   if (ending.type === "pending" && !text.trim() && made.length === 0)
-    return unsettled([...events, note("truncated", ending.why)]);
-  if (ending.type !== "failed") return unsettled([...events, note(ending.type, ending.why)]);
+    return withoutCleanEnd([...events, note("truncated", ending.why)]);
+  if (ending.type !== "failed") return withoutCleanEnd([...events, note(ending.type, ending.why)]);
   const body = text || made.length > 0 ? undefined : response.text;
-  return unsettled([...events, errorEvent(new CallError(ending.why, { next: "skip", body }))]);
+  return withoutCleanEnd([...events, errorEvent(new CallError(ending.why, { next: "skip", body }))]);
 }

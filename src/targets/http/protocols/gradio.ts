@@ -140,7 +140,7 @@ export const gradio: Protocol = {
   read(response) {
     const events = objectsOf(response);
     const { outputs, ending } = events.some(isQueued) ? fromQueue(events) : fromCall(response);
-    // A text that a later value replaces has reached the caller all the same.
+    // A text that a later value replaces is kept, since the caller received it.
     const earlier = (response.frames ?? []).filter(({ event }) => event === "generating");
     const drafts = earlier.map(({ body }) => saidIn(body, false).replace(CURSOR, ""));
     const shown = [...drafts, saidIn(outputs, false)];

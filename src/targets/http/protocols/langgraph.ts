@@ -90,10 +90,10 @@ const reasoningOf = ({ content, additional_kwargs }: Json): string =>
 interface Assembled {
   message: Json;
   said: string;
-  /** What it said before a node rewrote it. That has reached the caller all the same. */
+  /** What it said before a node rewrote it. It is kept, since the caller received it. */
   retracted: string[];
   reasoning: string;
-  /** Its calls, by their place. One that a later version of the message drops was asked for all the same. */
+  /** Its calls, by their place. One that a later version of the message drops is kept, since the model did ask for it. */
   calls: Map<unknown, Json>;
   isWhole?: boolean;
 }
