@@ -10,8 +10,13 @@ if (process.argv.length === 3 && process.argv[2] === "--version") {
   });
   process.stdout.write(`${BUILT_VERSION}\n`);
 } else {
+  const { setFlagsFromString } = await import("node:v8");
   // With memory to spare, V8 lets the heap grow fourfold between collections. This costs no measurable CPU.
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=30");
+  // An attempt runs hundreds of small functions, and inlining them costs V8's compiler more CPU than it saves.
+  // Later versions of Node have another compiler, and may not know these flags.
+  if (Number.parseInt(process.versions.node, 10) <= 22)
+    setFlagsFromString("--no-turbo-inline-array-builtins --max-inlined-bytecode-size-cumulative=100");
   await (await import("./program.ts")).main();
   // A module of the user's may leave a timer or a connection pool open.
   process.stdout.write("", () =>
