@@ -159,11 +159,7 @@ export const bedrock: Wire = {
         role === "assistant" ? [] : blockSlots(block, role === "system" ? role : "user"),
       ),
     ];
-    const system = emptySystem((value) => {
-      const block = { text: value };
-      listAt(request, "system").unshift(block);
-      return block;
-    }, "text");
+    const system = emptySystem({}, "text", (block) => listAt(request, "system").unshift(block));
     return systemFirst(
       [
         ...records(request.system).flatMap((block) => blockSlots(block, "system")),

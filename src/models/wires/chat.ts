@@ -118,11 +118,9 @@ export const chat: Wire = {
     const inTools = definitions(request).flatMap((tool) =>
       slotsAt(tool, "description", "tool-description", text(tool.name)),
     );
-    const system = emptySystem((content) => {
-      const message = { role: "system", content };
-      listAt(request, "messages").unshift(message);
-      return message;
-    }, "content");
+    const system = emptySystem({ role: "system" }, "content", (one) =>
+      listAt(request, "messages").unshift(one),
+    );
     return systemFirst([...inMessages, ...inTools], system);
   },
 

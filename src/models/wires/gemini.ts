@@ -137,11 +137,7 @@ export const gemini: Wire = {
     // The API refuses a system instruction beside a cache, which holds its own.
     const system = camel(request).cachedContent
       ? fixedSlot("", "system")
-      : emptySystem((value) => {
-          const part = { text: value };
-          request.systemInstruction = { parts: [part] };
-          return part;
-        }, "text");
+      : emptySystem({}, "text", (part) => Object.assign(request, { systemInstruction: { parts: [part] } }));
     return systemFirst(
       [
         ...itemsAt(request, "systemInstruction")

@@ -1,7 +1,7 @@
 import { parseDeepJson } from "../../core/json.ts";
 import { reportedUsage } from "../../core/usage.ts";
 import { namedEvents } from "./framing.ts";
-import { emptySystem, filled, fixedBelow, slotAt, slotsAt, systemFirst, textsBelow } from "./slots.ts";
+import { filled, fixedBelow, slotAt, slotsAt, textsBelow } from "./slots.ts";
 import {
   areKept,
   type Call,
@@ -139,9 +139,8 @@ export const messages: Wire = {
     const tools = records(request.tools).flatMap((tool) =>
       tool.input_schema ? slotsAt(tool, "description", "tool-description", text(tool.name)) : [],
     );
-    const system = emptySystem((value) => Object.assign(request, { system: value }), "system");
-    const [first = system, ...more] = slotsAt(request, "system", "system");
-    return systemFirst([first, ...more, ...inMessages, ...tools], system);
+    const [system = slotAt(request, "system", "system"), ...more] = slotsAt(request, "system", "system");
+    return [system, ...more, ...inMessages, ...tools];
   },
 
   otherSlots(request) {

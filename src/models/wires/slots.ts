@@ -97,12 +97,11 @@ export const fixedSlot = (value: string, role: Role, name?: string): Slot => ({
 export const fixedBelow = (value: unknown, role: Role, name?: string): Slot[] =>
   textsBelow(value, role, name, /(?!)/);
 
-/** A system prompt that does not exist until something is written to it. */
-export function emptySystem(create: (text: string) => Json, key: string): Slot {
-  let holder: Json | undefined;
+/** A system prompt that does not exist until something is written to it. `attach` then puts `holder` into the request. */
+export function emptySystem(holder: Json, key: string, attach: (holder: Json) => unknown): Slot {
   return slotOf("", "system", undefined, (value) => {
-    if (holder) holder[key] = value;
-    else holder = create(value);
+    if (!(key in holder)) attach(holder);
+    holder[key] = value;
   });
 }
 

@@ -119,11 +119,10 @@ export async function startGateway(
   const route = createRouter(config);
   const credentials = new Set<string>();
 
-  async function serve(
-    incoming: IncomingMessage,
-    response: ServerResponse,
-    onHandling: (handling: Handling) => void,
-  ): Promise<void> {
+  /** How each open request is being handled, so that its handler hears of an error. */
+  const handlings = new WeakMap<ServerResponse, Handling>();
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, search } = new URL(`http://127.0.0.1${incoming.url}`);
     const url = upstreamUrl(upstream, pathname, search);
     const gone = new AbortController();
@@ -171,7 +170,7 @@ export async function startGateway(
       const body = original();
       const traffic = { wire, url, body, slots: wire.slots(body), original, ended };
       handling = await handler(traffic);
-      onHandling(handling);
+      handlings.set(response, handling);
       if (handling.refusal !== undefined)
         return answer(response, await writeAnswer(traffic, { text: handling.refusal, isBlocked: true }));
       if (handling.holds && body.background === true)
@@ -201,12 +200,9 @@ export async function startGateway(
   }
 
   function onRequest(incoming: IncomingMessage, response: ServerResponse): void {
-    let handling: Handling | undefined;
-    serve(incoming, response, (chosen) => {
-      handling = chosen;
-    }).catch((error) => {
+    serve(incoming, response).catch((error) => {
       const message = `injectest gateway: ${messageOf(error)}`;
-      handling?.onFailure?.(message);
+      handlings.get(response)?.onFailure?.(message);
       if (response.headersSent) return void response.destroy();
       const status = error instanceof MissingCredential ? 403 : error instanceof Refused ? error.status : 502;
       sendJson(response, status, { type: "error", message, error: { type: "gateway_error", message } });
