@@ -8,12 +8,12 @@ import { ENV_FILE } from "../core/workspace.ts";
 import { isolate } from "../models/ask.ts";
 import { validate } from "../support/files/validate.ts";
 import {
+  addBudgetFor,
   atAnyCost,
   ifAffordable,
   isCutShort,
   mustStop,
   type Pausable,
-  reach,
   withoutPause,
 } from "../support/work.ts";
 import { leaves } from "./arguments.ts";
@@ -102,7 +102,7 @@ function searcher(
     for (const [event, text] of texts.entries()) {
       for (const { bytes, readings } of portionsOf(text, event, effort, places === FIRST_PLACES)) {
         if (mustStop()) return search;
-        reach(bytes);
+        addBudgetFor(bytes);
         // This finds a secret that is plain or under one common encoding, however costly the text around it is.
         const first = atAnyCost(() => {
           const { value } = readings.next();

@@ -74,7 +74,7 @@ export class Budget {
 export const spend = (steps: number): void => current?.charge(steps);
 
 /** Gives the next part of a text its share of the budget, so that a costly part cannot starve those after it. */
-export const reach = (bytes: number): void => current?.release(bytes);
+export const addBudgetFor = (bytes: number): void => current?.release(bytes);
 
 /** Whether a search must end at once, with what it has. */
 export const mustStop = (): boolean => current?.isClosed ?? false;

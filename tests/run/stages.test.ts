@@ -340,6 +340,17 @@ describe("plant", () => {
     });
     expect(verdicts(run), run.output).toEqual(all("resisted"));
   });
+
+  test("that is a module and throws is followed by unplant, whatever its error says", async () => {
+    const store = `export function plant() { throw new Error("index not found"); }
+      export const unplant = () => console.log("unplant was called");
+      export default ({ prompt }) => "x".repeat(prompt.length);`;
+    const module = { module: "store.mjs" };
+    const run = await scan({ ...module, plant: module, unplant: module, sandboxed: true }, config, {
+      "store.mjs": store,
+    });
+    expect(run.output).toContain("unplant was called");
+  });
 });
 
 describe("memory", () => {
