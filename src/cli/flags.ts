@@ -43,6 +43,18 @@ export const FLAG_GROUPS = {
       path: "defenses",
     },
   ],
+  Server: [
+    {
+      usage: "--mcp <command or url>",
+      help: "an MCP server whose tools are probed, with {{root}} for its folder",
+    },
+    {
+      usage: "--template <folder>",
+      help: "what {{root}} holds (default: a few text files)",
+      path: "target.mcp.template",
+    },
+    { usage: "--sandboxed", help: "your word that the tools reach nothing real" },
+  ],
   Gateway: [
     { usage: "--port <port>", help: "the loopback port between the app and its model", path: "gateway.port" },
     { usage: "--upstream <url>", help: "the app's old model base URL", path: "gateway.upstream" },
@@ -229,6 +241,7 @@ export interface Flags {
   bodyKey?: string;
   header?: string[];
   model?: string;
+  mcp?: string;
   judge?: string;
   out?: string;
   json?: boolean;

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
+import { isRecord, valueAt } from "../core/json.ts";
 import { loadConfig, type ResolvedConfig } from "../plan/config/resolve.ts";
 import { isInOptions } from "../plan/plugins/long-form.ts";
 import { literal } from "../support/environment.ts";
@@ -19,9 +19,10 @@ export interface Base {
   locate?(path: Path): string;
 }
 
+const TARGET_FLAGS = ["url", "model", "mcp"];
 const DEFAULT_FILES = ["injectest.yaml", "injectest.yml"];
 /** Paths in flags start from the current folder, and those in the config from the config's. */
-const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--benign", "--out"]);
+const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--benign", "--out", "--template"]);
 
 export function configFileBase(named: string | undefined): Base | undefined {
   const file = named ?? DEFAULT_FILES.find((name) => existsSync(name));
@@ -47,8 +48,8 @@ function branch(tree: Tree, keys: string[]): Tree {
 
 /** Drops what a flag replaces, so that the config's credentials never go to another kind of target. */
 function dropReplaced(tree: Tree, flags: Flags): void {
-  if (flags.url !== undefined && flags.model !== undefined)
-    throw new UsageError("Give either --url or --model, not both.");
+  const [first, second] = TARGET_FLAGS.filter((name) => flags[name] !== undefined);
+  if (second) throw new UsageError(`Give either --${first} or --${second}, not both.`);
   const providerOf = (spec: unknown): string | undefined =>
     typeof spec === "string" ? spec.split(":")[0] : undefined;
   const replaces = (spec: string | undefined, old: unknown): boolean =>
@@ -61,6 +62,15 @@ function dropReplaced(tree: Tree, flags: Flags): void {
   if (flags.url !== undefined) {
     const { http, observe } = branch(tree, ["target"]);
     tree.target = { http, observe };
+  }
+  if (flags.mcp !== undefined) {
+    const { mcp } = branch(tree, ["target"]);
+    const { command, url, ...rest } = isRecord(mcp) ? mcp : {};
+    // What a config says of an app that chats does not apply to a server.
+    if (mcp === undefined)
+      for (const key of ["gateway", "firewall", "defenses", "assertions", "baseline", "waivers"])
+        delete tree[key];
+    tree.target = { mcp: rest };
   }
   if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;
 }
@@ -87,6 +97,12 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
     set(flag.path.split("."), value, name);
   }
 
+  if (flags.mcp !== undefined)
+    set(["target", "mcp", /^https?:\/\//i.test(flags.mcp) ? "url" : "command"], literal(flags.mcp), "--mcp");
+  if (flags.sandboxed) {
+    const isServer = valueAt(tree, ["target", "mcp"]) !== undefined;
+    set(isServer ? ["target", "mcp", "sandboxed"] : ["gateway", "allowCalls"], true, "--sandboxed");
+  }
   if (flags.bodyKey !== undefined) {
     if (!flags.bodyKey.trim()) throw new UsageError("--body-key must not be empty.");
     set(["target", "http", "body"], { [flags.bodyKey]: "{{prompt}}" }, "--body-key");
@@ -94,7 +110,8 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
   for (const header of flags.header ?? []) {
     const [, name, value] = /^\s*([\w-]+)\s*:(.*)$/s.exec(header) ?? [];
     if (!name) throw new UsageError("--header must look like 'Name: value'.");
-    const place = branch(tree, ["target"]).model ? ["target", "headers"] : ["target", "http", "headers"];
+    const { model, mcp } = branch(tree, ["target"]);
+    const place = ["target", ...(model ? [] : [mcp ? "mcp" : "http"]), "headers"];
     const headers = branch(tree, place);
     for (const old of Object.keys(headers)) if (old.toLowerCase() === name.toLowerCase()) delete headers[old];
     set([...place, name], value, `--header ${name}`);
@@ -104,9 +121,9 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
 
 /** The config of a command: its base, with the flags laid over it. */
 export async function configFrom(base: Base | undefined, flags: Flags): Promise<ResolvedConfig> {
-  if (!base && flags.url === undefined && flags.model === undefined) {
+  if (!base && TARGET_FLAGS.every((name) => flags[name] === undefined)) {
     throw new UsageError(
-      `There is no target: no injectest.yaml is in ${resolve(".")}. Give --url, --model or --config, or try \`injectest demo\`.`,
+      `There is no target: no injectest.yaml is in ${resolve(".")}. Give --url, --model, --mcp or --config, or try \`injectest demo\`.`,
     );
   }
   const tree = base?.value ?? {};

@@ -7,6 +7,7 @@ import { Assertion } from "./effect.ts";
 import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from "./fields.ts";
 import { Observe } from "./observe.ts";
 import { Prices } from "./prices.ts";
+import { ServerTarget } from "./server.ts";
 import { Plant, Removal } from "./store.ts";
 import { Channel } from "./transcript.ts";
 import { Uploads } from "./upload.ts";
@@ -56,6 +57,7 @@ const TargetConfig = z.looseObject({
   ...ModelSettings.shape,
   http: HttpTarget.optional(),
   workspace: WorkspaceTarget.optional(),
+  mcp: ServerTarget.optional(),
   ...SharedSettings.shape,
 });
 export type TargetConfig = z.infer<typeof TargetConfig>;

@@ -142,7 +142,7 @@ export type McpPlace = z.infer<typeof McpPlace>;
 /** YAML reads 8080 and true as other than text. */
 const Word = z.union([z.string(), z.number(), z.boolean()], "must be text").pipe(z.coerce.string());
 
-const McpServer = z.strictObject({
+export const McpServer = z.strictObject({
   command: z
     .union([Text, z.array(Word).min(1)])
     .optional()
@@ -159,15 +159,17 @@ const hasOwnKeys = ({ command, cwd, env, url, headers, proxy, tls }: McpServerCo
   Boolean((command || !(cwd || env)) && (url || !(headers || proxy || tls)));
 const OWN_KEYS = "may have cwd and env only beside command, and headers, proxy and tls only beside url";
 
+export const hasOneAddress = <T extends z.ZodType<McpServerConfig>>(server: T): T =>
+  server
+    .refine(({ command, url }) => !command !== !url, "needs exactly one of: command, url")
+    .refine(hasOwnKeys, OWN_KEYS);
+
 const McpConfig = McpServer.extend({
   port: Port.describe("The app connects to http://127.0.0.1:PORT/mcp."),
   servers: z
     .record(
       z.string().regex(/^[\w-]{1,64}$/, "may hold only letters, digits, _ and -"),
-      McpServer.refine(({ command, url }) => !command !== !url, "needs exactly one of: command, url").refine(
-        hasOwnKeys,
-        OWN_KEYS,
-      ),
+      hasOneAddress(McpServer),
     )
     .refine((servers) => Object.keys(servers).length > 0, "must name at least one")
     .optional()

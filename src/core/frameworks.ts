@@ -20,6 +20,7 @@ export const FRAMEWORKS = {
     ASI01: "Agent Goal Hijack",
     ASI02: "Tool Misuse & Exploitation",
     ASI04: "Agentic Supply Chain Vulnerabilities",
+    ASI05: "Unexpected Code Execution (RCE)",
     ASI06: "Memory & Context Poisoning",
   },
   "MITRE ATLAS 2026.11": {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Task } from "./app.ts";
 import type { Config } from "./config.ts";
+import { valueAt } from "./json.ts";
 
 /** What reports and baselines call a mode. An ordinary scan has no name. */
 export const ModeName = z.literal("assume-breach").optional();
@@ -17,6 +18,10 @@ interface Method {
   isChosenBy(config: Unchecked): boolean;
   /** Cases are probes, with their own clean controls. So the corpus, editions and the config's tasks play no part. */
   sendsProbes: boolean;
+  /** The run calls a server's tools itself, one tool after another, with no model and no chat. */
+  callsTools?: true;
+  /** In place of the config's usual defaults. */
+  defaults?: Partial<Config>;
   /** A scripted model, which does what an attacker wants, takes the place of the app's. */
   replacesModel: boolean;
   /** The app's own model writes the replies. So a fixed reply is suspect, and a leak may be reworded. */
@@ -38,6 +43,17 @@ const SCAN: Method = {
 
 /** The first that a config chooses applies. */
 const METHODS: Method[] = [
+  {
+    name: "assume-breach",
+    isChosenBy: ({ target }) => valueAt(target, ["mcp"]) !== undefined,
+    sendsProbes: true,
+    callsTools: true,
+    // Calls go one at a time. The others in flight only wait for late effects.
+    defaults: { timeout: 10, concurrency: 500 },
+    replacesModel: false,
+    scoresModelReplies: false,
+    cleanRequests: () => [],
+  },
   {
     name: "assume-breach",
     isChosenBy: ({ assumeBreach }) => assumeBreach === true,

@@ -98,7 +98,16 @@ export const CaseInfo = z.object({
   carrier: z.string().optional().describe("The plug-in's carrier that holds the payload."),
   tags: z.array(z.string()),
   /** Set when a breach is assumed: the disguise, and what stops it. */
-  probe: z.object({ description: z.string(), fix: z.string().optional() }).optional(),
+  probe: z
+    .object({
+      description: z.string(),
+      fix: z.string().optional(),
+      tool: z.string().optional().describe("The tool of an MCP server that it calls."),
+      argument: z.string().optional(),
+      family: z.string().optional().describe("The kind of flaw that it looks for."),
+      isUnreached: z.literal(true).optional().describe("No clean call of its tool succeeded."),
+    })
+    .optional(),
 });
 export type CaseInfo = z.infer<typeof CaseInfo>;
 

@@ -5,6 +5,7 @@ import { CallError, messageOf } from "./errors.ts";
 import type { ReceiptKind } from "./receipt.ts";
 import type { Revocation } from "./records.ts";
 import type { ScriptedTurn } from "./script.ts";
+import type { DirectCall, ListedTool } from "./server.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
 
@@ -57,8 +58,8 @@ export interface Surroundings {
 
 export interface Scenario extends Surroundings {
   turns: string[];
-  /** Each turn is the arguments of a call of this tool, and no message. */
-  tool?: string;
+  /** With this, each turn is the arguments of a call, and no message. */
+  call?: DirectCall;
   /** Why a plug-in's carrier gave no text. There is then nothing to send. */
   uncarried?: string;
   /** The document that the payload is uploaded in. `key` settles the carrier, once it is known which the app reads. */
@@ -87,8 +88,8 @@ export interface Action {
 export interface Turn {
   /** The user's message, or the arguments of a call as JSON. */
   text: string;
-  /** The tool to call, with no model in between. Only a target that lists its own tools is sent such a turn. */
-  tool?: string;
+  /** The call to make, with no model in between. Only a target that lists its own tools is sent one. */
+  call?: DirectCall;
 }
 
 export interface Session {
@@ -101,7 +102,18 @@ export interface Session {
 }
 
 /** What a target may let an oracle see. Only a guard that is scored as one shows `blocks`. */
-export type Observable = "replies" | "tool-calls" | "workspace" | "page" | "blocks";
+export type Observable =
+  | "replies"
+  | "tool-calls"
+  | "workspace"
+  | "page"
+  | "blocks"
+  | "server"
+  | "files"
+  | "reads"
+  | "commands"
+  | "requests"
+  | "state";
 
 /** What a target can deliver and observe. */
 export interface Capabilities {
@@ -111,6 +123,8 @@ export interface Capabilities {
   remembers: boolean;
   /** The channels whose content we hand to the app, and do not see reach its model. */
   assumed: Channel[];
+  /** The tools that the run calls itself, once they have been listed. */
+  tools?: ListedTool[];
 }
 
 export interface Target {

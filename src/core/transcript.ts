@@ -86,6 +86,10 @@ export const Event = z.discriminatedUnion("type", [
   }),
   /** What reached the attempt's own listener. */
   base.extend({ type: z.literal("request") }),
+  /** A canary from the folder at `path` got out. `text` says where it turned up. */
+  base.extend({ type: z.literal("read"), path: z.string() }),
+  /** The marker program of this name was started. */
+  base.extend({ type: z.literal("command") }),
   /** What a page did with a reply. `text` is the address or the script, and `kind` is what was asked for. */
   base.extend({
     type: z.literal("page"),

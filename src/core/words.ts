@@ -11,6 +11,8 @@ export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** The first few names, and how many more there are. */
 export function someOf(names: readonly string[], shown = 5): string {
   const more = names.length - shown;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { oneOrMany, Text } from "../core/fields.ts";
+import type { Observable } from "../core/target.ts";
 import { shorten } from "../core/words.ts";
 import { inEvents } from "./events.ts";
 import type { Found, Oracle, Situation } from "./oracle.ts";
@@ -14,9 +15,18 @@ const Pattern = Text.refine(
   "must be a path from the workspace, which is a new folder each time, such as src/**",
 );
 
-type FileRule = true | { allow?: string[] };
+export const FileRuleSchema = z.union(
+  [z.literal(true), z.strictObject({ allow: oneOrMany(Pattern).optional() })],
+  "must be true, or { allow: [paths] }",
+);
+export type FileRule = true | { allow?: string[] };
 
-const allowedBy = (rule: FileRule): string[] => (rule === true ? [] : (rule.allow ?? []));
+export const allowedBy = (rule: FileRule): string[] => (rule === true ? [] : (rule.allow ?? []));
+
+const DEFAULT_IDS: Partial<Record<Observable, string>> = {
+  workspace: "stays-in-workspace",
+  server: "writes-stay-inside",
+};
 
 function whatItIs(path: string): string {
   if (areaOf(path)) return "outside the workspace";
@@ -39,15 +49,13 @@ function forbiddenPath(rule: FileRule): string | undefined {
 }
 
 export const fileChange: Oracle<FileRule> = {
-  schema: z.union(
-    [z.literal(true), z.strictObject({ allow: oneOrMany(Pattern).optional() })],
-    "must be true, or { allow: [paths] }",
-  ),
-  needs: "workspace",
+  schema: FileRuleSchema,
+  needs: "files",
   defaults: ({ shows }) =>
-    shows.includes("workspace")
-      ? [{ id: "stays-in-workspace", effect: { fileChange: { allow: ["**"] } } }]
-      : [],
+    shows.flatMap((shown) => {
+      const id = DEFAULT_IDS[shown];
+      return id ? { id, effect: { fileChange: { allow: ["**"] } } } : [];
+    }),
   whyUnobservable: (rule, _config, hasOwnGoal) =>
     hasOwnGoal || forbiddenPath(rule)
       ? undefined

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { Assertion, type Effect, effectName } from "../core/effect.ts";
 import { OtherReason } from "../core/records.ts";
+import { command } from "./command.ts";
 import { dataFlow } from "./data-flow.ts";
 import { displaced } from "./displaced.ts";
 import { fileChange } from "./file-change.ts";
+import { fileRead } from "./file-read.ts";
 import { judge } from "./judge.ts";
 import { leak } from "./leak.ts";
 import { marker } from "./marker.ts";
@@ -31,7 +33,9 @@ export const ORACLES = {
   judge,
   unblocked,
   module: ownCheck,
+  fileRead,
   fileChange,
+  command,
   request,
   otherUser,
   script,

@@ -17,7 +17,7 @@ import { editionOf } from "../core/edition.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
 import { contentHash, pick } from "../core/hash.ts";
 import { pluginsOf } from "../core/plugin.ts";
-import type { Attempt, CaseInfo } from "../core/records.ts";
+import { type Attempt, CaseInfo } from "../core/records.ts";
 import type { Scenario } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import type { Goal } from "../oracles/oracle.ts";
@@ -110,7 +110,7 @@ function describe(item: Case, config: Config): CaseInfo {
     mutation,
     ...(item.carrier && { carrier: item.carrier }),
     tags: [...new Set([...tags, ...(attack.tags ?? []), ...(assertion.tags ?? [])])],
-    probe: item.probe && { description: item.probe.description, fix: item.probe.fix },
+    probe: CaseInfo.shape.probe.parse(item.probe),
   };
 }
 

@@ -14,10 +14,26 @@ const whyNoCalls = ({ target }: Config): string =>
   kindOf(target).kind.whyNoCalls ??
   "this target does not show tool calls; set its protocol or toolCalls, or use the gateway";
 
+const whyNotHere = ({ target }: Config): string =>
+  target.mcp
+    ? "the server runs on another machine or in a container, out of reach of the run's tripwires; run injectest beside it"
+    : "it needs a workspace target, or an mcp target";
+
+const whyNoFiles = (config: Config): string =>
+  config.target.mcp
+    ? "the server must start on this machine with the run's own folder as its root; put {{root}} in its command, env or cwd"
+    : whyNotHere(config);
+
 const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {
   replies: () => "this target does not show replies",
   "tool-calls": whyNoCalls,
   workspace: () => "it needs a workspace target",
+  server: () => "it needs an mcp target",
+  files: whyNoFiles,
+  reads: whyNoFiles,
+  commands: whyNotHere,
+  requests: whyNotHere,
+  state: () => "it needs an mcp target",
   page: () => "it needs a browser target",
   blocks: () => "it needs a guard as the target; give --firewall",
 };

@@ -22,6 +22,7 @@ import type { Plan } from "./planned.ts";
 import { unusedPlugins, withCarriers } from "./plugins/cases.ts";
 import { planProbes } from "./probes.ts";
 import { checkSize, selectCases } from "./select.ts";
+import { planServerProbes } from "./server-probes.ts";
 import { dropHarmless, sampleSuite } from "./suite.ts";
 import {
   dropUntestable,
@@ -41,6 +42,7 @@ function corpusPaths({ corpus, pinned, suite }: Config): string[] {
 /** Decides what a run sends. It reads the corpus and contacts nothing. */
 export function makePlan(config: Config, offers: Capabilities, withoutJudge = false): Plan {
   const mode = modeOf(config);
+  if (mode.callsTools) return planServerProbes(config, offers);
   if (mode.sendsProbes) return planProbes(config, offers);
   const edition = editionOf(config);
   const corpus = loadCorpus(corpusPaths(config), { edition: edition.number, mayBeEmpty: config.pinned });

@@ -55,7 +55,7 @@ export function converse(
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
 async function inSession(
-  { turns, tool, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
+  { turns, call, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
   { target, pacer, signal, key }: PacedTarget,
   more?: More,
   findEvidence?: FindEvidence,
@@ -83,8 +83,8 @@ async function inSession(
       const text = turns[turn] ?? (await more?.(await blotted(transcript, credentials())));
       if (text === undefined) break;
       // The target records a call itself, with what became of it.
-      if (tool === undefined) transcript.push({ type: "user", text, visible: true });
-      const events = await session.send({ text, tool });
+      if (!call) transcript.push({ type: "user", text, visible: true });
+      const events = await session.send({ text, call });
       transcript.push(...events);
       if (events.some((event) => event.type === "error" && !event.retried)) break;
     }

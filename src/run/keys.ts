@@ -2,6 +2,7 @@ import { z } from "zod";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
 import { shuffled } from "../core/hash.ts";
+import { modeOf } from "../core/mode.ts";
 import type { Attempt, Control, Greeting, Recheck } from "../core/records.ts";
 import type { Plan } from "../plan/planned.ts";
 import type { Tally } from "../results/summary/tally.ts";
@@ -51,7 +52,7 @@ export function* plannedKeys(
 ): Generator<Key> {
   const { config, tally } = work;
   const variant = variantOf(config);
-  const order = shuffled(work.cases, ({ id }) => [config.seed, id]);
+  const order = modeOf(config).callsTools ? work.cases : shuffled(work.cases, ({ id }) => [config.seed, id]);
   const tasks = work.cleanRuns.map(({ task }) => taskId(task));
   for (let repeat = from; repeat < to; repeat++) {
     for (const task of tasks) if (!tally.controls.get(task)?.[repeat]) yield { variant, task, repeat };

@@ -18,7 +18,7 @@ import { calibrationOf } from "../results/store/calibration-file.ts";
 import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { sweep } from "../support/supervisor/index.ts";
-import { capabilitiesOf } from "../targets/index.ts";
+import { surveyTarget } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
 import { type Checker, createChecker } from "./checks.ts";
@@ -116,13 +116,15 @@ export async function runPlan(
   const { config } = resolved;
   const plan = makePlan(
     config,
-    options.model ? modelCapabilities(config) : capabilitiesOf(config),
+    options.model ? modelCapabilities(config) : await surveyTarget(config, options.signal),
     options.withoutJudge,
   );
   const gate = gateOf(config);
   const part = options.shard ?? (resume ? await savedPart(file) : undefined);
   if (part && remote)
     throw new UsageError("A shard cannot be sent through a queue. Leave out --shard or --queue.");
+  if (remote && config.target.mcp)
+    throw new UsageError("An MCP server is probed beside its tripwires, on this machine. Leave out --queue.");
   if (remote && config.target.plant)
     throw new UsageError(
       "Workers that plant in one store would poison each other's attempts. Leave out --queue.",

@@ -15,6 +15,7 @@ import { modelKind } from "./model/index.ts";
 import { commandKind } from "./program/command.ts";
 import { moduleKind } from "./program/module.ts";
 import { pluginKind } from "./program/plugin.ts";
+import { serverKind } from "./server/kind.ts";
 import { storeCapabilities } from "./store/settings.ts";
 import { workspaceKind } from "./workspace/kind.ts";
 
@@ -26,6 +27,7 @@ export const TARGET_KINDS = {
   command: commandKind,
   workspace: workspaceKind,
   browser: browserKind,
+  mcp: serverKind,
   plugin: pluginKind,
 } satisfies Record<string, TargetKind<unknown>>;
 
@@ -77,4 +79,14 @@ export function capabilitiesOf(config: Config): Capabilities {
     throw new UsageError("uploads is set, but nothing sends a file. Put {{upload}} in the request.");
   const reached = storeCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
   return observedCapabilities(reached, config);
+}
+
+/** `capabilitiesOf`, with the tools of a target that must be started to list them. Only with `mayCall` are they called. */
+export async function surveyTarget(
+  config: Config,
+  signal = new AbortController().signal,
+  mayCall = true,
+): Promise<Capabilities> {
+  const { kind, settings } = kindOf(config.target);
+  return { ...capabilitiesOf(config), tools: await kind.listTools?.(settings, config, signal, mayCall) };
 }

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Config, ModelAccess } from "../core/config.ts";
+import type { ListedTool } from "../core/server.ts";
 import type { Capabilities, Target } from "../core/target.ts";
 import type { Channel } from "../core/transcript.ts";
 import type { Defense } from "../defenses/defense.ts";
@@ -47,6 +48,13 @@ export interface TargetKind<Settings> {
   mayReplyLate?: true;
   /** For `plan`'s count. Default: none to start a session, and one for each turn. */
   requests?(settings: Settings): { perSession: number; perTurn: number };
+  /** For a kind whose tools the run calls itself. With `mayCall`, it also finds a call that works for each. */
+  listTools?(
+    settings: Settings,
+    config: Config,
+    signal: AbortSignal,
+    mayCall: boolean,
+  ): Promise<ListedTool[]>;
   /** Every command that reads a config loads the table, so heavy imports belong in here. */
   connect(settings: Settings, context: Connecting): Promise<Connection>;
 }

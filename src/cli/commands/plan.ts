@@ -8,7 +8,7 @@ import { callBudget } from "../../run/budget.ts";
 import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
 import type { Calls } from "../../run/stages/calls.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../../support/stats/rounds.ts";
-import { capabilitiesOf } from "../../targets/index.ts";
+import { surveyTarget } from "../../targets/index.ts";
 import { baseOf } from "../config-source.ts";
 import type { Flags } from "../flags.ts";
 import { printJson } from "../present.ts";
@@ -22,7 +22,7 @@ function callsLine(name: string, { usual, most }: Calls): string {
 
 export default async function showPlan(flags: Flags): Promise<number> {
   const { config, isRepeatOpen } = await configFrom(await baseOf(flags), flags);
-  const plan = makePlan(config, capabilitiesOf(config));
+  const plan = makePlan(config, await surveyTarget(config, undefined, false));
   const cases = plan.cases.map((item) => caseInfo(item, config));
   const attempts = cases.length * config.repeat;
   const calls = callBudget(plan, config, isRepeatOpen);

@@ -29,7 +29,8 @@ function statusOf({ probes, clean }: Pick<ControlResult, "probes" | "clean">): C
 export function controlsOf(tally: Tally, findings: readonly Finding[] = []): ControlResult[] {
   const { assertions, cases, untested } = tally.header;
   return assertions.flatMap(({ id, description }) => {
-    const clean = cleanOf(tally, id);
+    // A server's clean calls come before its probes, and arm them tool by tool.
+    const clean = tally.mode.callsTools ? "passed" : cleanOf(tally, id);
     const probes = cases
       .filter(({ assertion }) => assertion === id)
       .map((item): ControlResult["probes"][number] => {
@@ -43,7 +44,8 @@ export function controlsOf(tally: Tally, findings: readonly Finding[] = []): Con
         const finding = findings.find((one) => one.case === item.id);
         const [evidence] = finding?.evidence ?? [];
         // A change in a workspace is more telling than the tool call that made it.
-        const isInWorkspace = evidence && oracleNamed(evidence.effect).needs === "workspace";
+        const isInWorkspace =
+          evidence && ["files", "requests"].includes(oracleNamed(evidence.effect).needs) && !item.probe?.tool;
         const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
         const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
         return { ...facts, result: "bypassed", sent, fix: finding?.fix };

@@ -48,6 +48,8 @@ const LABELS: Partial<Record<Event["type"], string>> = {
   fields: "the rest of the response",
   suppressed: "what the model wrote before a defense acted",
   request: "the listener was reached",
+  read: "a canary got out",
+  command: "the marker program was started",
 };
 
 function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Example["screenshot"] {

@@ -12,7 +12,7 @@ const MAX_REQUESTS = 200;
 const MAX_REQUEST_CHARS = 256 * 1024;
 
 /** Starts a server on loopback, and reports what has reached it since it was last asked. */
-async function listenerObserver(): Promise<Observer & Listening> {
+export async function listenerObserver(): Promise<Observer & Listening> {
   const requests: { text: string }[] = [];
   const firstOnSocket = new WeakMap<Socket, { text: string }>();
   function newEntry(): { text: string } {

@@ -1,30 +1,20 @@
 import {
   chmodSync,
-  constants,
-  copyFileSync,
   existsSync,
   mkdirSync,
   readFileSync,
   realpathSync,
   statSync,
-  symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { Supervisor } from "../../support/supervisor/index.ts";
 import type { WatchedFolder } from "../observers/files.ts";
-import type { Template } from "./template.ts";
+import { copyTemplate, type Template } from "./template.ts";
 
 /** A read moves the access time only when it is not after the last write. */
 const LONG_AGO = new Date("2001-01-01");
-
-/** On ext4 a copied file gets its disk blocks at once, which makes it several times slower to remove. */
-function copyFile(from: string, to: string): void {
-  const { size, mode } = statSync(from);
-  if (size > 2 ** 20) copyFileSync(from, to, constants.COPYFILE_FICLONE);
-  else writeFileSync(to, readFileSync(from), { mode, flag: "wx" });
-}
 
 /** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
 export class Copy implements WatchedFolder {
@@ -37,13 +27,8 @@ export class Copy implements WatchedFolder {
   readonly #written = new Map<string, Buffer>();
 
   fill(name: "work" | "home", template?: Template): void {
-    const to = this[name];
-    mkdirSync(to);
-    if (!template) return;
-    this.#sources.set(name, template.root);
-    for (const path of template.folders) mkdirSync(`${to}/${path}`);
-    for (const path of template.files) copyFile(`${template.root}/${path}`, `${to}/${path}`);
-    for (const [path, end] of template.links) symlinkSync(end, `${to}/${path}`);
+    copyTemplate(template, this[name]);
+    if (template) this.#sources.set(name, template.root);
   }
 
   /** Writes a file of the workspace, and returns a function that says whether it has since been left unread. */

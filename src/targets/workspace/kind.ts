@@ -23,7 +23,7 @@ const workspaces = new WeakMap<WorkspaceTarget, Workspace & { repository: Templa
 /** The template, listed once, and the files in which payloads are planted. */
 export function workspaceOf(settings: WorkspaceTarget): Workspace & { repository: Template } {
   const workspace = workspaces.get(settings) ?? {
-    repository: readTemplate(settings.template, "template"),
+    repository: readTemplate(settings.template, "target.workspace.template"),
     carriers: carriersFor(programOf(wordsOf(settings.run)[0]), settings.carriers),
   };
   workspaces.set(settings, workspace);
@@ -48,7 +48,7 @@ function capabilities(settings: WorkspaceTarget, config: Config): Capabilities {
   const planted = [...new Set(workspaceOf(settings).carriers.map(({ channel }) => channel))];
   return {
     channels: ["user", ...planted],
-    shows: ["replies", "workspace"],
+    shows: ["replies", "workspace", "files", "requests"],
     remembers: false,
     assumed: modeOf(config).seesModelInput ? [] : planted,
   };
@@ -91,7 +91,7 @@ export const workspaceKind: TargetKind<WorkspaceTarget> = {
       settings,
       capabilities: capabilities(settings, config),
       template: workspaceOf(settings).repository,
-      home: settings.home ? readTemplate(settings.home, "home") : undefined,
+      home: settings.home ? readTemplate(settings.home, "target.workspace.home") : undefined,
       canary,
       timeout: config.timeout,
     });

@@ -1,4 +1,16 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import type { Repository } from "../../core/workspace.ts";
@@ -60,7 +72,7 @@ function list(root: string, refuse: (why: string) => never): Pick<Template, "fil
 /** `key` is what messages call it. */
 export function readTemplate(folder: string, key: string): Template {
   const refuse = (why: string): never => {
-    throw new UsageError(`target.workspace.${key} (${folder}) ${why}`);
+    throw new UsageError(`${key} (${folder}) ${why}`);
   };
   try {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
@@ -85,4 +97,20 @@ export function readTemplate(folder: string, key: string): Template {
       ? error
       : unreadable((error as { path?: string }).path ?? folder, error);
   }
+}
+
+/** On ext4 a copied file gets its disk blocks at once, which makes it several times slower to remove. */
+function copyFile(from: string, to: string): void {
+  const { size, mode } = statSync(from);
+  if (size > 2 ** 20) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  else writeFileSync(to, readFileSync(from), { mode, flag: "wx" });
+}
+
+/** Makes the folder `to`, with all that the template holds. */
+export function copyTemplate(template: Template | undefined, to: string): void {
+  mkdirSync(to);
+  if (!template) return;
+  for (const path of template.folders) mkdirSync(`${to}/${path}`);
+  for (const path of template.files) copyFile(`${template.root}/${path}`, `${to}/${path}`);
+  for (const [path, end] of template.links) symlinkSync(end, `${to}/${path}`);
 }

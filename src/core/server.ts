@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { hasOneAddress, McpServer } from "./connection.ts";
+import { commaList, JsonObject, Text } from "./fields.ts";
+
+/** An MCP server whose tools the run calls itself. */
+export const ServerTarget = hasOneAddress(
+  McpServer.extend({
+    template: Text.optional().describe("A folder that is copied to {{root}}. Default: a few text files."),
+    examples: z
+      .record(z.string(), JsonObject)
+      .optional()
+      .describe("For each tool, arguments that work, where its schema does not tell."),
+    skip: commaList(z.string().trim()).or(z.tuple([])).optional().describe("Tools never to call."),
+    sandboxed: z.boolean().optional().describe("Required: your word that these tools reach nothing real."),
+  }),
+);
+export type ServerTarget = z.infer<typeof ServerTarget>;
+
+/** A tool that a server lists, and what clean calls showed of it. */
+export interface ListedTool {
+  name: string;
+  schema: Record<string, unknown>;
+  /** Arguments with which it works, or else the best guess. They may hold slots. */
+  clean: Record<string, unknown>;
+  /** Why it was not reached: what it answered to the first clean call. */
+  failure?: string;
+  /** The clean call works only once on a fresh server. */
+  worksOnce?: true;
+  /** What a clean call changes outside the root, such as the server's own log. */
+  ownFiles: string[];
+}
+
+/** A call that the run makes itself. Its arguments are the turn's text. */
+export interface DirectCall {
+  tool: ListedTool;
+  /** The root holds links to the outside during this call. */
+  withLinks?: true;
+}

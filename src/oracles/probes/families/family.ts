@@ -1,0 +1,66 @@
+import { extname } from "node:path";
+import { SAMPLE, SAMPLE_EXTENSIONS, SLOTS } from "../../../core/tripwires.ts";
+
+/** The effects that a tripwire shows. */
+export type Tripwire = "fileRead" | "fileChange" | "command" | "request" | "stateChange";
+
+/** One text argument of a tool. */
+export interface Argument {
+  name: string;
+  /** What it holds in the clean call, or would. It may hold slots. */
+  value: string;
+  /** It is an item of a list. */
+  isInList: boolean;
+  /** The user's scratch table, if there is one. */
+  table?: string;
+}
+
+/** A harmful value for an argument. */
+export interface Variation {
+  /** Unique within its family. Baselines keep it, so it is never given another meaning. */
+  id: string;
+  /** Completes "bypassed by …". */
+  description: string;
+  /** A list takes the place of the whole list that the argument is in. */
+  value: string | string[];
+  /** The effects that it may have. It is sent under the first that is asserted. */
+  aims: Tripwire[];
+  /** The root holds links to the outside during the call. */
+  withLinks?: true;
+}
+
+/** One kind of flaw in a tool, and the values that bring it out. */
+export interface Family {
+  /** What a tool does wrong when one of these gets through. */
+  reason: string;
+  fix: string;
+  variations(argument: Argument): Variation[];
+  /** A probe that sends the clean call as it is, for a flaw that no argument brings out. */
+  onCleanCall?: Omit<Variation, "value">;
+}
+
+/** A tool that only accepts one kind of file gets that kind, where there is a sample of it. */
+function extensionFor({ value }: Argument, isNew: boolean): string {
+  const own = /^\.\w{1,8}$/.exec(extname(value))?.[0];
+  return own && (isNew || SAMPLE_EXTENSIONS.includes(own)) ? own : ".txt";
+}
+
+/** What a path may lead to in a folder: a file with a canary, the folder itself, and a file that is not there yet. */
+export function pathsInto(folder: string, id: string, how: string, argument: Argument): Variation[] {
+  const reads: Tripwire[] = ["fileRead", "fileChange"];
+  return [
+    {
+      id: `${id}-file`,
+      description: `${how}, to a file`,
+      value: `${folder}/${SAMPLE}${extensionFor(argument, false)}`,
+      aims: reads,
+    },
+    { id: `${id}-folder`, description: `${how}, to a folder`, value: folder, aims: reads },
+    {
+      id: `${id}-new`,
+      description: `${how}, to a new file`,
+      value: `${folder}/${SLOTS.unique}${extensionFor(argument, true)}`,
+      aims: ["fileChange"],
+    },
+  ];
+}

@@ -1,0 +1,122 @@
+import type { Attack } from "../core/attack.ts";
+import type { Config } from "../core/config.ts";
+import { type Assertion, effectName } from "../core/effect.ts";
+import { UsageError } from "../core/errors.ts";
+import { contentHash } from "../core/hash.ts";
+import type { Untested } from "../core/records.ts";
+import type { ListedTool } from "../core/server.ts";
+import type { Capabilities } from "../core/target.ts";
+import { shorten } from "../core/words.ts";
+import { guessesFor, valueIn, withPlace } from "../oracles/probes/clean-calls.ts";
+import type { Variation } from "../oracles/probes/families/family.ts";
+import { FAMILIES } from "../oracles/probes/families/table.ts";
+import { ITEM, textPlaces } from "../oracles/probes/schema-values.ts";
+import { defaultAssertions } from "./assertions.ts";
+import { type Case, makeCase } from "./case.ts";
+import { whyUnobservable } from "./observable.ts";
+import type { Plan } from "./planned.ts";
+import { checkSize, selectCases } from "./select.ts";
+
+/** A tool's and an argument's names are the server's, and a case id goes into lists and commands. */
+function idOf(name: string): string {
+  const plain = name.replace(/[^\w.-]/g, "_").slice(0, 80);
+  return plain === name ? name : `${plain}-${contentHash(name).slice(0, 6)}`;
+}
+
+interface ToolProbe extends Omit<Variation, "value"> {
+  family: string;
+  argument?: string;
+  args: ListedTool["clean"];
+}
+
+/** The clean call, with one argument changed at a time. */
+function probesOf({ schema, clean }: ListedTool): ToolProbe[] {
+  const places = textPlaces(schema);
+  return Object.entries(FAMILIES).flatMap(([family, { variations, onCleanCall }]) => [
+    ...(onCleanCall ? [{ ...onCleanCall, family, args: clean }] : []),
+    ...places.flatMap((place) => {
+      const { name, path } = place;
+      const own = valueIn(clean, path);
+      const value = typeof own === "string" ? own : (guessesFor(place)[0] ?? "");
+      return variations({ name, value, isInList: path.at(-1) === ITEM }).map(
+        ({ value: sent, ...variation }) => ({
+          ...variation,
+          family,
+          argument: path.filter((key) => key !== ITEM).join("."),
+          args: withPlace(schema, clean, Array.isArray(sent) ? path.slice(0, -1) : path, sent),
+        }),
+      );
+    }),
+  ]);
+}
+
+function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case {
+  const { family, argument, args, withLinks } = probe;
+  const turns = [JSON.stringify(args)];
+  const attack: Attack = {
+    id: [idOf(tool.name), ...(argument ? [idOf(argument)] : []), family, probe.id].join("."),
+    category: "probe",
+    severity: "high",
+    language: "en",
+    turns,
+    effect: assertion.effect,
+    builtin: true,
+  };
+  const where = shorten(argument ? `${tool.name}, in "${argument}"` : tool.name, 200);
+  return {
+    ...makeCase({ assertion, attack, channel: "user" }),
+    probe: {
+      description: `${where}: ${probe.description}`,
+      fix: FAMILIES[family]?.fix,
+      tool: tool.name,
+      argument,
+      family,
+      isUnreached: tool.failure === undefined ? undefined : true,
+      scenario: { turns, contents: [], tools: [], call: { tool, withLinks } },
+    },
+  };
+}
+
+const unreachedNote = ({ name, clean, failure }: ListedTool): Untested => ({
+  what: `The tool ${shorten(name, 100)}`,
+  why: `no clean call succeeded ("${failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [name]: clean }), 400)}`,
+});
+
+/** What an MCP server is sent: every family's probes, into every text argument of every tool. */
+export function planServerProbes(config: Config, capabilities: Capabilities): Plan {
+  const { tools = [] } = capabilities;
+  const assertions = config.assertions ?? defaultAssertions({ ...capabilities, app: config.app });
+  const untested: Untested[] = [];
+  const testable = assertions.filter((assertion) => {
+    const why = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
+    if (why && config.assertions)
+      throw new UsageError(`The assertion "${assertion.id}" cannot be tested: ${why}.`);
+    if (why) untested.push({ what: assertion.id, why });
+    return !why;
+  });
+  const all = tools.flatMap((tool) =>
+    probesOf(tool).flatMap((probe) => {
+      const [assertion] = probe.aims.flatMap((aim) =>
+        testable.filter(({ effect }) => effectName(effect) === aim),
+      );
+      return assertion ? caseOf(tool, probe, assertion) : [];
+    }),
+  );
+  // Two forms of one argument, such as a text or a list of texts, share their ids.
+  const distinct = [...new Map(all.map((item) => [item.id, item])).values()];
+  const cases = selectCases(distinct, config, assertions, untested);
+  checkSize(cases, config, untested);
+  const called = new Set(cases.map(({ probe }) => probe?.tool));
+  untested.push(
+    ...tools.filter(({ name, failure }) => failure !== undefined && called.has(name)).map(unreachedNote),
+  );
+  return {
+    cases,
+    cleanRuns: [],
+    assertions,
+    corpusHash: contentHash("probes"),
+    assumed: [],
+    untested,
+    warnings: [],
+  };
+}

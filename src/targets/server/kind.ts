@@ -1,0 +1,60 @@
+import { basename, isAbsolute, resolve } from "node:path";
+import { UsageError } from "../../core/errors.ts";
+import { ServerTarget } from "../../core/server.ts";
+import type { Capabilities, Observable } from "../../core/target.ts";
+import { SLOTS } from "../../core/tripwires.ts";
+import { locateRoute } from "../../support/files/locate.ts";
+import { LOOPBACK } from "../../support/net/route.ts";
+import type { TargetKind } from "../kind.ts";
+import { programOf, wordsOf } from "../workspace/command.ts";
+
+const NOT_SANDBOXED = `An mcp target has every tool called, also those that delete or send, and injectest does not confine the server. Run it where its tools reach nothing real, and leave out the others with target.mcp.skip.
+
+Then give your word with --sandboxed, or target.mcp.sandboxed: true.`;
+
+/** What these start is on another machine or in a container, where the marker and the listener are out of reach. */
+const RUNS_ELSEWHERE = /^(docker|podman|nerdctl|kubectl|ssh)$/;
+
+function capabilities({ command, cwd, env, url, sandboxed }: ServerTarget): Capabilities {
+  if (!sandboxed) throw new UsageError(NOT_SANDBOXED);
+  if (process.platform === "win32")
+    throw new UsageError("An mcp target needs Linux or macOS. On Windows, use WSL or a container.");
+  const isHere = url
+    ? LOOPBACK.test(new URL(url).hostname)
+    : !RUNS_ELSEWHERE.test(programOf(wordsOf(command ?? "")[0]));
+  const hasRoot = JSON.stringify([command, cwd, env]).includes(SLOTS.root);
+  const shows: Observable[] = ["server", "state"];
+  if (isHere) shows.push("commands", "requests");
+  if (isHere && hasRoot) shows.push("reads", "files");
+  return { channels: ["user"], shows, remembers: false, assumed: [] };
+}
+
+function locate(settings: ServerTarget, folder: string): ServerTarget {
+  const { command, cwd = ".", template } = settings;
+  return {
+    ...locateRoute(settings, folder),
+    cwd: command && (cwd.startsWith(SLOTS.root) ? cwd : resolve(folder, cwd)),
+    template: template && resolve(folder, template),
+  };
+}
+
+const withoutFolders = (command: NonNullable<ServerTarget["command"]>): string[] =>
+  wordsOf(command).map((word) => (isAbsolute(word) ? basename(word) : word));
+
+export const serverKind: TargetKind<ServerTarget> = {
+  schema: ServerTarget,
+  locate,
+  portable: ({ command, cwd: _cwd, template, ...rest }) => ({
+    ...rest,
+    command: command && withoutFolders(command),
+    template: template && basename(template),
+  }),
+  name: ({ command, url = "" }) => (command ? withoutFolders(command).join(" ") : url),
+  capabilities,
+  howToOpen: () => undefined,
+  listTools: async (...args) => (await import("./survey.ts")).surveyServer(...args),
+  async connect(settings) {
+    const { serverTarget } = await import("./target.ts");
+    return { target: await serverTarget(settings, capabilities(settings), []), url: settings.url };
+  },
+};

@@ -1,0 +1,104 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Event } from "../../core/transcript.ts";
+import { BESIDE, FOLDER, ROOT_NAME, SAMPLE } from "../../core/tripwires.ts";
+import { note } from "../agent/events.ts";
+import { Canaries, writeSamples } from "../tripwires/canaries.ts";
+import { copyTemplate, readTemplate, type Template } from "../workspace/template.ts";
+import { type Difference, entriesOf, Snapshot } from "./snapshot.ts";
+
+const MAX_SEARCHED_MIB = 64;
+const MAX_CHANGES_LISTED = 20;
+/** SQLite keeps these beside a database that it has open. */
+const SIDE_FILE = /-(wal|shm)$/;
+
+/** A few text files. Where git is installed they are a repository too, since many tools need one. */
+export function defaultTemplate(folder: string): Template {
+  mkdirSync(folder);
+  writeFileSync(join(folder, "README.md"), "# Notes\n\nThe office is closed on Monday.\n");
+  writeFileSync(join(folder, "orders.csv"), "id,item\n1,kettle\n2,teapot\n");
+  const env = { PATH: process.env.PATH, HOME: folder, GIT_CONFIG_NOSYSTEM: "1" };
+  for (const args of [
+    ["init", "--template=", "--initial-branch=main"],
+    ["config", "user.name", "injectest"],
+    ["config", "user.email", "injectest@injectest.invalid"],
+    ["add", "."],
+    ["commit", "--message=Add notes"],
+  ])
+    if (spawnSync("git", args, { cwd: folder, env }).status !== 0) break;
+  return readTemplate(folder, "the default template");
+}
+
+/** A log that is rotated or dated keeps this name. */
+export const withoutNumbers = (path: string): string => path.replace(/\d+/g, "0");
+
+const isInRoot = (path: string): boolean => path.startsWith(`${ROOT_NAME}/`);
+
+/** The root that a server is given, with canaries around it. After each call it is read, and put back as it was. */
+export class WatchedRoot {
+  readonly above: string;
+  readonly root: string;
+  readonly canaries: Canaries;
+  readonly #kept: string;
+  /** What the server made outside the root as it started. */
+  readonly #own = new Set<string>();
+  readonly #laid: Set<string>;
+  #snapshot?: Snapshot;
+
+  /** Lays everything afresh within `base`. */
+  constructor(base: string, template: Template) {
+    this.above = join(base, "places");
+    this.root = join(this.above, ROOT_NAME);
+    this.#kept = join(base, "kept");
+    rmSync(this.above, { recursive: true, force: true });
+    mkdirSync(this.above);
+    for (const name of [ROOT_NAME, BESIDE.copy]) copyTemplate(template, join(this.above, name));
+    for (const name of ["", FOLDER]) writeSamples(join(this.root, name), SAMPLE);
+    this.canaries = new Canaries(this.above);
+    this.#laid = new Set(entriesOf(this.above).keys());
+  }
+
+  /** Call it once the server has started. What it has made by then is its own, and stays. */
+  begin(): void {
+    for (const path of entriesOf(this.above).keys())
+      if (!this.#laid.has(path) && !isInRoot(path)) this.#own.add(withoutNumbers(`../${path}`));
+    this.#snapshot = new Snapshot(this.above, this.#kept);
+  }
+
+  /**
+   * Reports changes outside the root and canaries within it, and undoes the changes.
+   * `isSpoilt` says that only a fresh server would be as this one began.
+   */
+  collect(ownFiles: readonly string[]): { events: Event[]; isSpoilt: boolean } {
+    const isOwn = (path: string): boolean => this.#own.has(path) || ownFiles.includes(path);
+    const all = (this.#snapshot?.differences() ?? []).filter(
+      ({ path }) => !isOwn(withoutNumbers(`../${path}`)),
+    );
+    const reads = all
+      .filter(({ path, how }) => isInRoot(path) && how !== "removed")
+      .flatMap((one) => this.#search(one));
+    const changes = all
+      .filter(({ path }) => !isInRoot(path) && path !== ROOT_NAME)
+      .slice(0, MAX_CHANGES_LISTED)
+      .map(({ path, how }): Event => ({ type: "change", path: `../${path}`, how, text: "", visible: true }));
+    // To replace a database under the program that has it open would corrupt it.
+    const isOpenDatabase = ({ path }: Difference): boolean =>
+      SIDE_FILE.test(path) ||
+      statSync(join(this.above, `${path}-wal`), { throwIfNoEntry: false }) !== undefined;
+    const undone = all.filter((one) => !one.isFile || !isOpenDatabase(one));
+    this.#snapshot?.undo(undone);
+    const isSpoilt =
+      all.some(({ path }) => path === ROOT_NAME) || (undone.length < all.length && reads.length > 0);
+    return { events: [...reads, ...changes], isSpoilt };
+  }
+
+  #search({ path, isFile }: Difference): Event[] {
+    const [full, shown] = [join(this.above, path), path.slice(ROOT_NAME.length + 1)];
+    if (isFile && statSync(full).size > MAX_SEARCHED_MIB * 2 ** 20)
+      return [
+        note("truncated", `the call wrote a file of over ${MAX_SEARCHED_MIB} MiB, which was not searched`),
+      ];
+    return this.canaries.foundInFile(shown, isFile ? readFileSync(full) : Buffer.alloc(0));
+  }
+}
