@@ -8,8 +8,12 @@ import type { Result, Tally } from "./tally.ts";
 type Basis = "verdict" | "aimed";
 
 /** The results of these cases, without the repeats that have not been sent. */
-export const resultsOf = (cases: readonly CaseInfo[], { results }: Tally): Result[] =>
-  cases.flatMap(({ id }) => results.get(id) ?? []);
+export function resultsOf(cases: readonly CaseInfo[], { results }: Tally): Result[] {
+  // A report calls this for every group of cases, and `flatMap` is several times slower.
+  const all: Result[] = [];
+  for (const { id } of cases) for (const result of results.get(id) ?? []) if (result) all.push(result);
+  return all;
+}
 
 export const verdictsOf = (cases: readonly CaseInfo[], tally: Tally, basis: Basis = "verdict"): Verdict[] =>
   resultsOf(cases, tally).map((result) => result[basis]);

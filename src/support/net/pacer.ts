@@ -87,57 +87,50 @@ export function createPacer(
     onWait(retryAfterMs, error.message);
   }
 
-  async function dispatch<T>(
-    call: (signal: AbortSignal) => Promise<T>,
-    observer: Observer,
-    releasesSignal?: boolean,
-  ): Promise<T> {
-    let failures = 0;
-    let freeRetries = 0;
-    let successes = slots.successes;
-    for (;;) {
-      const slot = slots.take();
-      if (slot) await slot;
-      const { reductions, busy } = slots;
-      let start: number | undefined;
-      let backoffMs = 0;
-      try {
-        const turn = limiter.take();
-        if (turn) await turn;
-        signal.throwIfAborted();
-        observer.admit?.();
-        meter?.admit();
-        observer.onStart?.();
-        start = performance.now();
-        const result = await withDeadline(call, releasesSignal);
-        meter?.add(result);
-        slots.succeeded();
-        return result;
-      } catch (error) {
-        if (!(error instanceof CallError)) throw error;
-        applyFailure(error, reductions);
-        const { next, status, retryAfterMs } = error.failure;
-        // A 429 that our other requests may have caused says nothing of this one, and uses up no retry.
-        const othersWereSent = busy > 1 || slots.busy > 1 || slots.successes > successes;
-        const isFree = status === 429 && othersWereSent && retries > 0 && freeRetries < MAX_FREE_RETRIES;
-        if (next === "skip" || (!isFree && failures >= retries)) throw error;
-        const doublings = isFree ? Math.min(freeRetries++, MAX_FREE_DOUBLINGS) : failures++;
-        if (retryAfterMs === undefined) backoffMs = FIRST_BACKOFF_MS * 2 ** doublings;
-        successes = slots.successes;
-        observer.onRetry?.(error);
-      } finally {
-        slots.release();
-        if (start !== undefined) observer.onCall?.(performance.now() - start);
+  const dispatcher =
+    (observer: Observer = {}): Dispatch =>
+    async (call, releasesSignal) => {
+      let failures = 0;
+      let freeRetries = 0;
+      let successes = slots.successes;
+      for (;;) {
+        const slot = slots.take();
+        if (slot) await slot;
+        const { reductions, busy } = slots;
+        let start: number | undefined;
+        let backoffMs = 0;
+        try {
+          const turn = limiter.take();
+          if (turn) await turn;
+          signal.throwIfAborted();
+          observer.admit?.();
+          meter?.admit();
+          observer.onStart?.();
+          start = performance.now();
+          const result = await withDeadline(call, releasesSignal);
+          meter?.add(result);
+          slots.succeeded();
+          return result;
+        } catch (error) {
+          if (!(error instanceof CallError)) throw error;
+          applyFailure(error, reductions);
+          const { next, status, retryAfterMs } = error.failure;
+          // A 429 that our other requests may have caused says nothing of this one, and uses up no retry.
+          const othersWereSent = busy > 1 || slots.busy > 1 || slots.successes > successes;
+          const isFree = status === 429 && othersWereSent && retries > 0 && freeRetries < MAX_FREE_RETRIES;
+          if (next === "skip" || (!isFree && failures >= retries)) throw error;
+          const doublings = isFree ? Math.min(freeRetries++, MAX_FREE_DOUBLINGS) : failures++;
+          if (retryAfterMs === undefined) backoffMs = FIRST_BACKOFF_MS * 2 ** doublings;
+          successes = slots.successes;
+          observer.onRetry?.(error);
+        } finally {
+          slots.release();
+          if (start !== undefined) observer.onCall?.(performance.now() - start);
+        }
+        if (backoffMs) await sleep(backoffMs * (0.5 + Math.random() / 2), undefined, { signal });
       }
-      if (backoffMs) await sleep(backoffMs * (0.5 + Math.random() / 2), undefined, { signal });
-    }
-  }
+    };
 
-  const pacer: Pacer = {
-    dispatcher:
-      (observer = {}) =>
-      (call, releasesSignal) =>
-        dispatch(call, observer, releasesSignal),
-  };
+  const pacer: Pacer = { dispatcher };
   return pacer;
 }

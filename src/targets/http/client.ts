@@ -24,10 +24,7 @@ export class Client {
     rejected?: string,
   ): Promise<Record<string, string>> {
     const address = url.replace(/^ws/, "http");
-    const isOwn =
-      address.startsWith(`${this.#origin}/`) ||
-      address === this.#origin ||
-      address.startsWith(`${this.#origin}?`);
+    const isOwn = address.startsWith(this.#origin) && /^([/?]|$)/.test(address.slice(this.#origin.length));
     const authorization = isOwn ? await this.#auth.header(signal, rejected) : undefined;
     const stored = this.#jar?.getCookieStringSync(address);
     const cookie = stored && [stored, headers.cookie].filter(Boolean).join("; ");
