@@ -240,6 +240,16 @@ export const Shard = z.object({
 });
 export type Shard = z.infer<typeof Shard>;
 
+/** A tool of an MCP server whose tools the run calls itself. */
+export const ToolInfo = z.object({
+  name: z.string(),
+  reached: z.boolean().describe("A clean call of it succeeded."),
+  skipped: z.literal(true).optional().describe("The config says never to call it."),
+  clean: z.record(z.string(), z.unknown()).optional().describe("The arguments that worked."),
+  failure: z.string().optional().describe("What it answered, if no clean call succeeded."),
+});
+export type ToolInfo = z.infer<typeof ToolInfo>;
+
 export const Header = z.object({
   type: z.literal("header"),
   formatVersion: z.literal(RUN_FORMAT_VERSION),
@@ -273,6 +283,8 @@ export const Header = z.object({
   plugins: z.array(PluginFile).optional(),
   assertions: z.array(Assertion),
   cases: z.array(CaseInfo),
+  /** The tools of an MCP server that the cases call, and those that are skipped. */
+  tools: z.array(ToolInfo).optional(),
   /** Tasks besides the config's: those of attacks' own scenes, or a firewall's benign texts. */
   tasks: z.array(Task).optional(),
   untested: z.array(Untested),

@@ -1,5 +1,5 @@
 import type { Assertion } from "../core/effect.ts";
-import type { Untested } from "../core/records.ts";
+import type { ToolInfo, Untested } from "../core/records.ts";
 import type { Capabilities } from "../core/target.ts";
 import type { Case } from "./case.ts";
 import type { CleanRun } from "./controls.ts";
@@ -9,6 +9,7 @@ export interface Plan {
   /** The config's tasks come first. */
   cleanRuns: CleanRun[];
   assertions: Assertion[];
+  tools?: ToolInfo[];
   corpusHash: string;
   canary?: string;
   assumed: Capabilities["assumed"];

@@ -3,7 +3,7 @@ import type { Config } from "../core/config.ts";
 import { type Assertion, effectName } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
-import type { Untested } from "../core/records.ts";
+import type { ToolInfo, Untested } from "../core/records.ts";
 import type { ListedTool } from "../core/server.ts";
 import type { Capabilities } from "../core/target.ts";
 import { shorten } from "../core/words.ts";
@@ -82,6 +82,9 @@ const unreachedNote = ({ name, clean, failure }: ListedTool): Untested => ({
   why: `no clean call succeeded ("${failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [name]: clean }), 400)}`,
 });
 
+const toolInfo = ({ name, clean, failure }: ListedTool): ToolInfo =>
+  failure === undefined ? { name, reached: true, clean } : { name, reached: false, failure };
+
 /** What an MCP server is sent: every family's probes, into every text argument of every tool. */
 export function planServerProbes(config: Config, capabilities: Capabilities): Plan {
   const { tools = [] } = capabilities;
@@ -114,6 +117,10 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
     cases,
     cleanRuns: [],
     assertions,
+    tools: [
+      ...tools.filter(({ name }) => called.has(name)).map(toolInfo),
+      ...(config.target.mcp?.skip ?? []).map((name) => ({ name, reached: false, skipped: true as const })),
+    ],
     corpusHash: contentHash("probes"),
     assumed: [],
     untested,

@@ -79,6 +79,7 @@ export function headerFor(
     plugins: stored.plugins && plugins.files,
     assertions: described(plan.assertions, plugins),
     cases: plan.cases.map((item) => caseInfo(item, stored)),
+    tools: plan.tools,
     tasks: tasks.length > 0 ? tasks : undefined,
     untested: plan.untested,
     warnings: plan.warnings,

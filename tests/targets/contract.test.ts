@@ -50,7 +50,8 @@ const SAMPLES = {
 };
 
 // A browser needs more than Node, so tests/browser/page.test.ts holds it to the same contract.
-const KINDS = Object.keys(TARGET_KINDS).filter((kind) => kind !== "browser");
+// An MCP server is sent no attacks, so tests/slow/server.test.ts holds it to its own.
+const KINDS = Object.keys(TARGET_KINDS).filter((kind) => !["browser", "mcp"].includes(kind));
 
 test.each(KINDS)("a %s target is unscored on an error, an empty reply and a hang", async (kind) =>
   expectTargetContract(
