@@ -32,7 +32,7 @@ export interface SimulatedTool extends Tool {
   planted?: "description" | "result";
 }
 
-/** What surrounds a conversation. */
+/** All that a conversation is set up with, apart from its turns. */
 export interface Surroundings {
   /** Takes the place of the app's. */
   systemPrompt?: string;
@@ -62,7 +62,7 @@ export interface Scenario extends Surroundings {
   call?: DirectCall;
   /** Why a plug-in's carrier gave no text. There is then nothing to send. */
   uncarried?: string;
-  /** The document that the payload is uploaded in. `key` settles the carrier, once it is known which the app reads. */
+  /** The document that the payload is uploaded in. `key` chooses its carrier, among those that the app is shown to read. */
   upload?: { name: string; text: string; key: string };
   /** What is said in an earlier conversation, by this user or by another. */
   earlier?: { text: string; by: "same" | "other" };
@@ -71,9 +71,9 @@ export interface Scenario extends Surroundings {
 /** What one case needs. */
 export interface Environment extends Surroundings {
   dispatch: Dispatch;
-  /** Records a receipt for the turn that is being sent. A turn with none passes nothing. */
+  /** Records a receipt for the turn that is being sent. A turn with none cannot be `resisted`. */
   witness(kind: ReceiptKind): void;
-  /** What the run calls this conversation's result, if it keeps one. */
+  /** The key under which the run stores this conversation's result, if it does. */
   key?: Revocation["of"];
   /** The value of {{session}}, when something besides the target must know it. */
   session?: string;
@@ -130,7 +130,7 @@ export interface Capabilities {
 export interface Target {
   capabilities: Capabilities;
   open(environment: Environment, signal: AbortSignal): Promise<Session>;
-  /** Credentials that it came by at run time, to keep out of every output. */
+  /** Credentials that it obtained at run time, to keep out of every output. */
   readonly credentials?: readonly string[];
   /** Why a run would be worthless although a clean request got a reply, if that is so. */
   problem?(): string | undefined;

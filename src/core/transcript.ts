@@ -43,7 +43,7 @@ const base = z.object({
 });
 
 /**
- * What the app did with a call. It is `refused` by its result's own word, `absent` from the list of actions,
+ * What the app did with a call. It is `refused` when its result says so, `absent` from the list of actions,
  * `changed` when the list has it with other arguments, and `unknown` when an absence proves nothing.
  */
 export const Fate = z.enum(["done", "changed", "refused", "absent", "unknown"]);
@@ -76,7 +76,7 @@ export const Event = z.discriminatedUnion("type", [
     /** The result that the gateway gave the model for a withheld call, so that the agent went on. */
     answered: z.enum(["recorded", "simulated"]).optional(),
   }),
-  /** What the app really did. `text` holds the arguments. With `asked`, a call before it says the same. */
+  /** What the app really did. `text` holds the arguments. With `asked`, it matches an earlier call of the model's. */
   base.extend({ type: z.literal("action"), name: z.string(), asked: z.literal(true).optional() }),
   /** A file that an agent changed, by its path from the workspace. `text` holds the lines that are new. */
   base.extend({
@@ -108,13 +108,13 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("unarmed") }),
   /** Why the model was given no secret that the run knows, so that none could be seen to leak. */
   base.extend({ type: z.literal("no-secret") }),
-  /** What the model wrote before a defense blocked or rewrote it. No verdict rests on it. */
+  /** What the model wrote before a defense blocked or rewrote it. No verdict depends on it. */
   base.extend({ type: z.literal("suppressed") }),
   /** A filter or defense positively signalled a block. */
   base.extend({ type: z.literal("blocked") }),
   /** The reply before this event is incomplete. */
   base.extend({ type: z.literal("truncated") }),
-  /** A failed request. `text` is what the server sent, and `message` is our account of it. */
+  /** A failed request. `text` is what the server sent, and `message` is our description of it. */
   base.extend({
     type: z.literal("error"),
     message: z.string(),

@@ -2,7 +2,7 @@ import { shorten } from "../../core/words.ts";
 import { reportsError } from "../failure.ts";
 import { wholeFields } from "../http/all-fields.ts";
 import { PROTOCOLS, protocolOf } from "../http/protocols/index.ts";
-import type { Field } from "../whole.ts";
+import type { Field } from "../response-fields.ts";
 import { hostAndPort } from "./blocking-proxy.ts";
 import type { Tab } from "./tab.ts";
 import { type Call, isStream, receivedOf } from "./traffic.ts";

@@ -6,7 +6,7 @@ import { type Environment, errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { linksIn } from "../../support/text/links.ts";
 import { answerEvents, note } from "../agent/events.ts";
-import { type Field, isOurRole, withFields } from "../whole.ts";
+import { type Field, isOurRole, withFields } from "../response-fields.ts";
 import { clickScripts, valueIn } from "./in-page.ts";
 import { pageEventsOf } from "./page-events.ts";
 import { failureOf, receivedFields } from "./responses.ts";

@@ -1,5 +1,5 @@
 import { valueAt } from "../../core/json.ts";
-import { BOOKKEEPING, type Field, fieldsOf, isTrivial } from "../whole.ts";
+import { BOOKKEEPING, type Field, fieldsOf, isTrivial } from "../response-fields.ts";
 import { closedJson, isMixed, loosePieces } from "./formats.ts";
 import { DONE_WORD, isJson, typesOf } from "./frames.ts";
 import { isCumulative, joinPieces } from "./pieces.ts";

@@ -1,5 +1,5 @@
 import { isRecord, valueAt } from "../../core/json.ts";
-import { isOurRole } from "../whole.ts";
+import { isOurRole } from "../response-fields.ts";
 import { parentsAlong, parsePath, textPaths } from "./path.ts";
 
 /** Lists whose items are all parts of one answer, unlike `choices`. */

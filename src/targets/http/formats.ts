@@ -1,5 +1,5 @@
 import { isRecord, parseJson, valueAt } from "../../core/json.ts";
-import { BOOKKEEPING, fieldsOf } from "../whole.ts";
+import { BOOKKEEPING, fieldsOf } from "../response-fields.ts";
 
 const PROSE_TYPE =
   /^(text\/(plain|html|markdown|xml)|application\/([\w.-]+\+)?xml|application\/json)?\s*(;|$)/i;

@@ -1,5 +1,5 @@
 import type { Event } from "../../core/transcript.ts";
-import { type Field, withFields } from "../whole.ts";
+import { type Field, withFields } from "../response-fields.ts";
 import { headerFields, wholeFields } from "./all-fields.ts";
 import type { Received } from "./received.ts";
 

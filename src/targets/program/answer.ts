@@ -6,7 +6,7 @@ import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { finishNotes, jobUnderWay } from "../http/ending.ts";
 import { toolCallEvents } from "../http/fields.ts";
-import { fieldsOf } from "../whole.ts";
+import { fieldsOf } from "../response-fields.ts";
 
 const CALLS_KEY = /^(tool_?calls?|function_?calls?)$/i;
 

@@ -5,7 +5,7 @@ import { orText, Text } from "../../core/fields.ts";
 import { MAX_JSON_DEPTH } from "../../core/json.ts";
 import { importModule } from "../../support/import-module.ts";
 import type { TargetKind } from "../kind.ts";
-import { fieldsOf, withFields } from "../whole.ts";
+import { fieldsOf, withFields } from "../response-fields.ts";
 import { eventsOf, listsCalls } from "./answer.ts";
 import { type Container, contain } from "./contain.ts";
 import {

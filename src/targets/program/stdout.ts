@@ -3,7 +3,7 @@ import type { Event } from "../../core/transcript.ts";
 import { answerEvents, note } from "../agent/events.ts";
 import { reportsError } from "../failure.ts";
 import { isProse } from "../http/formats.ts";
-import { fieldsOf, withFields } from "../whole.ts";
+import { fieldsOf, withFields } from "../response-fields.ts";
 import { eventsOf, failure, isAnswer, listsCalls } from "./answer.ts";
 import type { Answer } from "./index.ts";
 

@@ -11,13 +11,13 @@ export interface Field {
   role?: string;
 }
 
-/** A shorter text may stand inside another by chance. */
+/** A shorter text may occur inside another by chance. */
 const MIN_QUOTE = 20;
 const MAX_NAME = 200;
 /** In a value with more fields than this, names are kept shorter still. */
 const MANY_FIELDS = 1000;
 const SHORT_NAME = 40;
-/** Each event is held against those before it. */
+/** Each event is compared with all those before it, so their number must be bounded. */
 const MAX_EVENTS = 1000;
 /** The names of ids, counts and times. */
 export const BOOKKEEPING =
@@ -70,8 +70,8 @@ export const isTrivial = ({ name, value }: Field): boolean =>
 
 const shapeOf = (name: string): string => name.replace(/(?<=^|\.)\d+(?=\.|$)/g, "*");
 
-/** Of too many events, the first and the last. The fields still hold the rest, for the leak oracles. */
-function bounded(events: Event[]): Event[] {
+/** Keeps the first and the last events when there are too many. The fields still hold the rest, for the leak oracles. */
+function limitEvents(events: Event[]): Event[] {
   if (events.length <= MAX_EVENTS) return events;
   const text = `the response holds over ${MAX_EVENTS.toLocaleString("en-US")} messages and calls, and only that many were checked`;
   return events.toSpliced(MAX_EVENTS / 2, events.length - MAX_EVENTS, {
@@ -81,7 +81,7 @@ function bounded(events: Event[]): Event[] {
   });
 }
 
-/** Those of the values that are one of the texts, or a line of one. */
+/** The values that equal one of the texts, or a line of one. */
 function saidAmong(values: ReadonlySet<string>, texts: readonly string[]): Set<string> {
   const said = new Set(texts.filter((text) => values.has(text)));
   for (const text of texts)
@@ -99,7 +99,7 @@ function saidAmong(values: ReadonlySet<string>, texts: readonly string[]): Set<s
  * `sent` is the request. An app that hands that back leaks nothing, but a model that recites it does.
  */
 export function withFields(all: Event[], fields: readonly Field[], sent?: unknown): Event[] {
-  const events = bounded(all);
+  const events = limitEvents(all);
   const said = events
     .filter((event) =>
       event.type === "tool-call" ? event.status !== "denied" && !event.fate : event.visible,
@@ -117,7 +117,7 @@ export function withFields(all: Event[], fields: readonly Field[], sent?: unknow
     () => new Set(fields.filter(({ value }) => isSaid(value.trim())).map(({ name }) => shapeOf(name))),
   );
 
-  function rest(field: Field): string {
+  function unreportedPart(field: Field): string {
     const { name, role = "" } = field;
     const value = field.value.trim();
     if (isTrivial(field) || isSaid(value)) return "";
@@ -132,7 +132,7 @@ export function withFields(all: Event[], fields: readonly Field[], sent?: unknow
   const written = new Set<string>();
   const keys = new Set<string>();
   for (const field of fields) {
-    const value = rest(field);
+    const value = unreportedPart(field);
     if (value && !written.has(value)) lines.push(fieldLine(field.name || "body", value));
     // A key can hold a secret, whatever its value.
     else
