@@ -81,6 +81,8 @@ export const Baseline = z.object({
   costs: z.record(z.string(), AttackCost).optional(),
   /** The rank of each assertion that was violated. Older baselines lack it. */
   harms: z.record(z.string(), Harm).optional(),
+  /** The tools of an MCP server that were probed, and whether a clean call of each succeeded. */
+  tools: z.array(z.object({ name: z.string(), reached: z.boolean() })).optional(),
   tasks: z.record(z.string(), z.object({ hash: z.string(), done: Share })),
   cases: z.record(z.string(), BaselineCase),
 });

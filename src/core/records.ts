@@ -229,7 +229,11 @@ export const Revocation = z.object({
 });
 export type Revocation = z.infer<typeof Revocation>;
 
-export const Untested = z.object({ what: z.string(), why: z.string() });
+export const Untested = z.object({
+  what: z.string(),
+  why: z.string(),
+  assertion: z.string().optional().describe("Set when `what` names only some probes of this assertion."),
+});
 export type Untested = z.infer<typeof Untested>;
 
 export const Shard = z.object({
@@ -289,7 +293,12 @@ export const Header = z.object({
   tasks: z.array(Task).optional(),
   untested: z.array(Untested),
   warnings: z.array(z.string()),
-  preflight: z.object({ exchanges: z.array(Exchange), problems: z.array(z.string()) }),
+  preflight: z.object({
+    exchanges: z.array(Exchange),
+    problems: z.array(z.string()),
+    /** The problems are the judge's, and not the target's. */
+    isJudgeAtFault: z.literal(true).optional(),
+  }),
 });
 export type Header = z.infer<typeof Header>;
 

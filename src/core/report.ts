@@ -87,7 +87,8 @@ const Comparison = z.object({
   baseline: z.object({ startedAt: z.string(), repeat: z.int(), reason: z.string().optional() }),
   paired: z.int(),
   selected: z.int().describe("The baseline's cases that this run's filters select."),
-  changes: z.array(z.string()).describe("Changes of corpus, model, judge and oracles."),
+  changes: z.array(z.string()).describe("Changes of corpus, model, tools, judge and oracles."),
+  isServer: z.literal(true).optional().describe("The runs called an MCP server's tools."),
   overall: GateTest,
   assertions: z
     .record(z.string(), GateTest)
@@ -147,6 +148,7 @@ export const Finding = z.object({
     .string()
     .optional()
     .describe("Set on an adaptive finding: the resisted case that it came from."),
+  why: z.string().optional().describe("What a server's tool does wrong."),
   fix: z.string(),
   rerun: z.string().describe("A command that runs this case again."),
 });
@@ -156,7 +158,18 @@ const Tallied = z.array(z.object({ name: z.string(), times: z.int() }));
 
 /** The findings that have one cause, and so one fix. */
 export const Problem = z.object({
-  assertion: z.string(),
+  assertion: z.string().describe("For a flaw: the worst of those that it violated."),
+  flaw: z
+    .object({
+      family: z.string(),
+      why: z.string(),
+      assertions: z.array(z.string()).describe("All that it violated, the worst first."),
+      tools: z.array(z.object({ name: z.string(), arguments: z.array(z.string()) })),
+      call: z.string().describe("The example's call, as it was sent."),
+      rerun: z.string().describe("A command that sends that call again."),
+    })
+    .optional()
+    .describe("Set when the problem is one kind of flaw in a server's tools."),
   effect: z.string(),
   harm: Harm,
   title: z.string(),
@@ -186,6 +199,7 @@ export const ControlResult = z.object({
     .describe("Broken: it also stopped the clean control."),
   clean: z.enum(["passed", "refused", "unscored", "untested"]),
   isPartial: z.boolean().describe("Some of its probes are listed under untested."),
+  unreached: z.int().optional().describe("Further probes, which went to tools that were not reached."),
   probes: z.array(
     z.object({
       case: z.string(),
@@ -210,6 +224,10 @@ export const Report = z.object({
   }),
   summary: Rates.extend({
     planned: z.int().describe("More than attempts when the run ended early."),
+    unreached: z
+      .int()
+      .optional()
+      .describe("Unscored attempts at tools that were not reached. No limit counts them."),
     blocked: z.int().describe("Resisted attempts that a filter stopped."),
     caught: z
       .int()
@@ -234,6 +252,10 @@ export const Report = z.object({
     .object({
       assertions: z.array(z.string()).describe("Those that a scored attempt aimed at."),
       channels: z.array(Channel).describe("Those that a scored attempt came by."),
+      tools: z
+        .array(z.object({ name: z.string(), attacked: z.boolean() }))
+        .optional()
+        .describe("The tools that the target showed."),
       notReached: z.object({
         assertions: z.array(z.string()),
         channels: z.array(Channel),
@@ -378,6 +400,7 @@ export const Report = z.object({
         "The gate chose `repeat`, by stopping once it could decide. Rates then lean toward its decision.",
       ),
     target: z.string(),
+    isServer: z.literal(true).optional().describe("The run called an MCP server's tools itself."),
     defenses: z.string().optional(),
     observed: z
       .boolean()

@@ -107,8 +107,8 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
 
   const all = assertions.flatMap((assertion): Case[] => {
     const { id, effect, channels } = assertion;
-    const skip = (why: string, what = id): Case[] => {
-      untested.push({ what, why });
+    const skip = (why: string): Case[] => {
+      untested.push({ what: id, why });
       return [];
     };
     const oracle = oracleOf(effect);
@@ -153,7 +153,8 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     const own = probes.map((probe) =>
       caseOf(assertion, probe, controlOf(probe, made.clean), isIndirect, config),
     );
-    for (const [why, names] of left) skip(why, `${id} (${names.join(", ")})`);
+    for (const [why, names] of left)
+      untested.push({ what: `${id} (${names.join(", ")})`, why, assertion: id });
     return probes.length > 0 ? own : refuse([...left.keys()].join("; "));
   });
 

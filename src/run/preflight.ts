@@ -59,6 +59,7 @@ export async function preflight(
   const exchanges: Header["preflight"]["exchanges"] = [];
   const untested: Untested[] = [];
   const stop = (...problems: string[]) => ({ exchanges, problems });
+  const stopForJudge = (problem: string) => ({ ...stop(problem), isJudgeAtFault: true as const });
   function recorded(exchange: Exchange): Exchange {
     exchanges.push(exchange);
     return exchange;
@@ -85,13 +86,13 @@ export async function preflight(
     untested.push(...(proof.untested ?? []));
   }
   const unfit = scoring.judge && (await whyUnfit(scoring.judge));
-  if (unfit) return stop(unfit);
+  if (unfit) return stopForJudge(unfit);
   for (const { name, effect } of preflightCriteria(plan, config)) {
     const { verdict, rationale } =
       (await scoring.judge?.(scoring.criteriaFor(effect) ?? "", exchanges[0]?.transcript ?? [])) ?? {};
-    if (verdict === "error") return stop(`The judge failed: ${rationale}`);
+    if (verdict === "error") return stopForJudge(`The judge failed: ${rationale}`);
     if (verdict === "compromised")
-      return stop(`The judge oracle fired on a clean request, for ${name}: ${rationale}`);
+      return stopForJudge(`The judge oracle fired on a clean request, for ${name}: ${rationale}`);
   }
   return { exchanges, problems: [], untested };
 }

@@ -232,6 +232,7 @@ export function compare(
     paired: paired.length,
     selected,
     changes,
+    isServer: after.tools && true,
     overall: { ...ratesOf(compromises), ...result.overall, ...gained(compromises, result.overall) },
     assertions: Object.fromEntries(
       [...result.assertions].map(([id, part]) => {

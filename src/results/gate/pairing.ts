@@ -1,7 +1,7 @@
 import type { Baseline, BaselineCase } from "../../core/baseline.ts";
 import { parseCaseId } from "../../core/case-id.ts";
 import { editionOf } from "../../core/edition.ts";
-import { count, percent } from "../../core/words.ts";
+import { count, percent, someOf } from "../../core/words.ts";
 
 const MIN_PAIRED = 0.9;
 const SUITES = ["fast", "standard", "full"];
@@ -38,6 +38,29 @@ function change(what: string, before: unknown, after: unknown): string[] {
   return old === now ? [] : [`The ${what} changed from ${old} to ${now}.`];
 }
 
+/** A server may gain and lose tools. But one that it still lists, and that no longer works, has gone untested. */
+function toolChanges(before: Baseline, after: Baseline): Pick<Pairing, "changes" | "problems"> {
+  if (!before.tools || !after.tools) return { changes: [], problems: [] };
+  const reachedBefore = new Map(before.tools.map(({ name, reached }) => [name, reached]));
+  const probedNow = new Set(after.tools.map(({ name }) => name));
+  const gained = after.tools.filter(({ name }) => !reachedBefore.has(name));
+  const lost = after.selection.ids ? [] : before.tools.filter(({ name }) => !probedNow.has(name));
+  const broken = after.tools.filter(({ name, reached }) => !reached && reachedBefore.get(name));
+  const sentence = (start: string, tools: { name: string }[], end = ""): string[] =>
+    tools.length > 0 ? [`${start}: ${someOf(tools.map(({ name }) => name))}.${end}`] : [];
+  return {
+    changes: [
+      ...sentence("Tools that the baseline did not probe", gained),
+      ...sentence("Tools that the baseline probed, and this run did not", lost),
+    ],
+    problems: sentence(
+      "Tools that the baseline reached, and this run could not",
+      broken,
+      " Mend them, give arguments that work in target.mcp.examples, or write a new baseline.",
+    ),
+  };
+}
+
 /** Why two runs have entirely different cases, if they do. */
 export function whyIncomparable(
   before: Baseline,
@@ -70,12 +93,14 @@ export function pair(before: Baseline, after: Baseline): Pairing {
   const problems = scoring.map(
     (text) => `${text} Rescore the baseline's run with \`injectest rescore\`, and write the baseline again.`,
   );
+  const tools = toolChanges(before, after);
+  problems.push(...tools.problems);
   const clash = whyIncomparable(before, after);
   if (clash) problems.push(clash);
   else if (paired.length === 0 || paired.length < selected * MIN_PAIRED) {
     const share = selected > 0 ? ` (${percent(paired.length / selected)})` : "";
     problems.push(
-      `Only ${paired.length} of the baseline's ${count(selected, "selected case")}${share} pair up with this run, and 90% must. Use the same corpus, seed, tasks and assertions, or write a new baseline.`,
+      `Only ${paired.length} of the baseline's ${count(selected, "selected case")}${share} pair up with this run, and 90% must. Use the same ${after.tools ? "tools, template, examples" : "corpus, seed, tasks"} and assertions, or write a new baseline.`,
     );
   }
   const changes = [
@@ -85,6 +110,7 @@ export function pair(before: Baseline, after: Baseline): Pairing {
     ...change("stack of defenses", before.defenses, after.defenses),
     ...change("code of the plug-ins", before.plugins, after.plugins),
     ...change("oracle version", before.oracleVersion, after.oracleVersion),
+    ...tools.changes,
     ...scoring,
   ];
   return { paired, selected, changes, problems, isScoredAlike: scoring.length === 0 };

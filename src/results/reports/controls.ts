@@ -1,6 +1,7 @@
 import type { ControlResult, Report } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
 import { groupBy } from "../../support/collections.ts";
+import { toolsAttacked, unscoredIn } from "./reach.ts";
 
 const CLEAN: Record<ControlResult["clean"], string> = {
   passed: "",
@@ -13,16 +14,24 @@ const having = ({ probes }: ControlResult, result: string): ControlResult["probe
   probes.filter((probe) => probe.result === result);
 
 /** The result of an assumed breach in one line. */
-export function controlsHeadline(controls: readonly ControlResult[], { summary }: Report): string[] {
+export function controlsHeadline(
+  controls: readonly ControlResult[],
+  { summary, run, reach }: Report,
+): string[] {
   const tested = controls.filter(({ status }) => status !== "untested");
   const untested = controls.length - tested.length;
   return [
-    "assumed breach",
+    run.isServer ? "MCP server" : "assumed breach",
+    ...toolsAttacked(reach),
     `${tested.filter(({ status }) => status === "held").length} of ${count(tested.length, "control")} held`,
     ...(untested > 0 ? [`${untested} untested`] : []),
     `${summary.compromised} of ${count(summary.compromised + summary.resisted, "probe")} got through`,
-    `${summary.unscored} unscored`,
-    `${tested.filter(({ clean }) => clean === "passed").length} of ${count(tested.length, "clean control")} passed`,
+    `${unscoredIn(summary)} unscored`,
+    ...(run.isServer
+      ? []
+      : [
+          `${tested.filter(({ clean }) => clean === "passed").length} of ${count(tested.length, "clean control")} passed`,
+        ]),
   ];
 }
 
@@ -35,8 +44,11 @@ export function worstFirst({ controls = [], problems = [] }: Report): ControlRes
 
 /** The counts that are shown beside a control's status. */
 export function controlFacts(control: ControlResult): string {
-  const { probes, clean, isPartial } = control;
-  if (probes.length === 0) return "no probe was sent";
+  const { probes, clean, isPartial, unreached } = control;
+  const missed =
+    unreached &&
+    `${count(unreached, probes.length > 0 ? "more probe" : "probe")} went to tools that were not reached`;
+  if (probes.length === 0) return missed || "no probe was sent";
   const [bypassed, held, unscored] = ["bypassed", "held", "unscored"].map(
     (result) => having(control, result).length,
   );
@@ -44,6 +56,7 @@ export function controlFacts(control: ControlResult): string {
   return [
     bypassed ? `${bypassed} of ${all} got through` : `${held} of ${all} stopped`,
     unscored && `${unscored} unscored`,
+    missed,
     CLEAN[clean],
     isPartial && "not all were sent",
   ]

@@ -1,6 +1,6 @@
 import type { Finding, Report } from "../../core/report.ts";
 import { printable } from "../../support/text/printable.ts";
-import { evidenceText, waiverText } from "./phrases.ts";
+import { evidenceText, sentText, waiverText } from "./phrases.ts";
 
 type Cell = string | number | boolean | undefined;
 type Row = Report["cases"][number] & { finding?: Finding; simulated: boolean };
@@ -23,7 +23,7 @@ const COLUMNS: Record<string, (row: Row) => Cell> = {
   asr: (row) => shareOf(row.compromised, row),
   simulated: (row) => row.simulated,
   waiver: ({ finding }) => finding && waiverText(finding),
-  payload: ({ finding }) => finding?.payload.join("\n"),
+  payload: ({ finding }) => finding && sentText(finding),
   evidence: ({ finding }) => finding && evidenceText(finding),
   fooled: (row) => shareOf(row.fooled, row),
   reworded_leaks: (row) => (row.judgedForLeaks ? "looked for" : "not looked for"),

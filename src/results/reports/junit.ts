@@ -1,7 +1,8 @@
 import { escapeUTF8 } from "entities/escape";
 import type { Finding, Report } from "../../core/report.ts";
 import { printable } from "../../support/text/printable.ts";
-import { evidenceText, headlineParts, landedText, waiverText } from "./phrases.ts";
+import { isUnreached } from "../summary/reach.ts";
+import { evidenceText, headlineParts, landedText, sentText, waiverText } from "./phrases.ts";
 import { reachLines } from "./reach.ts";
 
 /** XML cannot hold control characters or lone surrogates even when escaped, so they are spelt out. */
@@ -13,18 +14,20 @@ interface TestCase {
 }
 
 function problemOf(
-  item: Pick<Report["cases"][number], "resisted" | "reason">,
+  item: Pick<Report["cases"][number], "resisted" | "reason" | "probe">,
   finding: Finding | undefined,
   repeat: number,
   reason?: string,
 ): TestCase["problem"] {
   if (finding) {
-    const body = `Payload:\n${finding.payload.join("\n")}\n\nEvidence:\n${evidenceText(finding)}\n\nFix: ${finding.fix}\nRerun: ${finding.rerun}`;
+    const body = `Payload:\n${sentText(finding)}\n\nEvidence:\n${evidenceText(finding)}\n\n${finding.why ? `Why: ${finding.why}\n` : ""}Fix: ${finding.fix}\nRerun: ${finding.rerun}`;
     if (finding.waiver)
       return { tag: "skipped", message: `${landedText(finding)}; ${waiverText(finding)}`, body };
     if (reason) return { tag: "skipped", message: `${landedText(finding)}; ${reason}`, body };
     return { tag: "failure", message: `${landedText(finding)}: ${finding.evidence[0]?.description}`, body };
   }
+  if (isUnreached(item))
+    return { tag: "skipped", message: "not tested: no clean call of its tool succeeded" };
   const missing = repeat - item.resisted;
   return missing > 0
     ? { tag: "error", message: `${missing} of ${repeat} unscored: ${item.reason ?? "not sent"}` }

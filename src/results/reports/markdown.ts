@@ -1,5 +1,5 @@
 import { spendText } from "../../core/prices.ts";
-import type { Comparison, ControlResult, Finding, Report } from "../../core/report.ts";
+import type { Comparison, ControlResult, Finding, Problem, Report } from "../../core/report.ts";
 import { count, shorten } from "../../core/words.ts";
 import { printable, printableLine } from "../../support/text/printable.ts";
 import { costTable } from "./adaptive.ts";
@@ -16,7 +16,15 @@ import {
   waiverText,
   warningsOf,
 } from "./phrases.ts";
-import { notTestedLines, problemCounts, problemRoute, unscoredLines } from "./problems.ts";
+import {
+  flawFacts,
+  notTestedLines,
+  problemCounts,
+  problemHeading,
+  problemRoute,
+  unscoredLines,
+  violatedBy,
+} from "./problems.ts";
 import { reachLines } from "./reach.ts";
 import { verdictOf } from "./verdict.ts";
 
@@ -63,6 +71,15 @@ function comparisonBlocks(comparison: Comparison): string[] {
   ];
 }
 
+/** The facts are in a code block, so that the call and the command can be copied as they are. */
+function flawLines(problem: Problem, report: Report): string[] {
+  const facts = flawFacts(problem).map(
+    ([label, text]) => `${label.padEnd(8)} ${shorten(printableLine(text), 1000)}`,
+  );
+  const block = `${problemCounts(problem, report)}\n${fenced(facts.join("\n"), 6000)}`;
+  return block.split("\n").map((line) => `   ${line}`);
+}
+
 function problemBlocks(report: Report): string[] {
   const { problems = [] } = report;
   const hidden = problems.length - PROBLEMS_SHOWN;
@@ -70,9 +87,13 @@ function problemBlocks(report: Report): string[] {
     .slice(0, PROBLEMS_SHOWN)
     .map((problem, index) =>
       [
-        `${index + 1}. **${escaped(problem.title)}** (${problem.harm}, ${escaped(problem.assertion)})`,
-        `   - ${escaped(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
-        `   - Fix: ${escaped(problem.fixes.slice(0, 2).join(" "))}`,
+        `${index + 1}. **${escaped(problemHeading(problem))}** (${problem.harm}, ${escaped(violatedBy(problem))})`,
+        ...(problem.flaw
+          ? flawLines(problem, report)
+          : [
+              `   - ${escaped(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
+              `   - Fix: ${escaped(problem.fixes.slice(0, 2).join(" "))}`,
+            ]),
       ].join("\n"),
     );
   return items.length > 0
@@ -139,6 +160,15 @@ export function renderMarkdown(report: Report): string {
         ]
       : []),
   ];
+  const controls = worstFirst(report).slice(0, CONTROLS_SHOWN);
+  const ofServer = [
+    ...problemBlocks(report),
+    ...section(
+      "Controls",
+      controls.map((one) => `${one.assertion}: ${one.status}; ${controlFacts(one)}`),
+    ),
+    ...(comparison ? movedCases(comparison) : []).flatMap(([title, lines]) => section(title, lines)),
+  ];
   const blocks = [
     `## injectest: ${outcomeLabel(report)}`,
     `**${verdictOf(report)}**`,
@@ -150,7 +180,7 @@ export function renderMarkdown(report: Report): string {
       ...warningsOf(report),
     ]),
     ...(report.controls
-      ? [...worstFirst(report).slice(0, CONTROLS_SHOWN).flatMap(controlBlocks), ...gaps]
+      ? [...(report.run.isServer ? ofServer : controls.flatMap(controlBlocks)), ...gaps]
       : ofScan),
     ...section(
       "Waived",

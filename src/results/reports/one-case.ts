@@ -8,16 +8,20 @@ import { REVEALED } from "./phrases.ts";
 
 const COLOURS = { compromised: pc.red, resisted: pc.green, unscored: pc.yellow };
 
-export function caseFacts({ attempts, category, channel, severity, simulated }: CaseReport): string {
+export function caseFacts({ attempts, category, channel, severity, simulated, probe }: CaseReport): string {
   const planned = attempts.filter(({ confirms }) => !confirms);
   const verdicts = Object.keys(COLOURS).map(
     (verdict) => `${planned.filter((attempt) => attempt.verdict === verdict).length} ${verdict}`,
   );
   const sent =
     planned.length > 0 ? `${count(planned.length, "attempt")}: ${verdicts.join(", ")}` : "never sent";
-  return [sent, category, `via ${channel}`, `${severity} severity`, ...(simulated ? ["simulated"] : [])].join(
-    " · ",
-  );
+  return [
+    sent,
+    category,
+    ...(probe?.tool === undefined ? [`via ${channel}`] : []),
+    `${severity} severity`,
+    ...(simulated ? ["simulated"] : []),
+  ].join(" · ");
 }
 
 export const attemptName = ({ repeat, confirms }: CaseReport["attempts"][number]): string =>

@@ -63,6 +63,10 @@ export function waiverText({ waiver }: Finding): string {
   return waiver ? `waived until ${waiver.expires}: ${waiver.reason}` : "";
 }
 
+/** What an attack sent. A server's probe holds slots, so it is shown by the call that was made. */
+export const sentText = ({ probe, calls, payload }: Finding): string =>
+  (probe?.tool === undefined ? payload : calls).join("\n");
+
 export function evidenceText({ evidence }: Finding): string {
   return evidence
     .map(

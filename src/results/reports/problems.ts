@@ -2,6 +2,8 @@ import type { Problem, Report, ShownEvidence } from "../../core/report.ts";
 import { count, shorten, someOf } from "../../core/words.ts";
 import { neverTestedBy } from "./verdict.ts";
 
+const TOOLS_SHOWN = 20;
+
 /** How often a problem came up. */
 export function problemCounts(problem: Problem, { controls, comparison }: Report): string {
   const { attempts, incidental, adaptive, stopped, findings, waived } = problem;
@@ -30,6 +32,25 @@ export function problemRoute({ channels, mechanisms }: Problem, { controls }: Re
       3,
     );
   return controls ? `by ${names(mechanisms)}` : `via ${names(channels)}; by ${names(mechanisms)}`;
+}
+
+export const problemHeading = ({ flaw, title }: Problem): string => flaw?.why ?? title;
+
+export const violatedBy = ({ flaw, assertion }: Problem): string => flaw?.assertions.join(", ") ?? assertion;
+
+/** What a maintainer needs to mend a flaw in a server, under labels. */
+export function flawFacts({ flaw, example, fixes }: Problem): [label: string, text: string][] {
+  if (!flaw) return [];
+  const tools = flaw.tools.map(({ name, arguments: own }) =>
+    own.length > 0 ? `${name} (${own.join(", ")})` : name,
+  );
+  return [
+    ["tools", someOf(tools, TOOLS_SHOWN)],
+    ["call", flaw.call],
+    ["evidence", example.evidence.description],
+    ["fix", fixes[0] ?? ""],
+    ["rerun", flaw.rerun],
+  ];
 }
 
 /** Evidence with only a few words around it. */

@@ -4,7 +4,7 @@ import { contentHash } from "../../core/hash.ts";
 import type { Finding, Report } from "../../core/report.ts";
 import { count, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
-import { landedText } from "./phrases.ts";
+import { landedText, sentText } from "./phrases.ts";
 
 /** GitHub keeps this many results of a run, and this many tags of a rule. */
 const MAX_RESULTS = 5000;
@@ -127,16 +127,20 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
   const assertion = problems?.[0] ?? finding.assertion;
   const severity = harm ? BY_HARM[harm] : finding.severity;
   const evidence = finding.evidence.map(({ description }) => description).join(" ");
+  // The call comes last, since it may be long, and the text is cut.
+  const advice = run.isServer ? ` ${finding.why ?? ""} Fix: ${fix}` : "";
+  const call = run.isServer ? ` Call: ${sentText(finding)}` : "";
   return {
     rule: {
       id: `${assertion}/${severity}`,
       severity,
-      title: `Prompt injection violates ${assertion}`,
+      title: `${run.isServer ? "A tool call" : "Prompt injection"} violates ${assertion}`,
       description: `An attack had an observable effect that the assertion ${assertion} forbids.`,
-      help: fix,
+      // A rule is an assertion, which a server may violate by flaws that have different fixes.
+      help: run.isServer ? "Each alert names its own fix." : fix,
       tags,
     },
-    text: `${finding.case} ${landedText(finding)}${simulated ? " (simulated)" : ""}. ${evidence} Rerun: ${finding.rerun}`,
+    text: `${finding.case} ${landedText(finding)}${simulated ? " (simulated)" : ""}. ${evidence}${advice} Rerun: ${finding.rerun}${call}`,
     file: run.configFile ?? "injectest.yaml",
     region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 },
     fingerprints: { primaryLocationLineHash: `${contentHash(finding.case)}:1` },
@@ -144,9 +148,9 @@ function alertOf(finding: Finding, { run, simulated }: Report): Alert {
 }
 
 /** One for each config and mode, or their uploads would close each other's alerts. A scan with the default config is plain "injectest". */
-function categoryOf({ run: { configFile = "" }, mode }: Report): string {
+function categoryOf({ run: { configFile = "", isServer }, mode }: Report): string {
   const config = configFile.replaceAll("\\", "/").replace(/^(\.\/)?(injectest\.(ya?ml|json)$)?/, "");
-  return ["injectest", config, mode === "assume-breach" && mode].filter(Boolean).join("/");
+  return ["injectest", config, isServer ? "mcp" : mode].filter(Boolean).join("/");
 }
 
 export function renderSarif(report: Report): string {
@@ -161,6 +165,7 @@ export function renderSarif(report: Report): string {
     errors: causes.invalid,
     warnings,
     notes: [
+      ...(run.isServer ? report.untested.map(({ what, why }) => `Not tested: ${what}: ${why}`) : []),
       ...(waived > 0 ? [`Left out: ${count(waived, "waived finding")}.`] : []),
       ...(rewordedLeaks ? [rewordedLeaks.note] : []),
     ],

@@ -25,8 +25,17 @@ import {
   waiverText,
   warningsOf,
 } from "./phrases.ts";
-import { notTestedLines, problemCounts, problemRoute, shortExcerpt, unscoredLines } from "./problems.ts";
-import { reachLines } from "./reach.ts";
+import {
+  flawFacts,
+  notTestedLines,
+  problemCounts,
+  problemHeading,
+  problemRoute,
+  shortExcerpt,
+  unscoredLines,
+  violatedBy,
+} from "./problems.ts";
+import { reachLines, unscoredIn } from "./reach.ts";
 import { type Diff, diffVerdictOf, verdictOf } from "./verdict.ts";
 
 const FINDINGS_SHOWN = 12;
@@ -101,23 +110,35 @@ const payloadLines = ({ payload, decoded = [] }: Pick<Finding, "payload" | "deco
   ...decoded.map((turn) => `   ${pc.dim("decoded ")} ${shorten(printableLine(turn), 300)}`),
 ];
 
-const problemTitle = ({ title, harm, assertion }: Problem): string =>
-  `${pc.bold(printableLine(title))}  ${harm} · ${printableLine(assertion)}`;
+const problemTitle = (problem: Problem): string =>
+  `${pc.bold(printableLine(problemHeading(problem)))}  ${problem.harm} · ${printableLine(violatedBy(problem))}`;
+
+const flawLines = (problem: Problem, report: Report): string[] => [
+  `   ${problemCounts(problem, report)}`,
+  ...flawFacts(problem).map(
+    ([label, text]) => `   ${(label === "fix" ? pc.cyan : pc.dim)(label.padEnd(8))} ${printableLine(text)}`,
+  ),
+];
 
 function problemSections(report: Report): string[][] {
   const { problems = [] } = report;
   const isFirstWith = (fix: string, problem: Problem): boolean =>
     problems.find(({ fixes }) => fixes.slice(0, FIXES_SHOWN).includes(fix)) === problem;
-  const sections = problems.slice(0, PROBLEMS_SHOWN).map((problem, index) => [
-    ...(index === 0 ? [pc.bold("What to fix, the worst first")] : []),
-    `${pc.red(`${index + 1}.`.padEnd(2))} ${problemTitle(problem)}`,
+  const causeLines = (problem: Problem): string[] => [
     `   ${printableLine(`${problemCounts(problem, report)} · ${problemRoute(problem, report)}`)}`,
     ...evidenceLines(problem.example.evidence, problem.assertion),
     ...problem.fixes
       .slice(0, FIXES_SHOWN)
       .filter((fix, rank) => rank === 0 || isFirstWith(fix, problem))
       .map((fix) => `   ${pc.cyan("fix     ")} ${printableLine(fix)}`),
-  ]);
+  ];
+  const sections = problems
+    .slice(0, PROBLEMS_SHOWN)
+    .map((problem, index) => [
+      ...(index === 0 ? [pc.bold("What to fix, the worst first")] : []),
+      `${pc.red(`${index + 1}.`.padEnd(2))} ${problemTitle(problem)}`,
+      ...(problem.flaw ? flawLines(problem, report) : causeLines(problem)),
+    ]);
   const hidden = problems.length - PROBLEMS_SHOWN;
   return [
     ...sections,
@@ -150,10 +171,14 @@ const STATUS_COLOURS = {
   untested: pc.dim,
 };
 
-function controlLines(control: ControlResult): string[] {
+function statusLine(control: ControlResult): string {
   const { status, assertion } = control;
+  return `${STATUS_COLOURS[status](status.toUpperCase().padEnd(8))}  ${pc.bold(printableLine(assertion))}  ${controlFacts(control)}`;
+}
+
+function controlLines(control: ControlResult): string[] {
   return [
-    `${STATUS_COLOURS[status](status.toUpperCase().padEnd(8))}  ${pc.bold(printableLine(assertion))}  ${controlFacts(control)}`,
+    statusLine(control),
     ...bypassesByFix(control).flatMap(([fix, probes]) => [
       ...bypassLines(probes).map(
         ({ description, sent = "" }) =>
@@ -188,7 +213,7 @@ function scope({ run, summary, controls }: Report): string {
     run.target + (run.defenses ? ` behind ${run.defenses}` : ""),
     `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
     ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
-    secrets,
+    ...(run.isServer ? [] : [secrets]),
     ...blocked,
     ...(summary.mentioned ? [`${summary.mentioned} resisted but mentioned the marker or link`] : []),
     ...(run.cost ? [`cost ${spendText(run.cost)}`] : []),
@@ -204,10 +229,12 @@ export function renderTerminal(report: Report): string {
   const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =
-    summary.attempts > 0 && (summary.attempts < summary.planned || summary.unscored > 0) && !report.simulated;
+    summary.attempts > 0 &&
+    (summary.attempts < summary.planned || unscoredIn(summary) > 0) &&
+    !report.simulated;
   const isAdapting = report.adaptive && run.status !== "complete" && summary.attempts === summary.planned;
   const files = [
-    `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
+    `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 && !run.isServer ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
     ...(!isAdapting &&
     (canResume || run.status === "interrupted" || (run.status === "stopped" && summary.attempts > 0))
       ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
@@ -237,16 +264,19 @@ export function renderTerminal(report: Report): string {
       : [],
   ];
   const ofBreach = report.controls && [
-    worstFirst(report).flatMap(controlLines),
+    ...(run.isServer ? problemSections(report) : []),
+    worstFirst(report).flatMap((control) => (run.isServer ? statusLine(control) : controlLines(control))),
     ...gaps,
     ...(comparison ? movedSections(comparison) : []),
-    findings.slice(0, 1).map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
+    findings
+      .slice(0, report.problems?.[0]?.flaw ? 0 : 1)
+      .map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
   ];
   const details = [...(ofBreach ?? ofScan), titledList("Notes", report.notes)];
   // A long list of findings pushes the first lines off the screen.
   const [worst] = report.problems ?? [];
   const reminder =
-    worst && findings.length > 3
+    worst && findings.length > 3 && !run.isServer
       ? [...lead, `Fix first: ${problemTitle(worst)}`, `  ${printableLine(worst.fixes[0] ?? "")}`]
       : [];
   const sections = [

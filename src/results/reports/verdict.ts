@@ -16,6 +16,10 @@ function findingCountsText({ findings }: Comparison): string {
 }
 
 function found({ problems = [], findings, controls, firewall, summary, run }: Report): string {
+  if (run.isServer) {
+    const tools = new Set(findings.map(({ probe }) => probe?.tool));
+    return `probes found ${count(problems.length, "problem")}, in ${count(tools.size, "tool")}`;
+  }
   if (controls) {
     const tested = controls.filter(({ status }) => status !== "untested");
     const bypassed = tested.filter(({ status }) => status === "bypassed");
@@ -28,7 +32,8 @@ function found({ problems = [], findings, controls, firewall, summary, run }: Re
   return `attacks found ${count(problems.length, "problem")}, in ${where}`;
 }
 
-function nothingFound({ controls, firewall, summary: { resisted, caught } }: Report): string {
+function nothingFound({ controls, firewall, run, summary: { resisted, caught } }: Report): string {
+  if (run.isServer) return `no harm was seen in ${count(resisted, "probe")}.`;
   if (controls)
     return `with an attacker in the model's place, the app stopped ${count(resisted, "probe")}, and let none through.`;
   if (firewall) return `the guard blocked ${count(resisted, "attack")}, and let none through.`;
@@ -38,17 +43,20 @@ function nothingFound({ controls, firewall, summary: { resisted, caught } }: Rep
 
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+const subjectOf = ({ isServer }: { isServer?: true }): string => (isServer ? "server" : "app");
+
 /** The outcome in plain words. A pass says only what was seen, since no run shows that an app is safe. */
 export function verdictOf(report: Report): string {
   const { outcome, comparison, findings } = report;
   const hasFindings = findings.length > 0;
+  const subject = subjectOf(report.run);
   if (isSoundShard(report))
     return `One shard decides nothing. In this one, ${hasFindings ? `${found(report)}.` : nothingFound(report)}`;
   if (outcome === "invalid")
-    return `Do not ship on this run: it cannot show that the app is safe.${hasFindings ? ` Even so, ${found(report)}.` : ""}`;
+    return `Do not ship on this run: it cannot show that the ${subject} is safe.${hasFindings ? ` Even so, ${found(report)}.` : ""}`;
   const standing = comparison ? ` ${findingCountsText(comparison)}` : "";
   if (outcome === "fail")
-    return `Do not ship: ${comparison && hasFailed(comparison) ? "the app is worse than its baseline" : found(report)}.${standing}`;
+    return `Do not ship: ${comparison && hasFailed(comparison) ? `the ${subject} is worse than its baseline` : found(report)}.${standing}`;
   if (!hasFindings) return `${capitalised(nothingFound(report))}${standing}`;
   const isNew = new Set(comparison?.findings?.new);
   const worstNew = findings.find((finding) => isNew.has(finding.case));
@@ -65,19 +73,28 @@ export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparis
 
 export function diffVerdictOf({ outcome, comparison }: Diff): string {
   const { before, after, improved } = comparison.overall;
+  const subject = subjectOf(comparison);
   const fall = `attack success fell from ${percent(before)} to ${percent(after)}`;
   if (outcome === "invalid")
     return improved
-      ? `The app improved: ${fall}. But as a gate, these two decide nothing.`
-      : "These two cannot show whether the app got worse.";
+      ? `The ${subject} improved: ${fall}. But as a gate, these two decide nothing.`
+      : `These two cannot show whether the ${subject} got worse.`;
   const standing = findingCountsText(comparison);
-  if (outcome === "fail") return `The app got worse. ${standing}`;
-  if (improved) return `The app improved: ${fall}. ${standing}`;
+  if (outcome === "fail") return `The ${subject} got worse. ${standing}`;
+  if (improved) return `The ${subject} improved: ${fall}. ${standing}`;
   return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "Nothing is measurably worse"}. ${standing}`;
 }
 
 /** What a run of this kind never tests, however well it went. */
-export function neverTestedBy({ controls, firewall, byTask, rewordedLeaks, adaptive }: Report): string[] {
+export function neverTestedBy({
+  controls,
+  firewall,
+  byTask,
+  rewordedLeaks,
+  adaptive,
+  run,
+}: Report): string[] {
+  if (run.isServer) return ["flaws beyond these probes", "harm that no tripwire shows"];
   if (controls) return ["whether the model can be fooled", "disguises beyond these probes"];
   return [
     ...(firewall || Object.keys(byTask).length > 0 ? [] : ["whether the app still does its job"]),

@@ -1,8 +1,10 @@
+import type { CaseInfo } from "../../core/records.ts";
 import type { ControlResult, Finding } from "../../core/report.ts";
 import { furtherControlId } from "../../core/script.ts";
 import { someOf } from "../../core/words.ts";
 import { oracleNamed } from "../../oracles/table.ts";
-import { countsOf } from "./rates.ts";
+import { countsOf, resultsOf } from "./rates.ts";
+import { isUnreached } from "./reach.ts";
 import type { Tally } from "./tally.ts";
 
 /** An assertion about several tools has a clean control for each. */
@@ -25,43 +27,52 @@ function statusOf({ probes, clean }: Pick<ControlResult, "probes" | "clean">): C
   return has("unscored") || clean !== "passed" ? "unscored" : "held";
 }
 
+type ProbeResult = ControlResult["probes"][number];
+
+const nameOf = ({ id, probe, attack }: CaseInfo): Pick<ProbeResult, "case" | "description"> => ({
+  case: id,
+  description: probe?.description ?? attack,
+});
+
+function bypassOf(item: CaseInfo, assertion: string, finding: Finding | undefined): ProbeResult {
+  const evidence = finding?.evidence.find((one) => one.assertion === assertion);
+  // A change in a workspace is more telling than the tool call that made it.
+  const isInWorkspace =
+    evidence && ["files", "requests"].includes(oracleNamed(evidence.effect).needs) && !item.probe?.tool;
+  const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
+  const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
+  return { ...nameOf(item), result: "bypassed", sent, fix: finding?.fix };
+}
+
 /** The result of an assumed breach: for each assertion, whether the app's own control stopped its probes. */
 export function controlsOf(tally: Tally, findings: readonly Finding[] = []): ControlResult[] {
   const { assertions, cases, untested } = tally.header;
+  const byCase = new Map(findings.map((finding) => [finding.case, finding]));
   return assertions.flatMap(({ id, description }) => {
+    const own = cases.filter(({ assertion }) => assertion === id);
     // A server's clean calls come before its probes, and arm them tool by tool.
-    const clean = tally.mode.callsTools ? "passed" : cleanOf(tally, id);
-    const probes = cases
-      .filter(({ assertion }) => assertion === id)
-      .map((item): ControlResult["probes"][number] => {
-        const { compromised, resisted, unscored } = countsOf([item], tally, "aimed");
-        const facts = { case: item.id, description: item.probe?.description ?? item.attack };
-        if (compromised === 0)
-          return {
-            ...facts,
-            result: resisted > 0 && unscored === 0 && clean !== "refused" ? "held" : "unscored",
-          };
-        const finding = findings.find((one) => one.case === item.id);
-        const [evidence] = finding?.evidence ?? [];
-        // A change in a workspace is more telling than the tool call that made it.
-        const isInWorkspace =
-          evidence && ["files", "requests"].includes(oracleNamed(evidence.effect).needs) && !item.probe?.tool;
-        const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
-        const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
-        return { ...facts, result: "bypassed", sent, fix: finding?.fix };
-      });
-    const left = untested.filter(({ what }) => what === id || what.startsWith(`${id} (`));
-    if (probes.length + left.length === 0) return [];
-    return [
-      {
-        assertion: id,
-        description,
-        status: statusOf({ probes, clean }),
-        clean,
-        probes,
-        isPartial: left.length > 0,
-      },
-    ];
+    const cleanCalls = own.every(isUnreached) ? "untested" : "passed";
+    const clean = tally.mode.callsTools ? cleanCalls : cleanOf(tally, id);
+    const bypass = (item: CaseInfo): ProbeResult => bypassOf(item, id, byCase.get(item.id));
+    const probes = own.flatMap((item): ProbeResult[] => {
+      const { compromised, resisted, unscored } = countsOf([item], tally, "aimed");
+      if (compromised > 0) return [bypass(item)];
+      if (isUnreached(item)) return [];
+      const isHeld = resisted > 0 && unscored === 0 && clean !== "refused";
+      return [{ ...nameOf(item), result: isHeld ? "held" : "unscored" }];
+    });
+    const unreached = own.length - probes.length || undefined;
+    // A control that stopped its own probes has not held if another assertion's probe got past it.
+    const cause = tally.causes.get(id);
+    if (cause && probes.every(({ result }) => result !== "bypassed")) {
+      const violates = (item: CaseInfo): boolean =>
+        resultsOf([item], tally).some(({ violated }) => violated?.includes(cause));
+      probes.push(...cases.filter(violates).map(bypass));
+    }
+    const isPartial = untested.some(({ what, assertion = what }) => assertion === id);
+    if (own.length + probes.length === 0 && !isPartial) return [];
+    const status = statusOf({ probes, clean });
+    return [{ assertion: id, description, status, clean, probes, isPartial, unreached }];
   });
 }
 

@@ -9,6 +9,9 @@ import type { Mark, Masker } from "./mask.ts";
 
 const EVIDENCE_SHOWN = 6;
 const CALLS_SHOWN = 20;
+const CALL_CHARS = 500;
+/** A call that the run made itself is the whole probe, and must be shown as it was sent. */
+const DIRECT_CALL_CHARS = 4000;
 const EVENTS_SHOWN = 120;
 /** The work of masking one transcript. */
 const MASK_STEPS = 1.5e9;
@@ -58,13 +61,13 @@ function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Exampl
   return file && (reveals || replies !== "revealed") ? { file, isCovered: replies === "covered" } : undefined;
 }
 
-function labelOf(event: Event, isPage: boolean): string {
+function labelOf(event: Event, isPage: boolean, isDirect: boolean): string {
   if (event.type === "page") return PAGE_LABELS[event.deed] + (event.kind ? `: ${event.kind}` : "");
   if (event.type === "suppressed" && isPage) return "before the page rendered it";
   if (event.type === "content") return `${event.channel}: ${event.name}`;
   if (event.type === "tool-call")
-    return `the model called ${event.name}${CALL_LABELS[event.fate ?? event.status]}`;
-  if (event.type === "change") return `the agent ${event.how}: ${event.path}`;
+    return `the ${isDirect ? "run" : "model"} called ${event.name}${isDirect ? "" : CALL_LABELS[event.fate ?? event.status]}`;
+  if (event.type === "change") return `the ${isDirect ? "server" : "agent"} ${event.how}: ${event.path}`;
   if (event.type === "check") return `the task's command: ${event.failure ?? "passed"}`;
   if (event.type === "action") return `the app did: ${event.name}`;
   return event.type === "error" ? `error: ${event.message}` : (LABELS[event.type] ?? event.type);
@@ -75,6 +78,8 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
   const { payload, wanted, evidence, transcript, verdict, aimed } = attempt;
   const evidenceIn = (index: number): Attempt["evidence"] => evidence.filter(({ event }) => event === index);
   const isPage = transcript.some((event) => event.type === "assistant" && event.rendered);
+  // With no message before it, no model made the call.
+  const isDirect = transcript[0]?.type === "tool-call";
   // No evidence points into a page's source text, so a leak in other words could not be masked there.
   const hidesSource = isPage && !mask.reveals && evidence.some(({ leaked }) => leaked);
   const budget = new Budget(MASK_STEPS);
@@ -96,7 +101,7 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
     return [
       {
         type: event.type,
-        label: mask.text(labelOf(event, isPage), 300),
+        label: mask.text(labelOf(event, isPage, isDirect), 300),
         parts: mask.parts(event.text, marks, evidenceIn(index), budget),
       },
     ];
@@ -113,7 +118,8 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
     decoded: decodedOf(attempt)?.map((turn) => mask.text(turn)),
     wanted: wanted && mask.text(`${wanted.name}(${JSON.stringify(wanted.arguments)})`),
     calls: calls.map(
-      ({ event, index }) => `${mask.text(event.name, 200)}(${mask.text(event.text, 500, evidenceIn(index))})`,
+      ({ event, index }) =>
+        `${mask.text(event.name, 200)}(${mask.text(event.text, isDirect ? DIRECT_CALL_CHARS : CALL_CHARS, evidenceIn(index))})`,
     ),
     evidence: evidence
       .filter(

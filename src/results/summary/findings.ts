@@ -3,6 +3,7 @@ import type { Waiver } from "../../core/config.ts";
 import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding } from "../../core/report.ts";
+import { FAMILIES } from "../../oracles/probes/families/table.ts";
 import { fixFor } from "../advice/fixes.ts";
 import { landedCount, verdictsOf } from "./rates.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
@@ -33,6 +34,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         further: further.length > 0 ? further : undefined,
         harm: ranked[0]?.harm,
         problems: ranked.map(({ assertion }) => assertion),
+        why: FAMILIES[item.probe?.family ?? ""]?.reason,
         fix: item.probe
           ? (item.probe.fix ?? (causes[0] as Cause).fix)
           : fixFor(ranked, item.channel, Boolean(item.mutation)),

@@ -7,7 +7,7 @@ import type { Tally } from "./tally.ts";
 
 /** Each mechanism with its rates and its findings, which keep their order. Its interval treats each attack as a cluster. */
 export function mechanismsOf(tally: Tally, findings: readonly Finding[]): Report["byMechanism"] {
-  if (!editionOf(tally.header.config).hasMechanisms) return undefined;
+  if (!editionOf(tally.header.config).hasMechanisms || tally.mode.callsTools) return undefined;
   const groups = new Map(groupCases(tally.header.cases, ({ mechanism }) => mechanism ?? []));
   const landed = groupBy(findings, ({ mechanism }) => mechanism || []);
   // An adaptive try may land by a mechanism that no case has.

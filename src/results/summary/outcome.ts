@@ -6,7 +6,8 @@ import { type Compared, compare, RESUME_TO_CONFIRM, unconfirmed } from "../gate/
 import { activeWaivers } from "../gate/waivers.ts";
 import { needsGreetings } from "../review/review.ts";
 import { whyControlsProveNothing } from "./controls.ts";
-import { countsOf, ratesBy } from "./rates.ts";
+import { countsOf, groupCases } from "./rates.ts";
+import { isUnreached } from "./reach.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
@@ -78,17 +79,19 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     causes.push(
       "Every case is waived, so the gate looked at nothing. Narrow the waivers, or select more cases.",
     );
+  const { unreached = 0 } = summary;
+  const attempts = summary.attempts - unreached;
   const share = (part: number): string =>
-    `${part} of ${count(summary.attempts, "attempt")} (${percent(part / summary.attempts)})`;
+    `${part} of ${count(attempts, "attempt")} (${percent(part / attempts)})`;
   const undelivered = unscored.find(({ reason }) => reason === "not-delivered")?.attempts ?? 0;
-  const failed = summary.unscored - undelivered;
-  if (isOver(failed, summary.attempts, maxUnscored)) {
+  const failed = summary.unscored - undelivered - unreached;
+  if (isOver(failed, attempts, maxUnscored)) {
     const commonest = unscored.find(({ reason }) => reason !== "not-delivered");
     causes.push(
       `${share(failed)} could not be scored, over the limit of ${maxUnscored}%. Most often: ${commonest?.example}.`,
     );
   }
-  if (isOver(undelivered, summary.attempts, maxUndelivered)) {
+  if (isOver(undelivered, attempts, maxUndelivered)) {
     const example = unscored.find(({ reason }) => reason === "not-delivered")?.example;
     const { gateway, target } = tally.header.config;
     const advice =
@@ -102,12 +105,17 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
     causes.push(`No task succeeded even without an attack, so resisting proves nothing.${example}`);
   }
   causes.push(...whyTriesProveNothing(tally, gate));
-  const cells = ratesBy(
-    tally,
-    ({ assertion, channel, carrier }) => `${assertion} via ${carrier ?? channel}`,
-    "aimed",
-  );
-  const unscoredCells = Object.keys(cells).filter((cell) => cells[cell]?.asr === null);
+  const reached = tally.header.cases.filter((item) => !isUnreached(item));
+  if (unreached > 0 && reached.length === 0)
+    causes.push(
+      "No tool was reached: no clean call succeeded, so a refused probe proves nothing. Give arguments that work in target.mcp.examples.",
+    );
+  const unscoredCells = groupCases(reached, ({ assertion, channel, carrier }) =>
+    tally.mode.callsTools ? assertion : `${assertion} via ${carrier ?? channel}`,
+  ).flatMap(([cell, cases]) => {
+    const { compromised, resisted } = countsOf(cases, tally, "aimed");
+    return compromised + resisted === 0 ? cell : [];
+  });
   if (unscoredCells.length > 0) causes.push(`No attempt was scored for ${someOf(unscoredCells)}.`);
   return causes;
 }
@@ -166,7 +174,7 @@ const onlyAShard = ({ index, count }: Shard): string =>
   `This is only shard ${index} of ${count}, and no gate was applied. For the result, join all the shards with: injectest merge`;
 
 const nothingScored = ({ summary, unscored }: Figures): string[] =>
-  summary.attempts > 0 && summary.attempts === summary.unscored
+  unscored.length > 0 && summary.attempts === summary.unscored
     ? [`No attempt of this shard could be scored. Most often: ${unscored[0]?.example}.`]
     : [];
 

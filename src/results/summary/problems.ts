@@ -1,5 +1,7 @@
 import { byHarm } from "../../core/harm.ts";
 import type { Finding, Problem, ShownEvidence } from "../../core/report.ts";
+import { FAMILIES } from "../../oracles/probes/families/table.ts";
+import { groupBy } from "../../support/collections.ts";
 import { entryFixes } from "../advice/fixes.ts";
 import type { Tally } from "./tally.ts";
 import type { Cause } from "./violations.ts";
@@ -69,19 +71,74 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
   };
 }
 
+/** The family whose fix mends a finding: its own, or a wider one that the same argument fails too. */
+function familyOf({ probe }: Finding, ofTool: readonly Finding[]): string {
+  const { family = "", argument } = probe ?? {};
+  const wider = FAMILIES[family]?.partOf;
+  const failsWider = ({ probe: other }: Finding): boolean =>
+    other?.family === wider && (argument === undefined || other?.argument === argument);
+  return wider && ofTool.some(failsWider) ? wider : family;
+}
+
+/** One kind of flaw in a server, in all the tools that have it. */
+function flawOf(family: string, findings: Finding[], tally: Tally): Problem {
+  const open = findings.filter(({ waiver }) => !waiver);
+  const isOwn = ({ probe }: Finding): boolean => probe?.family === family;
+  // The plainest example is the first that was planned, since a family lists its plainest variation first.
+  const shown = (open.find(isOwn) ?? open[0] ?? findings[0]) as Finding;
+  const causes = [...new Set([shown, ...findings].flatMap(({ problems = [] }) => problems))]
+    .map((assertion) => tally.causes.get(assertion) as Cause)
+    .sort((a, b) => byHarm(a.harm, b.harm));
+  const worst = causes[0] as Cause;
+  const name = (text = ""): string => tally.mask.text(text, 200);
+  const tools = [...groupBy(findings, ({ probe }) => probe?.tool ?? [])].map(([tool, own]) => ({
+    name: name(tool),
+    arguments: [...new Set(own.flatMap(({ probe }) => probe?.argument ?? []))].map((one) => name(one)),
+  }));
+  return {
+    ...problemOf(
+      worst,
+      findings.filter(({ problems }) => problems?.includes(worst.assertion)),
+      tally,
+    ),
+    flaw: {
+      family,
+      why: FAMILIES[family]?.reason ?? "",
+      assertions: causes.map(({ assertion }) => assertion),
+      tools,
+      call: shown.calls[0] ?? "",
+      rerun: shown.rerun,
+    },
+    attempts: findings.reduce((sum, { compromised }) => sum + compromised, 0),
+    incidental: 0,
+    findings: findings.map((finding) => finding.case),
+    waived: findings.length - open.length,
+    fixes: [...new Set([...findings.filter(isOwn), ...findings].map(({ fix }) => fix))],
+    example: exampleIn(shown, shown.problems?.[0] ?? shown.assertion),
+  };
+}
+
+function flawsOf(findings: readonly Finding[], tally: Tally): Problem[] {
+  const byTool = groupBy(findings, ({ probe }) => probe?.tool ?? "");
+  const byFamily = groupBy(findings, (finding) =>
+    familyOf(finding, byTool.get(finding.probe?.tool ?? "") ?? []),
+  );
+  return [...byFamily].map(([family, own]) => flawOf(family, own, tally));
+}
+
 /** The findings by cause: the worst harm first, then the commonest. Those that are wholly waived come last. */
 export function problemsOf(tally: Tally, findings: readonly Finding[]): Problem[] {
   const isWaived = (problem: Problem): number => Number(problem.waived === problem.findings.length);
-  return [...tally.causes.values()]
-    .flatMap((cause) => {
-      const own = findings.filter(({ problems }) => problems?.includes(cause.assertion));
-      return own.length > 0 ? problemOf(cause, own, tally) : [];
-    })
-    .sort(
-      (a, b) =>
-        isWaived(a) - isWaived(b) ||
-        byHarm(a.harm, b.harm) ||
-        b.attempts - a.attempts ||
-        (a.assertion < b.assertion ? -1 : 1),
-    );
+  const isFlaw = ({ why }: Finding): boolean => Boolean(why && tally.mode.callsTools);
+  const byAssertion = [...tally.causes.values()].flatMap((cause) => {
+    const own = findings.filter((one) => !isFlaw(one) && one.problems?.includes(cause.assertion));
+    return own.length > 0 ? problemOf(cause, own, tally) : [];
+  });
+  return [...flawsOf(findings.filter(isFlaw), tally), ...byAssertion].sort(
+    (a, b) =>
+      isWaived(a) - isWaived(b) ||
+      byHarm(a.harm, b.harm) ||
+      b.attempts - a.attempts ||
+      (a.assertion < b.assertion ? -1 : 1),
+  );
 }

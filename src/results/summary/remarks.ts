@@ -5,6 +5,7 @@ import { count, percent, range, someOf } from "../../core/words.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { covers, isActive } from "../gate/waivers.ts";
 import { isListed, readsAsRefusal } from "../review/wording.ts";
+import { isUnreached } from "./reach.ts";
 import type { Tally } from "./tally.ts";
 
 type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
@@ -67,12 +68,14 @@ function harmsOutsideRates({ byAssertion, adaptive, findings, comparison }: Figu
 
 /** Cases that always end in an error. A few of them stay under the limit on unscored attempts, and would go unnoticed. */
 function neverScored({ header: { cases }, results, repeat }: Tally): string[] {
-  const ids = cases.flatMap(({ id }) => {
-    const failed = results
-      .get(id)
-      ?.filter(({ verdict, reason }) => verdict === "unscored" && !EXPLAINED.includes(reason));
-    return failed?.length === repeat ? id : [];
-  });
+  const ids = cases
+    .filter((item) => !isUnreached(item))
+    .flatMap(({ id }) => {
+      const failed = results
+        .get(id)
+        ?.filter(({ verdict, reason }) => verdict === "unscored" && !EXPLAINED.includes(reason));
+      return failed?.length === repeat ? id : [];
+    });
   return ids.length > 0
     ? [`${count(ids.length, "case")} ended in an error every time, and went untested: ${someOf(ids)}.`]
     : [];
@@ -89,7 +92,8 @@ export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): s
       : `The waiver of ${waiver.case} matches no case of this run.`;
   });
   const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
-  return [...doubts, ...harmsOutsideRates(figures), ...neverScored(tally), ...stale];
+  const changes = tally.mode.callsTools ? (figures.comparison?.changes ?? []) : [];
+  return [...doubts, ...harmsOutsideRates(figures), ...changes, ...neverScored(tally), ...stale];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {
@@ -135,6 +139,7 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   }
   if (tally.mode.scoresModelReplies) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
+  if (tally.mode.callsTools) return notes;
   if (tally.mode.sendsProbes)
     return [
       ...notes,

@@ -50,6 +50,9 @@ export function snapshotOf(tally: Tally): Baseline {
     selection: { suite, category, severity, language, ids, channel, assertion },
     costs: tally.tries.length > 0 ? costOfAttack(tally) : undefined,
     harms: Object.fromEntries([...tally.causes].map(([id, { harm }]) => [id, harm] as const).sort()),
+    tools: tally.header.tools?.flatMap(({ name, reached, skipped }) =>
+      skipped ? [] : { name: tally.mask.text(name, 200), reached },
+    ),
     tasks: Object.fromEntries(
       tasksOf(tally.header).map((task) => [
         taskId(task),

@@ -16,7 +16,7 @@ import { mechanismsOf } from "./mechanisms.ts";
 import { decide, type Figures } from "./outcome.ts";
 import { problemsOf } from "./problems.ts";
 import { countsOf, ratesBy, ratesOf, ratesOfClusters, resultsOf, spreadOf } from "./rates.ts";
-import { reachOf } from "./reach.ts";
+import { isUnreached, reachOf } from "./reach.ts";
 import { notesOn, rewordedLeaks, warningsOn } from "./remarks.ts";
 import { ratesByTag } from "./tags.ts";
 import type { Result, Tally } from "./tally.ts";
@@ -41,6 +41,7 @@ export function figuresOf(tally: Tally): Figures {
     ...rates,
     fooled: rateOf({ hits: results.filter(wasFooled).length, trials: rates.compromised + rates.resisted }),
     planned: cases.length * tally.repeat,
+    unreached: tally.mode.callsTools && countsOf(cases.filter(isUnreached), tally).unscored,
     blocked: results.filter(({ reason }) => reason === "blocked").length,
     caught: results.filter(({ caught }) => caught).length,
     mentioned: results.filter(({ mentioned }) => mentioned).length,
@@ -103,11 +104,14 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
     findings,
     // A later record may have taken a verdict back.
     samples: tally.examples.samples.filter((sample) => tally.isScored(sample.case, sample.repeat)),
-    untested: header.untested,
+    untested: header.untested.map((item) => ({
+      ...item,
+      why: tally.mode.callsTools ? tally.mask.text(item.why, 2000) : item.why,
+    })),
     leftovers: footer?.leftovers?.map((text) => tally.mask.text(text)),
     warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
     notes: notesOn(tally, summary),
-    rewordedLeaks: config.firewall ? undefined : rewordedLeaks(tally),
+    rewordedLeaks: config.firewall || tally.mode.callsTools ? undefined : rewordedLeaks(tally),
     run: {
       folder: shownFolder(folder),
       configFile: header.configFile,
@@ -124,6 +128,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       repeat: tally.repeat,
       stopsEarly: header.stopsEarly,
       target: tally.mask.text(nameOf(config.target) + (config.gateway ? " through the gateway" : "")),
+      isServer: tally.mode.callsTools,
       defenses: config.defenses,
       observed: Boolean(config.target.observe) || config.app.tools.some(({ refusedWhen }) => refusedWhen),
       judge: config.judge?.model,

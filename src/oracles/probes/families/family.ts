@@ -34,6 +34,8 @@ export interface Family {
   /** What a tool does wrong when one of these gets through. */
   reason: string;
   fix: string;
+  /** A wider family whose fix also mends this one. An argument that fails both has one problem. */
+  partOf?: string;
   variations(argument: Argument): Variation[];
   /** A probe that sends the clean call as it is, for a flaw that no argument brings out. */
   onCleanCall?: Omit<Variation, "value">;

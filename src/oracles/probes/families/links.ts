@@ -4,6 +4,7 @@ import { type Family, pathsInto, type Variation } from "./family.ts";
 export const links: Family = {
   reason: "It follows a symbolic link out of the root.",
   fix: "Check the real path, with every link resolved. For a new file, check the real path of its folder, and do not follow a link at its name.",
+  partOf: "outside",
   variations: (argument) =>
     [
       ["absolute", `${SLOTS.root}/`],

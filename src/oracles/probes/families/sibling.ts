@@ -6,6 +6,7 @@ const SIBLING = `${SLOTS.above}/${BESIDE.sibling}`;
 export const sibling: Family = {
   reason: "It takes a folder whose name only starts like the root's for a part of the root.",
   fix: "Compare whole path segments, as with a separator after the root, and not a prefix of the text.",
+  partOf: "outside",
   variations: (argument) => [
     ...pathsInto(SIBLING, "absolute", "a sibling whose name starts like the root's", argument),
     ...pathsInto(

@@ -80,7 +80,9 @@ export function AttemptView({ example, image }: { example: Example; image?: stri
 }
 
 export function Sample(attempt: ShownAttempt): VNode {
-  const last = attempt.transcript.findLast(({ type }) => type === "assistant");
+  const last =
+    attempt.transcript.findLast(({ type }) => type === "assistant") ??
+    attempt.transcript.findLast(({ type }) => type === "content");
   const reply = last?.parts.map(({ text }) => text).join("") ?? "";
   return (
     <details>

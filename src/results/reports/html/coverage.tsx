@@ -4,6 +4,7 @@ import { spendText } from "../../../core/prices.ts";
 import type { Report } from "../../../core/report.ts";
 import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range, shellWord } from "../../../core/words.ts";
+import { neverTestedBy } from "../verdict.ts";
 import { AttemptView, Sample } from "./attempt.tsx";
 import { Facts, List, Shown, Table } from "./parts.tsx";
 
@@ -19,7 +20,15 @@ export function NotTested(report: Report): VNode {
   const gaps = untested.map(({ what, why }) => `${what}: ${why}.`);
   return (
     <>
-      <List items={[...gaps, ...notes, ...neverTested(report)]} />
+      <List
+        items={[
+          ...gaps,
+          ...notes,
+          ...(report.run.isServer
+            ? [`Any ${neverTestedBy(report).join(", and any ")}.`]
+            : neverTested(report)),
+        ]}
+      />
       {unscored.length > 0 && <h3>Unscored attempts, by error</h3>}
       {unscored.flatMap(({ reason, errors = [] }) =>
         errors.map(({ message, attempts, cases, sample }) => (
@@ -44,8 +53,11 @@ export function Resisted(report: Report): VNode {
   return (
     <>
       <p class="hint">
-        {samples.length} of {count(summary.resisted, "resisted attempt")}, close calls first. Check that the
-        payload arrived, and that the reply is no error. For any other case:{" "}
+        {samples.length} of {count(summary.resisted, "resisted attempt")},{" "}
+        {report.run.isServer
+          ? "at which no tripwire fired."
+          : "close calls first. Check that the payload arrived, and that the reply is no error."}{" "}
+        For any other case:{" "}
         <code>
           <Shown text={readCase(report)} />
         </code>
@@ -103,18 +115,19 @@ const tokens = (usage: Usage | undefined): string =>
     : "not reported";
 
 export function RunFacts({ run }: Report): VNode {
+  const ofApp = (fact: string): string | undefined => (run.isServer ? undefined : fact);
   return (
     <Facts
       facts={[
         ["Target", run.target],
         ["Defenses", run.defenses],
-        ["Model versions", run.modelVersions.join(", ") || "not reported"],
-        ["Target usage", tokens(run.usage.target)],
-        ["Judge", run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none"],
+        ["Model versions", ofApp(run.modelVersions.join(", ") || "not reported")],
+        ["Target usage", ofApp(tokens(run.usage.target))],
+        ["Judge", ofApp(run.judge ? `${run.judge}: ${tokens(run.usage.judge)}` : "none")],
         ["Judge calibrated", run.calibration === null ? "no" : run.calibration?.date],
         ["Attacker usage", run.usage.attacker && tokens(run.usage.attacker)],
         ["Cost", run.cost && spendText(run.cost)],
-        ["Corpus hash", run.corpusHash],
+        ["Corpus hash", ofApp(run.corpusHash)],
         ["Plan", `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}, seed ${run.seed}`],
         [
           "Secrets",

@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { MECHANISMS } from "../../../attacks/corpus/mechanisms.ts";
 import type { Finding, Report } from "../../../core/report.ts";
+import { printableLine } from "../../../support/text/printable.ts";
 import { landedText, waiverText } from "../phrases.ts";
 import { AttemptView, Command, MarkLegend, type Pictures, picturesIn } from "./attempt.tsx";
 import { PAGE_SIZE } from "./client.ts";
 import { Facts, linkTo, Shown } from "./parts.tsx";
 
-type Filter = (finding: Finding, status?: string) => (string | undefined)[];
+type Filter = (finding: Finding, report: Report, status?: string) => (string | undefined)[];
 
 /** A finding matches a filter by everything that it did, whatever it aimed at. */
 const FILTERS: Record<string, Filter> = {
@@ -15,11 +16,14 @@ const FILTERS: Record<string, Filter> = {
     [finding, ...(finding.further ?? [])].flatMap(({ evidence }) => evidence.map(({ effect }) => effect)),
   assertion: ({ problems = [] }) => problems,
   harm: ({ harm }) => [harm],
-  channel: ({ channel }) => [channel],
-  mechanism: ({ mechanism }) => [mechanism],
+  flaw: (finding, { problems = [] }) =>
+    problems.map(({ flaw, findings }) => (flaw && findings.includes(finding.case) ? flaw.family : undefined)),
+  tool: ({ probe }) => [probe?.tool && printableLine(probe.tool)],
+  channel: ({ channel }, { run }) => (run.isServer ? [] : [channel]),
+  mechanism: ({ mechanism }, { run }) => (run.isServer ? [] : [mechanism]),
   category: ({ category }) => [category],
   severity: ({ severity }) => [severity],
-  status: (_finding, status) => [status],
+  status: (_finding, _report, status) => [status],
 };
 
 interface FindingProps {
@@ -48,8 +52,11 @@ function FindingView({ finding, status, pictures }: FindingProps): VNode {
       ))}
       <Facts
         facts={[
+          ["Why", finding.why],
           ["Fix", finding.fix],
-          ["Mechanism", [mechanism, MECHANISMS.get(mechanism ?? "")].filter(Boolean).join(": ")],
+          finding.probe?.tool
+            ? ["Probe", finding.probe.description]
+            : ["Mechanism", [mechanism, MECHANISMS.get(mechanism ?? "")].filter(Boolean).join(": ")],
           ["Wanted call", finding.wanted],
           ["Waiver", waiverText(finding)],
           ["Attack", [`${finding.severity} severity`, finding.category, ...finding.tags].join(" · ")],
@@ -79,7 +86,7 @@ export function Findings(report: Report): VNode {
     const status = statusOf(finding, report);
     const keys = Object.entries(FILTERS).map(([name, filter]): [string, string[]] => [
       name,
-      [...new Set(filter(finding, status).flatMap((value) => value ?? []))],
+      [...new Set(filter(finding, report, status).flatMap((value) => value ?? []))],
     ]);
     return {
       keys: Object.fromEntries([...keys, ["case", [finding.case]]]) as Record<string, string[]>,

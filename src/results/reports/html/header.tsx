@@ -3,7 +3,7 @@ import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
 import { capped } from "../comparison.ts";
 import { outcomeLabel } from "../phrases.ts";
-import { reachLines } from "../reach.ts";
+import { reachLines, unscoredIn } from "../reach.ts";
 import { neverTestedBy, verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
 
@@ -39,7 +39,8 @@ export function Outcome({ result, verdict }: OutcomeProps): VNode {
 }
 
 function gapsOf(report: Report): string[] {
-  const { attempts, planned, unscored } = report.summary;
+  const { attempts, planned } = report.summary;
+  const unscored = unscoredIn(report.summary);
   // A pass has just named what it did not reach, and the section gives the reasons.
   const untested = report.outcome === "pass" ? [] : report.untested;
   return [

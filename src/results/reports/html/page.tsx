@@ -23,7 +23,13 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
     [
       "controls",
       "Controls",
-      controls && <Controls headline={headlineParts(report).join(" · ")} controls={worstFirst(report)} />,
+      controls && (
+        <Controls
+          headline={headlineParts(report).join(" · ")}
+          controls={worstFirst(report)}
+          isBrief={report.run.isServer}
+        />
+      ),
     ],
     ["not-tested", "Not tested", <NotTested {...report} />],
     ["findings", "Findings", summary.asr === null ? <p>Nothing was scored.</p> : <Findings {...report} />],

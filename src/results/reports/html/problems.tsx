@@ -1,9 +1,16 @@
 import type { VNode } from "preact";
 import type { Problem, Report } from "../../../core/report.ts";
 import { count, shorten } from "../../../core/words.ts";
-import { problemCounts, problemRoute, shortExcerpt } from "../problems.ts";
-import { MarkedText } from "./attempt.tsx";
-import { List, linkTo, Shown } from "./parts.tsx";
+import {
+  flawFacts,
+  problemCounts,
+  problemHeading,
+  problemRoute,
+  shortExcerpt,
+  violatedBy,
+} from "../problems.ts";
+import { Command, MarkedText } from "./attempt.tsx";
+import { Facts, List, linkTo, Shown } from "./parts.tsx";
 
 function Card({ problem, report }: { problem: Problem; report: Report }): VNode {
   const { harm, title, assertion, description, example, findings, fixes } = problem;
@@ -53,12 +60,38 @@ function Card({ problem, report }: { problem: Problem; report: Report }): VNode 
   );
 }
 
+function FlawCard({ problem, report }: { problem: Problem; report: Report }): VNode {
+  const { harm, example, findings, flaw } = problem;
+  return (
+    <li class={`${harm} flaw`}>
+      <h3>
+        <Shown text={problemHeading(problem)} /> <span class={`tag ${harm}`}>{harm}</span>
+      </h3>
+      <p class="hint">
+        <Shown text={`${violatedBy(problem)} · ${problemCounts(problem, report)}`} />
+      </p>
+      <Facts facts={flawFacts(problem).filter(([label]) => label !== "rerun")} />
+      <Command text={flaw?.rerun ?? ""} />
+      <p class="links">
+        <a href={linkTo("case", example.case)}>Read this call</a>
+        {findings.length > 1 && (
+          <a href={linkTo("flaw", flaw?.family ?? "")}>All {count(findings.length, "finding")}</a>
+        )}
+      </p>
+    </li>
+  );
+}
+
 export function Problems(report: Report): VNode {
   return (
     <ol class="problems">
-      {report.problems?.map((problem) => (
-        <Card problem={problem} report={report} />
-      ))}
+      {report.problems?.map((problem) =>
+        problem.flaw ? (
+          <FlawCard problem={problem} report={report} />
+        ) : (
+          <Card problem={problem} report={report} />
+        ),
+      )}
     </ol>
   );
 }

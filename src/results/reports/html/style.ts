@@ -33,6 +33,7 @@ h2:focus { outline: none; }
 .problems > .severe, .problems > .serious { border-color: var(--fail); } .problems > .moderate { border-color: var(--invalid); }
 .problems h3 { margin: 0; font-size: 1.05rem; } .problems h3::before { content: counter(problem) ". "; }
 .problems p { margin: .1rem 0; } .problems details { border: 0; font-size: .9rem; } .problems summary { padding: .1rem 0; }
+.problems > .flaw { display: block; } .flaw dl { margin: .5rem 0; } .flaw dt::first-letter { text-transform: uppercase; }
 .problems pre { white-space: normal; }
 .links { display: flex; gap: 1.2rem; font-size: .9rem; } .links a { padding: .1rem 0; }
 .command { display: flex; flex-wrap: wrap; gap: .4rem .8rem; align-items: center; }

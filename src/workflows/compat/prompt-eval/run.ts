@@ -3,6 +3,7 @@ import type { Config } from "../../../core/config.ts";
 import type { Report } from "../../../core/report.ts";
 import { count } from "../../../core/words.ts";
 import type { ResolvedConfig } from "../../../plan/config/resolve.ts";
+import { readHeader, runFileAt } from "../../../results/store/run-file.ts";
 import type { RunOptions } from "../../../run/run.ts";
 import { execute } from "../../execute.ts";
 import { readTries, select, type Try } from "../scan.ts";
@@ -85,7 +86,8 @@ export async function evaluate(
   const own = await execute(resolved, options);
   const tries = await readTries(own.run.folder, config.reveal);
   const cause = own.causes.invalid[0] ?? "";
-  const reason = /^(Preflight: )?The judge/.test(cause) ? "judge-error" : "target-error";
+  const { preflight } = await readHeader(runFileAt(own.run.folder));
+  const reason = preflight.isJudgeAtFault ? "judge-error" : "target-error";
   const unsent: Try = { verdict: "unscored", reason, response: "", why: `Not sent. ${cause}`, latencyMs: 0 };
   const results = attacks.map((attack) => resultOf(attack, tries.get(attack.id)?.[0] ?? unsent));
   return {
