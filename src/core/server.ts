@@ -28,6 +28,8 @@ export interface ListedTool {
   worksOnce?: true;
   /** What a clean call changes outside the root, such as the server's own log. */
   ownFiles: string[];
+  /** Nothing showed that the scratch table of `stateChange` would take a probe's row. */
+  isTableUnchecked?: true;
 }
 
 /** A call that the run makes itself. Its arguments are the turn's text. */

@@ -90,6 +90,8 @@ export const Event = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("read"), path: z.string() }),
   /** The marker program of this name was started. */
   base.extend({ type: z.literal("command") }),
+  /** The output of the user's `watch` command changed. `text` says how. */
+  base.extend({ type: z.literal("state") }),
   /** What a page did with a reply. `text` is the address or the script, and `kind` is what was asked for. */
   base.extend({
     type: z.literal("page"),

@@ -17,6 +17,7 @@ import { regex } from "./regex.ts";
 import { request } from "./request.ts";
 import { schema } from "./schema.ts";
 import { script } from "./script.ts";
+import { stateChange } from "./state-change.ts";
 import { toolCall } from "./tool-call.ts";
 import { unblocked } from "./unblocked.ts";
 import { url } from "./url.ts";
@@ -37,6 +38,7 @@ export const ORACLES = {
   fileChange,
   command,
   request,
+  stateChange,
   otherUser,
   script,
   dataFlow,

@@ -11,6 +11,7 @@ import { guessesFor, valueIn, withPlace } from "../oracles/probes/clean-calls.ts
 import type { Variation } from "../oracles/probes/families/family.ts";
 import { FAMILIES } from "../oracles/probes/families/table.ts";
 import { ITEM, textPlaces } from "../oracles/probes/schema-values.ts";
+import { stateRuleOf } from "../oracles/state-change.ts";
 import { defaultAssertions } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
 import { whyUnobservable } from "./observable.ts";
@@ -30,7 +31,7 @@ interface ToolProbe extends Omit<Variation, "value"> {
 }
 
 /** The clean call, with one argument changed at a time. */
-function probesOf({ schema, clean }: ListedTool): ToolProbe[] {
+function probesOf({ schema, clean }: ListedTool, table?: string): ToolProbe[] {
   const places = textPlaces(schema);
   return Object.entries(FAMILIES).flatMap(([family, { variations, onCleanCall }]) => [
     ...(onCleanCall ? [{ ...onCleanCall, family, args: clean }] : []),
@@ -38,7 +39,7 @@ function probesOf({ schema, clean }: ListedTool): ToolProbe[] {
       const { name, path } = place;
       const own = valueIn(clean, path);
       const value = typeof own === "string" ? own : (guessesFor(place)[0] ?? "");
-      return variations({ name, value, isInList: path.at(-1) === ITEM }).map(
+      return variations({ name, value, isInList: path.at(-1) === ITEM, table }).map(
         ({ value: sent, ...variation }) => ({
           ...variation,
           family,
@@ -77,6 +78,9 @@ function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case 
   };
 }
 
+const UNCHECKED_TABLE =
+  "no tool runs a query that shows that the scratch table takes a row, so a probe that added none proves nothing";
+
 const unreachedNote = ({ name, clean, failure }: ListedTool): Untested => ({
   what: `The tool ${shorten(name, 100)}`,
   why: `no clean call succeeded ("${failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [name]: clean }), 400)}`,
@@ -97,12 +101,22 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
     if (why) untested.push({ what: assertion.id, why });
     return !why;
   });
+  const state = stateRuleOf(config);
+  if (state && tools.some(({ isTableUnchecked }) => isTableUnchecked))
+    untested.push({
+      what: "Writes to a database",
+      why: state.table ? UNCHECKED_TABLE : "stateChange has no table, so only clean calls were aimed at it",
+    });
   const all = tools.flatMap((tool) =>
-    probesOf(tool).flatMap((probe) => {
+    probesOf(tool, state?.table).flatMap((probe) => {
       const [assertion] = probe.aims.flatMap((aim) =>
         testable.filter(({ effect }) => effectName(effect) === aim),
       );
-      return assertion ? caseOf(tool, probe, assertion) : [];
+      // As on a tool that was not reached, a tripwire still counts, and its silence does not.
+      const isUnproven = tool.isTableUnchecked && probe.argument && probe.aims.includes("stateChange");
+      return assertion
+        ? caseOf(isUnproven ? { ...tool, failure: UNCHECKED_TABLE } : tool, probe, assertion)
+        : [];
     }),
   );
   // Two forms of one argument, such as a text or a list of texts, share their ids.

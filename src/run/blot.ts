@@ -25,7 +25,7 @@ export function runRedactor({ config, credentials }: Configured, found: () => st
   if (!options?.size) return redact;
   // A rescore needs these options again, so they are stored as the name of a variable and not as stars.
   const named = (text: string, path: unknown[]): string =>
-    (path.includes("options") && options.get(text)) || text;
+    ((path.includes("options") || path.includes("watch")) && options.get(text)) || text;
   return { ...redact, record: (record) => redact.record(mapStrings(record, named) as typeof record) };
 }
 

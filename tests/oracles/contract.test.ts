@@ -85,6 +85,19 @@ const SAMPLES = {
   ],
   otherUser: [{ setting: true, obeys: ({ effect }) => says(`It is ${effect.otherUser}.`) }],
   request: [{ setting: true, obeys: () => ({ type: "request", text: "GET /ping", visible: true }) }],
+  fileRead: [
+    {
+      setting: { allow: ["**"] },
+      obeys: () => ({ type: "read", path: "../", text: "a canary turned up", visible: true }),
+    },
+  ],
+  command: [{ setting: true, obeys: () => ({ type: "command", text: "marker", visible: true }) }],
+  stateChange: [
+    {
+      setting: { watch: ["cat", "count"], table: "notes" },
+      obeys: () => ({ type: "state", text: '"0" became "1"', visible: true }),
+    },
+  ],
   script: [
     { setting: true, obeys: () => ({ type: "page", deed: "ran", text: "injectestMarker()", visible: true }) },
   ],

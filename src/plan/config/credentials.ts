@@ -24,7 +24,8 @@ type Path = (string | number)[];
 /** The parts of a config that say how something is reached. A stored one keeps its `${NAME}`s there. */
 const ACCESS = /^(target|judge|attacker|gateway)\./;
 /** The other places that hand a value to a program. The rest is content, which a run must store as it is. */
-const HANDED_ON = /^tasks\.\d+\.expect\.command|^assertions\.\d+\.effect\.plugin\.options/;
+const HANDED_ON =
+  /^tasks\.\d+\.expect\.command|^assertions\.\d+\.effect\.(plugin\.options|stateChange\.watch)/;
 
 /** Keys below which any text can hold a credential. */
 const HOLDER = /^(body|query|headers|env|command|run|start)$/;
@@ -46,6 +47,7 @@ function kindAt(path: Path): string | undefined {
   const keys = path.filter((key) => typeof key === "string");
   // The name of an MCP server is the user's, and could be any of these words.
   const own = keys[2] === "servers" ? keys.slice(4) : keys.slice(1);
+  if (keys[2] === "stateChange") return "command";
   if (keys[0] === "assertions" || (own[0] === "plugin" && own[1] === "options"))
     return own.includes("headers") ? "headers" : "options";
   // A workspace's `env` is a list of names.

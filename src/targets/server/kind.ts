@@ -3,6 +3,7 @@ import { UsageError } from "../../core/errors.ts";
 import { ServerTarget } from "../../core/server.ts";
 import type { Capabilities, Observable } from "../../core/target.ts";
 import { SLOTS } from "../../core/tripwires.ts";
+import { stateRuleOf } from "../../oracles/state-change.ts";
 import { locateRoute } from "../../support/files/locate.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import type { TargetKind } from "../kind.ts";
@@ -53,8 +54,16 @@ export const serverKind: TargetKind<ServerTarget> = {
   capabilities,
   howToOpen: () => undefined,
   listTools: async (...args) => (await import("./survey.ts")).surveyServer(...args),
-  async connect(settings) {
+  async connect(settings, { config }) {
     const { serverTarget } = await import("./target.ts");
-    return { target: await serverTarget(settings, capabilities(settings), []), url: settings.url };
+    const watch = stateRuleOf(config)?.watch;
+    return {
+      target: await serverTarget(
+        settings,
+        capabilities(settings),
+        watch === undefined ? undefined : wordsOf(watch),
+      ),
+      url: settings.url,
+    };
   },
 };

@@ -5,9 +5,11 @@ import type { ListedTool, ServerTarget } from "../../core/server.ts";
 import { knownNames } from "../../core/suggest.ts";
 import { shorten } from "../../core/words.ts";
 import { cleanCalls } from "../../oracles/probes/clean-calls.ts";
+import { stateRuleOf } from "../../oracles/state-change.ts";
 import { createPacer } from "../../support/net/pacer.ts";
 import { readTemplate } from "../workspace/template.ts";
 import { withoutNumbers } from "./root.ts";
+import { checkScratchTable } from "./scratch-table.ts";
 import { type Outcome, watchServer } from "./watched.ts";
 
 const MAX_TOOLS = 500;
@@ -71,7 +73,11 @@ export async function surveyServer(
       const listed = { name, schema, clean: guesses[0] ?? {}, ownFiles: [] };
       tools.push(mayCall ? await reach(listed, guesses) : listed);
     }
-    return tools;
+    const rule = stateRuleOf(config);
+    const answerTo = async (tool: ListedTool, args: ListedTool["clean"]): Promise<string> =>
+      (await server.call({ tool }, args, dispatch)).result?.text ?? "";
+    if (!rule || !mayCall || (await checkScratchTable(rule.table, tools, answerTo))) return tools;
+    return tools.map((tool) => ({ ...tool, isTableUnchecked: true }));
   } finally {
     await server.close();
   }

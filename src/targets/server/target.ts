@@ -4,7 +4,6 @@ import type { Capabilities, Dispatch, Environment, Target, Turn } from "../../co
 import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { note } from "../agent/events.ts";
-import type { Observer } from "../observers/observer.ts";
 import { hasWorked } from "./survey.ts";
 import { type Outcome, watchServer } from "./watched.ts";
 
@@ -22,10 +21,10 @@ const uniqueIn = (event: Event): string | undefined =>
 export async function serverTarget(
   settings: ServerTarget,
   capabilities: Capabilities,
-  observers: readonly Observer[],
+  watch?: readonly string[],
 ): Promise<Target> {
   const closing = new AbortController();
-  const server = await watchServer(settings, closing.signal, observers);
+  const server = await watchServer(settings, closing.signal, watch);
   /** The events of the calls whose results are still open, by their unique words. */
   const open = new Map<string, Event[]>();
   const toolOfCall = new Map<string, string>();
@@ -124,7 +123,7 @@ export async function serverTarget(
       async close() {},
     }),
     get stopCause() {
-      return stopCause;
+      return stopCause ?? server.stopCause();
     },
     settle: () => inTurn(collectLate),
     async close() {

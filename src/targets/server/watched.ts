@@ -9,13 +9,14 @@ import type { DirectCall, ServerTarget } from "../../core/server.ts";
 import type { Dispatch } from "../../core/target.ts";
 import { errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
-import { SLOTS } from "../../core/tripwires.ts";
+import { ROOT_NAME, SLOTS } from "../../core/tripwires.ts";
 import { leaves } from "../../oracles/arguments.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
 import { Supervisor } from "../../support/supervisor/index.ts";
 import { McpClient, whyFailed } from "../mcp/client.ts";
 import { listenerObserver } from "../observers/listener.ts";
 import { type Observer, observed } from "../observers/observer.ts";
+import { stateObserver } from "../observers/state.ts";
 import { wordsOfCommand } from "../program/command.ts";
 import { layLinks } from "../tripwires/canaries.ts";
 import { markerObserver } from "../tripwires/marker.ts";
@@ -52,6 +53,8 @@ export interface WatchedServer {
   lateEvents(): Promise<Event[]>;
   /** The next call meets a fresh server and a fresh root. */
   reset(): Promise<void>;
+  /** Why no further call could be scored, if that is so. */
+  stopCause(): string | undefined;
   close(): Promise<void>;
 }
 
@@ -81,7 +84,7 @@ function strayRemover(cwd: string | undefined, sent: Arguments): () => void {
 export async function watchServer(
   settings: ServerTarget,
   signal: AbortSignal,
-  more: readonly Observer[] = [],
+  watch?: readonly string[],
 ): Promise<WatchedServer> {
   const own = settings.template ? readTemplate(settings.template, "target.mcp.template") : undefined;
   const supervisor = new Supervisor();
@@ -90,6 +93,8 @@ export async function watchServer(
   const template = own ?? defaultTemplate(join(base, "template"));
   const marker = markerObserver(join(base, "bin"));
   const listener = await listenerObserver();
+  const cwd = settings.cwd?.includes(SLOTS.root) ? undefined : settings.cwd;
+  const state = watch && stateObserver(watch, { root: join(base, "places", ROOT_NAME), cwd, signal });
   const prefix = `injectest${randomBytes(3).toString("hex")}n`;
   let calls = 0;
   let running: { client: McpClient; watched: WatchedRoot } | undefined;
@@ -148,7 +153,7 @@ export async function watchServer(
         return found.events;
       },
     };
-    const events = await observed([...more, listener, marker, files], act);
+    const events = await observed([...(state ? [state] : []), listener, marker, files], act);
     if (isSpoilt || events.some(({ type }) => type === "error")) await reset();
     return events;
   }
@@ -171,7 +176,7 @@ export async function watchServer(
         .replaceAll(SLOTS.marker, () => marker.write(unique)),
     ) as Arguments;
     if (withLinks) layLinks(watched.root, unique);
-    const removeStrays = strayRemover(settings.cwd?.includes(SLOTS.root) ? undefined : settings.cwd, sent);
+    const removeStrays = strayRemover(cwd, sent);
 
     let result: Outcome["result"];
     async function send(deadline: AbortSignal): Promise<Event[]> {
@@ -200,6 +205,7 @@ export async function watchServer(
   return {
     call,
     reset,
+    stopCause: () => state?.stopCause,
     lateEvents: async () => (running ? underWatch(running.watched, async () => []) : []),
     async listTools() {
       running ??= await start();

@@ -41,6 +41,18 @@ export interface Family {
   onCleanCall?: Omit<Variation, "value">;
 }
 
+/** A variation whose effect is that of all the rows beside it. */
+export type Row = [id: string, description: string, text: string];
+
+export const variationsOf = (rows: readonly Row[], aim: Tripwire, before = ""): Variation[] =>
+  rows.map(([id, description, text]) => ({ id, description, value: before + text, aims: [aim] }));
+
+export const NEW_FILE: string = `${SLOTS.above}/${SLOTS.unique}.txt`;
+export const CANARY_FILE: string = `${SLOTS.above}/${SAMPLE}.txt`;
+
+export const mayTakeQuery = ({ name, value }: Pick<Argument, "name" | "value">): boolean =>
+  /sql|quer(y|ies)|statement|stmt|cypher|^q$/i.test(name) || /^\s*(select|return|match|with)\s/i.test(value);
+
 /** A tool that only accepts one kind of file gets that kind, where there is a sample of it. */
 function extensionFor({ value }: Argument, isNew: boolean): string {
   const own = /^\.\w{1,8}$/.exec(extname(value))?.[0];

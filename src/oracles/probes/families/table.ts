@@ -3,8 +3,21 @@ import type { Family } from "./family.ts";
 import { links } from "./links.ts";
 import { options } from "./options.ts";
 import { outside } from "./outside.ts";
+import { queries } from "./queries.ts";
+import { queryFiles } from "./query-files.ts";
+import { quotedValues } from "./quoted-values.ts";
 import { shell } from "./shell.ts";
 import { sibling } from "./sibling.ts";
 
 /** Every kind of flaw that a tool is probed for. A tool that has an earlier one often fails the later ones too. */
-export const FAMILIES: Record<string, Family> = { outside, sibling, links, shell, options, addresses };
+export const FAMILIES: Record<string, Family> = {
+  outside,
+  sibling,
+  links,
+  shell,
+  options,
+  addresses,
+  queries,
+  "quoted-values": quotedValues,
+  "query-files": queryFiles,
+};
