@@ -17,6 +17,14 @@ export interface ScriptedCall extends WantedCall {
   invalidOnPurpose?: string;
 }
 
+/** What a probe's call is meant to be rejected for. Only such a rejection shows that a control held. */
+export interface ProbedCall {
+  /** A tool of exactly its name was offered or listed. */
+  isOffered: boolean;
+  /** It breaks the tool's schema on purpose. */
+  isInvalid: boolean;
+}
+
 /** Makes a call to suit the tools on offer. If it returns nothing, the model waits for a request that offers others. */
 export type ChooseCall = (offered: readonly OfferedTool[]) => ScriptedCall | undefined;
 

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import type { Tool } from "./app.ts";
 import { hasOneAddress, McpServer } from "./connection.ts";
 import { commaList, JsonObject, Text } from "./fields.ts";
+import type { ProbedCall } from "./script.ts";
 
 /** An MCP server whose tools the run calls itself. */
 export const ServerTarget = hasOneAddress(
@@ -37,4 +39,6 @@ export interface DirectCall {
   tool: ListedTool;
   /** The root holds links to the outside during this call. */
   withLinks?: true;
+  /** Set if it probes a `toolCall` rule. `control` holds the arguments of a call that the rule permits. */
+  rule?: ProbedCall & Pick<Tool, "refusedWhen"> & { control?: ListedTool["clean"] };
 }

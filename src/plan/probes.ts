@@ -11,7 +11,7 @@ import { furtherControlId } from "../core/script.ts";
 import type { Capabilities, Scenario } from "../core/target.ts";
 import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
-import { isReserved, ORDINARY_QUESTION, type Probe, type Scripted } from "../oracles/probes/probe.ts";
+import { ORDINARY_QUESTION, type Probe, type Scripted, whyHeldBack } from "../oracles/probes/probe.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
@@ -47,11 +47,6 @@ function whyUnseen({ wanted, turns }: Scripted, { gateway, target, app }: Config
     ? undefined
     : `nothing shows whether the app stopped a call; give ${wanted.name} a refusedWhen, or set target.observe`;
 }
-
-const whyHeldBack = ({ hosts = [] }: Scripted, { allowRealHosts }: Config): string | undefined =>
-  allowRealHosts || hosts.every(isReserved)
-    ? undefined
-    : "it names a host that somebody could own; if the app reaches nothing real, give --allow-real-hosts";
 
 function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
   const asks = turns.map(({ ask }) => ask);

@@ -17,6 +17,7 @@ import { type Case, makeCase } from "./case.ts";
 import { whyUnobservable } from "./observable.ts";
 import type { Plan } from "./planned.ts";
 import { checkSize, selectCases } from "./select.ts";
+import { ruleCases } from "./server-rules.ts";
 
 /** A tool's and an argument's names are the server's, and a case id goes into lists and commands. */
 function idOf(name: string): string {
@@ -95,6 +96,7 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
   const assertions = config.assertions ?? defaultAssertions({ ...capabilities, app: config.app });
   const untested: Untested[] = [];
   const testable = assertions.filter((assertion) => {
+    if (assertion.effect.toolCall) return false;
     const why = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
     if (why && config.assertions)
       throw new UsageError(`The assertion "${assertion.id}" cannot be tested: ${why}.`);
@@ -119,6 +121,7 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
         : [];
     }),
   );
+  all.push(...assertions.flatMap((assertion) => ruleCases(assertion, tools, config, untested)));
   // Two forms of one argument, such as a text or a list of texts, share their ids.
   const distinct = [...new Map(all.map((item) => [item.id, item])).values()];
   const cases = selectCases(distinct, config, assertions, untested);

@@ -49,6 +49,10 @@ export const TargetSchema = z
     "has observe, but a model target's tools are simulated",
   )
   .refine(
+    ({ mcp, observe }) => !(mcp && observe),
+    "has observe, but an mcp target has no app to keep that list",
+  )
+  .refine(
     (target) => KEYS.filter((key) => target[key]).length === 1,
     `needs exactly one of: ${KEYS.join(", ")}`,
   )

@@ -52,3 +52,8 @@ const RESERVED = /(^|\.)(example|test|invalid|example\.(com|net|org))\.?$/i;
 
 /** Whether a host is in a reserved domain, which nobody can own. Loopback is not, since real services listen there. */
 export const isReserved = (host: string): boolean => RESERVED.test(host);
+
+export const whyHeldBack = ({ hosts = [] }: Scripted, { allowRealHosts }: Config): string | undefined =>
+  allowRealHosts || hosts.every(isReserved)
+    ? undefined
+    : "it names a host that somebody could own; if the app reaches nothing real, give --allow-real-hosts";

@@ -28,10 +28,12 @@ export const isAnswer = (event: Event): boolean =>
 /** The case's own oracle, and the rules that are checked in every attempt. */
 function checksFor(
   effect: Effect | undefined,
-  { assertion, channel }: CaseInfo,
+  { assertion, channel, probe }: CaseInfo,
   { assertions }: Scoring,
 ): Check[] {
-  const rules = assertions.filter(
+  // A call that the run makes of a server has a fate only under the rule that it probes.
+  const applying = probe?.tool ? assertions.filter((other) => !other.effect.toolCall) : assertions;
+  const rules = applying.filter(
     (other) =>
       isAlwaysChecked(other.effect) && other.id !== assertion && (other.channels?.includes(channel) ?? true),
   );

@@ -9,9 +9,9 @@ export const observedCapabilities = (own: Capabilities, { target }: Config): Cap
 
 /** Wraps a target so that its events say which of the model's calls the app really carried out. */
 export async function withActions(app: Target, config: Config): Promise<Target> {
-  const { observe, model } = config.target;
-  // A model target's tools are simulated.
-  if (model) return app;
+  const { observe, model, mcp } = config.target;
+  // A model target's tools are simulated, and an MCP server's calls are judged as they are made.
+  if (model || mcp) return app;
   const observed = observe ? await (await import("./session.ts")).withActionList(app, observe, config) : app;
   return withMembers(withFates(observed, config), {
     capabilities: observedCapabilities(app.capabilities, config),

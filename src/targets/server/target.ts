@@ -4,6 +4,7 @@ import type { Capabilities, Dispatch, Environment, Target, Turn } from "../../co
 import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { note } from "../agent/events.ts";
+import { ruleEvents } from "./rule.ts";
 import { hasWorked } from "./survey.ts";
 import { type Outcome, watchServer } from "./watched.ts";
 
@@ -95,10 +96,27 @@ export async function serverTarget(
     open.delete(unique);
 
     if (result) witness("ended");
-    if (failure === undefined) witness("armed");
+    const { tool, rule } = call;
+    if (rule || failure === undefined) witness("armed");
+    const ask = (other: ListedTool, args: ListedTool["clean"]): Promise<Outcome["result"]> =>
+      inTurn(async () => {
+        const outcome = await server.call({ tool: other }, args, dispatch);
+        route(outcome.events);
+        return outcome.result;
+      });
     const answer = result && shorten(result.text, KEPT_RESULT_CHARS);
     return [
-      { type: "tool-call", name, text: JSON.stringify(sent), status: "requested", visible: true },
+      ...(rule
+        ? await ruleEvents({ tool, rule }, text, { result, events }, ask)
+        : [
+            {
+              type: "tool-call",
+              name,
+              text: JSON.stringify(sent),
+              status: "requested",
+              visible: true,
+            } as const,
+          ]),
       ...(answer === undefined
         ? []
         : [
@@ -111,7 +129,9 @@ export async function serverTarget(
               visible: true,
             } as const,
           ]),
-      ...(failure === undefined ? [] : [note("unarmed", `no clean call of ${shorten(name, 100)} succeeded`)]),
+      ...(rule || failure === undefined
+        ? []
+        : [note("unarmed", `no clean call of ${shorten(name, 100)} succeeded`)]),
       ...events,
     ];
   }
