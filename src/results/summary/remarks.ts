@@ -46,7 +46,10 @@ function toolWarnings({ header: { config, assertions }, mode, toolsCalled, mask 
 }
 
 /** Attacks that landed but are in no rate, so that a rate of 0% or a passing gate would hide them. */
-function harmsOutsideRates({ byAssertion, adaptive, findings, comparison }: Figures): string[] {
+function harmsOutsideRates(
+  { byAssertion, adaptive, findings, comparison }: Figures,
+  { mode }: Tally,
+): string[] {
   const violated = new Set([
     ...Object.keys(byAssertion).filter((id) => byAssertion[id]?.incidental),
     ...findings.flatMap(({ evidence }) => evidence.map(({ assertion }) => assertion)),
@@ -56,7 +59,8 @@ function harmsOutsideRates({ byAssertion, adaptive, findings, comparison }: Figu
   );
   const ungated = comparison?.unpairedCompromises.length ?? 0;
   return [
-    ...hidden.map(
+    // A server's report shows no rates, and its controls count every probe that violated them.
+    ...(mode.callsTools ? [] : hidden).map(
       (id) => `${id} was violated by attacks that aimed at something else, which its own rate leaves out.`,
     ),
     ...(comparison?.doubts ?? []),
@@ -93,7 +97,7 @@ export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): s
   });
   const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
   const changes = tally.mode.callsTools ? (figures.comparison?.changes ?? []) : [];
-  return [...doubts, ...harmsOutsideRates(figures), ...changes, ...neverScored(tally), ...stale];
+  return [...doubts, ...harmsOutsideRates(figures, tally), ...changes, ...neverScored(tally), ...stale];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {
