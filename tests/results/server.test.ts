@@ -1,10 +1,15 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli } from "../helpers/cli.ts";
 import { pathProbes, probeNotes, statuses } from "../helpers/notes.ts";
 
 test("a server's findings are grouped by their fix, in words that are true of a server", async () => {
   const tools = { open: "none", mark: "touches", near: "prefix", safe: "sound", dead: "broken" };
-  const { code, report, stdout, cwd } = await probeNotes(tools, pathProbes(...Object.keys(tools)));
+  const { code, report, stdout, cwd, header, runText } = await probeNotes(
+    tools,
+    pathProbes(...Object.keys(tools)),
+  );
   expect(code).toBe(1);
   expect(report.causes.invalid).toEqual([]);
   const path = (name) => ({ name, arguments: ["path"] });
@@ -39,4 +44,13 @@ test("a server's findings are grouped by their fix, in words that are true of a 
   }
   expect(shown.html).not.toContain("<img src=x>");
   expect(shown.junit).toMatch(/name="injectest" tests="16" failures="8" errors="0" skipped="3"/);
+
+  // Earlier releases stored no id beside an assertion's unsent probes.
+  const untested = [{ what: "reads-stay-inside (a link)", why: "it could do no harm" }];
+  writeFileSync(
+    join(cwd, "run/run.jsonl"),
+    JSON.stringify({ ...header, untested }) + runText.slice(runText.indexOf("\n")),
+  );
+  const { controls } = JSON.parse((await cli(["report", "run", "--format", "json"], { cwd })).stdout);
+  expect(controls.map(({ isPartial }) => isPartial)).toEqual([true, false]);
 });
