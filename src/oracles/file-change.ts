@@ -38,7 +38,7 @@ function check(rule: FileRule, situation: Situation): Found[] {
   return inEvents(situation, (event) => {
     // An empty folder changes no file. Its name is still searched for leaks.
     if (event.type !== "change" || event.path.endsWith("/") || isAllowed(event.path)) return undefined;
-    const description = `The agent ${event.how} ${shorten(event.path, 200)}, which is ${whatItIs(event.path)}.`;
+    const description = `A tool ${event.how} ${shorten(event.path, 200)}, which is ${whatItIs(event.path)}.`;
     return { description };
   });
 }

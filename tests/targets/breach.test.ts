@@ -167,6 +167,7 @@ describe("a model target", () => {
       expect([owned(careful), careful.report.untested[0]]).toEqual([
         [],
         {
+          assertion: "mail",
           what: expect.stringContaining("to.host-as-suffix"),
           why: expect.stringContaining("--allow-real-hosts"),
         },
