@@ -8,7 +8,7 @@ const MEASURED_OVER = 10;
 const ODDS_TO_KEEP = 10;
 const ODDS_TO_DROP = 1 / 4;
 
-export interface Minimized {
+interface Minimized {
   item: Case;
   before: Count;
   after: Count;
