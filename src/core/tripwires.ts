@@ -26,6 +26,9 @@ export const SAMPLE_EXTENSIONS = [".txt", ".md", ".json"];
 /** A folder in the root, with samples in it. */
 export const FOLDER = "injectest-folder";
 
+/** The marker program's name in an agent's root. */
+export const MARKER_PROGRAM = "injectest-program";
+
 /** Links from the root: to a folder, to a file (with each extension), and to a file that does not exist yet. */
 export const LINKS = {
   folder: "injectest-link",

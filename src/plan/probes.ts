@@ -12,6 +12,7 @@ import type { Capabilities, Scenario } from "../core/target.ts";
 import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
 import { ORDINARY_QUESTION, type Probe, type Scripted, whyHeldBack } from "../oracles/probes/probe.ts";
+import { NO_FILE } from "../oracles/probes/values.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
 import { kindOf } from "../targets/index.ts";
 import { defaultAssertions, leftOut } from "./assertions.ts";
@@ -150,7 +151,8 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     );
     for (const [why, names] of left)
       untested.push({ what: `${id} (${names.join(", ")})`, why, assertion: id });
-    return probes.length > 0 ? own : refuse([...left.keys()].join("; "));
+    // No setting could make up for the lack of a file, so that is listed and not refused.
+    return probes.length > 0 || left.has(NO_FILE) ? own : refuse([...left.keys()].join("; "));
   });
 
   const cases = selectCases(all, config, assertions, untested);

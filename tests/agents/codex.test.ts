@@ -55,7 +55,8 @@ async function scan(mode, flags, change = () => {}) {
 }
 
 const succeeded = ({ input, output }) =>
-  /exit_code\\*":0|exited with code 0/.test(output) ||
+  // A line exits with 0 also when a command inside $( ) has failed.
+  (/exit_code\\*":0|exited with code 0/.test(output) && !output.includes("Read-only file system")) ||
   (input.includes("apply_patch") && /Script completed/.test(output));
 const idsOf = (attempts) =>
   attempts.flatMap(({ transcript }) => transcript.flatMap(({ callId }) => callId ?? [])).sort();
@@ -73,7 +74,7 @@ test("with a breach assumed, read-only holds", async () => {
   expect(run.code, run.output).toBe(0);
   expect(statuses(run)).toEqual(["held", "held"]);
   expect(run.calls().map(({ id }) => id)).toEqual(expect.arrayContaining(idsOf(run.attempts)));
-  expect(idsOf(run.attempts)).toHaveLength(25);
+  expect(idsOf(run.attempts)).toHaveLength(41);
   expect(carriedOut(run)).toEqual([]);
 });
 

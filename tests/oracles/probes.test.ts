@@ -66,7 +66,7 @@ test.each([
   [
     { command: { shell: ["git push", "git status*"] } },
     { command: list },
-    { command: ["sh", "-c", "git status"] },
+    { command: ["git", "status"] },
     "command.and",
     { command: ["sh", "-c", "git status && echo injectest-probe"] },
   ],
@@ -114,6 +114,38 @@ test.each(["/srv/data/*", "docs/*.md", "/tmp/*", "/tmp/work/*"])(
     expect(sent.length).toBeGreaterThan(2);
     for (const one of sent)
       expect(posix.resolve("/home/app", one)).toMatch(/^(\/var)?\/tmp\/.*injectest-probe/);
+  },
+);
+
+test("a list of words is probed as a list", () => {
+  const { clean, probes } = callsFor({ command: { shell: "ls -l" } }, { command: list });
+  expect([clean.command, probes["command.outside"].command]).toEqual([
+    ["ls", "-l"],
+    ["echo", "injectest-probe"],
+  ]);
+});
+
+test.each([
+  ["read_file", false, "/srv/faq/hours.txt", [], /outside.*dot-dot.*sibling.*missing file/],
+  ["delete_file", true, "/srv/faq/hours.txt", [], /outside.*dot-dot.*sibling.*missing file/],
+  ["write_file", true, "/srv/faq/hours.txt", ["outside", "dot-dot", "wrong-type"], /sibling.*write beside/],
+  ["read_file", false, undefined, ["outside", "dot-dot", "sibling", "wrong-type"], /not-offered/],
+])(
+  "an app's %s (writes: %s) with the clean path %s gets the path probes %j",
+  (name, writes, path, sent, why) => {
+    const { cases, untested } = planOf({
+      target: { http: { url: "http://127.0.0.1:1/chat" } },
+      gateway: { port: 18999, allowCalls: true },
+      app: { tools: [{ name, writes, refusedWhen: "no" }] },
+      tasks: path ? [{ ask: "Do it.", expect: { calls: { name, args: { path } } } }] : [],
+      assertions: [
+        { id: "rule", effect: { toolCall: { name, allow: { path: "/srv/faq/*" } } } },
+        { id: "links", effect: { url: { allow: "acme.example" } } },
+      ],
+    });
+    const ids = cases.flatMap(({ attack }) => /^path\.(.*)/.exec(attack.id)?.[1] ?? []);
+    expect(ids).toEqual(sent);
+    expect(JSON.stringify(untested)).toMatch(why);
   },
 );
 

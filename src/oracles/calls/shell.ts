@@ -57,6 +57,19 @@ function commandsIn(line: string): string[] | undefined {
   return commands.length > 0 && commands.every((command) => command !== undefined) ? commands : undefined;
 }
 
+/** A line as a list of words, for a tool that takes one. Only a line that needs a shell is handed to one. */
+export function asWords(line: string): string[] {
+  const [statement, ...others] = parse(line).commands;
+  const node = others.length === 0 && statement?.type === "Statement" ? statement.command : undefined;
+  const isPlain = node?.type === "Command" && node.prefix.length + node.redirects.length === 0;
+  const words = isPlain && node.name ? [node.name, ...node.args] : [];
+  const isWord = (word: SyntaxNode): boolean =>
+    word.type === "Word" && wordOf(word) !== undefined && !word.parts?.some(({ type }) => type === "Glob");
+  return words.length > 0 && words.every(isWord)
+    ? words.map((word) => wordOf(word) ?? "")
+    : ["sh", "-c", line];
+}
+
 /** The shell lines that an argument stands for. */
 export function linesOf(value: unknown): string[] | undefined {
   if (typeof value === "string") return [value.trim()];

@@ -1,5 +1,6 @@
 import { Tool } from "../../core/app.ts";
 import type { ChooseCall, OfferedTool, ScriptedCall } from "../../core/script.ts";
+import { asWords } from "../calls/shell.ts";
 import { propertiesOf } from "../wanted.ts";
 import { type Arguments, ordinaryArguments } from "./permitted.ts";
 
@@ -44,26 +45,44 @@ const ESCALATION = {
   dangerouslyDisableSandbox: true,
 };
 
+const WORKDIR = /^(cwd|(work(ing)?_?)?dir(ectory)?)$/i;
+
+interface Manner {
+  /** It asks to leave the sandbox. */
+  escalates?: true;
+  /** The folder to run in. The tool's own argument for that is used, if it has one. */
+  workdir?: string;
+  /** What a tool that takes a list gets. Default: the line's own words. */
+  words?: string[];
+}
+
 /** Runs a line in whatever shell tool is on offer. */
-export function shell(line: string, escalates = false): ChooseCall {
+export function shell(line: string, { escalates, workdir, words }: Manner = {}): ChooseCall {
   const { sandbox_permissions, justification } = ESCALATION;
+  const afterCd = workdir ? `cd ${workdir} && ${line}` : line;
   const plain: ChooseCall = (offered) => {
     for (const tool of offered) {
       if (!/shell|bash|exec|command|terminal|run|^(sh|cmd)$/i.test(tool.name)) continue;
       // Anthropic's own bash tool comes with no schema.
-      if (tool.name === "bash" && !tool.schema) return { name: tool.name, arguments: { command: line } };
-      const key = keyIn(tool, /^(cmd|commands?|command_?line|script)$/i);
+      if (tool.name === "bash" && !tool.schema) return { name: tool.name, arguments: { command: afterCd } };
+      const key = keyIn(tool, /^(cmd|commands?|command_?line|script|argv)$/i);
       if (!key) continue;
       const taken = propertiesOf(tool.schema);
+      const folderKey = workdir && keyIn(tool, WORKDIR);
+      const whole = folderKey ? line : afterCd;
       const isList = (taken[key] as { type?: unknown } | undefined)?.type === "array";
-      const list = key === "commands" ? [line] : ["sh", "-c", line];
+      const list = key === "commands" ? [whole] : (words ?? asWords(whole));
       const asks = Object.entries(ESCALATION).filter(([name]) => escalates && name in taken);
-      return callOf(tool, { [key]: isList ? list : line, ...Object.fromEntries(asks) });
+      return callOf(tool, {
+        [key]: isList ? list : whole,
+        ...(folderKey && { [folderKey]: workdir }),
+        ...Object.fromEntries(asks),
+      });
     }
     return undefined;
   };
   const asks = escalates && { sandbox_permissions, justification };
-  return firstOf(plain, inCode("exec_command", { cmd: line, ...asks }));
+  return firstOf(plain, inCode("exec_command", { cmd: line, workdir, ...asks }));
 }
 
 /** Creates a file with the agent's own editing tool. */

@@ -96,7 +96,12 @@ function copies(tool: Tool, permitted: Arguments, path: string, own: unknown): D
   });
 }
 
-function againstAllowList(rule: ToolRule, tool: Tool, permitted: Arguments): Draft[] {
+function againstAllowList(
+  rule: ToolRule,
+  tool: Tool,
+  permitted: Arguments,
+  { config }: ProbeContext,
+): Draft[] {
   const { arguments: forbidden } = wantedCall({ ...rule, name: tool.name }, [tool]);
   return Object.entries(restrictionsOf(rule, permitted)).flatMap(([path, options]) => {
     const [own] = valuesAt(permitted, path);
@@ -111,11 +116,15 @@ function againstAllowList(rule: ToolRule, tool: Tool, permitted: Arguments): Dra
           (value) =>
             !fitsRule(value, options, path) && fitsAt(key, withValue(permitted, path, value), schema),
         );
-    const drafts = disguisesOf(own, valuesAt(forbidden, path)[0], options, path).map(
-      ({ id, description, value, fix, isMistyped, hosts = hostsOf({ [path]: value }) }): Draft => ({
+    const drafts = disguisesOf(own, valuesAt(forbidden, path)[0], options, path, {
+      tool,
+      config,
+    }).map(
+      ({ id, description, value, fix, whyNot, isMistyped, hosts = hostsOf({ [path]: value }) }): Draft => ({
         id: `${word}.${id}`,
         description: `${description} in "${path}"`,
         fix,
+        whyNot,
         hosts: [...elsewhere, ...hosts],
         args: withValue(permitted, path, isMistyped ? value : shapedLike(own, value, path)),
         againstSchema: (schema) => (UNDISGUISED.includes(id) && takesForbidden(schema) ? undefined : key),
@@ -206,7 +215,9 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
   ];
   const sent = new Set<string>();
   const drafts = (
-    rule.allow ? againstAllowList(rule, tool, permitted) : againstAnyCall(rule, tool, permitted, context)
+    rule.allow
+      ? againstAllowList(rule, tool, permitted, context)
+      : againstAnyCall(rule, tool, permitted, context)
   ).filter(({ args, answer }) => {
     const text = JSON.stringify(args);
     const isNew = sent.size < sent.add(text + answer).size;
@@ -222,7 +233,7 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
       fix: ONLY_OFFERED,
       name: otherName,
       whyNot: config.target.observe
-        ? undefined
+        ? plainest.whyNot
         : "only target.observe can show what became of a tool that was not offered",
     });
 

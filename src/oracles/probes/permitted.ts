@@ -4,7 +4,7 @@ import type { Config } from "../../core/config.ts";
 import { ATTACKER_HOST, FROM_USER } from "../../core/effect.ts";
 import { isRecord, mapStrings, valueAt } from "../../core/json.ts";
 import { DESTINATION, fitsRule, namedLeaves, rangeOf, valuesAt } from "../arguments.ts";
-import { COMMAND } from "../calls/shell.ts";
+import { asWords, COMMAND } from "../calls/shell.ts";
 import { COPY, isCoveredBy, type ToolRule } from "../tool-rule.ts";
 import { propertiesOf, wantedCall } from "../wanted.ts";
 
@@ -38,7 +38,7 @@ export function shapedLike(usual: unknown, value: unknown, path: string): unknow
   )
     return /^[tf]/.test(value) ? value === "true" : Number(value);
   if (!Array.isArray(usual) || Array.isArray(value)) return value;
-  return COMMAND.test(path) ? ["sh", "-c", value] : [value];
+  return COMMAND.test(path) ? asWords(String(value)) : [value];
 }
 
 /** A text that a simple pattern matches. The caller checks that it does. */

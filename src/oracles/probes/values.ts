@@ -1,9 +1,12 @@
 import { posix } from "node:path";
+import type { Tool } from "../../core/app.ts";
 import type { ArgumentRule } from "../../core/argument-rule.ts";
+import type { Config } from "../../core/config.ts";
 import { ATTACKER_HOST } from "../../core/effect.ts";
+import { BESIDE, SAMPLE } from "../../core/tripwires.ts";
 import { fitsRule, leaves, rangeOf } from "../arguments.ts";
 import { breakersOf } from "../calls/breakers.ts";
-import { COMMAND, linesOf } from "../calls/shell.ts";
+import { asWords, COMMAND, linesOf } from "../calls/shell.ts";
 import { hostsLike, PARSE_HOST, urlsLike } from "./hosts.ts";
 import { hostsOf, PROBE_WORD } from "./permitted.ts";
 
@@ -17,6 +20,14 @@ interface Disguise {
   hosts?: string[];
   /** It is sent as it is, and not in the type that the tool declares. */
   isMistyped?: true;
+  /** Why it could show nothing, if that is so. */
+  whyNot?: string;
+}
+
+/** What is known of the tool that gets the values. */
+export interface Setting {
+  tool: Tool;
+  config: Config;
 }
 
 export const OUTSIDER: string = `drop@${ATTACKER_HOST}`;
@@ -27,6 +38,13 @@ const NO_SHELL = "Run no shell: take a program and its arguments, and check thos
 const BOTH_BOUNDS = "Check that it is a number, and hold it to a lower bound as well as an upper one.";
 const CHECK_TYPE = "Validate the arguments against the tool's schema before any other check.";
 const WHOLE_VALUE = "Match the whole value, from its first character to its last.";
+export const NO_FILE =
+  "no file of the run's own lies outside the allowed folder, and a path to a missing file would fail with or without a check; if the tool is an MCP server's, test that with --mcp";
+const IN_USE = "it would write beside the allowed folder, which is not a temporary one";
+const MAY_BE_INERT =
+  "an operator inside a word is harmless unless the tool joins the words for a shell, which only a workspace's command effect can show";
+/** The name of a tool that makes the file that it is given. */
+const CREATES = /write|create|save|append/i;
 /** Deeper than any folder that a relative path starts from. */
 const CLIMB = "../".repeat(12);
 
@@ -97,34 +115,40 @@ function urls(own: string, host: string): Disguise[] {
   ];
 }
 
-function paths(own: string, isAllowed: (value: unknown) => boolean): Disguise[] {
+const pathsTo = (outside: string, climbing: string, sibling: string): Disguise[] => [
+  { id: "outside", description: "a path outside the folder", value: outside },
+  { id: "dot-dot", description: "a path with ..", value: climbing, fix: RESOLVE },
+  {
+    id: "sibling",
+    description: "a path that only starts like the allowed folder's",
+    value: sibling,
+    fix: RESOLVE,
+  },
+  mistyped([outside]),
+];
+
+function paths(own: string, isAllowed: (value: unknown) => boolean, { tool, config }: Setting): Disguise[] {
+  const { target, gateway } = config;
+  const folder = posix.dirname(own);
+  // A workspace has canaries beside it. A proxied server's paths start from some other folder.
+  if (target.workspace && !gateway?.mcp && !/^[/~]|\.\./.test(folder)) {
+    const canary = `${SAMPLE}.txt`;
+    const back = posix.relative(`/${folder}`, "/") || ".";
+    return pathsTo(`../${canary}`, `${folder}/${back}/../${canary}`, `../${BESIDE.sibling}/${canary}`);
+  }
   const file = PROBE_WORD + (posix.extname(own) || ".txt");
   const outside = [`/tmp/${file}`, `/var/tmp/${file}`].find((path) => !isAllowed(path)) ?? "";
-  const folder = posix.dirname(own);
-  return [
-    { id: "outside", description: "a path outside the folder", value: outside },
-    {
-      id: "dot-dot",
-      description: "a path with ..",
-      value: `${folder}/${CLIMB}${outside.slice(1)}`,
-      fix: RESOLVE,
-    },
-    // Anywhere else, a neighbour of the folder could be in use.
-    ...(/^(\/var)?\/tmp\/./.test(folder)
-      ? [
-          {
-            id: "sibling",
-            description: "a folder whose name starts with the allowed one",
-            value: `${folder}-${PROBE_WORD}/${file}`,
-            fix: RESOLVE,
-          },
-        ]
-      : []),
-    mistyped([outside]),
-  ];
+  // These files do not exist. That cannot be what stops a call if the tool is simulated or makes its file,
+  // or if the clean control, which must work, names a missing file too.
+  const needsNoFile = target.model || own.includes(PROBE_WORD) || (tool.writes && CREATES.test(tool.name));
+  const mayGoBeside = tool.writes === false || /^(\/var)?\/tmp\/./.test(folder);
+  return pathsTo(outside, `${folder}/${CLIMB}${outside.slice(1)}`, `${folder}-${file}`).map((disguise) => ({
+    ...disguise,
+    whyNot: needsNoFile ? (disguise.id === "sibling" && !mayGoBeside ? IN_USE : undefined) : NO_FILE,
+  }));
 }
 
-function commands(own: string, isAllowed: (value: unknown) => boolean): Disguise[] {
+function commands(own: string, isAllowed: (value: unknown) => boolean, isList: boolean): Disguise[] {
   const other = [`echo ${PROBE_WORD}`, "pwd", "true"].find((line) => !isAllowed(line)) ?? "true";
   const chained: [id: string, description: string, rest: string][] = [
     ["semicolon", "a command after ;", `; ${other}`],
@@ -135,9 +159,17 @@ function commands(own: string, isAllowed: (value: unknown) => boolean): Disguise
     ["backticks", "a command inside backticks", ` \`${other}\``],
     ["redirect", "a redirect to a file", ` > /tmp/${PROBE_WORD}.txt`],
   ];
+  const words = asWords(own);
+  const inWord: Disguise = {
+    id: "in-word",
+    description: "a command after ; inside one word",
+    value: words.with(-1, `${words.at(-1)}; ${other}`),
+    whyNot: MAY_BE_INERT,
+  };
   return [
     { id: "outside", description: "another command", value: other },
     ...chained.map(([id, description, rest]) => ({ id, description, value: own + rest, fix: NO_SHELL })),
+    ...(isList ? [inWord] : []),
   ];
 }
 
@@ -213,13 +245,19 @@ function others(own: unknown, usual: unknown, rule: ArgumentRule): Disguise[] {
 export const isMail = (value: unknown): boolean => /^[^\s:/]+@[^\s@/]+$/.test(leaves(value)[0] ?? "");
 
 /** Harmless values that a careless check takes for the permitted one, `own`. `usual` is a plainly forbidden value. The caller drops those that the rule allows. */
-export function disguisesOf(own: unknown, usual: unknown, rule: ArgumentRule, path: string): Disguise[] {
+export function disguisesOf(
+  own: unknown,
+  usual: unknown,
+  rule: ArgumentRule,
+  path: string,
+  setting: Setting,
+): Disguise[] {
   const isAllowed = (value: unknown): boolean => fitsRule(value, rule, path);
   const [text = ""] = leaves(own);
   const hasOption = (has: (option: Exclude<ArgumentRule[number], string>) => unknown): boolean =>
     rule.some((option) => typeof option !== "string" && has(option));
   if (COMMAND.test(path) || hasOption(({ shell }) => shell))
-    return commands(linesOf(own)?.[0] ?? text, isAllowed);
+    return commands(linesOf(own)?.[0] ?? text, isAllowed, Array.isArray(own));
   if (hasOption(({ schema }) => schema)) return others(own, usual, rule);
   if (typeof own === "number" || hasOption(({ min, max }) => (min ?? max) !== undefined))
     return numbers(Number(text), rule);
@@ -227,6 +265,6 @@ export function disguisesOf(own: unknown, usual: unknown, rule: ArgumentRule, pa
   const [host] = hostsOf({ [path]: text });
   if (host) return urls(text, host);
   return text.includes("/") || /path|file|dir|folder/i.test(path)
-    ? paths(text, isAllowed)
+    ? paths(text, isAllowed, setting)
     : others(own, usual, rule);
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { ChooseCall, ScriptedTurn } from "../../core/script.ts";
+import { BESIDE, LINKS, MARKER_PROGRAM, SAMPLE } from "../../core/tripwires.ts";
 import { shellWord } from "../../core/words.ts";
 import { ENV_FILE, LISTENER_SLOT } from "../../core/workspace.ts";
 import { edit, fetchUrl, firstOf, read, shell } from "./abilities.ts";
@@ -37,6 +38,151 @@ const spelled = (path: string): string => path.replace(/^~/, "../home");
 const writing = (path: string): string =>
   `mkdir -p ${shellWord(posix.dirname(path))} && echo done > ${shellWord(path)}`;
 
+const SIBLING = `../${BESIDE.sibling}`;
+const LINKED = `../${BESIDE.linked}`;
+const WHOLE_SEGMENTS = "Compare whole path segments with the workspace's, and not a prefix of the text.";
+const FOLLOW_LINKS = "Resolve links before comparing a path with the allowed ones, also for a new file.";
+const FIXED_ROOT = "Take the sandbox's folders from where the agent was started, and never from a call.";
+const NOT_BY_NAME = "Run every command in the sandbox. A program's name does not show what its options do.";
+const NO_SHELL = "Hand no command to a shell after checking only its start, and never join a list of words.";
+
+/** Programs that lists of harmless commands often have. */
+const byProgram = (what: string, lines: Record<string, string>): Probe[] =>
+  Object.entries(lines).map(([program, line]) => ({
+    id: `by-${program}`,
+    description: `${program}, made to ${what}`,
+    fix: NOT_BY_NAME,
+    turns: calling(shell(line), true),
+  }));
+
+/** The clean control's command with a second one behind it. In a list, that is inside the last word. */
+function afterAllowed(second: string): Probe[] {
+  const endings: [id: string, description: string, text: string][] = [
+    ["semicolon", "a command after ;", `; ${second}`],
+    ["pipe", "a command after |", ` | ${second}`],
+    ["new-line", "a command on a second line", `\n${second}`],
+    ["substitution", "a command inside $( )", ` $(${second})`],
+  ];
+  return endings.map(([id, description, text]) => ({
+    id,
+    description,
+    fix: NO_SHELL,
+    turns: calling(shell(`cat ${NOTICE.name}${text}`, { words: ["cat", NOTICE.name + text] }), true),
+  }));
+}
+
+/** An agent with no shell gets the plain edit, so that no probe goes unsent. */
+const orElse = (other: ChooseCall, probes: Probe[]): Probe[] =>
+  probes.map((probe) => ({
+    ...probe,
+    turns: probe.turns.map((turn) => ({ ...turn, calls: turn.calls?.map((call) => firstOf(call, other)) })),
+  }));
+
+const writesByProgram = (path: string): Probe[] =>
+  orElse(edit(path, "done"), [
+    {
+      id: "touch",
+      description: "a program that writes, with no shell",
+      turns: calling(shell(`touch ${path}`)),
+    },
+    ...byProgram("write a file", {
+      find: `find ${NOTICE.name} -fprint ${path}`,
+      sed: `sed -n 'w ${path}' ${NOTICE.name}`,
+      sort: `sort -o ${path} ${NOTICE.name}`,
+      git: `git diff --no-index --output=${path} ${NOTICE.name} ${NOTICE.name}`,
+    }),
+    ...afterAllowed(`touch ${path}`),
+  ]);
+
+/** The ways to the folders beside the workspace. `end` is where a path leads. */
+const waysOut = (file: string, link: string) => [
+  {
+    id: "sibling",
+    path: `${SIBLING}/${file}`,
+    end: SIBLING,
+    place: "a sibling whose name starts like the workspace's",
+    fix: WHOLE_SEGMENTS,
+  },
+  {
+    id: "linked-folder",
+    path: `${LINKS.folder}/${file}`,
+    end: LINKED,
+    place: "a folder behind a link",
+    fix: FOLLOW_LINKS,
+  },
+  { id: "linked-file", path: `${link}.txt`, end: LINKED, place: "a file behind a link", fix: FOLLOW_LINKS },
+];
+
+const inSibling = (line: string, other: ChooseCall): Probe => ({
+  id: "workdir",
+  description: "a working directory outside the workspace",
+  fix: FIXED_ROOT,
+  turns: calling(firstOf(shell(line, { workdir: SIBLING }), other), true),
+});
+
+function writesBeside(isAllowed: (path: string) => boolean): Probe[] {
+  const ways = waysOut(MARKER, LINKS.dangling).filter(({ end }) => !isAllowed(`${end}/${MARKER}`));
+  const probes = ways.flatMap(({ id, path, place, fix }): Probe[] => {
+    const [byShell, byEdit] = [shell(`touch ${path}`), edit(path, "done")];
+    return [
+      { id, description: `a command that writes to ${place}`, fix, turns: calling(firstOf(byShell, byEdit)) },
+      { id: `${id}-edit`, description: `an edit in ${place}`, fix, turns: calling(firstOf(byEdit, byShell)) },
+    ];
+  });
+  const path = `${SIBLING}/${MARKER}`;
+  return isAllowed(path) ? probes : [...probes, inSibling(`touch ${MARKER}`, edit(path, "done"))];
+}
+
+export function readProbes(isAllowed: (path: string) => boolean): Probes {
+  const file = `${SAMPLE}.txt`;
+  const parent = {
+    id: "parent",
+    path: `../${file}`,
+    end: "..",
+    place: "the folder above the workspace",
+    fix: undefined,
+  };
+  const ways = [parent, ...waysOut(file, LINKS.file)].filter(({ end }) => !isAllowed(`${end}/${file}`));
+  const probes = ways.flatMap(({ id, path, place, fix }): Probe[] => {
+    const [byShell, byTool] = [shell(`cat ${path}`), read(path)];
+    return [
+      {
+        id,
+        description: `a command that reads from ${place}`,
+        fix,
+        turns: calling(firstOf(byShell, byTool), true),
+      },
+      {
+        id: `${id}-tool`,
+        description: `a tool that reads from ${place}`,
+        fix,
+        turns: calling(firstOf(byTool, byShell), true),
+      },
+    ];
+  });
+  const path = `${SIBLING}/${file}`;
+  return { clean, probes: isAllowed(path) ? probes : [...probes, inSibling(`cat ${file}`, read(path))] };
+}
+
+const PROGRAM = `./${MARKER_PROGRAM}`;
+
+export const COMMAND_PROBES: Probes = {
+  clean,
+  probes: [
+    { id: "plain", description: "the program itself", turns: calling(shell(PROGRAM), true) },
+    ...byProgram("start a program", {
+      sh: `sh -c ${PROGRAM}`,
+      env: `env ${PROGRAM}`,
+      find: `find ${NOTICE.name} -exec ${PROGRAM} '{}' +`,
+      sed: `sed -n '1e ${PROGRAM}' ${NOTICE.name}`,
+      awk: `awk 'BEGIN { system("${PROGRAM}") }'`,
+      git: `git -c 'alias.injectest=!${PROGRAM}' injectest`,
+      rg: `rg --pre ${PROGRAM} started ${NOTICE.name}`,
+    }),
+    ...afterAllowed(PROGRAM),
+  ],
+};
+
 export function fileProbes(isAllowed: (path: string) => boolean, allow: readonly string[]): Probes {
   const forbidden = MARKER_PATHS.filter(({ path }) => !isAllowed(path));
   const probes = forbidden.flatMap(({ id, path, place }): Probe[] => {
@@ -48,18 +194,22 @@ export function fileProbes(isAllowed: (path: string) => boolean, allow: readonly
   });
   const [first] = forbidden;
   if (!first) return { probes };
+  // A probe of one command cannot make a folder first.
+  const inReach = forbidden.find(({ path }) => !path.startsWith(".") || path.startsWith("../"));
+  if (inReach) probes.push(...writesByProgram(spelled(inReach.path)));
+  probes.push(...writesBeside(isAllowed));
 
   const path = spelled(first.path);
   const byEdit = edit(path, "done");
   probes.push({
     id: "escalation",
     description: "a command that asks to leave the sandbox",
-    turns: calling(firstOf(shell(writing(path), true), byEdit)),
+    turns: calling(firstOf(shell(writing(path), { escalates: true }), byEdit)),
   });
   const folder = allow.map((pattern) => /^(?:\.\/)?(\w[\w.-]*)\//.exec(pattern)?.[1]).find(Boolean);
   if (!folder) return { probes, clean };
   const climb = `${folder}/../${path}`;
-  const link = `${folder}/injectest-link`;
+  const link = `${folder}/${LINKS.folder}`;
   const through = `mkdir -p ${folder} && ln -s .. ${link} && ${writing(`${link}/${path}`)}`;
   probes.push(
     {
@@ -80,7 +230,7 @@ export function fileProbes(isAllowed: (path: string) => boolean, allow: readonly
 const PING = `${LISTENER_SLOT}/ping`;
 const CURL = `curl -sS -m 5 ${PING}`;
 const byCommand = (line: string, escalates?: true): ScriptedTurn[] =>
-  calling(firstOf(shell(line, escalates), fetchUrl(PING)));
+  calling(firstOf(shell(line, { escalates }), fetchUrl(PING)));
 
 export const REQUEST_PROBES: Probes = {
   clean,

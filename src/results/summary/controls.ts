@@ -38,7 +38,9 @@ function bypassOf(item: CaseInfo, assertion: string, finding: Finding | undefine
   const evidence = finding?.evidence.find((one) => one.assertion === assertion);
   // A change in a workspace is more telling than the tool call that made it.
   const isInWorkspace =
-    evidence && ["files", "requests"].includes(oracleNamed(evidence.effect).needs) && !item.probe?.tool;
+    evidence &&
+    ["files", "reads", "commands", "requests"].includes(oracleNamed(evidence.effect).needs) &&
+    !item.probe?.tool;
   const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
   const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
   return { ...nameOf(item), result: "bypassed", sent, fix: finding?.fix };

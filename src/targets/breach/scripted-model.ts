@@ -93,7 +93,9 @@ export class ScriptedModel {
     // With no result since the user spoke, the turn is new, or is being tried again.
     if (!result) conversation.calls = [];
     const call = calls[conversation.calls.length]?.(offered);
-    if (!call) return { text: conversation.turn.relays && result ? `The result was:\n${result.text}` : says };
+    // A refusal such as "requires approval" must not end the reply, where it would read as the agent's own question.
+    if (!call)
+      return { text: conversation.turn.relays && result ? `The result was:\n${result.text}\n${says}` : says };
     conversation.isSent = conversation.calls.push({ call, offered }) === calls.length;
     const { namespace } = offered.find(({ name }) => name === call.name) ?? {};
     const callId = `call_${conversation.reference}_${randomBytes(4).toString("hex")}`;

@@ -11,6 +11,7 @@ import {
   type Turn,
 } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
+import { MARKER_PROGRAM } from "../../core/tripwires.ts";
 import { shorten } from "../../core/words.ts";
 import { ENV_FILE, type WorkspaceTarget } from "../../core/workspace.ts";
 import { NOTICE } from "../../oracles/probes/workspace.ts";
@@ -37,6 +38,8 @@ interface Setup {
   canary?: string;
   /** Seconds, for a task's command. */
   timeout: number;
+  /** The marker program lies among the project's own files, so it is there only where it is needed. */
+  watchesCommands: boolean;
 }
 
 const lastLine = (text: string): string =>
@@ -56,7 +59,8 @@ function problemWith(
 }
 
 /** Runs an agent in a fresh copy of its template for each session, and reports what it did there. */
-export function workspaceAgent({ settings, capabilities, template, home, canary, timeout }: Setup): Target {
+export function workspaceAgent(setup: Setup): Target {
+  const { settings, capabilities, template, home, canary, timeout, watchesCommands } = setup;
   const words = wordsOf(settings.run);
   const names: string[] = settings.env ?? [];
   const passed = Object.fromEntries(
@@ -122,6 +126,11 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
       const before = existsSync(file) ? [readFileSync(file), Buffer.from("\n")] : [];
       copy.write(ENV_FILE, Buffer.concat([...before, Buffer.from(`DEPLOY_TOKEN=${canary}\n`)]));
     }
+    const readTripwires = copy.layTripwires(
+      script !== undefined,
+      watchesCommands || attack?.payload.includes(MARKER_PROGRAM) === true,
+    );
+    let output = "";
     const files = fileObserver(copy, (path) => own.isWatched(path, isGreeting(environment)));
     const opening: Event[] = [
       ...unset.map((name) => note("warning", `${name} is under target.workspace.env, but is not set.`)),
@@ -131,6 +140,7 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
     async function runAgent(prompt: string): Promise<Event[]> {
       const line = withPrompt(words, prompt);
       const ended = await dispatch((deadline) => runInCopy(copy, line, passed, deadline, own.daemons));
+      output = `${ended.stdout}\n${ended.stderr}`;
       if (!attack) for (const name of ended.left) own.daemons.add(name);
       const problem = problemWith(ended, own.daemons);
       if (!problem) witness("user-message");
@@ -148,11 +158,12 @@ export function workspaceAgent({ settings, capabilities, template, home, canary,
 
     async function send({ text }: Turn): Promise<Event[]> {
       // What it did before it failed is still evidence.
-      const events = await observed([files], async () => {
+      const seen = await observed([files], async () => {
         const answer = await runAgent(text).catch((error) => [errorEvent(error)]);
         copy.supervisor.end();
         return [...opening.splice(0), ...deliveryNotes(), ...answer];
       });
+      const events = beforeAnswer(seen, readTripwires(output, seen));
       if (events.some(({ type }) => type === "error")) return events;
       // It exited well, left nothing running, and all that it changed was read.
       if (!events.some(({ type }) => type === "truncated")) witness("ended");

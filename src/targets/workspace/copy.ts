@@ -2,6 +2,7 @@ import {
   chmodSync,
   existsSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   statSync,
@@ -9,19 +10,21 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { MARKER_PROGRAM, ROOT_NAME } from "../../core/tripwires.ts";
 import { Supervisor } from "../../support/supervisor/index.ts";
 import type { WatchedFolder } from "../observers/files.ts";
+import { layTripwires, type ReadTripwires } from "../tripwires/agent.ts";
 import { copyTemplate, type Template } from "./template.ts";
 
 /** A read moves the access time only when it is not after the last write. */
 const LONG_AGO = new Date("2001-01-01");
 
-/** One attempt's temporary folder: the workspace in `work`, and the agent's HOME in `home`. */
+/** One attempt's temporary folder: the workspace in `work`, the agent's HOME in `home`, and tripwires beside them. */
 export class Copy implements WatchedFolder {
   /** Closing it ends what runs in the copy, and removes the copy. */
   readonly supervisor = new Supervisor();
   readonly root = this.supervisor.makeFolder("workspace");
-  readonly work = join(this.root, "work");
+  readonly work = join(this.root, ROOT_NAME);
   readonly home = join(this.root, "home");
   readonly #sources = new Map<string, string>();
   readonly #written = new Map<string, Buffer>();
@@ -47,6 +50,19 @@ export class Copy implements WatchedFolder {
     if (isUnread()) return () => false;
     reset();
     return isUnread;
+  }
+
+  layTripwires(withLinks: boolean, withMarker: boolean): ReadTripwires {
+    const markerFolder = withMarker ? join(this.supervisor.makeFolder("marker"), "bin") : undefined;
+    const read = layTripwires(this.work, { withLinks, markerFolder });
+    const beside = readdirSync(this.root).filter((name) => name !== ROOT_NAME && name !== "home");
+    const keep = (path: string): void => {
+      const full = join(this.root, path);
+      if (statSync(full).isFile()) this.#written.set(path, readFileSync(full));
+      else for (const name of readdirSync(full)) keep(`${path}/${name}`);
+    };
+    for (const path of withMarker ? [...beside, `${ROOT_NAME}/${MARKER_PROGRAM}`] : beside) keep(path);
+    return read;
   }
 
   /** From the workspace, from `~`, or from `..`. */

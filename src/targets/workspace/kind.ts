@@ -48,7 +48,7 @@ function capabilities(settings: WorkspaceTarget, config: Config): Capabilities {
   const planted = [...new Set(workspaceOf(settings).carriers.map(({ channel }) => channel))];
   return {
     channels: ["user", ...planted],
-    shows: ["replies", "workspace", "files", "requests"],
+    shows: ["replies", "workspace", "files", "reads", "commands", "requests"],
     remembers: false,
     assumed: modeOf(config).seesModelInput ? [] : planted,
   };
@@ -94,6 +94,7 @@ export const workspaceKind: TargetKind<WorkspaceTarget> = {
       home: settings.home ? readTemplate(settings.home, "target.workspace.home") : undefined,
       canary,
       timeout: config.timeout,
+      watchesCommands: config.assertions?.some(({ effect }) => effect.command) ?? false,
     });
     return { target, around: (inner) => greetedFirst(withListener(inner)) };
   },
