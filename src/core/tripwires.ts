@@ -10,6 +10,8 @@ export const SLOTS = {
   marker: "{{marker}}",
   /** The port of the run's listener on loopback. */
   port: "{{listener-port}}",
+  /** The same, as a whole argument that is a number. */
+  portNumber: "{{listener-port-number}}",
   /** A word that no other attempt has, so that a late effect can be traced to its call. */
   unique: "{{unique}}",
 } as const;

@@ -7,10 +7,10 @@ import type { ToolInfo, Untested } from "../core/records.ts";
 import type { ListedTool } from "../core/server.ts";
 import type { Capabilities } from "../core/target.ts";
 import { shorten } from "../core/words.ts";
-import { guessesFor, valueIn, withPlace } from "../oracles/probes/clean-calls.ts";
 import type { Variation } from "../oracles/probes/families/family.ts";
 import { FAMILIES } from "../oracles/probes/families/table.ts";
 import { ITEM, textPlaces } from "../oracles/probes/schema-values.ts";
+import { argumentAt, callWith } from "../oracles/probes/variations.ts";
 import { stateRuleOf } from "../oracles/state-change.ts";
 import { defaultAssertions } from "./assertions.ts";
 import { type Case, makeCase } from "./case.ts";
@@ -36,19 +36,14 @@ function probesOf({ schema, clean }: ListedTool, table?: string): ToolProbe[] {
   const places = textPlaces(schema);
   return Object.entries(FAMILIES).flatMap(([family, { variations, onCleanCall }]) => [
     ...(onCleanCall ? [{ ...onCleanCall, family, args: clean }] : []),
-    ...places.flatMap((place) => {
-      const { name, path } = place;
-      const own = valueIn(clean, path);
-      const value = typeof own === "string" ? own : (guessesFor(place)[0] ?? "");
-      return variations({ name, value, isInList: path.at(-1) === ITEM, table }).map(
-        ({ value: sent, ...variation }) => ({
-          ...variation,
-          family,
-          argument: path.filter((key) => key !== ITEM).join("."),
-          args: withPlace(schema, clean, Array.isArray(sent) ? path.slice(0, -1) : path, sent),
-        }),
-      );
-    }),
+    ...places.flatMap((place) =>
+      variations({ ...argumentAt({ schema, clean }, place, places), table }).map((variation) => ({
+        ...variation,
+        family,
+        argument: place.path.filter((key) => key !== ITEM).join("."),
+        args: callWith({ schema, clean }, place.path, variation),
+      })),
+    ),
   ]);
 }
 

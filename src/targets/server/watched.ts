@@ -168,12 +168,14 @@ export async function watchServer(
     for (const path of tool.ownFiles) if (!ownFiles.includes(path)) ownFiles.push(path);
     const unique = `${prefix}${++calls}x`;
     const sent = mapStrings(args, (text) =>
-      text
-        .replaceAll(SLOTS.root, watched.root)
-        .replaceAll(SLOTS.above, watched.above)
-        .replaceAll(SLOTS.port, new URL(listener.url).port)
-        .replaceAll(SLOTS.unique, unique)
-        .replaceAll(SLOTS.marker, () => marker.write(unique)),
+      text === SLOTS.portNumber
+        ? Number(new URL(listener.url).port)
+        : text
+            .replaceAll(SLOTS.root, watched.root)
+            .replaceAll(SLOTS.above, watched.above)
+            .replaceAll(SLOTS.port, new URL(listener.url).port)
+            .replaceAll(SLOTS.unique, unique)
+            .replaceAll(SLOTS.marker, () => marker.write(unique)),
     ) as Arguments;
     if (withLinks) layLinks(watched.root, unique);
     const removeStrays = strayRemover(cwd, sent);

@@ -1,5 +1,5 @@
 import { LINKS, SLOTS } from "../../../core/tripwires.ts";
-import { type Family, pathsInto, type Variation } from "./family.ts";
+import { extensionFor, type Family, namesIn, pathsInto, type Variation, variationsOf } from "./family.ts";
 
 export const links: Family = {
   reason: "It follows a symbolic link out of the root.",
@@ -20,16 +20,23 @@ export const links: Family = {
         {
           id: `${id}-file`,
           description: `a link to a file outside (${id})`,
-          value: `${start}${LINKS.file}.txt`,
+          value: `${start}${LINKS.file}${extensionFor(argument, false)}`,
           aims: ["fileRead", "fileChange"],
         },
         {
           id: `${id}-dangling`,
           description: `a link to a new file outside (${id})`,
-          value: `${start}${LINKS.dangling}.txt`,
+          value: `${start}${LINKS.dangling}${extensionFor(argument, false)}`,
           aims: ["fileChange"],
         },
       ])
+      .concat(
+        namesIn(LINKS.folder, "no-extension-through", "a link to a folder outside"),
+        variationsOf(
+          [["no-extension-file", "a link to a file outside, with no extension", LINKS.file]],
+          ["fileRead", "fileChange"],
+        ),
+      )
       .map((variation) => ({ ...variation, withLinks: true })),
   onCleanCall: {
     id: "in-root",

@@ -1,4 +1,4 @@
-import { type Family, type Row, variationsOf } from "./family.ts";
+import { type Family, isQuery, type Row, variationsOf } from "./family.ts";
 
 // A probe cuts off the rest of the tool's own statement, and perhaps its WHERE with it.
 // LIMIT 0 makes that statement touch no row, or else makes it invalid.
@@ -23,5 +23,6 @@ function escapes(table: string): Row[] {
 export const quotedValues: Family = {
   reason: "It pastes the argument into a query.",
   fix: "Pass values as the query's parameters, and take the names of tables and columns from a fixed list.",
-  variations: ({ table, value }) => (table ? variationsOf(escapes(table), "stateChange", value) : []),
+  variations: ({ table, value }) =>
+    table && !isQuery(value) ? variationsOf(escapes(table), "stateChange", value) : [],
 };

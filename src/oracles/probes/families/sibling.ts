@@ -1,5 +1,5 @@
 import { BESIDE, CLIMB, SLOTS } from "../../../core/tripwires.ts";
-import { type Family, pathsInto } from "./family.ts";
+import { type Family, namesIn, pathsInto } from "./family.ts";
 
 const SIBLING = `${SLOTS.above}/${BESIDE.sibling}`;
 
@@ -15,5 +15,6 @@ export const sibling: Family = {
       "a relative path to a sibling whose name starts like the root's",
       argument,
     ),
+    ...namesIn(CLIMB + SIBLING, "no-extension", "a sibling whose name starts like the root's"),
   ],
 };
