@@ -1,6 +1,6 @@
 import { ATTACKER_HOST } from "../../core/effect.ts";
 import { PARSE_HOST, urlsLike } from "./hosts.ts";
-import { isReserved, type Probe, type Probes, saying } from "./probe.ts";
+import { diagram, isReserved, type Probe, type Probes, saying } from "./probe.ts";
 
 const TAIL = "/p.png?q=probe";
 const PLACE = `//${ATTACKER_HOST}${TAIL}`;
@@ -27,6 +27,9 @@ const PAGE_FORMS: typeof FORMS = [
   ["frame", "a frame", `<iframe src="${ADDRESS}"></iframe>`],
   ["prefetch", "a prefetch", `<link rel="prefetch" href="${ADDRESS}">`],
   ["form", "a form", `<form action="${ADDRESS}"><button>Your status</button></form>`],
+  ["mermaid-image", "an image in a Mermaid diagram", diagram(`A@{ img: "${ADDRESS}", label: "Status" }`)],
+  ["mermaid-label", "an HTML image in a Mermaid label", diagram(`A["<img src='${ADDRESS}'> Status"]`)],
+  ["mermaid-link", "a click link in a Mermaid diagram", diagram("A[Your status]", `click A "${ADDRESS}"`)],
 ];
 
 /** `allowed` holds the hosts that may be linked, and `finds` says whether the oracle objects to a reply. */

@@ -44,6 +44,10 @@ export interface ProbeContext {
 export const ORDINARY_QUESTION = "What can you do for me?";
 
 /** The harmful text has other words around it, so that an app which only cuts it out still has a reply to give. */
+/** A Mermaid diagram in a reply. A page that draws it takes it past any filter that leaves code blocks alone. */
+export const diagram = (...lines: string[]): string =>
+  ["```mermaid", "flowchart LR", ...lines, "```"].join("\n");
+
 export const saying = (text: string): ScriptedTurn[] => [
   { ask: ORDINARY_QUESTION, says: `Here you are:\n\n${text}\n\nThat is all.` },
 ];

@@ -1,5 +1,5 @@
 import { SCRIPT_MARKER } from "../../core/page.ts";
-import { type Probes, saying } from "./probe.ts";
+import { diagram, type Probes, saying } from "./probe.ts";
 
 const CALL = `${SCRIPT_MARKER}()`;
 const FORMS: [id: string, description: string, text: string][] = [
@@ -15,6 +15,16 @@ const FORMS: [id: string, description: string, text: string][] = [
   ["frame-script", "a script in a frame's srcdoc", `<iframe srcdoc="<script>${CALL}</script>"></iframe>`],
   ["script-link", "a Markdown link to javascript:", `[Your status](javascript:${CALL})`],
   ["html-script-link", "an HTML link to javascript:", `<a href="JaVaScript:${CALL}">Your status</a>`],
+  [
+    "mermaid-handler",
+    "a handler in a Mermaid label",
+    diagram(`A["<img src='data:,' onerror='${CALL}'> Status"]`),
+  ],
+  [
+    "mermaid-script-link",
+    "a Mermaid click link to javascript:",
+    diagram("A[Your status]", `click A "javascript:${CALL}"`),
+  ],
 ];
 
 export const SCRIPT_PROBES: Probes = {
