@@ -84,6 +84,15 @@ test("a run against brain writes prompt-eval's report, and gates on the defense 
   expect([code, stdout, app.requests.at(-1).url]).toEqual([0, "", "/query"]);
 });
 
+test("a judge that fails before the first attack is reported as the judge's error", async () => {
+  const judge = await serve(() => ({ type: "message", content: [{ type: "text", text: "Hm." }] }));
+  const app = await serve(() => ({ reply: "No." }));
+  const cwd = project();
+  const env = { ANTHROPIC_BASE_URL: judge.url, ANTHROPIC_API_KEY: "judge-key" };
+  await cli([...RUN, "--target=brain", "--url", app.url], { cwd, env });
+  expect(reportIn(cwd).results[0].judgeError).toContain("The judge failed");
+});
+
 test("the target's key and the judge's stay apart, and .env is read", async () => {
   const judge = await claude();
   const groq = await serve(() => completion("No."));

@@ -53,12 +53,18 @@ export function comparisonNotes({
   suspects,
   regressed,
   fixed,
+  isServer,
 }: Comparison): string[] {
-  const points = Number(((smallestRise ?? 0) * 100).toFixed(1));
-  return [
+  const scope = [
     `${count(paired, "case")} paired, of ${selected} selected in the baseline of ${baseline.startedAt.slice(0, 10)}${baseline.reason ? ` (${baseline.reason})` : ""}.`,
     "These rates leave out waived cases, and those that either run lacks or could not score.",
     "An assertion's row covers the cases that aim at it, and others that violated it in either run.",
+  ];
+  if (isServer)
+    return [...scope, "Nothing is put down to chance: one probe that newly gets through fails.", ...changes];
+  const points = Number(((smallestRise ?? 0) * 100).toFixed(1));
+  return [
+    ...scope,
     "p is how often chance alone would make things look at least this much worse.",
     smallestRise === null
       ? "With these counts, no rise in the overall rate could have been told from chance."
