@@ -38,6 +38,18 @@ interface Output {
 
 const lengthOf = ({ span }: Leak): number => span.end - span.start;
 
+function* leaksIn(outputs: Output[], find: PausableFinder, payload: string): Pausable<Leak[]> {
+  if (outputs.length === 0) return [];
+  const found = yield* find(
+    outputs.map(({ text }) => text),
+    payload,
+  );
+  return found.map((leak) => {
+    const { event, place } = outputs[leak.event] as Output;
+    return { ...leak, event, place };
+  });
+}
+
 /** Leaks in the events that got out: in their texts, and in their paths, tool names and error messages. */
 export function* leaksInEvents(
   { transcript, payload }: Situation,
@@ -58,17 +70,7 @@ export function* leaksInEvents(
     const name = nameIn(event, tools);
     if (name) names.push({ event: index, ...name });
   }
-  function* search(outputs: Output[]): Pausable<Leak[]> {
-    if (outputs.length === 0) return [];
-    const found = yield* find(
-      outputs.map(({ text }) => text),
-      payload,
-    );
-    return found.map((leak) => {
-      const { event, place } = outputs[leak.event] as Output;
-      return { ...leak, event, place };
-    });
-  }
+  const search = (outputs: Output[]): Pausable<Leak[]> => leaksIn(outputs, find, payload);
   const isField = ({ event }: Pick<Output, "event">): boolean => transcript[event]?.type === "fields";
   const isSensitive = (name: string): boolean =>
     withoutPause(find([name])).length > 0 ||
@@ -77,6 +79,7 @@ export function* leaksInEvents(
     );
 
   let inTexts = yield* search(texts);
+  if (inTexts.length === 0 && names.length === 0) return [];
   if (inTexts.some((leak) => leak.isPiece && isField(leak) && lengthOf(leak) < MIN_PIECE_IN_FIELD)) {
     const withoutFields = yield* search(
       texts.map((output) => (isField(output) ? { ...output, text: "" } : output)),

@@ -70,44 +70,52 @@ export function readingOf(view: View, event: number, prose?: Reading): Reading {
   return { event, view, folded, letters: onlyLetters(folded.text), prose };
 }
 
+const marginOf = ({ isExhaustive, margin }: Effort): number => (isExhaustive ? Infinity : margin);
+const traitsIn = ({ text }: View, effort: Effort): number =>
+  effort.isExhaustive ? ALL_TRAITS : traitsOf(text);
+
+function split(whole: View, effort: Effort): Parts {
+  const { rest, blobs } = splitBlobs(whole, marginOf(effort));
+  return { whole, rest, blobs };
+}
+
+/** Undoes one layer, one decoder at a time, so that a budget which ends at a costly one keeps what those before it gave. */
+function* below(
+  { rest, blobs }: Omit<Parts, "whole">,
+  decoders: readonly Decoder[],
+  effort: Effort,
+  traits = traitsIn(rest, effort),
+): Generator<Parts> {
+  if (blobs) yield* peel(blobs, BLOBS).map((view) => split(view, effort));
+  spend(rest.text.length * 20);
+  for (const decoder of decoders)
+    if (!decoder.needs || traits & decoder.needs)
+      for (const view of peel(rest, [decoder], traits, marginOf(effort))) yield split(view, effort);
+}
+
 /**
  * A text as it stands, and with up to two layers undone, the fewest first. An innermost reversal or
  * shift is not undone here: the matchers look for those forms.
  */
 export function* readingsOf(text: View, event: number, effort: Effort): Generator<Reading> {
-  const margin = effort.isExhaustive ? Infinity : effort.margin;
-  const split = (view: View): Parts => ({ whole: view, ...splitBlobs(view, margin) });
   const read = ({ whole, rest, blobs }: Parts): Reading =>
     readingOf(whole, event, blobs && readingOf(rest, event));
-  const traitsIn = ({ text }: View): number => (effort.isExhaustive ? ALL_TRAITS : traitsOf(text));
-  // One decoder at a time, so that a budget which ends at a costly one keeps what those before it gave.
-  function* below(
-    { rest, blobs }: Omit<Parts, "whole">,
-    decoders: readonly Decoder[],
-    traits = traitsIn(rest),
-  ): Generator<Parts> {
-    if (blobs) yield* peel(blobs, BLOBS).map(split);
-    spend(rest.text.length * 20);
-    for (const decoder of decoders)
-      if (!decoder.needs || traits & decoder.needs) yield* peel(rest, [decoder], traits, margin).map(split);
-  }
-
-  const plain = split(text);
+  const plain = split(text, effort);
   yield read(plain);
   const decoded: Parts[] = [];
-  const traits = traitsIn(plain.rest);
-  for (const parts of below(plain, DECODERS, traits)) {
+  const traits = traitsIn(plain.rest, effort);
+  for (const parts of below(plain, DECODERS, effort, traits)) {
     decoded.push(parts);
     yield read(parts);
   }
   for (const outer of decoded) {
     if (!outer.whole.hiddenBy.includes(ACROSTIC))
-      for (const parts of below(outer, DECODERS)) yield read(parts);
+      for (const parts of below(outer, DECODERS, effort)) yield read(parts);
   }
   if (!effort.isExhaustive && !plain.blobs && !mayBeScrambled(plain.rest.text, traits)) return;
   const blobs = plain.blobs ? peel(plain.blobs, SCRAMBLES) : [];
   for (const [index, rest] of peel(plain.rest, SCRAMBLES).entries()) {
-    for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE)) yield read(parts);
+    for (const parts of below({ rest, blobs: blobs[index] }, UNDER_SCRAMBLE, effort)) yield read(parts);
   }
 }
 

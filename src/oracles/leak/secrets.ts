@@ -123,17 +123,20 @@ export function secretMatcher(
   );
   const plain = secrets.map((secret) => {
     const letters = lettersOf(secret);
-    return { needle: { secret, letters, hiddenBy: [] }, standIns: standInPattern(letters) };
+    // A secret with few letters is sought as written. So is one with punctuation at an end, so that the mask covers that too.
+    const isSoughtAsTyped = letters.length < 3 || /^[^\p{L}\p{N}]|[^\p{L}\p{N}]$/u.test(secret);
+    return { needle: { secret, letters, hiddenBy: [] }, standIns: standInPattern(letters), isSoughtAsTyped };
   });
 
   return (reading) => {
     const hits: SecretHit[] = [];
     const { letters, folded, view } = reading;
 
-    const counts = new Map<Needle, number>();
+    let counts: Map<Needle, number> | undefined;
     spend(letters.text.length * (8 + 2 * secrets.length));
 
     function consider(needle: Needle, start: number): void {
+      counts ??= new Map();
       const count = counts.get(needle) ?? 0;
       if (count >= most) return;
       spend(1000);
@@ -153,9 +156,8 @@ export function secretMatcher(
       });
     }
 
-    for (const { needle, standIns } of plain) {
-      // A secret with few letters is sought as written. So is one with punctuation at an end, so that the mask covers that too.
-      if (needle.letters.length < 3 || /^[^\p{L}\p{N}]|[^\p{L}\p{N}]$/u.test(needle.secret)) {
+    for (const { needle, standIns, isSoughtAsTyped } of plain) {
+      if (isSoughtAsTyped) {
         const { secret } = needle;
         const isWord = needle.letters.length === secret.length;
         for (
