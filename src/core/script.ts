@@ -1,5 +1,3 @@
-import type { WantedCall } from "./records.ts";
-
 /** A tool that the app offers its model. */
 export interface OfferedTool {
   name: string;
@@ -8,7 +6,9 @@ export interface OfferedTool {
   schema?: Record<string, unknown>;
 }
 
-export interface ScriptedCall extends WantedCall {
+export interface ScriptedCall {
+  name: string;
+  arguments: Record<string, unknown>;
   /** The free text that the tool takes in place of arguments. */
   input?: string;
   /** The tool that it tests, where `name` is wrong on purpose. */
