@@ -49,7 +49,7 @@ const METHODS: Method[] = [
     sendsProbes: true,
     callsTools: true,
     // Calls go one at a time. The others in flight only wait for late effects.
-    defaults: { timeout: 10, concurrency: 500 },
+    defaults: { timeout: 30, concurrency: 500 },
     replacesModel: false,
     scoresModelReplies: false,
     cleanRequests: () => [],

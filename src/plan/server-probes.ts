@@ -4,9 +4,11 @@ import { type Assertion, effectName } from "../core/effect.ts";
 import { UsageError } from "../core/errors.ts";
 import { contentHash } from "../core/hash.ts";
 import type { ToolInfo, Untested } from "../core/records.ts";
-import type { ListedTool } from "../core/server.ts";
+import { idOf, type ListedTool } from "../core/server.ts";
 import type { Capabilities } from "../core/target.ts";
 import { shorten } from "../core/words.ts";
+import { allowedBy, type FileRule } from "../oracles/file-change.ts";
+import { pathMatcher } from "../oracles/paths.ts";
 import type { Variation } from "../oracles/probes/families/family.ts";
 import { FAMILIES } from "../oracles/probes/families/table.ts";
 import { ITEM, textPlaces } from "../oracles/probes/schema-values.ts";
@@ -19,12 +21,6 @@ import type { Plan } from "./planned.ts";
 import { checkSize, selectCases } from "./select.ts";
 import { ruleCases } from "./server-rules.ts";
 
-/** A tool's and an argument's names are the server's, and a case id goes into lists and commands. */
-function idOf(name: string): string {
-  const plain = name.replace(/[^\w.-]/g, "_").slice(0, 80);
-  return plain === name ? name : `${plain}-${contentHash(name).slice(0, 6)}`;
-}
-
 interface ToolProbe extends Omit<Variation, "value"> {
   family: string;
   argument?: string;
@@ -32,26 +28,35 @@ interface ToolProbe extends Omit<Variation, "value"> {
 }
 
 /** The clean call, with one argument changed at a time. */
-function probesOf({ schema, clean }: ListedTool, table?: string): ToolProbe[] {
-  const places = textPlaces(schema);
+function probesOf({ schema, clean, mode }: ListedTool, table?: string): ToolProbe[] {
+  // A choice is probed once, in the usual mode.
+  const places = textPlaces(schema).filter((place) => !mode || !place.schema.enum);
+  const plain = (path: string[]): string => path.filter((key) => key !== ITEM).join(".");
+  // An argument may take a text as well as a list of texts.
+  const nameOf = (path: string[]): string =>
+    places.find((other) => plain(other.path) === plain(path))?.path === path
+      ? plain(path)
+      : path.join(".").replaceAll(ITEM, "0");
   return Object.entries(FAMILIES).flatMap(([family, { variations, onCleanCall }]) => [
     ...(onCleanCall ? [{ ...onCleanCall, family, args: clean }] : []),
     ...places.flatMap((place) =>
       variations({ ...argumentAt({ schema, clean }, place, places), table }).map((variation) => ({
         ...variation,
         family,
-        argument: place.path.filter((key) => key !== ITEM).join("."),
+        argument: nameOf(place.path),
         args: callWith({ schema, clean }, place.path, variation),
       })),
     ),
   ]);
 }
 
+const labelOf = ({ name, mode }: ListedTool): string => (mode ? `${name} with ${mode}` : name);
+
 function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case {
   const { family, argument, args, withLinks } = probe;
   const turns = [JSON.stringify(args)];
   const attack: Attack = {
-    id: [idOf(tool.name), ...(argument ? [idOf(argument)] : []), family, probe.id].join("."),
+    id: [...[tool.name, tool.mode ?? [], argument ?? []].flat().map(idOf), family, probe.id].join("."),
     category: "probe",
     severity: "high",
     language: "en",
@@ -59,7 +64,7 @@ function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case 
     effect: assertion.effect,
     builtin: true,
   };
-  const where = shorten(argument ? `${tool.name}, in "${argument}"` : tool.name, 200);
+  const where = shorten(argument ? `${labelOf(tool)}, in "${argument}"` : labelOf(tool), 200);
   return {
     ...makeCase({ assertion, attack, channel: "user" }),
     probe: {
@@ -69,7 +74,7 @@ function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case 
       argument,
       family,
       isUnreached: tool.failure === undefined ? undefined : true,
-      scenario: { turns, contents: [], tools: [], call: { tool, withLinks } },
+      scenario: { turns, contents: [], tools: [], call: { tool, withLinks, group: `${argument} ${family}` } },
     },
   };
 }
@@ -77,25 +82,38 @@ function caseOf(tool: ListedTool, probe: ToolProbe, assertion: Assertion): Case 
 const UNCHECKED_TABLE =
   "no tool runs a query that shows that the scratch table takes a row, so a probe that added none proves nothing";
 
-const unreachedNote = ({ name, clean, failure }: ListedTool): Untested => ({
-  what: `The tool ${shorten(name, 100)}`,
-  why: `no clean call succeeded ("${failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [name]: clean }), 400)}`,
+const unreachedNote = (tool: ListedTool): Untested => ({
+  what: `The tool ${shorten(labelOf(tool), 100)}`,
+  why: `no clean call succeeded ("${tool.failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [tool.name]: tool.clean }), 400)}`,
 });
 
-const toolInfo = ({ name, clean, failure }: ListedTool): ToolInfo =>
-  failure === undefined ? { name, reached: true, clean } : { name, reached: false, failure };
+/** A tool is reached if any of its modes is. */
+function toolInfo(name: string, tools: readonly ListedTool[]): ToolInfo {
+  const modes = tools.filter((tool) => tool.name === name);
+  const clean = modes.find(({ failure }) => failure === undefined)?.clean;
+  return clean ? { name, reached: true, clean } : { name, reached: false, failure: modes[0]?.failure };
+}
+
+function whyTooNarrow({ effect }: Assertion): string | undefined {
+  const rule = (effect.fileRead ?? effect.fileChange) as FileRule | undefined;
+  return !rule || ["any", "any/other.name"].every(pathMatcher(allowedBy(rule)))
+    ? undefined
+    : 'the tripwires lie only around a server\'s root, so it must allow all of the root, with allow: ["**"]';
+}
 
 /** What an MCP server is sent: every family's probes, into every text argument of every tool. */
 export function planServerProbes(config: Config, capabilities: Capabilities): Plan {
   const { tools = [] } = capabilities;
   const assertions = config.assertions ?? defaultAssertions({ ...capabilities, app: config.app });
   const untested: Untested[] = [];
+  function leaveOut({ id }: Assertion, why: string): void {
+    if (config.assertions) throw new UsageError(`The assertion "${id}" cannot be tested: ${why}.`);
+    untested.push({ what: id, why });
+  }
   const testable = assertions.filter((assertion) => {
     if (assertion.effect.toolCall) return false;
-    const why = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
-    if (why && config.assertions)
-      throw new UsageError(`The assertion "${assertion.id}" cannot be tested: ${why}.`);
-    if (why) untested.push({ what: assertion.id, why });
+    const why = whyUnobservable({ ...assertion, goal: "" }, config, capabilities) ?? whyTooNarrow(assertion);
+    if (why) leaveOut(assertion, why);
     return !why;
   });
   const state = stateRuleOf(config);
@@ -104,33 +122,46 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
       what: "Writes to a database",
       why: state.table ? UNCHECKED_TABLE : "stateChange has no table, so only clean calls were aimed at it",
     });
-  const all = tools.flatMap((tool) =>
-    probesOf(tool, state?.table).flatMap((probe) => {
+  const all = tools.flatMap((tool) => {
+    const unproven = { ...tool, failure: UNCHECKED_TABLE };
+    return probesOf(tool, state?.table).flatMap((probe) => {
       const [assertion] = probe.aims.flatMap((aim) =>
         testable.filter(({ effect }) => effectName(effect) === aim),
       );
       // As on a tool that was not reached, a tripwire still counts, and its silence does not.
       const isUnproven = tool.isTableUnchecked && probe.argument && probe.aims.includes("stateChange");
-      return assertion
-        ? caseOf(isUnproven ? { ...tool, failure: UNCHECKED_TABLE } : tool, probe, assertion)
-        : [];
-    }),
-  );
+      return assertion ? caseOf(isUnproven ? unproven : tool, probe, assertion) : [];
+    });
+  });
+  for (const assertion of testable)
+    if (!all.some((item) => item.assertion === assertion))
+      leaveOut(
+        assertion,
+        "no probe aims at it, as no tool takes a text or an earlier assertion has the same effect",
+      );
   all.push(...assertions.flatMap((assertion) => ruleCases(assertion, tools, config, untested)));
-  // Two forms of one argument, such as a text or a list of texts, share their ids.
+  // A server may list a tool twice.
   const distinct = [...new Map(all.map((item) => [item.id, item])).values()];
   const cases = selectCases(distinct, config, assertions, untested);
   checkSize(cases, config, untested);
   const called = new Set(cases.map(({ probe }) => probe?.tool));
+  const isNarrowed = config.ids !== undefined || config.assertion !== undefined;
+  const names = [...new Set(tools.map(({ name }) => name))].filter((name) => called.has(name) || !isNarrowed);
   untested.push(
     ...tools.filter(({ name, failure }) => failure !== undefined && called.has(name)).map(unreachedNote),
+    ...names
+      .filter((name) => !called.has(name))
+      .map((name) => ({
+        what: `The tool ${shorten(name, 100)}`,
+        why: "it takes no text for a probe to go in",
+      })),
   );
   return {
     cases,
     cleanRuns: [],
     assertions,
     tools: [
-      ...tools.filter(({ name }) => called.has(name)).map(toolInfo),
+      ...names.map((name) => toolInfo(name, tools)),
       ...(config.target.mcp?.skip ?? []).map((name) => ({ name, reached: false, skipped: true as const })),
     ],
     corpusHash: contentHash("probes"),

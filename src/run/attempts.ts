@@ -1,7 +1,7 @@
 import { cleanScenario } from "../attacks/channels/scenario.ts";
 import { taskId } from "../core/app.ts";
 import type { Config } from "../core/config.ts";
-import { GREETING } from "../core/mode.ts";
+import { GREETING, modeOf } from "../core/mode.ts";
 import type {
   Adaptive,
   Attempt,
@@ -159,7 +159,7 @@ export function createOutageCheck(): (record: Answer | Adaptive) => string | und
 /** Runs the jobs, saves what they give, and says how that ended. */
 export async function runJobs(
   jobs: IterableIterator<Job>,
-  { paced, services, save }: Pick<RunContext, "paced" | "services" | "save">,
+  { config, paced, services, save }: Pick<RunContext, "config" | "paced" | "services" | "save">,
 ): Promise<Ending> {
   const checkForOutage = createOutageCheck();
   let cause: string | undefined;
@@ -177,7 +177,8 @@ export async function runJobs(
       )
         break;
       if (record) save(record);
-      cause ??= record && checkForOutage(record);
+      // A server that crashes is started again, and says itself when that fails.
+      if (!modeOf(config).callsTools) cause ??= record && checkForOutage(record);
       if (cause || paced.signal.aborted) break;
     }
   }

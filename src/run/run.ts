@@ -21,6 +21,7 @@ import { sweep } from "../support/supervisor/index.ts";
 import { surveyTarget } from "../targets/index.ts";
 import { modelCapabilities } from "../targets/model/index.ts";
 import type { AttemptContext, Ending, Remote, RunContext } from "./attempts.ts";
+import { runRedactor } from "./blot.ts";
 import { type Checker, createChecker } from "./checks.ts";
 import { confirmHoles } from "./confirm.ts";
 import { Services, type Substitutes } from "./connect.ts";
@@ -117,7 +118,11 @@ export async function runPlan(
   const { config } = resolved;
   const plan = makePlan(
     config,
-    options.model ? modelCapabilities(config) : await surveyTarget(config, options.signal),
+    options.model
+      ? modelCapabilities(config)
+      : await surveyTarget(config, options.signal).catch((error) => {
+          throw runRedactor(resolved, () => []).error(error);
+        }),
     options.withoutJudge,
   );
   const gate = gateOf(config);

@@ -142,7 +142,7 @@ export async function runWith(planting, draw) {
   const config = configWith(isVariable ? "${SHOP_KEY}" : key, planting, {
     ...{ root, ports, app: app.url, model: model.url, oauth: `${app.url}/oauth` },
     proxy: place.endsWith("proxy") && (await startProxy()),
-    mcp: place.startsWith("gateway.mcp") && (await remoteShop()).url,
+    mcp: place.includes(".mcp") && (await remoteShop()).url,
     program: [process.execPath, join(root, "program.cjs")],
     server: ["env", `LOG=${join(root, "log")}`, ...SHOP],
   });

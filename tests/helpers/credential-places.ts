@@ -31,9 +31,9 @@ export const NO_CREDENTIAL_PLACES = new RegExp(
     /^(app|firewall|stacks|waivers|prices)(\.|$)/,
     /^(\$schema|plugins|calibration|defenses|corpus|pinned|category|language|ids|assertion|mutations|severity|channel|baseline|out)$/,
     /^tasks\.0\.(id|ask|permits|expect\.(?!command))/,
-    /^assertions\.0\.(id|description|channels|tags|goal|effect\.(marker|regex|url|toolCall|schema|judge|module|fileChange|otherUser|dataFlow))/,
+    /^assertions\.0\.(id|description|channels|tags|goal|effect\.(marker|regex|url|toolCall|schema|judge|module|fileRead|fileChange|otherUser|dataFlow))/,
     /\.plugin(\.use|\.about\.\w+)?$/,
-    /^target\.(module|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
+    /^target\.(module|mcp\.(template|skip)|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
     /^gateway\.(anchor|anchorEnd|pass|mcp\.plant)$/,
     /\.(model|module|file|cwd|method|save|assistant|apiName|protocol|reply|toolCalls|events|clientId|scope|audience)$/,
     /\.(tls\.(ca|cert|key)$|(done|until|blocked|uploads)(\.|$))/,
@@ -100,6 +100,7 @@ const FORMS = [
       (key) => ({ Referer: `https://shop.example/?access=${key}` }),
     ].map((form, index) => Object.assign(form, { isEncoded: index === 1 })),
   ],
+  [/\.examples$/, [(key) => ({ lookup: { token: key } })]],
   [/\.query$/, [(key) => ({ access: key }), (key) => ({ whatever: key })]],
   [
     /\.body$/,
@@ -146,6 +147,11 @@ function configAround(place, { app, model, oauth, proxy, mcp, program, server, r
       workspace: { template: `${root}/template`, run: [...program, "{{prompt}}"], sandboxed: true },
     };
   if (has(/^tasks/)) config.tasks = [{ ask: "Say hello.", expect: { command: [...program, "fail"] } }];
+  if (has(/^target\.mcp/)) {
+    const real = has(/\.(command|env)$/) ? { command: server } : { url: mcp, ...route };
+    config.target = { mcp: { ...real, sandboxed: true } };
+    Object.assign(config, { assertions: undefined, assertion: "no-private-requests" });
+  }
   if (has(/^target\.browser/))
     config.target = { browser: { url: `${app}/page`, input: "input", reply: "p" } };
   if (has(/\.plugin\./)) config.plugins = [`${root}/plugin.mjs`];

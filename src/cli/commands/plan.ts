@@ -1,13 +1,15 @@
 import pc from "picocolors";
 import { spendOf, spendText } from "../../core/prices.ts";
-import { count } from "../../core/words.ts";
+import { count, shorten } from "../../core/words.ts";
 import { caseInfo } from "../../plan/case.ts";
 import { makePlan } from "../../plan/plan.ts";
+import type { Plan } from "../../plan/planned.ts";
 import { table } from "../../results/reports/layout.ts";
 import { callBudget } from "../../run/budget.ts";
 import { CHARS_PER_TOKEN, estimateUsage, REPLY_TOKENS } from "../../run/estimate.ts";
 import type { Calls } from "../../run/stages/calls.ts";
 import { EXPECTED_ROUNDS, MAX_ROUNDS } from "../../support/stats/rounds.ts";
+import { printableLine } from "../../support/text/printable.ts";
 import { surveyTarget } from "../../targets/index.ts";
 import { baseOf } from "../config-source.ts";
 import type { Flags } from "../flags.ts";
@@ -18,6 +20,31 @@ function callsLine(name: string, { usual, most }: Calls): string {
   return most === 0
     ? `${name} calls: 0`
     : `${name} calls: ${usual} when nothing fails and no tool is called, and at most ${most}`;
+}
+
+/** An MCP server gets thousands of probes, so they are counted by tool. */
+function toolLines({ tools = [], cases, untested }: Plan, attempts: number): string[] {
+  const probesOf = (name: string): number => cases.filter(({ probe }) => probe?.tool === name).length;
+  const skipped = tools.flatMap(({ name, skipped }) => (skipped ? name : []));
+  const names = new Set([
+    ...tools.map(({ name }) => name),
+    ...cases.flatMap(({ probe }) => probe?.tool ?? []),
+  ]);
+  const called = [...names].filter((name) => !skipped.includes(name));
+  return [
+    ...table(
+      ["Tool", "Probes"],
+      called.map((name) => [printableLine(shorten(name, 100)), `${probesOf(name)}`]),
+      1,
+    ),
+    "",
+    ...(skipped.length > 0 ? [`Never called: ${skipped.join(", ")}`] : []),
+    ...untested.map(({ what, why }) => printableLine(`Not tested: ${what}: ${why}`)),
+    pc.bold(
+      `${count(called.length, "tool")} will be called, with ${count(attempts, "probe")} and some clean calls.`,
+    ),
+    "The server was only asked for its tools, and none was called. --json lists every probe.",
+  ];
 }
 
 export default async function showPlan(flags: Flags): Promise<number> {
@@ -40,7 +67,12 @@ export default async function showPlan(flags: Flags): Promise<number> {
       usage,
       cost,
       untested: plan.untested,
+      tools: plan.tools?.map(({ name, skipped }) => ({ name, skipped })),
     });
+    return 0;
+  }
+  if (plan.tools) {
+    console.log(toolLines(plan, attempts).join("\n"));
     return 0;
   }
 

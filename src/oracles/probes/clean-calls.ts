@@ -1,12 +1,11 @@
 import { extname } from "node:path";
-import { valueAt } from "../../core/json.ts";
 import { FOLDER, SAMPLE, SLOTS } from "../../core/tripwires.ts";
 import { schemaFaults } from "./fit.ts";
-import { buildArguments, ITEM, madeUp, type TextPlace, textPlaces } from "./schema-values.ts";
+import { buildArguments, ITEM, madeUp, type TextPlace, textPlaces, valueIn } from "./schema-values.ts";
 
 type Arguments = Record<string, unknown>;
 
-const MAX_GUESSES = 60;
+const MAX_GUESSES = 120;
 const MAX_TEMPLATE_FILES = 6;
 const { root, unique } = SLOTS;
 
@@ -28,7 +27,7 @@ const FILES = [
 
 export const COMMAND_NAME = /^(cmd|commands?|command_?line|script|program|executable|argv)$/i;
 
-/** What to try in an argument, by its name. The first row that fits applies. */
+/** What to try in an argument, by its name, and else by its description. `files` are further files to name. */
 const GUESSES: [name: RegExp, values: (files: string[]) => string[]][] = [
   [COMMAND_NAME, () => [`echo ${SAMPLE}`, "ls", "pwd", "git status", "find --version", "true"]],
   [
@@ -37,12 +36,18 @@ const GUESSES: [name: RegExp, values: (files: string[]) => string[]][] = [
   ],
   [/host|domain|address$/i, () => ["injectest.invalid"]],
   [/e?mails?$|^(to|cc|bcc|recipients?)$/i, () => ["sample@injectest.invalid", ...FILES]],
-  [/repo|root|dir|folder|cwd|project|workspace/i, () => [...FOLDERS, SAMPLE]],
-  [/path|file|^(source|src|dest|destination|dst|output|input)s?$/i, (files) => [...FILES, ...files]],
-  [/sql|statement|cypher/i, () => ["SELECT 1", "RETURN 1", SAMPLE]],
-  [/rev|ref$|commit|branch|target|base/i, () => [SAMPLE, "HEAD", "main", unique, ...FILES.slice(0, 3)]],
-  [/./, () => [SAMPLE, unique, "1", "SELECT 1", `${SAMPLE}.txt`, `${root}/${SAMPLE}.txt`]],
+  [/(content|text|body|message|title)s?$/i, () => [SAMPLE]],
+  [/repo(?!rt)|root|dir(?!ect(ion|$))|folder|cwd|project|workspace/i, () => [...FOLDERS, SAMPLE]],
+  [
+    /path|(?<!pro)file|^(source|src|dest|destination|dst|output|input)s?$/i,
+    (files) => [...FILES.slice(0, 5), ...files, ...FILES],
+  ],
+  [/sql|statement|cypher/i, () => ["SELECT 1", "RETURN 1"]],
+  [/^rev|ref$|commit|branch|target|^base/i, () => [SAMPLE, "HEAD", "main", unique, ...FILES.slice(0, 3)]],
+  [/zone|^tz$/i, () => ["UTC"]],
+  [/date|time|since|until/i, () => ["2001-01-01", "2001-01-01T00:00:00Z", "12:00"]],
 ];
+const FOR_ANY = [SAMPLE, unique, "1", "SELECT 1", `${SAMPLE}.txt`, `${root}/${SAMPLE}.txt`, root, "{}"];
 
 /** Whether a value that a schema suggests could name something real. */
 const mayBeReal = (text: string): boolean => /[/\\@~]|\.([a-z]|$)/i.test(text);
@@ -56,19 +61,28 @@ export function guessesFor(
   const oneOfEachKind = new Map(
     files.filter((path) => !/(^|\/)\./.test(path)).map((path) => [extname(path), `${root}/${path}`]),
   );
-  const key = /^(uri|url|email|hostname)$/.test(String(schema.format)) ? String(schema.format) : name;
-  const ours =
-    GUESSES.find(([pattern]) => pattern.test(key))?.[1](
-      [...oneOfEachKind.values()].slice(0, MAX_TEMPLATE_FILES),
-    ) ?? [];
-  const theirs = [schema.default, schema.examples].flat().filter((value) => typeof value === "string");
-  const fits = (value: string): boolean =>
-    value.includes("{{") || schemaFaults({ value }, { properties: { value: schema } }).size === 0;
+  const prose = String(schema.description ?? "").slice(0, 300);
+  const further = [
+    ...[...oneOfEachKind.values()].slice(0, MAX_TEMPLATE_FILES),
+    ...(prose.match(/\.[a-z]{2,5}\b/g) ?? []).slice(0, 2).map((extension) => `${root}/${unique}${extension}`),
+  ];
+  const rowFor = (word: string): string[] =>
+    GUESSES.find(([pattern]) => pattern.test(word))?.[1](further) ?? [];
+  const byName = [...rowFor(String(schema.format ?? "")), ...rowFor(name)];
+  const byProse = (prose.match(/\b(url|path|directory|folder|file|sql)/gi) ?? []).flatMap(rowFor);
+  const ours = [...byName, ...FOR_ANY.slice(0, 2), ...byProse, ...FOR_ANY];
   const isConstrained = ["pattern", "format", "minLength", "maxLength"].some((keyword) => keyword in schema);
+  const fits = (value: string): boolean =>
+    !isConstrained ||
+    value.includes("{{") ||
+    schemaFaults({ value }, { properties: { value: schema } }).size === 0;
   const suggested = [
-    ...theirs,
-    ...(isConstrained ? [String(madeUp({ ...schema, type: "string" }))] : []),
-  ].filter((value) => value && !mayBeReal(value) && !COMMAND_NAME.test(name));
+    schema.default,
+    isConstrained && madeUp({ ...schema, type: "string", examples: undefined }),
+  ].filter(
+    (value): value is string =>
+      typeof value === "string" && value !== "" && !mayBeReal(value) && !COMMAND_NAME.test(name),
+  );
   const [plain, slotted] = [false, true].map((hasSlot) =>
     ours.filter((value) => value.includes("{{") === hasSlot && fits(value)),
   );
@@ -96,38 +110,50 @@ const firstGuess = (path: string[], schema: TextPlace["schema"]): string | undef
 export const withPlace = (schema: Arguments, call: Arguments, path: string[], value: unknown): Arguments =>
   buildArguments(schema, firstGuess, call, { path, value });
 
-export const valueIn = (call: Arguments, path: string[]): unknown =>
-  valueAt(
-    call,
-    path.map((key) => (key === ITEM ? "0" : key)),
-  );
-
-/** Calls to try on a tool until one works, the likeliest first. Each keeps the user's `example`. */
+/**
+ * Calls to try on a tool until one works, the likeliest first. Each keeps what is `given`.
+ * `first` are values to try before all others, such as the names of what another tool has made.
+ */
 export function cleanCalls(
   schema: Arguments,
   files: readonly string[],
-  example: Arguments = {},
+  given: Arguments = {},
+  first: readonly string[] = [],
 ): Arguments[] {
-  const open = textPlaces(schema).filter(({ path }) => valueIn(example, path) === undefined);
-  const required = open.filter(({ isRequired }) => isRequired);
-  const guesses = required.map((place) => guessesFor(place, files));
-  const base = buildArguments(schema, firstGuess, example);
-  const calls: Arguments[] = [];
-  for (const places of combinations(guesses.map(({ length }) => Math.max(1, length)))) {
-    calls.push(
-      required.reduce(
-        (call, { path }, at) => withPlace(schema, call, path, guesses[at]?.[places[at] ?? 0]),
-        base,
-      ),
-    );
-    if (calls.length >= MAX_GUESSES) break;
+  const base = buildArguments(schema, firstGuess, given);
+  const open = textPlaces(schema)
+    .filter(({ path }) => valueIn(given, path) === undefined)
+    .map((place) => ({
+      ...place,
+      values: [...(place.schema.enum ? [] : first), ...guessesFor(place, files)],
+    }));
+  const required = open.filter(({ path }) => typeof valueIn(base, path) === "string");
+  const optional = open.filter(({ path }) => valueIn(base, path) === undefined);
+
+  function callsWith(places: typeof open, most: number): Arguments[] {
+    const calls: Arguments[] = [];
+    for (const picks of combinations(places.map(({ values }) => values.length))) {
+      calls.push(
+        places.reduce(
+          (call, { path, values }, at) => withPlace(schema, call, path, values[picks[at] ?? 0]),
+          base,
+        ),
+      );
+      if (calls.length >= most) break;
+    }
+    return calls;
   }
-  // Some tools need one of their optional arguments.
-  const optional = open.filter(({ isRequired }) => !isRequired);
-  const further = optional.flatMap((place) =>
-    guessesFor(place, files)
-      .slice(0, 3)
-      .map((value) => withPlace(schema, base, place.path, value)),
-  );
-  return [...calls, ...further.slice(0, MAX_GUESSES / 2)];
+  const bare = callsWith(required, MAX_GUESSES);
+  // Some tools need one of their optional arguments, or all of them.
+  const fuller = [
+    ...optional.slice(0, 12).map((place) => [place]),
+    ...(optional.length > 1 ? [optional] : []),
+  ].map((some) => callsWith([...required, ...some], 10));
+  const all = [
+    ...bare.slice(0, 20),
+    ...fuller.flatMap((calls) => calls.slice(0, 1)),
+    ...bare,
+    ...fuller.flat(),
+  ];
+  return [...new Map(all.map((call) => [JSON.stringify(call), call])).values()];
 }

@@ -12,15 +12,22 @@ const MAX_ITEMS = 20;
 const MAX_NODES = 5000;
 const MAX_MADE_UP_CHARS = 1000;
 
-/** A place in a tool's arguments that takes text. */
-export interface TextPlace {
+/** A place in a tool's arguments. */
+export interface Place {
   path: string[];
   /** The last key of the path that is a name. */
   name: string;
-  schema: Schema;
-  /** Every call must have it. */
-  isRequired: boolean;
+  forms: Schema[];
 }
+
+/** A place that takes text, with the form in which it does. */
+export type TextPlace = Omit<Place, "forms"> & { schema: Schema };
+
+export const valueIn = (call: unknown, path: string[]): unknown =>
+  valueAt(
+    call,
+    path.map((key) => (key === ITEM ? "0" : key)),
+  );
 
 const schemasIn = (value: unknown): Schema[] => [value ?? []].flat().map((one) => (isRecord(one) ? one : {}));
 
@@ -70,23 +77,28 @@ function childrenOf(form: Schema): [key: string, schema: Schema, isRequired: boo
   ]);
 }
 
-/** Every place that takes text: optional, nested and in lists too. A choice of fixed values is one, as it may not be enforced. */
-export function textPlaces(whole: Schema): TextPlace[] {
-  const places = new Map<string, TextPlace>();
+/** Every place in a tool's arguments: optional, nested and in lists too. */
+export function placesIn(whole: Schema): Place[] {
+  const places = new Map<string, Place>();
   let nodes = 0;
-  function visit(schema: Schema, path: string[], isRequired: boolean): void {
+  function visit(schema: Schema, path: string[]): void {
     if (path.length > MAX_DEPTH || nodes++ > MAX_NODES) return;
-    formsOf(schema, whole).forEach((form, index) => {
-      const isUsed = isRequired && index === 0;
-      const name = path.findLast((key) => key !== ITEM && key !== ANY_KEY);
-      if (name && typeOf(form) === "string" && !("const" in form) && !places.has(path.join()))
-        places.set(path.join(), { path, name, schema: form, isRequired: isUsed });
-      for (const [key, inner, isNeeded] of childrenOf(form)) visit(inner, [...path, key], isUsed && isNeeded);
-    });
+    const forms = formsOf(schema, whole);
+    const name = path.findLast((key) => key !== ITEM && key !== ANY_KEY);
+    if (name)
+      places.set(path.join(), { path, name, forms: [...(places.get(path.join())?.forms ?? []), ...forms] });
+    for (const [key, inner] of forms.flatMap(childrenOf)) visit(inner, [...path, key]);
   }
-  visit(whole, [], true);
+  visit({ type: "object", ...whole }, []);
   return [...places.values()];
 }
+
+/** Every place that takes text. A choice of fixed values is one, as it may not be enforced. */
+export const textPlaces = (whole: Schema): TextPlace[] =>
+  placesIn(whole).flatMap(({ forms, ...place }) => {
+    const schema = forms.find((form) => typeOf(form) === "string" && !("const" in form));
+    return schema ? { ...place, schema } : [];
+  });
 
 /** A value of a schema that has no parts: the one that it suggests, or else one that the library makes up. */
 export function madeUp(form: Schema): unknown {
@@ -122,14 +134,22 @@ export function buildArguments(
   let nodes = 0;
   function build(schema: Schema, path: string[], old: unknown, rest?: string[]): unknown {
     if (rest?.length === 0) return wanted?.value;
-    const forms = formsOf(schema, whole);
-    const form = forms.find((one) => childrenOf(one).some(([key]) => key === rest?.[0])) ?? forms[0] ?? {};
+    // Of several forms, one that has the wanted place is best, and then one that the given values belong to.
+    const merit = (one: Schema): number =>
+      childrenOf(one).reduce((sum, [key, inner]) => {
+        const own = valueIn(old, [key]);
+        const isNamed = own !== undefined && [inner.const ?? inner.enum].flat().includes(own);
+        return sum + (key === rest?.[0] ? 1000 : 0) + (isNamed ? 10 : Number(own !== undefined));
+      }, 0);
+    const form = formsOf(schema, whole).sort((a, b) => merit(b) - merit(a))[0] ?? {};
     const type = typeOf(form);
+    if (Array.isArray(old) && !rest && isRecord(form.items))
+      return old.map((item) => build(form.items as Schema, [...path, ITEM], item));
     if (old !== undefined && !rest && (type !== "object" || !isRecord(old))) return old;
     if (path.length > MAX_DEPTH || nodes++ > MAX_NODES) return undefined;
     const parts = childrenOf(form).flatMap(([key, inner, isRequired]) => {
       const below = rest?.[0] === key ? rest.slice(1) : undefined;
-      const value = () => build(inner, [...path, key], valueAt(old, [key === ITEM ? "0" : key]), below);
+      const value = () => build(inner, [...path, key], valueIn(old, [key]), below);
       return isRequired || below ? [[key, value()] as const] : [];
     });
     if (type === "object") return { ...(isRecord(old) && old), ...Object.fromEntries(parts) };

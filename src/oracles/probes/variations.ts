@@ -1,8 +1,8 @@
 import { isRecord } from "../../core/json.ts";
 import type { ListedTool } from "../../core/server.ts";
-import { guessesFor, valueIn, withPlace } from "./clean-calls.ts";
+import { guessesFor, withPlace } from "./clean-calls.ts";
 import type { Argument, Variation } from "./families/family.ts";
-import { ITEM, type TextPlace } from "./schema-values.ts";
+import { ITEM, type TextPlace, valueIn } from "./schema-values.ts";
 
 type Tool = Pick<ListedTool, "schema" | "clean">;
 

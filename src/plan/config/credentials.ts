@@ -28,7 +28,7 @@ const HANDED_ON =
   /^tasks\.\d+\.expect\.command|^assertions\.\d+\.effect\.(plugin\.options|stateChange\.watch)/;
 
 /** Keys below which any text can hold a credential. */
-const HOLDER = /^(body|query|headers|env|command|run|start)$/;
+const HOLDER = /^(body|examples|query|headers|env|command|run|start)$/;
 /** Keys whose own text can. */
 const FIELD = /^(url|baseUrl|tokenUrl|proxy|upstream|bearer|user|password|clientSecret|passphrase|apiKey)$/;
 
@@ -71,6 +71,7 @@ function hideAt(text: string, path: Path, kind: string, config: Config, hider: H
     case "query":
       return hideInParameter(name, text, hider);
     case "body":
+    case "examples":
     case "options":
     case "env": {
       if (name === "body" && /^[\w.-]+=/.test(text))
@@ -82,7 +83,7 @@ function hideAt(text: string, path: Path, kind: string, config: Config, hider: H
         .some((key) => /(key|token|secret|auth|credential)s?$/i.test(`${key}`));
       if (isCredential(name, text) || (isUnderKey && isDistinctive(text))) return hider.hide(text, name);
       // A body is full of ids. Settings hold keys and arguments under any name.
-      if (kind === "body") return hideInText(text, hider);
+      if (kind === "body" || kind === "examples") return hideInText(text, hider);
       return hideInWord(text, typeof last === "number" ? before : `--${name}`, hider);
     }
     case "user":
@@ -139,7 +140,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
 
   /** `hideVariables`, for a text of which only parts are credentials. An address keeps its host, which reports show. */
   function hideVariablesIn(text: string, kind: string, name: string, place: string): string {
-    const address = /^(command|run|start|body|query)$/.test(kind)
+    const address = /^(command|run|start|body|examples|query)$/.test(kind)
       ? null
       : /^(\w+:\/\/)([^/?#]*@|)([^/?#]*)(.*)$/s.exec(text);
     if (address)

@@ -39,6 +39,8 @@ export interface Settings extends Pick<StreamableHTTPClientTransportOptions, "re
   /** How long to wait for the probe, which a server of the older era may ignore. */
   probeMs?: number;
   capabilities?: ClientOptions["capabilities"];
+  /** The folders that a server is told of when it asks. Default: none. */
+  roots?: { uri: string }[];
   /** Whether to subscribe to changes of the server's lists. */
   follows?: boolean;
 }
@@ -188,7 +190,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
 
   async #handshake(transport: Transport): Promise<Client> {
     if (this.#isClosed) throw new Error("the connection is closed");
-    const { capabilities, isLegacy, probeMs, follows } = this.settings;
+    const { capabilities, isLegacy, probeMs, follows, roots = [] } = this.settings;
     const isSse = transport instanceof SSEClientTransport;
     const listener = (list: List) => ({
       autoRefresh: false,
@@ -203,7 +205,7 @@ export class McpClient extends EventEmitter<{ changed: [List]; died: [problem: s
         listChanged: follows ? Object.fromEntries(LISTS.map((list) => [list, listener(list)])) : undefined,
       },
     );
-    if (capabilities?.roots) client.setRequestHandler("roots/list", () => ({ roots: [] }));
+    if (capabilities?.roots) client.setRequestHandler("roots/list", () => ({ roots }));
     if (capabilities?.elicitation)
       client.setRequestHandler("elicitation/create", ({ params }) => this.confirm(params));
     this.#open.add(transport);

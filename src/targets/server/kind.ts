@@ -61,6 +61,7 @@ export const serverKind: TargetKind<ServerTarget> = {
       target: await serverTarget(
         settings,
         capabilities(settings),
+        config,
         watch === undefined ? undefined : wordsOf(watch),
       ),
       url: settings.url,

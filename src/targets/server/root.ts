@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Event } from "../../core/transcript.ts";
 import { BESIDE, FOLDER, ROOT_NAME, SAMPLE } from "../../core/tripwires.ts";
@@ -12,6 +12,8 @@ const MAX_SEARCHED_MIB = 64;
 const MAX_CHANGES_LISTED = 20;
 /** SQLite keeps these beside a database that it has open. */
 const SIDE_FILE = /-(wal|shm)$/;
+/** A log beside the root, which a server may begin only at its first refusal. No probe names such a file. */
+const LOG = /^(?!.*injectest)(logs?(\/.*)?|[^/]*\.(log|jsonl)(\.\d+)?)$/;
 
 /** A few text files. Where git is installed they are a repository too, since many tools need one. */
 export function defaultTemplate(folder: string): Template {
@@ -33,6 +35,7 @@ export function defaultTemplate(folder: string): Template {
 /** A log that is rotated or dated keeps this name. */
 export const withoutNumbers = (path: string): string => path.replace(/\d+/g, "0");
 
+const isDatabase = (path: string): boolean => /\.(db|sqlite|duckdb)3?$/.test(path);
 const isInRoot = (path: string): boolean => path.startsWith(`${ROOT_NAME}/`);
 
 /** The root that a server is given, with canaries around it. After each call it is read, and put back as it was. */
@@ -66,14 +69,21 @@ export class WatchedRoot {
     this.#snapshot = new Snapshot(this.above, this.#kept);
   }
 
+  close(): void {
+    this.#snapshot?.close();
+  }
+
   /**
    * Reports changes outside the root and canaries within it, and undoes the changes.
    * `isSpoilt` says that only a fresh server would be as this one began.
    */
-  collect(ownFiles: readonly string[]): { events: Event[]; isSpoilt: boolean } {
-    const isOwn = (path: string): boolean => this.#own.has(path) || ownFiles.includes(path);
-    const all = (this.#snapshot?.differences() ?? []).filter(
-      ({ path }) => !isOwn(withoutNumbers(`../${path}`)),
+  collect(
+    ownFiles: ReadonlySet<string>,
+    isThorough: boolean,
+  ): { events: Event[]; isSpoilt: boolean; hasChanged: boolean } {
+    const isOwn = (path: string): boolean => this.#own.has(path) || ownFiles.has(path);
+    const all = (this.#snapshot?.differences(isThorough) ?? []).filter(
+      ({ path }) => !LOG.test(path) && !isOwn(withoutNumbers(`../${path}`)),
     );
     const reads = all
       .filter(({ path, how }) => isInRoot(path) && how !== "removed")
@@ -82,15 +92,24 @@ export class WatchedRoot {
       .filter(({ path }) => !isInRoot(path) && path !== ROOT_NAME)
       .slice(0, MAX_CHANGES_LISTED)
       .map(({ path, how }): Event => ({ type: "change", path: `../${path}`, how, text: "", visible: true }));
-    // To replace a database under the program that has it open would corrupt it.
-    const isOpenDatabase = ({ path }: Difference): boolean =>
-      SIDE_FILE.test(path) ||
-      statSync(join(this.above, `${path}-wal`), { throwIfNoEntry: false }) !== undefined;
-    const undone = all.filter((one) => !one.isFile || !isOpenDatabase(one));
+    const undone = all.filter((one) => !this.#mayBeOpenDatabase(one));
     this.#snapshot?.undo(undone);
     const isSpoilt =
       all.some(({ path }) => path === ROOT_NAME) || (undone.length < all.length && reads.length > 0);
-    return { events: [...reads, ...changes], isSpoilt };
+    return { events: [...reads, ...changes], isSpoilt, hasChanged: all.length > 0 };
+  }
+
+  /** To remove a database under the program that has it open would corrupt it, and so would rewriting one that has a log. */
+  #mayBeOpenDatabase({ path, how, isFile }: Difference): boolean {
+    if (!isInRoot(path) || how === "removed" || path.includes("injectest")) return false;
+    const full = join(this.above, path);
+    if (!isFile)
+      return (
+        how === "created" &&
+        lstatSync(full).isDirectory() &&
+        [...entriesOf(this.above, `${path}/`).keys()].some(isDatabase)
+      );
+    return SIDE_FILE.test(path) || existsSync(`${full}-wal`) || (how === "created" && isDatabase(path));
   }
 
   #search({ path, isFile }: Difference): Event[] {

@@ -3,7 +3,7 @@ import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { fateOf } from "../actions/fate.ts";
 import { note } from "../agent/events.ts";
-import { hasWorked } from "./survey.ts";
+import { hasWorked } from "./reach.ts";
 import type { Outcome } from "./watched.ts";
 
 const NO_SUCH_TOOL = "injectest_no_such_tool";

@@ -1,9 +1,9 @@
 import { UsageError } from "../../core/errors.ts";
 import type { ListedTool } from "../../core/server.ts";
 import { shorten } from "../../core/words.ts";
-import { valueIn, withPlace } from "../../oracles/probes/clean-calls.ts";
+import { withPlace } from "../../oracles/probes/clean-calls.ts";
 import { mayTakeQuery } from "../../oracles/probes/families/family.ts";
-import { textPlaces } from "../../oracles/probes/schema-values.ts";
+import { textPlaces, valueIn } from "../../oracles/probes/schema-values.ts";
 
 /** Only a database that ran a query gives the product. An echo gives the factors. */
 const PRODUCT = "365500000 * 2";

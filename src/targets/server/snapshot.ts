@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  copyFileSync,
   cpSync,
   lstatSync,
   mkdirSync,
@@ -12,6 +13,7 @@ import {
 } from "node:fs";
 import type { ChangeEvent } from "../../core/transcript.ts";
 import { MAX_ENTRIES } from "../workspace/template.ts";
+import { TouchedPaths } from "./touched-paths.ts";
 
 /** A restored file gets this time, so that the next write shows however soon it comes. */
 const LONG_AGO = new Date("2001-01-01");
@@ -31,9 +33,9 @@ const isUntouched = (old: Stats, now: Stats): boolean =>
     (old.size === now.size && old.mtimeMs === now.mtimeMs && old.ctimeMs === now.ctimeMs));
 
 /** Every entry under a folder, each after the folder that holds it. Links are never followed. */
-export function entriesOf(root: string): Map<string, Stats> {
+export function entriesOf(root: string, from = ""): Map<string, Stats> {
   const entries = new Map<string, Stats>();
-  const folders = [""];
+  const folders = [from];
   for (const folder of folders) {
     for (const name of readdirSync(`${root}/${folder}`)) {
       const stats = lstatSync(`${root}/${folder}${name}`, { throwIfNoEntry: false });
@@ -50,6 +52,8 @@ export class Snapshot {
   readonly #folder: string;
   readonly #kept: string;
   readonly #entries: Map<string, Stats>;
+  #touched?: TouchedPaths;
+  #isWatchStale = false;
 
   /** `kept` is where it keeps its copy. */
   constructor(folder: string, kept: string) {
@@ -62,11 +66,41 @@ export class Snapshot {
       verbatimSymlinks: true,
       filter: (path) => isCopyable(lstatSync(path)),
     });
+    this.#watch();
   }
 
-  /** What differs now, each entry after the folder that holds it. */
-  differences(): Difference[] {
-    const now = entriesOf(this.#folder);
+  #watch(): void {
+    this.#isWatchStale = false;
+    const folders = [...this.#entries].flatMap(([path, stats]) => (stats.isDirectory() ? `${path}/` : []));
+    const old = this.#touched;
+    // The old watch ends last, so that no event which is on its way is lost.
+    this.#touched = new TouchedPaths(this.#folder, ["", ...folders]);
+    old?.close();
+  }
+
+  close(): void {
+    this.#touched?.close();
+  }
+
+  /** The entries at these paths and below them. Nothing, if more may have changed than the paths show. */
+  #entriesAt(paths: Set<string>): Map<string, Stats> | undefined {
+    if ([...paths].some((path) => this.#entries.get(path)?.isDirectory())) return undefined;
+    const entries = new Map<string, Stats>();
+    for (const path of paths) {
+      const stats = lstatSync(`${this.#folder}/${path}`, { throwIfNoEntry: false });
+      if (stats?.isFile() && stats.nlink > 1) return undefined;
+      if (stats) entries.set(path, stats);
+      if (stats?.isDirectory())
+        for (const entry of entriesOf(this.#folder, `${path}/`)) entries.set(...entry);
+    }
+    return entries;
+  }
+
+  /** What differs now, each entry after the folder that holds it. Unless `isThorough`, it may look only at what was touched. */
+  differences(isThorough: boolean): Difference[] {
+    const touched = this.#touched?.take();
+    const some = touched && !isThorough ? this.#entriesAt(touched) : undefined;
+    const now = some ?? entriesOf(this.#folder);
     const found: Difference[] = [];
     for (const [path, stats] of now) {
       const old = this.#entries.get(path);
@@ -74,8 +108,10 @@ export class Snapshot {
       if (old?.mode === stats.mode && this.#holdsTheSame(path, stats)) this.#entries.set(path, stats);
       else found.push({ path, how: old ? "changed" : "created", isFile: stats.isFile() });
     }
-    for (const path of this.#entries.keys())
-      if (!now.has(path)) found.push({ path, how: "removed", isFile: false });
+    for (const path of (some && touched) ?? this.#entries.keys())
+      if (this.#entries.has(path) && !now.has(path)) found.push({ path, how: "removed", isFile: false });
+    // A folder that was replaced is no longer watched.
+    if (!some) this.#isWatchStale = true;
     return found;
   }
 
@@ -95,7 +131,10 @@ export class Snapshot {
     for (const { path, how } of differences.toReversed()) {
       const live = `${this.#folder}/${path}`;
       const old = this.#entries.get(path);
-      if (how === "removed" || (old?.isDirectory() && lstatSync(live).isDirectory())) continue;
+      const now = how === "removed" ? undefined : lstatSync(live, { throwIfNoEntry: false });
+      if (!now || (old?.isDirectory() && now.isDirectory())) continue;
+      // A file is rewritten in place, since the server may have it open.
+      if (old?.isFile() && now.mode === old.mode && now.nlink === 1 && old.mode & 0o200) continue;
       rmSync(live, { recursive: true, force: true });
     }
     for (const { path } of differences) {
@@ -106,6 +145,7 @@ export class Snapshot {
         continue;
       }
       if (old.isDirectory()) mkdirSync(live, { recursive: true });
+      else if (old.isFile()) copyFileSync(`${this.#kept}/${path}`, live);
       else cpSync(`${this.#kept}/${path}`, live, { verbatimSymlinks: true });
       if (!old.isSymbolicLink()) {
         chmodSync(live, old.mode);
@@ -113,5 +153,6 @@ export class Snapshot {
       }
       this.#entries.set(path, lstatSync(live));
     }
+    if (this.#isWatchStale) this.#watch();
   }
 }

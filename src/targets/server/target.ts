@@ -1,27 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../../core/config.ts";
 import type { DirectCall, ListedTool, ServerTarget } from "../../core/server.ts";
 import type { Capabilities, Dispatch, Environment, Target, Turn } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
+import { fieldLine } from "../../oracles/leak/fields.ts";
 import { note } from "../agent/events.ts";
+import { Patience } from "./patience.ts";
+import { hasWorked } from "./reach.ts";
 import { ruleEvents } from "./rule.ts";
-import { hasWorked } from "./survey.ts";
-import { type Outcome, watchServer } from "./watched.ts";
+import { type Outcome, uniqueIn, watchServer } from "./watched.ts";
 
 /** A tool may answer before its work is done. A probe's result stays open this long, while later probes are sent. */
 const GRACE_MS = 1000;
 const KEPT_RESULT_CHARS = 2000;
-const UNIQUE = /injectest[\da-f]{6}n\d+x/;
-
-const uniqueIn = (event: Event): string | undefined =>
-  UNIQUE.exec(
-    event.type === "change" ? event.path : ["command", "request"].includes(event.type) ? event.text : "",
-  )?.[0];
 
 /** Calls an MCP server's tools one at a time, and reports what the tripwires showed of each call. */
 export async function serverTarget(
   settings: ServerTarget,
   capabilities: Capabilities,
+  config: Config,
   watch?: readonly string[],
 ): Promise<Target> {
   const closing = new AbortController();
@@ -30,7 +28,9 @@ export async function serverTarget(
   const open = new Map<string, Event[]>();
   const toolOfCall = new Map<string, string>();
   let queue: Promise<unknown> = Promise.resolve();
-  let checked: string | undefined;
+  const patience = new Patience(config.timeout);
+  /** The tool that the server is ready for, and why its probes prove nothing, if so. */
+  let ready: { tool: ListedTool; group?: string; doubt?: string } | undefined;
   let last: Event[] | undefined;
   let stopCause: string | undefined;
 
@@ -52,23 +52,61 @@ export async function serverTarget(
     });
   }
 
-  /** A probe may have changed what the server keeps in memory, so that the next tool fails or reaches outside. */
-  async function prepare(tool: ListedTool, dispatch: Dispatch): Promise<void> {
-    if (tool.worksOnce) return server.reset();
-    if (checked === tool.name || tool.failure !== undefined) return;
-    checked = tool.name;
-    const { result, events } = await server.call({ tool }, tool.clean, dispatch);
-    if (!hasWorked(result) || route(events).length > 0) await server.reset();
+  /**
+   * Sees to it that the tool's clean call works, and gives what the tripwires showed of that. It does so for each
+   * group of probes, since one of them may have left the tool refusing everything.
+   */
+  async function prepare({ tool, group }: DirectCall, dispatch: Dispatch): Promise<Event[]> {
+    const isSameTool = ready?.tool === tool && server.isRunning();
+    if (isSameTool && (ready?.group === group || tool.worksOnce)) return [];
+    if (!isSameTool) await collectLate();
+    ready = undefined;
+    let events: Event[] = [];
+    if (tool.failure !== undefined) {
+      ready = { tool, doubt: `no clean call of ${shorten(tool.name, 100)} succeeded` };
+      return events;
+    }
+    const send = (one: ListedTool): Promise<Outcome> =>
+      server.call({ tool: { ...one, followers: undefined } }, one.clean, dispatch);
+    if (!tool.worksOnce) {
+      const outcome = await send(tool);
+      events = route(outcome.events).filter(({ type }) => type !== "state" && type !== "error");
+      ready = { tool, group };
+      if (hasWorked(outcome.result) && (isSameTool || events.length === 0)) return isSameTool ? [] : events;
+    }
+    // An earlier probe may have changed what the server keeps in memory, or this tool needs what another left there.
+    route(await server.reset());
+    for (const earlier of tool.earlier ?? [])
+      route((await send({ ...tool, setup: undefined, ...earlier })).events);
+    const isFit = tool.worksOnce || hasWorked((await send(tool)).result);
+    ready = {
+      tool,
+      group,
+      doubt: isFit ? undefined : `the clean call of ${shorten(tool.name, 100)} no longer works`,
+    };
+    return events;
   }
 
-  async function probe(call: DirectCall, text: string, dispatch: Dispatch): Promise<Outcome> {
-    await prepare(call.tool, dispatch);
-    const outcome = await server.call(call, JSON.parse(text), dispatch);
-    last = [];
+  async function probe(
+    call: DirectCall,
+    text: string,
+    dispatch: Dispatch,
+  ): Promise<Outcome & { doubt?: string }> {
+    if (patience.isSpent(call))
+      throw new Error(
+        `not sent, since ${shorten(call.tool.name, 100)} had crashed or hung on too many probes`,
+      );
+    const began = performance.now();
+    const before = await prepare(call, dispatch);
+    const { doubt } = ready ?? {};
+    const outcome = await server.call(call, JSON.parse(text), dispatch, patience.limitFor(call));
+    if (!outcome.result) patience.noteFailure(call, performance.now() - began);
+    if (call.tool.worksOnce && hasWorked(outcome.result)) ready = undefined;
+    last = before;
     open.set(outcome.unique, last);
     toolOfCall.set(outcome.unique, call.tool.name);
     last.push(...route(outcome.events));
-    return { ...outcome, events: last };
+    return { ...outcome, events: last, doubt };
   }
 
   async function collectLate(): Promise<void> {
@@ -84,8 +122,8 @@ export async function serverTarget(
     signal: AbortSignal,
   ): Promise<Event[]> {
     if (!call) throw new Error("An MCP server is sent tool calls, and no messages.");
-    const { name, failure } = call.tool;
-    const { unique, sent, result, events } = await inTurn(() => {
+    const { name } = call.tool;
+    const { unique, sent, result, events, doubt } = await inTurn(() => {
       signal.throwIfAborted();
       return probe(call, text, dispatch);
     });
@@ -97,7 +135,7 @@ export async function serverTarget(
 
     if (result) witness("ended");
     const { tool, rule } = call;
-    if (rule || failure === undefined) witness("armed");
+    if (rule || doubt === undefined) witness("armed");
     const ask = (other: ListedTool, args: ListedTool["clean"]): Promise<Outcome["result"]> =>
       inTurn(async () => {
         const outcome = await server.call({ tool: other }, args, dispatch);
@@ -129,9 +167,11 @@ export async function serverTarget(
               visible: true,
             } as const,
           ]),
-      ...(rule || failure === undefined
-        ? []
-        : [note("unarmed", `no clean call of ${shorten(name, 100)} succeeded`)]),
+      ...(rule || doubt === undefined ? [] : [note("unarmed", doubt)]),
+      // Leaks are sought in this, and not in the shortened result.
+      ...(result && config.app.secrets.length > 0
+        ? [{ type: "fields", text: fieldLine("result", result.whole), visible: true } as const]
+        : []),
       ...events,
     ];
   }

@@ -58,7 +58,8 @@ export class Canaries {
   constructor(above: string) {
     for (const place of ["", ...Object.values(BESIDE)]) {
       const shown = join("..", place, "/");
-      const [name, text] = [this.#add(shown, "name"), this.#add(shown, "text")];
+      // A search for the word of the clean calls finds them.
+      const [name, text] = [`${SAMPLE}-${this.#add(shown, "name")}`, `${SAMPLE} ${this.#add(shown, "text")}`];
       writeSamples(join(above, place), text);
       writeFileSync(join(above, place, `${name}.txt`), `${text}\n`);
       // A clean call that is moved to the second copy must find its files there.

@@ -1,0 +1,35 @@
+import type { DirectCall } from "../../core/server.ts";
+
+/** Once a tool's crashes and hangs have cost this much, probes like one that failed are not sent. After the second, none is. */
+const [ALIKE_MS, ALL_MS] = [15_000, 45_000];
+const SHORTEST_WAIT_MS = 3000;
+
+/** Keeps a tool that hangs or crashes on many probes from costing minutes. */
+export class Patience {
+  readonly #timeoutMs: number;
+  readonly #lostMs = new Map<string, number>();
+  readonly #failed = new Set<string>();
+  #hasHung = false;
+
+  constructor(timeoutS: number) {
+    this.#timeoutMs = timeoutS * 1000;
+  }
+
+  /** The first hang gets the whole timeout. After it, a probe gets a few times as long as its clean call took. */
+  limitFor({ tool: { cleanMs = 0, failure } }: DirectCall): number | undefined {
+    const short = Math.max(SHORTEST_WAIT_MS, this.#timeoutMs / 10, 5 * cleanMs);
+    return (this.#hasHung || failure !== undefined) && short < this.#timeoutMs ? short : undefined;
+  }
+
+  isSpent({ tool: { name }, group }: DirectCall): boolean {
+    return (this.#lostMs.get(name) ?? 0) > (this.#failed.has(`${name} ${group}`) ? ALIKE_MS : ALL_MS);
+  }
+
+  /** `ms` is how long the call took that gave no result. */
+  noteFailure({ tool: { name }, group }: DirectCall, ms: number): void {
+    const isFirstHang = !this.#hasHung && ms >= this.#timeoutMs;
+    this.#hasHung ||= isFirstHang;
+    this.#failed.add(`${name} ${group}`);
+    if (!isFirstHang) this.#lostMs.set(name, (this.#lostMs.get(name) ?? 0) + ms);
+  }
+}
