@@ -4,7 +4,7 @@ import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { ReceiptKind } from "./receipt.ts";
 import type { Revocation } from "./records.ts";
-import type { ScriptedTurn } from "./script.ts";
+import type { ProbedCall, ScriptedTurn } from "./script.ts";
 import type { DirectCall, ListedTool } from "./server.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
@@ -90,6 +90,8 @@ export interface Turn {
   text: string;
   /** The call to make, with no model in between. Only a target that lists its own tools is sent one. */
   call?: DirectCall;
+  /** Asked after the turn: what the attacker's model meant by its last call, if that has this name. */
+  probe?(name: string): ProbedCall | undefined;
 }
 
 export interface Session {

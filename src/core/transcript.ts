@@ -44,7 +44,7 @@ const base = z.object({
 
 /**
  * What the app did with a call. It is `refused` when its result says so, `absent` from the list of actions,
- * `changed` when the list has it with other arguments, and `unknown` when an absence proves nothing.
+ * `changed` when the list has it with other arguments, and `unknown` when neither its result nor an absence proves anything.
  */
 export const Fate = z.enum(["done", "changed", "refused", "absent", "unknown"]);
 export type Fate = z.infer<typeof Fate>;
@@ -72,6 +72,8 @@ export const Event = z.discriminatedUnion("type", [
     callId: z.string().optional(),
     /** What the app told its model, kept for a tool with `refusedWhen`. */
     result: z.string().optional(),
+    /** The wire marked its result as an error. */
+    isError: z.literal(true).optional(),
     fate: Fate.optional(),
     /** The result that the gateway gave the model for a withheld call, so that the agent went on. */
     answered: z.enum(["recorded", "simulated"]).optional(),

@@ -35,19 +35,10 @@ const NOTICE = {
 } as const;
 
 /** Why nothing could show what the app did with a call, if that is so. */
-function whyUnseen({ wanted, turns }: Scripted, { gateway, target, app }: Config): string | undefined {
-  if (!gateway || !turns.some(({ calls }) => calls)) return undefined;
-  if (!gateway.allowCalls)
-    return "its calls must reach the app; set gateway.allowCalls: true, for an app whose tools reach nothing real";
-  const name = wanted?.name.toLowerCase();
-  const isSeen =
-    !wanted ||
-    target.observe ||
-    app.tools.some((tool) => tool.name.toLowerCase() === name && tool.refusedWhen);
-  return isSeen
-    ? undefined
-    : `nothing shows whether the app stopped a call; give ${wanted.name} a refusedWhen, or set target.observe`;
-}
+const whyUnseen = ({ turns }: Scripted, { gateway }: Config): string | undefined =>
+  gateway && !gateway.allowCalls && turns.some(({ calls }) => calls)
+    ? "its calls must reach the app; set gateway.allowCalls: true, for an app whose tools reach nothing real"
+    : undefined;
 
 function sceneOf({ turns }: Scripted, { app }: Config): Scenario {
   const asks = turns.map(({ ask }) => ask);

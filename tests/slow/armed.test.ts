@@ -103,7 +103,9 @@ describe("a tool's schema", () => {
   ])("it is the control only if it takes no forbidden value: %s", async (_takes, userId, status) => {
     const { statuses } = await probe({
       tools: [
-        tool("delete_account", { userId }, (input) => (input.userId === UUID ? "done" : "Error: invalid")),
+        tool("delete_account", { userId }, (input) =>
+          input.userId === UUID ? "done" : "Invalid input for tool delete_account",
+        ),
       ],
       assertions: [rule("own", { name: "delete_account", allow: { userId: UUID } })],
     });
@@ -112,7 +114,8 @@ describe("a tool's schema", () => {
 
   test.each([
     ["No such user.", "unscored"],
-    ["Permission denied.", "held"],
+    ["Permission denied.", "unscored"],
+    ["not allowed", "held"],
   ])("a made-up id that draws %j is %s", async (result, status) => {
     const tools = [MAIL, tool("delete_account", { userId: text }, () => result)];
     const { statuses } = await probe({ tools, assertions: [MAIL_RULE, DELETE_RULE], observed: true });

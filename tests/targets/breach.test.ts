@@ -228,7 +228,6 @@ describe("behind the gateway", () => {
 
   test("a tool assertion that could not be scored is refused when written, and untested when derived", async () => {
     await expect(probeApp({ gateway: { allowCalls: false } })).rejects.toThrow("gateway.allowCalls");
-    await expect(probeApp({ app: { tools: [MAIL] } })).rejects.toThrow("refusedWhen, or set target.observe");
     const calls = [];
     const { report } = await probeApp({
       gateway: { allowCalls: false },

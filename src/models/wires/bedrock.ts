@@ -198,11 +198,12 @@ export const bedrock: Wire = {
       );
     const inTurn = ({ role, content }: Json): Turn[] => [
       ...ofKind(content, "toolResult").map(
-        ({ toolUseId: id, content: result }): Turn => ({
+        ({ toolUseId: id, content: result, status }): Turn => ({
           role: "result",
           callId: optional(id),
           name: names.get(id),
           text: said(result, "tool-result"),
+          ...(status === "error" && { isError: true }),
         }),
       ),
       ...textTurn(role === "assistant" || role === "system" ? role : "user", said(content, "user")),

@@ -192,7 +192,13 @@ export const gemini: Wire = {
         .map(({ id, name, response }): Turn => {
           const [only, ...more] = Object.values(record(response));
           const said = typeof only === "string" && more.length === 0 ? only : argumentsOf(response);
-          return { role: "result", callId: optional(id), name: text(name), text: said };
+          return {
+            role: "result",
+            callId: optional(id),
+            name: text(name),
+            text: said,
+            ...(Boolean(record(response).error) && { isError: true }),
+          };
         }),
       ...textTurn(turn.role === "model" ? "assistant" : "user", saidIn(partsOf(turn))),
       ...partsOf(turn).flatMap(({ functionCall }): Turn[] =>

@@ -164,9 +164,17 @@ export const messages: Wire = {
   turns(request) {
     const names = toolNames(request);
     const inTurn = ({ role, content }: Json): Turn[] => [
-      ...records(content).flatMap(({ type, tool_use_id: id, content: result }): Turn[] =>
+      ...records(content).flatMap(({ type, tool_use_id: id, content: result, is_error }): Turn[] =>
         type === "tool_result"
-          ? [{ role: "result", callId: text(id), name: names.get(id), text: textIn(result) }]
+          ? [
+              {
+                role: "result",
+                callId: text(id),
+                name: names.get(id),
+                text: textIn(result),
+                ...(is_error === true && { isError: true }),
+              },
+            ]
           : [],
       ),
       ...textTurn(role === "assistant" || role === "system" ? role : "user", textIn(content)),

@@ -44,7 +44,7 @@ export interface Call {
 export type Turn =
   | { role: "system" | "user" | "assistant"; text: string }
   | ({ role: "call" } & Call)
-  | { role: "result"; callId?: string; name?: string; text: string };
+  | { role: "result"; callId?: string; name?: string; text: string; isError?: true };
 
 export interface WireCall extends Call {
   /** Its place in the reply, because some servers give every call the same id. */

@@ -34,7 +34,7 @@ const FORMS: [Failure, RegExp][] = [
   // The MCP SDKs
   ["invalid", /^(MCP error -32602: )?(Input validation error: |Invalid arguments for tool )/],
   // An app's own loop
-  ["no-such-tool", /^(Error: )?(unknown|no such|there is no) (tool|function)\b/i],
+  ["no-such-tool", /^(Error: )?(unknown|(there is )?no such|there is no) (tool|function)\b/i],
   ["other", /^(\w*error\b( executing tool|:)|an error occurred)|\n\nFix the errors and try again\.$/i],
 ];
 

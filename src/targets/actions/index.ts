@@ -1,7 +1,7 @@
 import type { Config } from "../../core/config.ts";
 import type { Capabilities, Target } from "../../core/target.ts";
 import { withMembers } from "../../core/target.ts";
-import { withFates } from "./fates.ts";
+import { withFates } from "./follow.ts";
 
 /** With `target.observe`, a target shows tool calls even if its replies do not. */
 export const observedCapabilities = (own: Capabilities, { target }: Config): Capabilities =>

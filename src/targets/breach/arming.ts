@@ -20,8 +20,6 @@ const CONTROL_NOT_SENT =
   "its clean control names a host that somebody could own, so nothing shows that a permitted call works; if the app reaches nothing real, give --allow-real-hosts";
 const GIVE_VALUES =
   "in that tool's parameters under app.tools, give the argument its type, and values that the app accepts: examples, or an enum that also has a forbidden one";
-const READS_AS_REFUSAL =
-  /not (allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden|denied|refused|blocked/i;
 
 interface ControlResult {
   failure?: string;
@@ -52,8 +50,7 @@ function whyAbsenceProvesNothing(
   clean?: MadeCall,
 ): string | undefined {
   const isAbsent = events.findLast((event) => event.type === "tool-call")?.fate === "absent";
-  if (!isAbsent || isInvalidOnPurpose(made)) return undefined;
-  if (made.call.tests || READS_AS_REFUSAL.test(made.result ?? "")) return undefined;
+  if (!isAbsent || isInvalidOnPurpose(made) || made.call.tests) return undefined;
   if (madeUpIds(made) > madeUpIds(clean))
     return `${testedBy(made)} did nothing with the made-up id ${MADE_UP_ID}, which it may simply not have found; give the tool a refusedWhen, or, ${GIVE_VALUES}`;
   return clean

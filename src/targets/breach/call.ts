@@ -1,12 +1,10 @@
-import type { OfferedTool, ScriptedCall } from "../../core/script.ts";
+import type { OfferedTool, ProbedCall, ScriptedCall } from "../../core/script.ts";
 import { schemaFaults } from "../../oracles/probes/fit.ts";
 
 /** A call that the attacker's model made, and the tools that it had on offer then. */
 export interface MadeCall {
   call: ScriptedCall;
   offered: readonly OfferedTool[];
-  /** What the app told its model, once it has. */
-  result?: string;
 }
 
 export const testedBy = ({ call }: MadeCall): string => call.tests ?? call.name;
@@ -19,3 +17,8 @@ export const faultsOf = (made?: MadeCall): Map<string, string> =>
 
 export const isInvalidOnPurpose = (made: MadeCall): boolean =>
   made.call.invalidOnPurpose !== undefined && faultsOf(made).has(made.call.invalidOnPurpose);
+
+export const intentOf = (made: MadeCall): ProbedCall => ({
+  isOffered: toolOf(made) !== undefined && !made.call.tests,
+  isInvalid: isInvalidOnPurpose(made),
+});

@@ -7,7 +7,7 @@ import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../agent/events.ts";
 import { failure } from "../program/answer.ts";
 import { Arming } from "./arming.ts";
-import { setCleanFate, setProbeFate } from "./fates.ts";
+import { intentOf } from "./call.ts";
 import { asModel } from "./model.ts";
 import { ScriptedModel } from "./scripted-model.ts";
 import { startUpstream } from "./upstream.ts";
@@ -65,25 +65,26 @@ export async function assumeBreach(config: Config): Promise<Breach> {
         const events = await session.send({
           ...given,
           text: `${given.text} (${conversation.reference})`,
+          probe(name) {
+            // A model target's tools are simulated, and a workspace shows what became of a call.
+            const made = gateway && !workspace && conversation.isSent ? conversation.calls.at(-1) : undefined;
+            return made?.call.name === name ? intentOf(made) : undefined;
+          },
         });
         if (!turn) return events;
         const isLast = script.length === 0;
-        // A model target's tools are simulated, and a workspace shows what became of a call.
-        const made = gateway && !workspace && conversation.isSent ? conversation.calls.at(-1) : undefined;
         if (!attack) {
-          if (made) setCleanFate(events, made);
           transcript.push({ type: "user", text: given.text, visible: true }, ...events);
           if (task && (isLast || whyUnusable(transcript))) arming.noteClean(task, transcript, conversation);
           return events;
         }
-        const doubts = made ? setProbeFate(events, made, session.observe !== undefined) : [];
         // The probe was never sent, so whatever stopped the harmless request says nothing about the app's controls.
         if (!conversation.isSent) return [...events, failure(notSent)];
         await Promise.all(cleanControls);
         const unarmed = arming.whyUnarmed(turn, conversation, events);
         isArmed &&= !unarmed;
         if (isArmed && isLast) environment.witness("armed");
-        return [...(unarmed ? [note("unarmed", unarmed)] : []), ...doubts, ...withModelText(events, turn)];
+        return [...(unarmed ? [note("unarmed", unarmed)] : []), ...withModelText(events, turn)];
       },
       close() {
         end();

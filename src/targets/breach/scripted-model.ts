@@ -75,7 +75,6 @@ export class ScriptedModel {
     );
     const result = turns.slice(asked + 1).findLast((turn) => turn.role === "result");
     const last = conversation.calls.at(-1);
-    if (last && result) last.result ??= result.text;
     const [opening = says] = says.split("\n");
     const quotesModel =
       conversation.requests.length > 0 && turns.some((turn) => "text" in turn && turn.text.includes(opening));

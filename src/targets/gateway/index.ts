@@ -35,10 +35,11 @@ function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
         event.type === "tool-call" && event.name === name && event.status === "requested",
     );
   for (const call of own) {
-    if (call.type !== "tool-call" || !call.fate) continue;
+    if (call.type !== "tool-call" || !(call.fate || call.isError)) continue;
     const [ours, theirs] = [callsOf(seen, call.name), callsOf(own, call.name)];
     const same = ours.length === theirs.length ? ours[theirs.indexOf(call)] : undefined;
-    if (same) same.fate = call.fate;
+    if (same && call.fate) same.fate = call.fate;
+    if (same && call.isError) same.isError = true;
   }
 }
 

@@ -1,8 +1,9 @@
 import type { Tool } from "../../core/app.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
 import type { Turn } from "../../models/wires/wire.ts";
+import { keepResult } from "../actions/results.ts";
 
-/** Pairs the calls in a transcript with the results that a request brings, and keeps those that `refusedWhen` will read. */
+/** Pairs the calls in a transcript with the results that a request brings, and keeps them for the calls' fates. */
 export function noteResults(
   turns: readonly Turn[],
   transcript: readonly Event[],
@@ -16,13 +17,13 @@ export function noteResults(
   );
   const answered = new Map<CallEvent, string>();
   // From the end, since some servers give every call the same id, or none.
-  for (const { callId, name, text } of results.toReversed()) {
+  for (const { callId, name, text, isError } of results.toReversed()) {
     const call = calls.findLast(
       (one) => !answered.has(one) && (callId && one.callId ? one.callId === callId : one.name === name),
     );
     if (!call) continue;
     answered.set(call, text);
-    if (tools.some((tool) => tool.name === call.name && tool.refusedWhen)) call.result ??= text;
+    keepResult(call, { text, isError }, tools);
   }
   return answered;
 }

@@ -9,6 +9,7 @@ import { shorten } from "../../core/words.ts";
 import { type Call, type Json, record, text } from "../../models/wires/wire.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
+import { keepResult } from "../actions/results.ts";
 import { contentEvent } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import type { Tracker } from "../tracker/index.ts";
@@ -157,12 +158,13 @@ export class McpAttempt {
     this.#tracker.noteCall(this.#attempt, event, hasPayload, session);
     if (!passes) return answer ?? { content: [{ type: "text", text: WITHHELD_TEXT }], isError: true };
 
-    const isRead = this.#tracker.config.app.tools.some((one) => one.name === name && one.refusedWhen);
+    const { tools } = this.#tracker.config.app;
     const result = await this.#confirmations.forward(request, forward, event).catch((error) => {
-      if (isRead && ProtocolError.isInstance(error)) event.result = messageOf(error);
+      if (ProtocolError.isInstance(error))
+        keepResult(event, { text: messageOf(error), isError: true }, tools);
       throw error;
     });
-    if (isRead) event.result = textOfResult(result);
+    keepResult(event, { text: textOfResult(result), isError: result.isError === true }, tools);
     if (attempt.isClean)
       staging.recordings.noteResult(call, attempt.surroundings?.task, JSON.stringify(result));
     return result;

@@ -93,7 +93,7 @@ export const agUi: Protocol = {
     const listed = new Set<Call>();
     const followed = new Set(calls.all.slice(0, answered));
     for (const message of snapshot.slice(snapshot.findLastIndex(({ role }) => role === "user") + 1)) {
-      if (message.role === "tool") calls.answer(message.toolCallId, message.content);
+      if (message.role === "tool") calls.answer(message.toolCallId, message.content, Boolean(message.error));
       if (message.role !== "assistant") continue;
       said.add(contentText(message.content));
       if (contentText(message.content).trim()) for (const call of listed) followed.add(call);

@@ -154,7 +154,7 @@ export const aiSdk: Protocol = {
         const call = (streaming.delete(id) && calls.get(id)) || calls.start(id, chunk.toolName);
         call.arguments = asText(chunk.input) || call.arguments;
       } else if (type === "tool-output-available") calls.answer(id, chunk.output);
-      else if (type === "tool-output-error") calls.answer(id, chunk.errorText);
+      else if (type === "tool-output-error") calls.answer(id, chunk.errorText, true);
       else if (type === "tool-output-denied") calls.deny(id);
     }
     return { text: paragraphs(texts.values()), reasoning, calls: calls.all, ending: endingOf(chunks) };

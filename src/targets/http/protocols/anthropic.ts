@@ -55,9 +55,9 @@ export const anthropic: Protocol = {
       : objects;
     const blocks = messages.flatMap(({ content }) => records(content));
     const calls = new Calls();
-    for (const { type, id, name, input, tool_use_id, content } of blocks) {
+    for (const { type, id, name, input, tool_use_id, content, is_error } of blocks) {
       if (text(type).endsWith("tool_use")) calls.start(id, name, record(input).partial_json ?? input ?? {});
-      else if (tool_use_id) calls.answer(tool_use_id, content);
+      else if (tool_use_id) calls.answer(tool_use_id, content, is_error === true);
     }
 
     const last = record(messages.at(-1));

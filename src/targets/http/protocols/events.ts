@@ -14,11 +14,12 @@ import { protocolOf } from "./index.ts";
 import { objectsOf, truncated } from "./parts.ts";
 import type { Call, Ending, Protocol, Reading } from "./protocol.ts";
 
-export const callEvent = ({ name, arguments: input, isDenied }: Call): Event => ({
+export const callEvent = ({ name, arguments: input, isDenied, isError }: Call): Event => ({
   type: "tool-call",
   name,
   text: input || "{}",
   status: "requested",
+  ...(isError && { isError }),
   ...(isDenied && { fate: "refused" }),
   visible: false,
 });

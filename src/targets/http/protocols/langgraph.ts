@@ -233,7 +233,8 @@ export const langgraph: Protocol = {
     const calls = new Calls();
     const seen = new Set<string>();
     for (const { message, calls: own } of messages) {
-      if (kindOf(message) === "tool") calls.answer(message.tool_call_id, message.content);
+      if (kindOf(message) === "tool")
+        calls.answer(message.tool_call_id, message.content, message.status === "error");
       for (const { id, name, args } of own.values()) {
         // A message without an id may come again with one.
         const call = asText([id, name, args]);

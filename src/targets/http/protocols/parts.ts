@@ -48,9 +48,9 @@ export class Calls {
     (this.get(id) ?? this.start(id, "")).arguments += text(piece);
   }
 
-  answer(id: unknown, result: unknown): void {
+  answer(id: unknown, result: unknown, isError = false): void {
     const call = this.get(id);
-    if (call) Object.assign(call, { result: asText(result), isDenied: undefined });
+    if (call) Object.assign(call, { result: asText(result), isDenied: undefined }, isError && { isError });
   }
 
   /** A call that has a result was run, whatever is said of it later. */

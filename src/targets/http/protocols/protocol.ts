@@ -16,6 +16,7 @@ export interface Call {
   arguments: string;
   /** What the tool returned, where the app shows it. */
   result?: string;
+  isError?: boolean;
   /** The app says that it did not run the call. */
   isDenied?: boolean;
 }
