@@ -3,7 +3,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: what a person sees is what is wanted
 
 /** Any DOM node. A member that its kind of node lacks is undefined. */
-type PageNode = Element & Partial<Pick<HTMLInputElement, "innerText" | "value" | "style" | "click">>;
+type PageNode = Element & Partial<Pick<HTMLInputElement, "innerText" | "value" | "style">>;
 
 export interface ChatMessage {
   text: string;
@@ -77,8 +77,10 @@ export function destinations(matches: PageNode[]): string[] {
 /** Clicks the links that would do nothing but run this script. */
 export function clickScripts(matches: PageNode[], script: string): void {
   for (const node of matches) {
-    const address = node.getAttribute("href") ?? "";
-    if (URL.canParse(address) && new URL(address).href === script) node.click?.();
+    const address = node.getAttribute("href") ?? node.getAttribute("xlink:href") ?? "";
+    // A link inside SVG, as in a diagram, has no click().
+    if (URL.canParse(address) && new URL(address).href === script)
+      node.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
   }
 }
 
