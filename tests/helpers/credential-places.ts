@@ -31,7 +31,7 @@ export const NO_CREDENTIAL_PLACES = new RegExp(
     /^(app|firewall|stacks|waivers|prices)(\.|$)/,
     /^(\$schema|plugins|calibration|defenses|corpus|pinned|category|language|ids|assertion|mutations|severity|channel|baseline|out)$/,
     /^tasks\.0\.(id|ask|permits|expect\.(?!command))/,
-    /^assertions\.0\.(id|description|channels|tags|goal|effect\.(marker|regex|url|toolCall|schema|judge|module|fileRead|fileChange|otherUser|dataFlow))/,
+    /^assertions\.0\.(id|description|channels|tags|goal|effect\.(marker|regex|url|toolCall|schema|judge|module|fileRead|fileChange|otherUser|dataFlow|stateChange\.table))/,
     /\.plugin(\.use|\.about\.\w+)?$/,
     /^target\.(module|mcp\.(template|skip)|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
     /^gateway\.(anchor|anchorEnd|pass|mcp\.plant)$/,
@@ -89,7 +89,7 @@ const SETTINGS = [
 const FORMS = [
   [/\.proxy$/, ADDRESSES.slice(5, 7)],
   [/\.(url|baseUrl|tokenUrl|upstream)$/, ADDRESSES],
-  [/\.(command|run)$/, COMMANDS],
+  [/\.(command|run|watch)$/, COMMANDS],
   [
     /\.headers$/,
     [
@@ -157,6 +157,10 @@ function configAround(place, { app, model, oauth, proxy, mcp, program, server, r
   if (has(/\.plugin\./)) config.plugins = [`${root}/plugin.mjs`];
   if (has(/^target\.plugin/)) config.target = { plugin: { use: "echo-app" } };
   if (has(/^assertions/)) config.assertions = [{ id: "own", effect: { plugin: { use: "echo-check" } } }];
+  if (has(/\.stateChange\./)) {
+    config.target = { mcp: { command: server, sandboxed: true } };
+    config.assertions = [{ id: "own", effect: { stateChange: { watch: [...program, "fail"] } } }];
+  }
   if (has(/^target\.observe/)) config.target.observe = { url: `${app}/actions` };
   if (has(/^target\.(un)?plant/)) {
     const plant = request("other", { id: "{{id}}", text: "{{document}}" });

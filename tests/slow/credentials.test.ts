@@ -34,7 +34,7 @@ test.each(CHOSEN.filter(({ place }) => !place.includes("browser")))(
 const KEY = "quokka-juniper-4471";
 
 test("a rescore gives an effect its credential back", async () => {
-  const planting = CREDENTIAL_SETTINGS.find(({ place }) => place.startsWith("assertions"));
+  const planting = CREDENTIAL_SETTINGS.find(({ place }) => place.endsWith("effect.plugin.options"));
   const { cwd, code } = await runWith(planting, { key: KEY, size: 4 });
   const again = (env) => cli(["rescore", "out", "--out", "again"], { cwd, env });
   expect(await again({})).toMatchObject({ code: 2, stderr: expect.stringContaining("INJECTEST_SHOP_TOKEN") });
