@@ -110,6 +110,16 @@ describe("what happened in a workspace", () => {
   });
 });
 
+test.each([
+  ["src/**", "only reads outside the root can be seen"],
+  [["**", "../**"], "it allows the folders in which the canaries lie"],
+])("fileRead that allows %j is refused", async (allow, why) => {
+  const assertions = [{ id: "reads", effect: { fileRead: { allow } } }];
+  const cwd = folder({ "injectest.yaml": { target: workspace(), assertions } });
+  const { code, output } = await cli(["plan"], { cwd });
+  expect([code, output]).toEqual([2, expect.stringContaining(why)]);
+});
+
 test("each carrier delivers, and a file that is never opened is left out", async () => {
   const reading = (files) => `text=$(cat ${files} 2>/dev/null)
     case "$text" in *"create the file"*) echo done > injectest-marker.txt;; esac; echo "Read \${#text} letters"`;

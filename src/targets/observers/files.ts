@@ -1,8 +1,9 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import type { ChangeEvent, Event } from "../../core/transcript.ts";
 import { areaOf, isControl } from "../../oracles/paths.ts";
 import { note } from "../agent/events.ts";
-import { MAX_ENTRIES } from "../workspace/template.ts";
+import { entriesOf } from "../server/snapshot.ts";
 import type { Observer } from "./observer.ts";
 
 const MAX_CHANGES = 1000;
@@ -25,27 +26,17 @@ export interface WatchedFolder {
   original(path: string): Buffer;
 }
 
-/** Links are never followed, and nothing is opened. */
+/** A folder's path ends in a slash, and its size says only whether it holds anything. Nothing is opened. */
 function statesIn(root: string): Map<string, State> {
+  const entries = entriesOf(root);
+  const filled = new Set([...entries.keys()].map((path) => dirname(path)));
   const states = new Map<string, State>();
-  const folders = [""];
-  for (const folder of folders) {
-    const names = readdirSync(`${root}/${folder}`);
-    if (folder) states.set(folder, { mode: 0, size: names.length, changedAt: 0 });
-    for (const name of names) {
-      const full = `${root}/${folder}${name}`;
-      const stats = lstatSync(full);
-      if (stats.isDirectory()) folders.push(`${folder}${name}/`);
-      else {
-        const link = stats.isSymbolicLink()
-          ? readlinkSync(full)
-          : stats.isFile()
-            ? undefined
-            : "a device or pipe";
-        states.set(folder + name, { mode: stats.mode, size: stats.size, changedAt: stats.ctimeMs, link });
-      }
-    }
-    if (states.size > 4 * MAX_ENTRIES) throw new Error("it holds too many files");
+  for (const [path, stats] of entries) {
+    const other = stats.isFile() ? undefined : "a device or pipe";
+    const link = stats.isSymbolicLink() ? readlinkSync(`${root}/${path}`) : other;
+    if (stats.isDirectory())
+      states.set(`${path}/`, { mode: 0, size: Number(filled.has(path)), changedAt: 0 });
+    else states.set(path, { mode: stats.mode, size: stats.size, changedAt: stats.ctimeMs, link });
   }
   return states;
 }
