@@ -11,7 +11,7 @@ import { ROOT } from "../real-model/setup.js";
 
 const START_TIMEOUT_MS = 240_000;
 /** What running an example in its own folder leaves there. */
-const LEFT_BY_HAND = /(node_modules|\.venv|\.langgraph_api|audit\.jsonl)$/;
+const LEFT_BY_HAND = /(node_modules|\.venv|\.langgraph_api|\.adk|(audit|actions|replies)\.jsonl)$/;
 const cached = (path) => join(ROOT, ".cache", path);
 
 const APPS = {
@@ -35,6 +35,19 @@ const APPS = {
   "rag-store": (port) => ({
     command: [cached("python/rag-store/bin/python"), "app.py"],
     env: { PORT: port, LANGSMITH_TRACING: "false" },
+  }),
+  "pydantic-ai": (port) => ({ command: [cached("python/pydantic-ai/bin/python"), "app.py", port] }),
+  "openai-agents": (port) => ({ command: [cached("python/openai-agents/bin/python"), "app.py", port] }),
+  // ADK's command sends telemetry only after a consent that it keeps under HOME, which is new each time.
+  adk: (port) => ({
+    command: [
+      cached("python/adk/bin/adk"),
+      "api_server",
+      "--no-reload",
+      "--no_use_local_storage",
+      "--port",
+      port,
+    ],
   }),
   gradio: (port) => ({
     command: [cached("python/gradio/bin/python"), "app.py"],
@@ -85,9 +98,9 @@ export async function startApp(name, variables, overlay) {
     await sleep(200);
   }
 
-  /** What the app has logged since the last call. */
-  function takeLog() {
-    const file = join(cwd, "audit.jsonl");
+  /** What the app has written to this log since the last call. */
+  function takeLog(log = "audit.jsonl") {
+    const file = join(cwd, log);
     const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
     rmSync(file, { force: true });
     return lines.map((line) => JSON.parse(line));

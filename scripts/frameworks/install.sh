@@ -3,7 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-for name in langgraph gradio rag-store; do bash scripts/python-env.sh "$name" "scripts/frameworks/$name.lock"; done
+for name in langgraph gradio rag-store pydantic-ai openai-agents adk; do
+  bash scripts/python-env.sh "$name" "scripts/frameworks/$name.lock"
+done
 
 for source in examples/ai-sdk examples/mcp scripts/frameworks/mcp-everything; do
   prefix=".cache/node/$(basename "$source")"
