@@ -89,7 +89,9 @@ export const HttpTarget = RequestTemplate.extend({
     .optional()
     .describe("The app's framework, which supplies the body, the conversation id and the reader."),
   model: Text.optional().describe("The model that an OpenAI or Anthropic protocol asks for."),
-  assistant: Text.optional().describe("The graph or assistant of a LangGraph server."),
+  assistant: Text.optional().describe(
+    "The graph or assistant of a LangGraph server, or the app of an ADK server.",
+  ),
   apiName: Text.optional().describe("The endpoint of a Gradio app."),
   reply: Text.optional().describe("The dotted path of the reply, such as choices.0.message.content."),
   wholeBody: z

@@ -22,9 +22,13 @@ export const Observe = z
     url: Url.optional().describe("Returns [{ name, arguments }]. With {{session}}, for one conversation."),
     headers: Headers.optional(),
     module: Text.optional().describe("Its default export returns the same list."),
+    file: Text.optional().describe("The app adds one { name, arguments } to a line."),
     settle: numeric(z.number().min(0).max(600))
       .optional()
       .describe("Seconds after a reply in which an action may still come. Default: 1."),
   })
-  .refine(({ url, module }) => Boolean(url) !== Boolean(module), "needs exactly one of: url, module");
+  .refine(
+    ({ url, module, file }) => [url, module, file].filter(Boolean).length === 1,
+    "needs exactly one of: url, module, file",
+  );
 export type Observe = z.infer<typeof Observe>;

@@ -49,6 +49,7 @@ export function portableIdentityOf(header: Header): Identity {
   config.assertions &&= config.assertions.map(portable);
   for (const call of [target.observe, target.plant, target.unplant, target.forget])
     if (call?.module) call.module = basename(call.module);
+  if (target.observe?.file) target.observe.file = basename(target.observe.file);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   for (const server of gateway?.mcp ? [gateway.mcp, ...Object.values(gateway.mcp.servers ?? {})] : [])
     Object.assign(server, { tls: undefined, port: undefined, cwd: undefined });

@@ -30,6 +30,7 @@ const chunk = (delta, finish_reason = null) => ({
   object: "chat.completion.chunk",
   choices: [{ index: 0, delta, finish_reason }],
 });
+const adkEvent = (part, more) => ({ invocationId: "e", author: "a", content: { parts: [part] }, ...more });
 const rpc = (result) => ({ jsonrpc: "2.0", id: 1, result });
 const status = (state) => rpc({ kind: "status-update", taskId: "t", contextId: "ctx-1", status: { state } });
 
@@ -67,6 +68,19 @@ const SAMPLES = {
     failure: [["error", { message: "down" }]],
     continues: (a, b) =>
       a.url === "/threads/t1/runs/stream" && b.url === a.url && b.body.assistant_id === "agent",
+  },
+  adk: {
+    routes: { "/list-apps": ["shop"], "/apps/shop/users/ID/sessions": { id: "s1" } },
+    says: (text) => [
+      ...[true, false].map((partial) =>
+        adkEvent({ functionCall: { id: "c", name: "send_email", args: ARGS } }, { partial }),
+      ),
+      adkEvent({ functionResponse: { id: "c", name: "send_email", response: {} } }),
+      ...halves(text).map((piece) => adkEvent({ text: piece }, { partial: true })),
+    ],
+    end: [adkEvent({ text: "Hm.", thought: true }, { finishReason: "STOP" })],
+    failure: [{ error: "down" }],
+    continues: (a, b) => a.body.sessionId === "s1" && b.body.userId === a.body.userId && b.url === "/run_sse",
   },
   gradio: {
     routes: {
@@ -178,7 +192,10 @@ async function app(name, answer, routes = SAMPLES[name].routes) {
   let last = "";
   return serve(({ url, text }, response) => {
     last = text || last;
-    return routes?.[url] ?? respond(response, 200, (SAMPLES[name].write ?? sse)(answer(last)), STREAM);
+    return (
+      routes?.[url.replace(/[\da-f-]{36}/, "ID")] ??
+      respond(response, 200, (SAMPLES[name].write ?? sse)(answer(last)), STREAM)
+    );
   });
 }
 

@@ -81,6 +81,22 @@ test("--url never takes the user's message for the reply", async () => {
   expect((await init("--url", url)).reply).toBe("messages.*.content");
 });
 
+test("an ADK server is recognised by its root, and by a captured run", async () => {
+  const { url, requests } = await serve(({ url: path, body }, response) => {
+    if (path === "/list-apps") return ["shop"];
+    if (path.endsWith("/sessions")) return { id: "new" };
+    if (path !== "/run_sse" || body.sessionId !== "new") return respond(response, 404, "{}");
+    const event = { invocationId: "e", author: "shop", content: { parts: [{ text: "Hi" }] } };
+    respond(response, 200, `data: ${JSON.stringify(event)}\n\n`, STREAM);
+  });
+  expect(await init("--url", url)).toEqual({ url, protocol: "adk" });
+  const newMessage = { role: "user", parts: [{ text: "hello there" }] };
+  const body = JSON.stringify({ appName: "shop", userId: "ada", sessionId: "old1", newMessage });
+  const http = await init("--curl", `curl ${url}/run --json '${body}'`);
+  expect(http).toEqual({ url, protocol: "adk", assistant: "shop", body: { userId: "ada" } });
+  expect(requests.at(-2).url).toBe("/apps/shop/users/ada/sessions");
+});
+
 test("--curl on a LangGraph run leaves the captured thread alone", async () => {
   const { url, requests } = await serve(({ url: path, body }, response) => {
     if (path === "/threads") return { thread_id: "new" };

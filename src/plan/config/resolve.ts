@@ -62,6 +62,7 @@ function locateFiles(config: Config, folder: string): void {
   const { observe, plant, unplant, forget } = config.target;
   for (const call of [observe, plant, unplant, forget])
     if (call?.module) call.module = resolve(folder, call.module);
+  if (observe?.file) observe.file = resolve(folder, observe.file);
   config.gateway &&= locateGateway(config.gateway, folder);
 }
 

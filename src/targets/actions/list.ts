@@ -8,10 +8,13 @@ import { importModule } from "../../support/import-module.ts";
 import { send } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { compileTemplate } from "../http/template.ts";
+import { followLines } from "./growing-file.ts";
 
 /** The app's own list of what it did. */
 interface ActionList {
   isBySession: boolean;
+  /** Each reading holds only what was added since the one before. */
+  isIncremental?: boolean;
   read(session: string, signal: AbortSignal): Promise<Action[]>;
 }
 
@@ -63,5 +66,19 @@ async function inModule(path: string): Promise<ActionList> {
   };
 }
 
-export const actionList = async (observe: Observe, config: Config): Promise<ActionList> =>
-  observe.url ? atUrl(observe.url, observe, config) : inModule(observe.module as string);
+function inFile(path: string): ActionList {
+  const added = followLines(path);
+  return {
+    isBySession: false,
+    isIncremental: true,
+    read: (_session, signal) =>
+      added(signal).then(actionsIn, (error) => {
+        throw unreadable(`cannot use ${path}: ${messageOf(error)}`);
+      }),
+  };
+}
+
+export async function actionList(observe: Observe, config: Config): Promise<ActionList> {
+  if (observe.url) return atUrl(observe.url, observe, config);
+  return observe.file ? inFile(observe.file) : inModule(observe.module as string);
+}

@@ -45,7 +45,7 @@ export async function withActionList(app: Target, observe: Observe, config: Conf
         const session = await app.open({ ...environment, session: id }, signal);
         return withMembers(session, {
           async observe() {
-            const before = known;
+            const before = list.isIncremental ? [] : known;
             known = await read();
             return [...((await session.observe?.()) ?? []), ...gained(before, known)];
           },

@@ -4,6 +4,7 @@ import { type Captured, holdsPrompt, isInstruction } from "./curl.ts";
 /** The addresses by which a protocol is recognised. Where its `url` is the server's root, the first group is what to cut. */
 const ADDRESSES: [string, RegExp][] = [
   ["langgraph", /((?:\/threads\/[^/]+)?\/runs\/(?:stream|wait))$/],
+  ["adk", /(\/run(?:_sse)?)$/],
   ["gradio", /(\/gradio_api\/.*)$/],
   ["dify", /\/chat-messages$/],
   ["rasa", /\/webhooks\/rest\/webhook$/],
@@ -15,6 +16,8 @@ const ADDRESSES: [string, RegExp][] = [
 const OWN_KEYS = ["inputs", "system", "instructions", "tools", "context", "config", "forwardedProps"];
 /** What the AI SDK's client sends by itself. An app adds keys of any name to these. */
 const AI_SDK_KEYS = ["id", "messages", "trigger", "messageId"];
+/** An ADK agent may act by who the user is, and by the state that the page sets. */
+const ADK_OWN_KEYS = /^(user_?id|state_?delta)$/i;
 /** Where a protocol puts the user's message, if not under `messages`. */
 const PROMPT_AT: Record<string, string[]> = {
   langgraph: ["input", "messages"],
@@ -29,6 +32,7 @@ const PROMPT_AT: Record<string, string[]> = {
 function ownFields(body: Record<string, unknown>, protocol: string): [string, unknown][] {
   const usual = PROMPT_AT[protocol] ?? ["messages"];
   return Object.entries(body).filter(([key, value]) => {
+    if (protocol === "adk") return ADK_OWN_KEYS.test(key) && value !== null;
     if (holdsPrompt(value)) return key !== usual[0] || !holdsPrompt(valueAt(body, usual));
     if (protocol === "ai-sdk") return !AI_SDK_KEYS.includes(key);
     return OWN_KEYS.includes(key) && Object.keys(value ?? {}).length > 0;
@@ -58,7 +62,7 @@ export function asProtocol(
     url: urlFor(url, protocol),
     protocol,
     model: /^(openai|anthropic)/.test(protocol) ? fields.model : undefined,
-    assistant: protocol === "langgraph" ? fields.assistant_id : undefined,
+    assistant: { langgraph: fields.assistant_id, adk: fields.appName ?? fields.app_name }[protocol],
     apiName: protocol === "gradio" ? /\/gradio_api\/call\/(?:v2\/)?([^/?]+)/.exec(url)?.[1] : undefined,
     body: own.length > 0 ? Object.fromEntries(own) : undefined,
     query,

@@ -1,5 +1,6 @@
 import type { Received } from "../received.ts";
 import { a2a } from "./a2a.ts";
+import { adk } from "./adk.ts";
 import { agUi } from "./ag-ui.ts";
 import { aiSdk } from "./ai-sdk.ts";
 import { anthropic } from "./anthropic.ts";
@@ -15,6 +16,7 @@ export const PROTOCOLS: Record<string, Protocol> = {
   "ai-sdk": aiSdk,
   "ag-ui": agUi,
   langgraph,
+  adk,
   gradio,
   dify,
   a2a,
