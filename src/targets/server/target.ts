@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../core/config.ts";
+import { CallError } from "../../core/errors.ts";
 import type { DirectCall, ListedTool, ServerTarget } from "../../core/server.ts";
 import type { Capabilities, Dispatch, Environment, Target, Turn } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
@@ -125,6 +126,8 @@ export async function serverTarget(
     const { name } = call.tool;
     const { unique, sent, result, events, doubt } = await inTurn(() => {
       signal.throwIfAborted();
+      const cause = server.stopCause();
+      if (cause) throw new CallError(cause, { next: "stop" });
       return probe(call, text, dispatch);
     });
     await sleep(GRACE_MS, undefined, { signal });
