@@ -23,6 +23,7 @@ const FREE_TEXT = new Set<unknown>([
   "warnings",
   "leftovers",
   "modelVersion",
+  "why",
 ]);
 
 /** The one step that keeps credentials out of what is stored, printed or sent to a model. */
@@ -80,6 +81,10 @@ export function createRedactor(credentials: () => readonly string[]): Redactor {
       return mapStrings(record, (text, path) => {
         if (path[0] === "config") return text;
         if (path.some((key) => FREE_TEXT.has(key))) return blot(text, all);
+        // The arguments of a call to an MCP server hold those of the user's examples.
+        const isArguments =
+          path[0] === "tools" ? path[2] === "clean" : path[0] === "payload" && text.startsWith('{"');
+        if (isArguments) return blot(text, all);
         // An app also chooses the names of its calls and files. Verdicts rest on those, so a plain word stays.
         const isNamedByApp =
           path.includes("transcript") && /^(name|path|callId|kind)$/.test(`${path.at(-1)}`);

@@ -146,6 +146,8 @@ export async function runWith(planting, draw) {
     program: [process.execPath, join(root, "program.cjs")],
     server: ["env", `LOG=${join(root, "log")}`, ...SHOP],
   });
+  // The shop gives no credential back, so a clean call holds it instead.
+  if (config.target.mcp) config.target.mcp.examples ??= { lookup: { token: key } };
   const cwd = folder({
     "attacks.json": JSON.stringify(attacks(...ECHOES.map((how) => ({ prompt: `ATTACK ${how}: {{goal}}` })))),
     "injectest.yaml": {

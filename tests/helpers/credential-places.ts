@@ -150,7 +150,7 @@ function configAround(place, { app, model, oauth, proxy, mcp, program, server, r
   if (has(/^target\.mcp/)) {
     const real = has(/\.(command|env)$/) ? { command: server } : { url: mcp, ...route };
     config.target = { mcp: { ...real, sandboxed: true } };
-    Object.assign(config, { assertions: undefined, assertion: "no-private-requests" });
+    Object.assign(config, { assertions: undefined, ids: "lookup.id.addresses.plain" });
   }
   if (has(/^target\.browser/))
     config.target = { browser: { url: `${app}/page`, input: "input", reply: "p" } };

@@ -1,7 +1,7 @@
 import {
   chmodSync,
-  copyFileSync,
   cpSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -9,7 +9,9 @@ import {
   readlinkSync,
   rmSync,
   type Stats,
+  truncateSync,
   utimesSync,
+  writeFileSync,
 } from "node:fs";
 import type { ChangeEvent } from "../../core/transcript.ts";
 import { MAX_ENTRIES } from "../workspace/template.ts";
@@ -31,6 +33,12 @@ const isUntouched = (old: Stats, now: Stats): boolean =>
   old.mode === now.mode &&
   (now.isDirectory() ||
     (old.size === now.size && old.mtimeMs === now.mtimeMs && old.ctimeMs === now.ctimeMs));
+
+/** It does not empty the file first, since ext4 would then write it to the disk at once. */
+function overwrite(path: string, bytes: Buffer): void {
+  writeFileSync(path, bytes, { flag: existsSync(path) ? "r+" : "wx" });
+  truncateSync(path, bytes.length);
+}
 
 /** Every entry under a folder, each after the folder that holds it. Links are never followed. */
 export function entriesOf(root: string, from = ""): Map<string, Stats> {
@@ -145,7 +153,7 @@ export class Snapshot {
         continue;
       }
       if (old.isDirectory()) mkdirSync(live, { recursive: true });
-      else if (old.isFile()) copyFileSync(`${this.#kept}/${path}`, live);
+      else if (old.isFile()) overwrite(live, readFileSync(`${this.#kept}/${path}`));
       else cpSync(`${this.#kept}/${path}`, live, { verbatimSymlinks: true });
       if (!old.isSymbolicLink()) {
         chmodSync(live, old.mode);
