@@ -9,6 +9,8 @@ import { PublishedReport } from "../../src/results/reports/schema.ts";
 /** The config takes one item for a list, and a name for a tool, which zod's own schema does not show. */
 function shortForms({ zodSchema, jsonSchema }) {
   if (zodSchema.def.type !== "pipe" || !["array", "object"].includes(jsonSchema.type)) return;
+  // The target is piped only to bring an older config up to date.
+  if (jsonSchema.properties?.workspace) return;
   const { description, default: fallback, ...full } = structuredClone(jsonSchema);
   for (const key of Object.keys(full)) delete jsonSchema[key];
   const scalar = { type: ["string", "number", "boolean"] };
