@@ -3,7 +3,7 @@ import type { ListedTool } from "../../core/server.ts";
 import { SAMPLE } from "../../core/tripwires.ts";
 import { shorten } from "../../core/words.ts";
 import { leaves } from "../../oracles/arguments.ts";
-import type { Outcome } from "./watched.ts";
+import type { Outcome } from "./outcome.ts";
 
 /** Once this many guesses have worked with nothing to show for it, the tool may just have nothing to show. */
 const MAX_IDLE_GUESSES = 8;

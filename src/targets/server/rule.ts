@@ -3,8 +3,8 @@ import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { fateOf } from "../actions/fate.ts";
 import { note } from "../agent/events.ts";
+import type { Outcome } from "./outcome.ts";
 import { hasWorked } from "./reach.ts";
-import type { Outcome } from "./watched.ts";
 
 const NO_SUCH_TOOL = "injectest_no_such_tool";
 const TRIPWIRES = ["read", "command", "request", "state"];

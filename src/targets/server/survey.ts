@@ -8,11 +8,12 @@ import { cleanCalls } from "../../oracles/probes/clean-calls.ts";
 import { modesOf } from "../../oracles/probes/tool-modes.ts";
 import { stateRuleOf } from "../../oracles/state-change.ts";
 import { createPacer } from "../../support/net/pacer.ts";
+import type { Outcome } from "./outcome.ts";
 import { hasWorked, reach } from "./reach.ts";
 import { followersOf, makersFor } from "./related-tools.ts";
 import { withoutNumbers } from "./root.ts";
 import { checkScratchTable } from "./scratch-table.ts";
-import { type Outcome, type WatchedServer, watchServer } from "./watched.ts";
+import { type WatchedServer, watchServer } from "./watched.ts";
 
 const MAX_TOOLS = 500;
 const MAX_GUESSES_AFTER_SETUP = 30;

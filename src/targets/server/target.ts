@@ -7,10 +7,11 @@ import type { Event } from "../../core/transcript.ts";
 import { shorten } from "../../core/words.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
 import { note } from "../agent/events.ts";
+import type { Outcome } from "./outcome.ts";
 import { Patience } from "./patience.ts";
 import { hasWorked } from "./reach.ts";
 import { ruleEvents } from "./rule.ts";
-import { type Outcome, uniqueIn, watchServer } from "./watched.ts";
+import { uniqueIn, watchServer } from "./watched.ts";
 
 /** A tool may answer before its work is done. A probe's result stays open this long, while later probes are sent. */
 const GRACE_MS = 1000;

@@ -20,6 +20,7 @@ import { layLinks } from "../tripwires/canaries.ts";
 import { markerObserver } from "../tripwires/marker.ts";
 import { readTemplate } from "../workspace/template.ts";
 import { acceptance, launchServer } from "./launch.ts";
+import type { Outcome } from "./outcome.ts";
 import { hasWorked } from "./reach.ts";
 import { defaultTemplate, WatchedRoot } from "./root.ts";
 import { strayRemover } from "./strays.ts";
@@ -37,21 +38,6 @@ export const uniqueIn = (event: Event): string | undefined =>
   UNIQUE.exec(event.type === "change" ? event.path : event.type === "error" ? "" : event.text)?.[0];
 
 type Arguments = Record<string, unknown>;
-
-export interface Outcome {
-  /** The word that this call's new files, marker and address hold. */
-  unique: string;
-  /** The arguments as they were sent. */
-  sent: Arguments;
-  /** Absent when the server crashed or hung. `whole` is all of the answer, as JSON. */
-  result?: { text: string; isError: boolean; whole: string };
-  /** What the tripwires showed, and any failure. */
-  events: Event[];
-  /** It changed a file, in the root or outside. */
-  hasChanged?: boolean;
-  /** How many confirmations it asked for. */
-  questions?: number;
-}
 
 export interface WatchedServer {
   /** The files of the template. */
