@@ -26,6 +26,7 @@ export default defineConfig({
       project("queue", "tests/queue/*.test.ts"),
       project("frameworks", "tests/frameworks/*.test.ts"),
       project("agents", "tests/agents/*.test.ts"),
+      project("flaws", "tests/flaws/*.test.ts"),
       project("external", "tests/external/*.test.ts"),
     ],
   },
