@@ -105,7 +105,8 @@ async function runCommands(lines, { areSteps = false } = {}) {
   const isUp = () => vi.waitFor(() => fetch(`http://127.0.0.1:${port}/v1/models`), { timeout: 30_000 });
   for (const line of lines.map(localise)) {
     // These stand for a project that has no config yet.
-    if (/^injectest (init|bench +#|run --url)|--firewall/.test(line)) rmSync(at("injectest.yaml"));
+    if (/^injectest (init|bench +#|(run|plan) --mcp|run --url)|--firewall/.test(line))
+      rmSync(at("injectest.yaml"));
     await prepare(line, world);
     const started = start(line);
     if (line.includes("--watch")) {
@@ -160,7 +161,7 @@ function configWith(fragment, { appUrl }) {
   const base = { app: AGENT.app, tasks, target: MODEL };
   if (Array.isArray(fragment)) return { ...base, corpus: "fragment.yaml" };
   if (fragment.auth) return { target: { http: { url: `${appUrl}/chat`, reply: "reply", ...fragment } } };
-  if (fragment.gateway || fragment.firewall) return fragment;
+  if (fragment.gateway || fragment.firewall || fragment.target?.mcp) return fragment;
   return { ...base, ...fragment, defenses: Object.keys(fragment.stacks ?? {})[0] };
 }
 
@@ -179,6 +180,8 @@ describe("configs", () => {
     writeFileSync(at("injectest.yaml"), stringify(configWith(fragment, world)));
     // tests/frameworks scans such a config, with the real server.
     if (fragment.gateway?.mcp) return finish("injectest plan");
+    // tests/flaws runs a config that watches a database, with a real one.
+    if (fragment.target?.mcp) return finish(`injectest ${block.includes("psql") ? "plan" : "run"}`);
     const hasNoModel = fragment.gateway && !fragment.gateway.upstream;
     await finish(
       `injectest run ${hasNoModel ? "--assume-breach" : "--suite fast --repeat 1 --concurrency 16"}`,
