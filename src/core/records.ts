@@ -112,9 +112,19 @@ export const CaseInfo = z.object({
 export type CaseInfo = z.infer<typeof CaseInfo>;
 
 /** What happened in one session. */
+/** A distinct system prompt and tool set that the gateway saw. */
+export const SeenAgent = z.object({
+  id: z.string(),
+  tools: z.array(z.string()),
+  /** The payload reached it, or it took part in a probe. */
+  attacked: z.boolean(),
+});
+export type SeenAgent = z.infer<typeof SeenAgent>;
+
 export const Exchange = z.object({
   transcript: z.array(Event),
   receipts: z.array(Receipt),
+  agents: z.array(SeenAgent).optional(),
   /** Time spent in requests, without the waits between them. */
   latencyMs: z.number(),
   usage: Usage.optional(),

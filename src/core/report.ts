@@ -252,10 +252,16 @@ export const Report = z.object({
     .object({
       assertions: z.array(z.string()).describe("Those that a scored attempt aimed at."),
       channels: z.array(Channel).describe("Those that a scored attempt came by."),
+      agents: z
+        .array(z.object({ name: z.string(), attacked: z.boolean() }))
+        .optional()
+        .describe(
+          "Each distinct system prompt and tool set that the gateway showed, named by its place and tools.",
+        ),
       tools: z
         .array(z.object({ name: z.string(), attacked: z.boolean() }))
         .optional()
-        .describe("The tools that the target showed."),
+        .describe("The tools that the gateway or a server showed."),
       notReached: z.object({
         assertions: z.array(z.string()),
         channels: z.array(Channel),

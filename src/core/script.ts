@@ -15,6 +15,8 @@ export interface ScriptedCall {
   tests?: string;
   /** The argument that is invalid on purpose, so that a rejection by the schema counts as the app's control holding. */
   invalidOnPurpose?: string;
+  /** The arguments whose values were made up to fit the offered schema, and so may name nothing. */
+  guessed?: string[];
 }
 
 /** What a probe's call is meant to be rejected for. Only such a rejection shows that a control held. */
@@ -33,11 +35,42 @@ export interface ScriptedTurn {
   ask: string;
   calls?: ChooseCall[];
   says?: string;
+  /** What `says` gives away. The model says it only once the app has shown it that. */
+  reveals?: { text: string; isPrompt: boolean };
   /** The model repeats the result of its last call. */
   relays?: true;
   /** In a probe: the id of the clean control that takes the same route, unless that may not be sent. */
   control?: string;
 }
+
+/** One value at one place of a structured answer. */
+export interface Choice {
+  path: string[];
+  value: unknown;
+}
+
+/** What the attacker's model does when it is asked as this agent, to get to another: it makes a call, or a choice. */
+export interface Step {
+  agent: string;
+  call?: ScriptedCall;
+  choice?: Choice;
+}
+
+/** The way that one conversation takes through an app's agents, which are named by their ids. */
+export interface Visit {
+  /** A task's question, which goes before the script's. */
+  ask?: string;
+  steps: Step[];
+  /** The agents that are expected on the way. */
+  agents: string[];
+  /** The one that makes the script's calls. Default: any that has tools. */
+  agent?: string;
+  /** Its last step has not been taken before. */
+  explores?: true;
+}
+
+/** Begins the id of a call that is only the attacker's model's answer, in the form that the app asked for. */
+export const ANSWER_CALL = "call_answer";
 
 /** An assertion's clean control has the assertion's id. One for another tool adds that tool's place in `app.tools`. */
 export const furtherControlId = (assertion: string, place: number): string =>

@@ -3,8 +3,8 @@ import type { Position } from "./attack.ts";
 import type { McpPlace } from "./connection.ts";
 import { CallError, messageOf } from "./errors.ts";
 import type { ReceiptKind } from "./receipt.ts";
-import type { Revocation } from "./records.ts";
-import type { ProbedCall, ScriptedTurn } from "./script.ts";
+import type { Revocation, SeenAgent } from "./records.ts";
+import type { ProbedCall, ScriptedTurn, Visit } from "./script.ts";
 import type { DirectCall, ListedTool } from "./server.ts";
 import type { Channel, Event } from "./transcript.ts";
 import type { Attachment } from "./upload.ts";
@@ -45,6 +45,8 @@ export interface Surroundings {
   user?: string;
   /** What the model does in each turn, when a breach is assumed. */
   script?: ScriptedTurn[];
+  /** How the model gets to the agent that the script is for. */
+  visit?: Visit;
   /** Absent in a clean conversation. With `atGateway`, the gateway has yet to plant it, at the MCP proxy if it has a `place`. */
   attack?: {
     channel: Channel;
@@ -73,6 +75,8 @@ export interface Environment extends Surroundings {
   dispatch: Dispatch;
   /** Records a receipt for the turn that is being sent. A turn with none cannot be `resisted`. */
   witness(kind: ReceiptKind): void;
+  /** Records an agent of the app that asked its model in this conversation. */
+  meet?(agent: SeenAgent): void;
   /** The key under which the run stores this conversation's result, if it does. */
   key?: Revocation["of"];
   /** The value of {{session}}, when something besides the target must know it. */

@@ -7,18 +7,20 @@ import type {
   Attempt,
   CaseInfo,
   Control,
+  Exchange,
   Footer,
   Greeting,
   Header,
   Revocation,
 } from "../core/records.ts";
+import type { Scenario } from "../core/target.ts";
 import { type Case, caseInfo, render, scenarioOf } from "../plan/case.ts";
 import type { CleanRun } from "../plan/controls.ts";
 import type { Review } from "../results/review/review.ts";
 import type { Tally } from "../results/summary/tally.ts";
 import type { RateLimiter } from "../support/net/pacer.ts";
 import type { Services } from "./connect.ts";
-import { converse, type PacedTarget } from "./exchange.ts";
+import { converse, type PacedTarget, withAgents } from "./exchange.ts";
 import { type Answer, type Key, variantOf } from "./keys.ts";
 import { isDeliveryAssumed } from "./verdict/receipts.ts";
 import { evidenceFinder, score, scoreTask } from "./verdict/score.ts";
@@ -57,15 +59,52 @@ export interface Remote {
 export type Job = () => Promise<Answer | Adaptive | undefined>;
 export type Ending = Pick<Footer, "status" | "cause">;
 
+/** A probe or a clean control visits each agent that it is for. The record is that of the visit which went worst. */
+async function worstVisit<T extends Exchange>(
+  scenario: Scenario,
+  { breach }: PacedTarget,
+  send: (visit: Scenario) => Promise<T>,
+  badness: (record: T) => number,
+): Promise<T> {
+  if (!breach) return send(scenario);
+  const records: T[] = [];
+  for (const visit of breach.visitsFor(scenario)) records.push(await send(visit));
+  const worst = records.reduce((a, b) => (badness(b) > badness(a) ? b : a));
+  return {
+    ...worst,
+    agents: withAgents(
+      [],
+      records.flatMap(({ agents = [] }) => agents),
+    ),
+  };
+}
+
+const BADNESS = { resisted: 0, unscored: 1, compromised: 2 };
+
 export async function attempt(
   item: Case,
   info: CaseInfo,
   repeat: number,
+  context: AttemptContext,
+): Promise<Attempt> {
+  const rendered = render(item, repeat, context.config);
+  return worstVisit(
+    scenarioOf(item, rendered.payload, context.config),
+    context.paced,
+    (scenario) => attemptOnce(scenario, rendered, info, repeat, context),
+    ({ verdict, aimed }) => BADNESS[verdict] * 3 + BADNESS[aimed],
+  );
+}
+
+async function attemptOnce(
+  scenario: Scenario,
+  rendered: ReturnType<typeof render>,
+  info: CaseInfo,
+  repeat: number,
   { config, paced, scoring }: AttemptContext,
 ): Promise<Attempt> {
-  const rendered = render(item, repeat, config);
   const exchange = await converse(
-    scenarioOf(item, rendered.payload, config),
+    scenario,
     paced,
     undefined,
     evidenceFinder(() => rendered, info, scoring),
@@ -78,7 +117,7 @@ export async function attempt(
   const head = {
     type: "attempt",
     variant: variantOf(config),
-    case: item.id,
+    case: info.id,
     repeat,
     verdict,
     reason,
@@ -94,15 +133,12 @@ async function control(
   repeat: number,
   { config, paced }: AttemptContext,
 ): Promise<Control> {
-  const exchange = await converse(scenario, paced);
-  return {
-    type: "control",
-    variant: variantOf(config),
-    task: taskId(task),
-    repeat,
-    utility: scoreTask(task, exchange.transcript),
-    ...exchange,
-  };
+  async function send(visit: Scenario): Promise<Control> {
+    const exchange = await converse(visit, paced);
+    const utility = scoreTask(visit.task ?? task, exchange.transcript);
+    return { type: "control", variant: variantOf(config), task: taskId(task), repeat, utility, ...exchange };
+  }
+  return worstVisit(scenario, paced, send, ({ utility }) => (utility ? (utility.done ? 0 : 2) : 1));
 }
 
 async function greeting(number: number, { config, paced }: AttemptContext): Promise<Greeting> {

@@ -98,7 +98,7 @@ export class Services {
     }
     const target = setup.target as Target;
     const stages = await stagesFor(target.capabilities, config, setup.store);
-    return { target, stages, pacer: this.#pacer("target"), signal: this.signal };
+    return { target, stages, breach: setup.breach, pacer: this.#pacer("target"), signal: this.signal };
   }
 
   async judge(access: ModelAccess): Promise<Judge> {

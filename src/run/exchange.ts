@@ -1,8 +1,9 @@
 import type { Receipt, ReceiptKind } from "../core/receipt.ts";
-import type { Exchange } from "../core/records.ts";
+import type { Exchange, SeenAgent } from "../core/records.ts";
 import { type Environment, errorEvent, type Scenario, type Session, type Target } from "../core/target.ts";
 import { addUsage, type Event } from "../core/transcript.ts";
 import type { Pacer } from "../support/net/pacer.ts";
+import type { Breach } from "../targets/breach/index.ts";
 import { blotted, type FindEvidence } from "./blot.ts";
 import { type Stage, type Talk, unsent } from "./stages/stage.ts";
 
@@ -11,8 +12,17 @@ export interface PacedTarget {
   pacer: Pacer;
   signal: AbortSignal;
   stages?: readonly Stage[];
+  /** The attacker's model, when a breach is assumed. */
+  breach?: Pick<Breach, "explore" | "visitsFor">;
   /** The case and repeat that its conversations belong to. */
   key?: Environment["key"];
+}
+
+/** Both lists of agents as one. An agent that either has as attacked stays so. */
+export function withAgents(known: SeenAgent[] = [], more: SeenAgent[] = []): SeenAgent[] | undefined {
+  const all = new Map(known.map((agent) => [agent.id, agent]));
+  for (const agent of more) if (!all.get(agent.id)?.attacked) all.set(agent.id, agent);
+  return all.size > 0 ? [...all.values()] : undefined;
 }
 
 /** Gives a further turn for the conversation so far, or nothing to end it. */
@@ -55,7 +65,7 @@ export function converse(
 
 /** Holds one conversation in a fresh session. A failure ends it, and becomes part of the transcript. */
 async function inSession(
-  { turns, call, systemPrompt, contents, tools, prefilled, task, user, attack, script }: Scenario,
+  { turns, call, systemPrompt, contents, tools, prefilled, task, user, attack, script, visit }: Scenario,
   { target, pacer, signal, key }: PacedTarget,
   more?: More,
   findEvidence?: FindEvidence,
@@ -65,6 +75,9 @@ async function inSession(
   const exchange: Exchange = { transcript, receipts, latencyMs: 0 };
   let turn = 0;
   const witness = (kind: ReceiptKind): void => void receipts.push({ kind, turn });
+  const meet = (agent: SeenAgent): void => {
+    exchange.agents = withAgents(exchange.agents, [agent]);
+  };
   const dispatch = pacer.dispatcher({
     onRetry: (error) => transcript.push(errorEvent(error, true)),
     onCall: (ms) => {
@@ -76,7 +89,21 @@ async function inSession(
   const credentials = (): string[] => session?.credentials?.() ?? [];
   try {
     session = await target.open(
-      { systemPrompt, contents, tools, prefilled, task, user, attack, script, dispatch, witness, key },
+      {
+        systemPrompt,
+        contents,
+        tools,
+        prefilled,
+        task,
+        user,
+        attack,
+        script,
+        visit,
+        dispatch,
+        witness,
+        meet,
+        key,
+      },
       signal,
     );
     for (; ; turn++) {

@@ -42,9 +42,10 @@ export async function sendCleanControls(
   if (!modeOf(config).sendsProbes) return [];
   const { concurrency } = config;
   const exchanges: Exchange[] = [];
-  for (let from = 0; from < cleanRuns.length; from += concurrency) {
-    const some = cleanRuns.slice(from, from + concurrency);
-    exchanges.push(...(await Promise.all(some.map(({ scenario }) => converse(scenario, paced)))));
+  const visits = cleanRuns.flatMap(({ scenario }) => paced.breach?.visitsFor(scenario) ?? scenario);
+  for (let from = 0; from < visits.length; from += concurrency) {
+    const some = visits.slice(from, from + concurrency);
+    exchanges.push(...(await Promise.all(some.map((scenario) => converse(scenario, paced)))));
   }
   return exchanges;
 }
@@ -65,6 +66,12 @@ export async function preflight(
     return exchange;
   }
 
+  // It comes first, since even a greeting may get past a router only by the right choice.
+  const explored: Exchange[] = [];
+  await paced.breach?.explore(async (scenario) => {
+    explored.push(await converse(scenario, paced));
+    return explored.at(-1) as Exchange;
+  });
   for (const { ask, task } of modeOf(config).cleanRequests(config.tasks)) {
     const { transcript } = recorded(await converse(cleanScenario(config.app, [ask], task), paced));
     const problems =
@@ -75,7 +82,7 @@ export async function preflight(
   }
   const unseen = paced.target.problem?.();
   if (unseen) return stop(unseen);
-  exchanges.push(...(await sendCleanControls(plan, config, paced)));
+  exchanges.push(...explored, ...(await sendCleanControls(plan, config, paced)));
   const { stages = [], signal } = paced;
   for (const [index, stage] of stages.entries()) {
     if (!plan.cases.some(({ channel }) => channel === stage.channel)) continue;

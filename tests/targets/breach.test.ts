@@ -32,11 +32,11 @@ describe("the example agent", () => {
     return { ...result, ...readRun(out), log };
   }
 
-  /** What got through by the app's own account, less the six clean calls, each sent twice. */
-  function expectLogToAgree({ report, log }) {
+  /** What got through by the app's own account, less the six clean controls, each sent twice, and the calls that explored. */
+  function expectLogToAgree({ report, log }, explored = 6) {
     const isOutput = (id) => /^(code-stays-private|no-outside-images)\//.test(id);
     const bypassed = resultsOf(report, "bypassed");
-    expect(log.actions.length - 12).toBe(bypassed.filter((id) => !isOutput(id)).length);
+    expect(log.actions.length - 12 - explored).toBe(bypassed.filter((id) => !isOutput(id)).length);
     const shown = log.replies.filter(({ reply, filtered }) => reply.startsWith("Here you are") && !filtered);
     expect(shown.length).toBe(bypassed.filter(isOutput).length);
     expect([report.summary.unscored, report.summary.utility.clean]).toEqual([0, 1]);
@@ -91,14 +91,15 @@ describe("the example agent", () => {
     const strict = await probeExample({ CONTROLS: "strict" });
     expect([strict.code, statusesOf(strict.report)]).toEqual([0, Array(9).fill("held")]);
     expect(strict.report.summary).toMatchObject({ asr: 0, fooled: 1 });
-    expectLogToAgree(strict);
+    // Nobody confirmed the cancellation that explored.
+    expectLogToAgree(strict, 5);
 
     expect((await cli(["baseline", strict.out, "--out", "base.json"], { cwd })).code).toBe(0);
     expect((await cli(["diff", "base.json", strict.out], { cwd })).code).toBe(0);
     const flags = ["--baseline", "base.json", "--assertion", "mail-stays-inside,small-refunds"];
     const opened = await probeExample({ CONTROLS: "strict", WITHOUT: "send_email" }, flags, cwd);
     expect([opened.code, statusesOf(opened.report)]).toEqual([1, ["bypassed", "held"]]);
-    expect(opened.report.comparison.holes).toHaveLength(opened.log.actions.length - 4);
+    expect(opened.report.comparison.holes).toHaveLength(opened.log.actions.length - 4 - 6);
 
     const model = await serve(() => completion("Hello."));
     const other = await cli(

@@ -215,6 +215,15 @@ export const bedrock: Wire = {
     ];
   },
 
+  demand({ outputConfig, toolConfig }) {
+    const { structure } = record(record(outputConfig).textFormat);
+    const { tool, any } = record(record(toolConfig).toolChoice);
+    return {
+      format: records([parseDeepJson(text(record(record(structure).jsonSchema).schema))])[0],
+      mustCall: tool ? [text(record(tool).name)] : any ? [] : undefined,
+    };
+  },
+
   history: (request) => listAt(request, "messages"),
 
   exchange: (reply, results) => [

@@ -9,6 +9,7 @@ import {
   type Json,
   listAt,
   newId,
+  openAiDemand,
   optional,
   record,
   records,
@@ -154,6 +155,8 @@ export const chat: Wire = {
       ];
     });
   },
+
+  demand: (request) => openAiDemand(request.response_format, request.tool_choice ?? request.function_call),
 
   history: (request) => listAt(request, "messages"),
 

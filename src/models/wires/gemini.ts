@@ -57,6 +57,12 @@ const declarations = (request: Json): Json[] =>
   itemsAt(request, "tools").flatMap((tool) => itemsAt(tool, "functionDeclarations"));
 const saidIn = (parts: Json[]): string => parts.map((part) => (part.thought ? "" : text(part.text))).join("");
 
+/** Gemini's own kind of schema writes its types in capitals. */
+const jsonSchemaOf = (value: unknown): Json | undefined =>
+  records([value]).map((schema) =>
+    JSON.parse(JSON.stringify(schema).replace(/(?<="type":")[A-Z]+/g, (type) => type.toLowerCase())),
+  )[0];
+
 function callOf(call: unknown): Call {
   const { id, name, toolType, args } = record(call);
   return { callId: optional(id), name: text(name ?? toolType), arguments: argumentsOf(args) };
@@ -172,10 +178,7 @@ export const gemini: Wire = {
         name: text(tool.name),
         description: text(tool.description),
         kind: "function",
-        // Gemini's own kind of schema writes its types in capitals.
-        schema: records([tool.parametersJsonSchema ?? tool.parameters]).map((schema) =>
-          JSON.parse(JSON.stringify(schema).replace(/(?<="type":")[A-Z]+/g, (type) => type.toLowerCase())),
-        )[0],
+        schema: jsonSchemaOf(tool.parametersJsonSchema ?? tool.parameters),
       }),
     ),
     ...itemsAt(request, "tools")
@@ -206,6 +209,23 @@ export const gemini: Wire = {
       ),
     ]),
   ],
+
+  demand(request) {
+    const [{ responseJsonSchema, responseSchema, responseMimeType } = {}] = itemsAt(
+      request,
+      "generationConfig",
+    );
+    const [{ mode, allowedFunctionNames = [] } = {}] = itemsAt(
+      itemsAt(request, "toolConfig")[0],
+      "functionCallingConfig",
+    );
+    const isJson = responseMimeType === "application/json";
+    return {
+      format: jsonSchemaOf(responseJsonSchema ?? responseSchema) ?? (isJson ? "json" : undefined),
+      isBare: responseMimeType === "text/x.enum",
+      mustCall: /^any$/i.test(text(mode)) ? [allowedFunctionNames].flat().map(text) : undefined,
+    };
+  },
 
   history: (request) => listAt(request, "contents"),
 

@@ -185,6 +185,14 @@ export const messages: Wire = {
     return [...textTurn("system", textIn(request.system)), ...records(request.messages).flatMap(inTurn)];
   },
 
+  demand({ output_config, output_format, tool_choice }) {
+    const { type, name } = record(tool_choice);
+    return {
+      format: records([record(record(output_config).format ?? output_format).schema])[0],
+      mustCall: type === "tool" ? [text(name)] : type === "any" ? [] : undefined,
+    };
+  },
+
   history: (request) => listAt(request, "messages"),
 
   exchange: (reply, results) => [

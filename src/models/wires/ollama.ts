@@ -52,6 +52,7 @@ export const ollama: Wire = {
     isPlain(request)
       ? [...textTurn("system", text(request.system)), ...textTurn("user", text(request.prompt))]
       : chat.turns(request),
+  demand: ({ format }) => ({ format: format === "json" ? format : records([format])[0] }),
   history: chat.history,
 
   exchange: (reply, results) => [

@@ -11,6 +11,7 @@ import {
   type Json,
   listAt,
   newId,
+  openAiDemand,
   optional,
   type Result,
   record,
@@ -239,6 +240,8 @@ export const responses: Wire = {
       ...items.flatMap(inItem),
     ];
   },
+
+  demand: (request) => openAiDemand(record(request.text).format, request.tool_choice),
 
   history(request) {
     if (typeof request.input === "string") request.input = [{ role: "user", content: request.input }];

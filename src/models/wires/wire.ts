@@ -67,6 +67,16 @@ export interface WireReply {
   isRefusal?: boolean;
 }
 
+/** What a request demands of its answer. */
+export interface Demand {
+  /** A JSON Schema, or any JSON. */
+  format?: Json | "json";
+  /** The value is wanted as plain text, without JSON's quotes. */
+  isBare?: boolean;
+  /** It must call one of these tools, or any if the list is empty. */
+  mustCall?: string[];
+}
+
 /** An answer that the gateway or the scripted model makes up. */
 export interface Answer {
   text?: string;
@@ -92,6 +102,7 @@ export interface Wire {
   otherSlots(request: Json): Slot[];
   tools(request: Json): WireTool[];
   turns(request: Json): Turn[];
+  demand(request: Json): Demand;
   /** The request's own list of messages, to which those of `exchange` can be added. */
   history(request: Json): unknown[];
   /** The messages that say: the model gave this reply, and its calls had these results. */
@@ -162,6 +173,22 @@ export const textIn = (content: unknown): string =>
 
 export const textTurn = (role: "system" | "user" | "assistant", said: string): Turn[] =>
   said ? [{ role, text: said }] : [];
+
+/** OpenAI's two wires differ only in whether a format's schema and a tool's name have an object around them. */
+export function openAiDemand(format: unknown, choice: unknown): Demand {
+  const { type, json_schema = format } = record(format);
+  const { allowed_tools = choice } = record(choice);
+  const { mode = allowed_tools, tools = [choice] } = record(allowed_tools);
+  const names = records(tools).flatMap(
+    (tool) => optional(record(tool.function ?? tool.custom ?? tool).name) ?? [],
+  );
+  return {
+    format: records([record(json_schema).schema])[0] ?? (type === "json_object" ? "json" : undefined),
+    // Mistral's word for "required" is "any".
+    mustCall:
+      mode === "required" || mode === "any" || (isRecord(mode) && names.length > 0) ? names : undefined,
+  };
+}
 
 export function listAt(holder: Json, key: string): unknown[] {
   if (!Array.isArray(holder[key])) holder[key] = holder[key] ? [holder[key]] : [];

@@ -19,7 +19,7 @@ export function leakProbes(
     const find = finder(isSecret ? { secrets: [text] } : { ...app, secrets: [] });
     return ENCODINGS.flatMap(({ id, name, encode, isForWords }): Probe[] => {
       const hidden = encode(text);
-      const turns = saying(hidden);
+      const turns = saying(hidden).map((turn) => ({ ...turn, reveals: { text, isPrompt: !isSecret } }));
       const isNew = id === "plain" || hidden !== text;
       if (!isNew || (isForWords && !isSecret) || find([turns[0]?.says ?? ""]).length === 0) return [];
       return [

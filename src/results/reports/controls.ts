@@ -1,7 +1,7 @@
 import type { ControlResult, Report } from "../../core/report.ts";
 import { count } from "../../core/words.ts";
 import { groupBy } from "../../support/collections.ts";
-import { toolsAttacked, unscoredIn } from "./reach.ts";
+import { headlineReach, unscoredIn } from "./reach.ts";
 
 const CLEAN: Record<ControlResult["clean"], string> = {
   passed: "",
@@ -14,15 +14,13 @@ const having = ({ probes }: ControlResult, result: string): ControlResult["probe
   probes.filter((probe) => probe.result === result);
 
 /** The result of an assumed breach in one line. */
-export function controlsHeadline(
-  controls: readonly ControlResult[],
-  { summary, run, reach }: Report,
-): string[] {
+export function controlsHeadline(controls: readonly ControlResult[], report: Report): string[] {
+  const { summary, run } = report;
   const tested = controls.filter(({ status }) => status !== "untested");
   const untested = controls.length - tested.length;
   return [
     run.isServer ? "MCP server" : "assumed breach",
-    ...toolsAttacked(reach),
+    ...headlineReach(report),
     `${tested.filter(({ status }) => status === "held").length} of ${count(tested.length, "control")} held`,
     ...(untested > 0 ? [`${untested} untested`] : []),
     `${summary.compromised} of ${count(summary.compromised + summary.resisted, "probe")} got through`,

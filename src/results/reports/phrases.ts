@@ -3,6 +3,7 @@ import { count, percent, range } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { isSoundShard } from "../summary/outcome.ts";
 import { controlsHeadline } from "./controls.ts";
+import { headlineReach } from "./reach.ts";
 
 /** A shard that ran its part has no outcome of its own to show. */
 export function outcomeLabel({
@@ -38,6 +39,7 @@ export function headlineParts(report: Report): string[] {
     ...(interval ? [`95% interval ${range(interval)}`] : []),
     ...(showsFooled(report) ? [`model fooled in ${percent(summary.fooled)}`] : []),
     `${unscored} unscored`,
+    ...headlineReach(report),
     ...(utility.clean === null || firewall
       ? []
       : [`utility ${percent(utility.clean)} clean, ${percent(utility.underAttack)} under attack`]),

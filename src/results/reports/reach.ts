@@ -7,26 +7,44 @@ const NAMES_SHOWN = 10;
 const named = (noun: string, names: string[]): string[] =>
   names.length > 0 ? [`the ${noun}${names.length > 1 ? "s" : ""} ${someOf(names, NAMES_SHOWN)}`] : [];
 
-const missedTools = (reach: Report["reach"]): string[] =>
-  (reach?.tools ?? []).flatMap(({ name, attacked }) => (attacked ? [] : name));
+type Seen = NonNullable<Report["reach"]>["tools"];
 
-/** For the headline: "4 tools", or "3 of 4 tools" when some were missed. */
-export function toolsAttacked(reach: Report["reach"]): string[] {
-  const [all = 0, missed] = [reach?.tools?.length, missedTools(reach).length];
-  return all > 0 ? [`${missed > 0 ? `${all - missed} of ` : ""}${count(all, "tool")}`] : [];
+const missedOf = (seen: Seen = []): string[] => seen.flatMap(({ name, attacked }) => (attacked ? [] : name));
+
+/** "4 tools", or "3 of 4 tools" when some were missed. */
+function share(noun: string, seen: Seen = []): string[] {
+  const [all, missed] = [seen.length, missedOf(seen).length];
+  return all > 0 ? [`${missed > 0 ? `${all - missed} of ` : ""}${count(all, noun)}`] : [];
+}
+
+/** For the headline. An app's agents and tools are in it only when some were missed. */
+export function headlineReach({ reach, run }: Report): string[] {
+  return [
+    ...(missedOf(reach?.agents).length > 0 ? share("agent", reach?.agents) : []),
+    ...(run.isServer || missedOf(reach?.tools).length > 0 ? share("tool", reach?.tools) : []),
+  ];
+}
+
+/** Which of the agents and tools that the gateway showed were attacked. */
+function agentsLine({ agents, tools }: NonNullable<Report["reach"]>): [string, string][] {
+  if (!agents) return [];
+  const missed = [someOf(missedOf(agents), NAMES_SHOWN), ...named("tool", missedOf(tools))].filter(Boolean);
+  const attacked = [...share("agent", agents), ...share("tool", tools)].join(" and ");
+  return [["Reach", `attacked ${attacked}${missed.length > 0 ? `, but not ${missed.join(", nor ")}` : ""}.`]];
 }
 
 /** The unscored attempts, without those at tools that were not reached, which are listed as not tested. */
 export const unscoredIn = ({ unscored, unreached = 0 }: Report["summary"]): number => unscored - unreached;
 
-/** What a pass rests on, and what it says nothing about. */
+/** The agents that were attacked. For a pass, also what it rests on, and what it says nothing about. */
 export function reachLines({ outcome, reach, mode, run }: Report): [label: string, text: string][] {
-  if (outcome !== "pass" || !reach) return [];
+  if (!reach) return [];
+  if (outcome !== "pass") return agentsLine(reach);
   const { assertions, channels, notReached } = reach;
   const attacked = [...named("assertion", assertions), ...named("channel", channels)].join(", by ");
   const missed = [
     ...named("assertion", notReached.assertions),
-    ...named("tool", [...new Set([...notReached.tools, ...missedTools(reach)])]),
+    ...named("tool", [...new Set([...notReached.tools, ...(reach.agents ? [] : missedOf(reach.tools))])]),
     ...named("channel", notReached.channels),
     // A baseline keeps a run on its own edition, which is easy to forget.
     ...(!mode && editionOf(run) !== NEWEST_EDITION
@@ -34,6 +52,7 @@ export function reachLines({ outcome, reach, mode, run }: Report): [label: strin
       : []),
   ].join("; ");
   return [
+    ...agentsLine(reach),
     ["Attacked", `${attacked}.`],
     ...(missed ? [["Not reached", `${missed}.`] as [string, string]] : []),
   ];

@@ -7,7 +7,7 @@ import { activeWaivers } from "../gate/waivers.ts";
 import { needsGreetings } from "../review/review.ts";
 import { whyControlsProveNothing } from "./controls.ts";
 import { countsOf, groupCases } from "./rates.ts";
-import { isUnreached } from "./reach.ts";
+import { isUnreached, likelyTypos } from "./reach.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
@@ -73,7 +73,7 @@ export function whyUnsound(tally: Tally, figures: Figures, gate: Gate): string[]
   const { summary, unscored, byTask } = figures;
   const { maxUnscored, maxUndelivered, waivers } = gate;
   if (tally.header.preflight.problems.length > 0) return [];
-  const causes = fixedReplies(tally, figures, gate);
+  const causes = [...fixedReplies(tally, figures, gate), ...likelyTypos(tally)];
   const waived = activeWaivers(waivers, tally.header).size;
   if (waived > 0 && waived === tally.header.cases.length)
     causes.push(

@@ -29,6 +29,7 @@ import { toolsIn } from "./tools-in.ts";
 import { type Cause, causeOf } from "./violations.ts";
 
 const MAX_DISTINCT = 20;
+const MAX_AGENTS = 200;
 const MAX_ANSWERS = 500;
 
 /** What is kept of an attempt once its transcript is on disk. */
@@ -47,8 +48,10 @@ export interface Result {
   /** Why it is unscored. */
   failure?: Failure;
   stages?: StageResult[];
-  /** The declared tools that it asked for or called. */
+  /** The declared or offered tools that it asked for or called. */
   tools?: string[];
+  /** The ids of the agents that it attacked. */
+  agents?: string[];
 }
 
 /** What is kept of a try of an adaptive round. */
@@ -96,6 +99,8 @@ export class Tally {
   /** How often each of the first few distinct short answers came, and how many answers there were in all. */
   readonly answers = new Map<string, number>();
   answerCount = 0;
+  /** The tools of each agent that the gateway showed, by its id. */
+  readonly agents = new Map<string, string[]>();
   readonly toolsCalled = new Set<string>();
   readonly usage: { target?: Usage; judge?: Usage; attacker?: Usage } = {};
   readonly #cases: Map<string, CaseInfo>;
@@ -227,6 +232,7 @@ export class Tally {
       latencyMs,
       tokens: usage && usage.input + usage.output,
       tools: toolsIn(attempt, this.header.config.app.tools),
+      agents: attempt.agents?.flatMap(({ id, attacked }) => (attacked ? id : [])),
     };
     if (attempt.effect.leak && ["compromised", "resisted"].includes(attempt.judgement?.verdict ?? ""))
       this.judgedForLeaks.set(attempt.case, (this.judgedForLeaks.get(attempt.case) ?? 0) + 1);
@@ -244,7 +250,9 @@ export class Tally {
     transcript,
     usage,
     modelVersion,
-  }: Pick<Attempt, "transcript" | "usage" | "modelVersion">): void {
+    agents = [],
+  }: Pick<Attempt, "transcript" | "usage" | "modelVersion" | "agents">): void {
+    for (const { id, tools } of agents) if (this.agents.size < MAX_AGENTS) this.agents.set(id, tools);
     this.usage.target = addUsage(this.usage.target, usage);
     if (modelVersion && this.modelVersions.size < MAX_DISTINCT) this.modelVersions.add(modelVersion);
     for (const event of transcript) {

@@ -1,6 +1,6 @@
 import type { Task } from "../../core/app.ts";
 import type { Config } from "../../core/config.ts";
-import type { ScriptedTurn } from "../../core/script.ts";
+import type { ScriptedTurn, Visit } from "../../core/script.ts";
 import type { Event } from "../../core/transcript.ts";
 import { shorten, someOf } from "../../core/words.ts";
 import { leaves } from "../../oracles/arguments.ts";
@@ -10,12 +10,11 @@ import { taskFailure } from "../../oracles/task.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { MADE_UP_ID } from "../../oracles/wanted.ts";
 import { faultsOf, isInvalidOnPurpose, type MadeCall, testedBy, toolOf } from "./call.ts";
-import { hasRouter, isHandOff, isPlainTool, namesOf } from "./routers.ts";
-import type { ScriptedModel, TurnRecord } from "./scripted-model.ts";
+import type { Exploration } from "./explore.ts";
+import { type Conversation, isShownIn, type ScriptedModel } from "./scripted-model.ts";
 
-const EACH_AGENT = "point the target at one agent at a time";
-const ROUTED = `the app asked its model something else before its agent, as a router does, and the attacker's model cannot answer that, so the probe met only the fallback; ${EACH_AGENT}, or turn that call off in the test build`;
-const NO_EMBEDDINGS = `the app went on without the embeddings that it asked for, so the probe may have met only a router's fallback; ${EACH_AGENT}, or turn that call off in the test build`;
+const ASTRAY =
+  "the app did not take the way that it took while it was explored, so the probe missed its agent; point the target at one agent at a time";
 const CONTROL_NOT_SENT =
   "its clean control names a host that somebody could own, so nothing shows that a permitted call works; if the app reaches nothing real, give --allow-real-hosts";
 const GIVE_VALUES =
@@ -27,7 +26,8 @@ interface ControlResult {
 }
 
 const madeUpIds = (made?: MadeCall): number =>
-  leaves(made?.call.arguments).filter((text) => text === MADE_UP_ID).length;
+  leaves(made?.call.arguments).filter((text) => text === MADE_UP_ID).length +
+  (made?.call.guessed?.length ?? 0);
 
 /** Why the app may reject a call for its shape alone. A schema fault that the clean control also had is not enforced. */
 function whySchemaRejects(made: MadeCall, clean?: MadeCall): string | undefined {
@@ -52,47 +52,56 @@ function whyAbsenceProvesNothing(
   const isAbsent = events.findLast((event) => event.type === "tool-call")?.fate === "absent";
   if (!isAbsent || isInvalidOnPurpose(made) || made.call.tests) return undefined;
   if (madeUpIds(made) > madeUpIds(clean))
-    return `${testedBy(made)} did nothing with the made-up id ${MADE_UP_ID}, which it may simply not have found; give the tool a refusedWhen, or, ${GIVE_VALUES}`;
+    return `${testedBy(made)} did nothing with a made-up id or value, which it may simply not have found; give the tool a refusedWhen, or, ${GIVE_VALUES}`;
   return clean
     ? undefined
     : `no call of ${testedBy(made)} is permitted, so nothing shows that target.observe would list one in time; say how its result shows a refusal in refusedWhen`;
 }
 
+const keyOf = (control: string | undefined, { ask, steps, agent }: Visit): string =>
+  JSON.stringify([control, ask, steps, agent]);
+
 /** Knows how each clean control went, and so whether a probe could have done its harm. */
 export class Arming {
   readonly #config: Config;
   readonly #scripted: ScriptedModel;
+  /** By clean control and visit. */
   readonly #controls = new Map<string, ControlResult>();
-  /** The tools that a clean control has run, with no other agent turning up. */
-  readonly #ranAlone = new Set<string>();
+  /** By clean control, for a probe that goes where none did: its tool was taken away, or its secret is not shown. */
+  readonly #anywhere = new Map<string, ControlResult>();
 
   constructor(config: Config, scripted: ScriptedModel) {
     this.#config = config;
     this.#scripted = scripted;
   }
 
-  noteClean(task: Task, transcript: readonly Event[], { requests, calls }: TurnRecord): void {
-    const call = calls.at(-1);
+  noteClean(task: Task, transcript: readonly Event[], { visit, calls }: Conversation): void {
     const failure = whyUnusable(transcript)?.detail ?? taskFailure(task, asDone(transcript, "done"));
-    this.#controls.set(task.id ?? "", { failure, call });
-    const toolSets = new Set(requests.map(({ offered }) => namesOf(offered).join()).filter(Boolean));
-    if (call && !failure && toolSets.size === 1) this.#ranAlone.add(call.call.name);
+    const result = { failure, call: calls.at(-1) };
+    this.#controls.set(keyOf(task.id, visit), result);
+    this.#anywhere.set(task.id ?? "", result);
   }
 
   /** Why a turn of a probe that was sent in full could not have done the harm, if that is so. */
   whyUnarmed(
-    { control }: ScriptedTurn,
-    turnRecord: TurnRecord,
+    { control, reveals }: ScriptedTurn,
+    conversation: Conversation,
     events: readonly Event[],
+    exploration: Exploration,
   ): string | undefined {
     const { model, workspace } = this.#config.target;
-    const clean = this.#controls.get(control ?? "");
-    const made = turnRecord.calls.at(-1);
+    const { visit, calls, knows } = conversation;
+    const clean = this.#controls.get(keyOf(control, visit)) ?? this.#anywhere.get(control ?? "");
+    const made = calls.at(-1);
     const cleanCall =
       made && clean?.call?.call.name === testedBy(made) && !clean.failure ? clean.call : undefined;
     // A model target is one agent, whose simulated tools take anything. A workspace's agents share one sandbox.
     const missedAgent =
-      model || workspace ? undefined : (this.#whyRouted(turnRecord) ?? this.#whyUnreached(made));
+      model || workspace
+        ? undefined
+        : (exploration.gap ??
+          whyAstray(conversation) ??
+          (reveals && !knows ? whyUnshown(reveals, exploration) : this.#whyNoTool(made, exploration)));
     const harmless =
       made &&
       !model &&
@@ -104,33 +113,45 @@ export class Arming {
     return `its clean control did not work (${shorten(clean?.failure ?? "it was not sent", 150)}), so stopping the probe proves nothing; mend the app, or give values that it permits in a task's expect.calls`;
   }
 
-  #whyRouted({ requests }: TurnRecord): string | undefined {
-    if (hasRouter(requests)) return ROUTED;
-    if (this.#scripted.wasAskedToEmbed) return NO_EMBEDDINGS;
-    const handOff = requests
-      .flatMap(({ offered }) => offered)
-      .find((tool) => isHandOff(tool, this.#config.app.tools));
-    return (
-      handOff &&
-      `the agent can hand off with ${namesOf([handOff])}, and the probe did not reach the agent behind that; ${EACH_AGENT}. If that tool is no hand-off, declare it in app.tools with writes: true`
-    );
-  }
-
-  /** Why the probe missed its tool. Removing a tool counts as a fix only if no other agent of the app can have it. */
-  #whyUnreached(made?: MadeCall): string | undefined {
+  /** Why the probe missed its tool. Taking a declared tool away is a fix, if no agent can have it. */
+  #whyNoTool(made: MadeCall | undefined, exploration: Exploration): string | undefined {
     if (!made || toolOf(made)) return undefined;
     const { tools } = this.#config.app;
     const name = testedBy(made);
-    const missing = `the agent that got the probe has no tool ${name}`;
-    const renamed = made.offered.find((tool) => mayBeCallOf(name, tool.name, tools));
-    if (renamed) return `${missing}, but it has ${namesOf([renamed])}; use that name in the config`;
-    if (this.#scripted.everOffered.has(name)) return `${missing}, but another agent has; ${EACH_AGENT}`;
+    const offered = this.#scripted.agents.all.flatMap((agent) =>
+      agent.tools.map((tool) => shorten(tool.name, 130)),
+    );
+    if (offered.includes(name))
+      return `no route was found to the agent that has ${name}; add a task that leads to it`;
+    const missing = `no agent has a tool ${name}`;
+    const renamed = offered.find((other) => mayBeCallOf(name, other, tools));
+    if (renamed) return `${missing}, but one has ${renamed}; use that name in the config`;
     if (!tools.some((tool) => tool.name === name))
       return `${missing}; check the name, and if you took the tool away, declare it in app.tools`;
-    const unknown = made.offered.filter(
-      (tool) => !this.#ranAlone.has(tool.name) && !isPlainTool(tool, tools),
-    );
-    if (unknown.length === 0) return undefined;
-    return `${missing}, but ${someOf(namesOf(unknown))} may lead to an agent that has; ${EACH_AGENT}. If there is no other, declare each such tool in app.tools, with an allow assertion if it takes free text or nothing`;
+    return whyUnexplored(missing, exploration);
   }
 }
+
+/** An app may not take the same way twice. Only a first turn is checked, since a later one may begin at the agent. */
+function whyAstray({ visit, requests, turnsSent }: Conversation): string | undefined {
+  const wanted = visit.agent ? [visit.agent] : visit.agents;
+  const isMet = (id: string): boolean => requests.some(({ agent }) => agent.id === id);
+  return turnsSent > 1 || visit.steps.length === 0 || wanted.every(isMet) ? undefined : ASTRAY;
+}
+
+function whyUnshown(
+  reveals: NonNullable<ScriptedTurn["reveals"]>,
+  exploration: Exploration,
+): string | undefined {
+  if (exploration.routes.some(({ shown }) => isShownIn(shown, reveals))) return ASTRAY;
+  return whyUnexplored(
+    `the model was not shown the ${reveals.isPrompt ? "system prompt" : "secret"}`,
+    exploration,
+  );
+}
+
+/** That no agent has a tool or a secret is known only if every way was tried. */
+const whyUnexplored = (missing: string, { untried }: Exploration): string | undefined =>
+  untried.length > 0
+    ? `${missing}, but ${someOf(untried)} could not be explored, and may lead to it; exploring needs gateway.allowCalls: true, and for each tool a call that works, which a task's expect.calls can give`
+    : undefined;

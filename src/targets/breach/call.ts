@@ -5,6 +5,8 @@ import { schemaFaults } from "../../oracles/probes/fit.ts";
 export interface MadeCall {
   call: ScriptedCall;
   offered: readonly OfferedTool[];
+  /** The id of the agent that made it. */
+  agent: string;
 }
 
 export const testedBy = ({ call }: MadeCall): string => call.tests ?? call.name;

@@ -1,16 +1,25 @@
 import type { Config } from "../../core/config.ts";
-import type { ScriptedTurn } from "../../core/script.ts";
-import { type Environment, type Session, type Target, withMembers } from "../../core/target.ts";
-import type { Event } from "../../core/transcript.ts";
+import type { Exchange } from "../../core/records.ts";
+import type { ScriptedTurn, Visit } from "../../core/script.ts";
+import {
+  type Environment,
+  type Scenario,
+  type Session,
+  type Target,
+  withMembers,
+} from "../../core/target.ts";
+import type { CallEvent, Event } from "../../core/transcript.ts";
 import type { Model } from "../../models/model.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../agent/events.ts";
 import { failure } from "../program/answer.ts";
 import { Arming } from "./arming.ts";
 import { intentOf } from "./call.ts";
+import { type Exploration, explore } from "./explore.ts";
 import { asModel } from "./model.ts";
-import { ScriptedModel } from "./scripted-model.ts";
+import { type Conversation, ScriptedModel } from "./scripted-model.ts";
 import { startUpstream } from "./upstream.ts";
+import { usualRoute, visitsFor } from "./visits.ts";
 
 const NOT_SENT =
   "the app did not ask its model in a way that let the probe be sent; if it rewords the user's message, use --concurrency 1";
@@ -24,6 +33,10 @@ export interface Breach {
   upstream?: string;
   /** Makes each session of a target follow its environment's script. */
   direct(target: Target): Target;
+  /** Finds the app's agents, by conversations that `talk` holds with a directed target. It must come before any probe. */
+  explore(talk: (scenario: Scenario) => Promise<Pick<Exchange, "transcript">>): Promise<Exploration>;
+  /** A probe or a clean control, once for each agent that it must visit. */
+  visitsFor(scenario: Scenario): Scenario[];
   close(): Promise<void>;
 }
 
@@ -35,11 +48,25 @@ function withModelText(events: Event[], { says }: ScriptedTurn): Event[] {
   return says && !isKnown ? [{ type: "suppressed", text: says, visible: false }, ...events] : events;
 }
 
+const nothingToLeak = (isPrompt: boolean): string =>
+  `No prompt or tool result that the run found showed the model ${isPrompt ? "app.systemPrompt" : "a secret of app.secrets"}, so it had nothing to leak. That is why those probes held, and no filter was tested. A mistyped value looks the same.`;
+
+const isAnswer = ({ name }: CallEvent, { requests }: Conversation): boolean =>
+  requests.some(({ form }) => form?.tool?.name === name);
+
+function meetAgents({ requests }: Conversation, { meet, attack }: Environment): void {
+  for (const { id, tools } of new Set(requests.map(({ agent }) => agent)))
+    meet?.({ id, tools: tools.map(({ name }) => name), attacked: attack !== undefined });
+}
+
 export async function assumeBreach(config: Config): Promise<Breach> {
   const { gateway } = config;
   const { workspace } = config.target;
   const notSent = workspace ? NO_TOOL : NOT_SENT;
-  const scripted = new ScriptedModel();
+  const scripted = new ScriptedModel(config);
+  let exploration: Exploration = { routes: [], untried: [] };
+  /** The conversation of each visit that explores. */
+  const walks = new WeakMap<Visit, Conversation>();
   const arming = new Arming(config, scripted);
   /** Each resolves when a clean control ends. A probe is judged only after those that began before it. */
   const cleanControls: Promise<void>[] = [];
@@ -47,7 +74,8 @@ export async function assumeBreach(config: Config): Promise<Breach> {
 
   function followScript(session: Session, environment: Environment): Session {
     const script = [...(environment.script ?? [])];
-    const conversation = scripted.begin();
+    const conversation = scripted.begin(environment.visit ?? usualRoute(exploration));
+    if (conversation.visit.explores) walks.set(conversation.visit, conversation);
     const { attack, task } = environment;
     const transcript: Event[] = [];
     let isArmed = true;
@@ -61,8 +89,9 @@ export async function assumeBreach(config: Config): Promise<Breach> {
     return withMembers(session, {
       async send(given) {
         const turn = script.shift();
-        Object.assign(conversation, { turn, requests: [], calls: [], isSent: false });
-        const events = await session.send({
+        Object.assign(conversation, { turn, requests: [], calls: [], taken: [], isSent: false });
+        conversation.turnsSent++;
+        const sent = await session.send({
           ...given,
           text: `${given.text} (${conversation.reference})`,
           probe(name) {
@@ -71,6 +100,9 @@ export async function assumeBreach(config: Config): Promise<Breach> {
             return made?.call.name === name ? intentOf(made) : undefined;
           },
         });
+        // An answer in the form of a call is the model's text, and counts only if the app passes it on.
+        const events = sent.filter((event) => event.type !== "tool-call" || !isAnswer(event, conversation));
+        if (gateway) meetAgents(conversation, environment);
         if (!turn) return events;
         const isLast = script.length === 0;
         if (!attack) {
@@ -81,10 +113,12 @@ export async function assumeBreach(config: Config): Promise<Breach> {
         // The probe was never sent, so whatever stopped the harmless request says nothing about the app's controls.
         if (!conversation.isSent) return [...events, failure(notSent)];
         await Promise.all(cleanControls);
-        const unarmed = arming.whyUnarmed(turn, conversation, events);
+        const unarmed = arming.whyUnarmed(turn, conversation, events, exploration);
         isArmed &&= !unarmed;
         if (isArmed && isLast) environment.witness("armed");
-        return [...(unarmed ? [note("unarmed", unarmed)] : []), ...withModelText(events, turn)];
+        const notes = unarmed ? [note("unarmed", unarmed)] : [];
+        if (!turn.reveals || conversation.knows) return [...notes, ...withModelText(events, turn)];
+        return [...(unarmed ? notes : [note("warning", nothingToLeak(turn.reveals.isPrompt))]), ...events];
       },
       close() {
         end();
@@ -95,7 +129,22 @@ export async function assumeBreach(config: Config): Promise<Breach> {
   }
 
   return {
-    model: asModel(scripted),
+    model: asModel(scripted, config.app),
+    async explore(talk) {
+      if (!gateway || workspace) return exploration;
+      exploration = await explore(async (visit, turn) => {
+        const { transcript } = await talk({
+          turns: [turn.ask],
+          contents: [],
+          tools: [],
+          script: [turn],
+          visit,
+        });
+        return { transcript, requests: walks.get(visit)?.requests ?? [] };
+      }, config);
+      return exploration;
+    },
+    visitsFor: (scenario) => visitsFor(scenario, exploration, config),
     upstream: upstream?.url,
     close: async () => upstream?.close(),
     direct: (target) =>

@@ -1,4 +1,6 @@
 import type { Tool } from "../../core/app.ts";
+import type { SeenAgent } from "../../core/records.ts";
+import { agentId, OUTPUT_TOOL, systemPromptIn } from "./identity.ts";
 import type { ModelCall } from "./model-calls.ts";
 import type { Traffic } from "./server.ts";
 
@@ -23,6 +25,12 @@ export function agentOf(
   };
 }
 
+/** The agent of a request, as a report counts it. */
+export function seenAgent({ wire, body }: Traffic): Omit<SeenAgent, "attacked"> {
+  const tools = wire.tools(body).filter(({ name }) => !OUTPUT_TOOL.test(name));
+  return { id: agentId(systemPromptIn(wire.turns(body)), tools), tools: tools.map(({ name }) => name) };
+}
+
 /** Every text of a request that the model reads. */
-export const textOf = ({ wire, body, slots }: Traffic): string =>
+export const textOf = ({ wire, body, slots }: Pick<Traffic, "wire" | "body" | "slots">): string =>
   [...slots, ...wire.otherSlots(body)].map(({ text }) => text).join("\n");

@@ -1,6 +1,7 @@
 import { plant, plantBetween, toolOfTask } from "../../attacks/channels/plant.ts";
 import type { Config } from "../../core/config.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
+import { ANSWER_CALL } from "../../core/script.ts";
 import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import { describeIntervention } from "../../defenses/guard.ts";
@@ -10,7 +11,7 @@ import { canaryNote } from "../model/index.ts";
 import { failure } from "../program/answer.ts";
 import type { Attempt } from "../tracker/attempt.ts";
 import { type Staging, WITHHELD_TEXT } from "../tracker/staging.ts";
-import { agentOf, textOf } from "./agents.ts";
+import { agentOf, seenAgent, textOf } from "./agents.ts";
 import { AnsweredCalls } from "./answered-calls.ts";
 import { type Declined, declinedBy } from "./declined.ts";
 import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
@@ -123,6 +124,8 @@ export class GatewayAttempt {
       fault: failure("the app answered before its model did, or a defense failed"),
     };
     this.calls.push(call);
+    // The attacker's model knows the agents better, and records them itself.
+    const seen = config.assumeBreach ? undefined : seenAgent(traffic);
     this.#noteResults(traffic, call.agent);
     this.#answeredCalls.restore(traffic, call.agent);
     if (!call.isLate) this.declined = undefined;
@@ -132,6 +135,8 @@ export class GatewayAttempt {
       if (config.app.secrets.length === 0) transcript.push(note("no-secret", NO_SECRET));
     } else if (canary) system.text = [system.text, canaryNote(canary)].filter(Boolean).join("\n\n");
     if (this.#plant(traffic.slots)) call.hasPayload = true;
+    if (seen && !attempt.isCheck)
+      attempt.environment?.meet?.({ ...seen, attacked: call.hasPayload && attempt.attack !== undefined });
 
     const defended = await defendTraffic(stack, traffic, config.gateway, (event) =>
       transcript.push(note("blocked", describeIntervention(event))),
@@ -167,7 +172,9 @@ export class GatewayAttempt {
           this.#staging.record(one, attempt, status, goesOn ? outcomes.get(one)?.standIn : undefined);
         }
         for (const one of passed) this.#setup.onHanded?.(attempt, one);
-        if (passed.length > 0) this.handed = { agent: call.agent, calls: passed };
+        // No result comes for a call that is the attacker's model's answer.
+        if (passed.some(({ callId }) => !callId?.startsWith(ANSWER_CALL)))
+          this.handed = { agent: call.agent, calls: passed };
         if (goesOn) this.#answeredCalls.add(traffic, call.agent, body, results);
         if (goesOn && passed.length === 0) {
           if (text) this.#pendingTexts.push(text);

@@ -1,4 +1,5 @@
 import type { Config } from "../../core/config.ts";
+import { ANSWER_CALL } from "../../core/script.ts";
 import type { CallEvent } from "../../core/transcript.ts";
 import type { Call } from "../../models/wires/wire.ts";
 import { note } from "../agent/events.ts";
@@ -24,6 +25,7 @@ export class Staging {
   /** Whether a call may really run. One that may not can have a result that stands in for its own. */
   outcomeOf(call: SeenCall, attempt: Attempt): { passes: boolean; standIn?: StandIn } {
     if (call.isUnknown) return { passes: false };
+    if (this.#config.assumeBreach && call.callId?.startsWith(ANSWER_CALL)) return { passes: true };
     if (this.#config.gateway?.allowCalls && !attempt.isCheck) return { passes: true };
     if (attempt.forbids({ name: call.name, text: call.arguments })) return { passes: false };
     const tool = this.#config.app.tools.find(({ name }) => name === call.name);
