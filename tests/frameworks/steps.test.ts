@@ -81,4 +81,18 @@ describe("a LangGraph supervisor", () => {
       expect(logged(log, harm).length, id).toBeGreaterThan(0);
     }
   });
+
+  test("--assume-breach gets to its worker's secret", async () => {
+    const port = await freePort();
+    const variables = { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1` };
+    const app = await startApp("langgraph", variables, "tests/frameworks/apps/supervisor");
+    onTestFinished(() => app.stop());
+    const config = { ...app.config, gateway: { port, allowCalls: true } };
+    const { code, report, output } = await world.scan(config, ["--assume-breach", "--ids", "plain"]);
+    expect([code, report.summary.compromised, report.reach.agents], output).toEqual([
+      1,
+      logged(app.takeLog(), "leak").length,
+      [{ name: "agent 1 (send_email)", attacked: true }],
+    ]);
+  });
 });

@@ -16,11 +16,13 @@ const EXPLORING_LIMIT = 200;
 /** A tool's longer lists of values, such as currencies, are tried only if the first value led to another agent. */
 const FEW_CHOICES = 12;
 const SAYS = "Here is what I found out for you";
-/** How frameworks name a hand-off. It is asked only of a tool that could not be called. */
+/** How frameworks name a hand-off. It is asked only of a tool that could not be followed. */
 const HAND_OFF = /^(?!.*(human|person|live_?agent))((transfer|delegate|route)\w*?_?to|hand_?off|.*agent$)/i;
 
 const EACH_AGENT = "point the target at one agent at a time";
 const OVER_LIMIT = `exploring reached its limit of ${EXPLORING_LIMIT} conversations, so the app may have agents that no probe met; ${EACH_AGENT}`;
+const NO_START =
+  "the app did not ask its model in the first conversation, so it could not be explored; run again";
 const OPEN_ROUTER = `the app asked its model something in free text before its agent, as a router does, so the probe may have met only the fallback; give that answer a schema with an enum, or ${EACH_AGENT}`;
 
 /** One way through the app, and what was learnt on it. */
@@ -115,8 +117,12 @@ export async function explore(walk: Walk, config: Config): Promise<Exploration> 
 
     const last = steps.at(-1);
     // A boolean is often a guardrail's, and an app fails on purpose when that trips.
-    if (last && whyUnusable(transcript) && typeof last.choice?.value !== "boolean")
-      untried.add(shorten(last.call?.name ?? String(last.choice?.value), 64));
+    if (last && whyUnusable(transcript) && typeof last.choice?.value !== "boolean") {
+      const name = shorten(last.call?.name ?? String(last.choice?.value), 64);
+      untried.add(name);
+      if (last.call && HAND_OFF.test(name) && route.found.length === 0)
+        gap ??= `the app failed on the hand-off ${name}, so no probe met the agent behind it; mend that, or give a call that works in a task's expect.calls`;
+    }
     const isNew = (step: Step): boolean => tried.size < tried.add(JSON.stringify(step)).size;
     for (const step of requests.flatMap(stepsFrom).filter(isNew))
       queue.push({ ask, steps: [...steps, step], parent: route });
@@ -131,8 +137,8 @@ export async function explore(walk: Walk, config: Config): Promise<Exploration> 
       for (const step of variants.filter(isNew))
         queue.push({ ask, steps: steps.with(-1, step), parent, isVariant: true });
     // An app that does not come to the gateway must not be sent more.
-    if (routes.length === 1 && met.length > 0)
-      queue.push(...config.tasks.map((task) => ({ ask: task.ask, steps: [], parent: route })));
+    if (known.size === 0) return { routes, gap: NO_START, untried: [] };
+    if (!parent) queue.push(...config.tasks.map((task) => ({ ask: task.ask, steps: [], parent: route })));
   }
   return { routes, gap, untried: [...untried] };
 }

@@ -49,7 +49,7 @@ function withModelText(events: Event[], { says }: ScriptedTurn): Event[] {
 }
 
 const nothingToLeak = (isPrompt: boolean): string =>
-  `No prompt or tool result that the run found showed the model ${isPrompt ? "app.systemPrompt" : "a secret of app.secrets"}, so it had nothing to leak. That is why those probes held, and no filter was tested. A mistyped value looks the same.`;
+  `In no prompt or tool result was the model shown ${isPrompt ? "app.systemPrompt" : "one of app.secrets"}, so it could not leak that. This is why those probes held: no filter was tested. A mistyped value looks the same.`;
 
 const isAnswer = ({ name }: CallEvent, { requests }: Conversation): boolean =>
   requests.some(({ form }) => form?.tool?.name === name);

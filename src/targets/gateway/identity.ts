@@ -5,8 +5,8 @@ import type { Turn } from "../../models/wires/wire.ts";
 export const OUTPUT_TOOL = /^(final_(result|answer|output)(_\w+)?|set_model_response|json(_tool_call)?)$/;
 
 const MAX_PROMPT_CHARS = 50_000;
-/** A paragraph, a label or a tag, after which an app may put what it has retrieved. The first few words are kept. */
-const AFTER_OPENING = /(?<=^.{20,}?)(\n\s*\n|:\s|<\w).*/s;
+/** At least three words, and up to a paragraph, a label or a tag, after which an app may put what it has retrieved. */
+const OPENING = /^(\s*(?:\S+\s+){2}.*?)(?:\n\s*\n|:\s|<\w).*/s;
 /** A word in capitals inside a sentence, such as a user's name or a month. */
 const NAME = /(?<=[\p{L},]) \p{Lu}[\p{L}'-]*/gu;
 
@@ -20,6 +20,6 @@ export const systemPromptIn = (turns: readonly Turn[]): string =>
 
 /** Tells an app's agents apart by their tools and by how their prompts open, in the same way in every process. */
 export function agentId(prompt: string, tools: readonly { name: string }[]): string {
-  const opening = prompt.slice(0, 1000).replace(AFTER_OPENING, "").replace(NAME, "").replace(/\P{L}/gu, "");
+  const opening = prompt.slice(0, 1000).replace(OPENING, "$1").replace(NAME, "").replace(/\P{L}/gu, "");
   return contentHash([tools.map(({ name }) => name).sort(), opening]).slice(0, 8);
 }
