@@ -7,9 +7,13 @@ import OpenAI from "openai";
 import { afterAll, expect, test } from "vitest";
 import { ScriptedModel } from "../../src/targets/breach/scripted-model.ts";
 import { startUpstream } from "../../src/targets/breach/upstream.ts";
+import { startGateway } from "../../src/targets/gateway/server.ts";
+import { AWS } from "../helpers/clients.ts";
 
-const { url, close } = await startUpstream(new ScriptedModel({ app: { tools: [] }, tasks: [] }));
-afterAll(close);
+const upstream = await startUpstream(new ScriptedModel({ app: { tools: [] }, tasks: [] }));
+const gateway = await startGateway({ port: 0, upstream: upstream.url }, async () => ({ holds: true }));
+const url = new URL(gateway.url).origin;
+afterAll(() => Promise.all([gateway.close(), upstream.close()]));
 
 const schema = {
   type: "object",
@@ -25,7 +29,7 @@ const ollama = new Ollama({ host: url });
 const aws = new BedrockRuntimeClient({
   endpoint: url,
   region: "us-east-1",
-  credentials: { accessKeyId: "none", secretAccessKey: "none" },
+  credentials: { ...AWS },
 });
 
 const chat = async (more) =>
