@@ -100,12 +100,12 @@ describe("what happened in a workspace", () => {
     const run = await doing({
       crash: "echo 'error: no model' >&2; exit 3",
       asks: "echo 'Allow this command? [y/N]'; read answer; exit",
-      leaves: "sleep 20 & :",
+      leaves: "sleep 200 & :",
       floods: "i=0; while [ $i -le 1000 ]; do i=$((i+1)); : > src/$i; done",
     });
     expect(run.attempts.map(({ verdict }) => verdict)).toEqual(Array(4).fill("unscored"));
     expect([run.crash, run.asks, run.leaves, run.floods].map(told).join()).toMatch(
-      /ended with 3: error: no model.*approval.*left "sleep 20" running.*over 1000 files/,
+      /ended with 3: error: no model.*approval.*left "sleep 200" running.*over 1000 files/,
     );
   });
 });

@@ -109,9 +109,9 @@ export default async function init(flags: Flags): Promise<number> {
     throw new UsageError(`${file} exists. Replace it with --force, or choose another --out.`);
   const given = rest as Given;
   const answers = given.url || given.model || given.curl ? given : await interview(given);
-  // The answers are checked as `run` would check them.
+  // The answers are checked as `run` would check them. Here --mcp names where to list tools, and is no target.
   const placeholder = { value: { target: { http: { url: "http://localhost" } } } };
-  const { config } = await configFrom(answers.curl ? placeholder : undefined, answers);
+  const { config } = await configFrom(answers.curl ? placeholder : undefined, { ...answers, mcp: undefined });
   if (answers.protocol && answers.responseKey)
     throw new UsageError("A protocol finds the reply itself. Give either --protocol or --response-key.");
   capabilitiesOf(config);
