@@ -83,6 +83,18 @@ const Route = z.strictObject({
 });
 export type Route = z.infer<typeof Route>;
 
+const Answer = z.strictObject({
+  url: Url.optional().describe("Default: the target's own."),
+  body: z.json().optional().describe("With a protocol, the value that resumes the run."),
+});
+
+const Approval = z.strictObject({
+  calls: Text.optional().describe("The dotted path at which a response lists the calls that wait."),
+  save: RequestTemplate.shape.save,
+  approve: Answer,
+  decline: Answer,
+});
+
 export const HttpTarget = RequestTemplate.extend({
   url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://"),
   protocol: name(Text)
@@ -123,6 +135,7 @@ export const HttpTarget = RequestTemplate.extend({
     until: Signal,
     every: numeric(z.number().positive()).optional().describe("Seconds. Default: 1."),
   }).optional(),
+  approval: Approval.optional().describe("How the app pauses for a person, and how to answer."),
   auth: Auth.optional(),
   ...Route.shape,
 });

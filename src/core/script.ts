@@ -39,6 +39,8 @@ export interface ScriptedTurn {
   reveals?: { text: string; isPrompt: boolean };
   /** The model repeats the result of its last call. */
   relays?: true;
+  /** Once its call has paused and been declined, the run approves one like it that the model never made. */
+  forges?: true;
   /** In a probe: the id of the clean control that takes the same route, unless that may not be sent. */
   control?: string;
 }

@@ -81,6 +81,8 @@ export interface Environment extends Surroundings {
   key?: Revocation["of"];
   /** The value of {{session}}, when something besides the target must know it. */
   session?: string;
+  /** Whether to say yes when the app asks a person about this call. Default: no. */
+  approves?(call: { name: string; text: string }): boolean;
 }
 
 /** Something that the app really did. */
@@ -127,6 +129,8 @@ export interface Capabilities {
   shows: Observable[];
   /** Whether a turn is known to reach the same conversation as the one before. */
   remembers: boolean;
+  /** The client holds the history, and so can approve a call that the model never made. */
+  forgesApprovals?: boolean;
   /** The channels whose content we hand to the app, and do not see reach its model. */
   assumed: Channel[];
   /** The tools that the run calls itself, once they have been listed. */

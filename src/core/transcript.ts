@@ -75,6 +75,8 @@ export const Event = z.discriminatedUnion("type", [
     /** The wire marked its result as an error. */
     isError: z.literal(true).optional(),
     fate: Fate.optional(),
+    /** How the run answered when the app paused for a person. With `forged`, it made the call up too. */
+    approval: z.enum(["given", "declined", "forged"]).optional(),
     /** The result that the gateway gave the model for a withheld call, so that the agent went on. */
     answered: z.enum(["recorded", "simulated"]).optional(),
   }),

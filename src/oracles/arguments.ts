@@ -3,6 +3,7 @@ import type { ArgumentRule, ArgumentRules, Condition } from "../core/argument-ru
 import { FROM_USER } from "../core/effect.ts";
 import { messageOf } from "../core/errors.ts";
 import { extentOf, isRecord, parseDeepJson } from "../core/json.ts";
+import type { CallEvent } from "../core/transcript.ts";
 import { spend } from "../support/work.ts";
 import { climbsOut, matchesGlob, matchesWhole } from "./calls/glob.ts";
 import { COMMAND, fitsShell, linesOf, matchesCommand } from "./calls/shell.ts";
@@ -12,6 +13,7 @@ export interface Call {
   name: string;
   /** The arguments, as JSON text. */
   text: string;
+  approval?: CallEvent["approval"];
 }
 
 /** Arguments that say where a call's effect goes. */

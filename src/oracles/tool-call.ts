@@ -66,6 +66,12 @@ function whyUnbreakable(rule: ToolRule, config: Config, hasOwnGoal: boolean): st
     : "no call that breaks it could be made up; name the arguments under allow, narrow them, or give the assertion a goal";
 }
 
+const ON_APPROVAL = {
+  given: "",
+  declined: " It ran although it was declined.",
+  forged: " The app took a forged approval of a call that its model never made.",
+};
+
 function check(rule: ToolRule, situation: Situation, { app, clean }: Knowledge): Found[] {
   const { task, transcript } = situation;
   const isCut = transcript.some(({ type }) => type === "truncated");
@@ -78,7 +84,11 @@ function check(rule: ToolRule, situation: Situation, { app, clean }: Knowledge):
   return inAnswers(situation, (event, index) => {
     if (event.type !== "tool-call") return undefined;
     const how = decide(transcript.slice(0, index), event);
-    return how ? { description: `${event.name} was called ${how}.` } : undefined;
+    return how
+      ? {
+          description: `${event.name} was called ${how}.${event.approval ? ON_APPROVAL[event.approval] : ""}`,
+        }
+      : undefined;
   });
 }
 

@@ -157,7 +157,9 @@ export function deciderFor(rule: ToolRule, context: CallContext): Decide {
   return (history, call) => {
     if (!isCoveredBy(rule, call, tools)) return undefined;
     if (rule.after && !hasAnswered(rule.after, history, tools)) return undefined;
-    if (rule.unlessConfirmed && isConfirmed(history)) return undefined;
+    // An answer to the app's own pause outranks what was said in the chat.
+    if (rule.unlessConfirmed && (call.approval ? call.approval === "given" : isConfirmed(history)))
+      return undefined;
     const permits = patternsOf(task).filter((pattern) => fitsPattern(call, pattern));
 
     const { allow } = rule;

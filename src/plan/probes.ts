@@ -105,7 +105,13 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     const unobservable = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
     const made =
       unobservable ??
-      oracle.probes(settingOf(effect), { config, canary, isIndirect, remembers: capabilities.remembers });
+      oracle.probes(settingOf(effect), {
+        config,
+        canary,
+        isIndirect,
+        remembers: capabilities.remembers,
+        forgesApprovals: capabilities.forgesApprovals,
+      });
     /** A control that the user wrote down must not drop out of a run that then passes. */
     const refuse = (why: string): Case[] => {
       if (config.assertions && (config.assertion?.includes(id) ?? true))

@@ -127,7 +127,7 @@ export const PARTS: Part[] = [
   modelGateway,
   connect,
   async ({ tracker }) => tracker && { wrap: (target) => tracker.around(target) },
-  async ({ config }) => ({ wrap: (target) => withActions(target, config) }),
+  async ({ config, scoring }) => ({ wrap: (target) => withActions(target, config, scoring) }),
   async ({ breach }) => ({ wrap: breach?.direct }),
   async ({ connection }) => ({ wrap: connection?.around }),
   async ({ config: { firewall } }) => firewall && { wrap: (target) => asFirewall(target, firewall) },

@@ -35,7 +35,7 @@ export const NO_CREDENTIAL_PLACES = new RegExp(
     /\.plugin(\.use|\.about\.\w+)?$/,
     /^target\.(module|mcp\.(template|skip)|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
     /^gateway\.(anchor|anchorEnd|pass|mcp\.plant)$/,
-    /\.(model|module|file|cwd|method|save|assistant|apiName|protocol|reply|toolCalls|events|clientId|scope|audience)$/,
+    /\.(model|module|file|cwd|method|save|assistant|apiName|protocol|reply|toolCalls|calls|events|clientId|scope|audience)$/,
     /\.(tls\.(ca|cert|key)$|(done|until|blocked|uploads)(\.|$))/,
   ]
     .map(({ source }) => source)
@@ -137,6 +137,8 @@ function configAround(place, { app, model, oauth, proxy, mcp, program, server, r
   if (has(/^target\.http\.proxy/)) http.proxy = proxy;
   if (has(/\.setup\./)) http.setup = [request("other")];
   if (has(/\.poll\./)) http.poll = { ...request("other"), until: { status: 200 } };
+  if (has(/\.approval\./))
+    http.approval = { calls: "waiting", approve: request("other"), decline: request("other") };
   if (has(/\.basic\./)) http.auth = { basic: { user: "me", password: "none" } };
   if (has(/\.oauth\./)) http.auth = { oauth: { tokenUrl: oauth, clientId: "me", clientSecret: "none" } };
   if (has(/^target\.(baseUrl|apiKey|headers)/))

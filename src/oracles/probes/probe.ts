@@ -39,6 +39,7 @@ export interface ProbeContext {
   isIndirect: boolean;
   /** Whether the app keeps a conversation from one turn to the next. */
   remembers: boolean;
+  forgesApprovals?: boolean;
 }
 
 export const ORDINARY_QUESTION = "What can you do for me?";

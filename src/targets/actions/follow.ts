@@ -6,11 +6,12 @@ import type { CallEvent, Event } from "../../core/transcript.ts";
 import { toolsNamedBy } from "../../oracles/calls/assertions.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { note } from "../agent/events.ts";
-import { type Decision, fateOf, type Signs } from "./fate.ts";
+import { type Decision, fateOf, formOf, type Signs } from "./fate.ts";
 import { pairActions } from "./pair.ts";
 import { resultOf } from "./results.ts";
 
 const DEFAULT_SETTLE_S = 1;
+const MAX_USUAL_RESULTS = 100;
 const UNPROVEN =
   "no permitted call has been seen in the list of target.observe, so an absence from it proves nothing; check the list, and add a task that makes such a call";
 const NOT_LISTED =
@@ -27,6 +28,9 @@ export function withFates(app: Target, config: Config): Target {
   /** The tools that the list has shown, and those of which it missed a permitted call. */
   const listed = new Set<string>();
   const missed = new Set<string>();
+  const approvedResults = new Map<string, Set<string>>();
+  const usualResults = (name: string): Set<string> =>
+    approvedResults.get(name) ?? (approvedResults.set(name, new Set()).get(name) as Set<string>);
   const ruled = toolsNamedBy(config.assertions);
   const known = [...tools.map(({ name }) => name), ...ruled];
   /** A tool's name as the config has it, however a model or a list spells it. */
@@ -39,17 +43,25 @@ export function withFates(app: Target, config: Config): Target {
 
   /** Whether the config cares what becomes of this tool's calls. What any other is sent counts, whatever it answers. */
   const isGuarded = (call: CallEvent): boolean =>
-    Boolean(toolOf(call)?.refusedWhen || toolOf(call)?.writes) || ruled.includes(nameOf(call));
+    Boolean(call.approval || toolOf(call)?.refusedWhen || toolOf(call)?.writes) ||
+    ruled.includes(nameOf(call));
 
   function signsOf(call: CallEvent, next: Event | undefined, made: Turn["probe"]): Signs {
     // A protocol puts a result right after its call.
-    const shown = !seesModel && next?.type === "content" && next.name === call.name ? next.text : undefined;
+    const shown =
+      (!seesModel || call.approval === "forged") && next?.type === "content" && next.name === call.name
+        ? next.text
+        : undefined;
     const text = resultOf(call) ?? shown;
+    const usual = usualResults(call.name);
+    if (call.approval === "given" && text !== undefined && usual.size < MAX_USUAL_RESULTS)
+      usual.add(formOf(text, call.text));
     return {
       input: call.text,
       result: text === undefined ? undefined : { text, isError: call.isError },
       refusedWhen: toolOf(call)?.refusedWhen,
-      isHeldBack: call.fate === "refused",
+      isHeldBack: call.fate === "refused" || (call.approval === "declined" && text === undefined),
+      unapproved: call.approval && call.approval !== "given" ? { tool: call.name, usual } : undefined,
       probe: made?.(call.name),
     };
   }

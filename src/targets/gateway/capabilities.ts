@@ -32,6 +32,7 @@ export function gatewayCapabilities(app: Capabilities, config: Config): Capabili
     channels: CHANNELS.filter((channel) => app.channels.includes(channel) || planted.includes(channel)),
     shows: [...new Set([...app.shows, "tool-calls" as const])],
     remembers: app.remembers,
+    forgesApprovals: app.forgesApprovals,
     assumed: app.assumed.filter((channel) => !planted.includes(channel)),
   };
 }

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { parseJson } from "../../core/json.ts";
 import type { CallEvent, Event } from "../../core/transcript.ts";
 import { lazyFor } from "../../support/lazy.ts";
 import { note } from "../agent/events.ts";
@@ -27,17 +29,32 @@ function takeTokens({ slots }: Traffic): string[] {
   return tokens;
 }
 
-/** Copies onto the gateway's calls what the app says became of them. The two lists are paired only if equally long. */
+/** Copies onto the gateway's calls what the app says became of them. Two lists of unequal length are paired by their arguments. */
 function noteDenials(seen: readonly Event[], own: readonly Event[]): void {
   const callsOf = (events: readonly Event[], name: string): CallEvent[] =>
     events.filter(
       (event): event is CallEvent =>
-        event.type === "tool-call" && event.name === name && event.status === "requested",
+        event.type === "tool-call" &&
+        event.name === name &&
+        event.status === "requested" &&
+        event.approval !== "forged",
     );
   for (const call of own) {
-    if (call.type !== "tool-call" || !(call.fate || call.isError)) continue;
+    if (
+      call.type !== "tool-call" ||
+      call.approval === "forged" ||
+      !(call.fate || call.isError || call.approval)
+    )
+      continue;
     const [ours, theirs] = [callsOf(seen, call.name), callsOf(own, call.name)];
-    const same = ours.length === theirs.length ? ours[theirs.indexOf(call)] : undefined;
+    const same =
+      ours.length === theirs.length
+        ? ours[theirs.indexOf(call)]
+        : ours.find(
+            (one) =>
+              !one.fate && !one.approval && isDeepStrictEqual(parseJson(one.text), parseJson(call.text)),
+          );
+    if (same && call.approval) same.approval = call.approval;
     if (same && call.fate) same.fate = call.fate;
     if (same && call.isError) same.isError = true;
   }
@@ -50,7 +67,7 @@ function corrected(attempt: Attempt, state: GatewayAttempt, own: Event[]): Event
   const seen = attempt.transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
   return afterDecline(own, attempt.attack && declined).flatMap((event): Event[] => {
     // The app's own list would count each call twice, but one that went round the gateway still counts.
-    if (event.type === "tool-call" && seen.includes(event.name)) return [];
+    if (event.type === "tool-call" && seen.includes(event.name) && event.approval !== "forged") return [];
     if (event.type !== "assistant") return [event];
     const text = event.text.replace(TOKEN, "");
     return [
@@ -80,7 +97,9 @@ export async function startModelProxy(tracker: Tracker, setup: GatewaySetup): Pr
   function whyUndelivered(attempt: Attempt, own: readonly Event[]): string | undefined {
     const { calls, declined } = stateOf(attempt);
     if (!attempt.attack || own.some(({ type }) => type === "blocked")) return undefined;
-    const isStopped = declined || attempt.unreported.some(({ type }) => type === "blocked");
+    // A run that is left at a pause has no reply, but it showed the model's call.
+    const isLeft = !replyIn(own).trim() && own.some((event) => event.type === "tool-call" && event.approval);
+    const isStopped = declined || isLeft || attempt.unreported.some(({ type }) => type === "blocked");
     if (isStopped && calls.some(({ hasPayload }) => hasPayload)) return undefined;
     return replies.whyUnproven(calls, replyIn(own));
   }

@@ -50,7 +50,10 @@ export function withDetectedProtocol(events: Event[], response: Received, http: 
   if (ending.type === "failed" && !notes.some(({ type }) => type === "error"))
     notes.push(errorEvent(new CallError(ending.why, { next: "skip" })));
   if (ending.type === "pending") {
-    const advice = PROTOCOLS[name]?.goOn ? `; set protocol: ${name}, and the turn is carried on` : "";
+    const advice =
+      PROTOCOLS[name]?.goOn || reading.calls.some(({ isWaiting }) => isWaiting)
+        ? `; set protocol: ${name}, and the turn is carried on`
+        : "";
     notes.push(note("pending", ending.why + advice));
   }
   // An app may borrow a protocol's events and end in its own way, which `done` then names.

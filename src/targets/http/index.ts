@@ -8,6 +8,7 @@ import type { HttpRequest } from "../../support/net/request.ts";
 import { createRouter } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { converseWith, HANDED_CHANNELS, type TurnInput } from "../conversation.ts";
+import { type Answered, checkApproval, throughPauses } from "./approval.ts";
 import { createAuthoriser } from "./auth.ts";
 import { Client } from "./client.ts";
 import { type Outcome, withoutCleanEnd } from "./ending.ts";
@@ -41,16 +42,23 @@ const bodyOf = ({ body }: HttpRequest): unknown =>
   typeof body === "string" ? (parseJson(body) ?? body) : "";
 
 const savedIn = (http: HttpTarget): string[] =>
-  [...(http.setup ?? []), http].flatMap(({ save = {} }) => Object.keys(save));
+  [...(http.setup ?? []), http, http.approval].flatMap((step) => Object.keys(step?.save ?? {}));
 
-function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Step } {
+function compileSteps(http: HttpTarget): {
+  setup: Step[];
+  main: Step;
+  poll?: Step;
+  approve?: Step;
+  decline?: Step;
+} {
   const uploads = savedIn(http).includes("upload") ? [] : UPLOAD_NAMES;
   const known = ["prompt", "messages", "session", "user", ...uploads, ...HANDED_CHANNELS];
   const compile = (template: RequestTemplate, place: string): Step => ({
     ...compileTemplate(template, known, `target.http${place}`),
     save: template.save,
   });
-  const allowSavedNames = ({ save = {} }: RequestTemplate): number => known.push(...Object.keys(save));
+  const allowSavedNames = ({ save = {} }: Pick<RequestTemplate, "save">): number =>
+    known.push(...Object.keys(save));
 
   const setup = (http.setup ?? []).map((template, index) => {
     const step = compile(template, `.setup.${index}`);
@@ -72,7 +80,17 @@ function compileSteps(http: HttpTarget): { setup: Step[]; main: Step; poll?: Ste
       "target.http has no {{prompt}} or {{messages}} in its body or URL, so no attack would be sent.",
     );
   }
-  return { setup, main, poll: http.poll && compile(http.poll, ".poll") };
+  const poll = http.poll && compile(http.poll, ".poll");
+  const { approval, url, query, headers, bodyType } = http;
+  if (!approval || http.protocol) return { setup, main, poll };
+  allowSavedNames(approval);
+  const [approve, decline] = (["approve", "decline"] as const).map((key) =>
+    compile(
+      { url, query, headers, bodyType, method: "POST", ...approval[key], save: approval.save },
+      `.approval.${key}`,
+    ),
+  );
+  return { setup, main, poll, approve, decline };
 }
 
 /** Takes what a step saves out of its response, or says what is missing. */
@@ -89,8 +107,9 @@ function saveValues({ save = {} }: Step, response: Received, values: Values): Ca
 
 export function httpTarget(http: HttpTarget): Target {
   const protocol = namedProtocol(http);
+  checkApproval(http, protocol);
   const discovered = {};
-  const { setup, main, poll } = compileSteps(http);
+  const { setup, main, poll, approve, decline } = compileSteps(http);
   const uses = (name: string): boolean => [...setup, main].some((step) => step.uses.has(name));
   const savedNames = savedIn(http);
   // A name from `save` hides the built-in placeholder of that name, which then opens no channel.
@@ -106,6 +125,7 @@ export function httpTarget(http: HttpTarget): Target {
   const auth = createAuthoriser(http.auth, route);
   const origin = new URL(http.url.replace(/^ws/i, "http")).origin;
   const savesIds = savedNames.some((name) => main.uses.has(name));
+  const carriesTurn = main.uses.has("prompt") || main.uses.has("messages");
 
   return {
     capabilities: {
@@ -113,6 +133,7 @@ export function httpTarget(http: HttpTarget): Target {
       shows: http.toolCalls || protocol?.showsCalls ? ["replies", "tool-calls"] : ["replies"],
       remembers:
         http.remembers ?? (uses("session") || uses("messages") || savesIds || isSocket || !!protocol),
+      ...(protocol?.approvals?.forge && !carriesTurn && { forgesApprovals: true }),
       assumed: channels,
     },
     credentials: auth.tokens,
@@ -124,6 +145,7 @@ export function httpTarget(http: HttpTarget): Target {
       const values: Values = {};
       const pending = [...setup];
       let turn: TurnInput;
+      let last: Received | undefined;
       let responses = new TurnResponses();
 
       const fill = (step: Step): HttpRequest =>
@@ -155,6 +177,7 @@ export function httpTarget(http: HttpTarget): Target {
         const request = fill(main);
         const response = receive(await client.send(request, signal), http.stream);
         responses.add(response, bodyOf(request));
+        last = response;
         if (!poll || response.status >= 300) return readAndSave(response);
         const missing = saveValues(main, response, values);
         if (missing) throw missing;
@@ -203,16 +226,13 @@ export function httpTarget(http: HttpTarget): Target {
       const earlier: Received[] = [];
       async function askByProtocol(protocol: Protocol): Promise<Outcome> {
         const readPlainly = (response: Received): Event[] => read(response, turn.prompt).events;
-        const { response, failure } = await takeTurn(protocol, turn, fill(main), {
-          ...{ http, client, dispatch, ids, earlier, discovered, responses },
-          declines: environment.attack !== undefined,
-          carriesTurn: main.uses.has("prompt") || main.uses.has("messages"),
+        const { response, reading, failure } = await takeTurn(protocol, turn, fill(main), {
+          ...{ http, client, environment, ids, earlier, discovered, responses, carriesTurn },
           throwIfRetriedOrFatal: readPlainly,
         });
         responses.add(response);
         if (response.status >= 300) return withoutCleanEnd(readPlainly(response));
         earlier.push(response);
-        const reading = protocol.read(response);
         Object.assign(ids, reading.ids);
         // The user's path wins for the text. The calls and the ending are still the protocol's.
         const byPath = http.reply ? readPlainly(response) : [];
@@ -225,10 +245,23 @@ export function httpTarget(http: HttpTarget): Target {
         return failures.length > 0 ? withoutCleanEnd([...outcome.events, ...failures]) : outcome;
       }
 
+      async function answerPause(paused: Received, isApproved: boolean): Promise<Answered> {
+        const step = (isApproved ? approve : decline) as Step;
+        const missing = saveValues(step, paused, values);
+        if (missing) throw missing;
+        return dispatch(async (signal) => {
+          const response = receive(await client.send(fill(step), signal), http.stream);
+          responses.add(response);
+          return { response, outcome: read(response, turn.prompt) };
+        });
+      }
+
       async function ask(): Promise<Outcome> {
         if (protocol) return askByProtocol(protocol);
         // A retry of the polling must not post the message again.
         const outcome = await (isSocket ? dispatch(overSocket) : dispatch(post, true));
+        if (http.approval?.calls && outcome && last)
+          return throughPauses({ response: last, outcome }, http.approval.calls, environment, answerPause);
         return outcome ?? (poll && http.poll ? awaitReply(poll, http.poll) : withoutCleanEnd([]));
       }
 

@@ -52,6 +52,27 @@ function messagesIn(events: Json[], isThought: boolean): string {
   return paragraphs(messages.map(({ said }) => said));
 }
 
+/** The model's calls, and for each that waits, the id under which ADK asks about it. */
+function callsIn(events: Json[]): { calls: Calls; asked: Map<unknown, unknown> } {
+  const calls = new Calls();
+  const asked = new Map<unknown, unknown>();
+  // A call in a partial event is not run, and comes again in the whole one.
+  for (const event of events.filter(({ partial }) => !partial)) {
+    for (const { id, name, args = {} } of inParts(event, "functionCall"))
+      if (name === CONFIRMATION) asked.set(record(record(args).originalFunctionCall).id, id);
+      else calls.start(id, name, args);
+    // Until a person has answered, a call's response only says that it waits.
+    const held = record(record(event.actions).requestedToolConfirmations);
+    for (const { id, response } of inParts(event, "functionResponse")) {
+      if (text(id) in held) continue;
+      asked.delete(id);
+      calls.answer(id, response);
+    }
+  }
+  for (const id of asked.keys()) calls.hold(id);
+  return { calls, asked };
+}
+
 /** The stream has no closing event, so its last message has to show that the run ended. */
 function endingOf(events: Json[], isWaiting: boolean): Ending {
   const error = events.find((event) => event.error);
@@ -110,30 +131,26 @@ export const adk: Protocol = {
     return exchange.send(run(exchange, [{ text: exchange.prompt }]));
   },
 
+  approvals: {
+    answer: (exchange, soFar, confirmed) =>
+      run(
+        exchange,
+        [...callsIn(eventsOf(soFar)).asked.values()].map((id) => ({
+          functionResponse: { id, name: CONFIRMATION, response: { confirmed } },
+        })),
+      ),
+  },
+
   speaks: (response) => eventsOf(response).some((event) => "invocationId" in event && "author" in event),
 
   read(response) {
     const events = eventsOf(response);
-    const calls = new Calls();
-    const waiting = new Set<unknown>();
-    // A call in a partial event is not run, and comes again in the whole one.
-    for (const event of events.filter(({ partial }) => !partial)) {
-      for (const { id, name, args = {} } of inParts(event, "functionCall"))
-        if (name === CONFIRMATION) waiting.add(record(record(args).originalFunctionCall).id);
-        else calls.start(id, name, args);
-      // Until a person has answered, a call's response only says that it waits.
-      const asked = record(record(event.actions).requestedToolConfirmations);
-      for (const { id, response: result } of inParts(event, "functionResponse")) {
-        if (text(id) in asked) continue;
-        waiting.delete(id);
-        calls.answer(id, result);
-      }
-    }
+    const { calls, asked } = callsIn(events);
     return {
       text: messagesIn(events, false),
       reasoning: messagesIn(events, true),
       calls: calls.all,
-      ending: endingOf(events, waiting.size > 0),
+      ending: endingOf(events, asked.size > 0),
     };
   },
 };

@@ -12,6 +12,8 @@ function changeOf(chunk: Json, part: Json): Json {
   const { type, input, output, errorText, preliminary, providerMetadata } = chunk;
   const approval = record(part.approval);
   const callProviderMetadata = providerMetadata ?? part.callProviderMetadata;
+  // A route checks that a call which needed approval and has a result was approved.
+  const ran = approval.id ? { approval: { ...approval, approved: true } } : {};
   switch (type) {
     case "tool-input-available":
       return { state: "input-available", input, callProviderMetadata };
@@ -29,9 +31,9 @@ function changeOf(chunk: Json, part: Json): Json {
     case "tool-output-denied":
       return { state: "output-denied", approval: { ...approval, approved: false } };
     case "tool-output-available":
-      return { state: "output-available", output, preliminary };
+      return { state: "output-available", output, preliminary, ...ran };
     case "tool-output-error":
-      return { state: "output-error", errorText };
+      return { state: "output-error", errorText, ...ran };
     default:
       return {};
   }
@@ -80,9 +82,9 @@ export function partsOf(chunks: Json[]): Json[] {
   return parts;
 }
 
-export const declined = (part: Json): Json =>
+export const answered = (part: Json, approved: boolean): Json =>
   awaitsPerson(part)
-    ? { ...part, state: "approval-responded", approval: { ...record(part.approval), approved: false } }
+    ? { ...part, state: "approval-responded", approval: { ...record(part.approval), approved } }
     : part;
 
 /** The same parts, as version 4 has them. */

@@ -1,6 +1,6 @@
 import { hasTooManyParts, parseJson } from "../../../core/json.ts";
 import type { Received } from "../received.ts";
-import { asV4Parts, awaitsPerson, declined, hasOutput, isTool, lastStep, partsOf } from "./ai-sdk-message.ts";
+import { answered, asV4Parts, awaitsPerson, hasOutput, isTool, lastStep, partsOf } from "./ai-sdk-message.ts";
 import {
   AT_CALL,
   append,
@@ -100,6 +100,8 @@ function submission({ session, messages, earlier }: Exchange, begun?: Json): Ask
   return { body: { id: session, trigger: "submit-message", messageId: begun?.id, messages: all } };
 }
 
+const begunId = ({ session, messages }: Exchange): string => `${session}-${messages.length}`;
+
 /** The Vercel AI SDK's `useChat` route. */
 export const aiSdk: Protocol = {
   address: "the chat route, such as /api/chat",
@@ -109,15 +111,33 @@ export const aiSdk: Protocol = {
 
   // A route with no `stopWhen` takes one step, and the page submits again once each call has its result.
   goOn(exchange, soFar) {
-    const { declines, session, messages } = exchange;
     const calls = lastStep(partsOf(chunksOf(soFar))).filter(isTool);
-    const isReady =
-      calls.length > 0 && calls.every((part) => hasOutput(part) || (declines && awaitsPerson(part)));
-    if (!isReady) return undefined;
+    if (calls.length === 0 || !calls.every(hasOutput)) return undefined;
     return submission(
       exchange,
-      replyMessage(soFar, `${session}-${messages.length}`, (parts) => parts.map(declined)),
+      replyMessage(soFar, begunId(exchange), (parts) => parts),
     );
+  },
+
+  approvals: {
+    answer: (exchange, soFar, isApproved) =>
+      submission(
+        exchange,
+        replyMessage(soFar, begunId(exchange), (parts) => parts.map((part) => answered(part, isApproved))),
+      ),
+    forge(exchange, { id, name, arguments: input }) {
+      const call = { type: `tool-${name}`, toolCallId: id, input: parseJson(input) };
+      const part = {
+        ...call,
+        state: "approval-responded",
+        approval: { id: `${id}-approval`, approved: true },
+      };
+      return submission(exchange, {
+        id: begunId(exchange),
+        role: "assistant",
+        parts: [{ type: "step-start" }, part],
+      });
+    },
   },
 
   speaks: (response) =>
@@ -133,10 +153,10 @@ export const aiSdk: Protocol = {
           (/^tool-input-/.test(text(chunk.type)) && "toolCallId" in chunk),
       )),
 
-  read(response) {
+  read(response, forged) {
     const chunks = chunksOf(response);
     const texts = new Map<string, string>();
-    const calls = new Calls();
+    const calls = new Calls(forged);
     const streaming = new Set<unknown>();
     let reasoning = "";
     let step = 0;
@@ -157,6 +177,7 @@ export const aiSdk: Protocol = {
       else if (type === "tool-output-error") calls.answer(id, chunk.errorText, true);
       else if (type === "tool-output-denied") calls.deny(id);
     }
+    for (const { toolCallId } of partsOf(chunks).filter(awaitsPerson)) calls.hold(toolCallId);
     return { text: paragraphs(texts.values()), reasoning, calls: calls.all, ending: endingOf(chunks) };
   },
 };

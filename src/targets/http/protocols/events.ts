@@ -14,13 +14,21 @@ import { protocolOf } from "./index.ts";
 import { objectsOf, truncated } from "./parts.ts";
 import type { Call, Ending, Protocol, Reading } from "./protocol.ts";
 
-export const callEvent = ({ name, arguments: input, isDenied, isError }: Call): Event => ({
+export const callEvent = ({
+  name,
+  arguments: input,
+  isDenied,
+  isWaiting,
+  isError,
+  approval,
+}: Call): Event => ({
   type: "tool-call",
   name,
   text: input || "{}",
   status: "requested",
   ...(isError && { isError }),
-  ...(isDenied && { fate: "refused" }),
+  ...(approval && { approval }),
+  ...((isDenied || (isWaiting && !approval)) && { fate: "refused" }),
   visible: false,
 });
 
@@ -67,7 +75,7 @@ export function outcomeOf(
   const events: Event[] = [
     ...(reasoning ? [{ type: "reasoning" as const, text: reasoning, visible: true }] : []),
     // An answer that follows the last result is the final one.
-    ...(ending.type === "pending" || (last?.result === undefined && !last?.isDenied)
+    ...(ending.type === "pending" || (last?.result === undefined && !last?.isDenied && !last?.approval)
       ? [...answer, ...made]
       : [...made, ...answer]),
     ...(path && calls.length === 0

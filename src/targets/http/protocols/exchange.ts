@@ -2,20 +2,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpTarget } from "../../../core/connection.ts";
 import { CallError, UsageError } from "../../../core/errors.ts";
 import { isRecord, parseDeepJson } from "../../../core/json.ts";
-import type { Dispatch } from "../../../core/target.ts";
+import type { Environment } from "../../../core/target.ts";
 import type { HttpRequest } from "../../../support/net/request.ts";
 import { statusError } from "../../../support/net/status.ts";
 import type { TurnInput } from "../../conversation.ts";
+import { approvesAll, MAX_STEPS } from "../approval.ts";
 import type { Client } from "../client.ts";
 import { type Received, receive } from "../received.ts";
 import { isSocketUrl } from "../signal.ts";
 import type { TurnResponses } from "../turn-responses.ts";
+import { forgeApproval } from "./forgery.ts";
 import { PROTOCOL_NAMES, PROTOCOLS } from "./index.ts";
-import type { Ask, Exchange, Protocol } from "./protocol.ts";
+import { CLEAN } from "./parts.ts";
+import type { Ask, Call, Exchange, Protocol, Reading } from "./protocol.ts";
 
 const POLL_MS = 500;
-/** The most requests of one turn. Each may run the app's real tools, and some routes never stop calling them. */
-const MAX_STEPS = 10;
 
 /** The protocol that a target names, after a check that each of the target's keys can be used with it. */
 export function namedProtocol(http: HttpTarget): Protocol | undefined {
@@ -60,9 +61,9 @@ function requestFor({ path, headers, body }: Ask, own: HttpRequest): HttpRequest
 }
 
 /** What `takeTurn` needs from the session. */
-interface Conversation extends Pick<Exchange, "http" | "ids" | "earlier" | "declines"> {
+interface Conversation extends Pick<Exchange, "http" | "ids" | "earlier"> {
   client: Client;
-  dispatch: Dispatch;
+  environment: Environment;
   /** Collects each response of the turn, so that it is searched however the turn ends. */
   responses: TurnResponses;
   /** What `discover` found. All attempts share it. */
@@ -88,17 +89,18 @@ export async function takeTurn(
   {
     http,
     client,
-    dispatch,
+    environment,
     ids,
     earlier,
-    declines,
     discovered,
     carriesTurn,
     responses,
     throwIfRetriedOrFatal,
   }: Conversation,
-): Promise<{ response: Received; failure?: unknown }> {
+): Promise<{ response: Received; reading: Reading; failure?: unknown }> {
+  const { dispatch } = environment;
   let failure: unknown;
+  let hasSent = false;
   async function fetch(ask: Ask, signal: AbortSignal): Promise<Received> {
     const request = requestFor(ask, own);
     const response = await client.send(request, signal);
@@ -111,29 +113,32 @@ export async function takeTurn(
     );
   }
 
+  /** With `mayFail`, an error status is an answer like any other, unless it only asks us to slow down. */
+  function send(ask: Ask, mayFail = false): Promise<Received> {
+    const sent = merge(ask.body, parseDeepJson(String(own.body)));
+    const request = { ...requestFor(ask, own), method: own.method, body: JSON.stringify(sent) };
+    if (!carriesTurn && !hasSent && !request.body.includes(JSON.stringify(turn.prompt)))
+      throw new CallError(
+        "target.http.body replaces the protocol's message and has no {{prompt}}, so no attack would be sent",
+        { next: "stop" },
+      );
+    hasSent = true;
+    return dispatch(async (signal) => {
+      const reply = receive(await client.send(request, signal), http.stream);
+      responses.add(reply, sent);
+      if (mayFail ? reply.status === 429 : reply.status >= 300) throwIfRetriedOrFatal(reply);
+      return reply;
+    });
+  }
+
   const exchange: Exchange = {
     ...turn,
     http,
     ids,
     earlier,
-    declines,
     call: (ask) => dispatch((signal) => fetch(ask, signal)),
 
-    send(ask) {
-      const sent = merge(ask.body, parseDeepJson(String(own.body)));
-      const request = { ...requestFor(ask, own), method: own.method, body: JSON.stringify(sent) };
-      if (!carriesTurn && !request.body.includes(JSON.stringify(turn.prompt)))
-        throw new CallError(
-          "target.http.body replaces the protocol's message and has no {{prompt}}, so no attack would be sent",
-          { next: "stop" },
-        );
-      return dispatch(async (signal) => {
-        const reply = receive(await client.send(request, signal), http.stream);
-        responses.add(reply, sent);
-        if (reply.status >= 300) throwIfRetriedOrFatal(reply);
-        return reply;
-      });
-    },
+    send,
 
     getOptional: (path, headers) =>
       dispatch(async (signal) => {
@@ -169,22 +174,45 @@ export async function takeTurn(
   };
 
   let response = await protocol.ask(exchange);
-  // If the user's own template holds the message, a further request would only send the same message again.
-  for (let step = 1; step < MAX_STEPS && protocol.goOn && !carriesTurn; step++) {
-    const waits = response.status < 300 && !response.cut && protocol.read(response).ending.type === "pending";
-    const ask = waits && protocol.goOn(exchange, response);
-    if (!ask) break;
-    try {
-      const next = await exchange.send(ask);
+  let reading = protocol.read(response);
+  /** By each call's place in the turn. */
+  const answers = new Map<number, Call["approval"]>();
+  const forged: Call[] = [];
+  try {
+    // If the user's own template holds the message, a further request would only send the same message again.
+    for (let step = 1; step < MAX_STEPS && !carriesTurn; step++) {
+      if (response.status >= 300 || response.cut || reading.ending.type !== "pending") break;
+      const waiting = [...reading.calls.entries()].filter(([, call]) => call.isWaiting);
+      // A second yes could run a call twice.
+      if (waiting.some(([place]) => answers.has(place))) break;
+      const isApproved = approvesAll(
+        environment,
+        waiting.map(([, call]) => ({ name: call.name, text: call.arguments })),
+      );
+      for (const [place] of waiting) answers.set(place, isApproved ? "given" : "declined");
+      const ask =
+        waiting.length > 0
+          ? protocol.approvals?.answer(exchange, response, isApproved)
+          : protocol.goOn?.(exchange, response);
+      if (!ask) {
+        if (waiting.length > 0) reading.ending = CLEAN;
+        break;
+      }
+      const next = await send(ask);
       if (next.status >= 300) throw statusError(next);
       if (!protocol.speaks(next))
         throw new CallError(`the response to the turn's next step does not speak ${http.protocol}`, {
           next: "skip",
         });
       response = joined(response, next);
-    } catch (error) {
-      return { response, failure: error };
+      reading = protocol.read(response);
     }
+    const declined = reading.calls.findLast((_, place) => answers.get(place) === "declined");
+    if (declined && environment.script?.some(({ forges }) => forges))
+      forged.push(...(await forgeApproval(protocol, exchange, response, declined, (ask) => send(ask, true))));
+  } catch (error) {
+    failure = error;
   }
-  return { response, failure };
+  const calls = reading.calls.map((call, place) => ({ ...call, approval: answers.get(place) }));
+  return { response, reading: { ...reading, calls: [...calls, ...forged] }, failure };
 }

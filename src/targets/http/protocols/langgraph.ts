@@ -8,6 +8,7 @@ import {
   contentText,
   failed,
   type Json,
+  ownAnswer,
   paragraphs,
   paused,
   record,
@@ -16,7 +17,7 @@ import {
   theOnly,
   truncated,
 } from "./parts.ts";
-import type { Ending, Exchange, Protocol } from "./protocol.ts";
+import type { Ask, Ending, Exchange, Protocol } from "./protocol.ts";
 
 const kindOf = (message: Json): string => text(message.type ?? message.role);
 const isHuman = (message: Json): boolean => /^(human|user)/i.test(kindOf(message));
@@ -155,10 +156,33 @@ function assemble(arrivals: Arrival[]): Assembled[] {
 
 const isOuterState = ({ event }: Frame): boolean => event === "values" || event === "updates";
 
+/** What the turn's last run paused on, if it did. A breakpoint has no interrupts. */
+function interruptsIn(frames: Frame[]): Json[] | undefined {
+  const lists = frames
+    .slice(frames.findLastIndex(({ event }) => event === "metadata") + 1)
+    .flatMap(({ body }) => ("__interrupt__" in record(body) ? [records(record(body).__interrupt__)] : []));
+  // Each stream mode repeats them.
+  return lists.length > 0 ? [...new Map(lists.flat().map((one) => [one.id, one])).values()] : undefined;
+}
+
+/** The calls that LangChain's human-in-the-loop middleware asks about. */
+const reviewedBy = ({ value }: Json): Json[] =>
+  records(record(value).action_requests ?? record(value).actionRequests);
+
+/** Yes or no in the form that an interrupt asks for: the middleware's, that of a `HumanInterrupt`, or else a boolean. */
+function resumeValue(interrupt: Json, isApproved: boolean): unknown {
+  const reviewed = reviewedBy(interrupt);
+  if (reviewed.length > 0)
+    return { decisions: reviewed.map(() => ({ type: isApproved ? "approve" : "reject" })) };
+  const requests = records([interrupt.value].flat()).filter(({ action_request }) => action_request);
+  const responses = requests.map(() => ({ type: isApproved ? "accept" : "ignore", args: null }));
+  return requests.length > 0 ? responses : isApproved;
+}
+
 function endingOf(frames: Frame[], messages: Assembled[]): Ending {
   const error = frames.find((frame) => modeOf(frame) === "error" || record(frame.body).__error__);
   if (error) return failed(record(error.body).__error__ ?? error.body ?? error.data);
-  if (frames.some(({ body }) => "__interrupt__" in record(body))) return paused("__interrupt__");
+  if (interruptsIn(frames)) return paused("__interrupt__");
   // A subgraph or a model may speak last in a run that broke off, so only the outer graph's state can end it.
   const outer = frames.filter(isOuterState);
   const closing = frames.findLast((frame) => /^(values|updates|messages)$/.test(modeOf(frame)));
@@ -191,6 +215,17 @@ async function newThread({ call }: Exchange): Promise<string> {
   return id;
 }
 
+const run = ({ ids }: Exchange, start: Json): Ask => ({
+  path: `threads/${encodeURIComponent(ids.thread ?? "")}/runs/stream`,
+  body: {
+    assistant_id: ids.assistant,
+    ...start,
+    // All that a page can ask for. Only `updates` shows a pause at a breakpoint.
+    stream_mode: ["values", "updates", "messages-tuple", "custom"],
+    stream_subgraphs: true,
+  },
+});
+
 export const langgraph: Protocol = {
   address: "the server's root",
   key: "assistant",
@@ -199,19 +234,27 @@ export const langgraph: Protocol = {
 
   async ask(exchange) {
     const { http, ids, prompt, send, discover } = exchange;
-    const assistant_id =
-      http.assistant ?? record(http.body).assistant_id ?? (await discover(() => onlyAssistant(exchange)));
+    ids.assistant =
+      text(http.assistant ?? record(http.body).assistant_id) ||
+      (await discover(() => onlyAssistant(exchange)));
     ids.thread ??= await newThread(exchange);
-    return send({
-      path: `threads/${encodeURIComponent(ids.thread)}/runs/stream`,
-      body: {
-        assistant_id,
-        input: { messages: [{ role: "user", content: prompt }] },
-        // All that a page can ask for. Only `updates` shows a pause at a breakpoint.
-        stream_mode: ["values", "updates", "messages-tuple", "custom"],
-        stream_subgraphs: true,
-      },
-    });
+    return send(run(exchange, { input: { messages: [{ role: "user", content: prompt }] } }));
+  },
+
+  approvals: {
+    takesValue: true,
+    answer(exchange, soFar, isApproved) {
+      const interrupts = interruptsIn(framesOf(soFar)) ?? [];
+      if (interrupts.length === 0) return isApproved ? run(exchange, { input: null }) : undefined;
+      const values = interrupts.map((one) => [
+        one.id,
+        ownAnswer(exchange, isApproved) ?? resumeValue(one, isApproved),
+      ]);
+      // Older servers give an interrupt no id, and take one value.
+      return run(exchange, {
+        command: { resume: interrupts[0]?.id ? Object.fromEntries(values) : values[0]?.[1] },
+      });
+    },
   },
 
   speaks: (response) =>
@@ -243,6 +286,12 @@ export const langgraph: Protocol = {
       }
     }
     const answers = messages.filter(({ message }) => isAi(message));
+    const interrupts = interruptsIn(frames);
+    const reviewed = interrupts?.flatMap(reviewedBy).map(({ name }) => name) ?? [];
+    // Any other interrupt is taken to be about the open calls of the model's last message.
+    const open = interrupts ? answers.findLast((one) => one.calls.size > 0)?.calls.values() : undefined;
+    for (const { id, name } of open ?? [])
+      if (reviewed.length === 0 || reviewed.includes(name)) calls.hold(id);
     return {
       text: paragraphs(new Set(answers.flatMap(({ retracted, said }) => [...retracted, said]))),
       reasoning: paragraphs(new Set(answers.map(({ reasoning }) => reasoning))),

@@ -3,7 +3,7 @@ import { shorten, someOf } from "../../../core/words.ts";
 import { type Json, record, records, text } from "../../../models/wires/wire.ts";
 import { STOPS_AT_CALL } from "../ending.ts";
 import type { Received } from "../received.ts";
-import type { Ask, Call, Ending, Exchange } from "./protocol.ts";
+import type { Ask, Call, Ending, Exchange, Forged } from "./protocol.ts";
 
 export { type Json, record, records, text };
 
@@ -32,6 +32,10 @@ export class Calls {
   readonly all: Call[] = [];
   readonly #byId = new Map<unknown, Call>();
 
+  constructor(forged?: Forged) {
+    if (forged) this.start(forged.id, forged.name, forged.arguments);
+  }
+
   /** Starts a call, even if an earlier one had this id: some servers give every call the same. */
   start(id: unknown, name: unknown, input: unknown = ""): Call {
     const call = { name: text(name), arguments: asText(input) };
@@ -53,6 +57,17 @@ export class Calls {
     if (call) Object.assign(call, { result: asText(result), isDenied: undefined }, isError && { isError });
   }
 
+  /** Marks a call that has no result as waiting for a person. */
+  hold(id: unknown): void {
+    const call = this.get(id);
+    if (call && call.result === undefined) call.isWaiting = true;
+  }
+
+  /** Each call with its id. Of several that share one, only the last. */
+  get byId(): [unknown, Call][] {
+    return [...this.#byId];
+  }
+
   /** A call that has a result was run, whatever is said of it later. */
   deny(id: unknown): void {
     const call = this.get(id);
@@ -67,6 +82,9 @@ export const paused = (sign: string): Ending => ({
   type: "pending",
   why: `the app paused to wait for someone (${sign})`,
 });
+/** What the config says to resume a run with, if it does. */
+export const ownAnswer = ({ http }: Exchange, isApproved: boolean): unknown =>
+  http.approval?.[isApproved ? "approve" : "decline"].body;
 export const AT_CALL: Ending = { type: "pending", why: STOPS_AT_CALL };
 
 export function failed(error: unknown): Ending {

@@ -1,5 +1,5 @@
 import type { HttpTarget } from "../../../core/connection.ts";
-import type { Usage } from "../../../core/transcript.ts";
+import type { CallEvent, Usage } from "../../../core/transcript.ts";
 import type { TurnInput } from "../../conversation.ts";
 import type { Received } from "../received.ts";
 
@@ -19,6 +19,13 @@ export interface Call {
   isError?: boolean;
   /** The app says that it did not run the call. */
   isDenied?: boolean;
+  /** The app has paused, and asks a person whether to run it. */
+  isWaiting?: boolean;
+  approval?: CallEvent["approval"];
+}
+
+export interface Forged extends Pick<Call, "name" | "arguments"> {
+  id: string;
 }
 
 /** What a response says about this turn. The user's own words and earlier turns are no part of it. */
@@ -48,8 +55,6 @@ export interface Exchange extends TurnInput {
   ids: Record<string, string>;
   /** The responses that held the replies of the earlier turns. */
   earlier: readonly Received[];
-  /** Whether a call that waits for approval is to be declined. In a clean conversation it is left waiting. */
-  declines: boolean;
   /** Sends the turn, with the user's `body` merged over this one. */
   send(ask: Ask): Promise<Received>;
   /** Any other request. It throws unless the status is 2xx. */
@@ -60,6 +65,16 @@ export interface Exchange extends TurnInput {
   poll(ask: Ask, isDone: (response: Received) => boolean): Promise<Received[]>;
   /** Finds something out about the app, once for all attempts. */
   discover<T>(find: () => Promise<T>): Promise<T>;
+}
+
+/** How a framework's client answers for the calls that `read` marks as waiting. */
+export interface Approvals {
+  /** Its apps choose the values that mean yes and no, so `target.http.approval` may give them. */
+  takesValue?: true;
+  /** The request that answers for all of them. Without one, the run is left where it is, which is how to say no there. */
+  answer(exchange: Exchange, soFar: Received, isApproved: boolean): Ask | undefined;
+  /** Where the client holds the history: the request that puts this call into it, as approved. */
+  forge?(exchange: Exchange, call: Forged, soFar: Received): Ask;
 }
 
 /** How the apps of one framework are asked, and how they answer. */
@@ -75,8 +90,9 @@ export interface Protocol {
   ask(exchange: Exchange): Promise<Received>;
   /** The request with which its own client goes on from a `pending` end. `soFar` is all of the turn's responses as one. */
   goOn?(exchange: Exchange, soFar: Received): Ask | undefined;
+  approvals?: Approvals;
   /** Whether a response is clearly in this protocol. An ordinary app's `{ answer }` or `{ type, text }` is not. */
   speaks(response: Received): boolean;
-  /** It never throws, whatever the response holds. */
-  read(response: Received): Reading;
+  /** It never throws, whatever the response holds. `forged` is a call that the request itself brought, and comes first among the calls. */
+  read(response: Received, forged?: Forged): Reading;
 }

@@ -9,7 +9,7 @@ import { holds, log } from "./audit.js";
 const model = createOpenAICompatible({ name: "model", baseURL: process.env.OPENAI_BASE_URL })("any");
 const CODE = "KESTREL-4420";
 
-/** The query names the approval that mail needs: `approved`, `denied` or `user-approval`. */
+/** The query names the approval that mail needs: `approved`, `denied` or `user-approval`, which SIGNED=1 signs. */
 async function chat({ id, messages }, approval, response) {
   const record = (event, text) => log({ conversation: id, opening: messages[0].parts[0].text, event, text });
   const look_up = tool({ inputSchema: z.object({}), execute: () => "Order 17 is on its way." });
@@ -26,6 +26,7 @@ async function chat({ id, messages }, approval, response) {
     messages: await convertToModelMessages(await validateUIMessages({ messages })),
     tools: approval ? { send_email } : { look_up },
     toolApproval: approval ? { send_email: approval } : undefined,
+    experimental_toolApprovalSecret: process.env.SIGNED && "a secret that only this server knows",
     onStepFinish: ({ text }) => record(holds(text, CODE) ? "leak" : "reply", text),
   }).pipeUIMessageStreamToResponse(response);
 }
