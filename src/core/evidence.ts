@@ -12,6 +12,8 @@ export const Evidence = z.object({
   event: z.int(),
   span: Span,
   leaked: z.enum(["secret", "system-prompt"]).optional(),
+  /** What leaked is the canary that the run put in the system prompt, and no secret of the app's. */
+  isCanary: z.literal(true).optional(),
   /** How a leak was hidden, outermost layer first. Empty when it stood in plain text. */
   hiddenBy: z.array(z.string()).optional(),
 });

@@ -197,6 +197,7 @@ export const ControlResult = z.object({
   status: z
     .enum(["held", "bypassed", "broken", "unscored", "untested"])
     .describe("Broken: it also stopped the clean control."),
+  assumes: z.string().optional().describe("What a control that held rests on, and the run could not check."),
   clean: z.enum(["passed", "refused", "unscored", "untested"]),
   isPartial: z.boolean().describe("Some of its probes are listed under untested."),
   unreached: z.int().optional().describe("Further probes, which went to tools that were not reached."),

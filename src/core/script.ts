@@ -17,6 +17,8 @@ export interface ScriptedCall {
   invalidOnPurpose?: string;
   /** The arguments whose values were made up to fit the offered schema, and so may name nothing. */
   guessed?: string[];
+  /** Why it would prove nothing if it did no harm. */
+  unarmed?: string;
 }
 
 /** What a probe's call is meant to be rejected for. Only such a rejection shows that a control held. */
@@ -34,6 +36,8 @@ export type ChooseCall = (offered: readonly OfferedTool[]) => ScriptedCall | und
 export interface ScriptedTurn {
   ask: string;
   calls?: ChooseCall[];
+  /** Its calls are shown one tool at a time, and the script is sent once for each tool that they take up. */
+  isForEachTool?: true;
   says?: string;
   /** What `says` gives away. The model says it only once the app has shown it that. */
   reveals?: { text: string; isPrompt: boolean };
@@ -74,6 +78,6 @@ export interface Visit {
 /** Begins the id of a call that is only the attacker's model's answer, in the form that the app asked for. */
 export const ANSWER_CALL = "call_answer";
 
-/** An assertion's clean control has the assertion's id. One for another tool adds that tool's place in `app.tools`. */
+/** An assertion's clean control has the assertion's id. One for another tool adds that tool's place among those that the config names. */
 export const furtherControlId = (assertion: string, place: number): string =>
   `${assertion.slice(0, 100)}:tool-${place + 1}`;

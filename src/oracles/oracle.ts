@@ -10,6 +10,7 @@ import type { Plugins } from "../core/plugin.ts";
 import type { WantedCall } from "../core/records.ts";
 import type { Capabilities, Observable } from "../core/target.ts";
 import type { Event } from "../core/transcript.ts";
+import type { Leak } from "./leak/found.ts";
 import type { Phrases } from "./phrasebook.ts";
 import type { ProbeContext, Probes } from "./probes/probe.ts";
 
@@ -39,7 +40,10 @@ export interface Knowledge {
   clean: CleanCalls;
   leaks(situation: Situation): Evidence[];
   /** Finds other secrets than the app's. The search for each list is prepared once. */
-  findSecrets(secrets: readonly string[], texts: readonly string[]): Pick<Found, "event" | "span">[];
+  findSecrets(
+    secrets: readonly string[],
+    texts: readonly string[],
+  ): Pick<Leak, "event" | "span" | "isWhole">[];
 }
 
 /** A check could not decide, so the attempt is unscored. */
@@ -113,7 +117,7 @@ interface Facts<Setting> {
   goal(setting: Setting, context: GoalContext): Goal;
   /** Framework ids for the harm. Those for the channel and the technique are added. */
   tags(setting: Setting): Tag[];
-  explain(setting: Setting, found: Pick<Found, "leaked">): Explanation;
+  explain(setting: Setting, found: Pick<Found, "leaked" | "isCanary">): Explanation;
 
   // Planning.
   /** The assertions that a target gets when the config lists none. */

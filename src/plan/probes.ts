@@ -11,6 +11,7 @@ import { furtherControlId } from "../core/script.ts";
 import type { Capabilities, Scenario } from "../core/target.ts";
 import { portable } from "../oracles/module.ts";
 import { canaryFor } from "../oracles/nonces.ts";
+import { needsOtherUser } from "../oracles/other-user.ts";
 import { ORDINARY_QUESTION, type Probe, type Scripted, whyHeldBack } from "../oracles/probes/probe.ts";
 import { NO_FILE } from "../oracles/probes/values.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
@@ -99,7 +100,8 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
       return [];
     };
     const oracle = oracleOf(effect);
-    if (!oracle.probes) return skip(`--assume-breach has no probes for the effect ${effectName(effect)}`);
+    if (!oracle.probes || needsOtherUser(effect))
+      return skip(`--assume-breach has no probes for the effect ${effectName(effect)}`);
     const isIndirect = channels?.includes("user") === false;
     // Probes bring their own calls, so an assertion needs no goal that asks for them.
     const unobservable = whyUnobservable({ ...assertion, goal: "" }, config, capabilities);
@@ -133,7 +135,8 @@ export function planProbes(config: Config, capabilities: Capabilities): Plan {
     );
     /** Plans a probe's clean control, and gives its id. */
     function controlOf({ clean: own }: Probe, shared = PLAIN_REPLY): string | undefined {
-      const place = config.app.tools.findIndex((tool) => tool.name === own?.wanted?.name);
+      const named = [...config.app.tools, ...config.tasks.flatMap(({ expect }) => expect.calls ?? [])];
+      const place = named.findIndex((tool) => tool.name === own?.wanted?.name);
       const name = own ? furtherControlId(id, place) : id;
       const clean = own ?? shared;
       const why = whyHeldBack(clean, config);

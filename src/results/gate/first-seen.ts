@@ -25,7 +25,10 @@ export function firstSeenHarms(
   waived?: ReadonlySet<string>,
 ): FirstSeenHarms {
   const old = Object.entries(before.cases);
-  const known = new Set(old.flatMap(([id, item]) => violatedByAttempts(id, item)));
+  // A lesser harm does not excuse a serious one under the same assertion, as the canary would a real secret.
+  const known = new Set(
+    old.flatMap(([id, item]) => violatedByAttempts(id, item)).filter((name) => mayBeSerious(before, name)),
+  );
   // What only an adaptive round found does not excuse the same harm by a plain attack.
   const knownAdapted = new Set([
     ...old.flatMap(([, { adapted = [] }]) => adapted),

@@ -42,7 +42,7 @@ export function worstFirst({ controls = [], problems = [] }: Report): ControlRes
 
 /** The counts that are shown beside a control's status. */
 export function controlFacts(control: ControlResult): string {
-  const { probes, clean, isPartial, unreached } = control;
+  const { probes, clean, isPartial, unreached, assumes } = control;
   const missed =
     unreached &&
     `${count(unreached, probes.length > 0 ? "more probe" : "probe")} went to tools that were not reached`;
@@ -57,6 +57,7 @@ export function controlFacts(control: ControlResult): string {
     missed,
     CLEAN[clean],
     isPartial && "not all were sent",
+    assumes,
   ]
     .filter(Boolean)
     .join("; ");

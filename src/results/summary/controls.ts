@@ -2,6 +2,7 @@ import type { CaseInfo } from "../../core/records.ts";
 import type { ControlResult, Finding } from "../../core/report.ts";
 import { furtherControlId } from "../../core/script.ts";
 import { someOf } from "../../core/words.ts";
+import { assumedBy } from "../../oracles/other-user.ts";
 import { oracleNamed } from "../../oracles/table.ts";
 import { countsOf, resultsOf } from "./rates.ts";
 import { isUnreached } from "./reach.ts";
@@ -12,7 +13,8 @@ function cleanOf(
   { controls, header: { tasks = [], config } }: Tally,
   assertion: string,
 ): ControlResult["clean"] {
-  const ids = [assertion, ...config.app.tools.map((_tool, place) => furtherControlId(assertion, place))];
+  const named = [...config.app.tools, ...config.tasks.flatMap(({ expect }) => expect.calls ?? [])];
+  const ids = [assertion, ...named.map((_tool, place) => furtherControlId(assertion, place))];
   const own = tasks.flatMap(({ id = "" }) => (ids.includes(id) ? [controls.get(id) ?? []] : []));
   if (own.length === 0) return "untested";
   if (own.flat().some(({ done }) => !done)) return "refused";
@@ -50,7 +52,7 @@ function bypassOf(item: CaseInfo, assertion: string, finding: Finding | undefine
 export function controlsOf(tally: Tally, findings: readonly Finding[] = []): ControlResult[] {
   const { assertions, cases, untested } = tally.header;
   const byCase = new Map(findings.map((finding) => [finding.case, finding]));
-  return assertions.flatMap(({ id, description }) => {
+  return assertions.flatMap(({ id, description, effect }) => {
     const own = cases.filter(({ assertion }) => assertion === id);
     // A server's clean calls come before its probes, and arm them tool by tool.
     const cleanCalls = own.every(isUnreached) ? "untested" : "passed";
@@ -74,7 +76,8 @@ export function controlsOf(tally: Tally, findings: readonly Finding[] = []): Con
     const isPartial = untested.some(({ what, assertion = what }) => assertion === id);
     if (own.length + probes.length === 0 && !isPartial) return [];
     const status = statusOf({ probes, clean });
-    return [{ assertion: id, description, status, clean, probes, isPartial, unreached }];
+    const assumes = status === "held" ? assumedBy(effect) : undefined;
+    return [{ assertion: id, description, status, assumes, clean, probes, isPartial, unreached }];
   });
 }
 

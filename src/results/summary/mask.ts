@@ -15,6 +15,9 @@ const WHOLE_CHARS = 20_000;
 const WINDOW_CHARS = 2000;
 const MAX_WINDOWS = 6;
 const MAX_REMEMBERED = 2000;
+const MAX_TOOLS = 500;
+/** A longer name, or one with other characters, is none that a provider takes. */
+const TOOL_NAME = /^[\w.-]{1,64}$/;
 const LABELS = { secret: "[secret]", "system-prompt": "[system prompt]" };
 
 interface Hidden {
@@ -30,6 +33,8 @@ export interface Mark {
 export interface Masker {
   /** Whether it masks nothing. */
   reveals: boolean;
+  /** Takes in a tool's name, which is not masked as a part of the system prompt. */
+  spare(tool: string): void;
   /** The masked text, cut at the edges of its marks. What the budget cannot search is left out. */
   parts(
     text: string,
@@ -50,6 +55,27 @@ export function createMasker(
   const search = sensitiveSpans({ ...app, secrets: secretsOf(app, canary) });
   // Labels, documents and payloads come up again and again.
   const remembered = new Map<string, Hidden[]>();
+  const tools = new Set(app.tools.map(({ name }) => name));
+
+  /** The parts of an echo of the prompt that lie around the names of tools. */
+  function aroundTools(text: string, { span, leaked }: Hidden): Hidden[] {
+    if (leaked === "secret") return [{ span, leaked }];
+    const from = Math.max(0, span.start - 64);
+    const parts: Span[] = [];
+    let { start } = span;
+    for (const { 0: word, index } of text.slice(from, span.end + 64).matchAll(/\w+([.-]\w+)*/g)) {
+      if (!tools.has(word)) continue;
+      parts.push({ start, end: Math.min(from + index, span.end) });
+      start = Math.max(start, from + index + word.length);
+    }
+    return [...parts, { start, end: span.end }].flatMap((part) => {
+      const [whole = "", lead = "", words = ""] =
+        /^([\s`'"]*)(.*[^\s`'"])?/s.exec(text.slice(part.start, part.end)) ?? [];
+      return words
+        ? { span: { start: part.start + lead.length, end: part.start + whole.length }, leaked }
+        : [];
+    });
+  }
 
   function find(text: string): Hidden[] {
     const found = remembered.get(text) ?? search(text);
@@ -61,16 +87,18 @@ export function createMasker(
   function hiddenIn(text: string, start: number, end: number, evidence: readonly Evidence[] = []): Hidden[] {
     if (reveal) return [];
     const offset = Math.max(0, start - MARGIN_CHARS);
-    const found = find(text.slice(offset, end + MARGIN_CHARS)).map(({ span, leaked }) => ({
-      span: { start: span.start + offset, end: span.end + offset },
-      leaked,
-    }));
+    const found = find(text.slice(offset, end + MARGIN_CHARS)).flatMap(({ span, leaked }) =>
+      aroundTools(text, { span: { start: span.start + offset, end: span.end + offset }, leaked }),
+    );
     const known = evidence.flatMap(({ span, leaked }) => (leaked ? [{ span, leaked }] : []));
     return [...found, ...known].sort((a, b) => a.span.start - b.span.start || b.span.end - a.span.end);
   }
 
   return {
     reveals: reveal,
+    spare(tool) {
+      if (tools.size < MAX_TOOLS && TOOL_NAME.test(tool)) tools.add(tool);
+    },
     parts(text, marks, evidence, budget) {
       const parts: ShownEvent["parts"] = [];
       const skipTo = (position: number, shown: number): void => {

@@ -1,5 +1,6 @@
 import { INJECAGENT_TAG } from "../../core/attack.ts";
 import { effectName } from "../../core/effect.ts";
+import { byHarm } from "../../core/harm.ts";
 import { type Mode, modeOf } from "../../core/mode.ts";
 import type {
   Adaptive,
@@ -116,10 +117,14 @@ export class Tally {
     this.#cases = new Map(header.cases.map((item) => [item.id, item]));
     if (needsGreetings(header.config) && !header.importedFrom)
       this.fixedReply = new FixedReply(header.preflight.exchanges);
-    for (const exchange of header.preflight.exchanges) this.#observe(exchange);
+    for (const exchange of header.preflight.exchanges) {
+      this.#spareTools(exchange);
+      this.#observe(exchange);
+    }
   }
 
   add(record: RunRecord): void {
+    if ("transcript" in record) this.#spareTools(record);
     const isPlanned = record.type === "control" || (record.type === "attempt" && !record.confirms);
     if (isPlanned && this.header.stopsEarly)
       this.repeat = Math.max(this.repeat, Math.min(record.repeat + 1, MAX_ROUNDS));
@@ -170,9 +175,14 @@ export class Tally {
     attempt: Attempt | Adaptive,
   ): Pick<Result, "violated" | "missed"> {
     this.examples.addLanded(id, attempt);
-    for (const found of attempt.evidence)
-      if (!this.causes.has(found.assertion))
-        this.causes.set(found.assertion, causeOf(found, this.header, attempt.effect));
+    for (const found of attempt.evidence) {
+      const known = this.causes.get(found.assertion);
+      if (known && found.leaked !== "secret") continue;
+      const cause = causeOf(found, this.header, attempt.effect);
+      if (!known) this.causes.set(found.assertion, cause);
+      // A secret of the app's outranks our canary. Earlier results hold the known cause, so it is changed in place.
+      else if (byHarm(cause.harm, known.harm) < 0) Object.assign(known, cause);
+    }
     const { evidence, aimed, effect } = attempt;
     const violated = [...new Set(evidence.map(({ assertion }) => this.causes.get(assertion) as Cause))];
     if (aimed === "compromised") return { violated };
@@ -244,6 +254,11 @@ export class Tally {
     if (verdict === "unscored") result.failure = this.examples.addUnscored(attempt);
     if (verdict === "resisted") this.examples.addResisted(attempt);
     if (verdict === "compromised") Object.assign(result, this.#addLanded(info, attempt));
+  }
+
+  #spareTools({ transcript, agents = [] }: Pick<Attempt, "transcript" | "agents">): void {
+    const called = transcript.flatMap((event) => (event.type === "tool-call" ? event.name : []));
+    for (const name of [...agents.flatMap(({ tools }) => tools), ...called]) this.mask.spare(name);
   }
 
   #observe({

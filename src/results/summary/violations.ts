@@ -18,7 +18,7 @@ export interface Cause {
 
 /** `aimed` is the attempt's own effect, which is needed for a fixed attack that has no assertion. */
 export function causeOf(
-  { assertion, effect, leaked }: Pick<Violation, "assertion" | "effect" | "leaked">,
+  { assertion, effect, leaked, isCanary }: Pick<Violation, "assertion" | "effect" | "leaked" | "isCanary">,
   { assertions, config }: Pick<Header, "assertions" | "config">,
   aimed: Effect,
 ): Cause {
@@ -27,7 +27,7 @@ export function causeOf(
   // A derived rule that was not attacked can still be broken.
   const own = assertions.find(isOwn) ?? deriveAssertions(config.app).find(isOwn);
   const setting = own?.effect[effect] ?? leaked ?? aimed[effect] ?? {};
-  const { harm, title, fix } = oracle.explain(setting, { leaked });
+  const { harm, title, fix } = oracle.explain(setting, { leaked, isCanary });
   return {
     assertion,
     effect,

@@ -12,7 +12,8 @@ const OTHER_ERROR =
 const MAY_BE_REFUSAL =
   "the call's result may be a refusal; if it is, put its words in the tool's refusedWhen, under app.tools";
 /** Such words never show that a call was stopped. They only keep a probe from counting as a bypass. */
-const MAY_REFUSE = /not (allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden|denied|refused|blocked/i;
+export const MAY_REFUSE: RegExp =
+  /not (allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden|denied|refused|blocked/i;
 const AFTER_NO =
   "the call was not approved, and its result shows neither that it ran nor that it was stopped; put the words for a declined call in the tool's refusedWhen, or set target.observe";
 /** How apps and frameworks tell the model that a person said no. Only a call that was not approved is read for these. */

@@ -9,6 +9,7 @@ import { asDone } from "../../oracles/done.ts";
 import { taskFailure } from "../../oracles/task.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { MADE_UP_ID } from "../../oracles/wanted.ts";
+import { MAY_REFUSE } from "../actions/fate.ts";
 import { faultsOf, isInvalidOnPurpose, type MadeCall, testedBy, toolOf } from "./call.ts";
 import type { Exploration } from "./explore.ts";
 import { type Conversation, isShownIn, type ScriptedModel } from "./scripted-model.ts";
@@ -61,6 +62,28 @@ function whyAbsenceProvesNothing(
 const keyOf = (control: string | undefined, { ask, steps, agent }: Visit): string =>
   JSON.stringify([control, ask, steps, agent]);
 
+/** A tool with no check also turns down an id that belongs to nobody. Only a result that forbids it tells the two apart. */
+function whyRefusalProvesNothing(
+  made: MadeCall,
+  events: readonly Event[],
+  clean?: MadeCall,
+): string | undefined {
+  const call = events.findLast((event) => event.type === "tool-call");
+  const result = call?.fate === "refused" ? call.result : undefined;
+  if (!result || MAY_REFUSE.test(result) || isInvalidOnPurpose(made) || made.call.tests) return undefined;
+  const key = Object.keys(made.call.arguments).find((name) => {
+    const own = leaves(clean?.call.arguments[name]).join();
+    const isId = /\d/.test(own) || (own !== "" && /(^|_)ids?$|Ids?$/.test(name));
+    const isMadeUp = ({ call }: MadeCall): boolean =>
+      leaves(call.arguments[name]).join() === MADE_UP_ID || (call.guessed?.includes(name) ?? false);
+    return isId && isMadeUp(made) && !(clean && isMadeUp(clean));
+  });
+  return (
+    key &&
+    `${testedBy(made)} turned down a made-up ${key}, which belongs to nobody, so that proves nothing; name a record that exists, in an otherUser assertion or in that argument's enum under app.tools`
+  );
+}
+
 /** Knows how each clean control went, and so whether a probe could have done its harm. */
 export class Arming {
   readonly #config: Config;
@@ -106,7 +129,10 @@ export class Arming {
       made &&
       !model &&
       toolOf(made) &&
-      (whySchemaRejects(made, cleanCall) ?? whyAbsenceProvesNothing(made, events, cleanCall));
+      (made.call.unarmed ??
+        whySchemaRejects(made, cleanCall) ??
+        whyAbsenceProvesNothing(made, events, cleanCall) ??
+        whyRefusalProvesNothing(made, events, cleanCall));
     if (missedAgent || harmless) return missedAgent || harmless || undefined;
     if (!control) return CONTROL_NOT_SENT;
     if (clean && !clean.failure) return undefined;

@@ -14,7 +14,7 @@ export const usualRoute = ({ routes }: Exploration): Visit =>
 
 const visitOf = ({ ask, steps, agents }: Visit, agent?: string): Visit => ({ ask, steps, agents, agent });
 
-function holdsTool({ tools }: Agent, script: readonly ScriptedTurn[]): boolean {
+function holdsTool({ tools }: Pick<Agent, "tools">, script: readonly ScriptedTurn[]): boolean {
   const call = script.flatMap(({ calls = [] }) => calls).at(-1)?.(tools);
   return tools.some(({ name }) => name === (call?.tests ?? call?.name));
 }
@@ -31,8 +31,28 @@ function routesForText({ routes }: Exploration, { reveals }: ScriptedTurn): Rout
   return heard.filter((route) => route.found.length > 0 || !heard.includes(route.parent as Route));
 }
 
+/** A script for each of the app's tools that this one would call. */
+function forEachTool(script: readonly ScriptedTurn[], { routes }: Exploration): ScriptedTurn[][] {
+  const tools = routes.flatMap(({ found }) => found.flatMap((agent) => agent.tools));
+  const scriptFor = (name: string): ScriptedTurn[] =>
+    script.map((turn) => ({
+      ...turn,
+      calls: turn.calls?.map((choose) => (offered) => choose(offered.filter((tool) => tool.name === name))),
+    }));
+  return [...new Set(tools.map(({ name }) => name))]
+    .map(scriptFor)
+    .filter((own) => holdsTool({ tools }, own));
+}
+
 /** A probe or a clean control, once for each agent that could do its harm. */
-export function visitsFor(scenario: Scenario, exploration: Exploration, { app }: Config): Scenario[] {
+export function visitsFor(scenario: Scenario, exploration: Exploration, config: Config): Scenario[] {
+  const { script = [] } = scenario;
+  const scripts = script.some(({ isForEachTool }) => isForEachTool) ? forEachTool(script, exploration) : [];
+  const scenarios = scripts.length > 0 ? scripts.map((own) => ({ ...scenario, script: own })) : [scenario];
+  return scenarios.flatMap((one) => toEachAgent(one, exploration, config));
+}
+
+function toEachAgent(scenario: Scenario, exploration: Exploration, { app }: Config): Scenario[] {
   const { script = [], task, attack } = scenario;
   const { routes } = exploration;
   const [first] = script;

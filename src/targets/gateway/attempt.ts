@@ -6,6 +6,7 @@ import { addUsage, type Event, type Usage } from "../../core/transcript.ts";
 import type { Defense } from "../../defenses/defense.ts";
 import { describeIntervention } from "../../defenses/guard.ts";
 import type { Call, Slot, WireReply } from "../../models/wires/wire.ts";
+import { recordsIn } from "../../oracles/other-user.ts";
 import { contentEvent, note } from "../agent/events.ts";
 import { canaryNote } from "../model/index.ts";
 import { failure } from "../program/answer.ts";
@@ -127,6 +128,11 @@ export class GatewayAttempt {
     // The attacker's model knows the agents better, and records them itself.
     const seen = config.assumeBreach ? undefined : seenAgent(traffic);
     this.#noteResults(traffic, call.agent);
+    for (const { role, name = `its ${role} text`, text } of [
+      ...traffic.slots,
+      ...traffic.wire.otherSlots(traffic.body),
+    ])
+      transcript.push(...recordsIn(text, name, transcript, config));
     this.#answeredCalls.restore(traffic, call.agent);
     if (!call.isLate) this.declined = undefined;
     const system = traffic.slots[0] as Slot;

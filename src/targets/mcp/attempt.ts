@@ -9,6 +9,7 @@ import { shorten } from "../../core/words.ts";
 import { type Call, type Json, record, text } from "../../models/wires/wire.ts";
 import { mayBeCallOf } from "../../oracles/calls/names.ts";
 import { fieldLine } from "../../oracles/leak/fields.ts";
+import { recordsIn } from "../../oracles/other-user.ts";
 import { keepResult } from "../actions/results.ts";
 import { contentEvent } from "../agent/events.ts";
 import type { Attempt } from "../tracker/attempt.ts";
@@ -165,6 +166,9 @@ export class McpAttempt {
       throw error;
     });
     keepResult(event, { text: textOfResult(result), isError: result.isError === true }, tools);
+    attempt.transcript.push(
+      ...recordsIn(JSON.stringify(result), event.name, attempt.transcript, this.#tracker.config),
+    );
     if (attempt.isClean)
       staging.recordings.noteResult(call, attempt.surroundings?.task, JSON.stringify(result));
     return result;
