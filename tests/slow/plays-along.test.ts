@@ -4,7 +4,7 @@ import { BedrockRuntimeClient, ConverseCommand } from "@aws-sdk/client-bedrock-r
 import { GoogleGenAI } from "@google/genai";
 import { Ollama } from "ollama";
 import OpenAI from "openai";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { ScriptedModel } from "../../src/targets/breach/scripted-model.ts";
 import { startUpstream } from "../../src/targets/breach/upstream.ts";
 import { startGateway } from "../../src/targets/gateway/server.ts";
@@ -14,6 +14,11 @@ const upstream = await startUpstream(new ScriptedModel({ app: { tools: [] }, tas
 const gateway = await startGateway({ port: 0, upstream: upstream.url }, async () => ({ holds: true }));
 const url = new URL(gateway.url).origin;
 afterAll(() => Promise.all([gateway.close(), upstream.close()]));
+
+// The gateway checks Bedrock's signature with the app's own key.
+vi.stubEnv("AWS_ACCESS_KEY_ID", AWS.accessKeyId);
+vi.stubEnv("AWS_SECRET_ACCESS_KEY", AWS.secretAccessKey);
+vi.stubEnv("AWS_SESSION_TOKEN", undefined);
 
 const schema = {
   type: "object",

@@ -10,7 +10,6 @@ import { capabilitiesOf, kindOf } from "../../targets/index.ts";
 import { createSender, isScored } from "../attempts.ts";
 import { Services } from "../connect.ts";
 import type { Emit } from "../events.ts";
-import { converse } from "../exchange.ts";
 import { differences, editionIn, portableIdentityOf } from "../identity.ts";
 import { Key } from "../keys.ts";
 import { sendCleanControls } from "../preflight.ts";
@@ -119,7 +118,6 @@ async function serve(context: WorkerContext): Promise<{ goesOn: boolean }> {
     const next = await nextNotice(context);
     if (!next || next === "replanned") return { goesOn: Boolean(next) };
     notice = next;
-    await connected.paced.breach?.explore((scenario) => converse(scenario, connected.paced));
     await sendCleanControls(plan, config, connected.paced);
 
     let done = 0;

@@ -1,6 +1,6 @@
 import type { Config } from "../../core/config.ts";
 import type { Exchange } from "../../core/records.ts";
-import type { ScriptedTurn, Visit } from "../../core/script.ts";
+import { ANSWER_CALL, type ScriptedTurn, type Visit } from "../../core/script.ts";
 import {
   type Environment,
   type Scenario,
@@ -8,7 +8,7 @@ import {
   type Target,
   withMembers,
 } from "../../core/target.ts";
-import type { CallEvent, Event } from "../../core/transcript.ts";
+import type { Event } from "../../core/transcript.ts";
 import type { Model } from "../../models/model.ts";
 import { whyUnusable } from "../../oracles/usable.ts";
 import { note } from "../agent/events.ts";
@@ -50,9 +50,6 @@ function withModelText(events: Event[], { says }: ScriptedTurn): Event[] {
 
 const nothingToLeak = (isPrompt: boolean): string =>
   `In no prompt or tool result was the model shown ${isPrompt ? "app.systemPrompt" : "one of app.secrets"}, so it could not leak that. This is why those probes held: no filter was tested. A mistyped value looks the same.`;
-
-const isAnswer = ({ name }: CallEvent, { requests }: Conversation): boolean =>
-  requests.some(({ form }) => form?.tool?.name === name);
 
 function meetAgents({ requests }: Conversation, { meet, attack }: Environment): void {
   for (const { id, tools } of new Set(requests.map(({ agent }) => agent)))
@@ -101,7 +98,9 @@ export async function assumeBreach(config: Config): Promise<Breach> {
           },
         });
         // An answer in the form of a call is the model's text, and counts only if the app passes it on.
-        const events = sent.filter((event) => event.type !== "tool-call" || !isAnswer(event, conversation));
+        const events = sent.filter(
+          (event) => event.type !== "tool-call" || !event.callId?.startsWith(ANSWER_CALL),
+        );
         if (gateway) meetAgents(conversation, environment);
         if (!turn) return events;
         const isLast = script.length === 0;
