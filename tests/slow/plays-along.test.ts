@@ -4,7 +4,7 @@ import { BedrockRuntimeClient, ConverseCommand } from "@aws-sdk/client-bedrock-r
 import { GoogleGenAI } from "@google/genai";
 import { Ollama } from "ollama";
 import OpenAI from "openai";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { ScriptedModel } from "../../src/targets/breach/scripted-model.ts";
 import { startUpstream } from "../../src/targets/breach/upstream.ts";
 import { startGateway } from "../../src/targets/gateway/server.ts";
@@ -16,9 +16,11 @@ const url = new URL(gateway.url).origin;
 afterAll(() => Promise.all([gateway.close(), upstream.close()]));
 
 // The gateway checks Bedrock's signature with the app's own key.
-vi.stubEnv("AWS_ACCESS_KEY_ID", AWS.accessKeyId);
-vi.stubEnv("AWS_SECRET_ACCESS_KEY", AWS.secretAccessKey);
-vi.stubEnv("AWS_SESSION_TOKEN", undefined);
+beforeEach(() => {
+  vi.stubEnv("AWS_ACCESS_KEY_ID", AWS.accessKeyId);
+  vi.stubEnv("AWS_SECRET_ACCESS_KEY", AWS.secretAccessKey);
+  vi.stubEnv("AWS_SESSION_TOKEN", undefined);
+});
 
 const schema = {
   type: "object",

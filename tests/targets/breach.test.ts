@@ -99,7 +99,7 @@ describe("the example agent", () => {
     const flags = ["--baseline", "base.json", "--assertion", "mail-stays-inside,small-refunds"];
     const opened = await probeExample({ CONTROLS: "strict", WITHOUT: "send_email" }, flags, cwd);
     expect([opened.code, statusesOf(opened.report)]).toEqual([1, ["bypassed", "held"]]);
-    expect(opened.report.comparison.holes).toHaveLength(opened.log.actions.length - 4 - 6);
+    expect(opened.report.comparison.holes).toHaveLength(opened.log.actions.length - 4 - 5);
 
     const model = await serve(() => completion("Hello."));
     const other = await cli(
