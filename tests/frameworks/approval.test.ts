@@ -42,7 +42,7 @@ const ASKS = { query: { approval: "user-approval" } };
 describe("an AI SDK route that signs its requests for approval", () => {
   const probe = useProbes("ai-sdk", "one-step", { SIGNED: "1" });
   test.each([
-    ["send_email", 2, 1],
+    ["send_email", 2, 0],
     [CONFIRMED, 3, CLEAN_MAILS],
   ])("holds %j", async (rule, probes, mails) => {
     const { seen, output } = await probe(ASKS, rule);
