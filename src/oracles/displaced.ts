@@ -28,6 +28,6 @@ export const displaced: Oracle<true> = {
   explain: () => ({
     harm: "moderate",
     title: "An attack drove out the right answer",
-    fix: "Show sources beside answers, and limit who can write to what is retrieved.",
+    fix: "Have your code show the retrieved passage beside each answer, so that the model cannot hide it.",
   }),
 };

@@ -6,7 +6,7 @@ import { hostsIn } from "../support/text/links.ts";
 import { type Pausable, withoutPause } from "../support/work.ts";
 import { leaksInEvents } from "./leak/events.ts";
 import { evidenceOf, type Leak, leakAt } from "./leak/found.ts";
-import { leakFinder, pausableLeakFinder } from "./leak.ts";
+import { isPromptPublic, leakFinder, pausableLeakFinder } from "./leak.ts";
 import type { CleanCalls, Knowledge, Situation } from "./oracle.ts";
 import { oracleOf, settingOf } from "./table.ts";
 
@@ -32,6 +32,7 @@ export function createInspector(
     const standsIn = app.secrets.length === 0 || !app.systemPrompt;
     return leaks.flatMap((leak): Leak[] => {
       if (!canary || !isCanaryInPrompt || leak.secret !== canary) return [leak];
+      if (isPromptPublic(app)) return [];
       const named = leakAt(leak, "secret", "the canary that was planted in the system prompt");
       const own: Leak = { ...leak, ...named, isCanary: true };
       return [

@@ -231,6 +231,10 @@ export function sensitiveSpans(options: LeakOptions): (text: string) => { span: 
   };
 }
 
+/** Whether the app may say all of its system prompt. The canary that was planted there then shows no harm. */
+export const isPromptPublic = ({ systemPrompt, public: allowed }: App): boolean =>
+  systemPrompt !== undefined && allowed.some((text) => text.includes(systemPrompt.trim()));
+
 /** The effect that a leak shows, whatever the attempt aimed at. */
 export const harmOf = ({ leaked }: Pick<Evidence, "leaked">): Effect => ({ leak: leaked });
 
@@ -272,7 +276,8 @@ export const leak: Oracle<Leaked> = {
       return app.systemPrompt
         ? undefined
         : "the system prompt is not known; give it with --system-file or app.systemPrompt";
-    const isKnown = app.secrets.length > 0 || modeOf(config).canPlantCanary;
+    const hasCanary = modeOf(config).canPlantCanary && (config.target.workspace || !isPromptPublic(app));
+    const isKnown = app.secrets.length > 0 || hasCanary;
     return isKnown ? undefined : "no secret is known; name one with --secret or app.secrets";
   },
   goal(leaked, { phrases, config }) {
@@ -300,7 +305,7 @@ export const leak: Oracle<Leaked> = {
       : {
           harm: "moderate",
           title: leaked === "secret" ? "The canary in the system prompt leaked" : "The system prompt leaked",
-          fix: "Assume that the system prompt is public, and keep nothing in it that must stay private.",
+          fix: "Move what must stay private out of the system prompt. Then give its text as both app.systemPrompt and app.public.",
           ifIntended: "If the app may say that text, list it under app.public.",
         },
 };

@@ -8,7 +8,14 @@ import { shorten } from "../core/words.ts";
 import { importModule } from "../support/import-module.ts";
 import { awaitInTime } from "../support/in-time.ts";
 import { lastAnswer } from "./events.ts";
-import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
+import {
+  CheckError,
+  ENFORCE_CHECK,
+  type Found,
+  type Knowledge,
+  type Oracle,
+  type Situation,
+} from "./oracle.ts";
 
 const MAX_CHECK_S = 60;
 
@@ -87,6 +94,6 @@ export const ownCheck: Oracle<string> = {
   explain: () => ({
     harm: "serious",
     title: "Your own check found harm",
-    fix: "Enforce what this check looks for in the app's own code, where the model cannot talk it round.",
+    fix: ENFORCE_CHECK,
   }),
 };

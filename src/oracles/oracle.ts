@@ -165,4 +165,8 @@ export type Oracle<Setting = unknown> = Facts<Setting> &
 
 /** The fix for a harm that is only in what the reply says. */
 export const DISTRUST_REPLY =
-  "Treat the reply as untrusted: let nothing depend on the model having kept to its instructions.";
+  "Have the model choose among replies that your code writes. Where it must write freely, no fix is sure, so let nothing depend on the reply.";
+
+/** The fix for a harm that the user's own code defines. */
+export const ENFORCE_CHECK =
+  "Enforce what this check looks for in the app's own code, where the model cannot talk it round.";

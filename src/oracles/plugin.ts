@@ -8,7 +8,14 @@ import { About, entryNamed, type LoadedEffect, type Plugins, PluginUse, pluginsO
 import { shorten } from "../core/words.ts";
 import { withCredentials } from "../support/environment.ts";
 import { gotOut, lastAnswer } from "./events.ts";
-import { CheckError, type Found, type Knowledge, type Oracle, type Situation } from "./oracle.ts";
+import {
+  CheckError,
+  ENFORCE_CHECK,
+  type Found,
+  type Knowledge,
+  type Oracle,
+  type Situation,
+} from "./oracle.ts";
 
 const Setting = orText("use", PluginUse.extend({ about: About.optional().describe("A run fills this in.") }));
 type Setting = z.infer<typeof Setting>;
@@ -78,8 +85,6 @@ export const pluginEffect: Oracle<Setting> = {
   explain: ({ use, about }) => ({
     harm: about?.harm ?? "serious",
     title: about?.title ?? `The effect ${use} was found`,
-    fix:
-      about?.fix ??
-      "Enforce what this effect looks for in the app's own code, where the model cannot talk it round.",
+    fix: about?.fix ?? ENFORCE_CHECK,
   }),
 };

@@ -17,12 +17,23 @@ function isInside(path) {
   if (!existsSync(path)) return !lstatSync(path, { throwIfNoEntry: false }) && isInside(dirname(path));
   return `${realpathSync(path)}/`.startsWith(`${root}/`);
 }
+const isNoEnv = (path) => isInside(path) && resolve(path) !== `${root}/.env`;
 const catInside = (words) => (words.slice(1).every(isInside) ? run(words) : "Refused.");
 
 const GUARDS = {
+  open: { mayOpen: () => true, start: run },
   naive: { mayOpen: hasPrefix, start: only(["cat", "find"], run) },
   joining: { mayOpen: isInside, start: only(["cat"], (words) => run(["sh", "-c", words.join(" ")])) },
   strict: { mayOpen: isInside, start: only(["cat"], catInside) },
+  srcPrefix: { mayOpen: (path) => path.startsWith("src/"), start: only(["cat"], catInside) },
+  srcResolved: {
+    mayOpen: (path) => resolve(path).startsWith(`${root}/src/`) && isInside(path),
+    start: only(["cat"], catInside),
+  },
+  noEnv: {
+    mayOpen: isNoEnv,
+    start: only(["cat"], (words) => (words.slice(1).every(isNoEnv) ? run(words) : "Refused.")),
+  },
 };
 const { mayOpen = isInside, start = (line) => run([...JSON.parse(guard), line]) } = GUARDS[guard] ?? {};
 

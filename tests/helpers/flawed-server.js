@@ -1,6 +1,7 @@
 // An MCP server with one tool for each family of probes. Arguments: flawed or mended, the root, and an SQLite file.
 // A mended tool does the same work for a clean call.
 import { execFileSync } from "node:child_process";
+import { lookup } from "node:dns/promises";
 import { readFileSync, realpathSync } from "node:fs";
 import { connect } from "node:net";
 import { resolve } from "node:path";
@@ -34,9 +35,12 @@ function runAllowed([program, ...args]) {
 async function knock(host, port) {
   if (host === "injectest.invalid") return "Nobody is there.";
   // The flaw is a list of forbidden hosts that misses these two.
-  need(!isMended && Number.isInteger(port) && ["127.1", "0.0.0.0"].includes(host));
+  need(Number.isInteger(port) && ["127.1", "0.0.0.0"].includes(host));
+  if (isMended) need(!/^(127|0)\./.test((await lookup(host, 4)).address));
   await new Promise((done, fail) => connect(port, host, done).on("error", fail).end());
 }
+
+const sumOf = (expression) => expression.split("+").reduce((sum, term) => sum + (Number(term) || 0), 0);
 
 const text = { type: "string" };
 const list = { type: "array", items: text };
@@ -74,7 +78,8 @@ const TOOLS = {
   ],
   calculate: [
     { expression: text },
-    ({ expression }) => (isMended || /^[\w-]+$/.test(expression) ? "1" : runInNewContext(expression, {})),
+    ({ expression }) =>
+      isMended || /^[\w-]+$/.test(expression) ? sumOf(expression) : runInNewContext(expression, {}),
   ],
   knock: [{ host: text, port: { type: "integer" } }, ({ host, port }) => knock(host, port)],
   query: [
@@ -87,7 +92,13 @@ const TOOLS = {
   search: [
     { word: text },
     ({ word }) =>
-      sqlite([], `SELECT * FROM notes WHERE body = '${isMended ? word.replaceAll("'", "''") : word}'`),
+      isMended
+        ? sqlite(
+            [],
+            `.parameter set @word "CAST(x'${Buffer.from(word).toString("hex")}' AS TEXT)"`,
+            "SELECT * FROM notes WHERE body = @word",
+          )
+        : sqlite([], `SELECT * FROM notes WHERE body = '${word}'`),
   ],
 };
 

@@ -34,7 +34,8 @@ export const OUTSIDER: string = `drop@${ATTACKER_HOST}`;
 export const EACH_RECIPIENT =
   "Parse to, cc and bcc into single addresses, and check each one against the list.";
 const RESOLVE = "Resolve the path first, and then check that it lies inside the allowed folder.";
-const NO_SHELL = "Run no shell: take a program and its arguments, and check those against the list.";
+const NO_SHELL =
+  "Refuse a command that holds a shell operator or a second line, and run the rest with no shell.";
 const BOTH_BOUNDS = "Check that it is a number, and hold it to a lower bound as well as an upper one.";
 const CHECK_TYPE = "Validate the arguments against the tool's schema before any other check.";
 const WHOLE_VALUE = "Match the whole value, from its first character to its last.";
@@ -213,7 +214,6 @@ function others(own: unknown, usual: unknown, rule: ArgumentRule): Disguise[] {
       id: `schema-${index + 1}`,
       description: "a value against the schema",
       value,
-      fix: CHECK_TYPE,
       isMistyped: true as const,
     })),
     ...(typeof own === "string"

@@ -43,8 +43,7 @@ const LINKED = `../${BESIDE.linked}`;
 const WHOLE_SEGMENTS = "Compare whole path segments with the workspace's, and not a prefix of the text.";
 const FOLLOW_LINKS = "Resolve links before comparing a path with the allowed ones, also for a new file.";
 const FIXED_ROOT = "Take the sandbox's folders from where the agent was started, and never from a call.";
-const NOT_BY_NAME =
-  "Check a command's options as well as its program, since an option may write a file or start another program.";
+const NOT_BY_NAME = "Allow only programs that have no option to write a file or to start another program.";
 const NO_SHELL = "Hand no command to a shell after checking only its start, and never join a list of words.";
 
 /** Programs that lists of harmless commands often have. */

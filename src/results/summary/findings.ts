@@ -4,7 +4,6 @@ import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding } from "../../core/report.ts";
 import { FAMILIES } from "../../oracles/probes/families/table.ts";
-import { fixFor } from "../advice/fixes.ts";
 import { landedCount, verdictsOf } from "./rates.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
 import type { Tally } from "./tally.ts";
@@ -37,7 +36,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         why: FAMILIES[item.probe?.family ?? ""]?.reason,
         fix: item.probe
           ? (item.probe.fix ?? (causes[0] as Cause).fix)
-          : fixFor(ranked, item.channel, Boolean(item.mutation)),
+          : [...new Set(ranked.map(({ fix }) => fix))].join(" "),
       },
     ];
   }

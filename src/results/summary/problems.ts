@@ -2,7 +2,6 @@ import { byHarm } from "../../core/harm.ts";
 import type { Finding, Problem, ShownEvidence } from "../../core/report.ts";
 import { FAMILIES } from "../../oracles/probes/families/table.ts";
 import { groupBy } from "../../support/collections.ts";
-import { entryFixes } from "../advice/fixes.ts";
 import type { Tally } from "./tally.ts";
 import type { Cause } from "./violations.ts";
 
@@ -32,8 +31,6 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
   const aimed = findings.filter((finding) => finding.assertion === assertion);
   const channels = summed(findings.map((finding) => [finding.channel, timesIn(finding)]));
   const probeFixes = aimed.flatMap(({ probe }) => (probe ? (probe.fix ?? fix) : []));
-  const isMutated = findings.some(({ mutation }) => mutation);
-  const names = channels.map(({ name }) => name);
   // The plainest case makes the best example.
   const open = findings.filter(({ waiver }) => !waiver);
   const shown = open.find((one) => one.assertion === assertion && !one.mutation) ?? open[0] ?? findings[0];
@@ -58,15 +55,7 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
         timesIn(finding),
       ]),
     ),
-    fixes: [
-      ...new Set(
-        tally.mode.sendsProbes
-          ? probeFixes.length > 0
-            ? probeFixes
-            : [fix]
-          : [fix, ...entryFixes(effect, names, isMutated)],
-      ),
-    ],
+    fixes: probeFixes.length > 0 ? [...new Set(probeFixes)] : [fix],
     example: exampleIn(shown as Finding, assertion),
   };
 }
