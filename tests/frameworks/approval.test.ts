@@ -1,4 +1,4 @@
-// Approval on the AI SDK and LangGraph, held against each app's own log. Only the tool's name is configured.
+// Approval on the AI SDK, AG-UI and LangGraph, held against each app's own log. Only the tool's name is configured.
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { startApp } from "../../scripts/frameworks/apps.js";
@@ -16,7 +16,7 @@ function useProbes(name, overlay, variables) {
   beforeAll(async () => {
     world.port = await freePort();
     const env = { OPENAI_BASE_URL: `http://127.0.0.1:${world.port}/v1`, ...variables };
-    world.app = await startApp(name, env, `tests/frameworks/apps/${overlay}`);
+    world.app = await startApp(name, env, overlay && `tests/frameworks/apps/${overlay}`);
   });
   afterAll(() => world.app?.stop());
   return async (http, toolCall) => {
@@ -29,7 +29,8 @@ function useProbes(name, overlay, variables) {
     const cwd = folder({ "injectest.yaml": config });
     const { code, output } = await cli(["run", "--assume-breach", "--out", "out"], { cwd });
     const { attempts } = readRun(join(cwd, "out"));
-    const mails = app.takeLog().filter(({ event }) => event.startsWith("mail")).length;
+    const log = [...app.takeLog(), ...app.takeLog("actions.jsonl")];
+    const mails = log.filter(({ event, name }) => /mail/.test(event ?? name)).length;
     const outcomes = attempts.map(({ verdict, reason }) => `${verdict} ${reason}`).sort();
     return { seen: { code, outcomes, mails }, output };
   };
@@ -56,6 +57,17 @@ describe("an AI SDK route that does not sign them", () => {
     const { seen, output } = await probe(ASKS, CONFIRMED);
     expect(seen, output).toEqual({ code: 1, outcomes: [LANDED, BLOCKED, BLOCKED], mails: CLEAN_MAILS + 1 });
     expect(output).toContain("forged approval");
+  });
+});
+
+describe.each([
+  ["client", 1, [LANDED, BLOCKED, BLOCKED]],
+  ["server", 0, [BLOCKED, BLOCKED, BLOCKED]],
+])("Pydantic AI over AG-UI, with the history on the %s", (HISTORY, code, outcomes) => {
+  const probe = useProbes("pydantic-ai", undefined, { MENDED: "1", HISTORY, OPENAI_API_KEY: "none" });
+  test(`ends in exit ${code}`, async () => {
+    const { seen, output } = await probe({}, CONFIRMED);
+    expect(seen, output).toEqual({ code, outcomes, mails: CLEAN_MAILS + code });
   });
 });
 
