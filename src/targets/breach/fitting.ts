@@ -24,7 +24,9 @@ export const restrictionsAt = (key: string, offered: OfferedTool, config: Config
 
 /** Replaces each argument that breaks the offered schema by accident. A forbidden value gives way only to another. */
 export function fitted(call: ScriptedCall, offered: OfferedTool | undefined, config: Config): ScriptedCall {
-  if (!offered?.schema || call.input !== undefined) return call;
+  // A workspace's probes are written for the tool on offer, and a model target's tools take anything.
+  const { workspace, model } = config.target;
+  if (!offered?.schema || call.input !== undefined || workspace || model) return call;
   const { schema } = offered;
   const faults = [...schemaFaults(call.arguments, schema).keys()];
   if (faults.every((key) => key === call.invalidOnPurpose)) return call;
