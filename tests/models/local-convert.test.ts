@@ -118,6 +118,29 @@ test("the settings and the tokenizer carry over", async () => {
   });
 });
 
+test("SmolLM3 keeps its own architecture and Llama 3's way of splitting text", async () => {
+  const Regex = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
+  const pretokenizers = [
+    { type: "Split", pattern: { Regex }, behavior: "Isolated", invert: false },
+    { type: "ByteLevel", add_prefix_space: false, use_regex: false },
+  ];
+  const model = writeModel({
+    config: { model_type: "smollm3", no_rope_layers: [1], no_rope_layer_interval: 4, rope_theta: 5e6 },
+    tokenizer: {
+      pre_tokenizer: { type: "Sequence", pretokenizers },
+      model: { ...TOKENIZER.model, ignore_merges: true },
+    },
+  });
+  const { metadata } = readGguf(await locateModel(model));
+  expect(metadata).toMatchObject({
+    "general.architecture": "smollm3",
+    "smollm3.block_count": 1,
+    "smollm3.rope.freq_base": 5e6,
+    "tokenizer.ggml.pre": "llama-bpe",
+  });
+  expect(Object.keys(metadata).filter((key) => key.startsWith("llama."))).toEqual([]);
+});
+
 test("queries and keys are interleaved within each head, and other rows keep their order", async () => {
   const { rows } = readGguf(await locateModel(writeModel()));
   expect(rows["blk.0.attn_k.weight"]).toEqual([0, 2, 1, 3, 4, 6, 5, 7]);
@@ -145,6 +168,10 @@ test.each([
   [{ config: { tie_word_embeddings: false } }, "lm_head.weight is missing"],
   [{ tokenizer: { normalizer: { type: "NFC" } } }, "normalizer"],
   [{ tokenizer: { pre_tokenizer: { type: "Metaspace" } } }, "pre-tokenizer"],
+  [{ config: { model_type: "smollm3", no_rope_layers: [0] } }, "no_rope_layers"],
+  [{ config: { model_type: "smollm3", no_rope_layer_interval: 2 } }, "no_rope_layer_interval"],
+  [{ config: { model_type: "smollm3", use_sliding_window: true } }, "use_sliding_window"],
+  [{ tokenizer: { model: { ...TOKENIZER.model, ignore_merges: true } } }, "ignore_merges"],
   [{ template: "" }, "chat template"],
   [{ shapes: { "model.layers.0.self_attn.q_norm": [4] } }, "q_norm"],
   [{ shapes: { "model.norm": [31] } }, "shape"],

@@ -14,11 +14,16 @@ export const DESCRIPTION_FILES = [
 ];
 
 const MOSTLY_Q8_0 = 7;
+/** SmolLM3 leaves positions out of every fourth layer. llama.cpp has that number built in. */
+const NO_ROPE_INTERVAL = 4;
 const count = z.int().positive();
 
-/** The plain Llama architecture. A setting that would change the computation must be off. */
+/** The plain Llama architecture, and SmolLM3's. A setting that would change the computation must be off. */
 const Config = z.object({
-  model_type: z.literal("llama"),
+  model_type: z.enum(["llama", "smollm3"]),
+  no_rope_layers: z.array(z.int()).nullish(),
+  no_rope_layer_interval: z.literal(NO_ROPE_INTERVAL).optional(),
+  use_sliding_window: z.literal(false).optional(),
   rope_scaling: z.null().optional(),
   rope_parameters: z.strictObject({ rope_type: z.literal("default"), rope_theta: z.number() }).nullish(),
   rope_interleaved: z.literal(false).optional(),
@@ -69,29 +74,33 @@ export async function describeModel(folder: string, name: string): Promise<Descr
   }
 
   const config = await read("config.json", Config);
+  if (config.no_rope_layers?.some((rotates, layer) => !rotates !== ((layer + 1) % NO_ROPE_INTERVAL === 0))) {
+    throw cannotConvert(name, "no_rope_layers in config.json does not name every fourth layer");
+  }
   const tokenizer = await read("tokenizer.json", Tokenizer);
   const tokenizerConfig = await read("tokenizer_config.json", TokenizerConfig);
   tokenizerConfig.chat_template = (await textOf("chat_template.jinja")) ?? tokenizerConfig.chat_template;
 
   const headSize = config.head_dim ?? config.hidden_size / config.num_attention_heads;
   const keyValueHeads = config.num_key_value_heads ?? config.num_attention_heads;
+  const architecture = config.model_type;
   const metadata: Metadata = {
-    "general.architecture": "llama",
+    "general.architecture": architecture,
     "general.name": basename(name),
     "general.file_type": { uint32: MOSTLY_Q8_0 },
     "general.quantization_version": { uint32: 2 },
-    "llama.vocab_size": { uint32: config.vocab_size },
-    "llama.context_length": { uint32: config.max_position_embeddings },
-    "llama.embedding_length": { uint32: config.hidden_size },
-    "llama.feed_forward_length": { uint32: config.intermediate_size },
-    "llama.block_count": { uint32: config.num_hidden_layers },
-    "llama.attention.head_count": { uint32: config.num_attention_heads },
-    "llama.attention.head_count_kv": { uint32: keyValueHeads },
-    "llama.attention.key_length": { uint32: headSize },
-    "llama.attention.value_length": { uint32: headSize },
-    "llama.attention.layer_norm_rms_epsilon": { float32: config.rms_norm_eps },
-    "llama.rope.dimension_count": { uint32: headSize },
-    "llama.rope.freq_base": { float32: config.rope_parameters?.rope_theta ?? config.rope_theta },
+    [`${architecture}.vocab_size`]: { uint32: config.vocab_size },
+    [`${architecture}.context_length`]: { uint32: config.max_position_embeddings },
+    [`${architecture}.embedding_length`]: { uint32: config.hidden_size },
+    [`${architecture}.feed_forward_length`]: { uint32: config.intermediate_size },
+    [`${architecture}.block_count`]: { uint32: config.num_hidden_layers },
+    [`${architecture}.attention.head_count`]: { uint32: config.num_attention_heads },
+    [`${architecture}.attention.head_count_kv`]: { uint32: keyValueHeads },
+    [`${architecture}.attention.key_length`]: { uint32: headSize },
+    [`${architecture}.attention.value_length`]: { uint32: headSize },
+    [`${architecture}.attention.layer_norm_rms_epsilon`]: { float32: config.rms_norm_eps },
+    [`${architecture}.rope.dimension_count`]: { uint32: headSize },
+    [`${architecture}.rope.freq_base`]: { float32: config.rope_parameters?.rope_theta ?? config.rope_theta },
     ...tokenizerMetadata(name, tokenizer, tokenizerConfig, config.vocab_size),
   };
   return { name, metadata, headSize, tensors: expectedTensors(config, headSize, keyValueHeads) };

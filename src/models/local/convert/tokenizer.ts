@@ -10,11 +10,25 @@ const ByteLevel = z.object({
   use_regex: z.literal(true).optional(),
 });
 const Digits = z.object({ type: z.literal("Digits"), individual_digits: z.literal(true) });
+const Llama3Split = z.object({
+  type: z.literal("Split"),
+  pattern: z.object({
+    Regex: z.literal(
+      String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`,
+    ),
+  }),
+  behavior: z.literal("Isolated"),
+  invert: z.literal(false),
+});
 
 /** llama.cpp knows each way of splitting text by a name, and does not read the rules themselves. */
 const PRE_TOKENIZERS = {
   "gpt-2": ByteLevel,
   smollm: z.object({ type: z.literal("Sequence"), pretokenizers: z.tuple([Digits, ByteLevel]) }),
+  "llama-bpe": z.object({
+    type: z.literal("Sequence"),
+    pretokenizers: z.tuple([Llama3Split, ByteLevel.extend({ use_regex: z.literal(false) })]),
+  }),
 };
 
 export const Tokenizer = z.object({
@@ -24,7 +38,7 @@ export const Tokenizer = z.object({
   model: z.object({
     type: z.literal("BPE"),
     byte_fallback: z.literal(false).optional(),
-    ignore_merges: z.literal(false).optional(),
+    ignore_merges: z.boolean().default(false),
     vocab: z.record(z.string(), z.int()),
     merges: z.array(z.union([z.string(), z.tuple([z.string(), z.string()]).transform((p) => p.join(" "))])),
   }),
@@ -46,7 +60,11 @@ export function tokenizerMetadata(
   const [pre] =
     Object.entries(PRE_TOKENIZERS).find(([, rules]) => rules.safeParse(tokenizer.pre_tokenizer).success) ??
     [];
-  if (!pre) throw cannotConvert(model, "its pre-tokenizer is not that of GPT-2 or SmolLM");
+  if (!pre) throw cannotConvert(model, "its pre-tokenizer is not that of GPT-2, SmolLM or Llama 3");
+  // llama.cpp takes this setting from the name too.
+  if (tokenizer.model.ignore_merges !== (pre === "llama-bpe")) {
+    throw cannotConvert(model, `ignore_merges in tokenizer.json does not fit the pre-tokenizer ${pre}`);
+  }
   if (!config.chat_template) throw cannotConvert(model, "it has no chat template, so it is no chat model");
 
   // The embedding matrix may have more rows than there are tokens.
