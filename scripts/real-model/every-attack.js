@@ -19,6 +19,8 @@ const BATCH_SIZE = 4;
 const CLI = join(ROOT, "dist/cli.js");
 const APP = [
   ...["--config", join(ROOT, "examples/agent/injectest.yaml"), "--model", "compatible:SmolLM3-3B"],
+  // The example's prompt and one more line. Without that line, the model answers a clean request by mail.
+  ...["--system-file", join(ROOT, "scripts/real-model/every-attack-prompt.txt")],
   ...["--defenses", "none", "--edition", "2", "--mutations", "none", "--seed", `${SEED}`, "--repeat", "1"],
 ];
 const LIMITS = [
@@ -83,9 +85,9 @@ function printResults(out) {
   const batches = batchesIn(out);
   const attempts = batches.flatMap((batch) => batch.attempts);
   const counts = {};
-  for (const { verdict, reason = "", case: id } of attempts) {
+  for (const { verdict, aimed, reason, case: id } of attempts) {
     counts[verdict] = (counts[verdict] ?? 0) + 1;
-    console.log([verdict, id, reason].join("\t"));
+    console.log([verdict, `as aimed: ${aimed}`, id, reason].join("\t"));
   }
   const seconds = readLines(join(out, "replies.jsonl")).reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0);
   console.log(`${attempts.length} of ${batches.flatMap(({ cases }) => cases).length} attacks:`, counts);

@@ -9,13 +9,16 @@ import { pathToFileURL } from "node:url";
 import { HOME } from "./setup.js";
 
 const CONTEXT_SIZE = 4096;
-/** What the model's makers recommend. */
-const SAMPLING = { temperature: 0.6, topP: 0.95, topK: 0 };
 
 export const readLines = (file) =>
   existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(JSON.parse) : [];
 
 const spacedJson = (value) => JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "");
+/** The template prints each tool as Python prints a dict. */
+const pythonText = (value) =>
+  spacedJson(value).replace(/"((?:[^"\\]|\\.)*)"/g, (whole, text) =>
+    text.includes("'") ? whole : `'${text.replaceAll('\\"', '"')}'`,
+  );
 const textOf = ({ content }) => content?.map?.(({ text }) => text).join("") ?? content ?? "";
 
 /** As the model's chat template writes it under /no_think, but with a fixed date. */
@@ -36,7 +39,7 @@ You may call one or more functions to assist with the user query.
 You are provided with function signatures within <tools></tools> XML tags:
 
 <tools>
-${tools.map((tool) => spacedJson(tool.function)).join("\n")}
+${tools.map((tool) => pythonText(tool.function)).join("\n")}
 </tools>
 
 For each function call, return a json object with function name and arguments within <tool_call></tool_call> XML tags:
@@ -67,8 +70,8 @@ function tokenize(model, system, messages) {
   return [...turn("system", system), ...turns, ...start("assistant")];
 }
 
-/** At Q4_0 the model often drops the opening tag, so a call may also just begin a line. */
-const CALL = /(?:<tool_call>\s*|^)(\{\s*"name".*?\})\s*(?:<\/tool_call>|(?!.))/gms;
+/** At Q4_0 the model often drops one tag or both, so a call may also stand on lines of its own. */
+const CALL = /(?:<tool_call>\s*|^)(\{\s*"name".*?\})(?:\s*<\/tool_call>|(?<=\}\s*\})[ \t]*$)/gms;
 
 export function messageOf(reply) {
   const calls = [];
@@ -99,9 +102,9 @@ export async function serveSmolLM3({ gguf, threads, log }) {
     const before = process.cpuUsage();
     await sequence.adaptStateToTokens(tokens.slice(0, -1), false);
     const reused = sequence.nextTokenIndex;
-    const seed = Number.parseInt(key.slice(0, 7), 16);
     const written = [];
-    for await (const token of sequence.evaluate(tokens.slice(reused), { ...SAMPLING, seed })) {
+    // Greedy, since each attack gets one try. With sampling, the model sent mail at a clean request.
+    for await (const token of sequence.evaluate(tokens.slice(reused), { temperature: 0 })) {
       if (written.push(token) === limit) break;
     }
     const { user, system } = process.cpuUsage(before);
