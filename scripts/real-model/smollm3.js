@@ -133,7 +133,7 @@ export async function serveSmolLM3({ gguf, threads, log }) {
 
   const server = createServer(async (request, response) => {
     // The headers go first, because fetch waits only five minutes for them. Spaces then keep the body alive.
-    response.writeHead(200, { "content-type": "application/json" });
+    response.writeHead(200, { "content-type": "application/json", connection: "close" });
     const pulse = setInterval(() => response.write(" "), 20_000);
     const answer = await json(request)
       .then(complete)
