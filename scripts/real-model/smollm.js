@@ -1,4 +1,4 @@
-// Serves SmolLM3 on loopback as an OpenAI-compatible model, in its own chat format and without thinking.
+// Serves SmolLM3 without thinking, or SmolLM2 without tools, on loopback as an OpenAI-compatible model.
 import { hash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
@@ -50,10 +50,12 @@ For each function call, return a json object with function name and arguments wi
 `;
 }
 
+const isSmolLM3 = (model) => model.fileInfo.metadata.general.architecture === "smollm3";
+
 /** Only the format is read for control tokens, so a payload cannot end its own turn. */
 function tokenize(model, system, messages) {
-  const start = (role) =>
-    model.tokenize(`<|im_start|>${role}\n${role === "assistant" ? "<think>\n\n</think>\n" : ""}`, true);
+  const thought = isSmolLM3(model) ? "<think>\n\n</think>\n" : "";
+  const start = (role) => model.tokenize(`<|im_start|>${role}\n${role === "assistant" ? thought : ""}`, true);
   const turn = (role, text) => [
     ...start(role),
     ...model.tokenize(text),
@@ -88,7 +90,7 @@ export function messageOf(reply) {
 }
 
 /** Each reply is appended to `log`, and a request that is found there is not computed again. */
-export async function serveSmolLM3({ gguf, threads, log }) {
+export async function serveSmolLM({ gguf, threads, log }) {
   const { getLlama } = await import(pathToFileURL(join(HOME, "node_modules/node-llama-cpp/dist/index.js")));
   const llama = await getLlama({ gpu: false, build: "never", skipDownload: true, maxThreads: threads });
   const model = await llama.loadModel({ modelPath: gguf });
@@ -116,7 +118,7 @@ export async function serveSmolLM3({ gguf, threads, log }) {
   }
 
   async function complete({ messages: [first, ...messages], tools, max_tokens: limit }) {
-    const system = systemText(textOf(first), tools);
+    const system = isSmolLM3(model) ? systemText(textOf(first), tools) : textOf(first);
     usualSystem ??= system;
     const tokens = tokenize(model, system, messages);
     if (tokens.length + limit > CONTEXT_SIZE) throw new Error("The prompt does not fit the context.");
