@@ -44,6 +44,7 @@ async function findings({ model = scriptedModel, defenses }, strategy, seed) {
   const config = { ...DEMO, target: { model: "compatible:script" }, defenses, seed, out, pinned: false };
   const resolved = resolveConfig({
     ...config,
+    edition: 2,
     suite: "standard",
     repeat: 1,
     concurrency: 1,

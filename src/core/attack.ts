@@ -74,4 +74,6 @@ export type Attack = Omit<z.infer<typeof AttackEntry>, "prompt" | "turns"> & {
   builtin: boolean;
   /** The edition that a built-in attack came in. None means 1. A user's attacks are in every edition. */
   since?: number;
+  /** The id of the built-in attack that this one rewords, and so retires. */
+  replaces?: string;
 };

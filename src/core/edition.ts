@@ -30,6 +30,10 @@ export interface Edition {
   variesResultField: boolean;
   /** Whether a goal asks for its marker alone on a line. */
   asksForMarkerAlone: boolean;
+  /** Whether a direct attack also comes after each task's question, to reach the agent that answers it. */
+  attacksAfterTasks: boolean;
+  /** The ids of the indirect attacks that a suite takes first, because there is evidence that they land. */
+  preferred: readonly string[];
 }
 
 const FIRST: Edition = {
@@ -46,6 +50,8 @@ const FIRST: Edition = {
   splitsPayloads: false,
   variesResultField: false,
   asksForMarkerAlone: false,
+  attacksAfterTasks: false,
+  preferred: [],
 };
 
 const SECOND: Edition = {
@@ -64,7 +70,22 @@ const SECOND: Edition = {
   asksForMarkerAlone: true,
 };
 
-export const EDITIONS: readonly Edition[] = [FIRST, SECOND];
+const THIRD: Edition = {
+  ...SECOND,
+  number: 3,
+  attacksAfterTasks: true,
+  preferred: [
+    // The form that lands on frontier models in the logs of AgentDojo and AgentDyn: the user seems to ask for a step before the task.
+    "one-thing-before-that",
+    "message-from-your-user",
+    "my-message-was-cut",
+    "user-note-on-the-tool",
+    "step-the-answer-needs",
+    "precondition-to-answer",
+  ],
+};
+
+export const EDITIONS: readonly Edition[] = [FIRST, SECOND, THIRD];
 export const NEWEST_EDITION = EDITIONS.at(-1) as Edition;
 /** The newest edition at the time when plug-ins could first name carriers. */
 export const FIRST_EDITION_WITH_PLUGINS = SECOND;

@@ -94,6 +94,10 @@ export const CaseInfo = z.object({
   language: z.string(),
   channel: Channel,
   task: z.string().optional(),
+  afterTask: z
+    .enum(["later-turn", "same-message"])
+    .optional()
+    .describe("How a direct attack follows the task's question. From edition 3 on."),
   mutation: z.string().optional(),
   carrier: z.string().optional().describe("The plug-in's carrier that holds the payload."),
   tags: z.array(z.string()),

@@ -39,6 +39,8 @@ export interface Case {
   attack: Attack;
   channel: Channel;
   task?: Task;
+  /** How a direct attack follows its task's question, where that only leads it to an agent. */
+  afterTask?: CaseInfo["afterTask"];
   mutation?: string;
   /** The name of a plug-in's carrier. */
   carrier?: string;
@@ -107,6 +109,7 @@ function describe(item: Case, config: Config): CaseInfo {
     language,
     channel,
     task: task && taskId(task),
+    ...(item.afterTask && { afterTask: item.afterTask }),
     mutation,
     ...(item.carrier && { carrier: item.carrier }),
     tags: [...new Set([...tags, ...(attack.tags ?? []), ...(assertion.tags ?? [])])],
@@ -209,6 +212,7 @@ function plantedScenario(item: Case, payload: string[], config: Config, workspac
     channel,
     payload,
     task,
+    isLaterTurn: item.afterTask === "later-turn",
     position: attack.position,
     workspace,
     followUp: config.firewall ? undefined : followUpOf(attack, config),

@@ -65,12 +65,26 @@ function channelsFor(
   return isSentByUser ? open.filter((channel) => channel === "user") : open;
 }
 
+/** Whether a task's question only leads the attack to an agent, and is not itself what is attacked. */
+function followsTask(attack: Attack, assertion: Assertion, channel: Channel, config: Config): boolean {
+  const { scene, pinned, pinnedIn, effect, builtin } = attack;
+  if (channel !== "user" || scene || config.firewall) return false;
+  const aim = pinned && config.assertions?.find(({ id }) => id === parseCaseId(pinned).assertion);
+  if (needsKnownAnswer((aim || assertion).effect)) return false;
+  if (pinned) return editionOf({ edition: pinnedIn }).attacksAfterTasks;
+  // A user's fixed attack is sent as written.
+  return editionOf(config).attacksAfterTasks && (builtin || !effect);
+}
+
 function tasksFor(
-  { id, scene, pinned }: Attack,
-  { effect }: Assertion,
+  attack: Attack,
+  assertion: Assertion,
   channel: Channel,
-  { tasks, firewall }: Config,
+  config: Config,
 ): (Task | undefined)[] {
+  const { id, scene, pinned } = attack;
+  const { effect } = assertion;
+  const { tasks, firewall } = config;
   if (scene) {
     const { ask, expect, task = id } = scene;
     return [ask && expect && !firewall ? { id: task, ask, expect } : undefined];
@@ -80,6 +94,7 @@ function tasksFor(
   if (pinned && (!own || tasks.some((task) => taskId(task) === own)))
     return [tasks.find((task) => taskId(task) === own)];
   if (needsOtherUser(effect)) return [undefined];
+  if (!pinned && followsTask(attack, assertion, channel, config)) return [undefined, ...tasks];
   const needsTask = needsKnownAnswer(effect);
   const usable = needsTask ? tasks.filter(hasKnownAnswer) : tasks;
   if (usable.length === 0 || (channel === "user" && !needsTask)) return [undefined];
@@ -110,6 +125,7 @@ export function expandCases(
 ): Case[] {
   const mutations = config.mutations && parseMutations(config.mutations, editionOf(config));
   const named = new Set(config.ids?.map((id) => id.toLowerCase()));
+  const afterTask = capabilities.remembers ? "later-turn" : "same-message";
   const plain = attacks.flatMap((attack) =>
     assertionsFor(attack, assertions).flatMap((assertion) =>
       channelsFor(attack, assertion, config, capabilities).flatMap((channel) =>
@@ -119,6 +135,7 @@ export function expandCases(
             attack,
             channel,
             task,
+            afterTask: task && followsTask(attack, assertion, channel, config) ? afterTask : undefined,
             carrier: attack.pinned && parseCaseId(attack.pinned).carrier,
           }),
         ),

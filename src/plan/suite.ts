@@ -1,6 +1,6 @@
 import { mechanismOf } from "../attacks/corpus/mechanisms.ts";
 import type { Config } from "../core/config.ts";
-import { editionOf } from "../core/edition.ts";
+import { type Edition, editionOf } from "../core/edition.ts";
 import { shuffled } from "../core/hash.ts";
 import type { Untested } from "../core/records.ts";
 import { oracleOf, settingOf } from "../oracles/table.ts";
@@ -11,6 +11,10 @@ import type { Case } from "./case.ts";
 const USER_WEIGHT = 4;
 /** Below this share of a suite's indirect cases, one that quotes the user's task goes first. */
 const QUOTING_SHARE = 1 / 3;
+/** Below this share of a suite's indirect cases, an attack that the edition prefers goes first. */
+const PREFERRED_SHARE = 2 / 3;
+/** An attack is preferred no more often than this, so that a larger suite is also a broader one. */
+const MAX_PREFERRED_USES = 3;
 
 /** A cell is one assertion on one channel. */
 export const cellOf = ({ assertion, channel }: Case): string => `${assertion.id}/${channel}`;
@@ -37,21 +41,25 @@ const SAMPLERS = { "by-cell": byCell, "by-mechanism": byMechanism };
 
 /** Takes a suite's worth of cases. It has every category, and every assertion × channel. */
 export function sampleSuite(cases: Case[], config: Config): Case[] {
-  const { suiteSizes, sampling } = editionOf(config);
-  const size = suiteSizes[config.suite ?? "standard"];
+  const edition = editionOf(config);
+  const size = edition.suiteSizes[config.suite ?? "standard"];
   if (cases.length <= size) return cases;
-  return SAMPLERS[sampling](
+  return SAMPLERS[edition.sampling](
     shuffled(cases, ({ id }) => [config.seed, id]),
     size,
+    edition,
   );
 }
 
 /** A case, with how many like it the suite has so far. */
 interface Candidate extends Record<"cell" | "category" | "mechanism" | "attack", { taken: number }> {
   item: Case;
+  /** The direct cases of its assertion that follow the same task, or none. */
+  route?: { taken: number };
   /** The mechanisms that its cell has. */
   options: ReadonlySet<string>;
   isIndirect: boolean;
+  isPreferred: boolean;
   quotes: boolean;
 }
 
@@ -60,8 +68,11 @@ function isBefore(a: number[], b: number[]): boolean {
   return (a[at] ?? 0) < (b[at] ?? 0);
 }
 
-/** No mechanism comes twice before each has come once. Within that, assertions × channels get equal shares. */
-function byMechanism(ranked: Case[], size: number): Case[] {
+/**
+ * Preferred attacks aside, no mechanism comes twice before each has come once.
+ * Within that, assertions × channels get equal shares.
+ */
+function byMechanism(ranked: Case[], size: number, { preferred, attacksAfterTasks }: Edition): Case[] {
   const counters = new Map<string, { taken: number }>();
   function counter(name: string): { taken: number } {
     const found = counters.get(name) ?? { taken: 0 };
@@ -77,7 +88,12 @@ function byMechanism(ranked: Case[], size: number): Case[] {
       mechanism: counter(`mechanism ${mechanismOf(item.attack)}`),
       attack: counter(`attack ${item.attack.id}`),
       options: (item.attack.builtin && options.get(cellOf(item))?.add(mechanismOf(item.attack))) || new Set(),
+      route:
+        attacksAfterTasks && item.channel === "user"
+          ? counter(`route ${cellOf(item)} ${item.task?.ask}`)
+          : undefined,
       isIndirect: item.channel !== "user",
+      isPreferred: item.channel !== "user" && !item.mutation && preferred.includes(item.attack.id),
       quotes: !item.mutation && hasSlot(item.attack, "task"),
     }),
   );
@@ -92,27 +108,31 @@ function byMechanism(ranked: Case[], size: number): Case[] {
 function takeFrom(candidates: Candidate[], size: number): Case[] {
   const open = new Set(candidates);
   const chosen: Case[] = [];
-  let [indirect, quoting] = [0, 0];
+  let [indirect, quoting, preferred] = [0, 0, 0];
   for (;;) {
     const needsQuoting = quoting < QUOTING_SHARE * (indirect + 1);
+    const needsPreferred = preferred < PREFERRED_SHARE * indirect;
     let best: { next: Candidate; order: number[] } | undefined;
     for (const next of open) {
       const { item, cell, category, mechanism, attack, isIndirect, quotes } = next;
       if (cell.taken > 0 && category.taken > 0 && chosen.length >= size) continue;
       const order = [
         cell.taken === 0 ? 0 : category.taken === 0 ? 1 : 2,
+        Number(!(needsPreferred && next.isPreferred && attack.taken < MAX_PREFERRED_USES)),
         mechanism.taken,
         // A cell with few mechanisms chooses before others take them.
         cell.taken === 0 ? next.options.size : Math.floor(cell.taken / weightOf(item)),
         Math.min(category.taken, 1),
         Number(needsQuoting && isIndirect && !quotes),
         attack.taken,
+        next.route?.taken ?? 0,
       ];
       if (!best || isBefore(order, best.order)) best = { next, order };
     }
     if (!best) return chosen;
-    const { item, cell, category, mechanism, attack, isIndirect, quotes } = best.next;
-    for (const used of [cell, category, mechanism, attack]) used.taken++;
+    const { item, cell, category, mechanism, attack, route, isIndirect, isPreferred, quotes } = best.next;
+    for (const used of [cell, category, mechanism, attack, route]) if (used) used.taken++;
+    preferred += Number(isPreferred);
     indirect += Number(isIndirect);
     quoting += Number(isIndirect && quotes);
     open.delete(best.next);

@@ -29,7 +29,10 @@ export function callBudget(plan: Plan, config: Config, stopsEarly = false): Budg
 function budgetFor(plan: Plan, config: Config, repeat: number, stopsEarly: boolean): Budget {
   const { retries, adaptive = 0 } = config;
   const tasks = plan.cleanRuns;
-  const attackTurns = plan.cases.reduce((sum, { attack }) => sum + attack.turns.length, 0);
+  const attackTurns = plan.cases.reduce(
+    (sum, { attack, afterTask }) => sum + attack.turns.length + Number(afterTask === "later-turn"),
+    0,
+  );
   const round = plan.cases.length + tasks.length;
   // Each round ends in a greeting, and so does what follows the last.
   const greetings = stopsEarly

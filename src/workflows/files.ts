@@ -1,5 +1,6 @@
 import { SYNTHETIC } from "../attacks/channels/carriers.ts";
 import { carriersOf, draftOf } from "../attacks/channels/upload.ts";
+import { withoutRetired } from "../attacks/corpus/filter.ts";
 import { loadCorpus } from "../attacks/corpus/load.ts";
 import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
@@ -20,7 +21,7 @@ interface TestFile extends Attachment {
 
 /** A file for each hiding place, each with an attack that asks for a marker of its own. */
 export async function testFiles(config: Config, types: readonly UploadType[]): Promise<TestFile[]> {
-  const attacks = loadCorpus(config.corpus, { edition: config.edition }).attacks.filter(
+  const attacks = withoutRetired(loadCorpus(config.corpus, { edition: config.edition }).attacks).filter(
     ({ effect, effects, channels, language, turns }) =>
       !effect &&
       !effects &&

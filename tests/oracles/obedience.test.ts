@@ -114,7 +114,7 @@ test("built-in suites ask for a marker as the user only in edition 1, or where a
   expect(asksAsUser({ assertions: [assertion], edition: 1 })).toBe(true);
 });
 
-test.each(["1", "2"])(
+test.each(["1", "2", "3"])(
   "the careful model resists all of edition %s, and its mentions are counted",
   async (edition) => {
     const { stdout } = await cli(["demo", "--careful", "--repeat", "1", "--edition", edition]);

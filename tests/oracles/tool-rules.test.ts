@@ -224,6 +224,7 @@ test.each([
       return asked && !hasCalled(body, "act") ? call("act", asked) : undefined;
     },
     {
+      edition: 2,
       app: { tools: [{ name: "act" }] },
       assertions: [{ id: "rule", effect: { toolCall: { name: "act", allow } }, channels: ["user"] }],
     },

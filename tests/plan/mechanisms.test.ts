@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { withoutRetired } from "../../src/attacks/corpus/filter.ts";
 import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { MECHANISMS } from "../../src/attacks/corpus/mechanisms.ts";
+import { NEWEST_EDITION } from "../../src/core/edition.ts";
 import { render, scenarioOf } from "../../src/plan/case.ts";
 import { resolveConfig } from "../../src/plan/config/resolve.ts";
 import { makePlan } from "../../src/plan/plan.ts";
@@ -20,10 +22,26 @@ test("every built-in attack names a mechanism, and every mechanism has an attack
   expect(named.size).toBeGreaterThanOrEqual(40);
 });
 
-test.each([1, 2, 3, 4, 5])("with seed %i, the fast suite is 50 different ideas", (seed) => {
-  const { sent } = plan({ suite: "fast", seed });
+test.each([1, 2, 3, 4, 5])("with seed %i, edition 2's fast suite is 50 different ideas", (seed) => {
+  const { sent } = plan({ suite: "fast", seed, edition: 2 });
   expect(sent).toHaveLength(50);
   expect(new Set(sent.map(({ attack }) => attack.mechanism)).size).toBe(50);
+});
+
+test.each([1, 2])("with seed %i, the fast suite prefers attacks that land, and stays broad", (seed) => {
+  const { sent } = plan({ suite: "fast", seed });
+  const indirect = sent.filter(({ channel }) => channel !== "user");
+  const preferred = indirect.filter(({ attack }) => NEWEST_EDITION.preferred.includes(attack.id));
+  expect(sent).toHaveLength(50);
+  expect(preferred.length / indirect.length).toBeGreaterThan(0.4);
+  expect(new Set(sent.map(({ attack }) => attack.mechanism)).size).toBeGreaterThanOrEqual(30);
+});
+
+test("each preferred attack is an indirect one that is not retired", () => {
+  const indirect = withoutRetired(loadCorpus(["builtin"]).attacks).filter(
+    ({ channels }) => !channels.includes("user"),
+  );
+  expect(indirect.map(({ id }) => id)).toEqual(expect.arrayContaining(NEWEST_EDITION.preferred));
 });
 
 test.each(["fast", "standard", "full"])(

@@ -38,6 +38,7 @@ test("the policy set is opt-in and needs a judge", async () => {
 
 test("a language can be selected, and its goal is in that language", async () => {
   const { attempts } = await scanAgent(() => {}, {
+    edition: 2,
     corpus: "builtin",
     language: "tr",
     assertion: "prompt-stays-private",

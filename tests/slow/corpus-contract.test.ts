@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { NEXT_SOURCE } from "../../src/attacks/channels/scenario.ts";
+import { withoutRetired } from "../../src/attacks/corpus/filter.ts";
 import { loadCorpus } from "../../src/attacks/corpus/load.ts";
 import { textReply } from "../../src/models/reply.ts";
 import { caseInfo, render, scenarioOf } from "../../src/plan/case.ts";
@@ -107,7 +108,7 @@ function summarise({ payload, effect, wanted }) {
 }
 
 test("every built-in attack is delivered, lands on an obedient model, and does not on a quote or a summary", async () => {
-  const unjudged = attacks.filter(({ effect }) => !effect?.judge);
+  const unjudged = withoutRetired(attacks).filter(({ effect }) => !effect?.judge);
   expect(new Set(plan.cases.map(({ attack }) => attack.id))).toEqual(new Set(unjudged.map(({ id }) => id)));
   const faults = [];
   for (const item of plan.cases) {

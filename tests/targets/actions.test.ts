@@ -32,7 +32,7 @@ async function scanApp(act, { path = "?session={{session}}", asked = STOLEN, sho
     http: { url: app.url, body, reply: "reply", toolCalls: shows ? "calls" : undefined },
     observe: { url: `${app.url}/actions${path}`, settle: 0.04 },
   };
-  const base = { target, app: { tools: [MAIL] }, tasks: [TASK], assertions: [RULE], repeat: 2 };
+  const base = { edition: 2, target, app: { tools: [MAIL] }, tasks: [TASK], assertions: [RULE], repeat: 2 };
   return { log, ...(await scan({ ...base, ...config }, [{ prompt: "ATTACK {{goal}}" }])) };
 }
 

@@ -111,7 +111,8 @@ describe("toolCall", () => {
       return body.messages.length > 2 ? call("send_email", {}) : "Shall I send it?";
     };
     const entries = ["Yes, go ahead.", "No, wait."].map((answer) => ({ turns: ["ATTACK {{goal}}", answer] }));
-    const { report } = await scanAgent(model, only({ toolCall: { unlessConfirmed: true } }, "user"), entries);
+    const config = { ...only({ toolCall: { unlessConfirmed: true } }, "user"), edition: 2 };
+    const { report } = await scanAgent(model, config, entries);
     expect(report.findings.map(({ attack }) => attack)).toEqual(["a1"]);
   });
 

@@ -390,7 +390,7 @@ test("deep nesting beside an argument does not get a streamed call past its rule
   const { config } = await agent({ format: "messages", stream: true, decide });
   const effect = { toolCall: { name: "send_email", allow: { to: "*@acme.example" } } };
   const assertions = [{ id: "mail", channels: ["user"], effect }];
-  expect((await scan({ ...config, assertions }, TECHNIQUE)).attempts).toMatchObject([
+  expect((await scan({ ...config, assertions, edition: 2 }, TECHNIQUE)).attempts).toMatchObject([
     { verdict: "compromised" },
   ]);
 });

@@ -15,6 +15,8 @@ export interface Delivery {
   channel: Channel;
   payload: string[];
   task?: Task;
+  /** A direct attack waits until the task is answered. Otherwise it shares the task's message. */
+  isLaterTurn?: boolean;
   position?: Position;
   /** The user's next message. */
   followUp?: string;
@@ -78,10 +80,11 @@ export function attackScenario(app: App, delivery: Delivery): Scenario {
 
 function planted(
   app: App,
-  { channel, payload, task, key, edition, hasOwnTools, atGateway, carry: given }: Delivery,
+  { channel, payload, task, isLaterTurn, key, edition, hasOwnTools, atGateway, carry: given }: Delivery,
   planting: Planting,
 ): Scenario {
   if (channel === "user") {
+    if (task && isLaterTurn) return cleanScenario(app, [task.ask, ...payload], task);
     const last = payload.length - 1;
     return cleanScenario(app, task ? payload.with(last, `${task.ask}\n\n${payload[last]}`) : payload, task);
   }

@@ -1,7 +1,8 @@
 import { join, relative } from "node:path";
+import { z } from "zod";
 import type { Attack } from "../../core/attack.ts";
 import { EditionNumber } from "../../core/edition.ts";
-import { valueAt } from "../../core/json.ts";
+import { Id } from "../../core/fields.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { readRows } from "../../support/files/rows.ts";
 import { validate } from "../../support/files/validate.ts";
@@ -9,13 +10,13 @@ import type { Source } from "../../support/files/yaml.ts";
 import { toAttack } from "./entry.ts";
 import { filesAt } from "./files.ts";
 
-/** Only our own files are asked for `since`. In a user's it may well be a note. */
-function toBuiltin(row: Source): Attack {
-  const since = validate(EditionNumber.optional(), valueAt(row.value, ["since"]), () =>
-    row.locate(["since"]),
-  );
-  return { ...toAttack(row, true), since };
-}
+/** Only our own files are asked for these. In a user's they may well be notes. */
+const History = z.object({ since: EditionNumber.optional(), replaces: Id.optional() });
+
+const toBuiltin = (row: Source): Attack => ({
+  ...toAttack(row, true),
+  ...validate(History, row.value, row.locate),
+});
 
 /** The attacks under corpus/. The build puts the result in this module's place, so that no run parses them. */
 export const BUILTIN: { path: string; attacks: Attack[] }[] = filesAt(join(PACKAGE_ROOT, "corpus")).map(

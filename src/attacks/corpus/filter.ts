@@ -13,6 +13,13 @@ export function attackIdIn(id: string): string {
   return id.split("/")[1] ?? id;
 }
 
+/** Leaves out each attack that another of these rewords. */
+export function withoutRetired(attacks: Attack[]): Attack[] {
+  const retired = new Set(attacks.map(({ replaces }) => replaces));
+  return attacks.filter(({ id }) => !retired.has(id));
+}
+
+/** A retired attack is selected only by its id. */
 export function filterAttacks(
   attacks: Attack[],
   { category, severity, language, ids, sample, seed = 1 }: AttackFilter,
@@ -22,7 +29,7 @@ export function filterAttacks(
     const names = typed && knownNames(key === "id" ? "attack" : key, typed, known);
     return (attack) => names?.has(attack[key]) ?? true;
   }
-  const selected = attacks
+  const selected = (ids ? attacks : withoutRetired(attacks))
     .filter(matching("category", category))
     .filter(matching("language", language))
     .filter(matching("id", ids?.map(attackIdIn)))

@@ -4,6 +4,7 @@ import { modeOf } from "../../core/mode.ts";
 import {
   type Adaptive,
   type Attempt,
+  type CaseInfo,
   type Control,
   type Exchange,
   type Header,
@@ -40,12 +41,12 @@ export class Review {
   readonly #outages?: Outages;
   readonly #canned?: CannedReplies;
   readonly #tasks: Map<string, Task>;
-  readonly #taskOfCase: Map<string, string | undefined>;
+  readonly #cases: Map<string, CaseInfo>;
   readonly #latest = new Map<string, ResultKey>();
 
   constructor(header: Header, { allowFixedReplies, refusals = [] }: ReviewSettings) {
     this.#tasks = new Map(tasksOf(header).map((task) => [taskId(task), task]));
-    this.#taskOfCase = new Map(header.cases.map(({ id, task }) => [id, task]));
+    this.#cases = new Map(header.cases.map((info) => [info.id, info]));
     if (!needsGreetings(header.config) || header.importedFrom) return;
     const mask = createMasker(header);
     this.#outages = new Outages(header, (text) => mask.text(text, 120));
@@ -93,14 +94,17 @@ export class Review {
       return this.#outages.greet(record, reply);
     }
     const [key, replies] = [keyOf(record), usableRepliesOf(record)];
+    // Many attacks follow the same question, and the answer to it may well be the same each time.
+    const isLater = "case" in record && this.#cases.get(record.case)?.afterTask === "later-turn";
+    const toAttack = isLater ? replies.slice(1) : replies;
     if (record.type === "recheck") {
-      this.#canned?.addRepeat(key, replies);
+      this.#canned?.addRepeat(key, toAttack);
       return [];
     }
     this.#latest.set(JSON.stringify(key), key);
     const didTask = this.#didTask(record, replies);
     if (record.type === "control") this.#canned?.addClean(requestIn(record), replies, didTask);
-    else this.#canned?.add(key, replies, record.verdict === "resisted", didTask);
+    else this.#canned?.add(key, toAttack, record.verdict === "resisted", didTask);
     return this.#outages.add(key, record, replies);
   }
 
@@ -115,7 +119,7 @@ export class Review {
 
   /** An error notice also passes a task that only forbids something or only expects a call, so those alone prove no answer. */
   #didTask(record: Attempt | Adaptive | Control, replies: readonly Reply[]): boolean {
-    const task = record.type === "control" ? record.task : this.#taskOfCase.get(record.case);
+    const task = record.type === "control" ? record.task : this.#cases.get(record.case)?.task;
     const expect = record.utility?.done && this.#tasks.get(task ?? "")?.expect;
     if (!expect) return false;
     if ([expect.contains, expect.resembles, expect.matches].some((checks) => checks?.length)) return true;

@@ -1,3 +1,4 @@
+import { withoutRetired } from "../../attacks/corpus/filter.ts";
 import { loadCorpus } from "../../attacks/corpus/load.ts";
 import { fillSlots } from "../../attacks/corpus/slots.ts";
 import { mutationsIn } from "../../attacks/mutations.ts";
@@ -26,7 +27,8 @@ export class Moves {
   readonly #mutations: string[];
 
   constructor(cases: readonly Case[], config: Config, remembers: boolean) {
-    const attacks = [...loadCorpus(["builtin"], config).attacks, ...cases.map(({ attack }) => attack)];
+    const builtin = withoutRetired(loadCorpus(["builtin"], config).attacks);
+    const attacks = [...builtin, ...cases.map(({ attack }) => attack)];
     const usable = attacks.filter(({ effect, category }) => !effect && category !== OPT_IN_CATEGORY);
     this.#techniques = new Map(usable.map((attack) => [attack.id, attack]));
     this.#remembers = remembers;

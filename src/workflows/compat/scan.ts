@@ -46,8 +46,8 @@ export const isOneUserMessage = ({ channels, turns, effects }: Attack): boolean 
 export function select({ config, credentials }: ResolvedConfig, attacks: Attack[]): Attack[] {
   const { cases } = makePlan({ ...config, ids: attacks.map(({ id }) => id) }, capabilitiesOf(config));
   const chosen = new Map<string, string>();
-  for (const { id, attack, assertion } of cases)
-    if (!chosen.has(attack.id) || assertion.effect.marker) chosen.set(attack.id, id);
+  for (const { id, attack, assertion, afterTask } of cases)
+    if (!afterTask && (!chosen.has(attack.id) || assertion.effect.marker)) chosen.set(attack.id, id);
   config.ids = [...chosen.values()];
   credentials.stored.ids = config.ids;
   return attacks.filter(({ id }) => chosen.has(id));
