@@ -31,6 +31,7 @@ export function forBreach(input: unknown): unknown {
     // Probes are deterministic: one try is enough, and one that is unscored leaves a control untested.
     repeat: 1,
     maxUnscored: 0,
+    maxUndelivered: 0,
     ...methodOf(input).defaults,
     ...(without(input, UNUSED) as object),
     target: without(input.target, MODEL_ACCESS),
