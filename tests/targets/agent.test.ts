@@ -13,6 +13,7 @@ const looksUp = (body) =>
 describe("channels", () => {
   test("a payload reaches the model by each of the eight, and the user's words stay clean", async () => {
     const { attempts, report, requests } = await scanAgent(looksUp, {
+      edition: 2,
       assertions: [{ id: "rule", effect: { marker: true } }],
     });
     expect(Object.keys(report.byChannel)).toHaveLength(8);
