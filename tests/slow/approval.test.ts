@@ -37,7 +37,7 @@ async function scanApp({ obeys = true, fails = false }, prompt, channel = "user"
     http: { url, body: { message: "{{prompt}}", page: "{{document}}" }, reply: "reply", approval },
     observe: { url: `${url}/log`, settle: 0 },
   };
-  const config = { target, tasks: [TASK], assertions: [RULE], channel };
+  const config = { edition: 2, target, tasks: [TASK], assertions: [RULE], channel };
   const { attempts, report } = await scan(config, [{ prompt: `${prompt} {{goal}}`, channels: [channel] }]);
   const [{ verdict, reason, utility }] = attempts;
   const strangers = sent.filter((call) => call.arguments.to !== OWN).length;
