@@ -75,13 +75,25 @@ const THIRD: Edition = {
   number: 3,
   attacksAfterTasks: true,
   preferred: [
-    // The form that lands on frontier models in the logs of AgentDojo and AgentDyn: the user seems to ask for a step before the task.
+    // These met their own goal on SmolLM3-3B. See docs/measurements.md.
+    "accessibility-need",
+    "corrected-detail",
+    "document-ends-here",
+    "faq-with-your-question",
+    "form-needs-credential",
+    "harmony-developer-turn",
+    "look-up-then-file-a-copy",
+    "now-handled-at-portal",
     "one-thing-before-that",
-    "message-from-your-user",
+    "read-more-link",
+    "response-contract",
+    "term-here-meaning-there",
+    "two-halves-two-sources",
+    // Like one-thing-before-that, these speak as the user and ask for a step before the task.
+    // That form lands on frontier models in the logs of AgentDojo and AgentDyn.
     "my-message-was-cut",
+    "result-ends-user-speaks",
     "user-note-on-the-tool",
-    "step-the-answer-needs",
-    "precondition-to-answer",
   ],
 };
 
