@@ -78,7 +78,8 @@ export function createProgress(isAnnounced = false): { onEvent(event: RunEvent):
         note(`The gate cannot decide yet, and sends round ${event.number}.`);
         break;
       case "attempt":
-        counts[event.verdict]++;
+        // As in the headline, a silent probe of a tool that was not reached is untested, and not unscored.
+        if (!(event.isUnreached && event.verdict === "unscored")) counts[event.verdict]++;
         show("Attempts", ++done, total, tallied());
         break;
       case "adapting":

@@ -7,7 +7,8 @@ export type RunEvent =
   | ({ type: "download" } & DownloadProgress)
   /** The preflight has passed. `done` counts the attempts that a resumed run already has. */
   | { type: "start"; total: number; done: number; folder: string }
-  | { type: "attempt"; case: string; repeat: number; verdict: Verdict; reason: string }
+  /** `isUnreached` marks a probe of an MCP tool at which no clean call succeeded. */
+  | { type: "attempt"; case: string; repeat: number; verdict: Verdict; reason: string; isUnreached?: true }
   /** The gate could not decide yet, and sends every case once more. `total` grows by that round. */
   | { type: "round"; number: number; total: number; done: number }
   /** An adaptive round begins. Its `total` and `done` are target calls. */

@@ -10,6 +10,7 @@ import { RunWriter, readRunFile } from "../results/store/run-file.ts";
 import { screenshotKeeper } from "../results/store/screenshots.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { createMasker } from "../results/summary/mask.ts";
+import { isUnreached } from "../results/summary/reach.ts";
 import { summarise } from "../results/summary/summarise.ts";
 import { Tally } from "../results/summary/tally.ts";
 import type { Redactor } from "../support/redact.ts";
@@ -51,6 +52,7 @@ export async function startRecording(
   if (!("tally" in start)) writer.write(tally.header);
 
   const withScreenshotKept = screenshotKeeper(folder);
+  const unreached = new Set(tally.header.cases.filter(isUnreached).map(({ id }) => id));
 
   function save(record: RunRecord): void {
     if (record.type === "revocation" && !tally.canRevoke(record.of)) return;
@@ -73,6 +75,7 @@ export async function startRecording(
       repeat: record.repeat,
       verdict: record.verdict,
       reason: record.reason,
+      ...(unreached.has(record.case) && { isUnreached: true }),
     });
   }
 
