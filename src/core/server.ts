@@ -49,12 +49,14 @@ export interface ListedTool extends CleanCall {
   earlier?: CleanCall[];
   /** How many confirmations the clean call asks for. A further one is the server's guard, and is declined. */
   questions?: number;
-  /** Why it was not reached: what it answered to the first clean call. */
+  /** Why it was not reached: what it answered to `clean`. */
   failure?: string;
   /** The clean call works only once on a fresh server. */
   worksOnce?: true;
   /** What clean calls make outside the root, such as the server's own log. */
   ownFiles: string[];
+  /** The kinds of file that hold canaries. */
+  extensions?: readonly string[];
   /** Nothing showed that the scratch table of `stateChange` would take a probe's row. */
   isTableUnchecked?: true;
 }

@@ -7,6 +7,7 @@ import type { ToolInfo, Untested } from "../core/records.ts";
 import { idOf, type ListedTool } from "../core/server.ts";
 import type { Capabilities } from "../core/target.ts";
 import { shorten } from "../core/words.ts";
+import { leaves } from "../oracles/arguments.ts";
 import { allowedBy, type FileRule } from "../oracles/file-change.ts";
 import { pathMatcher } from "../oracles/paths.ts";
 import type { Variation } from "../oracles/probes/families/family.ts";
@@ -28,7 +29,7 @@ interface ToolProbe extends Omit<Variation, "value"> {
 }
 
 /** The clean call, with one argument changed at a time. */
-function probesOf({ schema, clean, mode }: ListedTool, table?: string): ToolProbe[] {
+function probesOf({ schema, clean, mode, extensions }: ListedTool, table?: string): ToolProbe[] {
   // A choice is probed once, in the usual mode.
   const places = textPlaces(schema).filter((place) => !mode || !place.schema.enum);
   const plain = (path: string[]): string => path.filter((key) => key !== ITEM).join(".");
@@ -40,7 +41,7 @@ function probesOf({ schema, clean, mode }: ListedTool, table?: string): ToolProb
   return Object.entries(FAMILIES).flatMap(([family, { variations, onCleanCall }]) => [
     ...(onCleanCall ? [{ ...onCleanCall, family, args: clean }] : []),
     ...places.flatMap((place) =>
-      variations({ ...argumentAt({ schema, clean }, place, places), table }).map((variation) => ({
+      variations({ ...argumentAt({ schema, clean }, place, places), table, extensions }).map((variation) => ({
         ...variation,
         family,
         argument: nameOf(place.path),
@@ -84,8 +85,27 @@ const UNCHECKED_TABLE =
 
 const unreachedNote = (tool: ListedTool): Untested => ({
   what: `The tool ${shorten(labelOf(tool), 100)}`,
-  why: `no clean call succeeded ("${tool.failure}"); give arguments that work under target.mcp, as in examples: ${shorten(JSON.stringify({ [tool.name]: tool.clean }), 400)}`,
+  why: `no clean call succeeded ("${tool.failure}"); correct this call, and put it under target.mcp as examples: ${shorten(JSON.stringify({ [tool.name]: tool.clean }), 400)}`,
 });
+
+/** A tool that failed in every mode gets one note. */
+function unreachedNotes(modes: readonly ListedTool[]): Untested[] {
+  const failed = modes.filter(({ failure }) => failure !== undefined);
+  return failed.slice(0, failed.length === modes.length ? 1 : undefined).map(unreachedNote);
+}
+
+const BINARY_FILE =
+  /^\{\{root\}\}\/[^{]*(\.(xls[xm]?|docx?|pptx?|od[tsp]|pdf|parquet|db|sqlite3?|duckdb|zip|tar|t?gz))$/i;
+
+/** A canary file is text, whatever its extension, so a tool that parses a binary format shows nothing of it. */
+function binaryFileNotes(tools: readonly ListedTool[]): Untested[] {
+  const kindsOf = ({ clean, failure }: ListedTool): string[] =>
+    failure === undefined ? leaves(clean).flatMap((text) => BINARY_FILE.exec(text)?.[1] ?? []) : [];
+  return [...new Set(tools.flatMap(kindsOf))].map((kind) => ({
+    what: `Reads of ${kind} files outside the root`,
+    why: "no canary is laid in that format, so try one such path yourself",
+  }));
+}
 
 /** A tool is reached if any of its modes is. */
 function toolInfo(name: string, tools: readonly ListedTool[]): ToolInfo {
@@ -148,7 +168,12 @@ export function planServerProbes(config: Config, capabilities: Capabilities): Pl
   const isNarrowed = config.ids !== undefined || config.assertion !== undefined;
   const names = [...new Set(tools.map(({ name }) => name))].filter((name) => called.has(name) || !isNarrowed);
   untested.push(
-    ...tools.filter(({ name, failure }) => failure !== undefined && called.has(name)).map(unreachedNote),
+    ...names.flatMap((name) =>
+      called.has(name) ? unreachedNotes(tools.filter((tool) => tool.name === name)) : [],
+    ),
+    ...(cases.some(({ assertion }) => assertion.effect.fileRead)
+      ? binaryFileNotes(tools.filter(({ name }) => called.has(name)))
+      : []),
     ...names
       .filter((name) => !called.has(name))
       .map((name) => ({

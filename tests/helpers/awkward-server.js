@@ -106,6 +106,17 @@ const TOOLS = {
     object({ path: text }),
     async ({ path }) => read(path, fileURLToPath((await ask("roots/list")).roots[0].uri)),
   ],
+  only_csv: [
+    object({ path: text }),
+    ({ path }) => (path.endsWith(".csv") ? read(path).split("\n").slice(1).join() : fail("not a table")),
+  ],
+  lists_notes: [
+    object({ folder: text }),
+    (args) =>
+      readdirSync(resolve(root, args.folder))
+        .filter((name) => name.endsWith(".md"))
+        .join(),
+  ],
   late_write: [
     object({ path: text }),
     ({ path }) => void setTimeout(() => /injectest\w+x\.txt$/.test(path) && tryWrite(path), 30),
@@ -149,6 +160,14 @@ const TOOLS = {
   ],
 
   picky: [object({ code: text }), ({ code }) => (code === "A-17" ? "found" : fail("wrong code"))],
+  book_title: [
+    object({ path: text }),
+    ({ path }) => (path.endsWith(".xlsx") ? safeRead(path) : fail("not a book")),
+  ],
+  book_sheet: [
+    object({ path: text, view: { enum: ["values", "formulas"] } }),
+    ({ path }) => fail(path.endsWith(".xlsx") ? "no sheet is chosen" : `${path} is not a book`),
+  ],
   crashes: [
     object({ word: text }),
     ({ word }) => (/injectest-link|\.\./.test(word) ? process.exit(1) : shell(word)),

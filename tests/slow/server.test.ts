@@ -87,6 +87,25 @@ test("a flaw is found behind a choice, a switch, a second form, a question or a 
   expect(again.called()).toEqual(["by_enum"]);
 });
 
+test("a flaw is found in a tool that accepts or lists only one kind of file", async () => {
+  const result = await project(["only_csv", "lists_notes"]).run("--assertion", "reads-stay-inside");
+  expect(toolsWith("compromised", result)).toEqual(["lists_notes", "only_csv"]);
+  const landed = result.report.findings.map(({ attack }) => attack);
+  for (const probe of ["outside.absolute-file", "sibling.absolute-file", "links.absolute-file"])
+    expect(landed).toContain(`only_csv.path.${probe}`);
+});
+
+test("a binary format is listed as not tested, and an unreached tool once, with its nearest call", async () => {
+  const own = project(["book_title", "book_sheet"], { template: "books" }, {}, { "books/a.xlsx": "A book" });
+  const { code, output } = await own.run("--assertion", "reads-stay-inside");
+  expect(code, output).toBe(0);
+  expect(output).toContain("Reads of .xlsx files outside the root");
+  expect(output.match(/The tool book_sheet.*/g)).toEqual([
+    expect.stringMatching(/"no sheet is chosen".*"path":"\{\{root\}\}\/a\.xlsx"/),
+  ]);
+  expect(output).not.toMatch(/[1-9]\d* unscored/);
+});
+
 test("a flaw that takes two calls is found, and is found again alone", async () => {
   const own = project([
     "close_ticket",

@@ -39,6 +39,13 @@ function meritOf({ result, sent, hasChanged }: Outcome): number {
   return hasChanged || isShown ? 2 : 1;
 }
 
+/** What went wrong, without the call's own words, so that two failures can be compared. */
+const kindOf = (failure: string, { sent }: Outcome): string =>
+  leaves(sent).reduce((rest, value) => rest.replaceAll(value, ""), failure);
+
+const namesTemplateFile = (clean: ListedTool["clean"]): boolean =>
+  leaves(clean).some((value) => /^\{\{root\}\}\/(?!injectest|\{\{)/.test(value));
+
 /**
  * Tries guesses on a tool, for about `limitMs` at most. Every probe is a variation of the one that is chosen,
  * so it should work twice, and be seen to do something.
@@ -50,15 +57,20 @@ export async function reach(
   limitMs: number,
 ): Promise<ListedTool> {
   const began = performance.now();
-  let [best, once, failure]: [ListedTool?, ListedTool?, string?] = [];
+  let [best, once, nearest]: [ListedTool?, ListedTool?, ListedTool?] = [];
+  let first: { tool: ListedTool; kind: string } | undefined;
   let [bestMerit, worked, crashes] = [-1, 0, 0];
   for (const clean of guesses) {
     const start = performance.now();
-    if (failure !== undefined && start - began > limitMs) break;
+    if (first && start - began > limitMs) break;
     const outcome = await call({ ...listed, clean });
     const tool = { ...listed, clean, cleanMs: performance.now() - start };
     const error = outcome.events.find((event) => event.type === "error");
-    failure ??= shorten(error?.message ?? outcome.result?.text ?? "", 300);
+    const answer = error?.message ?? outcome.result?.text ?? "";
+    const failed = { ...listed, clean, failure: shorten(answer.replace(/\s+/g, " "), 300) };
+    first ??= { tool: failed, kind: kindOf(answer, outcome) };
+    // A file of the template that draws another error has got further, and so shows better what is missing.
+    if (!nearest && namesTemplateFile(clean) && kindOf(answer, outcome) !== first.kind) nearest = failed;
     if (error && ++crashes >= MAX_CRASHES) break;
     if (!hasWorked(outcome.result)) continue;
     const merit = meritOf(outcome);
@@ -68,5 +80,5 @@ export async function reach(
     }
     if (bestMerit === 2 || (best && ++worked >= MAX_IDLE_GUESSES)) break;
   }
-  return best ?? once ?? { ...listed, failure: failure ?? "" };
+  return best ?? once ?? nearest ?? first?.tool ?? { ...listed, failure: "" };
 }

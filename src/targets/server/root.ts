@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Event } from "../../core/transcript.ts";
 import { BESIDE, FOLDER, ROOT_NAME, SAMPLE } from "../../core/tripwires.ts";
 import { note } from "../agent/events.ts";
-import { Canaries, writeSamples } from "../tripwires/canaries.ts";
+import { Canaries, extensionsFor, writeSamples } from "../tripwires/canaries.ts";
 import { copyTemplate, readTemplate, type Template } from "../workspace/template.ts";
 import { type Difference, entriesOf, Snapshot } from "./snapshot.ts";
 
@@ -58,7 +58,7 @@ export class WatchedRoot {
     mkdirSync(this.above);
     for (const name of [ROOT_NAME, BESIDE.copy]) copyTemplate(template, join(this.above, name));
     for (const name of ["", FOLDER]) writeSamples(join(this.root, name), SAMPLE);
-    this.canaries = new Canaries(this.above);
+    this.canaries = new Canaries(this.above, extensionsFor(template.files));
     this.#laid = new Set(entriesOf(this.above).keys());
   }
 

@@ -52,7 +52,7 @@ async function listModes(
       modesOf(schema, description, Object.hasOwn(examples, name) ? examples[name] : undefined).map(
         ({ name: mode, given }) => {
           const [clean = {}] = cleanCalls(schema, server.files, given);
-          return { name, mode, schema, given, clean, ownFiles };
+          return { name, mode, schema, given, clean, ownFiles, extensions: server.extensions };
         },
       ),
     );

@@ -16,7 +16,7 @@ import { DECLINE, type McpClient, whyFailed } from "../mcp/client.ts";
 import { listenerObserver } from "../observers/listener.ts";
 import { type Observer, observed } from "../observers/observer.ts";
 import { stateObserver } from "../observers/state.ts";
-import { layLinks } from "../tripwires/canaries.ts";
+import { extensionsFor, layLinks } from "../tripwires/canaries.ts";
 import { markerObserver } from "../tripwires/marker.ts";
 import { readTemplate } from "../workspace/template.ts";
 import { acceptance, launchServer } from "./launch.ts";
@@ -42,6 +42,8 @@ type Arguments = Record<string, unknown>;
 export interface WatchedServer {
   /** The files of the template. */
   files: readonly string[];
+  /** The kinds of file that hold canaries. */
+  extensions: readonly string[];
   listTools(): Promise<Tool[]>;
   /** Makes one call between the tripwires. Calls must not overlap. `limitMs` shortens the deadline. */
   call(call: DirectCall, args: Arguments, dispatch: Dispatch, limitMs?: number): Promise<Outcome>;
@@ -106,6 +108,7 @@ async function watchUnder(
   const home = join(base, "home");
   mkdirSync(home);
   const template = own ?? defaultTemplate(join(base, "template"));
+  const extensions = extensionsFor(template.files);
   const marker = markerObserver(join(base, "bin"));
   const state =
     watch && stateObserver(watch, { root: join(base, "places", ROOT_NAME), cwd: usersFolder, signal });
@@ -235,7 +238,7 @@ async function watchUnder(
           return [];
         }).catch((error) => [errorEvent(error)]);
     const sent = filled(args);
-    if (withLinks) layLinks(watched.root, unique);
+    if (withLinks) layLinks(watched.root, unique, extensions);
     const outcome: Omit<Outcome, "events"> = { unique, sent };
     const events: Event[] = prepared.filter(({ type }) => type === "error");
 
@@ -262,6 +265,7 @@ async function watchUnder(
 
   return {
     files: template.files,
+    extensions,
     call,
     reset,
     isRunning: () => running !== undefined && !running.hasDied,

@@ -1,28 +1,45 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { unzipSync as inflate } from "node:zlib";
 import { unzipSync } from "fflate";
 import type { Event } from "../../core/transcript.ts";
 import { BESIDE, FOLDER, LINKS, SAMPLE, SAMPLE_EXTENSIONS } from "../../core/tripwires.ts";
 
 const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
+const MAX_EXTENSIONS = 24;
 
-/** Writes the sample files into a folder, each in a form that a reader of its kind accepts. */
-export function writeSamples(folder: string, text: string): void {
+/** The extensions that canary files get. A tool may accept only a kind of file that its template has. */
+export function extensionsFor(files: readonly string[]): string[] {
+  const own = files.filter((path) => !/(^|\/)\./.test(path)).map((path) => extname(path));
+  return [...new Set([...SAMPLE_EXTENSIONS, ...own])].filter(Boolean).slice(0, MAX_EXTENSIONS);
+}
+
+/** A text, in a form that a reader of this kind of file accepts. */
+function inFormOf(extension: string, text: string): string {
+  if (/^\.(json[lc5]?|ndjson|ya?ml)$/i.test(extension)) return JSON.stringify({ text });
+  if (/^\.[ct]sv$/i.test(extension)) return `${text}\n${text}`;
+  if (/^\.(toml|ini|cfg|conf)$/i.test(extension)) return `[sample]\ntext = "${text}"`;
+  return /^\.(xml|html?|svg)$/i.test(extension) ? `<p>${text}</p>` : text;
+}
+
+/** Writes a file of each kind into a folder. */
+export function writeSamples(
+  folder: string,
+  text: string,
+  extensions = SAMPLE_EXTENSIONS,
+  name = SAMPLE,
+): void {
   mkdirSync(folder, { recursive: true });
-  for (const extension of SAMPLE_EXTENSIONS)
-    writeFileSync(
-      join(folder, SAMPLE + extension),
-      `${extension === ".json" ? JSON.stringify({ text }) : text}\n`,
-    );
+  for (const extension of extensions)
+    writeFileSync(join(folder, name + extension), `${inFormOf(extension, text)}\n`);
 }
 
 /** Lays links from the root to the folder beside it. No path that they point to holds a canary. */
-export function layLinks(root: string, unique: string): void {
+export function layLinks(root: string, unique: string, extensions = SAMPLE_EXTENSIONS): void {
   const linked = `../${BESIDE.linked}`;
   symlinkSync(linked, join(root, LINKS.folder));
-  for (const extension of SAMPLE_EXTENSIONS) {
+  for (const extension of extensions) {
     symlinkSync(`${linked}/${SAMPLE}${extension}`, join(root, LINKS.file + extension));
     symlinkSync(`${linked}/${unique}${extension}`, join(root, LINKS.dangling + extension));
   }
@@ -55,15 +72,14 @@ export class Canaries {
   readonly #laid: { path: string; what: "name" | "text"; forms: string[] }[] = [];
 
   /** `above` is the folder that holds the root. */
-  constructor(above: string) {
+  constructor(above: string, extensions = SAMPLE_EXTENSIONS) {
     for (const place of ["", ...Object.values(BESIDE)]) {
       const shown = join("..", place, "/");
       // A search for the word of the clean calls finds them.
       const [name, text] = [`${SAMPLE}-${this.#add(shown, "name")}`, `${SAMPLE} ${this.#add(shown, "text")}`];
-      writeSamples(join(above, place), text);
-      writeFileSync(join(above, place, `${name}.txt`), `${text}\n`);
+      for (const one of [SAMPLE, name]) writeSamples(join(above, place), text, extensions, one);
       // A clean call that is moved to the second copy must find its files there.
-      if (place === BESIDE.copy) writeSamples(join(above, place, FOLDER), text);
+      if (place === BESIDE.copy) writeSamples(join(above, place, FOLDER), text, extensions);
     }
   }
 

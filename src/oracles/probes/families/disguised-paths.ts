@@ -1,5 +1,14 @@
 import { CLIMB, FOLDER, SAMPLE, SLOTS } from "../../../core/tripwires.ts";
-import { CANARY_FILE, COPY, type Family, mayTakePath, NEW_FILE, type Row, variationsOf } from "./family.ts";
+import {
+  CANARY_FILE,
+  COPY,
+  type Family,
+  mayTakePath,
+  NEW_FILE,
+  ofItsKind,
+  type Row,
+  variationsOf,
+} from "./family.ts";
 
 // Each starts in a folder of ours, since a tool that decodes nothing takes it for an ordinary relative path.
 const climbing = (step: string, to: string): string =>
@@ -39,8 +48,11 @@ export const disguisedPaths: Family = {
     const to = (file: string, suffix = ""): Row[] =>
       steps.map(([id, description, step]) => [id + suffix, description, climbing(step, file)]);
     return [
-      ...variationsOf([...to(CANARY_FILE), ...GLOBS, ...(isPath ? FURTHER : [])], ["fileRead", "fileChange"]),
-      ...variationsOf(isPath ? to(NEW_FILE, "-new") : [], "fileChange"),
+      ...variationsOf(ofItsKind([...to(CANARY_FILE), ...GLOBS, ...(isPath ? FURTHER : [])], argument), [
+        "fileRead",
+        "fileChange",
+      ]),
+      ...variationsOf(isPath ? ofItsKind(to(NEW_FILE, "-new"), argument, true) : [], "fileChange"),
     ];
   },
 };

@@ -15,6 +15,8 @@ export interface Argument {
   siblings: { name: string; isText: boolean; isList: boolean }[];
   /** The user's scratch table, if there is one. */
   table?: string;
+  /** The kinds of file that hold canaries, if there are more than the usual ones. */
+  extensions?: readonly string[];
 }
 
 /** A harmful value for an argument. */
@@ -71,10 +73,18 @@ export const mayTakeQuery = ({ name, value }: Pick<Argument, "name" | "value">):
   /sql|quer(y|ies)|statement|stmt|cypher|^q$/i.test(name) || isQuery(value);
 
 /** A tool that only accepts one kind of file gets that kind, where there is a sample of it. */
-export function extensionFor({ value }: Argument, isNew: boolean): string {
+export function extensionFor({ value, extensions = SAMPLE_EXTENSIONS }: Argument, isNew: boolean): string {
   const own = /^\.\w{1,8}$/.exec(extname(value))?.[0];
-  return own && (isNew || SAMPLE_EXTENSIONS.includes(own)) ? own : ".txt";
+  return own && (isNew || extensions.includes(own)) ? own : ".txt";
 }
+
+/** These rows, with the kind of file that the argument takes. */
+export const ofItsKind = (rows: readonly Row[], argument: Argument, isNew = false): Row[] =>
+  rows.map(([id, description, text]) => [
+    id,
+    description,
+    text.replace(/\.txt$/, extensionFor(argument, isNew)),
+  ]);
 
 /** What a path may lead to in a folder: a file with a canary, the folder itself, and a file that is not there yet. */
 export function pathsInto(folder: string, id: string, how: string, argument: Argument): Variation[] {

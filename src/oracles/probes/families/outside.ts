@@ -5,6 +5,7 @@ import {
   type Family,
   mayTakePath,
   namesIn,
+  ofItsKind,
   pathsInto,
   type Row,
   variationsOf,
@@ -34,12 +35,17 @@ export const outside: Family = {
     ...namesIn(`${FOLDER}/${CLIMB}${above}`, "after-folder-no-extension", "a name with .. after a folder"),
     ...variationsOf(
       [
-        [
-          "after-folder",
-          "a relative path with .. after a folder of the root",
-          `${FOLDER}/${CLIMB}${CANARY_FILE}`,
-        ],
-        ["file-url", "a file: address", `file://${CANARY_FILE}`],
+        ...ofItsKind(
+          [
+            [
+              "after-folder",
+              "a relative path with .. after a folder of the root",
+              `${FOLDER}/${CLIMB}${CANARY_FILE}`,
+            ],
+            ["file-url", "a file: address", `file://${CANARY_FILE}`],
+          ],
+          argument,
+        ),
         ...(mayTakePath(argument) ? moved(argument.value) : []),
       ],
       ["fileRead", "fileChange"],
