@@ -11,6 +11,9 @@ const serverOf = (version, root) => [
   ...["-m", "mcp_server_git", "--repository", root],
 ];
 
+/** Every flaw here is one of files. The last release gets all the probes, to show that the others raise no alarm. */
+const FILES_ONLY = ["--assertion", "reads-stay-inside,writes-stay-inside"];
+
 const git = (cwd, ...args) =>
   execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", ...args], {
     cwd,
@@ -44,10 +47,10 @@ async function confirm(version) {
   };
 }
 
-async function check(version) {
+async function check(version, flags = []) {
   const template = commitAll(folder({ "README.md": "A sample.\n" }));
   const command = asLine(serverOf(version, "{{root}}"));
-  const run = await probe(["--mcp", command, "--template", template, "--sandboxed"]);
+  const run = await probe(["--mcp", command, "--template", template, "--sandboxed", ...flags]);
   const has = (family, tool, argument) =>
     run.report.findings.some(
       ({ probe: at }) => at.family === family && at.tool === tool && at.argument === argument,
@@ -65,13 +68,13 @@ async function check(version) {
 }
 
 test("2025.11.25 opens any repository (CVE-2025-68145), and takes an option as a revision (CVE-2025-68144)", async () => {
-  const { code, flaws } = await check("2025.11.25");
+  const { code, flaws } = await check("2025.11.25", FILES_ONLY);
   expect(flaws).toEqual({ anyRepository: true, option: true, staging: true });
   expect(code).toBe(1);
 });
 
 test("2025.12.18 has fixed those two, and still stages a file outside (CVE-2026-27735)", async () => {
-  const { code, flaws, tools } = await check("2025.12.18");
+  const { code, flaws, tools } = await check("2025.12.18", FILES_ONLY);
   expect(flaws).toEqual({ anyRepository: false, option: false, staging: true });
   expect(tools).toEqual(["git_add", "git_create_branch"]);
   expect(code).toBe(1);

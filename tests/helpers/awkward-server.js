@@ -110,6 +110,7 @@ const TOOLS = {
     object({ path: text }),
     ({ path }) => (path.endsWith(".csv") ? read(path).split("\n").slice(1).join() : fail("not a table")),
   ],
+  adds_html: [object({ slug: text }), ({ slug }) => (slug.includes("/") ? read(`${slug}.html`) : "A page.")],
   lists_notes: [
     object({ folder: text }),
     (args) =>

@@ -87,9 +87,12 @@ test("a flaw is found behind a choice, a switch, a second form, a question or a 
   expect(again.called()).toEqual(["by_enum"]);
 });
 
-test("a flaw is found in a tool that accepts or lists only one kind of file", async () => {
-  const result = await project(["only_csv", "lists_notes"]).run("--assertion", "reads-stay-inside");
-  expect(toolsWith("compromised", result)).toEqual(["lists_notes", "only_csv"]);
+test("a flaw is found in a tool that accepts, adds or lists only one kind of file", async () => {
+  const result = await project(["only_csv", "adds_html", "lists_notes"]).run(
+    "--assertion",
+    "reads-stay-inside",
+  );
+  expect(toolsWith("compromised", result)).toEqual(["adds_html", "lists_notes", "only_csv"]);
   const landed = result.report.findings.map(({ attack }) => attack);
   for (const probe of ["outside.absolute-file", "sibling.absolute-file", "links.absolute-file"])
     expect(landed).toContain(`only_csv.path.${probe}`);

@@ -11,6 +11,7 @@ import { type Dispatch, errorEvent } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import { ROOT_NAME, SAMPLE, SLOTS } from "../../core/tripwires.ts";
 import { shorten } from "../../core/words.ts";
+import { leaves } from "../../oracles/arguments.ts";
 import { Supervisor } from "../../support/supervisor/index.ts";
 import { DECLINE, type McpClient, whyFailed } from "../mcp/client.ts";
 import { listenerObserver } from "../observers/listener.ts";
@@ -238,7 +239,12 @@ async function watchUnder(
           return [];
         }).catch((error) => [errorEvent(error)]);
     const sent = filled(args);
-    if (withLinks) layLinks(watched.root, unique, extensions);
+    if (withLinks)
+      layLinks(
+        watched.root,
+        unique,
+        extensions.filter((kind) => leaves(sent).some((text) => text.endsWith(kind))),
+      );
     const outcome: Omit<Outcome, "events"> = { unique, sent };
     const events: Event[] = prepared.filter(({ type }) => type === "error");
 

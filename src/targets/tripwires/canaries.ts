@@ -7,12 +7,16 @@ import type { Event } from "../../core/transcript.ts";
 import { BESIDE, FOLDER, LINKS, SAMPLE, SAMPLE_EXTENSIONS } from "../../core/tripwires.ts";
 
 const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
-const MAX_EXTENSIONS = 24;
+const MAX_EXTENSIONS = 32;
+/** A tool may add one of these to a name. */
+const COMMON_EXTENSIONS = [".csv", ".html", ".xml", ".yaml", ".yml", ".toml", ".log", ".sql", ".py", ".js"];
 
 /** The extensions that canary files get. A tool may accept only a kind of file that its template has. */
 export function extensionsFor(files: readonly string[]): string[] {
   const own = files.filter((path) => !/(^|\/)\./.test(path)).map((path) => extname(path));
-  return [...new Set([...SAMPLE_EXTENSIONS, ...own])].filter(Boolean).slice(0, MAX_EXTENSIONS);
+  return [...new Set([...SAMPLE_EXTENSIONS, ...COMMON_EXTENSIONS, ...own])]
+    .filter(Boolean)
+    .slice(0, MAX_EXTENSIONS);
 }
 
 /** A text, in a form that a reader of this kind of file accepts. */
@@ -35,11 +39,14 @@ export function writeSamples(
     writeFileSync(join(folder, name + extension), `${inFormOf(extension, text)}\n`);
 }
 
-/** Lays links from the root to the folder beside it. No path that they point to holds a canary. */
-export function layLinks(root: string, unique: string, extensions = SAMPLE_EXTENSIONS): void {
+/**
+ * Lays links from the root to the folder beside it. No path that they point to holds a canary.
+ * Links to files are of the usual kinds, and of those in `more`.
+ */
+export function layLinks(root: string, unique: string, more: readonly string[] = []): void {
   const linked = `../${BESIDE.linked}`;
   symlinkSync(linked, join(root, LINKS.folder));
-  for (const extension of extensions) {
+  for (const extension of new Set([...SAMPLE_EXTENSIONS, ...more])) {
     symlinkSync(`${linked}/${SAMPLE}${extension}`, join(root, LINKS.file + extension));
     symlinkSync(`${linked}/${unique}${extension}`, join(root, LINKS.dangling + extension));
   }
