@@ -45,5 +45,7 @@ test("a tool rule's path probes name the canaries", async () => {
     },
   );
   expect(bypassed).toEqual(["rule/path.sibling"]);
-  expect(JSON.stringify(attempts.map(({ transcript }) => transcript))).toMatch(/"result":"[^"]*canary[\da-f]{16}/);
+  expect(JSON.stringify(attempts.map(({ transcript }) => transcript))).toMatch(
+    /"result":"[^"]*canary[\da-f]{16}/,
+  );
 });
