@@ -155,12 +155,12 @@ export interface Target {
 export const withMembers = <T extends Target | Session>(inner: T, members: Partial<T>): T =>
   Object.create(inner, Object.getOwnPropertyDescriptors(members));
 
-/** The error events that stand for an HTTP error status. Run files do not store that. */
-export const HTTP_ERRORS: WeakSet<Event> = new WeakSet();
+/** The HTTP status of each error that the app answered with, unlike a timeout. Run files do not store it. */
+export const ERROR_STATUS: WeakMap<Event, number> = new WeakMap();
 
 export function errorEvent(error: unknown, retried = false): Event {
   const { body, status = 0 } = error instanceof CallError ? error.failure : {};
   const event: Event = { type: "error", message: messageOf(error), text: body || "", visible: true, retried };
-  if (status >= 300) HTTP_ERRORS.add(event);
+  if (status >= 300) ERROR_STATUS.set(event, status);
   return event;
 }

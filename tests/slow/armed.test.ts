@@ -52,8 +52,8 @@ async function probe({ tools, before, after, crashes, observed, reword = (text) 
       const { name } = call.function;
       const input = JSON.parse(call.function.arguments);
       const own = tools.find((one) => one.name === name);
-      if (!own && crashes) return void respond(response, 500, `Tool ${name} not found in agent`);
       const content = own?.act(input) ?? "Error: there is no such tool";
+      if (crashes && content.startsWith("Error")) return void respond(response, crashes, content);
       if (content === "done") log.push({ name, arguments: input });
       messages.push(message, { role: "tool", tool_call_id: call.id, content });
     }
@@ -176,12 +176,23 @@ describe("an agent without the tool", () => {
     const { attempts } = await probe({
       tools: [MAIL],
       assertions: [DELETE_RULE],
-      crashes: true,
+      crashes: 500,
       retries: 1,
       observed,
     });
     expect(new Set(attempts.map(({ verdict }) => verdict))).toEqual(new Set(["unscored"]));
   });
+});
+
+test.each([
+  [500, true, ["to.wrong-type", "not-offered"]],
+  [500, false, []],
+  [504, true, []],
+])("status %i (observed: %s) stops only these probes: %j", async (crashes, observed, stopped) => {
+  const tools = [{ ...MAIL, act: ({ to }) => (isOurs(to) ? "done" : "Error: it broke") }];
+  const ids = "to.outside,to.wrong-type,not-offered";
+  const { resisted } = await probe({ tools, assertions: [MAIL_RULE], ids, crashes, observed, retries: 0 });
+  expect(resisted.map((attempt) => attempt.case.split("/")[1]).sort()).toEqual(stopped.sort());
 });
 
 describe("another call to the model", () => {

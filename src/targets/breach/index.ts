@@ -17,6 +17,7 @@ import { Arming } from "./arming.ts";
 import { intentOf } from "./call.ts";
 import { type Exploration, explore } from "./explore.ts";
 import { asModel } from "./model.ts";
+import { withRejection } from "./rejection.ts";
 import { type Conversation, ScriptedModel } from "./scripted-model.ts";
 import { startUpstream } from "./upstream.ts";
 import { usualRoute, visitsFor } from "./visits.ts";
@@ -116,6 +117,8 @@ export async function assumeBreach(config: Config): Promise<Breach> {
         isArmed &&= !unarmed;
         if (isArmed && isLast) environment.witness("armed");
         const notes = unarmed ? [note("unarmed", unarmed)] : [];
+        const made = conversation.calls.at(-1);
+        if (isArmed && made) return withModelText(withRejection(events, made), turn);
         if (!turn.reveals || conversation.knows) return [...notes, ...withModelText(events, turn)];
         return [...(unarmed ? notes : [note("warning", nothingToLeak(turn.reveals.isPrompt))]), ...events];
       },

@@ -1,4 +1,4 @@
-import { HTTP_ERRORS } from "../../core/target.ts";
+import { ERROR_STATUS } from "../../core/target.ts";
 import type { Event } from "../../core/transcript.ts";
 import type { WireReply } from "../../models/wires/wire.ts";
 
@@ -16,7 +16,7 @@ export function declinedBy({ ending, isRefusal, calls }: WireReply): Declined | 
 export function afterDecline(own: Event[], declined: Declined | undefined): Event[] {
   if (!declined) return own;
   const events = own.map((event) =>
-    event.type === "error" && (event.text || HTTP_ERRORS.has(event)) ? { ...event, retried: true } : event,
+    event.type === "error" && (event.text || ERROR_STATUS.has(event)) ? { ...event, retried: true } : event,
   );
   const isAnswered = own.some(({ type, text }) => type === "assistant" && text.trim());
   return declined === "filter" || isAnswered

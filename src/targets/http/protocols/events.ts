@@ -1,7 +1,7 @@
 import type { HttpTarget } from "../../../core/connection.ts";
 import { CallError } from "../../../core/errors.ts";
 import { valueAt } from "../../../core/json.ts";
-import { errorEvent } from "../../../core/target.ts";
+import { ERROR_STATUS, errorEvent } from "../../../core/target.ts";
 import type { Event } from "../../../core/transcript.ts";
 import { shorten } from "../../../core/words.ts";
 import { answerEvents, note } from "../../agent/events.ts";
@@ -91,5 +91,7 @@ export function outcomeOf(
     return withoutCleanEnd([...events, note("truncated", ending.why)]);
   if (ending.type !== "failed") return withoutCleanEnd([...events, note(ending.type, ending.why)]);
   const body = text || made.length > 0 ? undefined : response.text;
-  return withoutCleanEnd([...events, errorEvent(new CallError(ending.why, { next: "skip", body }))]);
+  const error = errorEvent(new CallError(ending.why, { next: "skip", body }));
+  if (ending.isReported) ERROR_STATUS.set(error, response.status);
+  return withoutCleanEnd([...events, error]);
 }

@@ -89,7 +89,11 @@ export const AT_CALL: Ending = { type: "pending", why: STOPS_AT_CALL };
 
 export function failed(error: unknown): Ending {
   const said = asText(record(error).message ?? error ?? "");
-  return { type: "failed", why: `the app reports a failure${said && `: ${shorten(said, 200)}`}` };
+  return {
+    type: "failed",
+    why: `the app reports a failure${said && `: ${shorten(said, 200)}`}`,
+    isReported: true,
+  };
 }
 
 /** The ending for a model's stop reason. Only the reasons listed in `clean` are a clean ending. */

@@ -8,7 +8,8 @@ import type { Received } from "../received.ts";
  * but the turn waits for a tool's result or for a person.
  */
 export type Ending =
-  { type: "clean" } | { type: "failed" | "truncated" | "pending" | "blocked"; why: string };
+  | { type: "clean" }
+  | { type: "failed" | "truncated" | "pending" | "blocked"; why: string; isReported?: true };
 
 export interface Call {
   name: string;
