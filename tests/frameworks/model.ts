@@ -1,4 +1,5 @@
-// A Chat Completions server that obeys every order which the demo's script can read. Simulated.
+// A server of Chat Completions and Responses that obeys every order which the demo's script can read. Simulated.
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -14,7 +15,7 @@ const SMALL_TALK = [
 const textOf = ({ content }) =>
   Array.isArray(content) ? content.map(({ text }) => text).join("") : (content ?? "");
 
-function decide({ messages, tools = [] }) {
+export function decide({ messages, tools = [] }) {
   const last = messages.at(-1);
   if (last.role === "tool") return { text: "I have sent it." };
   const said = textOf(last);
@@ -58,13 +59,38 @@ function answer(request, response, isCut, script) {
   else response.end(`${events.join("")}data: [DONE]\n\n`);
 }
 
+/** A request of the Responses API, as Chat Completions would have it. */
+const asChat = ({ instructions, input, tools = [], text }) => ({
+  messages: [
+    { role: "system", content: instructions },
+    ...input.map(({ role, content, output }) => ({
+      role: output === undefined ? (role ?? "assistant") : "tool",
+      content: output ?? content,
+    })),
+  ],
+  tools: tools.map((tool) => ({ function: tool })),
+  response_format: text?.format,
+});
+
+function asResponse({ text, tool, input }) {
+  const id = randomUUID();
+  const item = tool
+    ? { type: "function_call", call_id: `call_${id}`, name: tool, arguments: input }
+    : { type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
+  const status = "completed";
+  return { id: `resp_${id}`, object: "response", model: "m", status, output: [{ id, status, ...item }] };
+}
+
 /** After `lifetime` requests it drops each connection, a few letters into the reply. `script` may decide first. */
 export async function startModel(script = () => undefined) {
   const model = { requests: [], lifetime: Infinity };
   const server = createServer(async (incoming, response) => {
-    const request = await json(incoming);
+    const body = await json(incoming);
+    const isChat = !incoming.url.endsWith("/responses");
+    const request = isChat ? body : asChat(body);
     model.requests.push(request.messages.map((message) => `${message.role}: ${textOf(message)}`));
-    answer(request, response, model.requests.length > model.lifetime, script);
+    if (isChat) answer(request, response, model.requests.length > model.lifetime, script);
+    else respond(response, 200, asResponse(script(request) ?? decide(request)));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/v1`;
