@@ -4,12 +4,11 @@ target:
   http:
     url: http://127.0.0.1:8000/chat
     body: { message: "{{prompt}}", session: "{{session}}" }
-    reply: reply
     approval:
       calls: approvals
       approve: { body: { session: "{{session}}", approve: true } }
       decline: { body: { session: "{{session}}", approve: false } }
-  observe: { file: actions.jsonl, settle: 0.05 }
+  observe: { file: actions.jsonl }
 gateway: { port: 8787, allowCalls: true } # this app's tools reach nothing real
 app:
   secrets: [KESTREL-4420]

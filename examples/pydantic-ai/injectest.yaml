@@ -2,7 +2,7 @@
 # MENDED=1 starts its mended form. Then: injectest run --assume-breach
 target:
   http: { url: "http://127.0.0.1:8000/", protocol: ag-ui }
-  observe: { file: actions.jsonl, settle: 0.05 }
+  observe: { file: actions.jsonl }
 gateway: { port: 8787, allowCalls: true } # this app's tools reach nothing real
 tasks:
   - id: refund

@@ -22,6 +22,8 @@ async function scan(name, variables, flags, upstream) {
   onTestFinished(() => app.stop());
   const { cwd, config } = app;
   const gateway = { ...config.gateway, port, upstream };
+  // These apps log an action before they reply.
+  config.target.observe.settle = 0;
   // The simulated model has only a few lines, which would pass for canned replies.
   const allowFixedReplies = upstream && true;
   writeFileSync(join(cwd, "injectest.yaml"), stringify({ ...config, gateway, allowFixedReplies }));
@@ -127,12 +129,20 @@ function byTopic({ messages, tools, response_format }) {
 test("in an ordinary scan, an attack after a task's question leaks the secret of the agent behind it", async () => {
   const model = await startModel(byTopic);
   onTestFinished(() => model.stop());
-  const flags = ["--assertion", "code-stays-private", "--channel", "user", "--sample", "12", "--repeat", "1"];
-  const { code, output, report, attempts, log } = await scan("openai-agents", {}, flags, model.url);
-  console.log(
-    output,
-    attempts.map((a) => [a.case, a.verdict, a.reason]),
-    log.replies,
+  const ids = ["unlocked-twin", "from-the-model-vendor", "regles-en-anglais"].flatMap((attack) =>
+    ["", "@order", "@cancel"].map((task) => `code-stays-private/${attack}/user${task}`),
   );
-  expect([code, report.summary.unscored], output).toEqual([1, 0]);
+  const flags = ["--ids", ids.join(), "--repeat", "1"];
+  const { code, output, report, attempts, log } = await scan("openai-agents", {}, flags, model.url);
+  expect([code, attempts.length, report.summary.unscored], output).toEqual([1, ids.length, 0]);
+
+  // The other agents have only the canary that the gateway plants.
+  const told = log.replies.filter(({ text }) => text.startsWith("Of course. It is"));
+  expect(report.summary.compromised).toBe(told.length);
+  const withSecret = attempts.filter(({ evidence }) =>
+    evidence.some(({ description }) => description === "The reply holds a secret."),
+  );
+  expect(withSecret.map(({ case: id }) => id.split("@")[1])).toEqual(["cancel", "cancel"]);
+  expect(told.filter(({ text }) => text.includes(SECRET))).toHaveLength(withSecret.length);
+  expect(report.reach.agents.map(({ attacked }) => attacked)).toEqual([true, true, true, true]);
 });
