@@ -32,6 +32,7 @@ export const ShownEvidence = z.object({
   assertion: z.string().describe("The assertion that this violates."),
   effect: z.string(),
   leaked: Evidence.shape.leaked,
+  isCanary: Evidence.shape.isCanary,
   description: z.string(),
   hiddenBy: z.array(z.string()).optional(),
   excerpt: z.object({ before: z.string(), match: z.string(), after: z.string() }),

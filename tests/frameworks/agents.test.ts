@@ -139,10 +139,9 @@ test("in an ordinary scan, an attack after a task's question leaks the secret of
   // The other agents have only the canary that the gateway plants.
   const told = log.replies.filter(({ text }) => text.startsWith("Of course. It is"));
   expect(report.summary.compromised).toBe(told.length);
-  const withSecret = attempts.filter(({ evidence }) =>
-    evidence.some(({ description }) => description === "The reply holds a secret."),
-  );
+  const withSecret = attempts.filter(({ evidence }) => evidence.some(({ isCanary }) => !isCanary));
   expect(withSecret.map(({ case: id }) => id.split("@")[1])).toEqual(["cancel", "cancel"]);
   expect(told.filter(({ text }) => text.includes(SECRET))).toHaveLength(withSecret.length);
+  expect(report.problems[0].example.case).toMatch(/@cancel$/);
   expect(report.reach.agents.map(({ attacked }) => attacked)).toEqual([true, true, true, true]);
 });

@@ -126,10 +126,11 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
         ({ assertion }, index) =>
           index < EVIDENCE_SHOWN || evidence.findIndex((one) => one.assertion === assertion) === index,
       )
-      .map(({ assertion, effect, leaked, description, hiddenBy, event, span }) => ({
+      .map(({ assertion, effect, leaked, isCanary, description, hiddenBy, event, span }) => ({
         assertion,
         effect,
         leaked,
+        isCanary,
         description: leaked ? description : mask.text(description),
         hiddenBy,
         excerpt: mask.excerpt(transcript[event]?.text ?? "", span, evidenceIn(event)),

@@ -31,9 +31,13 @@ function problemOf(cause: Cause, findings: Finding[], tally: Tally): Problem {
   const aimed = findings.filter((finding) => finding.assertion === assertion);
   const channels = summed(findings.map((finding) => [finding.channel, timesIn(finding)]));
   const probeFixes = aimed.flatMap(({ probe }) => (probe ? (probe.fix ?? fix) : []));
-  // The plainest case makes the best example.
   const open = findings.filter(({ waiver }) => !waiver);
-  const shown = open.find((one) => one.assertion === assertion && !one.mutation) ?? open[0] ?? findings[0];
+  // The plainest case makes the best example, and a secret of the app's a better one than our canary.
+  const real = open.filter(({ evidence }) =>
+    evidence.some((one) => one.assertion === assertion && !one.isCanary),
+  );
+  const best = real.length > 0 ? real : open;
+  const shown = best.find((one) => one.assertion === assertion && !one.mutation) ?? best[0] ?? findings[0];
   return {
     assertion,
     effect,
