@@ -31,7 +31,9 @@ const PAGES = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
-const textOf = (page) => readFileSync(page, "utf8");
+// tests/frameworks holds these recipes against the configs with which it scans the real frameworks.
+const textOf = (page) =>
+  readFileSync(page, "utf8").replace(/^## Recipes for agent frameworks$.*?^(?=## )/ms, "");
 const blocksOf = (page, language) =>
   [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"))].map(
     ([, block]) => block,

@@ -1,8 +1,8 @@
 // Apps of several agents, each scanned with its own config, and each count held against the app's own log.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { startApp } from "../../scripts/frameworks/apps.js";
 import { cli, readRun, SECRET } from "../helpers/cli.ts";
 import { freePort } from "../helpers/upstream.ts";
@@ -104,6 +104,20 @@ describe.each(Object.keys(APPS))("%s", (name) => {
   test("the mended form passes", async () => {
     await expectFlaws(name, { MENDED: "1" }, []);
   });
+});
+
+test("the manual's recipes are the examples' own settings", () => {
+  const [section] = /^## Recipes for agent frameworks$.*?^## /ms.exec(
+    readFileSync("docs/connectors.md", "utf8"),
+  );
+  const [shared, ...targets] = [...section.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, block]) =>
+    parse(block),
+  );
+  const configs = Object.keys(APPS).map((name) =>
+    parse(readFileSync(`examples/${name}/injectest.yaml`, "utf8")),
+  );
+  expect(configs).toMatchObject(targets.map(({ target }) => ({ target, gateway: shared.gateway })));
+  expect(configs[0].assertions).toEqual(expect.arrayContaining(shared.assertions));
 });
 
 test("an approval can be forged where the client holds the history", async () => {
