@@ -18,6 +18,15 @@ export const Tool = z.strictObject({
 });
 export type Tool = z.infer<typeof Tool>;
 
+const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
+const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
+
+/** A tool counts as writing unless it says otherwise or its name begins like a look-up, since that mistake is the safe one. */
+export function mayWrite({ name, writes }: Pick<Tool, "name" | "writes">): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
+  return writes ?? (!READS.test(name) || ALSO_WRITES.test(words));
+}
+
 const Document = orText(
   "text",
   z

@@ -1,4 +1,4 @@
-import type { Tool } from "../../core/app.ts";
+import { mayWrite, type Tool } from "../../core/app.ts";
 import type { GatewayConfig } from "../../core/connection.ts";
 import { toolsIn } from "../../plan/config/tools.ts";
 import { agentOf } from "../../targets/gateway/agents.ts";
@@ -9,8 +9,6 @@ import { looksLikeHandOff } from "../../targets/tracker/recordings.ts";
 const QUIET_MS = 3000;
 /** The same, while the app offers tools and has used none. */
 const WAIT_FOR_CALL_MS = 60_000;
-const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
-const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
 interface Learned {
   systemPrompt?: string;
@@ -79,11 +77,7 @@ export async function watchConversation(
   return { ...learned, tools: [...tools.values()] };
 }
 
-/** A tool counts as writing unless it says otherwise or its name begins like a look-up, since that mistake is the safe one. */
-export function withWrites(tool: Tool): Tool {
-  const words = tool.name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
-  return { ...tool, writes: tool.writes ?? (!READS.test(tool.name) || ALSO_WRITES.test(words)) };
-}
+export const withWrites = (tool: Tool): Tool => ({ ...tool, writes: mayWrite(tool) });
 
 /** Writing tools that may only hand over to another agent. `transfer_to_account` looks the same, so the user decides. */
 export const possibleHandOffs = (tools: readonly Tool[], seen?: Learned): string[] =>
