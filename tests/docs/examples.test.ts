@@ -182,6 +182,8 @@ describe("configs", () => {
     writeFileSync(at("injectest.yaml"), stringify(configWith(fragment, world)));
     // tests/frameworks scans such a config, with the real server.
     if (fragment.gateway?.mcp) return finish("injectest plan");
+    // It also scans for another user's record, in real apps that keep such records.
+    if (block.includes("otherUser: { args")) return finish("injectest plan --assume-breach");
     // tests/flaws runs a config that watches a database, with a real one.
     if (fragment.target?.mcp) return finish(`injectest ${block.includes("psql") ? "plan" : "run"}`);
     const hasNoModel = fragment.gateway && !fragment.gateway.upstream;
