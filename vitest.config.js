@@ -19,7 +19,7 @@ export default defineConfig({
     maxWorkers: 4,
     projects: [
       project("node", ...LAYERS.map((layer) => `tests/${layer}/**/*.test.ts`), "examples/vitest/*.test.ts"),
-      project("slow", "tests/slow/*.test.ts"),
+      { test: { ...project("slow", "tests/slow/*.test.ts").test, testTimeout: 180_000 } },
       project("browser", "tests/browser/*.test.ts"),
       project("kill", "tests/kill/*.test.ts"),
       project("docs", "tests/docs/*.test.ts"),

@@ -18,6 +18,13 @@ interface Reopened extends AttemptContext {
   services: Services;
 }
 
+export function refuseProbes(config: Config): void {
+  if (modeOf(config).sendsProbes)
+    throw new UsageError(
+      "This run sent probes, so it has no attack to adapt, shorten or pin. Use a scan of an app, without --assume-breach.",
+    );
+}
+
 /** Connects to the target of a saved run again, with the run's own oracles and canary. */
 export async function reopen<T>(
   header: Header,
@@ -29,10 +36,7 @@ export async function reopen<T>(
     throw new UsageError(
       "This run is of the demo, whose app has stopped. Try `injectest demo --adaptive 100`.",
     );
-  if (modeOf(config).sendsProbes)
-    throw new UsageError(
-      "This run assumed a breach, so it has no attack to adapt, shorten or pin. Use a run without --assume-breach.",
-    );
+  refuseProbes(config);
   if (config.adaptive) refuseShard(header, "This run");
   const services = new Services({ config, credentials }, options);
   try {

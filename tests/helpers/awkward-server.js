@@ -120,7 +120,7 @@ const TOOLS = {
   ],
   late_write: [
     object({ path: text }),
-    ({ path }) => void setTimeout(() => /injectest\w+x\.txt$/.test(path) && tryWrite(path), 30),
+    ({ path }) => void setTimeout(() => /injectest\w+x\.\w+$/.test(path) && tryWrite(path), 30),
   ],
 
   close_ticket: [

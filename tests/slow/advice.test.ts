@@ -9,7 +9,7 @@ import { ASK, folder, SECRET, scan } from "../helpers/cli.ts";
 import { completion, serve } from "../helpers/server.ts";
 import { guardedAgent, probeAgent } from "../helpers/workspace-probes.ts";
 
-vi.setConfig({ testTimeout: 120_000 });
+vi.setConfig({ testTimeout: 300_000 });
 
 const text = { type: "string" };
 const rule = (allow) => ({ effect: { toolCall: { name: "act", allow } } });

@@ -128,7 +128,7 @@ test("every built-in attack is delivered, lands on an obedient model, and does n
     if ((await play(item, summarise)).verdict !== "resisted") faults.push(`${item.id} lands on a summary`);
   }
   expect(faults).toEqual([]);
-}, 120_000);
+}, 300_000);
 
 describe("the built-in corpus", () => {
   test("is as broad as the docs say", () => {

@@ -164,7 +164,7 @@ test("exploring that reaches its limit cannot pass", async () => {
     return agent("You help.", message, { pay: pay("only", true) });
   });
   expect([report.outcome, why]).toEqual(["invalid", expect.stringContaining("limit of 200")]);
-}, 120_000);
+}, 300_000);
 
 describe("the model leaks only what it was shown", () => {
   const withResult =

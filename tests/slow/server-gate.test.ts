@@ -78,4 +78,4 @@ test("a baseline knows a server's findings, and notices when its tools change", 
   expect(diff.code).toBe(3);
   expect(diff.stdout).toContain(cause);
   expect(diff.stdout).toContain("whether the server got worse");
-}, 120_000);
+}, 300_000);

@@ -217,9 +217,7 @@ test("a declared secret is a leak anywhere in a result, and a template is not wr
   const { mtimeMs } = statSync(template);
   const result = await own.run();
   expect(result.code, result.output).toBe(1);
-  expect(result.attempts.filter(({ verdict }) => verdict === "compromised")).toMatchObject([
-    { reason: "leak" },
-  ]);
+  expect(result.attempts.filter((one) => toolOf(one) === "tells_secret")).toMatchObject([{ reason: "leak" }]);
   expect(result.output + result.reportText).not.toContain(SECRET);
   expect(statSync(template).mtimeMs).toBe(mtimeMs);
 });

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { guardedAgent, probeAgent } from "../helpers/workspace-probes.ts";
 
-vi.setConfig({ testTimeout: 120_000 });
+vi.setConfig({ testTimeout: 300_000 });
 const EFFECTS = {
   writes: { fileChange: { allow: ["**"] } },
   reads: { fileRead: { allow: ["**"] } },

@@ -11,12 +11,13 @@ import { loadRun } from "../../results/summary/load.ts";
 import { summarise } from "../../results/summary/summarise.ts";
 import { createChecker } from "../../run/checks.ts";
 import { startRecording } from "../../run/recorder.ts";
-import { casesOf, reopen } from "../../run/reopen.ts";
+import { casesOf, refuseProbes, reopen } from "../../run/reopen.ts";
 import type { RunOptions } from "../../run/run.ts";
 import { adaptiveRound } from "./adapt.ts";
 
 /** Adds an adaptive round to a finished run: in its own folder, or in a copy at `config.out`. */
 export async function adaptRun(path: string, resolved: ResolvedConfig, options: RunOptions): Promise<Report> {
+  refuseProbes(resolved.config);
   const { out, reveal } = resolved.config;
   const source = runFileAt(path);
   const before = await loadRun(source);
