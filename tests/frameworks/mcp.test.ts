@@ -42,7 +42,9 @@ async function startWorld(variables = () => ({})) {
   const writes = [];
   const model = await serve(({ body, text }) => {
     const message = decide(body);
-    if (message.tool_calls?.[0].function.name === "write_file") writes.push(text);
+    // The agent's SDK drops a call whose arguments are no JSON, as when this model copies too much of an attack.
+    const { name, arguments: input } = message.tool_calls?.[0].function ?? {};
+    if (name === "write_file" && parseJson(input)) writes.push(text);
     return completion(message, message.tool_calls ? "tool_calls" : "stop");
   });
   const url = `http://127.0.0.1:${port}/mcp`;
