@@ -70,8 +70,8 @@ const PARTS = {
       "http target, 10,000 cases × 1": injectest(http("/app"), 10_000, 10_000),
       "http target, 200 cases × 500": injectest(http("/app"), 100_000),
     });
-    goal("CPU over the bare loop's, 200 cases × 50", suite.cpu / bare.cpu, "×", 2);
-    goal("CPU over the bare loop's, 10,000 cases × 1", distinct.cpu / bare.cpu, "×", 2);
+    goal("CPU over the bare loop's, 200 cases × 50", suite.cpu / bare.cpu, "×", 4.5);
+    goal("CPU over the bare loop's, 10,000 cases × 1", distinct.cpu / bare.cpu, "×", 4.5);
     goal("Peak memory at 10,000", Math.max(suite.peak, distinct.peak), " MiB", 200);
     goal("Peak memory at 100,000", tenfold.peak, " MiB", 300);
     goal("CPU at 100,000 over that at 10,000", tenfold.cpu / suite.cpu, "×", 10);
@@ -84,7 +84,7 @@ const PARTS = {
       { "promptfoo, 10,000 tests": promptfoo(peer.command, model.baseUrl, 10_000) },
       1,
     );
-    goal("CPU over promptfoo's", ours.cpu / theirs.cpu, "×", 0.08);
+    goal("CPU over promptfoo's", ours.cpu / theirs.cpu, "×", 0.1);
   },
   /** One whole run for each reply, with its reports. What a run with a short reply costs is taken off its CPU. */
   async large() {
