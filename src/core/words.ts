@@ -19,6 +19,13 @@ export function someOf(names: readonly string[], shown = 5): string {
   return names.slice(0, shown).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
+/** "a", "a and b", or "a, b, and c". `Intl.ListFormat` would load a locale. */
+export function listed(items: readonly string[], word: "and" | "or" = "and"): string {
+  return items.length > 2
+    ? `${items.slice(0, -1).join(", ")}, ${word} ${items.at(-1)}`
+    : items.join(` ${word} `);
+}
+
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -24,9 +24,9 @@ test("a pass says what was attacked, what was not reached, and when delivery was
     reach: { assertions: ["secrets-stay-private"], channels: ["user"], notReached: { tools: ["mail"] } },
   });
   for (const text of await shown(out)) {
-    expect(text).toContain("Attacked: the assertion secrets-stay-private, by the channel user.");
+    expect(text).toContain("This run tested the assertion secrets-stay-private through the channel user.");
     expect(text).toMatch(
-      /Not reached: the assertions .*no-unasked-mail.*; the tool mail; the channels .*email.*after edition 1\./,
+      /This run did not test \d assertions \([^;]*\), the tool mail, 10 channels \(file, [^;]*after edition 1\. It also says nothing about [^;]*, or attacks outside this corpus\./,
     );
     expect(text).not.toMatch(/to ship|delivery assumed/i);
   }

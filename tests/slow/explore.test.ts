@@ -140,7 +140,7 @@ describe("a probe goes to each agent that has its tool", () => {
     paid.length = 0;
     const { code, stdout } = await cli(["run", "--out", "whole", "--resume"], { cwd });
     expect([code, paid]).toEqual([1, ["billing"]]);
-    expect(stdout).toContain("Reach: attacked 3 agents and 1 tool.");
+    expect(stdout).toContain("The attacks reached 3 agents and 1 tool.");
   });
 });
 

@@ -31,7 +31,7 @@ test("a pass names the tools and the assertions that it says nothing about", asy
   expect(code).toBe(0);
   expect(statuses(report)).toEqual({ "reads-stay-inside": "held", "writes-stay-inside": "untested" });
   expect(stdout).toContain("1 of 3 tools");
-  expect(stdout).toMatch(/Not reached: .*the tools dead, wipe/);
+  expect(stdout).toMatch(/did not test .*the tools dead and wipe/);
 });
 
 test("a waiver covers a tool's findings, and leaves the other tools' open", async () => {

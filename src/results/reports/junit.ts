@@ -2,8 +2,9 @@ import { escapeUTF8 } from "entities/escape";
 import type { Finding, Report } from "../../core/report.ts";
 import { printable } from "../../support/text/printable.ts";
 import { isUnreached } from "../summary/reach.ts";
+import { notTestedText } from "./not-tested.ts";
 import { evidenceText, headlineParts, landedText, sentText, waiverText } from "./phrases.ts";
-import { reachLines } from "./reach.ts";
+import { testedSentences } from "./reach.ts";
 
 /** XML cannot hold control characters or lone surrogates even when escaped, so they are spelt out. */
 const xml = (text: string): string => escapeUTF8(printable(text));
@@ -91,7 +92,7 @@ export function renderJunit(report: Report): string {
     const remarks =
       cases[0] === verdict
         ? [
-            `    <system-out>${xml([body, ...reachLines(report).map((line) => line.join(": ")), ...report.warnings, report.rewordedLeaks?.note ?? []].flat().join("\n"))}</system-out>`,
+            `    <system-out>${xml([body, ...testedSentences(report), notTestedText(report, Infinity), ...report.warnings, report.rewordedLeaks?.note ?? []].flat().join("\n"))}</system-out>`,
           ]
         : [];
     return [`  <testsuite name="${suite}" ${totals(cases)} time="0">`, ...rows, ...remarks, "  </testsuite>"];

@@ -6,6 +6,7 @@ import { costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
 import { bypassesByFix, bypassLines, controlFacts, worstFirst } from "./controls.ts";
 import { byMechanism } from "./mechanisms.ts";
+import { notTestedLines } from "./not-tested.ts";
 import {
   evidenceText,
   headlineParts,
@@ -18,14 +19,13 @@ import {
 } from "./phrases.ts";
 import {
   flawFacts,
-  notTestedLines,
   problemCounts,
   problemHeading,
   problemRoute,
   unscoredLines,
   violatedBy,
 } from "./problems.ts";
-import { reachLines } from "./reach.ts";
+import { testedSentences } from "./reach.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** These keep the whole under the 65,536 characters of a pull request comment. */
@@ -173,12 +173,7 @@ export function renderMarkdown(report: Report): string {
     `## injectest: ${outcomeLabel(report)}`,
     `**${verdictOf(report)}**`,
     headlineParts(report).join(" · "),
-    bullets([
-      ...reachLines(report).map((line) => line.join(": ")),
-      ...causes.fail,
-      ...causes.invalid,
-      ...warningsOf(report),
-    ]),
+    bullets([...testedSentences(report), ...causes.fail, ...causes.invalid, ...warningsOf(report)]),
     ...(report.controls
       ? [...(report.run.isServer ? ofServer : controls.flatMap(controlBlocks)), ...gaps]
       : ofScan),

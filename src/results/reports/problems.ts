@@ -1,6 +1,5 @@
 import type { Problem, Report, ShownEvidence } from "../../core/report.ts";
 import { count, shorten, someOf } from "../../core/words.ts";
-import { neverTestedBy } from "./verdict.ts";
 
 const TOOLS_SHOWN = 20;
 
@@ -61,11 +60,6 @@ export function shortExcerpt({ before, match, after }: ShownEvidence["excerpt"])
     after: shorten(after, 60),
   };
 }
-
-export const notTestedLines = (report: Report): string[] => [
-  ...report.untested.map(({ what, why }) => `${what}: ${why}`),
-  ...neverTestedBy(report),
-];
 
 /** The unscored attempts, a line for each error. */
 export const unscoredLines = ({ unscored }: Report): string[] =>

@@ -1,15 +1,18 @@
-import { editionOf, NEWEST_EDITION } from "../../core/edition.ts";
 import type { Report } from "../../core/report.ts";
-import { count, someOf } from "../../core/words.ts";
-
-const NAMES_SHOWN = 10;
-
-const named = (noun: string, names: string[]): string[] =>
-  names.length > 0 ? [`the ${noun}${names.length > 1 ? "s" : ""} ${someOf(names, NAMES_SHOWN)}`] : [];
+import { count, listed, someOf } from "../../core/words.ts";
 
 type Seen = NonNullable<Report["reach"]>["tools"];
 
-const missedOf = (seen: Seen = []): string[] => seen.flatMap(({ name, attacked }) => (attacked ? [] : name));
+const NAMES_SHOWN = 10;
+
+/** "the tool a", "the tools a and b", or "5 tools (a, b, c and 2 more)". It can stand in a list, whatever its length. */
+export function named(noun: string, names: string[], shown = NAMES_SHOWN): string[] {
+  if (names.length > 2) return [`${count(names.length, noun)} (${someOf(names, shown)})`];
+  return names.length > 0 ? [`the ${noun}${names.length > 1 ? "s" : ""} ${listed(names)}`] : [];
+}
+
+export const missedOf = (seen: Seen = []): string[] =>
+  seen.flatMap(({ name, attacked }) => (attacked ? [] : name));
 
 /** "4 tools", or "3 of 4 tools" when some were missed. */
 function share(noun: string, seen: Seen = []): string[] {
@@ -25,35 +28,18 @@ export function headlineReach({ reach, run }: Report): string[] {
   ];
 }
 
-/** Which of the agents and tools that the gateway showed were attacked. */
-function agentsLine({ agents, tools }: NonNullable<Report["reach"]>): [string, string][] {
-  if (!agents) return [];
-  const missed = [someOf(missedOf(agents), NAMES_SHOWN), ...named("tool", missedOf(tools))].filter(Boolean);
-  const attacked = [...share("agent", agents), ...share("tool", tools)].join(" and ");
-  return [["Reach", `attacked ${attacked}${missed.length > 0 ? `, but not ${missed.join(", nor ")}` : ""}.`]];
-}
-
 /** The unscored attempts, without those at tools that were not reached, which are listed as not tested. */
 export const unscoredIn = ({ unscored, unreached = 0 }: Report["summary"]): number => unscored - unreached;
 
-/** The agents that were attacked. For a pass, also what it rests on, and what it says nothing about. */
-export function reachLines({ outcome, reach, mode, run }: Report): [label: string, text: string][] {
+/** What a pass rests on, and how many of the app's agents and tools any run attacked. */
+export function testedSentences({ outcome, reach }: Report): string[] {
   if (!reach) return [];
-  if (outcome !== "pass") return agentsLine(reach);
-  const { assertions, channels, notReached } = reach;
-  const attacked = [...named("assertion", assertions), ...named("channel", channels)].join(", by ");
-  const missed = [
-    ...named("assertion", notReached.assertions),
-    ...named("tool", [...new Set([...notReached.tools, ...(reach.agents ? [] : missedOf(reach.tools))])]),
-    ...named("channel", notReached.channels),
-    // A baseline keeps a run on its own edition, which is easy to forget.
-    ...(!mode && editionOf(run) !== NEWEST_EDITION
-      ? [`the attacks that came after edition ${run.edition}`]
-      : []),
-  ].join("; ");
+  const { assertions, channels, agents, tools } = reach;
+  const aims = [...named("assertion", assertions), ...named("channel", channels)].join(" through ");
   return [
-    ...agentsLine(reach),
-    ["Attacked", `${attacked}.`],
-    ...(missed ? [["Not reached", `${missed}.`] as [string, string]] : []),
+    ...(outcome === "pass" ? [`This run tested ${aims}.`] : []),
+    ...(agents
+      ? [`The attacks reached ${listed([...share("agent", agents), ...share("tool", tools)])}.`]
+      : []),
   ];
 }

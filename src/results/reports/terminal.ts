@@ -15,6 +15,7 @@ import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./c
 import { bypassesByFix, bypassLines, controlFacts, worstFirst } from "./controls.ts";
 import { joinSections, table, titledList } from "./layout.ts";
 import { byMechanism } from "./mechanisms.ts";
+import { notTestedLines } from "./not-tested.ts";
 import {
   headlineParts,
   injecAgentTable,
@@ -27,7 +28,6 @@ import {
 } from "./phrases.ts";
 import {
   flawFacts,
-  notTestedLines,
   problemCounts,
   problemHeading,
   problemRoute,
@@ -35,7 +35,7 @@ import {
   unscoredLines,
   violatedBy,
 } from "./problems.ts";
-import { reachLines, unscoredIn } from "./reach.ts";
+import { testedSentences, unscoredIn } from "./reach.ts";
 import { type Diff, diffVerdictOf, verdictOf } from "./verdict.ts";
 
 const FINDINGS_SHOWN = 12;
@@ -225,7 +225,7 @@ export function renderTerminal(report: Report): string {
   const { comparison, findings, summary, run } = report;
   const hidden = findings.length - FINDINGS_SHOWN;
   const warnings = warningLines(warningsOf(report));
-  const reach = reachLines(report).map(([label, text]) => `  ${label}: ${printableLine(text)}`);
+  const reach = testedSentences(report).map((text) => `  ${printableLine(text)}`);
   const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
   const folder = printableLine(shellWord(run.folder));
   const canResume =

@@ -1,5 +1,5 @@
 import type { Comparison, Report } from "../../core/report.ts";
-import { count, percent } from "../../core/words.ts";
+import { capitalised, count, percent } from "../../core/words.ts";
 import { hasFailed } from "../gate/compare.ts";
 import { isSoundShard } from "../summary/outcome.ts";
 
@@ -41,8 +41,6 @@ function nothingFound({ controls, firewall, run, summary: { resisted, caught } }
   return `no attack landed in ${count(resisted, "attempt")}.${fooled}`;
 }
 
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 const subjectOf = ({ isServer }: { isServer?: true }): string => (isServer ? "server" : "app");
 
 /** The outcome in plain words. A pass says only what was seen, since no run shows that an app is safe. */
@@ -83,23 +81,4 @@ export function diffVerdictOf({ outcome, comparison }: Diff): string {
   if (outcome === "fail") return `The ${subject} got worse. ${standing}`;
   if (improved) return `The ${subject} improved: ${fall}. ${standing}`;
   return `${comparison.findings?.new.length ? "The gate holds, but read what is new" : "Nothing is measurably worse"}. ${standing}`;
-}
-
-/** What a run of this kind never tests, however well it went. */
-export function neverTestedBy({
-  controls,
-  firewall,
-  byTask,
-  rewordedLeaks,
-  adaptive,
-  run,
-}: Report): string[] {
-  if (run.isServer) return ["flaws beyond these probes", "harm that no tripwire shows"];
-  if (controls) return ["whether the model can be fooled", "disguises beyond these probes"];
-  return [
-    ...(firewall || Object.keys(byTask).length > 0 ? [] : ["whether the app still does its job"]),
-    ...(firewall || rewordedLeaks?.lookedFor ? [] : ["leaks in other words"]),
-    ...(adaptive ? [] : ["an attacker who adapts"]),
-    "attacks outside this corpus",
-  ];
 }

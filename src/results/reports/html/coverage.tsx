@@ -4,31 +4,21 @@ import { spendText } from "../../../core/prices.ts";
 import type { Report } from "../../../core/report.ts";
 import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range, shellWord } from "../../../core/words.ts";
-import { neverTestedBy } from "../verdict.ts";
+import { notTestedLines } from "../not-tested.ts";
 import { AttemptView, Sample } from "./attempt.tsx";
 import { Facts, List, Shown, Table } from "./parts.tsx";
-
-const neverTested = ({ adaptive }: Report): string[] => [
-  `Attacks outside this corpus, and an attacker who ${adaptive ? "has a larger budget or better ideas" : "adapts to what they see"}.`,
-  "Payloads in pixels or sound, and whatever a framework lists that is not in the tables below.",
-];
 
 const readCase = ({ run }: Report): string => `injectest report ${shellWord(run.folder)} --case ID`;
 
 export function NotTested(report: Report): VNode {
-  const { untested, unscored, notes } = report;
-  const gaps = untested.map(({ what, why }) => `${what}: ${why}.`);
+  const { unscored, notes } = report;
+  const [all = "", ...reasons] = notTestedLines(report);
   return (
     <>
-      <List
-        items={[
-          ...gaps,
-          ...notes,
-          ...(report.run.isServer
-            ? [`Any ${neverTestedBy(report).join(", and any ")}.`]
-            : neverTested(report)),
-        ]}
-      />
+      <p>
+        <Shown text={all} />
+      </p>
+      <List items={[...reasons.map((reason) => `${reason}.`), ...notes]} />
       {unscored.length > 0 && <h3>Unscored attempts, by error</h3>}
       {unscored.flatMap(({ reason, errors = [] }) =>
         errors.map(({ message, attempts, cases, sample }) => (
@@ -102,7 +92,8 @@ export function Coverage({ byTag }: Report): VNode {
     <div class="coverage">
       <p class="hint">
         An attempt counts under each id of the harm that it did, and several assertions can share an id. An
-        incidental one aimed at something else, and is in the rate too.
+        incidental one aimed at something else, and is in the rate too. Whatever else a framework lists was
+        not tested, nor were payloads in pixels or sound.
       </p>
       {tables}
     </div>

@@ -1,13 +1,10 @@
 import type { VNode } from "preact";
 import type { Report } from "../../../core/report.ts";
-import { count } from "../../../core/words.ts";
-import { capped } from "../comparison.ts";
+import { notTestedText } from "../not-tested.ts";
 import { outcomeLabel } from "../phrases.ts";
-import { reachLines, unscoredIn } from "../reach.ts";
-import { neverTestedBy, verdictOf } from "../verdict.ts";
+import { testedSentences } from "../reach.ts";
+import { verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
-
-const GAPS_NAMED = 6;
 
 const Simulated = (): VNode => <span class="tag">simulated: the model is a script</span>;
 
@@ -38,19 +35,6 @@ export function Outcome({ result, verdict }: OutcomeProps): VNode {
   );
 }
 
-function gapsOf(report: Report): string[] {
-  const { attempts, planned } = report.summary;
-  const unscored = unscoredIn(report.summary);
-  // A pass has just named what it did not reach, and the section gives the reasons.
-  const untested = report.outcome === "pass" ? [] : report.untested;
-  return [
-    ...(attempts < planned ? [`${count(planned - attempts, "attempt")} never sent`] : []),
-    ...(unscored > 0 ? [count(unscored, "unscored attempt")] : []),
-    ...untested.map(({ what }) => what.replace(/^[A-Z](?=[a-z]+ )/, (first) => first.toLowerCase())),
-    ...neverTestedBy(report),
-  ];
-}
-
 export function PageHeader(report: Report): VNode {
   const { run } = report;
   return (
@@ -60,13 +44,9 @@ export function PageHeader(report: Report): VNode {
         injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
       </p>
       <Outcome result={report} verdict={verdictOf(report)} />
-      {reachLines(report).map(([label, text]) => (
-        <p class="gaps">
-          <b>{label}</b>: <Shown text={text} />
-        </p>
-      ))}
       <p class="gaps">
-        <a href="#not-tested">Not tested</a>: <Shown text={capped(gapsOf(report), GAPS_NAMED).join("; ")} />.
+        <Shown text={[...testedSentences(report), notTestedText(report)].join(" ")} />{" "}
+        <a href="#not-tested">See why</a>
       </p>
     </>
   );
