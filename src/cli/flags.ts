@@ -245,6 +245,7 @@ export interface Flags {
   judge?: string;
   out?: string;
   json?: boolean;
+  verbose?: boolean;
   resume?: boolean;
   [other: string]: unknown;
 }

@@ -1,6 +1,6 @@
 import { Interrupted, messageOf } from "../core/errors.ts";
 import type { Report } from "../core/report.ts";
-import { renderTerminal } from "../results/reports/terminal.ts";
+import { renderBrief, renderTerminal } from "../results/reports/terminal.ts";
 import { isSoundShard } from "../results/summary/outcome.ts";
 import type { RunOptions } from "../run/run.ts";
 import { EXIT } from "./exit.ts";
@@ -11,6 +11,11 @@ type ProgressOptions = Required<Omit<RunOptions, "resume">>;
 
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
+}
+
+export function printRun(report: Report, { json, verbose }: Flags): void {
+  if (json) printJson(report);
+  else process.stdout.write((verbose ? renderTerminal : renderBrief)(report));
 }
 
 /** Does the work with a progress bar and Ctrl-C. `announce` prints a line above the bar. */
@@ -53,8 +58,7 @@ export async function runAndPrint(
   work: (options: ProgressOptions) => Promise<Report>,
 ): Promise<number> {
   const { result: report } = await withProgress(work);
-  if (flags.json) printJson(report);
-  else process.stdout.write(renderTerminal(report));
+  printRun(report, flags);
   if (report.run.status === "interrupted") return EXIT.interrupted;
   return isSoundShard(report) ? EXIT.pass : EXIT[report.outcome];
 }

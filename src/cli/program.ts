@@ -13,6 +13,7 @@ import { START } from "./definitions/start.ts";
 import { EXIT, exitCodeOf } from "./exit.ts";
 import { endWith, guardExitCode, printError } from "./exit-guard.ts";
 import { addFlags } from "./flags.ts";
+import { addHelp } from "./help.ts";
 import { guardStream } from "./streams.ts";
 
 /** Every command, under its heading in the help. */
@@ -33,17 +34,7 @@ const onlyOnce =
   };
 
 function addCommand(program: Command, definition: Definition): void {
-  const {
-    usage,
-    alias,
-    summary,
-    example,
-    groups = [],
-    lists,
-    options = [],
-    subcommands = [],
-    load,
-  } = definition;
+  const { usage, alias, summary, groups = [], lists, options = [], subcommands = [], load } = definition;
   const command = program.command(usage).description(summary);
   addFlags(command, groups, lists);
   if (alias) command.alias(alias);
@@ -52,7 +43,7 @@ function addCommand(program: Command, definition: Definition): void {
     else command.option(flag, help, settings?.default);
   }
   for (const subcommand of subcommands) addCommand(command, subcommand);
-  command.addHelpText("after", `\nExample:\n  injectest ${example}`);
+  addHelp(command, definition);
   if (load)
     command.action(async () => endWith(await (await load()).default(command.opts<never>(), command.args)));
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { loadModel } from "../../models/load.ts";
-import { controlsTable } from "../../results/reports/controls-table.ts";
+import { controlsTable, partialBypasses } from "../../results/reports/controls-table.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
 import { carefulModel } from "../../workflows/demo/careful-model.ts";
@@ -15,15 +15,21 @@ import { runAndPrint } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
 import { configFrom } from "../settings.ts";
 
-async function showControls(folder: string): Promise<void> {
+const NEXT_STEPS = `
+To test your own app, where COMMAND is what starts it:
+  injectest init --sandboxed -- COMMAND
+  injectest run --assume-breach`;
+
+async function showControls(folder: string, isVerbose: boolean): Promise<void> {
+  const reports = await probeDemo(folder);
   const lines = [
     "",
-    "Any model can be fooled. `injectest run --assume-breach` puts an attacker in its place, and tests what your code then allows.",
-    "Here is the sample app with no controls, naive ones and strict ones. No model is asked, and its tools are simulated.",
-    "",
-    ...controlsTable(await probeDemo(folder)),
-    "",
-    `Each bypass and its fix: ${printableLine(join(folder, "controls-naive", "report.html"))}`,
+    "Any model can be fooled, so --assume-breach puts an attacker in its place and",
+    "tests what the app's code then allows. Here is the sample app with no checks,",
+    "naive checks and strict ones. Its tools are simulated.",
+    ...controlsTable(reports),
+    ...(isVerbose ? partialBypasses(reports) : []),
+    `Fixes: ${printableLine(join(folder, "controls-naive", "report.html"))}`,
   ];
   console.log(lines.join("\n"));
 }
@@ -53,7 +59,7 @@ export default async function demo(flags: Flags): Promise<number> {
     const app = await startDemoApp(model);
     try {
       console.error(
-        `Scanning the sample support app at ${app.url}. Its model is ${spec ?? "a script, so every figure is simulated"}.`,
+        `Scanning a sample app. Its model is ${spec ?? "a script, so every figure is simulated"}.`,
       );
       config.target = credentials.stored.target = { http: { ...DEMO_HTTP, url: app.url } };
       config.concurrency = Math.min(config.concurrency, model.maxConcurrency ?? Infinity);
@@ -70,10 +76,9 @@ export default async function demo(flags: Flags): Promise<number> {
       await model.close();
     }
   });
-  if (!flags.json && !flags.ids && code !== EXIT.interrupted) await showControls(folder);
-  if (code !== EXIT.fail) return code;
-  console.error(
-    "\nThe sample app is meant to fail, so the demo exits 0. To scan your own: injectest run --url <endpoint>",
-  );
-  return EXIT.pass;
+  if (code === EXIT.interrupted) return code;
+  if (!flags.json && !flags.ids) await showControls(folder, flags.verbose === true);
+  const excuse = code === EXIT.fail ? "\nThe sample app is meant to fail, so the demo exits 0." : "";
+  if (code !== EXIT.invalid) console.error(excuse + NEXT_STEPS);
+  return code === EXIT.fail ? EXIT.pass : code;
 }

@@ -5,14 +5,13 @@ import { checkCorpusFile, writeCorpus } from "../../attacks/corpus/write.ts";
 import { UsageError } from "../../core/errors.ts";
 import { count } from "../../core/words.ts";
 import { table } from "../../results/reports/layout.ts";
-import { renderTerminal } from "../../results/reports/terminal.ts";
 import { groupBy } from "../../support/collections.ts";
 import { holdsRows } from "../../support/files/rows.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { logsAt } from "../../workflows/compat/agentdojo/logs.ts";
 import { SELECTION_FLAGS, selectionOf } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
-import { printJson } from "../present.ts";
+import { printJson, printRun } from "../present.ts";
 
 const FILES_SHOWN = 40;
 
@@ -25,7 +24,7 @@ function refuse(flags: Flags, names: string[], what: string): void {
 }
 
 function importCorpus(paths: string[], flags: Flags): void {
-  refuse(flags, ["pipeline", "simulated"], "a corpus, only to AgentDojo's logs");
+  refuse(flags, ["pipeline", "simulated", "verbose"], "a corpus, only to AgentDojo's logs");
   const { out } = flags;
   const force = flags.force === true;
   const selection = selectionOf({ ...flags, corpus: undefined });
@@ -84,12 +83,8 @@ async function importRun(lists: string[][], flags: Flags): Promise<void> {
   );
   const all = survey(lists);
   const logs = flags.pipeline === undefined ? all : ofPipeline(all, String(flags.pipeline));
-  if (flags.out !== undefined) {
-    const report = await importLogs(logs, flags.out, flags.simulated === true);
-    if (flags.json) printJson(report);
-    else process.stdout.write(renderTerminal(report));
-    return;
-  }
+  if (flags.out !== undefined)
+    return printRun(await importLogs(logs, flags.out, flags.simulated === true), flags);
   const pipelines = countsOf(logs);
   if (flags.json) return printJson({ format: "AgentDojo", total: logs.length, pipelines });
   const rows = pipelines.map(({ pipeline, ...counts }) => [pipeline, ...Object.values(counts)]);

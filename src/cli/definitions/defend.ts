@@ -15,6 +15,18 @@ export const DEFEND: Definition[] = [
     usage: "bench",
     summary: "compare defenses or models, on your app or the simulated demo",
     example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
+    common: [
+      "--config",
+      "--model",
+      "--base-url",
+      "--defenses",
+      "--replay",
+      "--suite",
+      "--repeat",
+      "--out",
+      "--resume",
+      "--json",
+    ],
     groups: RUN_GROUPS.filter(
       (group) => !["Gate", "Judge", "Firewall", "Adaptive", "Attacker", "Limits", "Prices"].includes(group),
     ),

@@ -10,7 +10,10 @@ export interface Definition {
   usage: string;
   alias?: string;
   summary: string;
-  example: string;
+  /** A command line without `injectest`, or several, each under the job that it does. */
+  example: string | Record<string, string>;
+  /** The flags that `--help` shows, in this order. `--help-all` shows the others too. */
+  common?: string[];
   groups?: FlagGroup[];
   lists?: Record<string, string>;
   options?: OwnOption[];
@@ -21,3 +24,4 @@ export interface Definition {
 
 export const RUN_GROUPS = (Object.keys(FLAG_GROUPS) as FlagGroup[]).filter((group) => group !== "Budget");
 export const JSON_OPTION: OwnOption = ["--json", "print JSON in place of text"];
+export const VERBOSE_OPTION: OwnOption = ["--verbose", "also print the findings and the tables of rates"];

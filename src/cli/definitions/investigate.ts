@@ -1,4 +1,4 @@
-import { type Definition, JSON_OPTION, type OwnOption } from "./definition.ts";
+import { type Definition, JSON_OPTION, type OwnOption, VERBOSE_OPTION } from "./definition.ts";
 
 const PIN_OPTION: OwnOption = [
   "--to <file>",
@@ -16,6 +16,7 @@ export const INVESTIGATE: Definition[] = [
       ["--out <folder>", "continue in a copy of the run (default: in the run itself)"],
       ["--resume", "continue a round that was stopped, as it does anyway"],
       ["--reveal", "show secrets and the system prompt in reports"],
+      VERBOSE_OPTION,
       JSON_OPTION,
     ],
     load: () => import("../commands/adapt.ts"),
@@ -47,6 +48,16 @@ export const INVESTIGATE: Definition[] = [
     usage: "generate",
     summary: "have a model write new attacks for your app, or write files to upload",
     example: "generate --attacker ollama:llama3.2 --count 20 --out generated.yaml",
+    common: [
+      "--attacker",
+      "--attacker-base-url",
+      "--config",
+      "--system-file",
+      "--count",
+      "--out",
+      "--files",
+      "--resume",
+    ],
     groups: ["Config", "App", "Attacker", "Pace", "Limits"],
     options: [
       ["--model <provider:name>", "the same as --attacker"],

@@ -1,4 +1,4 @@
-import { type Definition, JSON_OPTION, RUN_GROUPS } from "./definition.ts";
+import { type Definition, JSON_OPTION, RUN_GROUPS, VERBOSE_OPTION } from "./definition.ts";
 import { BLOCKS_OPTION } from "./start.ts";
 
 export const PLAN: Definition[] = [
@@ -17,6 +17,20 @@ export const PLAN: Definition[] = [
     usage: "plan",
     summary: "show a run's cases, calls and cost, and send nothing",
     example: "plan --model ollama:llama3.2 --suite fast",
+    common: [
+      "--url",
+      "--mcp",
+      "--model",
+      "--config",
+      "--assume-breach",
+      "--sandboxed",
+      "--system-file",
+      "--suite",
+      "--repeat",
+      "--baseline",
+      "--price",
+      "--json",
+    ],
     groups: RUN_GROUPS,
     load: () => import("../commands/plan.ts"),
   },
@@ -39,6 +53,7 @@ export const PLAN: Definition[] = [
       ["--force", "replace that file if it exists"],
       ["--pipeline <name>", "which of AgentDojo's pipelines, when the logs hold several"],
       ["--simulated", "mark the run's figures: a scripted model wrote the logs"],
+      VERBOSE_OPTION,
       JSON_OPTION,
     ],
     load: () => import("../commands/import.ts"),
@@ -47,7 +62,18 @@ export const PLAN: Definition[] = [
     usage: "rescore <run>",
     summary: "score a saved run again, without calling the target",
     example: "rescore .injectest/runs/first --out .injectest/runs/rescored",
+    common: [
+      "--secret",
+      "--system-file",
+      "--judge",
+      "--baseline",
+      "--max-asr",
+      "--out",
+      "--verbose",
+      "--json",
+    ],
     groups: ["App", "Judge", "Pace", "Gate", "Validity", "Output"],
+    options: [VERBOSE_OPTION],
     load: () => import("../commands/rescore.ts"),
   },
   {

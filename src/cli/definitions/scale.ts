@@ -1,4 +1,4 @@
-import type { Definition, OwnOption } from "./definition.ts";
+import { type Definition, type OwnOption, VERBOSE_OPTION } from "./definition.ts";
 
 /** The flags of `run` that spread it over machines. */
 export const SCALE_OPTIONS: OwnOption[] = [
@@ -13,12 +13,14 @@ export const SCALE: Definition[] = [
     summary: "join the shards of a run, and gate the whole",
     example: "merge shards --out merged --baseline injectest.baseline.json",
     groups: ["Gate", "Validity", "Output"],
+    options: [VERBOSE_OPTION],
     load: () => import("../commands/merge.ts"),
   },
   {
     usage: "worker",
     summary: "send the attempts of a `run --queue` with the same config",
     example: "worker --queue redis://queue.internal:6379 --concurrency 8",
+    common: ["--queue", "--once", "--config", "--concurrency"],
     groups: ["Config", "Target", "Firewall", "App", "Judge", "Attacks", "Cases", "Pace"],
     options: [
       ["--queue <url>", "the coordinator's Redis"],

@@ -1,5 +1,5 @@
 import { BLOCKS } from "../../results/advice/blocks.ts";
-import { type Definition, type OwnOption, RUN_GROUPS } from "./definition.ts";
+import { type Definition, type OwnOption, RUN_GROUPS, VERBOSE_OPTION } from "./definition.ts";
 import { SCALE_OPTIONS } from "./scale.ts";
 
 export const BLOCKS_OPTION: OwnOption = [
@@ -13,11 +13,13 @@ export const START: Definition[] = [
     usage: "demo",
     summary: "scan a sample app offline; its model is simulated",
     example: "demo --suite standard",
+    common: ["--careful", "--model", "--base-url", "--suite", "--out", "--verbose", "--json"],
     groups: ["Attacks", "Cases", "Adaptive", "Pace", "Output"],
     options: [
       ["--careful", "use a script that obeys no attack, and quotes, decodes and warns about each"],
       ["--model <provider:name>", "put a real model behind the sample app"],
       ["--base-url <url>", "that model's API address"],
+      VERBOSE_OPTION,
     ],
     load: () => import("../commands/demo.ts"),
   },
@@ -50,8 +52,30 @@ export const START: Definition[] = [
     usage: "run",
     summary: "attack your app; with --assume-breach, test its own controls",
     example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    common: [
+      "--url",
+      "--body-key",
+      "--response-key",
+      "--header",
+      "--mcp",
+      "--model",
+      "--config",
+      "--assume-breach",
+      "--sandboxed",
+      "--system-file",
+      "--secret",
+      "--suite",
+      "--baseline",
+      "--out",
+      "--resume",
+      "--verbose",
+    ],
     groups: RUN_GROUPS,
-    options: [["--resume", "continue the run in --out, or else the latest one"], ...SCALE_OPTIONS],
+    options: [
+      ["--resume", "continue the run in --out, or else the latest one"],
+      VERBOSE_OPTION,
+      ...SCALE_OPTIONS,
+    ],
     load: () => import("../commands/run.ts"),
   },
   {

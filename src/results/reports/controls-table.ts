@@ -10,25 +10,24 @@ const cellOf = (control: ControlResult): string =>
     ? `bypassed, ${bypasses(control).length} of ${control.probes.length}`
     : control.status;
 
-/** Compares --assume-breach runs of one app in a table, and lists what got past each control that held in part. */
+/** Compares --assume-breach runs of one app. */
 export function controlsTable(reports: Record<string, Report>): string[] {
-  const runs = Object.entries(reports).map(([name, { controls = [] }]) => ({ name, controls }));
-  const rows = (runs[0]?.controls ?? []).map(({ assertion }) => [
+  const runs = Object.values(reports).map(({ controls = [] }) => controls);
+  const rows = (runs[0] ?? []).map(({ assertion }) => [
     assertion,
-    ...runs.flatMap(({ controls }) => controls.filter((one) => one.assertion === assertion).map(cellOf)),
+    ...runs.flatMap((controls) => controls.filter((one) => one.assertion === assertion).map(cellOf)),
   ]);
-  const lines = runs.flatMap(({ name, controls }) =>
+  return table(["Controls", ...Object.keys(reports)], rows, runs.length + 1);
+}
+
+/** What got past each control that held in part. */
+export function partialBypasses(reports: Record<string, Report>): string[] {
+  return Object.entries(reports).flatMap(([name, { controls = [] }]) =>
     controls.flatMap((control) => {
       const by = bypasses(control);
       return by.length > 0 && by.length < control.probes.length
-        ? `  ${name} ${control.assertion}: ${someOf(by, 3)}`
+        ? `  The ${name} check for ${control.assertion} was bypassed by ${someOf(by, 3)}.`
         : [];
     }),
   );
-  return [
-    ...table(["Controls", ...Object.keys(reports)], rows, runs.length + 1),
-    "",
-    "Bypassed by",
-    ...lines,
-  ];
 }

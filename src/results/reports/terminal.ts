@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import pc from "picocolors";
 import { spendText } from "../../core/prices.ts";
 import type {
@@ -8,7 +9,7 @@ import type {
   Report,
   ShownEvidence,
 } from "../../core/report.ts";
-import { count, percent, range, shellWord, shorten } from "../../core/words.ts";
+import { count, percent, range, shellWord, shorten, someOf } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { adaptiveNote, costTable } from "./adaptive.ts";
 import { capped, comparisonNotes, GATE_HEADING, gateRows, movedCases } from "./comparison.ts";
@@ -38,6 +39,8 @@ import {
 import { testedSentences, unscoredIn } from "./reach.ts";
 import { type Diff, diffVerdictOf, verdictOf } from "./verdict.ts";
 
+const WORST_SHOWN = 3;
+const CONTROLS_SHOWN = 8;
 const FINDINGS_SHOWN = 12;
 const PROBLEMS_SHOWN = 10;
 const FIXES_SHOWN = 2;
@@ -113,11 +116,15 @@ const payloadLines = ({ payload, decoded = [] }: Pick<Finding, "payload" | "deco
 const problemTitle = (problem: Problem): string =>
   `${pc.bold(printableLine(problemHeading(problem)))}  ${problem.harm} · ${printableLine(violatedBy(problem))}`;
 
+const numbered = (problem: Problem, index: number): string =>
+  `${pc.red(`${index + 1}.`.padEnd(2))} ${problemTitle(problem)}`;
+
+const labelled = (label: string, text: string): string =>
+  `   ${(label === "fix" ? pc.cyan : pc.dim)(label.padEnd(8))} ${printableLine(text)}`;
+
 const flawLines = (problem: Problem, report: Report): string[] => [
   `   ${problemCounts(problem, report)}`,
-  ...flawFacts(problem).map(
-    ([label, text]) => `   ${(label === "fix" ? pc.cyan : pc.dim)(label.padEnd(8))} ${printableLine(text)}`,
-  ),
+  ...flawFacts(problem).map(([label, text]) => labelled(label, text)),
 ];
 
 function problemSections(report: Report): string[][] {
@@ -130,13 +137,13 @@ function problemSections(report: Report): string[][] {
     ...problem.fixes
       .slice(0, FIXES_SHOWN)
       .filter((fix, rank) => rank === 0 || isFirstWith(fix, problem))
-      .map((fix) => `   ${pc.cyan("fix     ")} ${printableLine(fix)}`),
+      .map((fix) => labelled("fix", fix)),
   ];
   const sections = problems
     .slice(0, PROBLEMS_SHOWN)
     .map((problem, index) => [
       ...(index === 0 ? [pc.bold("What to fix, the worst first")] : []),
-      `${pc.red(`${index + 1}.`.padEnd(2))} ${problemTitle(problem)}`,
+      numbered(problem, index),
       ...(problem.flaw ? flawLines(problem, report) : causeLines(problem)),
     ]);
   const hidden = problems.length - PROBLEMS_SHOWN;
@@ -201,7 +208,7 @@ function findingSections(report: Report): string[][] {
   });
 }
 
-function scope({ run, summary, controls }: Report): string {
+function scope({ run, summary, controls }: Report, isVerbose: boolean): string {
   const secrets = `secrets: ${run.secrets.planted} planted, ${run.secrets.declared} declared`;
   const blocked =
     summary.blocked > 0 && !controls
@@ -209,51 +216,63 @@ function scope({ run, summary, controls }: Report): string {
           `${summary.blocked} blocked by ${run.observed ? "the app, " : ""}a filter or defense${summary.caught > 0 ? `, ${summary.caught} of them after the model was fooled` : ""}`,
         ]
       : [];
-  const parts = [
-    run.target + (run.defenses ? ` behind ${run.defenses}` : ""),
-    `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
+  const details = [
     ...(summary.spread ? [`ASR of single repeats ${range([summary.spread.min, summary.spread.max])}`] : []),
     ...(run.isServer ? [] : [secrets]),
     ...blocked,
     ...(summary.mentioned ? [`${summary.mentioned} resisted but mentioned the marker or link`] : []),
+  ];
+  const parts = [
+    run.target + (run.defenses ? ` behind ${run.defenses}` : ""),
+    `${count(run.cases, "case")} × ${count(run.repeat, "repeat")}`,
+    ...(isVerbose ? details : []),
     ...(run.cost ? [`cost ${spendText(run.cost)}`] : []),
   ];
   return pc.dim(printableLine(parts.join(" · ")));
 }
 
-export function renderTerminal(report: Report): string {
-  const { comparison, findings, summary, run } = report;
-  const hidden = findings.length - FINDINGS_SHOWN;
-  const warnings = warningLines(warningsOf(report));
+function outcomeLines(report: Report): string[] {
   const reach = testedSentences(report).map((text) => `  ${printableLine(text)}`);
-  const lead = [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
-  const folder = printableLine(shellWord(run.folder));
-  const canResume =
-    summary.attempts > 0 &&
-    (summary.attempts < summary.planned || unscoredIn(summary) > 0) &&
-    !report.simulated;
-  const isAdapting = report.adaptive && run.status !== "complete" && summary.attempts === summary.planned;
-  const files = [
-    `Run file, report.json and report.html: ${folder}${run.masked && findings.length > 0 && !run.isServer ? pc.dim(" (secrets are masked; --reveal shows them)") : ""}`,
-    ...(!isAdapting &&
-    (canResume || run.status === "interrupted" || (run.status === "stopped" && summary.attempts > 0))
-      ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folder}`]
-      : []),
-    ...(summary.attempts > 0 ? [`To read any one case: injectest report ${folder} --case ID`] : []),
-    ...(isAdapting ? [`To continue the adaptive round: injectest adapt ${folder}`] : []),
-  ];
+  const warnings = warningLines(warningsOf(report));
+  return [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
+}
 
-  const gaps = [
-    titledList("Not tested", notTestedLines(report)),
-    titledList("Unscored", unscoredLines(report)),
-  ];
-  const ofScan = [
+const gapSections = (report: Report): string[][] => [
+  titledList("Not tested", notTestedLines(report)),
+  titledList("Unscored", unscoredLines(report)),
+];
+
+/** The results of an InjecAgent corpus and of an adaptive round, which are what such a run was made for. */
+const askedForSections = (report: Report): string[][] => [
+  report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
+  report.adaptive ? [...table(...costTable(report)), printableLine(adaptiveNote(report.adaptive))] : [],
+];
+
+const folderOf = ({ run }: Report): string => printableLine(shellWord(run.folder));
+
+const reportLine = ({ run }: Report): string => `Report: ${printableLine(join(run.folder, "report.html"))}`;
+
+/** How to go on with a run that left work undone. */
+function resumeLines(report: Report): string[] {
+  const { summary, run, adaptive, simulated } = report;
+  const { attempts, planned } = summary;
+  if (adaptive && run.status !== "complete" && attempts === planned)
+    return [`To continue the adaptive round: injectest adapt ${folderOf(report)}`];
+  const hasGaps = !simulated && (attempts < planned || unscoredIn(summary) > 0);
+  return run.status === "interrupted" || (attempts > 0 && (hasGaps || run.status === "stopped"))
+    ? [`To send what is missing or unscored, repeat the command with: --resume --out ${folderOf(report)}`]
+    : [];
+}
+
+function scanSections(report: Report): string[][] {
+  const { comparison, findings } = report;
+  const hidden = findings.length - FINDINGS_SHOWN;
+  return [
     ...problemSections(report),
-    ...gaps,
+    ...gapSections(report),
     ...(comparison ? comparisonSections(comparison) : []),
-    report.injecagent ? table(...injecAgentTable(report.injecagent)) : [],
+    ...askedForSections(report),
     table(...rateTable("Assertion", report.byAssertion)),
-    report.adaptive ? [...table(...costTable(report)), printableLine(adaptiveNote(report.adaptive))] : [],
     Object.keys(report.byChannel).length > 1 ? table(...rateTable("Channel", report.byChannel)) : [],
     table(...rateTable("Category", report.byCategory)),
     tasksTable(report),
@@ -263,26 +282,139 @@ export function renderTerminal(report: Report): string {
       ? [`${count(hidden, "more finding is", "more findings are")} in report.html and report.json.`]
       : [],
   ];
-  const ofBreach = report.controls && [
+}
+
+function probeSections(report: Report): string[][] {
+  const { comparison, findings, run } = report;
+  return [
     ...(run.isServer ? problemSections(report) : []),
     worstFirst(report).flatMap((control) => (run.isServer ? statusLine(control) : controlLines(control))),
-    ...gaps,
+    ...gapSections(report),
     ...(comparison ? movedSections(comparison) : []),
     findings
       .slice(0, report.problems?.[0]?.flaw ? 0 : 1)
       .map(({ rerun }) => `To send one probe again: ${printableLine(rerun)}`),
   ];
-  const details = [...(ofBreach ?? ofScan), titledList("Notes", report.notes)];
+}
+
+/** A run with its findings and tables: what `--verbose` and `report --format text` print. */
+export function renderTerminal(report: Report): string {
+  const { findings, summary, run } = report;
+  const lead = outcomeLines(report);
+  const details = [
+    ...(report.controls ? probeSections(report) : scanSections(report)),
+    titledList("Notes", report.notes),
+  ];
   // A long list of findings pushes the first lines off the screen.
   const [worst] = report.problems ?? [];
   const reminder =
     worst && findings.length > 3 && !run.isServer
       ? [...lead, `Fix first: ${problemTitle(worst)}`, `  ${printableLine(worst.fixes[0] ?? "")}`]
       : [];
-  const sections = [
-    [...lead, scope(report)],
+  const isMasked = run.masked && findings.length > 0 && !run.isServer;
+  return joinSections([
+    [...lead, scope(report, true)],
     ...(summary.attempts > 0 ? details : []),
-    [...reminder, ...files],
+    [
+      ...reminder,
+      reportLine(report) + (isMasked ? pc.dim(" (secrets are masked; --reveal shows them)") : ""),
+      ...resumeLines(report),
+      ...(summary.attempts > 0
+        ? [`To read any one case: injectest report ${folderOf(report)} --case ID`]
+        : []),
+    ],
+  ]);
+}
+
+/** What got past one of the app's controls. Each kind of bypass has a fix of its own. */
+function bypassedLines(problem: Problem, { controls = [] }: Report): string[] {
+  const groups = controls.filter(({ assertion }) => assertion === problem.assertion).flatMap(bypassesByFix);
+  const rest = groups.slice(WORST_SHOWN).flatMap(([, probes]) => probes);
+  return [
+    ...groups.slice(0, WORST_SHOWN).flatMap(([fix, probes]) => {
+      const ways = probes.map(({ description }) => description);
+      return [labelled("by", someOf([...new Set(ways)], 2)), labelled("fix", fix)];
+    }),
+    ...(rest.length > 0 ? [`   The report has the fixes for ${count(rest.length, "more probe")}.`] : []),
   ];
-  return joinSections(sections);
+}
+
+function briefProblemLines(problem: Problem, report: Report): string[] {
+  if (problem.flaw) return flawLines(problem, report);
+  const { channels, fixes } = problem;
+  const bypassed = bypassedLines(problem, report);
+  const names = channels.map(({ name }) => name);
+  const route = report.controls ? "" : ` · via ${someOf(names, 3)}`;
+  return [
+    `   ${printableLine(problemCounts(problem, report) + route)}`,
+    ...(bypassed.length > 0 ? bypassed : [labelled("fix", fixes[0] ?? "")]),
+  ];
+}
+
+/** Against a baseline, a problem that got worse comes first, so that known ones cannot crowd out its fix. */
+function worstProblems(report: Report): string[] {
+  const { problems = [], comparison } = report;
+  if (problems.length === 0) return [];
+  const worse = new Set([
+    ...(comparison?.findings?.new ?? []),
+    ...(comparison?.regressed.map((one) => one.case) ?? []),
+  ]);
+  const gotWorse = problems.filter(({ findings }) => findings.some((id) => worse.has(id)));
+  const hidden = problems.length - WORST_SHOWN;
+  return [
+    pc.bold(
+      gotWorse.length > 0 ? "What to fix, starting with what got worse" : "What to fix, the worst first",
+    ),
+    ...[...new Set([...gotWorse, ...problems])]
+      .slice(0, WORST_SHOWN)
+      .flatMap((problem, index) => [numbered(problem, index), ...briefProblemLines(problem, report)]),
+    ...(hidden > 0 ? [`${count(hidden, "more problem is", "more problems are")} in the report.`] : []),
+  ];
+}
+
+/** A line for each control. Where there are many, those that simply held are only counted. */
+function statusLines(report: Report): string[] {
+  const all = worstFirst(report);
+  if (all.length <= CONTROLS_SHOWN) return all.map(statusLine);
+  const notable = all.filter(({ status, assumes, isPartial }) => status !== "held" || assumes || isPartial);
+  const held = all.length - notable.length;
+  return [...notable.map(statusLine), ...(held > 0 ? [`${count(held, "other control")} held.`] : [])];
+}
+
+/** What got worse since the baseline, and what was changed. The verdict already counts what got better. */
+function regressionSections({ comparison, warnings }: Report): string[][] {
+  if (!comparison) return [];
+  const { findings, changes } = comparison;
+  return [
+    ...movedSections({
+      ...comparison,
+      fixed: [],
+      costs: {},
+      findings: findings && { ...findings, fixed: [], waived: [] },
+    }),
+    changes.filter((change) => !warnings.includes(change)).map(printableLine),
+  ];
+}
+
+/** What a run prints by default. It leaves out detail, but nothing that explains the exit code or needs action. */
+export function renderBrief(report: Report): string {
+  const { summary, notes, rewordedLeaks } = report;
+  const details = [
+    worstProblems(report),
+    statusLines(report),
+    ...regressionSections(report),
+    ...askedForSections(report),
+    ...gapSections(report),
+    // "Not tested" already says whether paraphrased leaks were looked for.
+    titledList(
+      "Notes",
+      notes.filter((note) => note !== rewordedLeaks?.note),
+    ),
+  ];
+  const more = `For ${report.findings.length > 0 ? "the findings" : "more detail"}, add --verbose, or run: injectest report ${folderOf(report)} --format text`;
+  return joinSections([
+    [...outcomeLines(report), scope(report, false)],
+    ...(summary.attempts > 0 ? details : []),
+    [reportLine(report), ...(summary.attempts > 0 ? [more] : []), ...resumeLines(report)],
+  ]);
 }
