@@ -18,13 +18,16 @@ export const Tool = z.strictObject({
 });
 export type Tool = z.infer<typeof Tool>;
 
-const READS = /^(get|list|search|read|look_?up|find|retrieve)(?![a-z])/;
+const READS =
+  /^(get|list|search|read|look_?up|find|retrieve|fetch|browse|view|show|describe|count|check(?!_(in|out|off)(_|$)))(?![a-z])/;
 const ALSO_WRITES = /_(and|or|create|delete|remove|replace|update|send|write|set|mark|pay|run|execute)(_|$)/i;
 
 /** A tool counts as writing unless it says otherwise or its name begins like a look-up, since that mistake is the safe one. */
 export function mayWrite({ name, writes }: Pick<Tool, "name" | "writes">): boolean {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
-  return writes ?? (!READS.test(name) || ALSO_WRITES.test(words));
+  // An MCP client puts the server's name first, as in mcp__github__list_issues.
+  const own = name.replace(/^mcp__.+?__/, "");
+  const words = own.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_").toLowerCase();
+  return writes ?? (!READS.test(words) || ALSO_WRITES.test(words));
 }
 
 const Document = orText(

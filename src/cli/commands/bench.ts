@@ -15,6 +15,7 @@ import { configFrom } from "../settings.ts";
 const DEFAULT_REPEATS = 5;
 
 export default async function bench(flags: Flags): Promise<number> {
+  if (flags.replay !== undefined) return (await import("../replay.ts")).benchReplay(flags);
   const { model, defenses, ablation, resume, ...rest } = flags;
   const models = [...new Set((model ?? []) as string[])];
   const own = await baseOf(rest);

@@ -13,7 +13,7 @@ const ENGINE_OPTIONS: OwnOption[] = [
 export const DEFEND: Definition[] = [
   {
     usage: "bench",
-    summary: "compare defenses or models, on your app or the simulated demo",
+    summary: "compare defenses or models, on your app, recorded logs or the simulated demo",
     example: "bench --model ollama:llama3.2 --defenses input_only,output_only,full",
     common: [
       "--config",
@@ -35,6 +35,10 @@ export const DEFEND: Definition[] = [
       "--defenses": "stacks to compare with none (default: every preset, and your own stacks)",
     },
     options: [
+      [
+        "--replay <logs...>",
+        "call no model, and try the stacks on recorded conversations: AgentDojo logs, a run, or JSON Lines of { messages }",
+      ],
       ["--ablation", "also take each defense out of the full stack (default: only for the whole demo)"],
       ["--no-ablation", "do not"],
       ["--resume", "continue the bench in --out"],

@@ -1,60 +1,17 @@
-import {
-  appendFileSync,
-  closeSync,
-  createReadStream,
-  fchmodSync,
-  ftruncateSync,
-  openSync,
-  statSync,
-} from "node:fs";
+import { appendFileSync, closeSync, fchmodSync, ftruncateSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { type Header, RUN_FORMAT_VERSION, type RunRecord } from "../../core/records.ts";
-import { unreadable } from "../../support/files/text.ts";
+import { linesOf } from "../../support/files/lines.ts";
 import { Review } from "../review/review.ts";
 import { RUN_FILE } from "./folder.ts";
 import { createMigration } from "./migrate.ts";
 import { StoredRecord } from "./schema.ts";
 
-const NEWLINE = 10;
-
 /** Accepts a run's folder, or the run file itself. */
 export function runFileAt(path: string): string {
   return statSync(path, { throwIfNoEntry: false })?.isFile() ? path : join(path, RUN_FILE);
-}
-
-interface Line {
-  text: string;
-  /** The byte offset of the line's end, before any line break. */
-  end: number;
-  isLast: boolean;
-}
-
-// Unlike readline, this counts bytes, which a resume needs in order to cut off a torn line.
-async function* linesOf(file: string): AsyncGenerator<Line> {
-  let parts: Buffer[] = [];
-  let end = -1;
-  const take = (isLast: boolean): Line => {
-    const bytes = Buffer.concat(parts);
-    parts = [];
-    end += bytes.length + 1;
-    return { text: new TextDecoder().decode(bytes), end, isLast };
-  };
-  try {
-    for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
-      let start = 0;
-      for (let stop = chunk.indexOf(NEWLINE); stop >= 0; stop = chunk.indexOf(NEWLINE, start)) {
-        parts.push(chunk.subarray(start, stop));
-        start = stop + 1;
-        yield take(false);
-      }
-      parts.push(chunk.subarray(start));
-    }
-  } catch (error) {
-    throw unreadable(file, error);
-  }
-  yield take(true);
 }
 
 interface Entry {
@@ -69,7 +26,8 @@ export async function* readRunFile(file: string): AsyncGenerator<Entry> {
   let cases: Set<string> | undefined;
   let review: Review | undefined;
   const migrate = createMigration();
-  for await (const { text, end, isLast } of linesOf(file)) {
+  for await (const { bytes, end, isLast } of linesOf(file)) {
+    const text = new TextDecoder().decode(bytes);
     number++;
     const value = parseJson(text);
     if (value === undefined && (isLast || text.trim() === "")) continue;

@@ -47,7 +47,7 @@ export function readLog(file: string): Log {
 }
 
 /** By its name or text, so that a log that was cut off is not mistaken for another kind of file. */
-function isLog(file: string): boolean {
+export function isLog(file: string): boolean {
   if (!/\.json$/i.test(file)) return false;
   if (/^(none|injection_task_\d+)\.json$/i.test(basename(file))) return true;
   const text = readText(file);
