@@ -247,6 +247,8 @@ export interface Flags {
   json?: boolean;
   verbose?: boolean;
   resume?: boolean;
+  /** The words after `--`. */
+  start?: string[];
   [other: string]: unknown;
 }
 

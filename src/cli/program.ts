@@ -37,6 +37,10 @@ function addCommand(program: Command, definition: Definition): void {
   const { usage, alias, summary, groups = [], lists, options = [], subcommands = [], load } = definition;
   const command = program.command(usage).description(summary);
   addFlags(command, groups, lists);
+  if (definition.startsApp)
+    command
+      .argument("[command...]", "after --: the command that starts your app, with {{port}} for its port")
+      .usage("[options] [-- command...]");
   if (alias) command.alias(alias);
   for (const [flag, help, settings] of options) {
     if (settings?.once) command.option(flag, help, onlyOnce(flag));
@@ -44,8 +48,16 @@ function addCommand(program: Command, definition: Definition): void {
   }
   for (const subcommand of subcommands) addCommand(command, subcommand);
   addHelp(command, definition);
-  if (load)
-    command.action(async () => endWith(await (await load()).default(command.opts<never>(), command.args)));
+  if (!load) return;
+  command.action(async () => {
+    if (definition.startsApp && command.args.length > 0) {
+      // A stray word must not be run as a program.
+      if (process.argv.at(-command.args.length - 1) !== "--")
+        throw new UsageError(`"${command.args[0]}" is no flag. The app's command goes last, after --.`);
+      command.setOptionValue("start", command.args);
+    }
+    endWith(await (await load()).default(command.opts<never>(), command.args));
+  });
 }
 
 function createProgram(): Command {

@@ -33,7 +33,8 @@ export function rerunCommand(name: string, flags: Flags, credentials: readonly s
       words.push(long, ...(value === true ? [] : [String(value)]));
   }
   const showsCredential = credentials.some((value) => words.some((word) => word.includes(value)));
-  return showsCredential || flags.secret !== undefined
+  // Reports add their own flags at the end, where the app's command would take them.
+  return showsCredential || flags.secret !== undefined || flags.start
     ? undefined
     : [...start, ...words].map(shellWord).join(" ");
 }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../core/errors.ts";
+import { PORT_SLOT } from "../core/fields.ts";
 import { isRecord, valueAt } from "../core/json.ts";
 import { loadConfig, type ResolvedConfig } from "../plan/config/resolve.ts";
 import { isInOptions } from "../plan/plugins/long-form.ts";
@@ -59,9 +60,14 @@ function dropReplaced(tree: Tree, flags: Flags): void {
   if (flags.model !== undefined) delete tree.gateway;
   if (replaces(flags.judge, tree.judge)) tree.judge = {};
   if (replaces(flags.attacker as string | undefined, tree.attacker)) tree.attacker = {};
+  // An address with no {{port}} is that of an app which already runs.
+  const own = valueAt(tree, ["target", "start"]);
+  const address = flags.url ?? flags.mcp;
+  const start = address === undefined || address.includes(PORT_SLOT) || flags.start ? own : undefined;
+  if (own && !start && flags.port === undefined && !valueAt(tree, ["gateway", "port"])) delete tree.gateway;
   if (flags.url !== undefined) {
     const { http, observe } = branch(tree, ["target"]);
-    tree.target = { http, observe };
+    tree.target = { start, http, observe };
   }
   if (flags.mcp !== undefined) {
     const { mcp } = branch(tree, ["target"]);
@@ -70,7 +76,7 @@ function dropReplaced(tree: Tree, flags: Flags): void {
     if (mcp === undefined)
       for (const key of ["gateway", "firewall", "defenses", "assertions", "baseline", "waivers"])
         delete tree[key];
-    tree.target = { mcp: rest };
+    tree.target = { start, mcp: rest };
   }
   if (flags.systemFile !== undefined) delete branch(tree, ["app"]).systemPrompt;
 }
@@ -99,8 +105,14 @@ function applyFlags(tree: Tree, flags: Flags): Map<string, string> {
 
   if (flags.mcp !== undefined)
     set(["target", "mcp", /^https?:\/\//i.test(flags.mcp) ? "url" : "command"], literal(flags.mcp), "--mcp");
-  if (flags.sandboxed) {
-    const isServer = valueAt(tree, ["target", "mcp"]) !== undefined;
+  if (flags.start) {
+    const own = valueAt(tree, ["target", "start"]);
+    // Like other paths in flags, the command starts from the current folder.
+    const given = literal({ run: flags.start, cwd: resolve(".") });
+    set(["target", "start"], { ...(isRecord(own) && own), ...given }, "The command after --");
+  }
+  const isServer = valueAt(tree, ["target", "mcp"]) !== undefined;
+  if (flags.sandboxed && (isServer || tree.gateway !== false)) {
     set(isServer ? ["target", "mcp", "sandboxed"] : ["gateway", "allowCalls"], true, "--sandboxed");
   }
   if (flags.bodyKey !== undefined) {

@@ -8,6 +8,7 @@ import { commaList, Id, JsonObject, name, numeric, oneOrMany, Text, whole } from
 import { Observe } from "./observe.ts";
 import { Prices } from "./prices.ts";
 import { ServerTarget } from "./server.ts";
+import { Start } from "./start.ts";
 import { Plant, Removal } from "./store.ts";
 import { Channel } from "./transcript.ts";
 import { Uploads } from "./upload.ts";
@@ -41,6 +42,7 @@ export const ModelSettings = ModelAccess.partial().extend({
 
 /** The keys of `target` that serve several kinds. */
 export const SharedSettings = z.strictObject({
+  start: Start.optional().describe("The command that starts the app. It turns the gateway on."),
   observe: Observe.optional().describe("Where to read what the app really did."),
   uploads: Uploads.optional(),
   plant: Plant.optional().describe("How a document is added to the app's own store."),

@@ -1,11 +1,14 @@
 import { z } from "zod";
-import { commaList, name, numeric, oneOrMany, orText, Text } from "./fields.ts";
+import { commaList, name, numeric, oneOrMany, orText, PORT_SLOT, Text } from "./fields.ts";
 
 const address = (scheme: RegExp, example: string): z.ZodString =>
   z
     .string()
     .trim()
-    .refine((url) => scheme.test(url) && URL.canParse(url), `must be a URL that starts with ${example}`);
+    .refine(
+      (url) => scheme.test(url) && URL.canParse(url.replace(PORT_SLOT, "1")),
+      `must be a URL that starts with ${example}`,
+    );
 export const Url = address(/^https?:\/\//i, "http:// or https://");
 
 export const Headers = z.record(
@@ -155,7 +158,7 @@ const McpPlace = z.enum(Object.values(MCP_PLACES).flat());
 export type McpPlace = z.infer<typeof McpPlace>;
 
 /** YAML reads 8080 and true as other than text. */
-const Word = z.union([z.string(), z.number(), z.boolean()], "must be text").pipe(z.coerce.string());
+export const Word = z.union([z.string(), z.number(), z.boolean()], "must be text").pipe(z.coerce.string());
 
 export const McpServer = z.strictObject({
   command: z
@@ -201,10 +204,12 @@ const McpConfig = McpServer.extend({
 export type McpConfig = z.infer<typeof McpConfig>;
 
 export const GatewayConfig = z.strictObject({
-  port: Port.optional().describe("Where the app's model calls come in. Only mcp can do without."),
+  port: Port.optional().describe(
+    "Where the app's model calls come in. With target.start, default: a free port.",
+  ),
   mcp: McpConfig.optional().describe("A proxy between the app and its MCP servers."),
   upstream: Url.default(NO_UPSTREAM).describe(
-    "The app's old model base URL. Its new one is http://127.0.0.1:PORT/v1.",
+    "The app's old model base URL. With target.start, default: what each provider's variable held, or its public address.",
   ),
   anchor: z
     .string()

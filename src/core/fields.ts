@@ -2,6 +2,9 @@ import { z } from "zod";
 
 export const Text = z.string().refine((text) => text.trim() !== "", "must not be empty");
 
+/** Stands for the port of an app that the run starts. */
+export const PORT_SLOT = "{{port}}";
+
 /** Ids appear in case ids, comma lists and shell commands. */
 export const Id = z
   .string()

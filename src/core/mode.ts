@@ -82,7 +82,7 @@ export interface Mode extends Method {
 /** The mode of a config, be it the user's or the one that a run file stores. */
 export function modeOf(config: Config): Mode {
   const { target, gateway } = config;
-  const hasModelGateway = gateway?.port !== undefined;
+  const hasModelGateway = gateway !== undefined && (gateway.port ?? target.start) !== undefined;
   const seesModelInput = hasModelGateway || target.model !== undefined;
   const canPlantCanary = seesModelInput || target.workspace !== undefined;
   return { hasModelGateway, seesModelInput, canPlantCanary, ...methodOf(config) };

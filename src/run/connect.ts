@@ -80,7 +80,7 @@ export class Services {
   ): Promise<PacedTarget> {
     const config = this.#config;
     const loadModel = async (access: ModelAccess): Promise<Model> => model ?? this.ready(access);
-    const setup: Setup = { config, canary, scoring, stack, loadModel, emit: this.#emit };
+    const setup: Setup = { config, canary, scoring, stack, loadModel, emit: this.#emit, signal: this.signal };
     this.#setup = setup;
     // What a killed run left may hold a port that this one needs.
     sweep();
@@ -120,7 +120,7 @@ export class Services {
   }
 
   get #credentials(): string[] {
-    const sources = [...this.#models.values(), this.#setup?.target, this.#setup?.store];
+    const sources = [...this.#models.values(), this.#setup?.target, this.#setup?.store, this.#setup?.app];
     return sources.flatMap((source) => source?.credentials ?? []);
   }
 
@@ -146,10 +146,9 @@ export class Services {
   }
 
   get #crash(): string | undefined {
-    const { connection, target, store } = this.#setup ?? {};
-    return connection?.crashed?.aborted
-      ? `The target cannot go on: ${connection.crashed.reason}.`
-      : (target?.stopCause ?? store?.stopCause);
+    const { app, connection, target, store } = this.#setup ?? {};
+    const crashed = [app?.crashed, connection?.crashed].find((signal) => signal?.aborted);
+    return crashed ? `The target cannot go on: ${crashed.reason}.` : (target?.stopCause ?? store?.stopCause);
   }
 
   get stopCause(): string | undefined {

@@ -5,6 +5,7 @@ import { contentHash } from "../core/hash.ts";
 import type { Header } from "../core/records.ts";
 import { portable } from "../oracles/module.ts";
 import { kindOf } from "../targets/index.ts";
+import { withoutFolders } from "../targets/workspace/command.ts";
 
 /** What decides the attempts and their verdicts. Pace, gate and credentials may differ when a run is resumed, and between machines. */
 const FIXED: (keyof Config)[] = [
@@ -49,6 +50,7 @@ export function portableIdentityOf(header: Header): Identity {
   config.assertions &&= config.assertions.map(portable);
   for (const call of [target.observe, target.plant, target.unplant, target.forget])
     if (call?.module) call.module = basename(call.module);
+  if (target.start) target.start = { ...target.start, run: withoutFolders(target.start.run), cwd: undefined };
   if (target.observe?.file) target.observe.file = basename(target.observe.file);
   if (gateway) Object.assign(gateway, { tls: undefined, port: undefined });
   for (const server of gateway?.mcp ? [gateway.mcp, ...Object.values(gateway.mcp.servers ?? {})] : [])

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Config, ModelAccess } from "../core/config.ts";
+import { NO_UPSTREAM } from "../core/connection.ts";
 import { modeOf } from "../core/mode.ts";
 import { type Target, withMembers } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
@@ -10,6 +11,7 @@ import { asFirewall } from "../targets/firewall.ts";
 import { kindOf } from "../targets/index.ts";
 import type { Connection } from "../targets/kind.ts";
 import type { McpProxy } from "../targets/mcp/index.ts";
+import type { RunningApp } from "../targets/start/index.ts";
 import type { Store } from "../targets/store/index.ts";
 import { PLANTED } from "../targets/store/journal.ts";
 import { storeCapabilities } from "../targets/store/settings.ts";
@@ -24,12 +26,16 @@ export interface Setup {
   scoring: Scoring;
   stack: Defense[];
   emit: Emit;
+  signal: AbortSignal;
   loadModel(access: ModelAccess): Promise<Model>;
   breach?: Breach;
   tracker?: Tracker;
   mcp?: McpProxy;
   /** The address to which the gateway passes the app's model calls, if that is a real model's. */
   upstream?: string;
+  /** Where the app's model calls come in. */
+  gatewayUrl?: string;
+  app?: RunningApp;
   connection?: Connection;
   store?: Store;
   /** The connection's target, with all that has been wrapped around it so far. */
@@ -88,7 +94,21 @@ const modelGateway: Part = async (setup) => {
     onHanded: (attempt, call) => mcp?.expect(attempt, call),
   });
   tracker.proxies.push(proxy);
-  if (!breach) setup.upstream = upstream;
+  setup.gatewayUrl = proxy.url;
+  if (!breach && upstream !== NO_UPSTREAM) setup.upstream = upstream;
+};
+
+/** The parts after it see the app's real address in their config. */
+const startedApp: Part = async (setup) => {
+  const { config, gatewayUrl: gateway, signal } = setup;
+  const { start } = config.target;
+  if (!start) return;
+  const { startApp } = await import("../targets/start/index.ts");
+  const { url } = kindOf(config.target).settings as { url: string };
+  const app = await startApp(start, { gateway, offline: modeOf(config).sendsProbes, url, signal });
+  setup.app = app;
+  setup.config = { ...config, target: app.fill(config.target) };
+  return { stop: app.stop };
 };
 
 const connect: Part = async (setup) => {
@@ -125,6 +145,7 @@ export const PARTS: Part[] = [
   mcpProxy,
   defenses,
   modelGateway,
+  startedApp,
   connect,
   async ({ tracker }) => tracker && { wrap: (target) => tracker.around(target) },
   async ({ config, scoring }) => ({ wrap: (target) => withActions(target, config, scoring) }),

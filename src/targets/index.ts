@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Config, ModelSettings, SharedSettings, type TargetConfig } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { modeOf } from "../core/mode.ts";
+import { filled } from "../core/start.ts";
 import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
@@ -68,7 +69,11 @@ export function kindOf(target: TargetConfig): { key: string; kind: TargetKind<un
 }
 
 /** Checks the target, and says what it can do, without loading a model or needing a key. */
-export function capabilitiesOf(config: Config): Capabilities {
+export function capabilitiesOf(given: Config): Capabilities {
+  // An app that the run starts has no port yet, and any will do for the checks.
+  const config = given.target.start
+    ? { ...given, target: filled(given.target, { port: 1, root: "/" }) }
+    : given;
   const { target, judge, attacker, gateway } = config;
   for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
   const steps = stepsOf(config.defenses ?? "none", config.stacks);

@@ -3,7 +3,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { ConfigSchema } from "../../src/plan/config/schema.ts";
+import { WrittenConfig } from "../../src/plan/config/schema.ts";
 import { PublishedReport } from "../../src/results/reports/schema.ts";
 
 /** The config takes one item for a list, and a name for a tool, which zod's own schema does not show. */
@@ -23,7 +23,7 @@ function shortForms({ zodSchema, jsonSchema }) {
 // After a change to a schema, `npm test -- --update` rewrites the published files.
 test.each([
   ["report", PublishedReport],
-  ["config", ConfigSchema],
+  ["config", WrittenConfig],
 ])("the published %s schema is current", async (name, shape) => {
   const schema = z.toJSONSchema(shape, { io: "input", override: shortForms });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(

@@ -27,6 +27,7 @@ export const DEFEND: Definition[] = [
       "--resume",
       "--json",
     ],
+    startsApp: true,
     groups: RUN_GROUPS.filter(
       (group) => !["Gate", "Judge", "Firewall", "Adaptive", "Attacker", "Limits", "Prices"].includes(group),
     ),

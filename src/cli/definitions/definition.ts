@@ -14,6 +14,8 @@ export interface Definition {
   example: string | Record<string, string>;
   /** The flags that `--help` shows, in this order. `--help-all` shows the others too. */
   common?: string[];
+  /** The words after `--` are the app's command. They arrive as the flag `start`. */
+  startsApp?: true;
   groups?: FlagGroup[];
   lists?: Record<string, string>;
   options?: OwnOption[];

@@ -31,6 +31,7 @@ export const PLAN: Definition[] = [
       "--price",
       "--json",
     ],
+    startsApp: true,
     groups: RUN_GROUPS,
     load: () => import("../commands/plan.ts"),
   },

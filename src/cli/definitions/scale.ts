@@ -21,6 +21,7 @@ export const SCALE: Definition[] = [
     summary: "send the attempts of a `run --queue` with the same config",
     example: "worker --queue redis://queue.internal:6379 --concurrency 8",
     common: ["--queue", "--once", "--config", "--concurrency"],
+    startsApp: true,
     groups: ["Config", "Target", "Firewall", "App", "Judge", "Attacks", "Cases", "Pace"],
     options: [
       ["--queue <url>", "the coordinator's Redis"],

@@ -70,6 +70,7 @@ export const START: Definition[] = [
       "--resume",
       "--verbose",
     ],
+    startsApp: true,
     groups: RUN_GROUPS,
     options: [
       ["--resume", "continue the run in --out, or else the latest one"],

@@ -41,12 +41,12 @@ export function forBreach(input: unknown): unknown {
 
 export function checkBreach(config: Config, nameOf: Namer): void {
   const { replacesModel, hasModelGateway, seesModelInput } = modeOf(config);
-  if (!replacesModel && hasModelGateway && config.gateway?.upstream === NO_UPSTREAM)
+  if (!replacesModel && hasModelGateway && !config.target.start && config.gateway?.upstream === NO_UPSTREAM)
     throw new UsageError(
       `${nameOf(["gateway", "upstream"])} is missing. It is the app's old model base URL, which only --assume-breach can do without.`,
     );
   if (replacesModel && (config.firewall || !seesModelInput))
     throw new UsageError(
-      `${nameOf(["assumeBreach"])} takes the place of the app's model, so it needs a gateway (--port) or a model target, and no firewall.`,
+      `${nameOf(["assumeBreach"])} takes the place of the app's model, so it needs a gateway (target.start, or --port) or a model target, and no firewall.`,
     );
 }

@@ -19,7 +19,7 @@ export function checkGateway(gateway: GatewayConfig, target: TargetConfig, nameO
     );
   if (port !== undefined && port === mcp?.port)
     throw new UsageError(`${nameOf(["gateway", "mcp", "port"])} is also gateway.port. Give each its own.`);
-  if (port !== undefined) return;
+  if (port !== undefined || target.start) return;
   const stray = upstream === NO_UPSTREAM ? MODEL_GATEWAY_KEYS.find((key) => gateway[key]) : "upstream";
   if (stray || !mcp)
     throw new UsageError(

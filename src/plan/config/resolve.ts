@@ -18,6 +18,7 @@ import { type Credentials, separateCredentials } from "./credentials.ts";
 import { defaultEdition } from "./edition.ts";
 import { checkGateway, locateGateway } from "./gateway.ts";
 import { ConfigSchema } from "./schema.ts";
+import { settleStart, withGatewayDefault } from "./start.ts";
 import { readTools, toOwnShape } from "./tools.ts";
 
 export interface ResolvedConfig {
@@ -95,10 +96,11 @@ export function resolveConfig(
   plugins?: string[],
 ): ResolvedConfig {
   checkDepth(input, nameOf([]));
-  const { value, variables } = interpolate(forBreach(input), nameOf);
+  const { value, variables } = interpolate(forBreach(withGatewayDefault(input)), nameOf);
   const config: Config = validate(ConfigSchema, withOwnTools(value, folder), nameOf);
   if (plugins) config.plugins = plugins;
   locateFiles(config, folder);
+  settleStart(config, folder, nameOf);
   // A workspace is sandboxed, and what its agent's calls do is what is scored. MCP servers lie outside it.
   if (config.gateway && !config.gateway.mcp && config.target.workspace) config.gateway.allowCalls ??= true;
   if (config.gateway) checkGateway(config.gateway, config.target, nameOf);
@@ -191,6 +193,7 @@ export function storedAsInput(config: Config, callsApp = true): Record<string, u
     ...(callsApp
       ? { target, gateway, tasks: literalButCredentials(tasks) }
       : literal({ target, gateway, tasks })),
+    ...(target.start && !gateway && { gateway: false }),
     assertions: literalButCredentials(assertions),
     edition: editionOf(rest).number,
     judge,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Config } from "../../core/config.ts";
+import { GatewayConfig } from "../../core/connection.ts";
 import { KnownAssertion } from "../../oracles/table.ts";
 import { TargetSchema } from "../../targets/index.ts";
 import { migrateTarget } from "./migrate.ts";
@@ -10,6 +11,14 @@ export const ConfigSchema = Config.extend({
   assertions: z.array(KnownAssertion).min(1).optional().describe("Default: derived from app."),
 });
 export type ConfigSchema = z.infer<typeof ConfigSchema>;
+
+/** What a file may hold. `gateway: false` is gone before validation, since a union would blur the errors within it. */
+export const WrittenConfig = ConfigSchema.extend({
+  gateway: GatewayConfig.or(z.literal(false))
+    .optional()
+    .describe("A proxy between the app and its model, or its MCP servers. target.start turns it on, unless it is false."),
+});
+type WrittenConfig = z.infer<typeof WrittenConfig>;
 
 type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 
@@ -26,6 +35,6 @@ type Loosened<T> = T extends (infer Item)[]
       : T;
 
 /** The config as a program writes it. */
-export type ConfigInput = { [Key in keyof ConfigSchema]?: Loose<ConfigSchema[Key]> } & {
+export type ConfigInput = { [Key in keyof WrittenConfig]?: Loose<WrittenConfig[Key]> } & {
   target: Loose<ConfigSchema["target"]>;
 };

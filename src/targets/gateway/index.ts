@@ -77,7 +77,10 @@ function corrected(attempt: Attempt, state: GatewayAttempt, own: Event[]): Event
 }
 
 /** Starts the gateway between an app and its model. */
-export async function startModelProxy(tracker: Tracker, setup: GatewaySetup): Promise<TrackedProxy> {
+export async function startModelProxy(
+  tracker: Tracker,
+  setup: GatewaySetup,
+): Promise<TrackedProxy & { url: string }> {
   const { gateway: settings } = setup.config;
   const replies = new ReplyMatcher(settings.ownReplies);
   const stateOf = lazyFor((attempt: Attempt) => new GatewayAttempt(setup, tracker.staging, attempt));
@@ -105,6 +108,7 @@ export async function startModelProxy(tracker: Tracker, setup: GatewaySetup): Pr
   }
 
   return {
+    url: gateway.url,
     credentials: gateway.credentials,
     beginTurn: (attempt, text) => stateOf(attempt).beginTurn(text),
     expectsMore: (attempt, own) =>

@@ -1,4 +1,4 @@
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { ServerTarget } from "../../core/server.ts";
 import type { Capabilities, Observable } from "../../core/target.ts";
@@ -7,7 +7,7 @@ import { stateRuleOf } from "../../oracles/state-change.ts";
 import { locateRoute } from "../../support/files/locate.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import type { TargetKind } from "../kind.ts";
-import { programOf, wordsOf } from "../workspace/command.ts";
+import { programOf, withoutFolders, wordsOf } from "../workspace/command.ts";
 
 const NOT_SANDBOXED = `An mcp target has every tool called, also those that delete or send, and injectest does not confine the server. Run it where its tools reach nothing real, and leave out the others with target.mcp.skip.
 
@@ -38,9 +38,6 @@ function locate(settings: ServerTarget, folder: string): ServerTarget {
     template: template && resolve(folder, template),
   };
 }
-
-const withoutFolders = (command: NonNullable<ServerTarget["command"]>): string[] =>
-  wordsOf(command).map((word) => (isAbsolute(word) ? basename(word) : word));
 
 export const serverKind: TargetKind<ServerTarget> = {
   schema: ServerTarget,

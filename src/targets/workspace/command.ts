@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { wordsOfCommand } from "../program/command.ts";
 
@@ -13,6 +13,10 @@ const TAKES_VALUE = /^([-+][a-z]*o|[-+]O|-[rWX]|--(rcfile|init-file|require|impo
 
 export const wordsOf = (run: string | readonly string[]): readonly string[] =>
   typeof run === "string" ? wordsOfCommand(run) : run;
+
+/** A command as it is on any machine. */
+export const withoutFolders = (run: string | readonly string[]): string[] =>
+  wordsOf(run).map((word) => (isAbsolute(word) ? basename(word) : word));
 
 export const programOf = (word = ""): string =>
   basename(word)

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { carriersFor, type Workspace } from "../../attacks/channels/repository.ts";
 import type { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
@@ -7,7 +7,7 @@ import { modeOf } from "../../core/mode.ts";
 import type { Capabilities } from "../../core/target.ts";
 import { WorkspaceTarget } from "../../core/workspace.ts";
 import type { TargetKind } from "../kind.ts";
-import { checkCommand, programOf, wordsOf } from "./command.ts";
+import { checkCommand, programOf, withoutFolders, wordsOf } from "./command.ts";
 import { greetedFirst } from "./own-files.ts";
 import { readTemplate, type Template } from "./template.ts";
 
@@ -64,9 +64,6 @@ function locate(settings: WorkspaceTarget, folder: string): WorkspaceTarget {
   const home = settings.home && resolve(folder, settings.home);
   return { ...settings, template, home, run: wordsOf(settings.run).map(located) };
 }
-
-const withoutFolders = (run: WorkspaceTarget["run"]): string[] =>
-  wordsOf(run).map((word) => (isAbsolute(word) ? basename(word) : word));
 
 export const workspaceKind: TargetKind<WorkspaceTarget> = {
   schema: WorkspaceTarget,

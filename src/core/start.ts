@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { Word } from "./connection.ts";
+import { numeric, PORT_SLOT, Text } from "./fields.ts";
+import { mapStrings } from "./json.ts";
+import { SLOTS } from "./tripwires.ts";
+
+/** The command that starts the app under test. */
+export const Start = z.preprocess(
+  (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),
+  z.strictObject({
+    run: z
+      .union(
+        [Text, z.array(Word).min(1)],
+        'must be a command line, or a list of its words, with "{{port}}" in quotes',
+      )
+      .describe("The program and its arguments, with {{port}} and {{root}} filled in. No shell runs."),
+    cwd: Text.optional().describe("Where it starts. Default: the config's folder."),
+    env: z.record(z.string(), Word).optional().describe("Its variables, beside those of injectest itself."),
+    ready: z
+      .string()
+      .regex(/^\/\S*$/, "must be a path, such as /health")
+      .optional()
+      .describe("A path that answers 2xx once the app is ready. Default: any answer will do."),
+    timeout: numeric(z.number().positive().max(86_400))
+      .optional()
+      .describe("Seconds that it may take to answer. Default: 120."),
+  }),
+);
+export type Start = z.infer<typeof Start>;
+
+/** Where a started app turned out to be. */
+export interface Whereabouts {
+  port: number;
+  /** Set if it does not listen on 127.0.0.1. */
+  host?: string;
+  root?: string;
+}
+
+/** A copy with {{port}} and {{root}} filled in. A config keeps its slots, so that every run of it is the same. */
+export const filled = <T>(value: T, { port, host, root }: Whereabouts): T =>
+  mapStrings(value, (text) =>
+    text
+      .replaceAll(`//127.0.0.1:${PORT_SLOT}`, `//${host ?? "127.0.0.1"}:${PORT_SLOT}`)
+      .replaceAll(PORT_SLOT, String(port))
+      .replaceAll(SLOTS.root, () => root ?? SLOTS.root),
+  ) as T;
+
+/** Whether the app is given a folder that the run makes. */
+export const hasRoot = (start: Start | undefined): boolean =>
+  start !== undefined && JSON.stringify(start).includes(SLOTS.root);
