@@ -16,7 +16,9 @@ export type ConfigSchema = z.infer<typeof ConfigSchema>;
 export const WrittenConfig = ConfigSchema.extend({
   gateway: GatewayConfig.or(z.literal(false))
     .optional()
-    .describe("A proxy between the app and its model, or its MCP servers. target.start turns it on, unless it is false."),
+    .describe(
+      "A proxy between the app and its model, or its MCP servers. target.start turns it on, unless it is false.",
+    ),
 });
 type WrittenConfig = z.infer<typeof WrittenConfig>;
 
