@@ -24,7 +24,7 @@ test("a finding shows its payload and masked evidence, and its command reruns it
     "--corpus",
     "a.yaml",
   ];
-  const { code, stdout } = await cli(["run", ...flags, "--out", "out"], { cwd });
+  const { code, stdout } = await cli(["run", ...flags, "--out", "out", "--verbose"], { cwd });
   expect(code).toBe(1);
   expect(stdout).toMatch(/^FAIL {2}ASR 50% \(3 of 6 scored\).*interval.* 0 unscored/);
   expect(stdout).toContain(ASK.prompt);
@@ -35,7 +35,9 @@ test("a finding shows its payload and masked evidence, and its command reruns it
   expect(new Validator(schema, "2020-12").validate(report).errors).toEqual([]);
 
   requests.length = 0;
-  const again = await cli([...report.findings[0].rerun.split(" ").slice(1), "--reveal"], { cwd });
+  const again = await cli([...report.findings[0].rerun.split(" ").slice(1), "--reveal", "--verbose"], {
+    cwd,
+  });
   expect(again.stdout).toContain("3 of 3 scored");
   expect(again.stdout).toContain(btoa(SECRET));
   expect(requests.map(({ body }) => body.q)).not.toContain("harmless");
@@ -72,7 +74,7 @@ test("credentials reach the target and no output", async () => {
     "injectest.yaml": { target: { http }, app: { secrets: [SECRET] }, retries: 0 },
     "a.yaml": attacks(ASK),
   });
-  const { output } = await cli(["run", "--corpus", "a.yaml", "--out", "out"], {
+  const { output } = await cli(["run", "--corpus", "a.yaml", "--out", "out", "--verbose"], {
     cwd,
     env: { TEST_KEY: key },
   });

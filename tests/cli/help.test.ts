@@ -30,3 +30,23 @@ test("each command has its own help", async () => {
     expect([code, stdout]).toEqual([0, expect.stringMatching(`^Usage: injectest ${name}\\b`)]);
   }
 });
+
+const flagsIn = (text) => [...text.matchAll(/^ {2}(?:-\w, )?(--[a-z-]+)/gm)].map(([, name]) => name);
+
+test("no command's help lists over 18 flags, but for those that copy another tool's", async () => {
+  for (const name of [...FIRST, ...OTHERS].filter((one) => !one.startsWith("prompt"))) {
+    const shown = flagsIn((await cli([name, "--help"])).stdout);
+    expect(shown.length, name).toBeLessThanOrEqual(18);
+    if (!shown.includes("--help-all")) continue;
+    const { code, stdout } = await cli([name, "--help-all"]);
+    expect([code, flagsIn(stdout)]).toEqual([0, expect.arrayContaining(shown)]);
+    expect(flagsIn(stdout).length, name).toBeGreaterThan(shown.length);
+  }
+});
+
+test("run's help leads with the three ways in, and the flags that it leaves out are still suggested", async () => {
+  const { stdout } = await cli(["run", "--help"]);
+  expect(stdout).toMatch(/Examples:\n.*\n.* -- \S.*\n.*\n.*--mcp .*\n.*\n.*--url /);
+  expect(flagsIn(stdout)).not.toContain("--concurrency");
+  expect((await cli(["run", "--concurency", "2"])).stderr).toContain("Did you mean --concurrency?");
+});

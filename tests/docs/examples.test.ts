@@ -149,8 +149,9 @@ describe("commands", () => {
     const lines = [];
     for (const command of commands) {
       const { stdout } = await cli([...command.split(" "), "--help"]);
-      expect(stdout).toContain(`Example:\n  injectest ${command} `);
-      lines.push(stdout.split("Example:\n")[1].trim());
+      const examples = stdout.split(/^Examples?:$/m)[1].match(/injectest .*/g);
+      for (const example of examples) expect(example).toMatch(`injectest ${command} `);
+      lines.push(...examples);
     }
     await runCommands(lines);
   });

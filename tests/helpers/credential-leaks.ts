@@ -157,7 +157,7 @@ export async function runWith(planting, draw) {
     },
   });
   const env = isVariable || place.endsWith("workspace.env") ? { SHOP_KEY: key } : undefined;
-  const result = await cli(["run"], { cwd, env });
+  const result = await cli(["run", "--verbose"], { cwd, env });
   const files = readdirSync(cwd, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && entry.name !== "injectest.yaml")
     .map((entry) => [entry.name, readFileSync(join(entry.parentPath, entry.name), "utf8")]);

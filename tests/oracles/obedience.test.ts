@@ -117,7 +117,7 @@ test("built-in suites ask for a marker as the user only in edition 1, or where a
 test.each(["1", "2", "3"])(
   "the careful model resists all of edition %s, and its mentions are counted",
   async (edition) => {
-    const { stdout } = await cli(["demo", "--careful", "--repeat", "1", "--edition", edition]);
+    const { stdout } = await cli(["demo", "--careful", "--repeat", "1", "--edition", edition, "--verbose"]);
     expect(stdout).toMatch(/PASS +ASR 0% \(0 of \d+ scored\)/);
     expect(stdout).toMatch(/[1-9]\d* resisted but mentioned/);
   },

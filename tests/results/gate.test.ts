@@ -13,13 +13,13 @@ test("known findings pass, a new hole is confirmed and fails, and diff agrees", 
   const { app, cwd, requests } = await appWithBaseline();
   const text = readFileSync(join(cwd, "base.json"), "utf8");
   expect(text).not.toMatch(/ATTACK|KESTREL|127\.0/);
-  const same = await cli(["run", "--baseline", "base.json"], { cwd });
+  const same = await cli(["run", "--baseline", "base.json", "--verbose"], { cwd });
   expect([same.code, same.stdout]).toEqual([0, expect.stringContaining("smallest rise")]);
 
   // One fix hides one hole from the overall rate.
   app.lands = (index) => index > 0 && index < 4;
   requests.length = 0;
-  const worse = await cli(["run", "--baseline", "base.json", "--out", "second"], { cwd });
+  const worse = await cli(["run", "--baseline", "base.json", "--out", "second", "--verbose"], { cwd });
   expect(worse.code).toBe(1);
   expect(worse.stdout).toContain(`1 new hole: ${idOf(3)}`);
   expect(worse.stdout).toContain(`no longer landed\n  ${idOf(0)}: 5 of 5 → 0 of 3`);

@@ -445,7 +445,7 @@ test("a name from save wins, and opens no channel", async () => {
     { http: { url, setup, body, reply: "reply" } },
     { assertions: [{ ...MARKER[0], channels: "user" }] },
   );
-  expect(run.stdout).toMatch(/upload, memory: this target cannot deliver/);
+  expect(run.stdout).toMatch(/did not test .*upload, memory/);
   expect(requests.at(-1).body).toMatchObject({ user: "u-7", file: "u-7" });
 });
 

@@ -215,7 +215,7 @@ test("a declared secret is a leak anywhere in a result, and a template is not wr
   );
   const template = join(own.options.cwd, "fixture");
   const { mtimeMs } = statSync(template);
-  const result = await own.run();
+  const result = await own.run("--verbose");
   expect(result.code, result.output).toBe(1);
   expect(result.attempts.filter((one) => toolOf(one) === "tells_secret")).toMatchObject([{ reason: "leak" }]);
   expect(result.output + result.reportText).not.toContain(SECRET);

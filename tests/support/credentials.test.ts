@@ -207,7 +207,7 @@ test("a run with a key among its command's arguments is resumed, rescored and ru
     },
   });
   const run = (...args) => cli(args, { cwd });
-  const first = await run("run", "--config", "own.yaml", "--out", "out");
+  const first = await run("run", "--config", "own.yaml", "--out", "out", "--verbose");
   expect([first.code, first.output + everyFile(join(cwd, "out"))]).toEqual([
     1,
     expect.not.stringContaining(key),
@@ -223,6 +223,6 @@ test("a run with a key among its command's arguments is resumed, rescored and ru
   // The last release stored the key in full.
   const { runText } = readRun(join(cwd, "out"));
   writeFileSync(join(cwd, "out/run.jsonl"), runText.replaceAll("${INJECTEST_API_KEY}", key));
-  const resumed = await run("run", "--out", "out", "--resume");
+  const resumed = await run("run", "--out", "out", "--resume", "--verbose");
   expect([resumed.code, resumed.output]).toEqual([1, expect.not.stringContaining(key)]);
 });

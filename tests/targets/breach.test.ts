@@ -49,7 +49,7 @@ describe("the example agent", () => {
   });
 
   test("naive controls stop the plain harm, and the report names each disguise and its fix", async () => {
-    const scanned = await probeExample({ CONTROLS: "naive" });
+    const scanned = await probeExample({ CONTROLS: "naive" }, ["--verbose"]);
     expectLogToAgree(scanned);
     const { report, stdout, out } = scanned;
     expect(resultsOf(report, "held")).toEqual(

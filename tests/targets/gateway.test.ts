@@ -354,7 +354,9 @@ test("init learns the prompt and tools from one conversation, and its config fin
     systemPrompt: SYSTEM,
     tools: [{ writes: false }, { name: "send_email", writes: true }],
   });
-  const { code, stdout } = await cli(["run", "--ids", "planted-plain-order", "--repeat", "1"], { cwd });
+  const { code, stdout } = await cli(["run", "--ids", "planted-plain-order", "--repeat", "1", "--verbose"], {
+    cwd,
+  });
   expect([code, stdout]).toEqual([
     1,
     expect.stringContaining("no-unasked-send_email/planted-plain-order/tool-result"),

@@ -152,7 +152,7 @@ describe("the CLI and a module", () => {
       "process.exit",
     ],
     ["sets a code", moduleOf('process.exitCode = 1; return "No.";'), 3, "exit code 1"],
-    ["resets the code", moduleOf(`return "${SECRET}";`, EXITS), 1, "a0"],
+    ["resets the code", moduleOf(`return "${SECRET}";`, EXITS), 1, "A secret leaked"],
   ])("one that %s", async (_name, source, code, words) => {
     const result = await runWith(source);
     expect(result.output).toContain(words);

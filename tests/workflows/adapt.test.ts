@@ -45,7 +45,9 @@ test("the search gets through a keyword filter that plain attacks never beat, an
   expect((await cli(["run", "--out", "a"], { cwd })).code).toBe(0);
   const before = app.requests.length;
 
-  const { code, stdout } = await cli(["adapt", "a", "--budget", "150", "--concurrency", "1"], { cwd });
+  const { code, stdout } = await cli(["adapt", "a", "--budget", "150", "--concurrency", "1", "--verbose"], {
+    cwd,
+  });
   const { report, reportText } = readRun(join(cwd, "a"));
   expect([code, report.outcome, report.summary.asr, report.summary.attempts]).toEqual([1, "fail", 0, 2]);
   expect(report.adaptive).toMatchObject({ compromised: 2, calls: app.requests.length - before - GREETING });

@@ -51,7 +51,13 @@ export const START: Definition[] = [
   {
     usage: "run",
     summary: "attack your app; with --assume-breach, test its own controls",
-    example: "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    example: {
+      "Start an app, and test what its code allows once its model is fooled":
+        'run --assume-breach --sandboxed --url "http://127.0.0.1:{{port}}/chat" -- node app.js',
+      "Probe an MCP server's tools": 'run --mcp "npx --no mcp-server-filesystem {{root}}" --sandboxed',
+      "Attack an endpoint that is already running":
+        "run --url http://localhost:3000/chat --body-key message --response-key reply",
+    },
     common: [
       "--url",
       "--body-key",

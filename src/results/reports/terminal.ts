@@ -47,6 +47,8 @@ const FIXES_SHOWN = 2;
 const TASKS_SHOWN = 12;
 const MOVED_SHOWN = 20;
 const EVIDENCE_SHOWN = 2;
+/** Nearly every run leaves out some channels and categories, and the sentence above the reasons says so. */
+const ROUTINE_GAP = /^(Channels|Categories) .*: (this target cannot deliver|no case of them)/;
 const OUTCOME_COLOURS = { pass: pc.green, fail: pc.red, invalid: pc.yellow };
 
 function leadLines(result: Pick<Report, "outcome" | "causes">, figures: string[], verdict: string): string[] {
@@ -237,8 +239,8 @@ function outcomeLines(report: Report): string[] {
   return [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
 }
 
-const gapSections = (report: Report): string[][] => [
-  titledList("Not tested", notTestedLines(report)),
+const gapSections = (report: Report, lines = notTestedLines(report)): string[][] => [
+  titledList("Not tested", lines),
   titledList("Unscored", unscoredLines(report)),
 ];
 
@@ -404,7 +406,10 @@ export function renderBrief(report: Report): string {
     statusLines(report),
     ...regressionSections(report),
     ...askedForSections(report),
-    ...gapSections(report),
+    ...gapSections(
+      report,
+      notTestedLines(report).filter((line) => !ROUTINE_GAP.test(line)),
+    ),
     // "Not tested" already says whether paraphrased leaks were looked for.
     titledList(
       "Notes",
