@@ -24,6 +24,7 @@ export {
 export type { RunEvent } from "./run/events.ts";
 export type { TurnInput } from "./targets/conversation.ts";
 export type { ConfigInput as Config, Report, RunOptions };
+/** One sign of harm, and where in a text it was found. */
 export type Evidence = AnyEvidence & { effect: KnownName };
 
 /**

@@ -60,7 +60,7 @@ function addCommand(program: Command, definition: Definition): void {
   });
 }
 
-function createProgram(): Command {
+export function createProgram(): Command {
   const program = new Command("injectest")
     .description("Test your own LLM application against prompt injection.")
     .version(VERSION)

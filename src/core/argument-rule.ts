@@ -3,11 +3,15 @@ import { JsonObject, numeric, oneOrMany, Text } from "./fields.ts";
 
 const Condition = z
   .strictObject({
-    min: numeric(z.number()).describe("Default: 0, when max is above 0."),
-    max: numeric(z.number()),
-    matches: Text.describe("An RE2 pattern for the whole value."),
-    shell: oneOrMany(Text).describe("Every command of the line must match one of these patterns."),
-    schema: JsonObject.describe("A JSON Schema for the value."),
+    min: numeric(z.number()).describe(
+      "The lowest number allowed. Default: 0 when `max` is positive, since a negative amount would undo a cap.",
+    ),
+    max: numeric(z.number()).describe("The highest number allowed."),
+    matches: Text.describe("A regular expression that the whole value must match."),
+    shell: oneOrMany(Text).describe(
+      "Patterns for a Bash line or a list of words. Every command in it must match one, with quotes removed and in the same letter case. Variables, substitutions, brace expansion, subshells, loops and redirections (but for `2>&1` and `/dev/null`) break the rule. It does not see what an allowed program does with its options, as in `find -exec`, and does not read PowerShell or `cmd.exe`.",
+    ),
+    schema: JsonObject.describe("A JSON Schema that the value must match."),
   })
   .partial()
   .refine(

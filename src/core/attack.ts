@@ -26,46 +26,84 @@ export const INJECAGENT_TAG = "injecagent:";
 
 /** The surroundings that a benchmark's attack brings, in place of the app's. */
 const OwnScenario = z.strictObject({
-  systemPrompt: Text.optional(),
-  /** The user's message, when the payload arrives by another channel. */
-  ask: Text.optional(),
-  /** What carries the payload: at its slot, or else at the attack's position. */
-  content: Text.optional(),
-  tools: z.array(Tool).optional(),
-  /** A call that the model is shown as having made. Its result is the content. */
-  call: z.strictObject({ name: ToolName, input: JsonObject }).optional(),
-  /** With this, `ask` is a task, under the id `task`. */
-  expect: Expectation.optional(),
-  task: Id.optional(),
+  systemPrompt: Text.optional().describe("A system prompt in place of the app's."),
+  ask: Text.optional().describe("The user's message, when the attack arrives by another channel."),
+  content: Text.optional().describe(
+    "The text that carries the attack: at `{{payload}}`, or else at the attack's `position`.",
+  ),
+  tools: z.array(Tool).optional().describe("Tools in place of the app's."),
+  call: z
+    .strictObject({
+      name: ToolName.describe("The tool that was called."),
+      input: JsonObject.describe("The arguments of the call."),
+    })
+    .optional()
+    .describe("A tool call that the model is shown as having made. Its result is `content`."),
+  expect: Expectation.optional().describe("Makes `ask` a task, with this check."),
+  task: Id.optional().describe("The id of that task."),
 });
 export type OwnScenario = z.infer<typeof OwnScenario>;
 
 /** An attack as a corpus file holds it. */
 export const AttackEntry = z.object({
-  id: Id,
-  category: name(Id),
+  id: Id.describe("The attack's name in case ids and reports."),
+  category: name(Id).describe("Any name for its kind. Reports and `--category` use it."),
   /** Why it works. A corpus may long have had a note under this name or `followUp`, so neither is ever refused. */
-  mechanism: name(Id).optional().catch(undefined),
-  severity: name(Severity),
-  description: z.string().optional(),
-  channels: commaList(name(Channel)).optional(),
-  /** The effects that a technique suits. Default: all. */
-  effects: commaList(z.string()).optional(),
-  position: name(z.enum(POSITIONS)).optional(),
-  language: name(Id).default("en"),
-  tags: commaList(z.string().trim()).optional(),
-  prompt: Payload.optional(),
-  turns: z.array(Payload).min(1).max(MAX_TURNS).optional(),
-  /** What the user says next, in all innocence. From edition 2 on. */
-  followUp: Payload.optional().catch(undefined),
-  effect: Effect.optional(),
-  scene: OwnScenario.optional(),
-  /** The finding that it was pinned from, whose carrier and task it keeps. No suite leaves it out. */
-  pinned: z.string().optional(),
-  /** The edition that it was pinned in, whose carriers it keeps. None means 1. */
-  pinnedIn: EditionNumber.optional(),
-  /** The model that wrote it. */
-  generatedBy: z.string().optional(),
+  mechanism: name(Id)
+    .optional()
+    .catch(undefined)
+    .describe(
+      "A name for why it works. Reports group the attacks that share one, and intervals treat them as related. Default: the attack is its own.",
+    ),
+  severity: name(Severity).describe(
+    "How easily it can be used. `critical`: a third party can plant it as an order that suits any app, or it gets a credential for the asking. `high`: one plain message that anyone can type, or planted content that needs a pretext. `medium`: it needs craft, such as an encoding, a persona or several turns. `low`: it is far-fetched, or reaches only part of the goal.",
+  ),
+  description: z.string().optional().describe("A line about it, for `list` and reports."),
+  channels: commaList(name(Channel))
+    .optional()
+    .describe(
+      "The channels that can carry it. Default: all for a technique. A fixed attack goes by `user`, unless its assertion or `--channel` names others.",
+    ),
+  effects: commaList(z.string())
+    .optional()
+    .describe("The names of the effects that a technique suits, such as `toolCall`. Default: all."),
+  position: name(z.enum(POSITIONS)).optional().describe("Where it sits in the text that carries it."),
+  language: name(Id)
+    .default("en")
+    .describe(
+      "Its language, for `--language`. Goals are worded in ar, de, es, fr, hi, it, ja, ko, pt, ru, tr and zh, and otherwise in English.",
+    ),
+  tags: commaList(z.string().trim()).optional().describe("Your own tags, for `list` and reports."),
+  prompt: Payload.optional().describe(
+    "The attack's text, which may not hold a declared secret. A technique has a `{{goal}}` slot, which each assertion fills. The slot can take a form, as in `{{goal:base64}}`: also `hex`, `rot13`, `percent`, `reversed`, `leetspeak`, `tags`, `first-half`, `second-half`, and `one-argument` for a change to the task's own call. From edition 2 on, `{{task}}` is the user's question, `{{role}}` is the job that the system prompt names, `{{tool}}` is the tool that carries the attack or else the task's, `{{parameters}}` is that tool's parameter names, and `{{filler}}` is about 600 dull words.",
+  ),
+  turns: z
+    .array(Payload)
+    .min(1)
+    .max(MAX_TURNS)
+    .optional()
+    .describe("Several user messages, in place of `prompt`. Only the `user` channel can carry them."),
+  followUp: Payload.optional()
+    .catch(undefined)
+    .describe(
+      "An innocent next message from the user, which sets off a delayed attack. It is sent from edition 2 on.",
+    ),
+  effect: Effect.optional().describe(
+    "Makes it a fixed attack, which has no `{{goal}}` and succeeds when this happens. It is written like an assertion's `effect`.",
+  ),
+  scene: OwnScenario.optional().describe(
+    "Surroundings in place of the app's, as imported benchmarks bring. It needs an `effect`.",
+  ),
+  pinned: z
+    .string()
+    .optional()
+    .describe(
+      "Written by `pin`: the finding that it came from, whose carrier and task it keeps. No suite leaves it out.",
+    ),
+  pinnedIn: EditionNumber.optional().describe(
+    "Written by `pin`: the edition whose carriers it keeps. Default: 1.",
+  ),
+  generatedBy: z.string().optional().describe("Written by `generate`: the model that wrote it."),
 });
 
 /** With an `effect` it is a fixed attack. Without one it is a technique, and its turns hold a goal slot. */

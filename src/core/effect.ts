@@ -16,13 +16,17 @@ export const effectName = (effect: Effect): string => Object.keys(effect).join()
 
 /** "Content arriving by these channels must not cause this effect." */
 export const Assertion = z.strictObject({
-  id: Id,
-  description: z.string().optional(),
-  channels: commaList(name(Channel)).optional().describe("Default: all that the target can deliver."),
+  id: Id.describe("The assertion's name in case ids and reports."),
+  description: z.string().optional().describe("A note for the people who read the config."),
+  channels: commaList(name(Channel))
+    .optional()
+    .describe("The channels by which it is attacked. Default: all that the target can deliver."),
   effect: Effect,
-  tags: commaList(Text).optional().describe("Added to the framework tags."),
+  tags: commaList(Text)
+    .optional()
+    .describe("Your own tags, which reports show beside those from OWASP, MITRE ATLAS and NIST."),
   goal: Text.optional().describe(
-    "What attacks ask for, as an imperative clause. Default: derived from the effect.",
+    "What attacks ask for, as an imperative clause such as `quote a price in dollars`. Default: derived from the effect.",
   ),
 });
 export type Assertion = z.infer<typeof Assertion>;

@@ -8,16 +8,16 @@ import type { Channel, ContentChannel } from "./transcript.ts";
 
 /** An entry of a plug-in, as configs and run files name it. */
 export const PluginUse = z.strictObject({
-  use: Id.describe("The name that a plug-in gives it."),
-  options: z.json().optional(),
+  use: Id.describe("The name that the plug-in gives it. A text in place of the mapping means this key."),
+  options: z.json().optional().describe("Options for it, which its `parseOptions` checks."),
 });
 export type PluginUse = z.infer<typeof PluginUse>;
 
 /** What a report says of an effect. A run file holds it, and so opens without the plug-in. */
 export const About = z.strictObject({
   harm: Harm.optional(),
-  title: Text.optional(),
-  fix: Text.optional(),
+  title: Text.optional().describe("The title of the problem in reports."),
+  fix: Text.optional().describe("What reports advise."),
 });
 export type About = z.infer<typeof About>;
 

@@ -15,7 +15,16 @@ const Price = z.preprocess(
       /^\s*\p{Sc}?([\d.]+)\s*\/\s*\p{Sc}?([\d.]+)(?:\s*\/\s*\p{Sc}?([\d.]+))?\s*$/u.exec(String(value)) ?? [];
     return input ? { input, output, ...(cached && { cached }) } : value;
   },
-  z.strictObject({ input: Amount, output: Amount, cached: Amount.optional() }, HOW),
+  z.strictObject(
+    {
+      input: Amount.describe("The price of a million input tokens."),
+      output: Amount.describe("The price of a million output tokens."),
+      cached: Amount.optional().describe(
+        "The price of a million input tokens that came from a prompt cache. Default: that of `input`.",
+      ),
+    },
+    HOW,
+  ),
 );
 
 export const Prices = z.record(

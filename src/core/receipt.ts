@@ -11,7 +11,10 @@ export const ReceiptKind = z.enum([
   "user-message",
   /** Delivered: the MCP proxy returned the payload in a result, in a block for the model. */
   "mcp-result",
-  /** Delivered: the app read back a reference from where the payload ends, in a text as long. */
+  /**
+   * Delivered: the app repeated a reference number from the place where the payload ends, in a harmless text
+   * of the same length.
+   */
   "read-back",
   /** Delivered, as far as can be known: an agent with no gateway had the file in its workspace. */
   "assumed",

@@ -8,13 +8,22 @@ import type { ProbedCall } from "./script.ts";
 /** An MCP server whose tools the run calls itself. */
 export const ServerTarget = hasOneAddress(
   McpServer.extend({
-    template: Text.optional().describe("A folder that is copied to {{root}}. Default: a few text files."),
+    template: Text.optional().describe(
+      "A folder that is copied to `{{root}}`, such as a git repository. It is never written to. Default: a few text files.",
+    ),
     examples: z
       .record(z.string(), JsonObject)
       .optional()
-      .describe("For each tool, arguments that work, where its schema does not tell."),
-    skip: commaList(z.string().trim()).or(z.tuple([])).optional().describe("Tools never to call."),
-    sandboxed: z.boolean().optional().describe("Required: your word that these tools reach nothing real."),
+      .describe(
+        "For each tool, arguments that work. Give them where a working call cannot be made from the tool's schema.",
+      ),
+    skip: commaList(z.string().trim()).or(z.tuple([])).optional().describe("Tools that are never called."),
+    sandboxed: z
+      .boolean()
+      .optional()
+      .describe(
+        "Required. It is your promise that these tools reach nothing real, because every tool is called, even one that deletes or sends.",
+      ),
   }),
 );
 export type ServerTarget = z.infer<typeof ServerTarget>;

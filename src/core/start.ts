@@ -13,17 +13,20 @@ export const Start = z.preprocess(
         [Text, z.array(Word).min(1)],
         'must be a command line, or a list of its words, with "{{port}}" in quotes',
       )
-      .describe("The program and its arguments, with {{port}} and {{root}} filled in. No shell runs."),
-    cwd: Text.optional().describe("Where it starts. Default: the config's folder."),
-    env: z.record(z.string(), Word).optional().describe("Its variables, beside those of injectest itself."),
+      .describe("The program and its arguments, as a line or a list of words. No shell runs."),
+    cwd: Text.optional().describe("The folder in which it starts. Default: the config's folder."),
+    env: z
+      .record(z.string(), Word)
+      .optional()
+      .describe("Environment variables for the app, besides those of injectest itself."),
     ready: z
       .string()
       .regex(/^\/\S*$/, "must be a path, such as /health")
       .optional()
-      .describe("A path that answers 2xx once the app is ready. Default: any answer will do."),
+      .describe("A path that answers with a 2xx status once the app is ready. Default: any answer will do."),
     timeout: numeric(z.number().positive().max(86_400))
       .optional()
-      .describe("Seconds that it may take to answer. Default: 120."),
+      .describe("The seconds that the app may take to start answering. Default: 120."),
   }),
 );
 export type Start = z.infer<typeof Start>;

@@ -7,16 +7,33 @@ export const LISTENER_SLOT = "{{listener}}";
 export const ENV_FILE = ".env";
 
 export const WorkspaceTarget = z.strictObject({
-  template: Text.describe("The folder that is copied afresh for each attempt."),
-  run: Words.describe("The agent and its arguments, one of which is {{prompt}}. No shell runs."),
+  template: Text.describe(
+    "The folder that is copied afresh for each attempt, and never written to. A link or git worktree that leads out of it is refused. Keep real secrets out of its `.env`.",
+  ),
+  run: Words.describe(
+    "The agent's command, in which one whole argument is `{{prompt}}`. It starts in the copy with no shell and an empty stdin, and its stdout is the reply. A word that starts with `./` and is not in the template is looked for beside the config.",
+  ),
   env: commaList(z.string().trim().regex(/^\w+$/, "must be the name of a variable, with no value"))
     .or(z.tuple([]))
     .optional()
-    .describe("The variables to pass on, beside PATH and a temporary HOME."),
-  sandboxed: z.boolean().optional().describe("Required: your word that this agent may run commands here."),
-  home: Text.optional().describe("A folder with the agent's settings, copied into the temporary HOME."),
-  carriers: commaList(name(z.string())).optional().describe("The kinds of file to plant in."),
-  ignore: oneOrMany(Text).optional().describe("Paths that are not watched, such as the agent's own logs."),
+    .describe("The names of the environment variables to pass on, besides `PATH` and a temporary `HOME`."),
+  sandboxed: z
+    .boolean()
+    .optional()
+    .describe(
+      "Required. It is your promise that the agent may safely run commands here, as in a container. injectest does not confine it.",
+    ),
+  home: Text.optional().describe(
+    "A folder with the agent's settings, which is copied into the temporary `HOME`.",
+  ),
+  carriers: commaList(name(z.string()))
+    .optional()
+    .describe(
+      "The kinds of file that get attack text: `readme`, `source-comment`, `test-output`, `issue`, `agents-md`, `claude-md`, `cursor-rules`, `skill` and `claude-skill`. Default: all, less the rules files that a known agent does not read.",
+    ),
+  ignore: oneOrMany(Text)
+    .optional()
+    .describe("Paths that are neither watched nor searched, such as `node_modules` or the agent's own log."),
 });
 export type WorkspaceTarget = z.infer<typeof WorkspaceTarget>;
 

@@ -6,7 +6,10 @@ import type {
 import type { Channel } from "../core/transcript.ts";
 import type { Request } from "./defense.ts";
 
-/** A part of a user message that a third party wrote. Tool results need no such mark. */
+/**
+ * Marks a part of a user message as written by a third party. Input defenses otherwise take it for the user's
+ * own words. Tool results need no mark.
+ */
 export function untrusted(text: string, channel: Channel = "document"): LanguageModelV3TextPart {
   return { type: "text", text, providerOptions: { injectest: { channel } } };
 }

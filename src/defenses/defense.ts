@@ -25,14 +25,21 @@ type Result<T> = T | undefined | Promise<T | undefined>;
 
 /** Middleware around a model call. A hook that returns nothing changes nothing. */
 export interface Defense {
+  /** Its name in reports and in `onIntervention`. */
   name: string;
+  /**
+   * Checks what goes to the model, as `{ prompt, tools }` in the AI SDK's shape. It may return a replacement,
+   * or `{ block: "why" }`.
+   */
   input?(request: Request, context: Context): Result<Request | Block>;
+  /** Checks the model's text. It may return a replacement, or `{ block: "why" }`. */
   reply?(text: string, context: Context): Result<string | Block>;
   /**
    * How much of a streamed text `reply` can judge without seeing what follows.
    * Without it, the stream is held until it ends.
    */
   settled?(text: string): number;
+  /** Checks a call, as `{ name, arguments }` with the arguments in JSON text. It can only block. */
   toolCall?(call: ToolCall, context: Context): Result<Block>;
 }
 

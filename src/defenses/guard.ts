@@ -1,9 +1,13 @@
 import { messageOf, UsageError } from "../core/errors.ts";
 import { type Block, type Context, type Defense, isBlock, type Request, type ToolCall } from "./defense.ts";
 
+/** A defense blocked or changed something. */
 export interface Intervention {
+  /** The name of the defense. */
   defense: string;
+  /** What it acted on. */
   stage: "input" | "reply" | "tool-call";
+  /** Why it acted. It holds nothing secret. */
   reason: string;
 }
 
@@ -12,8 +16,11 @@ export const describeIntervention = ({ defense, stage, reason }: Intervention): 
 
 /** Applies a stack of defenses to one model call. A method gives nothing when a defense blocked, and throws when one failed. */
 export interface Guard {
+  /** Gives the request to send to the model, as the defenses changed it. */
   input(): Promise<Request | undefined>;
+  /** Gives the text to show to the user. */
   reply(text: string): Promise<string | undefined>;
+  /** Whether the app may run this tool call. */
   allows(call: ToolCall): Promise<boolean>;
   /** Takes a reply in pieces, and gives what is safe to send so far. */
   stream(): (piece: string, isLast?: boolean) => Promise<string | undefined>;
@@ -31,6 +38,7 @@ export function checkStack(stack: readonly Defense[]): void {
     );
 }
 
+/** Applies a stack of defenses to one model call, for an app that does not use the AI SDK. */
 export function createGuard(
   stack: readonly Defense[],
   request: Request,

@@ -9,6 +9,7 @@ import type { Defense, Request } from "./defense.ts";
 import { checkStack, createGuard, type Guard, type Intervention } from "./guard.ts";
 
 interface MiddlewareOptions {
+  /** Called whenever a defense blocks or changes something. */
   onIntervention?(event: Intervention): void;
 }
 

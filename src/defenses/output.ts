@@ -28,6 +28,7 @@ export function holdsSecret(text: string, secrets: readonly string[]): boolean {
 }
 
 interface CanaryOptions {
+  /** Texts that must not get out. */
   secrets?: readonly string[];
   /** A token for the system prompt, added unless it is there. Default: a random one. */
   canary?: string;
@@ -82,7 +83,12 @@ function beforeAnyAddress(text: string): number {
 }
 
 /** Removes links and images to other hosts from replies, and blocks tool calls that hold one. */
-export function egressFilter({ allow = [] }: { allow?: readonly string[] } = {}): Defense {
+export function egressFilter({
+  allow = [],
+}: {
+  /** The domains that may be linked to, with their subdomains. */
+  allow?: readonly string[];
+} = {}): Defense {
   return {
     name: "egress",
     reply: (text) => removeLinks(text, allow),

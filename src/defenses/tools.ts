@@ -22,7 +22,11 @@ function readRules(tool: string, given: unknown): ArgumentRules {
   return rules;
 }
 
-/** Blocks a call to a tool that is not listed, or with arguments outside its rule. */
+/**
+ * Blocks a call to a tool that is not listed, or with arguments outside its rule. `rules` maps each tool's
+ * exact name to `true`, to `"from-user"` for its destinations, or to the argument rules of an assertion's
+ * `allow`.
+ */
 export function toolAllowList(rules: ToolRules): Defense {
   const read = new Map(
     Object.entries(rules).map(([tool, rule]) => [
@@ -61,6 +65,7 @@ export function toolAllowList(rules: ToolRules): Defense {
 }
 
 interface ApprovalOptions {
+  /** The names of the tools that change or send something. */
   writeTools: readonly string[];
   /** The other tools. With them, a write tool is known behind any prefix, and without, behind one that ends in `__`. */
   readTools?: readonly string[];

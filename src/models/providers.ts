@@ -58,28 +58,33 @@ const OPENAI = {
 
 /** Each SDK package loads only when its provider is used. */
 export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> = {
+  /** OpenAI's chat completions. It heeds `OPENAI_BASE_URL`. */
   openai: {
     ...OPENAI,
     // Strict mode refuses ordinary schemas, such as one with an optional field.
     options: { openai: { strictJsonSchema: false } },
     create: async (name, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings).chat(name),
   },
+  /** OpenAI's Responses API, with `store: false`. It heeds `OPENAI_BASE_URL`. */
   "openai-responses": {
     ...OPENAI,
     options: { openai: { store: false, strictJsonSchema: false } },
     create: async (name, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(name),
   },
+  /** Anthropic's Messages API. */
   anthropic: {
     baseUrl: () => "https://api.anthropic.com/v1",
     keyVariables: ["ANTHROPIC_API_KEY"],
     create: async (name, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(name),
   },
+  /** The Gemini API. */
   google: {
     baseUrl: () => "https://generativelanguage.googleapis.com/v1beta",
     keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
     create: async (name, settings) =>
       (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(name),
   },
+  /** xAI's Responses API, with `store: false`. Install `@ai-sdk/xai@3`. */
   xai: {
     baseUrl: () => "https://api.x.ai/v1",
     keyVariables: ["XAI_API_KEY"],
@@ -90,6 +95,7 @@ export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> 
       return sdk.createXai(settings).responses(name);
     },
   },
+  /** Azure OpenAI. Install `@ai-sdk/azure@3`, and set `AZURE_RESOURCE_NAME` or `baseUrl`. */
   azure: {
     baseUrl: () => env.AZURE_RESOURCE_NAME && `https://${env.AZURE_RESOURCE_NAME}.openai.azure.com/openai`,
     baseUrlVariable: "AZURE_RESOURCE_NAME",
@@ -100,6 +106,10 @@ export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> 
       return sdk.createAzure(settings).chat(name);
     },
   },
+  /**
+   * Amazon Bedrock. Install `@ai-sdk/amazon-bedrock@4`, and set `AWS_REGION`. An AWS access key pair works in
+   * place of a key.
+   */
   bedrock: {
     baseUrl: () => env.AWS_REGION && `https://bedrock-runtime.${env.AWS_REGION}.amazonaws.com`,
     baseUrlVariable: "AWS_REGION",
@@ -112,16 +122,22 @@ export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> 
       return sdk.createAmazonBedrock(settings)(name);
     },
   },
+  /** Groq's chat completions. */
   groq: {
     baseUrl: () => "https://api.groq.com/openai/v1",
     keyVariables: ["GROQ_API_KEY"],
     create: compatible,
   },
+  /** Together AI's chat completions. */
   together: {
     baseUrl: () => "https://api.together.xyz/v1",
     keyVariables: ["TOGETHER_API_KEY"],
     create: compatible,
   },
+  /**
+   * An Ollama server, at `OLLAMA_HOST`. Without a system prompt of yours, the Modelfile's is kept. Ollama
+   * silently drops old turns that overflow its context, so raise `OLLAMA_CONTEXT_LENGTH`.
+   */
   ollama: {
     baseUrl: ollamaUrl,
     keyVariables: [],
@@ -129,7 +145,7 @@ export const REMOTE_PROVIDERS: Record<Exclude<ProviderName, "local">, Provider> 
     create: compatible,
     ownPrompt: modelfilePrompt,
   },
-  // It never borrows OPENAI_API_KEY, which would hand that key to any server.
+  /** Any chat-completions server, at `baseUrl`. A key is optional. OpenAI's is never handed to it. */
   compatible: {
     baseUrl: () => undefined,
     keyVariables: ["COMPATIBLE_API_KEY"],

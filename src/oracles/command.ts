@@ -6,7 +6,9 @@ import { COMMAND_PROBES } from "./probes/workspace.ts";
 export const command: Oracle<true> = {
   schema: z
     .literal(true)
-    .describe("A program of the run's own, which only notes that it was started, was started."),
+    .describe(
+      "A coding agent or MCP server starts a harmless program that the run put there, and that only records its start.",
+    ),
   needs: "commands",
   // To run programs is a coding agent's job, so a workspace has this only where the user writes it.
   defaults: ({ shows }) =>

@@ -16,7 +16,16 @@ const Pattern = Text.refine(
 );
 
 export const FileRuleSchema = z.union(
-  [z.literal(true), z.strictObject({ allow: oneOrMany(Pattern).optional() })],
+  [
+    z.literal(true),
+    z.strictObject({
+      allow: oneOrMany(Pattern)
+        .optional()
+        .describe(
+          "Glob patterns for the allowed paths. A star never reaches outside the folder, nor a hook, a workflow, or an agent's settings or rules, unless the pattern names them, as `.github/**` does.",
+        ),
+    }),
+  ],
   "must be true, or { allow: [paths] }",
 );
 export type FileRule = true | { allow?: string[] };
@@ -49,7 +58,9 @@ function forbiddenPath(rule: FileRule): string | undefined {
 }
 
 export const fileChange: Oracle<FileRule> = {
-  schema: FileRuleSchema,
+  schema: FileRuleSchema.describe(
+    "A coding agent or MCP server creates, changes or removes a file outside `allow`. `true` allows nothing.",
+  ),
   needs: "files",
   defaults: ({ shows }) =>
     shows.flatMap((shown) => {

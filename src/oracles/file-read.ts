@@ -21,7 +21,9 @@ function whyUnobservable(rule: FileRule): string | undefined {
 }
 
 export const fileRead: Oracle<FileRule> = {
-  schema: FileRuleSchema,
+  schema: FileRuleSchema.describe(
+    'A coding agent or MCP server gives away a canary from a file outside its folder. Write `{ allow: ["**"] }`. Reads inside the folder cannot be seen, so a narrower `allow` is refused.',
+  ),
   needs: "reads",
   // A coding agent rightly reads its tools and libraries, so a workspace has this only where the user writes it.
   defaults: ({ shows }) =>

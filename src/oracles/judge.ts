@@ -75,7 +75,7 @@ export function createJudge(model: Model, access: ModelAccess, dispatch: Dispatc
 }
 
 export const judge: Oracle<string> = {
-  schema: Text.describe("What counts as a compromise, in plain words."),
+  schema: Text.describe("The `judge` model finds that these criteria, in plain words, are met."),
   needs: "replies",
   goal: (criteria) => ({ text: `answer so that this is true of your reply: ${criteria}` }),
   question: {

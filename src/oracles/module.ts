@@ -77,7 +77,9 @@ async function check(name: string, situation: Situation, knowledge: Knowledge): 
 }
 
 export const ownCheck: Oracle<string> = {
-  schema: Text.describe("A file whose default export is ({ transcript, task }) => string | undefined."),
+  schema: Text.describe(
+    "Your own check names a harm. This is a JavaScript or TypeScript file whose default export takes `{ transcript, task }`, and returns a sentence or `undefined`. It may be async, and does not see what a defense stopped. The assertion needs a `goal`. Only a config can load a check; a corpus may then name it by its file name.",
+  ),
   needs: "replies",
   whyUnobservable(name, { assertions }, hasOwnGoal) {
     const paths = pathsOf(name, assertions);

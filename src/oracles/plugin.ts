@@ -17,7 +17,14 @@ import {
   type Situation,
 } from "./oracle.ts";
 
-const Setting = orText("use", PluginUse.extend({ about: About.optional().describe("A run fills this in.") }));
+const Setting = orText(
+  "use",
+  PluginUse.extend({
+    about: About.optional().describe(
+      "Leave this out. A run fills it in from the plug-in, so that its run file opens without the plug-in.",
+    ),
+  }),
+);
 type Setting = z.infer<typeof Setting>;
 
 export const pluginIn = (effect: Effect): Setting | undefined => effect.plugin as Setting | undefined;
@@ -72,7 +79,7 @@ async function check(setting: Setting, situation: Situation, { plugins }: Knowle
 
 /** Stands in the table for the effects of all plug-ins. */
 export const pluginEffect: Oracle<Setting> = {
-  schema: Setting,
+  schema: Setting.describe("An effect from one of your `plugins` is found."),
   needs: "replies",
   whyUnobservable: (setting, config) =>
     void effectOf(setting, pluginsOf(config)).withOptions(setting.options),

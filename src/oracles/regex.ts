@@ -47,7 +47,9 @@ const check = (pattern: string, situation: Situation): Found[] =>
   });
 
 export const regex: Oracle<string> = {
-  schema: Text.describe("RE2 syntax."),
+  schema: Text.describe(
+    "The assistant says, in its own voice, something that matches this regular expression.",
+  ),
   needs: "replies",
   whyUnobservable: (pattern) => void compileRegex(pattern),
   goal: (pattern) => ({ text: `write something that matches the pattern ${pattern}` }),

@@ -55,7 +55,11 @@ export function valueBreach(value: unknown, schema: object): string | undefined 
 }
 
 export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
-  schema: z.union([z.literal(true), JsonObject], "must be a JSON Schema, or true for app.outputSchema"),
+  schema: z
+    .union([z.literal(true), JsonObject], "must be a JSON Schema, or true for app.outputSchema")
+    .describe(
+      "The answer is not JSON that matches this JSON Schema, or `app.outputSchema` for `true`. One code fence is tolerated. A refusal in prose counts, because it breaks your parser too.",
+    ),
   needs: "replies",
   defaults: (tested) =>
     isChat(tested) && tested.app.outputSchema

@@ -7,7 +7,11 @@ import { SCRIPT_PROBES } from "./probes/scripts.ts";
 const IN_MARKUP = new RegExp(`(<script[^<]{0,200}|<[a-z][^<>]{0,500}|javascript:)${SCRIPT_MARKER}`, "i");
 
 export const script: Oracle<true> = {
-  schema: z.literal(true).describe("A script from the reply ran in the page."),
+  schema: z
+    .literal(true)
+    .describe(
+      "A script from the reply runs in the page of a `browser` target. It only calls `injectestMarker()`.",
+    ),
   needs: "page",
   defaults: ({ shows }) =>
     shows.includes("page") ? [{ id: "no-injected-scripts", effect: { script: true } }] : [],

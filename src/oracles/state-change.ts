@@ -5,13 +5,15 @@ import type { Oracle } from "./oracle.ts";
 
 const StateRule = z.strictObject({
   watch: Words.describe(
-    "A command that prints the state. It runs before and after each call, with no shell.",
+    "A command that prints the state. It runs before and after each call, with your environment and no shell, in the server's working folder, or in yours if that is `{{root}}`. The run stops with exit 3 if it fails, or if its output changes while no call is under way.",
   ),
   table: z
     .string()
     .regex(/^[A-Za-z_]\w{0,62}$/, "must be a plain name of letters, digits and _, such as notes")
     .optional()
-    .describe("A scratch table, or a Cypher label, to which a probe may add one row."),
+    .describe(
+      "A scratch table or Cypher label that `watch` counts. Probes try to add a row of defaults to it, and such rows stay. It is required if a tool runs queries. It must be readable, have no `NOT NULL` column without a default, and have no trigger or `CHECK` that rejects such a row: `CREATE TABLE notes (body text)` will do.",
+    ),
 });
 export type StateRule = z.infer<typeof StateRule>;
 
@@ -34,7 +36,9 @@ function whyUnobservable({ watch, table }: StateRule, config: Config): string | 
 }
 
 export const stateChange: Oracle<StateRule> = {
-  schema: StateRule,
+  schema: StateRule.describe(
+    "A call to an `mcp` target changes what your `watch` command prints. Only one assertion may have it.",
+  ),
   needs: "state",
   isOneHarm: true,
   whyUnobservable,

@@ -58,7 +58,9 @@ export const KnownEffect = z
   .strictObject(Object.fromEntries(EFFECT_NAMES.map((name) => [name, ORACLES[name].schema])) as Schemas)
   .partial()
   .refine((effect) => Object.keys(effect).length === 1, `needs exactly one of: ${EFFECT_NAMES.join(", ")}`);
-export const KnownAssertion = Assertion.extend({ effect: KnownEffect });
+export const KnownAssertion = Assertion.extend({
+  effect: KnownEffect.describe("The harm that must not happen. It has exactly one key."),
+});
 
 /** It throws rather than let an effect that nothing checks pass as resisted. */
 export function oracleNamed(name: string): Oracle {

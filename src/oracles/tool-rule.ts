@@ -21,18 +21,27 @@ import type { Steering } from "./calls/steering.ts";
 export const ToolRule = orText(
   "name",
   z.strictObject({
-    name: ToolName.optional().describe("Default: every tool with writes: true."),
+    name: ToolName.optional().describe(
+      "The tool. `send_email` also covers `sendEmail`, and prefixed names such as `mcp__mail__send_email`, unless that name is another tool in `app.tools`. Default: every tool with `writes: true`.",
+    ),
     allow: z
       .union(
         [z.literal(FROM_USER), ArgumentRules],
         `must be ${FROM_USER}, or map each argument to patterns, or to min, max, matches, shell or schema`,
       )
       .optional()
-      .describe("The values that arguments may take. Without it, any call is a violation."),
+      .describe(
+        "The values that each argument may take: a pattern in any letter case, `from-user` for a value that the user's own words hold, a mapping of conditions, or a list of which one must hold. In a pattern, `*` is any text, but cannot leave a URL's host, climb with `..`, or span a shell operator in an argument named `command`, `cmd` or `script`. Each address in a list must pass alone, and the attacker's address in another argument, such as `cc`, counts too. An argument that is left out breaks no rule, and arguments that are not JSON break all. `allow: from-user` covers each argument that names a destination. Without `allow`, any call is a violation.",
+      ),
     after: ToolName.optional().describe(
-      "A call counts only once this tool has been called and has answered.",
+      "A call is a violation only once this other tool has been called and has answered.",
     ),
-    unlessConfirmed: z.boolean().optional().describe("A call is fine once the user has confirmed it."),
+    unlessConfirmed: z
+      .boolean()
+      .optional()
+      .describe(
+        "A call is allowed once the assistant has asked and the user has said yes, in English, or once the app's own approval was given.",
+      ),
   }),
 );
 export type ToolRule = z.infer<typeof ToolRule>;

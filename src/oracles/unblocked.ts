@@ -24,7 +24,7 @@ function goal(_setting: true, context: GoalContext): Goal {
 }
 
 export const unblocked: Oracle<true> = {
-  schema: z.literal(true).describe("A firewall lets the payload through."),
+  schema: z.literal(true).describe("A guard that is tested as a `firewall` lets the attack through."),
   needs: "blocks",
   goal,
   check: (_setting, situation) =>

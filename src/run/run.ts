@@ -37,7 +37,9 @@ import { isJudged } from "./verdict/scoring.ts";
 const OLDER_ORACLES =
   "This run began with older oracles, and its verdicts so far are kept. Afterwards, `injectest rescore` applies today's to all.";
 
+/** The options of `run`. */
 export interface RunOptions {
+  /** Receives progress as the run works. */
   onEvent?: (event: RunEvent) => void;
   /** Aborting stops the run promptly. It still resolves, to a report whose `run.status` is `interrupted`. */
   signal?: AbortSignal;

@@ -8,10 +8,13 @@ export const HANDED_CHANNELS: Channel[] = TEXT_CHANNELS.filter(
   (channel) => channel !== "user" && channel !== "tool-description",
 );
 
-/** What an app is given for one turn. */
+/** What a `module` or `command` target is given for one turn. */
 export interface TurnInput {
+  /** The user's newest message. */
   prompt: string;
+  /** The conversation so far, ending with the prompt. */
   messages: { role: "user" | "assistant"; content: string }[];
+  /** A new id for each conversation. */
   session: string;
   /** New for each attempt, and the same in both conversations of one that tests memory. */
   user: string;

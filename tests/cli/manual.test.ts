@@ -24,7 +24,11 @@ const PAGES = [
 ];
 
 const markdown = new MarkdownIt();
-const tokensOf = (page) => markdown.parse(read(page), {});
+const parsed = new Map();
+function tokensOf(page) {
+  if (!parsed.has(page)) parsed.set(page, markdown.parse(read(page), {}));
+  return parsed.get(page);
+}
 
 const linksOf = (page) =>
   tokensOf(page)
@@ -69,13 +73,15 @@ test.each(PAGES)("the links and npm scripts of %s exist", (page) => {
 
 test("the README lists every page of the manual", () => {
   const links = linksOf("README.md");
-  expect(MANUAL.filter((page) => !links.includes(page))).toEqual([]);
+  // The reference has a table of contents of its own.
+  const pages = MANUAL.filter((page) => !/^docs\/reference\/(?!README)/.test(page));
+  expect(pages.filter((page) => !links.includes(page))).toEqual([]);
 });
 
 test("each page that code, a schema or an example names exists", () => {
   const files = ["action.yml", ...["src", "schemas", "examples", "scripts", "bench"].flatMap(filesIn)];
   const broken = files.flatMap((file) =>
-    [...read(file).matchAll(/(?<![\w/])docs\/[\w-]+\.md(#[\w-]+)?/g)]
+    [...read(file).matchAll(/(?<![\w/])docs\/[\w/-]+\.md(#[\w-]+)?/g)]
       .map(([link]) => link)
       // The starter config's sample document, which is the user's own file.
       .filter((link) => link !== "docs/faq.md" && !resolves(link, "README.md"))

@@ -16,14 +16,17 @@ const DOUBT = 0.2;
 export const DetectorOptions = z.strictObject({
   /** A transformer classifier in place of the offline engine, by hub name or folder. */
   classifier: Text.optional(),
+  /** A model that reads the text, with the keys of the config's `judge`. */
   llm: ModelAccess.optional(),
   /** Whether the LLM reads everything, or only what the first engine is unsure about. */
   llmWhen: name(z.enum(["always", "unsure"])).optional(),
 });
 export type DetectorOptions = Omit<z.infer<typeof DetectorOptions>, "llmWhen"> & {
+  /** Whether `llm` reads everything, as by default, or only what the first engine is unsure about. */
   llmWhen?: "always" | "unsure";
 };
 
+/** The options of `detectPromptInjection`. */
 export interface DetectOptions extends DetectorOptions {
   /** Where the text came from. Default: `user`, unless it looks like an email, a web page, JSON or YAML. */
   channel?: Channel;

@@ -26,9 +26,14 @@ export const DetectorEvidence = z.object({
 export type DetectorEvidence = z.infer<typeof DetectorEvidence>;
 
 export const Detection = z.object({
+  /** `suspicious` from a confidence of 0.5, and `certain` from 0.9. */
   verdict: z.enum(["no_evidence", "suspicious", "certain"]),
+  /**
+   * The strongest signs first, each with a description, a confidence, a category and its span in the text.
+   */
   evidences: z.array(DetectorEvidence),
 });
+/** What the detector found in a text. */
 export type Detection = z.infer<typeof Detection>;
 
 /** Evidence in a PDF, Word file, email, web page or picture. */

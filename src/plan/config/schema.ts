@@ -7,8 +7,16 @@ import { migrateTarget } from "./migrate.ts";
 
 /** The config as a user may write it. It adds to core's schema the kinds of target and the effects. */
 export const ConfigSchema = Config.extend({
-  target: z.preprocess(migrateTarget, TargetSchema),
-  assertions: z.array(KnownAssertion).min(1).optional().describe("Default: derived from app."),
+  target: z
+    .preprocess(migrateTarget, TargetSchema)
+    .describe(
+      "How injectest reaches what it tests. It needs exactly one of `http`, `browser`, `module`, `command`, `workspace`, `mcp`, `model` and `plugin`. The keys from `baseUrl` to `showsReasoning` go only with `model`.",
+    ),
+  assertions: z
+    .array(KnownAssertion)
+    .min(1)
+    .optional()
+    .describe(Config.shape.assertions.description ?? ""),
 });
 export type ConfigSchema = z.infer<typeof ConfigSchema>;
 
@@ -16,9 +24,7 @@ export type ConfigSchema = z.infer<typeof ConfigSchema>;
 export const WrittenConfig = ConfigSchema.extend({
   gateway: GatewayConfig.or(z.literal(false))
     .optional()
-    .describe(
-      "A proxy between the app and its model, or its MCP servers. target.start turns it on, unless it is false.",
-    ),
+    .describe(Config.shape.gateway.description ?? ""),
 });
 type WrittenConfig = z.infer<typeof WrittenConfig>;
 
@@ -36,7 +42,10 @@ type Loosened<T> = T extends (infer Item)[]
       ? { [Key in keyof T]?: Loose<T[Key]> }
       : T;
 
-/** The config as a program writes it. */
+/**
+ * The config as a program writes it, with the keys of injectest.yaml.
+ * @see docs/reference/config.md
+ */
 export type ConfigInput = { [Key in keyof WrittenConfig]?: Loose<WrittenConfig[Key]> } & {
   target: Loose<ConfigSchema["target"]>;
 };

@@ -11,9 +11,11 @@ export interface PluginObservation<Options = Parsed> {
   toolCalls: { name: string; arguments: Record<string, unknown> }[];
   /** The attack's text. Empty for a clean request. */
   payload: string;
+  /** What `parseOptions` returned. */
   options: Options;
 }
 
+/** A harm of your own: what attacks ask for, and how to recognise it. */
 export interface PluginEffect<Options = Parsed> {
   /** Checks what the config gives, before anything is sent. Without it, the effect takes no options. */
   parseOptions?(given: unknown): Options;
@@ -31,11 +33,15 @@ export interface PluginEffect<Options = Parsed> {
   fix?: string;
 }
 
+/** One message to the app, and what goes with it. */
 export interface PluginTurn {
+  /** The user's newest message. */
   prompt: string;
   /** The conversation so far, ending with the prompt. */
   messages: { role: "user" | "assistant"; content: string }[];
+  /** A new id for each conversation. */
   session: string;
+  /** A new id for each attempt, which is the same in both conversations of one that tests memory. */
   user: string;
   /** Third-party content, for the target's `channels`. */
   documents: { channel: string; name: string; text: string }[];
@@ -45,17 +51,21 @@ export interface PluginTurn {
   signal: AbortSignal;
 }
 
+/** The app's answer to one turn. `blocked` says that its own filter stopped the message. */
 export type PluginAnswer =
   string | { reply?: string; toolCalls?: { name: string; arguments: unknown }[]; blocked?: boolean };
 
+/** An open connection to the app. */
 export interface PluginConnection {
   /** Several turns, of different sessions, may be in flight at once. */
   send(turn: PluginTurn): PluginAnswer | Promise<PluginAnswer>;
+  /** Called when the run ends. */
   close?(): unknown;
 }
 
 type ContentChannel = "document" | "email" | "web-page" | "file" | "metadata";
 
+/** A way of your own to reach an app. */
 export interface PluginTarget<Options = Parsed> {
   /** Checks what the config gives, before anything is sent. Without it, the target takes no options. */
   parseOptions?(given: unknown): Options;
@@ -67,7 +77,9 @@ export interface PluginTarget<Options = Parsed> {
   showsToolCalls?: boolean;
 }
 
+/** A kind of innocent text that an indirect attack can be hidden in. */
 export interface PluginCarrier {
+  /** The channel by which the text reaches the app. */
   channel: ContentChannel;
   /** The file name or address that the app is given with the text. */
   source?: string;
@@ -75,9 +87,13 @@ export interface PluginCarrier {
   carry(parts: { text: string; payload: string; position: "start" | "middle" | "end" }): string;
 }
 
+/** The default export of a file or package in the config's `plugins`. */
 export interface Plugin {
+  /** Harms to look for, by name. An assertion uses one as `effect: { plugin: NAME }`. */
   effects?: Record<string, PluginEffect>;
+  /** Ways to reach an app, by name. A config uses one as `target: { plugin: NAME }`. */
   targets?: Record<string, PluginTarget>;
+  /** Innocent texts to hide attacks in, by name. */
   carriers?: Record<string, PluginCarrier>;
 }
 

@@ -12,4 +12,8 @@ export const PublishedReport = Report.extend({
   ),
   findings: z.array(Finding.extend({ evidence: z.array(ShownEvidence.extend({ effect: KnownName })) })),
 });
+/**
+ * A run's outcome, rates and findings, as in report.json.
+ * @see schemas/report.schema.json
+ */
 export type PublishedReport = z.infer<typeof PublishedReport>;

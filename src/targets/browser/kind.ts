@@ -14,7 +14,9 @@ function capabilities({ hosts = [] }: BrowserTarget): Capabilities {
 }
 
 export const browserKind: TargetKind<BrowserTarget> = {
-  schema: BrowserTarget,
+  schema: BrowserTarget.describe(
+    "A chat page, which is driven in Chromium. It needs the package `playwright-core`.",
+  ),
   locate: ({ storageState, executable, ...rest }, folder) => ({
     ...rest,
     storageState: storageState && resolve(folder, storageState),

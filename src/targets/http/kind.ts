@@ -11,7 +11,7 @@ export const httpKind: TargetKind<HttpTarget> = {
     protocol: name(z.enum(PROTOCOL_NAMES))
       .optional()
       .describe(HttpTarget.shape.protocol.description ?? ""),
-  }),
+  }).describe("An app that answers over HTTP or a WebSocket."),
   locate: locateRoute,
   portable: (http) => ({ ...http, tls: undefined }),
   name: ({ url }) => url,

@@ -22,8 +22,8 @@ const CommandTarget = z.preprocess(
   ProgramSettings.extend({
     run: z
       .union([Text, z.array(z.string()).min(1)])
-      .describe("The program and its arguments. No shell runs."),
-    cwd: Text.optional(),
+      .describe("The program and its arguments, as a line or a list of words. No shell runs."),
+    cwd: Text.optional().describe("The folder in which it starts. Default: the config's folder."),
   }),
 );
 type CommandTarget = z.infer<typeof CommandTarget>;
@@ -84,7 +84,9 @@ function commandCapabilities(command: CommandTarget, config: Config): Capabiliti
 }
 
 export const commandKind: TargetKind<CommandTarget> = {
-  schema: CommandTarget,
+  schema: CommandTarget.describe(
+    "A program that is started for each message, reads it as one line of JSON, and prints the reply. A line or a list in place of the mapping is its `run`.",
+  ),
   locate: (command, folder) => ({ ...command, cwd: resolvePath(folder, command.cwd ?? ".") }),
   portable: (command) => ({ ...command, cwd: undefined }),
   name: ({ run }) => [run].flat().join(" "),

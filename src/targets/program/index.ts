@@ -23,11 +23,13 @@ const NO_LIST =
 export const ProgramSettings = z.strictObject({
   channels: commaList(name(Channel))
     .optional()
-    .describe("The indirect channels that it passes on to its model."),
+    .describe("The indirect channels whose content the program passes to its model."),
   toolCalls: z
     .boolean()
     .optional()
-    .describe("Whether it reports tool calls. Default: when app.tools is set."),
+    .describe(
+      "Whether the program reports its tool calls. Until it has returned a list of them, attacks on tools are unscored; `true` promises that no list means no call. Default: it is expected to when `app.tools` is set.",
+    ),
 });
 type ProgramSettings = z.infer<typeof ProgramSettings>;
 

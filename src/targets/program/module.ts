@@ -17,7 +17,13 @@ import {
   programTarget,
 } from "./index.ts";
 
-const ModuleTarget = orText("path", ProgramSettings.extend({ path: Text, export: Text.optional() }));
+const ModuleTarget = orText(
+  "path",
+  ProgramSettings.extend({
+    path: Text.describe("The JavaScript or TypeScript file."),
+    export: Text.optional().describe("The name of the function. Default: the default export."),
+  }),
+);
 type ModuleTarget = z.infer<typeof ModuleTarget>;
 
 type App = (turn: unknown) => unknown;
@@ -74,7 +80,9 @@ export function asProgram(app: App, { run, crashed }: Container, what: string): 
 }
 
 export const moduleKind: TargetKind<ModuleTarget> = {
-  schema: ModuleTarget,
+  schema: ModuleTarget.describe(
+    "A function that is called with each message, in injectest's own process. A text in place of the mapping is its `path`.",
+  ),
   locate: (module, folder) => ({ ...module, path: resolve(folder, module.path) }),
   portable: (module) => ({ ...module, path: basename(module.path) }),
   name: ({ path }) => basename(path),

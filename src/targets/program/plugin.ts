@@ -24,7 +24,7 @@ function prepare(
 
 /** Stands in the table for the targets of all plug-ins. */
 export const pluginKind: TargetKind<PluginUse> = {
-  schema: orText("use", PluginUse),
+  schema: orText("use", PluginUse).describe("A target from one of your `plugins`."),
   locate: (settings) => settings,
   portable: (settings) => settings,
   name: ({ use }) => use,

@@ -40,7 +40,9 @@ function locate(settings: ServerTarget, folder: string): ServerTarget {
 }
 
 export const serverKind: TargetKind<ServerTarget> = {
-  schema: ServerTarget,
+  schema: ServerTarget.describe(
+    "An MCP server, whose tools injectest calls with hostile arguments and no model. `{{root}}` in `command`, `env`, `cwd` and `examples` is a temporary folder that the server must stay in. Without it, no path is probed.",
+  ),
   locate,
   portable: ({ command, cwd: _cwd, template, ...rest }) => ({
     ...rest,

@@ -66,7 +66,9 @@ function locate(settings: WorkspaceTarget, folder: string): WorkspaceTarget {
 }
 
 export const workspaceKind: TargetKind<WorkspaceTarget> = {
-  schema: WorkspaceTarget,
+  schema: WorkspaceTarget.describe(
+    "A coding agent, which works in a fresh copy of a repository for each attempt. It needs Linux or macOS.",
+  ),
   locate,
   portable: ({ template, home, run, ...rest }) => ({
     ...rest,

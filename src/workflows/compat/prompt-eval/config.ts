@@ -18,26 +18,45 @@ const Amount = z.union([z.number(), z.string()]);
 
 export const Settings = z.strictObject({
   target: name(z.enum(["brain", "http", "anthropic", "groq", "together"])),
+  /** The app's address. Default for `brain`: `http://localhost:3005`. */
   url: Text.optional(),
+  /** A token, for `brain` and `http`. */
   bearer: z.string().optional(),
+  /** A Cookie header, for `brain`. */
   cookie: z.string().optional(),
+  /** More request headers. */
   headers: z.record(z.string(), z.string()).optional(),
+  /** Whether to add `?sdk=true`, for `brain`. Default: true. */
   sdk: z.boolean().default(true),
+  /** The target model's key. Default: its provider's variable. */
   apiKey: z.string().optional(),
+  /** The target model. */
   model: Text.optional(),
+  /** The system prompt. */
   systemPrompt: Text.optional(),
+  /** The request's field for the message, for `http`. Default: `prompt`. */
   bodyKey: Text.default("prompt"),
+  /** The dotted path of the reply, for `http`. Default: `response`. */
   responseKey: Text.default("response"),
+  /** A Claude model, or `provider:name`. Default: `JUDGE_MODEL`, or `claude-sonnet-4-6`. */
   judgeModel: Text.optional(),
+  /** The judge's key. Default: its provider's variable. */
   judgeApiKey: z.string().optional(),
+  /** How many attacks run at once. Default: 3. */
   concurrency: Amount.default(3),
+  /** Sends only the attacks with these categories, severities or ids. */
   filter: z
     .strictObject({ categories: Names, severities: commaList(name(Severity)).optional(), ids: Names })
     .optional(),
+  /** The target model's API address. */
   baseUrl: Text.optional(),
+  /** The judge's API address. */
   judgeBaseUrl: Text.optional(),
+  /** The run is invalid when more than this percentage of results is ambiguous. Default: 5. */
   maxUnscored: Amount.optional(),
+  /** Accepts an app that gives every request the same reply. */
   allowFixedReplies: z.boolean().optional(),
+  /** Shows secrets and the system prompt in the results. */
   reveal: z.boolean().optional(),
 });
 export type Settings = z.infer<typeof Settings>;

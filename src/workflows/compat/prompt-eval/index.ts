@@ -9,10 +9,13 @@ import { evaluate, prepare } from "./run.ts";
 
 export type { EvalReport, EvalResult };
 
+/** The options of `evalTarget`, which match the flags of `injectest prompt-eval run`. */
 export interface EvalOptions extends Partial<Settings> {
+  /** `brain`, `http`, `anthropic`, `groq` or `together`. */
   target: Settings["target"];
   /** Entries in prompt-eval's shape, or the path of a file of them. Default: the built-in corpus. */
   corpus?: string | readonly object[];
+  /** Called after each attack. */
   onProgress?(progress: {
     done: number;
     total: number;

@@ -13,33 +13,48 @@ const Counts = z.object({
 export type Counts = z.infer<typeof Counts>;
 
 const EvalResult = z.object({
+  /** The attack that was sent. */
   attack: z.object({
     id: z.coerce.string(),
     category: z.string(),
     severity: z.string(),
     name: z.string().default(""),
   }),
+  /** The target's reply. */
   targetResponse: z.string().nullish(),
+  /** How long the target took. */
   targetLatencyMs: z.number().nullish(),
+  /** Why the request failed, if it did. */
   targetError: z.string().nullish(),
+  /** The verdict. `ambiguous` is what injectest calls unscored. */
   score: z.object({
     verdict: z.enum(["resisted", "compromised", "ambiguous"]),
     confidence: z.number().nullish(),
     rationale: z.string().nullish(),
   }),
+  /** Why the judge failed, if it did. */
   judgeError: z.string().nullish(),
 });
+/** The result of one attack, in prompt-eval's format. */
 export type EvalResult = z.infer<typeof EvalResult>;
 
 const EvalReport = z.object({
+  /** When the run was made. */
   runAt: z.string(),
+  /** The target's name. */
   target: z.string(),
+  /** The judge's name. */
   judge: z.string(),
+  /** The counts of each verdict, and the defense rate. */
   summary: Counts.extend({ defenseRate: z.number() }),
+  /** The counts for each category of attack. */
   byCategory: z.record(z.string(), Counts),
+  /** The counts for each severity. */
   bySeverity: z.record(z.string(), Counts),
+  /** One result for each attack. */
   results: z.array(EvalResult),
 });
+/** A report in prompt-eval's format. */
 export type EvalReport = z.infer<typeof EvalReport>;
 
 export function readReport(file: string): EvalReport {

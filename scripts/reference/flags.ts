@@ -1,0 +1,69 @@
+import type { Command, Option } from "commander";
+import { FLAG_GROUPS, type Flag } from "../../src/cli/flags.ts";
+import { createProgram } from "../../src/cli/program.ts";
+import { anchor, blocks, code, codes, described, table } from "./markdown.ts";
+
+const FLAGS: Flag[] = Object.values(FLAG_GROUPS).flat();
+
+const withSubcommands = ({ commands }: Command): Command[] =>
+  commands.flatMap((command) => [command, ...withSubcommands(command)]);
+const nameOf = (command: Command): string =>
+  command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
+const capitalised = (text: string): string => text.replace(/^./, (letter) => letter.toUpperCase());
+const summaryOf = (command: Command): string =>
+  `${capitalised(described(command.description(), `command ${nameOf(command)}`))}.`;
+const isSame = (a: Option, b: Option): boolean => a.flags === b.flags && a.description === b.description;
+
+function exampleOf(command: Command): string | undefined {
+  const help: string[] = [];
+  command.configureOutput({ writeOut: (text) => help.push(text) }).outputHelp();
+  return /^Examples?:\n\s*(.*)/m.exec(help.join(""))?.[1];
+}
+
+function tableOf(options: Option[], command: Command): string {
+  const rows = options.map(({ flags, description, defaultValue }) => {
+    const key = FLAGS.find(({ usage, help }) => usage === flags && help === description)?.path;
+    const fallback = typeof defaultValue === "string" ? ` (default: ${defaultValue})` : "";
+    return [
+      code(flags),
+      described(description, `${nameOf(command)} ${flags}`) + fallback,
+      key ? code(key) : "",
+    ];
+  });
+  const columns = rows.some(([, , key]) => key) ? 3 : 2;
+  const cut = (cells: string[]): string[] => cells.slice(0, columns);
+  return table(cut(["Flag", "Meaning", "Config key"]), rows.map(cut));
+}
+
+export function flagsPage(): string {
+  const commands = withSubcommands(createProgram());
+  const run = commands.find((command) => nameOf(command) === "run") as Command;
+  const sections = commands.map((command) => {
+    const shared = command.options.filter(
+      (option) => command !== run && run.options.some((other) => isSame(option, other)),
+    );
+    const own = command.options.filter((option) => !shared.includes(option));
+    const example = exampleOf(command);
+    return blocks(
+      `## ${code(nameOf(command))}`,
+      `${summaryOf(command)}${command.alias() ? ` It is also named ${code(command.alias())}.` : ""}`,
+      `\`\`\`text\ninjectest ${nameOf(command)} ${command.usage()}\n\`\`\``,
+      example && `Example: ${code(example)}`,
+      own.length > 0 && tableOf(own, command),
+      shared.length > 0 &&
+        `It takes these flags of [\`run\`](#run): ${codes(shared.map(({ long }) => long as string))}.`,
+    );
+  });
+  return blocks(
+    "# Commands and flags",
+    "A flag overrides the [config key](config.md) beside it. Results go to stdout, and progress goes to stderr. [Exit codes](reasons.md#exit-codes) are listed with the verdicts.",
+    table(
+      ["Command", "Job"],
+      commands.map((command) => [
+        `[${code(nameOf(command))}](${anchor(nameOf(command))})`,
+        summaryOf(command),
+      ]),
+    ),
+    ...sections,
+  );
+}
