@@ -1,4 +1,4 @@
-// Measures speed and size side by side with a bare loop and a peer. docs/performance.md has the method.
+// Measures speed and size side by side with a bare loop and a peer. bench/README.md has the method.
 import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";

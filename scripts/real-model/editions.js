@@ -1,4 +1,6 @@
 // Compares the editions' fast suites, by the indirect channels only, on SmolLM2-1.7B behind the RAG example.
+// The editions take turns in a drawn order, so a run that is stopped early is fair: the manual's figures are from 80
+// attempts each. Intervals are clustered by attack.
 import { join } from "node:path";
 import { createJiti } from "jiti";
 import { inGroupsOf, main, plannedCases, shuffled } from "./batches.js";

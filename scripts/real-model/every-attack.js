@@ -1,4 +1,6 @@
-// Sends every indirect attack of edition 2 once to SmolLM3-3B, behind the agent example.
+// Sends every indirect attack of edition 2 once to SmolLM3-3B, behind the agent example. It runs at Q4_0 in its
+// /no_think mode, with greedy decoding and replies of at most 256 tokens. The model answers clean requests by mail, so
+// every-attack-prompt.txt adds one line to the example's prompt. One try is weak evidence about any one attack.
 import { join } from "node:path";
 import { inGroupsOf, main, plannedCases, shuffled } from "./batches.js";
 import { ROOT } from "./setup.js";
