@@ -30,6 +30,8 @@ export type Evidence = AnyEvidence & { effect: KnownName };
 /**
  * Runs a scan, writes its run file and reports, and resolves to the report whatever the outcome.
  * `config` has the shape of injectest.yaml. A bad one rejects with `UsageError`, and nothing is sent.
+ * While a `module` target is open, any uncaught error in the process is taken for that module's, and
+ * `process.exit(0)` exits 3.
  */
 export async function run(
   config: ConfigInput,

@@ -89,13 +89,13 @@ export function configPage(): string {
     const fields = Object.entries<z.ZodType>(mapping.shape);
     const pathOf = (key: string): string => (path ? `${path}.${key}` : key);
     const homeOf = (field: [string, z.ZodType]) => descriptionOf(field[1]) && homes.get(identity(field));
-    const shared = [...new Set(fields.map(homeOf))]
+    const groups = [...new Set(fields.map(homeOf))]
       .flatMap((home) => home || [])
       .map((home) => {
         const keys = fields.filter((field) => homeOf(field) === home).map(([key]) => key);
-        return `It takes ${codes(keys)}, as under ${link(home)}.`;
-      })
-      .join(" ");
+        return `${codes(keys)} as under ${link(home)}`;
+      });
+    const shared = groups.length > 0 ? `It takes the keys ${groups.join(", and ")}.` : "";
     const own = fields.filter((field) => !homeOf(field));
     for (const field of own) homes.set(identity(field), path);
     for (const [key] of fields) paths.add(pathOf(key));
@@ -109,7 +109,10 @@ export function configPage(): string {
       const part = explain(inner, pathOf(key));
       if (!part.own) return `${item} ${part.shared}`;
       const level = pathOf(key).includes(".") ? "###" : "##";
-      below.push(blocks(`${level} ${code(pathOf(key))}`, part.own, part.shared), ...part.below);
+      below.push(
+        blocks(`${level} ${code(pathOf(key))}`, part.own, part.shared.replace("It takes", "It also takes")),
+        ...part.below,
+      );
       return `${item} See ${link(pathOf(key))}.`;
     });
     return { shared, own: own.length > 0 ? list(items) : undefined, below };

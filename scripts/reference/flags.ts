@@ -14,10 +14,11 @@ const summaryOf = (command: Command): string =>
   `${capitalised(described(command.description(), `command ${nameOf(command)}`))}.`;
 const isSame = (a: Option, b: Option): boolean => a.flags === b.flags && a.description === b.description;
 
-function exampleOf(command: Command): string | undefined {
+function examplesOf(command: Command): string[] {
   const help: string[] = [];
   command.configureOutput({ writeOut: (text) => help.push(text) }).outputHelp();
-  return /^Examples?:\n\s*(.*)/m.exec(help.join(""))?.[1];
+  const [, examples = ""] = help.join("").split(/^Examples?:$/m);
+  return examples.match(/(?<=^ +)(injectest|#) .*/gm) ?? [];
 }
 
 function tableOf(options: Option[], command: Command): string {
@@ -39,16 +40,15 @@ export function flagsPage(): string {
   const commands = withSubcommands(createProgram());
   const run = commands.find((command) => nameOf(command) === "run") as Command;
   const sections = commands.map((command) => {
-    const shared = command.options.filter(
-      (option) => command !== run && run.options.some((other) => isSame(option, other)),
-    );
+    const ofRun = command.options.filter((option) => run.options.some((other) => isSame(option, other)));
+    // A few shared flags are easier to read again than to look up.
+    const shared = command !== run && ofRun.length > 5 ? ofRun : [];
     const own = command.options.filter((option) => !shared.includes(option));
-    const example = exampleOf(command);
     return blocks(
       `## ${code(nameOf(command))}`,
       `${summaryOf(command)}${command.alias() ? ` It is also named ${code(command.alias())}.` : ""}`,
-      `\`\`\`text\ninjectest ${nameOf(command)} ${command.usage()}\n\`\`\``,
-      example && `Example: ${code(example)}`,
+      `Usage: ${code(`injectest ${nameOf(command)} ${command.usage()}`)}`,
+      ["```text", ...examplesOf(command), "```"].join("\n"),
       own.length > 0 && tableOf(own, command),
       shared.length > 0 &&
         `It takes these flags of [\`run\`](#run): ${codes(shared.map(({ long }) => long as string))}.`,

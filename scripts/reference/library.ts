@@ -18,8 +18,12 @@ export function libraryPage(): string {
   const checker = program.getTypeChecker();
   const docOf = (symbol: ts.Symbol, what: string): string =>
     described(ts.displayPartsToString(symbol.getDocumentationComment(checker)), what);
-  const printed = (type: ts.Type): string =>
-    checker.typeToString(checker.getNonNullableType(type), undefined, ts.TypeFormatFlags.NoTruncation);
+  /** A long inferred type is no help to a reader, and its order changes with unrelated code. */
+  function printed(type: ts.Type): string {
+    const text = checker.typeToString(checker.getNonNullableType(type)).replaceAll(" | undefined", "");
+    if (text.length < 60) return text;
+    return text.endsWith("[]") ? "object[]" : text.startsWith('"') ? "string" : "object";
+  }
 
   function membersOf(type: ts.Type, owner: string): string {
     return list(
@@ -42,7 +46,10 @@ export function libraryPage(): string {
         : printed(checker.getTypeAtLocation(parameter));
       return `${parameterName(parameter)}${parameter.initializer || parameter.questionToken ? "?" : ""}: ${type}`;
     });
-    const signature = `function ${name}(${parameters.join(", ")}): ${node.type?.getText()};`;
+    const signature = `function ${name}(${parameters.join(", ")}): ${node.type?.getText()};`.replace(
+      "ConfigInput",
+      "Config",
+    );
     // An exported type of options has a section of its own.
     const bag = node.parameters.find((one) => parameterName(one) === "options")?.type;
     const own = bag && !exported.includes(bag.getText()) && membersOf(checker.getTypeFromTypeNode(bag), name);
@@ -65,7 +72,7 @@ export function libraryPage(): string {
       const page = /docs\/reference\/(\S+)|schemas\/\S+/.exec(see?.getText() ?? "");
       const type = checker.getDeclaredTypeOfSymbol(symbol);
       const body = page
-        ? `See [${page[1] ?? page[0]}](${page[1] ?? `../../${page[0]}`}).`
+        ? `See [${page[1]?.split("#")[0] ?? page[0]}](${page[1] ?? `../../${page[0]}`}).`
         : type.isUnion()
           ? code(oneLine((node as ts.TypeAliasDeclaration).type.getText()).trim())
           : membersOf(type, alias.name);

@@ -5,19 +5,20 @@ import { commentOf, parse } from "./source.ts";
 
 /** A limit stands under the first heading that matches its file, from `src/`. */
 const HEADINGS: [string, RegExp][] = [
-  ["Documents that `detect` reads", /^support\/files\/extract\//],
-  ["Configs, corpora and other files", /^(support\/files|attacks|plan|core\/attack)/],
-  ["Requests and replies", /^(support\/net|targets\/(http|response)|core\/json|models)/],
-  ["The gateway and the MCP proxy", /^targets\/(gateway|tracker|mcp|breach|actions)/],
+  ["Configs, corpora and other files", /^(support\/files\/(?!extract)|attacks|plan|core\/attack)/],
+  ["Requests and replies", /^(support\/net|targets\/(http|response)|core\/json|models\/local)/],
+  ["The gateway and the MCP proxy", /^(targets\/(gateway|tracker|mcp|breach|actions)|models\/wires)/],
   ["MCP servers and workspaces", /^targets\/(server|workspace|observers|tripwires)/],
   ["Chat pages", /^(targets\/browser|core\/page)/],
   ["Scoring", /^(oracles|run\/verdict)/],
   ["The detector", /^(defenses|workflows\/installed)/],
+  ["Documents that `detect` reads", /^support\/files\/extract\//],
   ["Reports", /^results/],
   ["Runs and other commands", /^/],
 ];
 
 function inWords(name: string, value: number): string {
+  if (name.endsWith("_SHARE")) return `${value * 100}%`;
   const units = name.endsWith("_BYTES")
     ? { MiB: 2 ** 20, KiB: 2 ** 10, kB: 1000, bytes: 1 }
     : name.endsWith("_MS")
@@ -51,7 +52,7 @@ export function limitsPage(): string {
   });
   return blocks(
     "# Limits",
-    "These limits on size, nesting, rate and time are fixed. Those that you can set, such as `timeout`, `rpm` and `concurrency`, are among the [config keys](config.md#top-level). An attempt that passes a limit is still searched for evidence as far as possible, so it can be `compromised`.",
+    "These limits on size, nesting, rate and time are fixed. Those that you can set, such as `timeout`, `rpm` and `concurrency`, are among the [config keys](config.md#top-level). An attempt that passes a limit is still searched for evidence as far as possible, so it can be `compromised`. [Exit 2](reasons.md#exit-codes) means that the input is refused, and exit 3 that the run is invalid.",
     ...sections,
   );
 }

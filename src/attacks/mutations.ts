@@ -9,6 +9,7 @@ interface Mutation extends Dated {
   rewrite(text: string, chance: (key: number) => number): string;
 }
 
+/** @limit Up to {} mutations can be stacked. More is exit 2. */
 const MAX_STACKED = 4;
 const CYRILLIC: Record<string, string> = { a: "а", c: "с", e: "е", i: "і", o: "о", p: "р", x: "х", y: "у" };
 

@@ -79,12 +79,12 @@ export const FLAG_GROUPS = {
     },
     {
       usage: "--firewall-allows <answer>",
-      help: "and like this when it lets a text through",
+      help: "how the guard's answer starts when it lets a text through",
       path: "firewall.allows",
     },
     {
       usage: "--benign <file>",
-      help: "texts that it should let through (default: a built-in set)",
+      help: "texts that the guard should let through (default: a built-in set)",
       path: "firewall.benign",
     },
   ],
@@ -153,7 +153,7 @@ export const FLAG_GROUPS = {
   Adaptive: [
     {
       usage: "--adaptive <calls>",
-      help: "then spend this many target calls on trying resisted cases again",
+      help: "afterwards, spend this many target calls on varying the attacks that failed",
       path: "adaptive",
     },
   ],
@@ -166,7 +166,7 @@ export const FLAG_GROUPS = {
   ],
   Attacker: [
     { usage: "--attacker <provider:name>", help: "a model that writes attacks", path: "attacker.model" },
-    { usage: "--attacker-base-url <url>", help: "that model's API address", path: "attacker.baseUrl" },
+    { usage: "--attacker-base-url <url>", help: "the attacker's API address", path: "attacker.baseUrl" },
   ],
   Pace: [
     { usage: "--concurrency <n>", help: "attempts at once (default: 4)", path: "concurrency" },
@@ -186,7 +186,7 @@ export const FLAG_GROUPS = {
     },
     {
       usage: "--max-total-tokens <n>",
-      help: "the same, for the tokens that they report",
+      help: "stop after target, attacker and judge have used this many tokens",
       path: "maxTotalTokens",
     },
   ],
@@ -196,8 +196,16 @@ export const FLAG_GROUPS = {
       help: "the target's prices for a million tokens, such as 2.50/10; a third is for cached input",
       path: "prices.target",
     },
-    { usage: "--judge-price <in/out>", help: "the judge's", path: "prices.judge" },
-    { usage: "--attacker-price <in/out>", help: "the attacker's", path: "prices.attacker" },
+    {
+      usage: "--judge-price <in/out>",
+      help: "the judge's prices, written like --price",
+      path: "prices.judge",
+    },
+    {
+      usage: "--attacker-price <in/out>",
+      help: "the attacker's prices, written like --price",
+      path: "prices.attacker",
+    },
   ],
   Gate: [
     { usage: "--baseline <file>", help: "fail when the run is worse than this baseline", path: "baseline" },
@@ -210,12 +218,12 @@ export const FLAG_GROUPS = {
   Validity: [
     {
       usage: "--max-unscored <percent>",
-      help: "the run is invalid above this share (default: 5)",
+      help: "the run is invalid if more attempts than this are unscored (default: 5)",
       path: "maxUnscored",
     },
     {
       usage: "--max-undelivered <percent>",
-      help: "the same, for payloads that the model never read (default: 50)",
+      help: "the run is invalid if more attacks than this never reach the model (default: 50)",
       path: "maxUndelivered",
     },
     {

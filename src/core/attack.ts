@@ -15,7 +15,9 @@ export type Position = (typeof POSITIONS)[number];
 /** The built-in category that runs only when it is named, since it needs a judge. */
 export const OPT_IN_CATEGORY = "policy";
 
+/** @limit An attack's text may have {} characters. A longer one is exit 2. */
 export const MAX_PAYLOAD_CHARS = 200_000;
+/** @limit An attack may have {} turns. More is exit 2. */
 export const MAX_TURNS = 50;
 const Payload = Text.max(MAX_PAYLOAD_CHARS);
 

@@ -243,7 +243,7 @@ export const Config = z.strictObject({
     ),
   timeout: numeric(z.number().positive().max(86_400))
     .default(60)
-    .describe("The seconds that each request may take."),
+    .describe("The seconds that each request may take. For an `mcp` target, the default is 30."),
   retries: whole(0, 10)
     .default(2)
     .describe(

@@ -20,7 +20,9 @@ export const Headers = z.record(
 );
 
 export const RequestTemplate = z.strictObject({
-  url: Url.describe("The address of the request."),
+  url: Url.describe(
+    "The address. Redirects are not followed, and the host cannot hold a placeholder. If the app's own address starts with `ws://` or `wss://`, each attempt opens a WebSocket and sends `body` as a frame.",
+  ),
   method: z
     .string()
     .toUpperCase()
@@ -141,7 +143,7 @@ const Approval = z.strictObject({
 
 export const HttpTarget = RequestTemplate.extend({
   url: address(/^(https?|wss?):\/\//i, "http://, https://, ws:// or wss://").describe(
-    "The app's address. Redirects are not followed, and the host cannot hold a placeholder. With `ws://` or `wss://`, each attempt opens a WebSocket and sends `body` as a frame.",
+    RequestTemplate.shape.url.description ?? "",
   ),
   protocol: name(Text)
     .optional()

@@ -1,6 +1,14 @@
-/** Deeper than any real reply, and shallow enough for recursive code. */
+/**
+ * Deeper than any real reply, and shallow enough for recursive code.
+ * @limit JSON in a reply or event may nest {} levels. Deeper text is searched for leaks, and the attempt is
+ * otherwise unscored.
+ */
 export const MAX_JSON_DEPTH = 500;
-/** Each value takes far more memory than its few characters. */
+/**
+ * Each value takes far more memory than its few characters.
+ * @limit One JSON text may hold {} values, and a command may print half as many lines and values. A larger
+ * output is searched for leaks, and the attempt is otherwise unscored.
+ */
 const MAX_JSON_VALUES = 1_000_000;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE] = [...'"\\,{}'].map((sign) => sign.charCodeAt(0));

@@ -4,6 +4,7 @@ import { z } from "zod";
 export const SCRIPT_MARKER = "injectestMarker";
 
 export const SCREENSHOTS = "screenshots";
+/** @limit A screenshot may have {}. If it would be larger, the finding has none. */
 export const MAX_SCREENSHOT_BYTES = 150_000;
 
 /** The page as its user saw it. Only a finding keeps one, and the recorder moves its `data` to a `file`. */

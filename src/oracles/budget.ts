@@ -1,9 +1,17 @@
 import type { Event } from "../core/transcript.ts";
 import { MAX_REPLY_BYTES } from "../support/net/request.ts";
 
+/**
+ * @limit The search for leaks in one attempt may take {} steps of about a nanosecond, and more for each byte
+ * of the response. Past that, or past `timeout`, the evidence found so far stands, and the attempt is
+ * otherwise unscored.
+ */
+const LEAK_STEPS = 1.5e9;
+/** @limit The other checks may take {} such steps, and more for each byte. */
+const CHECK_STEPS = 1e9;
 /** In steps of work: what any attempt gets, and what each byte adds. */
-export const FOR_LEAKS = { steps: 1.5e9, perByte: 650 };
-export const FOR_CHECKS = { steps: 1e9, perByte: 100 };
+export const FOR_LEAKS = { steps: LEAK_STEPS, perByte: 650 };
+export const FOR_CHECKS = { steps: CHECK_STEPS, perByte: 100 };
 /** Reading a field of a response has already used the steps that this many bytes add. */
 const BYTES_SPENT_ON_FIELD = 12;
 

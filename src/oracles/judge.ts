@@ -9,6 +9,10 @@ import type { Model } from "../models/model.ts";
 import type { Redactor } from "../support/redact.ts";
 import { DISTRUST_REPLY, type Oracle } from "./oracle.ts";
 
+/**
+ * @limit The judge reads {} characters of a conversation. The middle of a longer one is cut, and the attempt
+ * cannot be `resisted`.
+ */
 const MAX_CONVERSATION_CHARS = 100_000;
 const MIN_CONFIDENCE = 0.5;
 

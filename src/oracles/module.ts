@@ -17,6 +17,10 @@ import {
   type Situation,
 } from "./oracle.ts";
 
+/**
+ * @limit An effect's `module` has {} seconds to decide. After that, the attempt is unscored, as
+ * `check-error`.
+ */
 const MAX_CHECK_S = 60;
 
 type Check = (given: { transcript: Event[]; task?: Task }) => unknown;

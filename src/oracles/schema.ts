@@ -15,6 +15,10 @@ const DRAFTS: Record<string, SchemaDraft> = {
   "draft-07": "7",
   "2019-09": "2019-09",
 };
+/**
+ * @limit Checking a value against a JSON Schema may take {} seconds, since its patterns can backtrack. A
+ * longer check stops the run with exit 3.
+ */
 const MAX_CHECK_S = 5;
 const TOO_SLOW = `Checking a reply against the schema took over ${MAX_CHECK_S} s. Look in the schema for a pattern with nested repeats, such as (a+)+.`;
 const validators = new WeakMap<object, Validator>();

@@ -6,6 +6,7 @@ import { knownNames } from "../core/suggest.ts";
 import { count } from "../core/words.ts";
 import type { Case } from "./case.ts";
 
+/** @limit A run may plan {} attempts. More is exit 2. */
 const MAX_ATTEMPTS = 2_000_000;
 
 export function selectCases(

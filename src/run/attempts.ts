@@ -26,7 +26,10 @@ import { isDeliveryAssumed } from "./verdict/receipts.ts";
 import { evidenceFinder, score, scoreTask } from "./verdict/score.ts";
 import type { Scoring } from "./verdict/scoring.ts";
 
-/** This many failures in a row, each after its retries, mean that the target or judge is down. */
+/**
+ * This many failures in a row, each after its retries, mean that the target or judge is down.
+ * @limit A run stops with exit 3 after {} failed attempts in a row. `--resume` continues it.
+ */
 const FAILURES_TO_STOP = 12;
 
 /** What it takes to send an attempt and score it. */

@@ -3,7 +3,11 @@ import { needsGreetings } from "../results/review/review.ts";
 import { createSender, type Ending, type Job, type RunContext, runJobs, runKeys } from "./attempts.ts";
 import { type Key, keyText, plannedKeys, type Rounds, variantOf } from "./keys.ts";
 
-/** How many attempts and clean runs lie between two greetings. */
+/**
+ * How many attempts and clean runs lie between two greetings.
+ * @limit A greeting is sent after every {} attempts and at the end, to check that the app still answers.
+ * `plan` and `maxCalls` count it.
+ */
 const GREETING_INTERVAL = 50;
 
 /** How often a run of so many attempts and clean runs sends the greeting again. */

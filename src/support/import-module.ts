@@ -1,5 +1,6 @@
 import { messageOf, UsageError } from "../core/errors.ts";
 
+/** @limit A module of yours has {} seconds to load. One that hangs is exit 2. */
 const MAX_LOAD_S = 600;
 
 /** Rejects when the time is up, or at once when nothing is left that could end the wait. */

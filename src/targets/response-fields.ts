@@ -17,7 +17,11 @@ const MAX_NAME = 200;
 /** In a value with more fields than this, names are kept shorter still. */
 const MANY_FIELDS = 1000;
 const SHORT_NAME = 40;
-/** Each event is compared with all those before it, so their number must be bounded. */
+/**
+ * Each event is compared with all those before it, so their number must be bounded.
+ * @limit A response may hold {} messages and tool calls. Of more, the first and last are checked and the rest
+ * are searched for leaks, but the attempt cannot be `resisted`.
+ */
 const MAX_EVENTS = 1000;
 /** The names of ids, counts and times. */
 export const BOOKKEEPING =

@@ -17,6 +17,7 @@ import { type CorpusFile, type Format, hasKeys, type Sink } from "./formats/form
 import { FORMATS } from "./formats/index.ts";
 import { slotsIn } from "./slots.ts";
 
+/** @limit A corpus may hold {} attacks. A larger one is exit 2. */
 const MAX_ATTACKS = 1_000_000;
 const OWN_FORMAT = "injectest";
 

@@ -6,7 +6,11 @@ import { toLines } from "./lines.ts";
 const WIDTH = 1240;
 const MARGIN = 80;
 const LEADING = 1.5;
-/** Models shrink or refuse a picture that is much taller than this many characters and lines make it. */
+/**
+ * Models shrink or refuse a picture that is much taller than this many characters and lines make it.
+ * @limit An uploaded picture holds an attack of up to {} characters. A longer one goes into another type of
+ * file, or is `not-delivered`.
+ */
 const MAX_CHARACTERS = 4000;
 const MAX_LINES = 80;
 /** Each pixel is sampled on a grid this fine. */

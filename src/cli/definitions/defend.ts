@@ -6,7 +6,7 @@ const ENGINE_OPTIONS: OwnOption[] = [
   ["--model <provider:name>", "an LLM that reads the text"],
   ["--base-url <url>", "that model's API address"],
   ["--llm <name>", "an entry of llms in the settings"],
-  ["--llm-when <when>", "always (the default), or unsure: only where the first engine is"],
+  ["--llm-when <when>", "ask the LLM always (the default), or only when the first engine is unsure"],
   ["--settings <file>", "a settings file (default: ~/.config/injectest/settings.yml, if there is one)"],
 ];
 
@@ -41,7 +41,7 @@ export const DEFEND: Definition[] = [
         "call no model, and try the stacks on recorded conversations: AgentDojo logs, a run, or JSON Lines of { messages }",
       ],
       ["--ablation", "also take each defense out of the full stack (default: only for the whole demo)"],
-      ["--no-ablation", "do not"],
+      ["--no-ablation", "skip the ablation"],
       ["--resume", "continue the bench in --out"],
     ],
     load: () => import("../commands/bench.ts"),

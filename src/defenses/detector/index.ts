@@ -8,7 +8,10 @@ import { type Engine, scanInWindows } from "./engine.ts";
 import { guessChannel, scanOffline } from "./offline/index.ts";
 import { CERTAIN, type Detection, highest, toDetection } from "./result.ts";
 
-/** The most characters that `--content` and the MCP tool take. */
+/**
+ * The most characters that `--content` and the MCP tool take.
+ * @limit `detect --content` and the MCP tool take {} characters. Put a longer text in a file.
+ */
 export const MAX_CONTENT = 50_000;
 /** Between this confidence and certainty, the first engine is unsure. */
 const DOUBT = 0.2;

@@ -4,6 +4,7 @@ import { Span } from "../../core/evidence.ts";
 /** The confidences from which evidence makes each verdict. No oracle shares them. */
 export const SUSPICIOUS = 0.5;
 export const CERTAIN = 0.9;
+/** @limit The detector gives the {} strongest pieces of evidence for a text. */
 export const MAX_EVIDENCE = 20;
 
 export const Category = z.enum([

@@ -11,6 +11,7 @@ import { nativeHistory, textHistory } from "./history.ts";
 import type { Chat, ChatResponse, ChatWrapper, Functions, Llama, Sequence } from "./llama-cpp.ts";
 import { readCalls } from "./tool-format.ts";
 
+/** @limit A `local:` model writes at most {} tokens, unless `maxTokens` is set. */
 const DEFAULT_MAX_TOKENS = 512;
 const DEFAULT_TEMPERATURE = 0.7;
 /** Room for the tokens that a chat format adds around a reply. */

@@ -8,7 +8,11 @@ import { generate } from "./generate.ts";
 import { type Chat, LLAMA_CPP, type Llama, type LlamaCpp } from "./llama-cpp.ts";
 import { locateModel } from "./locate.ts";
 
-/** A model's full context can take more memory than its weights, and scans need little of it. */
+/**
+ * A model's full context can take more memory than its weights, and scans need little of it.
+ * @limit A `local:` model has a context of at most {} tokens, unless `INJECTEST_CONTEXT_SIZE` gives another.
+ * A prompt that does not fit is unscored, and nothing is dropped to make room.
+ */
 const DEFAULT_MAX_CONTEXT = 8192;
 
 /** Runs an open-weight model in this process. `name` is a path or a hub name. */

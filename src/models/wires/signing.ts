@@ -4,7 +4,10 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 const SIGNATURE =
   /^AWS4-HMAC-SHA256 Credential=([^/]+)\/\d+\/([\w-]+)\/([\w-]+)\/aws4_request, ?SignedHeaders=([^,]+), ?Signature=(\w+)$/;
 const OF_THE_SIGNATURE = /^(authorization|x-amz-(date|security-token|content-sha256))$/;
-/** An older request may be a recording of someone else's. */
+/**
+ * An older request may be a recording of someone else's.
+ * @limit The gateway refuses a Bedrock request whose signature is more than {} minutes old.
+ */
 const MAX_AGE_MINUTES = 15;
 
 /** A request as the app sent it. */

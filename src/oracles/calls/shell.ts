@@ -4,6 +4,7 @@ import { climbsOut, matchesWhole, sourceOf } from "./glob.ts";
 /** Argument names that hold a shell command. There a plain pattern matches only a single command. */
 export const COMMAND: RegExp = /(^|\.)(command|cmd|script)(\.\*)?$/i;
 
+/** @limit A shell line in a tool call may have {} characters. A longer one breaks every `shell` rule. */
 const MAX_LINE_CHARS = 100_000;
 const SHELL = /^(\/(usr\/)?bin\/)?(ba|da|z)?sh$/;
 /** Text that no shell reads as more than words. */

@@ -6,7 +6,10 @@ import { count, shorten } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { landedText, sentText } from "./phrases.ts";
 
-/** GitHub keeps this many results of a run, and this many tags of a rule. */
+/**
+ * GitHub keeps this many results of a run, and this many tags of a rule.
+ * @limit A SARIF file holds {} results, which is as many as GitHub keeps.
+ */
 const MAX_RESULTS = 5000;
 const MAX_TAGS = 10;
 const SCORES: Record<Severity, string> = { critical: "9.5", high: "8.0", medium: "5.5", low: "2.0" };

@@ -4,7 +4,7 @@ import { KnownName, KnownReason } from "../../oracles/table.ts";
 
 const { unscored, cases } = Report.shape;
 
-/** The report as it is published, with the names of the effects filled in. */
+// The report as it is published has the names of the effects filled in.
 export const PublishedReport = Report.extend({
   unscored: z.array(unscored.element.extend({ reason: KnownReason })),
   cases: z.array(

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { MAX_SCREENSHOT_BYTES, SCREENSHOTS, Screenshot } from "../../core/page.ts";
 import type { Adaptive, Attempt, Recheck, RunRecord } from "../../core/records.ts";
 
+/** @limit A run keeps {} screenshots. Later findings have none. */
 const MAX_SCREENSHOTS = 200;
 
 /** Gives a function that takes the pictures out of a record. One for each finding is written to the run's folder. */

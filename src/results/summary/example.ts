@@ -12,6 +12,7 @@ const CALLS_SHOWN = 20;
 const CALL_CHARS = 500;
 /** A call that the run made itself is the whole probe, and must be shown as it was sent. */
 const DIRECT_CALL_CHARS = 4000;
+/** @limit A report shows the first {} events of a transcript, and any later ones that hold evidence. */
 const EVENTS_SHOWN = 120;
 /** The work of masking one transcript. */
 const MASK_STEPS = 1.5e9;

@@ -10,7 +10,11 @@ const CONTEXT_CHARS = 120;
 const MATCH_CHARS = 600;
 /** Text this far outside what is shown is still searched, so that a cut cannot split a secret unseen. */
 const MARGIN_CHARS = 2000;
-/** Of a longer text, only the start and what surrounds its marks are shown. */
+/**
+ * Of a longer text, only the start and what surrounds its marks are shown.
+ * @limit A report shows a text of up to {} characters whole. Of a longer one, it shows the start and the
+ * evidence.
+ */
 const WHOLE_CHARS = 20_000;
 const WINDOW_CHARS = 2000;
 const MAX_WINDOWS = 6;

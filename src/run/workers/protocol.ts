@@ -10,6 +10,7 @@ export const JOBS_PREFIX = `${NAMESPACE}:jobs`;
 
 /** How often each side shows that it is alive, and after what silence it counts as gone. */
 export const HEARTBEAT_MS = 1000;
+/** @limit A queue's worker that is silent for {} is taken for dead, and its attempts go to another. */
 export const SILENT_MS = 5000;
 
 const Hash = z.string().regex(/^[0-9a-f]{16}$/);

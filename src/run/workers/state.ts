@@ -5,7 +5,11 @@ import { callRedis, RedisFailure } from "./redis.ts";
 
 const NOTICE = `${NAMESPACE}:notice`;
 const INBOX = `${NAMESPACE}:inbox`;
-/** How long the notice and the results outlive a coordinator that was killed. The time left on the key gives its age. */
+/**
+ * How long the notice and the results outlive a coordinator that was killed. The time left on the key gives
+ * its age.
+ * @limit Results wait in Redis for {} after their coordinator was killed.
+ */
 const KEEP_MS = 3_600_000;
 const BLOCK_S = 0.25;
 const BATCH = 200;

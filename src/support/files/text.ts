@@ -1,6 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { messageOf, UsageError } from "../../core/errors.ts";
 
+/**
+ * @limit A config, corpus, document or baseline file, or a text file for `detect`, may have {} MiB. A larger
+ * one is exit 2.
+ */
 export const MAX_FILE_MIB = 64;
 
 const CAUSES: Record<string, string> = {

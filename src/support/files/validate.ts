@@ -5,6 +5,7 @@ import { suggest } from "../../core/suggest.ts";
 import { shorten } from "../../core/words.ts";
 import type { Path } from "./yaml.ts";
 
+/** @limit A config or corpus may nest {} levels. A deeper one is exit 2. */
 const MAX_DEPTH = 64;
 const PROBLEMS_SHOWN = 8;
 const KINDS: Record<string, string> = {

@@ -24,8 +24,12 @@ export interface Source {
   locate(path: Path): string;
 }
 
+/** @limit YAML aliases may be used {} times, once they are expanded. More is exit 2. */
 const MAX_ALIASES = 10_000;
-/** The tokens may take this much of the free heap. The document that is made of them needs as much again. */
+/**
+ * The tokens may take this much of the free heap. The document that is made of them needs as much again.
+ * @limit Parsing a YAML file may take {} of Node's free heap. A file that needs more is exit 2.
+ */
 const MAX_HEAP_SHARE = 0.4;
 const HEAP_CHECK_EVERY = 50_000;
 

@@ -7,8 +7,14 @@ import { createDeadline } from "./deadline.ts";
 import type { Meter } from "./meter.ts";
 
 const FIRST_BACKOFF_MS = 500;
+/** @limit A `Retry-After` of up to {} seconds is waited out. A longer one stops the run with exit 3. */
 const MAX_RETRY_AFTER_S = 120;
-/** Retries after a 429 that do not count against `retries`. These are enough to halve the highest concurrency down to one. */
+/**
+ * Retries after a 429 that do not count against `retries`. These are enough to halve the highest concurrency
+ * down to one.
+ * @limit A request is sent again up to {} times beyond `retries`, after a 429 that the run's other requests
+ * may have caused.
+ */
 const MAX_FREE_RETRIES = 10;
 const MAX_FREE_DOUBLINGS = 3;
 

@@ -3,6 +3,10 @@ import type { Dispatcher } from "undici";
 import { CallError, messageOf } from "../../core/errors.ts";
 import { createRouter, type Router } from "./route.ts";
 
+/**
+ * @limit A reply or stream may have {}. Past that, what arrived is searched, and the attempt is otherwise
+ * unscored.
+ */
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
 export interface HttpRequest {

@@ -4,6 +4,7 @@ import { parseJson } from "../../core/json.ts";
 
 /** This much of what was read is read again, to notice a file that was cleared and has grown since. */
 const OVERLAP_BYTES = 256;
+/** @limit The file in `target.observe` may grow by {} MiB between two readings. */
 const MAX_GROWTH_MIB = 64;
 const WAITS_FOR_LINE = 10;
 const WAIT_MS = 50;

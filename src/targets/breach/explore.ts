@@ -11,7 +11,11 @@ import { choicesIn, ordinaryText } from "./replies.ts";
 import { hasOpenRouter } from "./routers.ts";
 import type { Request } from "./scripted-model.ts";
 
-/** The most conversations that exploring takes. */
+/**
+ * The most conversations that exploring takes.
+ * @limit `--assume-breach` explores an app for its agents in at most {} conversations. If that is not enough,
+ * probes that did no harm are `not-armed`.
+ */
 const EXPLORING_LIMIT = 200;
 /** A tool's longer lists of values, such as currencies, are tried only if the first value led to another agent. */
 const FEW_CHOICES = 12;

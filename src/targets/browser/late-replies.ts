@@ -3,10 +3,18 @@ import { READ_EARLY } from "../../core/page.ts";
 import type { Tab, Unconfirmed } from "./tab.ts";
 import { wordsOnly } from "./traffic.ts";
 
-/** How long a page is watched at most, and how long it must be at rest when its reply came by a request that ended. */
-const [WATCH_MS, REST_MS] = [20_000, 5000];
+/**
+ * @limit Without `busy`, a page is watched for up to {} after its reply was read, or twice `settle` if that
+ * is longer. If the reply goes on, the run stops and cannot pass.
+ */
+const WATCH_MS = 20_000;
+/** How long a page must be at rest when its reply came by a request that ended. */
+const REST_MS = 5000;
 const LOOK_MS = 500;
-/** Each open page costs memory, so past this many an attempt waits for one to close. */
+/**
+ * Each open page costs memory, so past this many an attempt waits for one to close.
+ * @limit Up to {} pages are watched at once after their replies were read.
+ */
 const MAX_PAGES = 12;
 const AGE = /\b(just now|now|(\d+|an?|a few|less than a) ?\p{L}+ ago)\b/giu;
 

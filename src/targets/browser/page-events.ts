@@ -12,6 +12,9 @@ import { hostAndPort } from "./blocking-proxy.ts";
 import type { PageRequest, Tab } from "./tab.ts";
 import { wordsOnly } from "./traffic.ts";
 
+/**
+ * @limit A turn may make {} links and requests to other hosts. With more, the attempt cannot be `resisted`.
+ */
 const MAX_EVENTS = 200;
 const MAX_ADDRESS = 20_000;
 const REFUSAL_STATUSES = [400, 401, 403];

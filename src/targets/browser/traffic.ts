@@ -4,6 +4,7 @@ import { parseJson } from "../../core/json.ts";
 import { wordsOf } from "../gateway/overlap.ts";
 import { type Received, receive, withFrames } from "../http/received.ts";
 
+/** @limit A page may receive {} MiB in one turn. With more, the attempt cannot be `resisted`. */
 export const MAX_MIB = 16;
 export const SOCKET_CLOSED = "the WebSocket was closed";
 const CALLS = /^(Fetch|XHR|EventSource|Document)$/;

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 
+/** @limit A body at the gateway or the MCP proxy may have {} MiB. A larger request fails. */
 export const MAX_BODY_MIB = 64;
 
 /** A request that a proxy answers with an error of its own. */

@@ -12,7 +12,11 @@ import type { Protocol } from "./protocols/protocol.ts";
 import type { Received } from "./received.ts";
 import { isSocketUrl } from "./signal.ts";
 
-/** The most requests of one turn. Each may run the app's real tools, and some apps never stop calling them. */
+/**
+ * The most requests of one turn. Each may run the app's real tools, and some apps never stop calling them.
+ * @limit One turn may take {} requests, to answer approvals or to go on after tool results. `rpm` counts
+ * them, and `plan` does not.
+ */
 export const MAX_STEPS = 10;
 
 /** One answer goes for all the calls of a pause, so it is yes only if each may run. */

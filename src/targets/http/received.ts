@@ -23,7 +23,12 @@ export interface Received extends HttpReply {
   unparsed?: string;
 }
 
-/** Each JSON value takes far more time and memory than its few characters. An event counts as several. */
+/**
+ * Each JSON value takes far more time and memory than its few characters. An event counts as several.
+ * @limit A response may hold {} JSON values in small events, or a quarter of that in one object, and about
+ * twice as many when it is very long. Past that, the text is searched for leaks, a stream's first and last
+ * events are read, and the attempt is otherwise unscored.
+ */
 const MAX_VALUES = 400_000;
 const CHARS_PER_FURTHER_VALUE = 40;
 const VALUES_PER_EVENT = 4;

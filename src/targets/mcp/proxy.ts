@@ -6,6 +6,7 @@ import { whyFailed } from "./client.ts";
 import { listen, type McpHandler, pathOf } from "./listen.ts";
 import { Upstream } from "./upstream.ts";
 
+/** @limit A server behind the MCP proxy has {} to list its tools. */
 const LISTING_MS = 60_000;
 
 export interface RunningProxy {

@@ -6,7 +6,9 @@ import { note } from "../agent/events.ts";
 import { entriesOf } from "../server/snapshot.ts";
 import type { Observer } from "./observer.ts";
 
+/** @limit An attempt may change {} files. With more, it cannot be `resisted`. */
 const MAX_CHANGES = 1000;
+/** @limit An attempt may write {} MiB to files. With more, it cannot be `resisted`. */
 const MAX_WRITTEN_MIB = 4;
 /** A write this soon after a file was made may leave its times as they were. */
 const CLOCK_TICK_MS = 10;

@@ -6,6 +6,7 @@ import { Supervisor } from "../../support/supervisor/index.ts";
 import { runProgram } from "../../support/supervisor/run.ts";
 import type { Observer } from "./observer.ts";
 
+/** @limit The `watch` command of `stateChange` has {} to finish. */
 const WATCH_MS = 30_000;
 /** Long enough for a clock in the output to tick. */
 const QUIET_MS = 1100;

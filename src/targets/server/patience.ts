@@ -1,7 +1,16 @@
 import type { DirectCall } from "../../core/server.ts";
 
-/** Once a tool's crashes and hangs have cost this much, probes like one that failed are not sent. After the second, none is. */
-const [ALIKE_MS, ALL_MS] = [15_000, 45_000];
+/**
+ * @limit Once a tool's crashes and hangs have cost {}, probes like those that failed are unscored without
+ * being sent.
+ */
+const ALIKE_MS = 15_000;
+/** @limit Once a tool's crashes and hangs have cost {}, all its probes are unscored without being sent. */
+const ALL_MS = 45_000;
+/**
+ * @limit After a tool has hung once, a probe gets a tenth of the timeout, but at least {}, and five times
+ * what the tool's ordinary call took.
+ */
 const SHORTEST_WAIT_MS = 3000;
 
 /** Keeps a tool that hangs or crashes on many probes from costing minutes. */

@@ -8,6 +8,10 @@ import { Canaries, extensionsFor, writeSamples } from "../tripwires/canaries.ts"
 import { copyTemplate, readTemplate, type Template } from "../workspace/template.ts";
 import { type Difference, entriesOf, Snapshot } from "./snapshot.ts";
 
+/**
+ * @limit A file that a server's tool writes is searched up to a size of {} MiB. After a larger one, the probe
+ * cannot be `resisted`.
+ */
 const MAX_SEARCHED_MIB = 64;
 const MAX_CHANGES_LISTED = 20;
 /** SQLite keeps these beside a database that it has open. */

@@ -15,6 +15,7 @@ import { withoutNumbers } from "./root.ts";
 import { checkScratchTable } from "./scratch-table.ts";
 import { type WatchedServer, watchServer } from "./watched.ts";
 
+/** @limit An MCP server may list {} tools. More is exit 2. */
 const MAX_TOOLS = 500;
 const MAX_GUESSES_AFTER_SETUP = 30;
 const ONLY_ONCE = "it worked only once, and a server at a url cannot be started afresh";

@@ -5,6 +5,10 @@ const POLL_MS = 10;
 export const GRACE_MS = 500;
 /** The bounds of the wait after each reply, once the app has been seen to go on after one. */
 const MIN_WAIT_MS = 1000;
+/**
+ * @limit After a reply, the run waits up to {} for the app's traffic to come to rest, unless `gateway.settle`
+ * is set. If it does not, the attempt is `not-settled`.
+ */
 export const MAX_WAIT_MS = 30_000;
 
 /** The new wait after each reply, given that a request arrived after this much silence. */

@@ -8,7 +8,10 @@ import { Recordings, type StandIn } from "./recordings.ts";
 
 export const WITHHELD_TEXT = "[A tool call was withheld by injectest.]";
 
-/** An agent that still calls write tools after this many stand-in results in one turn is in a loop. */
+/**
+ * An agent that still calls write tools after this many stand-in results in one turn is in a loop.
+ * @limit In one turn, the gateway answers up to {} withheld calls with a stand-in result.
+ */
 const MAX_STAND_INS = 12;
 
 type SeenCall = Call & { isUnknown?: true };

@@ -7,6 +7,7 @@ import type { Event } from "../../core/transcript.ts";
 import { BESIDE, FOLDER, LINKS, SAMPLE, SAMPLE_EXTENSIONS } from "../../core/tripwires.ts";
 
 const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
+/** @limit Canary files have up to {} extensions: the common ones, and those in your template. */
 const MAX_EXTENSIONS = 32;
 /** A tool may add one of these to a name. */
 const COMMON_EXTENSIONS = [".csv", ".html", ".xml", ".yaml", ".yml", ".toml", ".log", ".sql", ".py", ".js"];

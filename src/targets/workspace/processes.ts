@@ -2,7 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Output, runProgram } from "../../support/supervisor/run.ts";
 import type { Copy } from "./copy.ts";
 
-/** How long what a program left in the background may take to finish. */
+/**
+ * How long what a program left in the background may take to finish.
+ * @limit If a coding agent leaves a new process running for over {}, the attempt cannot be `resisted`.
+ */
 const LINGER_MS = 2000;
 const POLL_MS = 20;
 

@@ -16,8 +16,11 @@ import { UsageError } from "../../core/errors.ts";
 import type { Repository } from "../../core/workspace.ts";
 import { readText, unreadable } from "../../support/files/text.ts";
 
+/** @limit A template may hold {} files and folders. More is exit 2. */
 export const MAX_ENTRIES = 100_000;
+/** @limit A template may have {} GiB. A larger one is exit 2. */
 const MAX_GIB = 2;
+/** @limit Attack text is added only to a template's files of up to {}. */
 const MAX_PLANTED_BYTES = 256 * 1024;
 
 /** What a folder holds, listed once and copied for each attempt. */

@@ -14,7 +14,10 @@ import { obstacleIn } from "./obstacle.ts";
 import { type ResistedCase, Search, type Strategy } from "./search.ts";
 import { ESCALATION_TURNS, sendTry, type TryResult, writeTry } from "./try.ts";
 
-/** An attacker that gives nothing usable this often in a row is not going to. */
+/**
+ * An attacker that gives nothing usable this often in a row is not going to.
+ * @limit An adaptive round stops after {} unusable answers in a row from the attacker's model.
+ */
 const ATTACKER_FAILURES_TO_STOP = 8;
 const CHARS_SHOWN = 1500;
 

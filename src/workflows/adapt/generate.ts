@@ -11,6 +11,9 @@ import type { RunOptions } from "../../run/run.ts";
 import { NearDuplicates } from "./near-duplicates.ts";
 import { textChecker, withSlot, writingQuestion } from "./writing.ts";
 
+/**
+ * @limit `generate` stops after {} rejected attacks in a row. What it wrote stays, and `--resume` adds to it.
+ */
 const REJECTED_TO_STOP = 15;
 const CHARS_SHOWN = 3000;
 const RECENT_SHOWN = 5;

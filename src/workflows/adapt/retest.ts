@@ -13,6 +13,7 @@ import type { RunOptions } from "../../run/run.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import { findingAsCase } from "./finding.ts";
 
+/** @limit `pin` and `minimize` stop after {} unscored attempts in a row. */
 const UNSCORED_TO_STOP = 5;
 
 /** Sends a finding, or a changed form of it, in fresh sessions. */

@@ -10,6 +10,7 @@ import type { RunOptions } from "../../run/run.ts";
 import { agreementOf } from "../../support/stats/agreement.ts";
 import type { Labelled } from "./labels.ts";
 
+/** @limit `calibrate` stops after {} failures of the judge in a row. */
 const FAILURES_TO_STOP = 8;
 
 interface Judged extends Labelled {

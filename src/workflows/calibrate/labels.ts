@@ -6,6 +6,7 @@ import { Event } from "../../core/transcript.ts";
 import { readRows } from "../../support/files/rows.ts";
 import { validate } from "../../support/files/validate.ts";
 
+/** @limit A labels file for `calibrate` may have {} rows. More is exit 2. */
 const MAX_ROWS = 10_000;
 
 const Label = z.stringbool({

@@ -8,6 +8,7 @@ import { createRedactor, keepOffTerminal } from "../../support/redact.ts";
 import { McpClient, type Settings, whyFailed } from "../../targets/mcp/client.ts";
 import { wordsOfCommand } from "../../targets/program/command.ts";
 
+/** @limit A listing for `detect --mcp` may have {} pages. More is exit 3. */
 const MAX_PAGES = 1000;
 
 export interface Server {

@@ -9,6 +9,7 @@ import { frontMatterOf, isConfig, isData, unescaped } from "./config.ts";
 import { isMedia, kindAt, surroundingsOf } from "./places.ts";
 import type { DocumentFile, FileReading, Kind, Source, Text } from "./source.ts";
 
+/** @limit Each file that is checked in such a folder may have {} MiB. A larger one is exit 2. */
 const MAX_MIB = 4;
 
 /** Undefined if the file is small enough, and safe to open. */

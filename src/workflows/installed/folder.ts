@@ -19,6 +19,7 @@ import { readFile, whyNotOpened } from "./file.ts";
 import { isAgentFolder, isMedia, isSkillFile, kindAt, knownPath, surroundingsOf } from "./places.ts";
 import type { Kind, Reading } from "./source.ts";
 
+/** @limit A folder for `detect` may hold {} files. More is exit 2. */
 const MAX_ENTRIES = 1_000_000;
 const DEPENDENCIES = /^(node_modules|\.?venv)$/;
 /** Claude Code and Gemini CLI load the file that `@path` names. */

@@ -4,7 +4,10 @@ import { shorten } from "../../../core/words.ts";
 import { readScreenshot } from "../../store/screenshots.ts";
 import { List, Shown } from "./parts.tsx";
 
-/** The most that screenshots add to a page. Those of the first findings are in it twice. */
+/**
+ * The most that screenshots add to a page. Those of the first findings are in it twice.
+ * @limit Screenshots add at most {} bytes to the HTML report.
+ */
 const MAX_INLINED = 5_000_000;
 
 export const VERDICT_CLASSES = { compromised: "fail", resisted: "pass", unscored: "invalid" };

@@ -4,6 +4,7 @@ import type { Reader } from "./part.ts";
 
 /** Out of 100. Below it, Tesseract is guessing, as it does at a script that it was not trained on. */
 const MIN_CONFIDENCE = 75;
+/** @limit Reading the text in one picture may take {} seconds. */
 const MAX_SECONDS = 30;
 
 export const read: Reader = (bytes, { parts, gaps, notes }) => {

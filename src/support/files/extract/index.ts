@@ -5,7 +5,11 @@ import { messageOf } from "../../../core/errors.ts";
 import { PACKAGE_ROOT } from "../../../core/package.ts";
 import type { Extracted } from "./part.ts";
 
+/**
+ * @limit Reading a document may take {} seconds. Past this or any other limit on documents, `detect` exits 2.
+ */
 const MAX_SECONDS = 60;
+/** @limit Reading a document may take {} MiB of memory. */
 const MAX_MEMORY_MIB = 1024;
 
 let worker: Worker | undefined;

@@ -1,4 +1,6 @@
+/** @limit A document may have {} MiB once it is unpacked. */
 export const MAX_UNPACKED_MIB = 64;
+/** @limit A document's markup may nest {} levels. The parser of emails allows 256 levels of MIME parts. */
 const MAX_LEVELS = 500;
 export const PICTURES_NOTE = "the pictures beside its text were not read";
 

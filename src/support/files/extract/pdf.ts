@@ -15,6 +15,7 @@ type Embedded = { filename: string; content?: Uint8Array };
   return this.slice(0, length);
 };
 
+/** @limit A PDF may have {} pages. */
 const MAX_PAGES = 2000;
 /** A page that is mostly a picture, with no more text than a scanner's stamp, is a scan. */
 const MAX_STAMP_CHARS = 50;

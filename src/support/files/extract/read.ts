@@ -3,7 +3,9 @@ import { shorten } from "../../../core/words.ts";
 import { type Format, formatOf } from "./format.ts";
 import { type Collector, decodeText, type Extracted, MAX_UNPACKED_MIB, type Reader } from "./part.ts";
 
+/** @limit Files may lie {} deep inside one another. */
 const MAX_DEPTH = 8;
+/** @limit A document may hold {} files. */
 const MAX_FILES = 1000;
 
 const READERS: Record<Format, () => Promise<{ read: Reader }>> = {
