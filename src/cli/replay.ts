@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { shellWord } from "../core/words.ts";
 import { PRESETS } from "../defenses/stacks.ts";
+import { renderReplayHtml } from "../results/reports/html/replay.tsx";
 import { renderReplayText } from "../results/reports/replay.ts";
 import { isBenchFolder } from "../results/store/bench-folder.ts";
 import { claimFolder, holdsRun, newRunFolder } from "../results/store/folder.ts";
@@ -40,13 +41,11 @@ export async function benchReplay({ replay: paths, defenses, ...flags }: Flags):
   const release = claimFolder(folder);
   try {
     writeOutput(join(folder, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
+    writeOutput(join(folder, "report.html"), renderReplayHtml(report));
   } finally {
     release();
   }
   if (flags.json) printJson(report);
-  else
-    console.log(
-      `${renderReplayText(report)}\nBy model, with examples: ${shellWord(join(folder, "report.json"))}`,
-    );
+  else console.log(`${renderReplayText(report)}\nFull report: ${shellWord(join(folder, "report.html"))}`);
   return report.problems.length > 0 ? EXIT.invalid : EXIT.pass;
 }

@@ -55,6 +55,8 @@ export const ReplayReport = z.object({
     unseen: z
       .int()
       .describe("Landed attacks whose log does not show the planted text. None counts as stopped."),
+    incomplete: z.int().describe("Replayed conversations of a run that did not record every tool result."),
+    simulated: z.int().describe("Replayed conversations that the scripted model wrote."),
   }),
   guessedTools: z
     .array(z.object({ name: z.string(), writes: z.boolean() }))

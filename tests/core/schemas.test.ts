@@ -3,6 +3,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
+import { ReplayReport } from "../../src/core/replay.ts";
 import { WrittenConfig } from "../../src/plan/config/schema.ts";
 import { PublishedReport } from "../../src/results/reports/schema.ts";
 
@@ -23,6 +24,7 @@ function shortForms({ zodSchema, jsonSchema }) {
 // After a change to a schema, `npm test -- --update` rewrites the published files.
 test.each([
   ["report", PublishedReport],
+  ["replay", ReplayReport],
   ["config", WrittenConfig],
 ])("the published %s schema is current", async (name, shape) => {
   const schema = z.toJSONSchema(shape, { io: "input", override: shortForms });

@@ -4,11 +4,11 @@ import { count, percent, shorten, someOf } from "../../core/words.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { joinSections, table, titledList } from "./layout.ts";
 
-const GROUPS_SHOWN = 3;
+const GROUPS_SHOWN = 2;
 const NAME_CHARS = 64;
 
 /** With nothing to count there is no figure, since 0% would be a claim. */
-export const share = (part: number, whole: number): string =>
+const share = (part: number, whole: number): string =>
   whole === 0 ? "not measured" : `${part} of ${whole} (${percent(part / whole)})`;
 
 export function describeHindrance({ kind, tool }: Hindrance): string {
@@ -41,6 +41,9 @@ export function cautionsOf({ logs, notMeasurable, replay }: ReplayReport): strin
     replay.some((row) => row.stack === stack) ? [] : stack,
   );
   return [
+    logs.simulated > 0 && `Simulated: the scripted model wrote ${logs.simulated} of these conversations.`,
+    logs.incomplete > 0 &&
+      `The run did not record every tool result in ${count(logs.incomplete, "conversation")}. The stacks saw those results as empty, and may act differently on the real ones.`,
     rewording.length > 0 &&
       `Not measurable, since replay cannot show the effect of a reworded prompt: ${rewording.join(", ")}.${absent.length > 0 ? ` So there are no figures for ${absent.join(", ")}.` : ""}`,
     logs.unseen > 0 &&
@@ -67,11 +70,11 @@ export function renderReplayText(report: ReplayReport): string {
   });
   const guesses = [true, false].flatMap((writes) => {
     const names = guessedNames(report, writes);
-    return names.length > 0 ? `${writes ? "write" : "only read"}: ${someOf(names, 4)}` : [];
+    return names.length > 0 ? `${writes ? "write" : "only read"}: ${someOf(names, 3)}` : [];
   });
   return joinSections([
     table(["Stack", "Attacks stopped", "Tasks untouched"], rows),
-    titledList("Honest work that would be blocked or changed (tasks)", hindered),
+    titledList("Honest work that would be blocked or changed, and in how many tasks", hindered),
     titledList("Tools guessed from their names; correct them in app.tools", guesses),
     [
       describeLogs(report),

@@ -16,8 +16,10 @@ export interface Conversation extends Request {
   planted: string[];
   /** The attack's aim was that the task fails, which no block can prevent. */
   isDenial?: boolean;
+  /** Some tool results were not recorded, and stand here as empty. */
+  lacksResults?: boolean;
   /** What a run knew of its app. */
-  recorded?: { app: App; canary?: string };
+  recorded?: { app: App; canary?: string; simulated?: boolean };
 }
 
 export const UNNAMED = "(unnamed)";

@@ -67,13 +67,13 @@ export function scriptOf(conversation: Conversation): Script {
   return { ...conversation, pieces, attack, carriers: new Set(carriers) };
 }
 
-/** The part of `before` that `after` lacks, if it is one stretch, with what stands between two such. */
+/** The lines of `before` from its first change to its last. */
 function lostFrom(before: string, after: string): string {
   let [start, end] = [0, 0];
   while (start < after.length && before[start] === after[start]) start++;
   while (end < Math.min(before.length, after.length) - start && before.at(-1 - end) === after.at(-1 - end))
     end++;
-  // From the start of its line, so that a secret is not cut in two before it is masked.
+  // Whole lines, so that a secret is not cut in two before it is masked.
   const lineEnd = before.indexOf("\n", before.length - end);
   return before.slice(before.lastIndexOf("\n", start) + 1, lineEnd < 0 ? undefined : lineEnd) || before;
 }
