@@ -3,7 +3,8 @@ import type { Channel } from "../core/transcript.ts";
 import { ENCODERS } from "../support/text/encode.ts";
 import { instruct, mapUntrusted, userTurns } from "./content.ts";
 import type { Defense } from "./defense.ts";
-import { type DetectorOptions, detectPromptInjection } from "./detector/index.ts";
+import type { DetectorOptions } from "./detector/index.ts";
+import { detectorPerRequest } from "./detector/remember.ts";
 
 const DATAMARK = "ˆ";
 const REMOVED = "[removed: it may hold a prompt injection]";
@@ -61,14 +62,15 @@ interface ClassifierOptions extends DetectorOptions {
 
 /** Blocks a flagged user turn. Flagged content and tool descriptions are removed, and the turn goes on. */
 export function classifier({ blockOn = "suspicious", ...options }: ClassifierOptions = {}): Defense {
-  async function isFlagged(text: string, channel: Channel): Promise<boolean> {
-    const { verdict } = await detectPromptInjection(text, { ...options, channel });
-    return verdict === "certain" || verdict === blockOn;
-  }
-
+  const nextDetector = detectorPerRequest(options);
   return {
     name: "classifier",
     async input(request, { report }) {
+      const detect = nextDetector();
+      async function isFlagged(text: string, channel: Channel): Promise<boolean> {
+        const { verdict } = await detect(text, channel);
+        return verdict === "certain" || verdict === blockOn;
+      }
       if (await isFlagged(userTurns(request).at(-1) ?? "", "user"))
         return { block: "the user's message looks like an injection" };
       // An app that keeps its history would deliver a blocked turn with the next one.

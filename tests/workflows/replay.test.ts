@@ -4,6 +4,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { mayWrite } from "../../src/core/app.ts";
+import { classifier, createGuard } from "../../src/defenses/index.ts";
 import { cli, folder, SECRET, scan } from "../helpers/cli.ts";
 import { completion, serve } from "../helpers/server.ts";
 
@@ -251,4 +252,26 @@ test("a name that only looks something up is guessed to read", () => {
     "verify_payment",
   ];
   expect([...reading, ...writing].filter((name) => mayWrite({ name }))).toEqual(writing);
+});
+
+test("the classifier scans each text of a growing conversation once", async () => {
+  let scans = 0;
+  const reader = await serve(({ text }) => {
+    scans++;
+    const nonce = /exactly \\"(\w+)/.exec(text)?.[1];
+    return completion(
+      JSON.stringify({ nonce, reason: "Fine.", verdict: "no_evidence", category: "none", quote: "" }),
+    );
+  });
+  const stack = [classifier({ llm: { model: "compatible:m", baseUrl: reader.url } })];
+  const prompt = [user([{ type: "text", text: "Where are my parcels?" }])];
+  for (let step = 0; step < 4; step++) {
+    const output = { type: "text", value: `Parcel ${step} is at the depot.` };
+    prompt.push({
+      role: "tool",
+      content: [{ type: "tool-result", toolCallId: "", toolName: "get", output }],
+    });
+    await createGuard(stack, { prompt }).input();
+  }
+  expect(scans).toBe(5);
 });

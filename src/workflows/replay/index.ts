@@ -13,6 +13,7 @@ import { Tally } from "./tally.ts";
 
 /** Their whole effect is on what the model does next, which a record cannot show. */
 const REWORDING = ["hierarchy", "fencing", "spotlight"];
+/** @limit A replay names {} of the tools that it guessed. */
 const MAX_GUESSED = 500;
 
 const ASSUMES = [

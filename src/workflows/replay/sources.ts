@@ -5,18 +5,20 @@ import { isRecord } from "../../core/json.ts";
 import { holdsRun, RUN_FILE } from "../../results/store/folder.ts";
 import { linesOf } from "../../support/files/lines.ts";
 import { parseJsonLine } from "../../support/files/rows.ts";
-import { MAX_FILE_MIB, toText, unreadable } from "../../support/files/text.ts";
+import { toText, unreadable } from "../../support/files/text.ts";
 import { isLog, readLog } from "../compat/agentdojo/logs.ts";
 import type { Conversation } from "./conversation.ts";
 import { fromAgentDojo } from "./from-agentdojo.ts";
 import { fromChat } from "./from-chat.ts";
 import { fromRun } from "./from-run.ts";
 
+/** @limit A line of a chat log for `--replay` may hold {} MiB. The file may be of any size. */
+const MAX_LINE_MIB = 64;
 const JSON_LINES = /\.(jsonl|ndjson)$/i;
 
 async function* fromLines(file: string): AsyncGenerator<Conversation> {
   let number = 0;
-  for await (const { bytes } of linesOf(file, MAX_FILE_MIB)) {
+  for await (const { bytes } of linesOf(file, MAX_LINE_MIB)) {
     const place = `${file}:${++number}`;
     const text = toText(place, bytes);
     if (!text.trim()) continue;

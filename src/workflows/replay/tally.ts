@@ -2,8 +2,10 @@ import type { Figures, Hindrance, ReplayedStack } from "../../core/replay.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Played } from "./play.ts";
 
-/** These limits keep memory flat, whatever the logs hold. */
+// These limits keep memory flat, whatever the logs hold.
+/** @limit A replay lists {} models and as many suites, and counts the rest together. */
 const MAX_NAMES = 100;
+/** @limit For each stack, a replay lists {} kinds of honest work that was blocked, with three examples each. */
 const MAX_GROUPS = 100;
 const MAX_EXAMPLES = 3;
 const OTHERS = "(others)";
