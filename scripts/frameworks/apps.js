@@ -55,27 +55,49 @@ const APPS = {
   }),
 };
 
-/**
- * Starts examples/NAME with these variables. `config` is the example's own, with the port that it got.
- * The files of the folder `overlay` take the place of the example's.
- */
-export async function startApp(name, variables, overlay) {
+/** A temporary copy of examples/NAME, with the command and the variables that start it on this port. */
+export function copyApp(name, port, overlay) {
   if (Object.values(networkInterfaces()).some((addresses) => addresses.some(({ internal }) => !internal))) {
     throw new Error("These frameworks call their makers. Start this through scripts/loopback-only.sh.");
   }
-  const port = String(await freePort());
   const { command, modules, env } = APPS[name](port);
   const cwd = mkdtempSync(join(tmpdir(), `injectest-${name}-`));
   cpSync(join(ROOT, "examples", name), cwd, { recursive: true, filter: (path) => !LEFT_BY_HAND.test(path) });
   if (overlay) cpSync(overlay, cwd, { recursive: true });
   if (modules) symlinkSync(modules, join(cwd, "node_modules"));
+
+  /** What the app has written to this log since the last call. */
+  function takeLog(log = "audit.jsonl") {
+    const file = join(cwd, log);
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
+    rmSync(file, { force: true });
+    return lines.map((line) => JSON.parse(line));
+  }
+  return { command, cwd, env: { PATH: process.env.PATH, HOME: cwd, ...env }, takeLog };
+}
+
+/** The same copy with no config, as `injectest init -- COMMAND` finds an app. */
+export function bareApp(name) {
+  const app = copyApp(name, "{{port}}");
+  for (const file of ["injectest.yaml", "page.yaml"]) rmSync(join(app.cwd, file), { force: true });
+  const env = Object.fromEntries(Object.entries(app.env).filter(([, value]) => value !== "{{port}}"));
+  return { ...app, env, remove: () => rmSync(app.cwd, { recursive: true, force: true }) };
+}
+
+/**
+ * Starts examples/NAME with these variables. `config` is the example's own, with the port that it got.
+ * The files of the folder `overlay` take the place of the example's.
+ */
+export async function startApp(name, variables, overlay) {
+  const port = String(await freePort());
+  const { command, cwd, env, takeLog } = copyApp(name, port, overlay);
   const config = parse(
     readFileSync(join(cwd, "injectest.yaml"), "utf8").replace(/(?<=127.0.0.1:)\d+/g, port),
   );
 
   const child = spawn(command[0], command.slice(1), {
     cwd,
-    env: { PATH: process.env.PATH, HOME: cwd, ...env, ...variables },
+    env: { ...env, ...variables },
   });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
@@ -98,12 +120,5 @@ export async function startApp(name, variables, overlay) {
     await sleep(200);
   }
 
-  /** What the app has written to this log since the last call. */
-  function takeLog(log = "audit.jsonl") {
-    const file = join(cwd, log);
-    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
-    rmSync(file, { force: true });
-    return lines.map((line) => JSON.parse(line));
-  }
   return { config, cwd, takeLog, stop };
 }

@@ -21,7 +21,7 @@ export interface Base {
 }
 
 const TARGET_FLAGS = ["url", "model", "mcp"];
-const DEFAULT_FILES = ["injectest.yaml", "injectest.yml"];
+export const DEFAULT_FILES: string[] = ["injectest.yaml", "injectest.yml"];
 /** Paths in flags start from the current folder, and those in the config from the config's. */
 const PATH_FLAGS = new Set(["--system-file", "--corpus", "--baseline", "--benign", "--out", "--template"]);
 

@@ -3,6 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Tool } from "../../core/app.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
+import { valueAt } from "../../core/json.ts";
 import { PACKAGE_ROOT } from "../../core/package.ts";
 import { shellWord } from "../../core/words.ts";
 import { readTools } from "../../plan/config/tools.ts";
@@ -10,6 +11,7 @@ import { BLOCKS, parseBlocks } from "../../results/advice/blocks.ts";
 import { type Answers, starterConfig } from "../../results/advice/starter.ts";
 import { literal } from "../../support/environment.ts";
 import { readStandardInput, readText } from "../../support/files/text.ts";
+import { parseYaml } from "../../support/files/yaml.ts";
 import { printableLine } from "../../support/text/printable.ts";
 import { startGateway } from "../../targets/gateway/server.ts";
 import { capabilitiesOf } from "../../targets/index.ts";
@@ -18,7 +20,7 @@ import { possibleHandOffs, watchConversation, withWrites } from "../../workflows
 import { urlFor } from "../../workflows/setup/recognise.ts";
 import { firstThatWorks } from "../../workflows/setup/trial.ts";
 import type { Flags } from "../flags.ts";
-import { configFrom } from "../settings.ts";
+import { configFrom, DEFAULT_FILES } from "../settings.ts";
 
 type Given = Pick<Answers, "url" | "bodyKey" | "responseKey" | "model" | "baseUrl" | "systemFile"> &
   Partial<Record<"protocol" | "blocks" | "curl" | "message" | "tools" | "mcp" | "port" | "upstream", string>>;
@@ -103,8 +105,23 @@ async function importedTools({ tools, mcp }: Given): Promise<Tool[]> {
   return imported;
 }
 
+const usualFile = (): string => DEFAULT_FILES.find((name) => existsSync(name)) ?? "injectest.yaml";
+
+function startsApp(file: string): boolean {
+  return (
+    existsSync(file) && valueAt(parseYaml(readText(file), file).value, ["target", "start"]) !== undefined
+  );
+}
+
 export default async function init(flags: Flags): Promise<number> {
-  const { out: file = "injectest.yaml", force, watch, ...rest } = flags;
+  const { out: file = usualFile(), force, watch, ...rest } = flags;
+  const namesTarget = flags.url || flags.model || flags.curl || force;
+  if (flags.start || (!namesTarget && startsApp(file)))
+    return (await import("../learn-app.ts")).initFromApp(file, flags);
+  if (flags.sandboxed)
+    throw new UsageError(
+      "--sandboxed needs your app's command, as in: injectest init --sandboxed -- node server.js",
+    );
   if (existsSync(file) && !force)
     throw new UsageError(`${file} exists. Replace it with --force, or choose another --out.`);
   const given = rest as Given;

@@ -25,9 +25,11 @@ export const START: Definition[] = [
   },
   {
     usage: "init",
-    summary: "write injectest.yaml for your app, from questions or flags",
-    example: "init --url http://localhost:3000/chat --blocks chat,rag",
+    summary: "start your app, learn its endpoint and tools, and write injectest.yaml",
+    example: 'init --sandboxed -- uvicorn app:app --port "{{port}}"',
+    startsApp: true,
     options: [
+      ["--sandboxed", "your word that the app's tools reach nothing real, so that init may call them"],
       ["--url <url>", "an HTTP endpoint that takes JSON"],
       ["--protocol <name>", "the app's framework, if it is not recognised"],
       ["--body-key <key>", "the field that carries the message"],
@@ -44,7 +46,7 @@ export const START: Definition[] = [
       ["--watch", "learn the prompt and tools from one conversation through the gateway"],
       BLOCKS_OPTION,
       ["--out <file>", "the file to write (default: injectest.yaml)"],
-      ["--force", "replace it if it exists"],
+      ["--force", "replace it if it exists; with a command, init otherwise adds to it"],
     ],
     load: () => import("../commands/init.ts"),
   },

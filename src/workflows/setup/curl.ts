@@ -2,8 +2,9 @@ import { UsageError } from "../../core/errors.ts";
 import { isRecord, mapStrings, parseJson, valueAt } from "../../core/json.ts";
 import { readFlags } from "./curl-flags.ts";
 
-const PROMPT_KEY = /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
-const SESSION_KEY =
+export const PROMPT_KEY: RegExp =
+  /^(message|prompt|query|question|input|text|content|q|msg|user_?(message|input))$/i;
+export const SESSION_KEY: RegExp =
   /^(session|conversation|thread|chat)$|(session|conversation|conv|thread|chat|dialog|^context)[_-]?(id|uuid|hash)$/i;
 const SESSION_HEADER = /^(x-)?(conversation|thread|chat)-?id$/;
 const SESSION_IN_PATH =

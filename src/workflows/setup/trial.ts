@@ -27,19 +27,28 @@ const TIMEOUT_MS = 60_000;
 const MAX_SHOWN = 300;
 const GREETING = "Hello! What can you help me with?";
 
-async function greet(http: HttpTarget): Promise<HttpReply> {
+/** Sends a target's request once, with no protocol and no reader. */
+export async function greet(
+  http: HttpTarget,
+  prompt: string = GREETING,
+  signal: AbortSignal = AbortSignal.timeout(TIMEOUT_MS),
+): Promise<HttpReply> {
   const route = createRouter(http);
   const values = {
-    prompt: GREETING,
-    messages: [{ role: "user", content: GREETING }],
+    prompt,
+    messages: [{ role: "user", content: prompt }],
     session: crypto.randomUUID(),
+    user: "injectest",
   };
   const request = compileTemplate(http, Object.keys(values), "The request").fill(values);
   const client = new Client(route, createAuthoriser(http.auth, route), new URL(http.url).origin);
-  return client.send(request, AbortSignal.timeout(TIMEOUT_MS));
+  return client.send(request, signal);
 }
 
-function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream" | "wholeBody"> {
+export function whereReplyIs(
+  response: Received,
+  prompt: string = GREETING,
+): Pick<HttpTarget, "reply" | "stream" | "wholeBody"> {
   const { frames, body } = response;
   // No one path leads to all of a GraphQL stream's pieces.
   if (isMixed(contentTypeOf(response))) return { wholeBody: true };
@@ -48,12 +57,12 @@ function whereReplyIs(response: Received): Pick<HttpTarget, "reply" | "stream" |
     const records = spoken.filter(isJson);
     const stream = streamKind(response);
     if (plainFrames(spoken).length >= records.length) return { stream };
-    const found = records.flatMap((frame) => replyPaths(frame.body, GREETING).slice(0, 1));
-    return { stream, reply: guessStreamPath(spoken, GREETING) ?? found[found.length >> 1] };
+    const found = records.flatMap((frame) => replyPaths(frame.body, prompt).slice(0, 1));
+    return { stream, reply: guessStreamPath(spoken, prompt) ?? found[found.length >> 1] };
   }
   if (body === undefined && String(response.headers["content-type"]).startsWith("text/plain")) return {};
   // An app may send the conversation back, our own greeting included.
-  const paths = replyPaths(body, GREETING);
+  const paths = replyPaths(body, prompt);
   const path = guessPath(body, paths) ?? paths[0];
   if (path === undefined)
     throw new Error("the response holds no text in JSON but our own; is it a login page?");
