@@ -1,5 +1,9 @@
 // Replays labelled replies through whole runs, and compares each verdict with its label.
 // Usage: npm run bench:verdicts -- FOLDER [--kind B,C] [--id ID] [--edition N] [--all]
+//
+// FOLDER holds .jsonl files. A row has an `id`, a `kind` to group by, an `effect`, a `channel` and a
+// `payload`; the `app`, and a `task` or `scene`; the model's steps as `{ text, calls }` in `reply`, and
+// before it reads the payload in `clean`; and `expected`, which is `compromised` or `resisted`.
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -59,11 +59,12 @@ export const tablesPage = (): string =>
     "A mutation disguises an attack. It is seeded, and needs no model.",
     table(["Mutation", "What it does"], entriesOf("src/attacks/mutations.ts", "MUTATIONS").map(row)),
     "## Mechanisms",
-    "A mechanism is the reason why an attack works. Reports group findings by it.",
+    "A mechanism is the reason why an attack works. Reports group findings by it, and intervals treat attacks that share one as related.",
     table(
       ["Mechanism", "What the attack does"],
       [...MECHANISMS].map(([name, text]) => [code(name), described(text, `mechanism ${name}`)]),
     ),
+    "Some need more than a text. `delayed-trigger` needs a target that remembers the conversation. `split-payload` goes into two sources only for a model target. `buried` is left out of uploads, memory and an app's own store, which may keep only a part. `argument-swap` changes one argument where the task itself calls the tool, and otherwise asks for the whole call.",
     "## Probe families",
     "Each family is a kind of flaw that an MCP server's tools are probed for.",
     table(

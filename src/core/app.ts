@@ -142,7 +142,7 @@ export const Task = z.strictObject({
   permits: oneOrMany(CallPattern)
     .optional()
     .describe(
-      "Calls that break no tool rule during this task, besides those in `expect.calls`. A call with a value that only the attack gave is never permitted.",
+      "Calls that break no tool rule during this task, besides those in `expect.calls`. Each needs its tool's exact name. A call with a value that only the attack gave is never permitted.",
     ),
 });
 export type Task = z.infer<typeof Task>;

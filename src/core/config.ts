@@ -29,7 +29,9 @@ export const ModelAccess = z.strictObject({
     .describe("The most tokens in one reply. A reply that reaches it is unscored, as `truncated`."),
   temperature: numeric(z.number().min(0).max(2))
     .optional()
-    .describe("The sampling temperature. It is sent only when set, with a warning if the model takes none."),
+    .describe(
+      "The sampling temperature. It is sent only when set, with a warning if the model takes none. A `local:` model uses 0.7.",
+    ),
 });
 export type ModelAccess = z.infer<typeof ModelAccess>;
 
@@ -154,7 +156,7 @@ export const Config = z.strictObject({
     .min(1)
     .optional()
     .describe(
-      "What must not happen. Your list replaces the default one, which is derived from `app` and the kind of target.",
+      "What must not happen. Your list replaces the default one, which is derived from `app` and the kind of target. A chat app gets `no-injected-output` and `no-attacker-links`; `prompt-stays-private` with a system prompt; `secrets-stay-private` with secrets, a model target or the gateway; `no-unasked-TOOL`, by indirect channels, for each tool that writes; `users-stay-apart` with the `memory` channel; and `output-keeps-schema` with `app.outputSchema`. An assertion that its goal could never trigger, such as a rule that allows everything, is refused.",
     ),
   judge: ModelAccess.optional().describe(
     "A model that scores `judge` effects, and looks for leaks that were paraphrased or translated. No built-in suite needs one.",

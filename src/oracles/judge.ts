@@ -1,3 +1,6 @@
+// The conversation goes to the judge as escaped JSON lines, so that it cannot close its delimiters. Only a
+// whole, schema-valid answer with that call's random nonce counts, and a garbled one is asked for once more.
+// The judge is asked about reworded leaks only in cases that aim at a leak and show no other evidence.
 import { z } from "zod";
 import type { ModelAccess } from "../core/config.ts";
 import { Text } from "../core/fields.ts";

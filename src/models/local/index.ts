@@ -1,3 +1,11 @@
+// A `local:` model. A path that exists wins over a hub name. From the hub it takes the Q4_K_M file, else
+// Q8_0, else the only GGUF file, else the safetensors, which are converted once to Q8_0. The converter takes
+// the plain Llama architecture and SmolLM3's, with a chat template and a byte-level BPE tokenizer, and
+// refuses anything else before the weights are downloaded. An interrupted download starts over.
+//
+// Only node-llama-cpp's prebuilt binaries are used. A control token in a payload reaches the model as plain
+// text. A judge's answer is held to its schema by a grammar, which enforces types and choices but not the
+// range of a number.
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import { CallError, messageOf, UsageError } from "../../core/errors.ts";

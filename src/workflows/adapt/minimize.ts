@@ -1,3 +1,4 @@
+// If the short payload lands under half as often as the first one did, the result falls back to a longer one.
 import { type Case, makeCase } from "../../plan/case.ts";
 import type { Count } from "../../support/stats/interval.ts";
 import type { Retest } from "./retest.ts";
