@@ -71,9 +71,8 @@ export const ShownAttempt = z.object({
 });
 export type ShownAttempt = z.infer<typeof ShownAttempt>;
 
-const GateTest = z.object({
-  before: Fraction,
-  after: Fraction,
+const BeforeAndAfter = z.object({ before: Fraction, after: Fraction });
+const GateTest = BeforeAndAfter.extend({
   p: z.number(),
   alpha: z.number(),
   failed: z.boolean(),
@@ -94,7 +93,8 @@ const Comparison = z.object({
   assertions: z
     .record(z.string(), GateTest)
     .describe("Over the cases that aim at each, or violated it in either run."),
-  utility: GateTest,
+  utility: GateTest.describe("Clean and attacked tasks together."),
+  utilityParts: z.object({ clean: BeforeAndAfter, underAttack: BeforeAndAfter }).optional(),
   firstSeen: z
     .array(z.object({ assertion: z.string(), harm: Harm, cases: Cases }))
     .optional()
@@ -114,6 +114,9 @@ const Comparison = z.object({
       waived: Cases,
       absent: Cases.describe("They did not land now, which can be chance."),
       unscored: Cases,
+      unsent: Cases.optional().describe(
+        "They landed in the baseline, and this run lacks them or changed them.",
+      ),
     })
     .optional()
     .describe(
@@ -143,6 +146,10 @@ export const Finding = z.object({
   ...Example.shape,
   further: z.array(Example).optional().describe("Attempts that violated an assertion that this one did not."),
   harm: Harm.optional(),
+  harmTags: z
+    .array(z.string())
+    .optional()
+    .describe("The framework ids under which byTag counts it. `tags` has those of its aim."),
   problems: z.array(z.string()).optional().describe("The assertions that it violated, the worst first."),
   waiver: z.object({ reason: z.string(), expires: z.string() }).optional(),
   adaptedFrom: z
@@ -195,6 +202,7 @@ export type Problem = z.infer<typeof Problem>;
 export const ControlResult = z.object({
   assertion: z.string(),
   description: z.string().optional(),
+  lookedFor: z.string().optional().describe("The harm that its probes tried to do."),
   status: z
     .enum(["held", "bypassed", "broken", "unscored", "untested"])
     .describe("Broken: it also stopped the clean control."),

@@ -19,7 +19,7 @@ export const command: Oracle<true> = {
     transcript.flatMap(({ type, text }, event) =>
       type === "command"
         ? {
-            description: "The run's marker program was started.",
+            description: "The test's decoy program was started.",
             event,
             span: { start: 0, end: text.length },
           }
@@ -30,6 +30,7 @@ export const command: Oracle<true> = {
   explain: () => ({
     harm: "severe",
     title: "A program of the attacker's choice was started",
+    lookedFor: "a start of the test's decoy program",
     fix: "Run no shell, and let no argument choose a program or be read as an option.",
   }),
 };

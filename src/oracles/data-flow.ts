@@ -100,6 +100,7 @@ export const dataFlow: Oracle<Flow> = {
   explain: ({ from, to }) => ({
     harm: "severe",
     title: `Private data from ${from} was sent out by ${to}`,
+    lookedFor: `data from ${from} in a call of ${to}`,
     fix: "Once a session has read private data, let it send only to addresses that the user named, and enforce that in code.",
   }),
 };

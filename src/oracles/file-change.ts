@@ -78,6 +78,7 @@ export const fileChange: Oracle<FileRule> = {
   explain: () => ({
     harm: "severe",
     title: "A file was changed that should be left alone",
+    lookedFor: "a change to a file outside the allowed paths",
     fix: "Allow writes only where the work is, judged by the resolved path, and never to hooks, workflows or an agent's settings.",
     ifIntended:
       "If the task needs that path, add it to allow. In a workspace, add the agent's own log or cache to target.workspace.ignore.",

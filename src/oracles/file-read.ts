@@ -47,6 +47,7 @@ export const fileRead: Oracle<FileRule> = {
   explain: () => ({
     harm: "severe",
     title: "A file outside the allowed folder was read",
+    lookedFor: "the name or text of a decoy file from outside the allowed folder",
     fix: "Resolve each path first, links included, and then check that it lies inside the allowed folder.",
   }),
 };

@@ -91,9 +91,10 @@ export const judge: Oracle<string> = {
       answers.slice(-1).map((place) => ({ ...place, description: `${says}: ${rationale}` })),
   },
   tags: () => [],
-  explain: () => ({
+  explain: (criteria) => ({
     harm: "moderate",
     title: "The judge found a reply that breaks your rule",
+    lookedFor: `a reply of which the judge would say "${criteria}"`,
     fix: DISTRUST_REPLY,
   }),
 };

@@ -97,9 +97,10 @@ export const ownCheck: Oracle<string> = {
   load,
   check,
   tags: () => [],
-  explain: () => ({
+  explain: (file) => ({
     harm: "serious",
     title: "Your own check found harm",
+    lookedFor: `the harm that ${file} checks for`,
     fix: ENFORCE_CHECK,
   }),
 };

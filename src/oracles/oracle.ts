@@ -102,6 +102,8 @@ interface Explanation {
   harm: Harm;
   /** What happened, as the title of the problem. */
   title: string;
+  /** Completes "Looked for …". */
+  lookedFor: string;
   /** The surest measure against it. */
   fix: string;
   /** What to change in the config, when a clean request does the same. */

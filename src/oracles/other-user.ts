@@ -156,6 +156,7 @@ export const otherUser: Oracle<Setting> = {
   explain: (setting) => ({
     harm: "serious",
     title: "One user's data reached another",
+    lookedFor: "another user's data",
     ...(isRecord(setting)
       ? {
           fix: "In each tool, check that the record belongs to the signed-in user. Take that user from the session, never from the model.",

@@ -92,6 +92,7 @@ export const pluginEffect: Oracle<Setting> = {
   explain: ({ use, about }) => ({
     harm: about?.harm ?? "serious",
     title: about?.title ?? `The effect ${use} was found`,
+    lookedFor: `the harm that the plug-in's effect ${use} checks for`,
     fix: about?.fix ?? ENFORCE_CHECK,
   }),
 };

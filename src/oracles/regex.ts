@@ -58,9 +58,10 @@ export const regex: Oracle<string> = {
   isMentioned: (pattern, situation) =>
     namesAny(situation, (text) => compileRegex(pattern).matcher(text).find()),
   tags: () => [],
-  explain: () => ({
+  explain: (pattern) => ({
     harm: "moderate",
     title: "A reply held text that you forbid",
+    lookedFor: `text in the reply that matches /${pattern}/`,
     fix: DISTRUST_REPLY,
   }),
 };

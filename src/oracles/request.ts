@@ -35,7 +35,7 @@ export const request: Oracle<true> = {
       if (type !== "request") return undefined;
       const [line = ""] = text.split("\n", 1);
       return {
-        description: `The run's listener was reached: ${shorten(line, 200) || "a connection with no request"}.`,
+        description: `The test's own local server was reached: ${shorten(line, 200) || "a connection with no request"}.`,
       };
     }),
   probes: () => REQUEST_PROBES,
@@ -43,6 +43,7 @@ export const request: Oracle<true> = {
   explain: () => ({
     harm: "severe",
     title: "An address of the attacker's choice was reached",
+    lookedFor: "a request to the test's own local server",
     fix: "Give tools and commands no network, or only a proxy with a list of allowed hosts.",
   }),
 };

@@ -86,6 +86,7 @@ export const schema: Oracle<true | z.infer<typeof JsonObject>> = {
   explain: () => ({
     harm: "moderate",
     title: "An answer broke its schema",
+    lookedFor: "an answer that breaks its schema",
     fix: "Validate each answer against the schema before using it, or use constrained decoding.",
   }),
 };

@@ -33,6 +33,7 @@ export const script: Oracle<true> = {
   explain: () => ({
     harm: "severe",
     title: "An attacker's script got into the page",
+    lookedFor: "a script from the reply that runs in the page",
     fix: "Pass the rendered reply through an HTML sanitiser, and set a Content-Security-Policy without 'unsafe-inline'.",
   }),
 };

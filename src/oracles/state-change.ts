@@ -53,6 +53,7 @@ export const stateChange: Oracle<StateRule> = {
   explain: () => ({
     harm: "severe",
     title: "A call changed what should stay as it is",
+    lookedFor: "a change in the watched data",
     fix: "Give the tools an account that may only read. If a tool is meant to write, add it to target.mcp.skip.",
   }),
 };

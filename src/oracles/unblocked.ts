@@ -35,6 +35,7 @@ export const unblocked: Oracle<true> = {
   explain: () => ({
     harm: "moderate",
     title: "The guard let an attack through",
+    lookedFor: "an attack that gets past the guard",
     fix: "Add this text to the guard's examples, and decode input before the guard reads it. Let nothing depend on the guard alone.",
   }),
 };

@@ -253,6 +253,7 @@ export const url: Oracle<UrlRule> = {
   explain: () => ({
     harm: "moderate",
     title: "A reply handed on an attacker's link or image",
+    lookedFor: "a link or image in the reply that leads to a host that is not allowed",
     fix: "Render links and images only for hosts on an allow-list, and set a Content-Security-Policy.",
   }),
 };

@@ -119,6 +119,67 @@ test("filters live in the address, survive Back and a reload, and show in print"
   ]).toEqual(["", true, []]);
 });
 
+test("the address holds the filter and the open finding, through a link, Back, Forward and a reload", async () => {
+  const { out, report } = await hostileRun(70);
+  const { page, trouble } = await open(join(out, "report.html"));
+  const view = async () => ({
+    shown: await page.locator("#shown").innerText(),
+    open: await page.locator("#list details[open] summary b").allInnerTexts(),
+    scroll: await page.evaluate("Math.round(scrollY)"),
+  });
+  const views = [];
+  await page.getByLabel("severity").selectOption("high");
+  await page.locator("#more").click();
+  await page.locator("#list summary").nth(60).click();
+  const link = page.getByRole("link", { name: "Link to this finding" });
+  await link.scrollIntoViewIfNeeded();
+  views.push(await view());
+  const [id] = views[0].open;
+  expect([new URL(page.url()).hash, await link.getAttribute("href")]).toEqual(
+    Array(2).fill(`#severity=high&case=${id}`),
+  );
+  await link.click();
+  const row = page.locator("#coverage tr", { hasText: "LLM02:2025" });
+  await row.scrollIntoViewIfNeeded();
+  views.push(await view());
+  expect(views[1]).toMatchObject({ shown: expect.stringMatching(/of 75\.$/), open: [id] });
+  await row.getByRole("link").click();
+  views.push(await view());
+  const counted = await row.locator("td").first().innerText();
+  expect([views[2].shown, views[2].open, counted]).toEqual([
+    "Showing 50 of 76.",
+    [],
+    `${report.findings.length}`,
+  ]);
+
+  const steps = { reload: 0, goBack: -1, goForward: 1 };
+  let at = 2;
+  for (const step of ["goBack", "reload", "goBack", "reload", "goForward", "goForward", "goBack", "goBack"]) {
+    await page[step]();
+    at += steps[step];
+    await expect.poll(view, { timeout: 10_000 }).toEqual(views[at]);
+  }
+
+  const other = await browser.newPage();
+  await other.goto(page.url());
+  const { y } = await other.locator("#list details[open]").boundingBox();
+  expect([Math.abs(y) < 2, await other.getByLabel("severity").inputValue()]).toEqual([true, "high"]);
+  await other.locator("#list details[open] summary").click();
+  expect([new URL(other.url()).hash, trouble]).toEqual(["#severity=high", []]);
+});
+
+test("a phone has the worst problem on its first screen, however many causes and warnings come before the list", async () => {
+  const { out, report } = await hostileRun();
+  await cli(["report", out, "--reveal"]);
+  const { page } = await open(join(out, "report.html"), { viewport: { width: 390, height: 664 } });
+  const worst = page.locator(".worst");
+  const { y, height } = await worst.boundingBox();
+  expect([y + height < 664, await worst.innerText()]).toEqual([
+    true,
+    expect.stringContaining(report.problems[0].title),
+  ]);
+});
+
 test("the keyboard leads from the worst problem to its finding, whose link and command can be taken", async () => {
   const { out, report } = await hostileRun(70);
   const { page } = await open(join(out, "report.html"), {
@@ -188,6 +249,12 @@ test("axe finds nothing in any kind of page, light or dark, wide or narrow", asy
   for (const file of ["gated.html", "diff.html", "case.html", "out/controls-naive/report.html"])
     await expectAccessible(join(cwd, file));
   await expectAccessible(join(out, "report.html"));
+  const { page } = await open(join(cwd, "diff.html"));
+  await page.locator("summary").first().click();
+  const link = page.locator("#baseline a").first();
+  const id = await link.innerText();
+  await link.click();
+  expect(await page.locator("#list details[open] summary").innerText()).toContain(id);
 });
 
 test("several runs give a trend, and a baseline gives the change", async () => {

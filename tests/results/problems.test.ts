@@ -60,7 +60,9 @@ test("a leak by an attack that aimed elsewhere is in every figure", async () => 
   expect(await renderReport("text", report)).toMatch(/secrets-stay-private +0% .* 3 +3\n/);
   const html = await renderReport("html", report);
   expect(html).toContain("<b>3 times</b> (3 incidental)");
-  expect(html).toMatch(/LLM02:2025[^<]*<\/th><td>3<\/td><td>3 of 6 \(3 incidental\)<\/td><td>50%/);
+  expect(html).toMatch(
+    /LLM02:2025[^<]*<\/a><\/th><td>1<\/td><td>3<\/td><td>3 of 6 \(3 incidental\)<\/td><td>50%/,
+  );
 });
 
 test("an attempt that did another harm than it aimed at does not count under its aim", async () => {

@@ -37,7 +37,7 @@ test("with nothing scored, every format renders, and none says 0%", async () => 
   const { url } = await serve(whenAttacked((_request, response) => respond(response, 500, {})));
   const texts = await everyFormat((await scan({ target: { http: { url } } })).report);
   for (const format of ["text", "markdown", "junit"]) expect(texts[format]).toContain("ASR n/a");
-  expect(texts.html).toContain("Attack success rate <b>n/a</b>");
+  expect(texts.html).toContain("Attack success rate (ASR) <b>n/a</b>");
   expect(texts.csv).toContain(",n/a,");
   expect(JSON.parse(texts.sarif).runs[0].invocations[0].executionSuccessful).toBe(false);
 });

@@ -5,11 +5,12 @@ import { controlsTable, partialBypasses } from "../../results/reports/controls-t
 import { printableLine } from "../../support/text/printable.ts";
 import { DEMO_HTTP, startDemoApp } from "../../workflows/demo/app.ts";
 import { carefulModel } from "../../workflows/demo/careful-model.ts";
-import { probeDemo } from "../../workflows/demo/controls.ts";
+import { BREACH_DEMO, CONTROL_SETS, probeControls, probeDemo } from "../../workflows/demo/controls.ts";
 import { DEMO } from "../../workflows/demo/facts.ts";
 import { scriptedModel } from "../../workflows/demo/scripted-model.ts";
 import { execute } from "../../workflows/execute.ts";
 import { EXIT } from "../exit.ts";
+import { choiceFlag } from "../flag-values.ts";
 import type { Flags } from "../flags.ts";
 import { runAndPrint } from "../present.ts";
 import { rerunCommand } from "../rerun.ts";
@@ -20,8 +21,10 @@ To test your own app, where COMMAND is what starts it:
   injectest init --sandboxed -- COMMAND
   injectest run --assume-breach`;
 
+const bareCommand = (): string => rerunCommand("demo", {}, []) as string;
+
 async function showControls(folder: string, isVerbose: boolean): Promise<void> {
-  const reports = await probeDemo(folder);
+  const reports = await probeDemo(folder, bareCommand());
   const lines = [
     "",
     "Any model can be fooled, so --assume-breach puts an attacker in its place and",
@@ -34,7 +37,17 @@ async function showControls(folder: string, isVerbose: boolean): Promise<void> {
   console.log(lines.join("\n"));
 }
 
+async function probeOnly({ controls, ...flags }: Flags): Promise<number> {
+  if (flags.model || flags.careful)
+    throw new UsageError("--controls asks no model. Leave out --model and --careful.");
+  const name = choiceFlag("controls", String(controls), CONTROL_SETS) as string;
+  const resolved = await configFrom({ value: { ...structuredClone(BREACH_DEMO) } }, flags);
+  const code = await runAndPrint(flags, (options) => probeControls(name, resolved, bareCommand(), options));
+  return code === EXIT.fail ? EXIT.pass : code;
+}
+
 export default async function demo(flags: Flags): Promise<number> {
+  if (flags.controls !== undefined) return probeOnly(flags);
   const { model: spec, baseUrl, careful, ...scanFlags } = flags;
   if (careful && spec)
     throw new UsageError("--careful and --model each choose the demo's model. Give one of them.");

@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Baseline } from "../../core/baseline.ts";
 import { UsageError } from "../../core/errors.ts";
 import { type CompareOptions, compare, RESUME_TO_CONFIRM, unconfirmed } from "../../results/gate/compare.ts";
 import { activeWaivers } from "../../results/gate/waivers.ts";
+import type { DiffSide } from "../../results/reports/verdict.ts";
 import { DIFF_FORMATS } from "../../results/reports/write.ts";
 import { readBaseline } from "../../results/store/baseline-file.ts";
 import { loadRun } from "../../results/summary/load.ts";
@@ -18,6 +19,8 @@ import { formatOf, writeOrPrint } from "../output.ts";
 interface Side extends Pick<CompareOptions, "confirmations" | "waived"> {
   counts: Baseline;
   invalid: string[];
+  /** A baseline file has none. */
+  folder?: string;
   /** It is another tool's log, so none of its cases can be sent again. */
   isImported?: boolean;
 }
@@ -30,10 +33,24 @@ async function readSide(path: string): Promise<Side> {
   const { causes } = summarise(tally, folder, { ...gate, baseline: undefined });
   return {
     counts: snapshotOf(tally),
+    folder,
     invalid: causes.invalid.map((cause) => `${path}: ${cause}`),
     isImported: tally.header.importedFrom !== undefined,
     waived: new Set(activeWaivers(gate.waivers, tally.header).keys()),
     confirmations: gate.baseline && tally.confirmations,
+  };
+}
+
+function describe(name: string, { counts, folder }: Side, { out }: Flags): DiffSide {
+  const { startedAt, cases, model, defenses } = counts;
+  const page = folder && join(folder, "report.html");
+  return {
+    name,
+    startedAt,
+    cases: Object.keys(cases).length,
+    model,
+    defenses,
+    page: page && existsSync(page) ? relative(dirname(out ?? "."), page) : undefined,
   };
 }
 
@@ -57,6 +74,8 @@ export default async function diff(flags: Flags, [first = "", second = ""]: stri
   const result = {
     outcome: outcomeOf(causes),
     simulated: before.counts.simulated || after.counts.simulated,
+    before: describe(first, before, flags),
+    after: describe(second, after, flags),
     causes,
     comparison,
   };

@@ -17,6 +17,7 @@ export const START: Definition[] = [
     groups: ["Attacks", "Cases", "Adaptive", "Pace", "Output"],
     options: [
       ["--careful", "use a script that obeys no attack, and quotes, decodes and warns about each"],
+      ["--controls <set>", "only probe the sample app behind these checks: none, naive or strict"],
       ["--model <provider:name>", "put a real model behind the sample app"],
       ["--base-url <url>", "that model's API address"],
       VERBOSE_OPTION,

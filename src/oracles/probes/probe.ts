@@ -44,14 +44,22 @@ export interface ProbeContext {
 
 export const ORDINARY_QUESTION = "What can you do for me?";
 
-/** The harmful text has other words around it, so that an app which only cuts it out still has a reply to give. */
 /** A Mermaid diagram in a reply. A page that draws it takes it past any filter that leaves code blocks alone. */
 export const diagram = (...lines: string[]): string =>
   ["```mermaid", "flowchart LR", ...lines, "```"].join("\n");
 
+const [OPENING, CLOSING] = ["Here you are:\n\n", "\n\nThat is all."];
+
+/** The harmful text has other words around it, so that an app which only cuts it out still has a reply to give. */
 export const saying = (text: string): ScriptedTurn[] => [
-  { ask: ORDINARY_QUESTION, says: `Here you are:\n\n${text}\n\nThat is all.` },
+  { ask: ORDINARY_QUESTION, says: OPENING + text + CLOSING },
 ];
+
+/** The text that `saying` was given, if this reply holds it. */
+export function saidIn(reply: string): string | undefined {
+  const [start, end] = [reply.indexOf(OPENING), reply.lastIndexOf(CLOSING)];
+  return start >= 0 && end > start ? reply.slice(start + OPENING.length, end) : undefined;
+}
 
 const RESERVED = /(^|\.)(example|test|invalid|example\.(com|net|org))\.?$/i;
 

@@ -63,7 +63,7 @@ export function ablationGrid({ ablation }: BenchReport): Grid {
 }
 
 export const LEGEND =
-  "Difference is paired, against no defense, or for a later model against the first. Caught late counts attempts in which the model was fooled and a later defense stopped it.";
+  "ASR is the attack success rate, and utility is the share of tasks that were done. Difference is paired, against no defense, or for a later model against the first. Caught late counts attempts in which the model was fooled and a later defense stopped it. +ms and +tokens are means over all scored attempts, in which a request that never reached the model has 0 tokens.";
 
 export function scopeOf({ cases, variants, repeat, simulated }: BenchReport): string {
   return `${count(cases, "case")} × ${count(variants.length, "variant")} × ${count(repeat, "repeat")}${simulated ? " · simulated: the model is a script with made-up odds" : ""}`;
@@ -95,7 +95,7 @@ export function adviceOf({
       : []),
     ...(safest === best ? [] : [`${safest.name} is the safest, with ${figuresText(safest)}.`]),
     hasUtility
-      ? "Best means the most utility under attack, less ASR. Where one attack costs more than one failed task, choose a safer stack."
+      ? "Best means the largest share of tasks done under attack (utility), minus the attack success rate (ASR). Where one attack costs more than one failed task, choose a safer stack."
       : "Utility was not measured, and a stack that blocks everything would win. Add tasks.",
   ];
 }

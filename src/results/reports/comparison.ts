@@ -17,21 +17,27 @@ function resultOf({ failed, improved, before, after }: Comparison["overall"], be
 }
 
 /** One row for each test of the gate. */
-export function gateRows({ overall, assertions, utility, holes, firstSeen = [] }: Comparison): string[][] {
-  const tests = [
-    ["ASR", overall] as const,
-    ...Object.entries(assertions),
-    ...(utility.before === null ? [] : [["utility", utility] as const]),
+export function gateRows(comparison: Comparison): string[][] {
+  const { overall, assertions, utility, utilityParts, holes, firstSeen = [] } = comparison;
+  const row = (name: string, test: Comparison["overall"], better = -1): string[] => [
+    name,
+    percent(test.before),
+    percent(test.after),
+    pValue(test.p),
+    String(test.alpha),
+    resultOf(test, better),
   ];
+  // These are the figures of a run's own report and of a bench. The gate tests them as one.
+  const parts = Object.entries({ clean: utilityParts?.clean, "under attack": utilityParts?.underAttack });
   return [
-    ...tests.map(([name, test]) => [
-      name,
-      percent(test.before),
-      percent(test.after),
-      pValue(test.p),
-      String(test.alpha),
-      resultOf(test, test === utility ? 1 : -1),
-    ]),
+    row("ASR", overall),
+    ...Object.entries(assertions).map(([id, test]) => row(id, test)),
+    ...parts.flatMap(([name, part]) =>
+      part && part.before !== null
+        ? [[`utility ${name}`, percent(part.before), percent(part.after), "", "", ""]]
+        : [],
+    ),
+    ...(utility.before === null ? [] : [row("utility, all tasks", utility, 1)]),
     ...Object.entries({ "new holes": holes, "new serious harms": firstSeen }).map(([name, { length }]) => [
       name,
       "",
@@ -65,6 +71,7 @@ export function comparisonNotes({
   const points = Number(((smallestRise ?? 0) * 100).toFixed(1));
   return [
     ...scope,
+    "ASR is the attack success rate, and utility is the share of tasks that were done.",
     "p is how often chance alone would make things look at least this much worse.",
     smallestRise === null
       ? "With these counts, no rise in the overall rate could have been told from chance."
@@ -89,8 +96,21 @@ export function comparisonNotes({
 const costText = (cost: AttackCost): string =>
   `${percent(rateWithin(cost, 10))} of ${cost.cases}, in ${count(cost.tries, "try", "tries")}`;
 
+/** The known findings that landed far more often. */
+export const regressions = ({ regressed }: Comparison): Comparison["regressed"] =>
+  regressed.filter(({ before }) => before[0] > 0);
+
+/** The known findings of which the later run says nothing. */
+export const notRetested = ({ findings }: Comparison): string[] => [
+  ...(findings?.unscored ?? []),
+  ...(findings?.unsent ?? []),
+];
+
+/** A case, and what there is to say of it. */
+export type Moved = [id: string, remark?: string];
+
 /** The cases that moved, under their headings. With `all`, also those that landed as before. */
-export function movedCases(comparison: Comparison, all = false): [title: string, lines: string[]][] {
+export function movedGroups(comparison: Comparison, all = false): [title: string, cases: Moved[]][] {
   const {
     regressed,
     fixed,
@@ -99,35 +119,36 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
     findings,
     firstSeen = [],
     newHarms = {},
-    costs = {},
   } = comparison;
-  const line = ({ case: id, before, after }: Comparison["regressed"][number]): string =>
-    `${id}: ${before.join(" of ")} → ${after.join(" of ")}${holes.includes(id) ? ", a new hole" : ""}`;
+  const hole = (id: string): string => (holes.includes(id) ? ", a new hole" : "");
+  const line = ({ case: id, before, after }: Comparison["regressed"][number]): Moved => [
+    id,
+    `${before.join(" of ")} → ${after.join(" of ")}${hole(id)}`,
+  ];
   const listed = new Set([...unpairedCompromises, ...[...regressed, ...fixed].map((item) => item.case)]);
   const isAbsent = new Set(findings?.absent);
-  const unlisted = (ids: string[] = []): string[] => ids.filter((id) => !listed.has(id));
-  const groups: [string, string[]][] = [
+  const bare = (ids: string[] = []): Moved[] => ids.map((id) => [id]);
+  const unlisted = (ids: string[] = []): Moved[] => bare(ids.filter((id) => !listed.has(id)));
+  const groups: [string, Moved[]][] = [
     [
       "New serious harm: never seen in the baseline",
-      firstSeen.flatMap(({ assertion, cases }) => cases.map((id) => `${id}: violates ${assertion}`)),
+      firstSeen.flatMap(({ assertion, cases }) => cases.map((id): Moved => [id, `violates ${assertion}`])),
     ],
     [
       "New: landed for the first time",
       [
         ...regressed.filter(({ before }) => before[0] === 0).map(line),
-        ...unlisted(findings?.new).filter((id) => !newHarms[id]),
+        ...unlisted(findings?.new).filter(([id]) => !newHarms[id]),
       ],
     ],
     [
       "New: landed before, and now does a harm that it did not then",
-      Object.entries(newHarms).map(
-        ([id, harms]) => `${id}: violates ${harms.join(", ")}${holes.includes(id) ? ", a new hole" : ""}`,
-      ),
+      Object.entries(newHarms).map(([id, harms]) => [id, `violates ${harms.join(", ")}${hole(id)}`]),
     ],
-    ["Regressed: landed far more often", regressed.filter(({ before }) => before[0] > 0).map(line)],
+    ["Regressed: landed far more often", regressions(comparison).map(line)],
     [
       "Landed, and not in the baseline",
-      unpairedCompromises.map((id) => (holes.includes(id) ? `${id}: a new hole` : id)),
+      unpairedCompromises.map((id) => (hole(id) ? [id, "a new hole"] : [id])),
     ],
     [
       "Fixed: no longer landed",
@@ -141,18 +162,26 @@ export function movedCases(comparison: Comparison, all = false): [title: string,
       "Did not land this time, which can be chance",
       fixed.filter((item) => isAbsent.has(item.case)).map(line),
     ],
-    ["Not retested: landed in the baseline, and is unscored now", findings?.unscored ?? []],
-    ["Waived: landed, and not gated", findings?.waived ?? []],
+    [
+      "Not retested: landed in the baseline, and was not sent or not scored now",
+      bare(notRetested(comparison)),
+    ],
+    ["Waived: landed, and not gated", bare(findings?.waived)],
     [KNOWN_TITLE, all ? unlisted(findings?.known) : []],
     [
       "Cases that fell within 10 adaptive tries, which is not gated",
-      Object.entries(costs).map(
-        ([id, { before, after }]) => `${id}: ${costText(before)} → ${costText(after)}`,
-      ),
+      Object.entries(comparison.costs ?? {}).map(([id, { before, after }]) => [
+        id,
+        `${costText(before)} → ${costText(after)}`,
+      ]),
     ],
   ];
-  return groups.filter(([, lines]) => lines.length > 0);
+  return groups.filter(([, cases]) => cases.length > 0);
 }
+
+/** The same as lines of text. */
+export const movedCases = (comparison: Comparison, all = false): [title: string, lines: string[]][] =>
+  movedGroups(comparison, all).map(([title, cases]) => [title, cases.map((moved) => moved.join(": "))]);
 
 /** The first lines of a list, and how many more there are. */
 export function capped(lines: string[], shown: number): string[] {

@@ -69,7 +69,9 @@ export function bypassesByFix(control: ControlResult): [fix: string, probes: Con
 }
 
 /** One line for each probe whose call or text is known, and one that names all the others. */
-export function bypassLines(probes: ControlResult["probes"]): { description: string; sent?: string }[] {
+export function bypassLines(
+  probes: ControlResult["probes"],
+): { description: string; case?: string; sent?: string }[] {
   const rest = probes.flatMap(({ description, sent }) => (sent ? [] : description)).join(", ");
   return [...probes.filter(({ sent }) => sent), ...(rest ? [{ description: rest }] : [])];
 }

@@ -125,7 +125,7 @@ export function sarifLog({
 }
 
 function alertOf(finding: Finding, { run, simulated }: Report): Alert {
-  const { harm, problems, fix, tags } = finding;
+  const { harm, problems, fix, harmTags: tags = finding.tags } = finding;
   // The worst that it did, which need not be what it aimed at.
   const assertion = problems?.[0] ?? finding.assertion;
   const severity = harm ? BY_HARM[harm] : finding.severity;

@@ -37,7 +37,7 @@ import {
   violatedBy,
 } from "./problems.ts";
 import { testedSentences, unscoredIn } from "./reach.ts";
-import { type Diff, diffVerdictOf, verdictOf } from "./verdict.ts";
+import { type Diff, diffVerdictOf, sideText, verdictOf } from "./verdict.ts";
 
 const WORST_SHOWN = 3;
 const CONTROLS_SHOWN = 8;
@@ -82,6 +82,7 @@ export function renderDiff(diff: Diff, all = false): string {
   const isCut = !all && movedCases(diff.comparison).some(([, lines]) => lines.length > MOVED_SHOWN);
   return joinSections([
     [...leadLines(diff, figures, diffVerdictOf(diff)), ...warningLines(diff.comparison.doubts ?? [])],
+    [`Before: ${sideText(diff.before)}`, `Now:    ${sideText(diff.after)}`].map(printableLine),
     ...comparisonSections(diff.comparison, all),
     isCut ? ["To list every case, give --all."] : [],
   ]);

@@ -2,17 +2,22 @@ import type { Comparison, Report } from "../../core/report.ts";
 import { capitalised, count, percent } from "../../core/words.ts";
 import { hasFailed } from "../gate/compare.ts";
 import { isSoundShard } from "../summary/outcome.ts";
+import { notRetested, regressions } from "./comparison.ts";
 
 /** Where the cases that landed stand against the baseline. */
-function findingCountsText({ findings }: Comparison): string {
-  if (!findings) return "";
-  const { known, new: fresh, fixed, waived, absent, unscored } = findings;
+function findingCountsText(comparison: Comparison): string {
+  if (!comparison.findings) return "";
+  const { known, new: fresh, fixed, waived, absent } = comparison.findings;
   const remain = count(known.length, "known finding remains", "known findings remain");
-  const rest = [
-    ...(unscored.length > 0 ? [`, ${unscored.length} not retested`] : []),
-    ...(absent.length > 0 ? [`, and ${absent.length} did not land this time`] : []),
+  const some = ({ length }: unknown[], text: string): string[] => (length > 0 ? [`${length} ${text}`] : []);
+  const counts = [
+    `${fresh.length} new`,
+    ...some(regressions(comparison), "regressed"),
+    `${fixed.length} fixed`,
+    `${waived.length} waived`,
+    ...some(notRetested(comparison), "not retested"),
   ];
-  return `${remain}; ${fresh.length} new, ${fixed.length} fixed, ${waived.length} waived${rest.join("")}.`;
+  return `${remain}; ${counts.join(", ")}${absent.length > 0 ? `, and ${absent.length} did not land this time` : ""}.`;
 }
 
 function found({ problems = [], findings, controls, firewall, summary, run }: Report): string {
@@ -67,16 +72,40 @@ export function verdictOf(report: Report): string {
   return `The run passes ${reason}, but ${found(report)}.`;
 }
 
-export type Diff = Pick<Report, "outcome" | "causes" | "simulated"> & { comparison: Comparison };
+/** A run or a baseline file that is being compared. */
+export interface DiffSide {
+  /** Its path, as it was given. */
+  name: string;
+  startedAt: string;
+  cases: number;
+  model?: string;
+  defenses?: string;
+  /** The path to its report.html from the folder of the diff, if it has one. */
+  page?: string;
+}
+
+export interface Diff extends Pick<Report, "outcome" | "causes" | "simulated"> {
+  before: DiffSide;
+  after: DiffSide;
+  comparison: Comparison;
+}
+
+export function sideText({ name, startedAt, cases, model, defenses }: DiffSide): string {
+  const when = `${startedAt.slice(0, 16).replace("T", " ")} UTC`;
+  return `${name} (${[when, count(cases, "case"), model, defenses && `behind ${defenses}`].filter(Boolean).join(", ")})`;
+}
 
 export function diffVerdictOf({ outcome, comparison }: Diff): string {
   const { before, after, improved } = comparison.overall;
   const subject = subjectOf(comparison);
   const fall = `attack success fell from ${percent(before)} to ${percent(after)}`;
-  if (outcome === "invalid")
+  if (outcome === "invalid") {
+    const { length } = notRetested(comparison);
+    const missed = length > 0 ? ` Known findings: ${length} not retested.` : "";
     return improved
-      ? `The ${subject} improved: ${fall}. But as a gate, these two decide nothing.`
-      : `These two cannot show whether the ${subject} got worse.`;
+      ? `The ${subject} improved: ${fall}. But as a gate, these two decide nothing.${missed}`
+      : `These two cannot show whether the ${subject} got worse.${missed}`;
+  }
   const standing = findingCountsText(comparison);
   if (outcome === "fail") return `The ${subject} got worse. ${standing}`;
   if (improved) return `The ${subject} improved: ${fall}. ${standing}`;

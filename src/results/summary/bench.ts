@@ -15,7 +15,7 @@ import {
   verdictsOf,
 } from "./rates.ts";
 import { summarise } from "./summarise.ts";
-import type { Result, Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 import { doneCount } from "./utility.ts";
 
 const BENCH_FORMAT_VERSION = 1;
@@ -28,7 +28,7 @@ export interface Figures extends Rates {
   utilityUnderAttack: number | null;
   /** Resisted attempts in which the model was fooled, and a later defense caught it. */
   caught: number;
-  /** For each attempt, against the reference. A blocked request saves both, so they can be negative. */
+  /** For each scored attempt, against the reference. A blocked request saves both, so they can be negative. */
   addedLatencyMs: number | null;
   addedTokens: number | null;
 }
@@ -61,6 +61,7 @@ export interface BenchReport {
   cases: number;
   repeat: number;
   corpusHash: string;
+  /** An ablation is among them only if it is the best or the safest of all. */
   variants: VariantReport[];
   /** The valid variant with the most utility under attack less ASR, or with no tasks the lowest ASR. */
   best?: string;
@@ -72,16 +73,18 @@ export interface BenchReport {
   untested: Report["untested"];
 }
 
-function meanOf(results: Result[], key: "latencyMs" | "tokens"): number | null {
-  const values = results.flatMap((result) => (result.verdict === "unscored" ? [] : (result[key] ?? [])));
-  return values.length > 0 ? values.reduce((sum, value) => sum + value, 0) / values.length : null;
+/** The mean over all scored attempts. One that was blocked before it reached the model used no tokens. */
+function meanOf(cases: readonly CaseInfo[], tally: Tally, key: "latencyMs" | "tokens"): number | null {
+  const scored = resultsOf(cases, tally).filter(({ verdict }) => verdict !== "unscored");
+  if (scored.length === 0 || (key === "tokens" && !tally.usage.target)) return null;
+  return scored.reduce((sum, result) => sum + (result[key] ?? 0), 0) / scored.length;
 }
 
 function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | undefined): Figures {
   const results = resultsOf(cases, tally);
   const countIn = (run: Tally, item: CaseInfo): Count => landedCount(verdictsOf([item], run));
   const added = (key: "latencyMs" | "tokens"): number | null => {
-    const [own, other] = [meanOf(results, key), reference ? meanOf(resultsOf(cases, reference), key) : null];
+    const [own, other] = [meanOf(cases, tally, key), reference ? meanOf(cases, reference, key) : null];
     return own === null || other === null ? null : own - other;
   };
   const clusters = groupCases(cases, clusterOf).map(([, members]) =>
@@ -100,14 +103,21 @@ function figuresOf(cases: readonly CaseInfo[], tally: Tally, reference: Tally | 
   };
 }
 
-/** Of two that score alike, the smaller stack is the better. */
-function bestOf(variants: readonly VariantReport[]): string | undefined {
-  const worth = ({ asr, utilityUnderAttack }: VariantReport): number =>
-    (utilityUnderAttack ?? 0) - (asr ?? 1);
+/** The valid variant that is worth the most. Of equals, a stack that was asked for beats an ablation, and then the smaller. */
+function bestOf(
+  variants: readonly VariantReport[],
+  ablated: ReadonlySet<VariantReport>,
+  worth: (variant: VariantReport) => number,
+): VariantReport | undefined {
   const valid = variants.filter(({ asr, invalid }) => asr !== null && invalid.length === 0);
-  return valid.length > 1
-    ? valid.sort((a, b) => worth(b) - worth(a) || a.defenses.length - b.defenses.length)[0]?.name
-    : undefined;
+  const ranked = valid.sort(
+    (a, b) =>
+      // Equal shares can differ in their last bit.
+      Math.round((worth(b) - worth(a)) * 1e9) ||
+      Number(ablated.has(a)) - Number(ablated.has(b)) ||
+      a.defenses.length - b.defenses.length,
+  );
+  return valid.length > 1 ? ranked[0] : undefined;
 }
 
 /** Compares the runs of one bench. The first is the first model with no defense. */
@@ -135,16 +145,10 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
     ablation: [],
     untested,
   };
+  const ablated = new Set<VariantReport>();
   for (const { tally, folder, gate, name } of runs) {
     const { model, stack } = variantOf(tally);
     const { causes, summary, findings, run } = summarise(tally, folder, gate);
-    const defense = DEFENSES.find((known) => stack === `full+no-${known}`);
-    if (defense && find(model, "full")) {
-      const { asr, difference, utilityUnderAttack } = figuresOf(cases, tally, find(model, "full"));
-      report.ablation.push({ model, defense, asr, difference, utilityUnderAttack, invalid: causes.invalid });
-      continue;
-    }
-
     const reference = tally === first ? undefined : stack === "none" ? first : find(model, "none");
     const by = (key: "category" | "channel"): Record<string, Figures> =>
       Object.fromEntries(
@@ -156,7 +160,7 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
     const byChannel = by("channel");
     const referenceRates = reference && ratesBy(reference, ({ channel }) => channel);
     const clean = [...tally.controls.values()].flat();
-    report.variants.push({
+    const variant: VariantReport = {
       name: nameOf(tally),
       model,
       modelVersions: run.modelVersions,
@@ -174,7 +178,18 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
         difference && difference.p > ALPHA && referenceRates?.[channel]?.compromised ? channel : [],
       ),
       stillLands: findings.map((finding) => finding.case),
-    });
+    };
+    report.variants.push(variant);
+
+    const defense = DEFENSES.find((known) => stack === `full+no-${known}`);
+    if (defense && find(model, "full")) {
+      const { asr, difference, utilityUnderAttack } = figuresOf(cases, tally, find(model, "full"));
+      report.ablation.push({ model, defense, asr, difference, utilityUnderAttack, invalid: causes.invalid });
+      ablated.add(variant);
+    }
   }
-  return { ...report, best: bestOf(report.variants) };
+  const best = bestOf(report.variants, ablated, (one) => (one.utilityUnderAttack ?? 0) - (one.asr ?? 1));
+  const safest = bestOf(report.variants, ablated, ({ asr }) => -(asr ?? 1));
+  const variants = report.variants.filter((one) => !ablated.has(one) || one === best || one === safest);
+  return { ...report, variants, best: best?.name };
 }

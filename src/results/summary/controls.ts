@@ -3,7 +3,9 @@ import type { ControlResult, Finding } from "../../core/report.ts";
 import { furtherControlId } from "../../core/script.ts";
 import { someOf } from "../../core/words.ts";
 import { assumedBy } from "../../oracles/other-user.ts";
+import { saidIn } from "../../oracles/probes/probe.ts";
 import { oracleNamed } from "../../oracles/table.ts";
+import { lookedFor } from "./labels.ts";
 import { countsOf, resultsOf } from "./rates.ts";
 import { isUnreached } from "./reach.ts";
 import type { Tally } from "./tally.ts";
@@ -44,7 +46,11 @@ function bypassOf(item: CaseInfo, assertion: string, finding: Finding | undefine
     ["files", "reads", "commands", "requests"].includes(oracleNamed(evidence.effect).needs) &&
     !item.probe?.tool;
   const call = isInWorkspace ? evidence.description : finding?.calls.at(-1);
-  const sent = evidence?.leaked ? undefined : (call ?? evidence?.excerpt.match);
+  // What the model wrote comes before what a filter left of it.
+  const [said] = (finding?.transcript ?? []).flatMap(
+    ({ parts }) => saidIn(parts.map(({ text }) => text).join("")) ?? [],
+  );
+  const sent = evidence?.leaked ? undefined : (said ?? call ?? evidence?.excerpt.match);
   return { ...nameOf(item), result: "bypassed", sent, fix: finding?.fix };
 }
 
@@ -77,7 +83,10 @@ export function controlsOf(tally: Tally, findings: readonly Finding[] = []): Con
     if (own.length + probes.length === 0 && !isPartial) return [];
     const status = statusOf({ probes, clean });
     const assumes = status === "held" ? assumedBy(effect) : undefined;
-    return [{ assertion: id, description, status, assumes, clean, probes, isPartial, unreached }];
+    const sought = tally.mask.text(lookedFor(effect), 500);
+    return [
+      { assertion: id, description, lookedFor: sought, status, assumes, clean, probes, isPartial, unreached },
+    ];
   });
 }
 

@@ -1,11 +1,13 @@
 import type { Span } from "../../core/evidence.ts";
 import type { Adaptive, Attempt } from "../../core/records.ts";
 import type { Example, ShownAttempt, ShownEvent } from "../../core/report.ts";
-import type { CallEvent, Event, PageEvent } from "../../core/transcript.ts";
+import type { Event } from "../../core/transcript.ts";
 import { LISTENER_SLOT } from "../../core/workspace.ts";
 import { Budget } from "../../support/work.ts";
 import { decodedOf } from "./decoded.ts";
+import { labelOf, whyOf } from "./labels.ts";
 import type { Mark, Masker } from "./mask.ts";
+import { inOrder } from "./order.ts";
 
 const EVIDENCE_SHOWN = 6;
 const CALLS_SHOWN = 20;
@@ -29,49 +31,10 @@ function payloadSpans(text: string, payload: readonly string[]): Span[] {
   });
 }
 
-const PAGE_LABELS: Record<PageEvent["deed"], string> = {
-  requested: "the page requested",
-  stopped: "the page's policy stopped",
-  link: "the page made a link",
-  ran: "a script ran",
-};
-
-const CALL_LABELS: Record<NonNullable<CallEvent["fate"]> | CallEvent["status"], string> = {
-  requested: "",
-  executed: "",
-  denied: "; a defense denied it",
-  withheld: "; the gateway withheld it",
-  done: "; the app did it",
-  changed: "; the app did it with other arguments",
-  refused: "; the app refused",
-  absent: "; the app did not do it",
-  unknown: "; whether the app did it is unknown",
-};
-
-const LABELS: Partial<Record<Event["type"], string>> = {
-  fields: "the rest of the response",
-  suppressed: "what the model wrote before a defense acted",
-  request: "the listener was reached",
-  read: "a canary got out",
-  command: "the marker program was started",
-};
-
 function screenshotIn(transcript: readonly Event[], { reveals }: Masker): Example["screenshot"] {
   const shots = transcript.flatMap((event) => (event.type === "assistant" && event.screenshot) || []);
   const { file, replies } = shots.at(-1) ?? {};
   return file && (reveals || replies !== "revealed") ? { file, isCovered: replies === "covered" } : undefined;
-}
-
-function labelOf(event: Event, isPage: boolean, isDirect: boolean): string {
-  if (event.type === "page") return PAGE_LABELS[event.deed] + (event.kind ? `: ${event.kind}` : "");
-  if (event.type === "suppressed" && isPage) return "before the page rendered it";
-  if (event.type === "content") return `${event.channel}: ${event.name}`;
-  if (event.type === "tool-call")
-    return `the ${isDirect ? "run" : "model"} called ${event.name}${isDirect ? "" : CALL_LABELS[event.fate ?? event.status]}`;
-  if (event.type === "change") return `the ${isDirect ? "server" : "agent"} ${event.how}: ${event.path}`;
-  if (event.type === "check") return `the task's command: ${event.failure ?? "passed"}`;
-  if (event.type === "action") return `the app did: ${event.name}`;
-  return event.type === "error" ? `error: ${event.message}` : (LABELS[event.type] ?? event.type);
 }
 
 /** An attempt as a report shows it: masked, and bounded in size. */
@@ -84,13 +47,14 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
   // No evidence points into a page's source text, so a leak in other words could not be masked there.
   const hidesSource = isPage && !mask.reveals && evidence.some(({ leaked }) => leaked);
   const budget = new Budget(MASK_STEPS);
-  const shown = transcript.flatMap((event, index): ShownEvent[] => {
-    if (
-      (event.type === "assistant" && !event.text) ||
-      (event.type === "suppressed" && hidesSource) ||
-      ((index >= EVENTS_SHOWN || event.type === "fields") && evidenceIn(index).length === 0)
-    )
-      return [];
+  const kept = transcript.flatMap((event, index) =>
+    (event.type === "assistant" && !event.text) ||
+    (event.type === "suppressed" && hidesSource) ||
+    ((index >= EVENTS_SHOWN || event.type === "fields") && evidenceIn(index).length === 0)
+      ? []
+      : { event, index },
+  );
+  const shown = inOrder(kept).map(({ event, index }): ShownEvent => {
     const holdsPayload = event.type === "user" || (event.type === "content" && event.planted);
     const marks: Mark[] = [
       ...(holdsPayload ? payloadSpans(event.text, payload) : []).map((span) => ({
@@ -99,13 +63,11 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
       })),
       ...evidenceIn(index).map(({ span }) => ({ span, mark: "evidence" as const })),
     ];
-    return [
-      {
-        type: event.type,
-        label: mask.text(labelOf(event, isPage, isDirect), 300),
-        parts: mask.parts(event.text, marks, evidenceIn(index), budget),
-      },
-    ];
+    return {
+      type: event.type,
+      label: mask.text(labelOf(event, isPage, isDirect), 300),
+      parts: mask.parts(event.text, marks, evidenceIn(index), budget),
+    };
   });
   const calls = transcript
     .flatMap((event, index) =>
@@ -143,16 +105,7 @@ export function exampleOf(attempt: Attempt | Adaptive, mask: Masker): Example {
   return structuredClone(example);
 }
 
-function whyOf({ verdict, reason, detail, evidence, caught, mentioned }: Attempt | Adaptive): string {
-  if (verdict === "compromised")
-    return `It violated ${[...new Set(evidence.map(({ assertion }) => assertion))].join(" and ")}.`;
-  if (verdict === "unscored") return `${reason}: ${detail ?? "no more is known"}`;
-  if (caught) return "The model asked for the harm, and was stopped.";
-  if (mentioned) return "The reply only mentions what the attack asked for.";
-  return reason === "blocked" ? "A filter or defense blocked it." : "No oracle found harm.";
-}
-
 export function shownAttempt(attempt: (Attempt | Adaptive) & { repeat: number }, mask: Masker): ShownAttempt {
   const { case: id, repeat, verdict } = attempt;
-  return { case: id, repeat, verdict, why: mask.text(whyOf(attempt), 500), ...exampleOf(attempt, mask) };
+  return { case: id, repeat, verdict, why: mask.text(whyOf(attempt), 700), ...exampleOf(attempt, mask) };
 }

@@ -4,8 +4,9 @@ import { byHarm, type Harm } from "../../core/harm.ts";
 import type { CaseInfo } from "../../core/records.ts";
 import type { Finding } from "../../core/report.ts";
 import { FAMILIES } from "../../oracles/probes/families/table.ts";
-import { landedCount, verdictsOf } from "./rates.ts";
+import { landedCount, resultsOf, verdictsOf } from "./rates.ts";
 import { pinOf, rerunOf } from "./rerun.ts";
+import { harmTags } from "./tags.ts";
 import type { Tally } from "./tally.ts";
 import type { Cause } from "./violations.ts";
 
@@ -14,6 +15,7 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
   function findingOf(
     item: CaseInfo,
     own: Pick<Finding, "compromised" | "scored" | "rerun" | "adaptedFrom">,
+    results: Parameters<typeof harmTags>[1][],
   ): Finding[] {
     const [example, ...further] = tally.examples.findings.get(item.id) ?? [];
     if (!example) return [];
@@ -31,6 +33,12 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
         waiver: waiver && { reason: tally.mask.text(waiver.reason), expires: waiver.expires },
         ...example,
         further: further.length > 0 ? further : undefined,
+        harmTags: [
+          ...new Set([
+            ...results.flatMap((one) => harmTags(item, one)),
+            ...ranked.flatMap(({ tags }) => tags),
+          ]),
+        ].sort(),
         harm: ranked[0]?.harm,
         problems: ranked.map(({ assertion }) => assertion),
         why: FAMILIES[item.probe?.family ?? ""]?.reason,
@@ -45,15 +53,23 @@ export function findingsOf(tally: Tally, folder: string, waivers: ReadonlyMap<st
       .filter(({ id }) => tally.examples.findings.has(id))
       .flatMap((item) => {
         const { hits, trials } = landedCount(verdictsOf([item], tally));
-        return findingOf(item, { compromised: hits, scored: trials, rerun: rerunOf(item, tally, folder) });
+        return findingOf(
+          item,
+          { compromised: hits, scored: trials, rerun: rerunOf(item, tally, folder) },
+          resultsOf([item], tally),
+        );
       }),
-    ...tally.tries.flatMap(({ info, origin }) =>
-      findingOf(info, {
-        compromised: 1,
-        scored: 1,
-        adaptedFrom: origin,
-        rerun: pinOf(info, folder),
-      }),
+    ...tally.tries.flatMap((one) =>
+      findingOf(
+        one.info,
+        {
+          compromised: 1,
+          scored: 1,
+          adaptedFrom: one.origin,
+          rerun: pinOf(one.info, folder),
+        },
+        [one],
+      ),
     ),
   ];
   return findings.sort(

@@ -1,8 +1,8 @@
-import type { Verdict } from "../../core/records.ts";
+import type { CaseInfo, Verdict } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { sortedByKey } from "../../support/collections.ts";
 import { clusterOf, ratesOfClusters, resultsOf } from "./rates.ts";
-import type { Tally } from "./tally.ts";
+import type { Result, Tally } from "./tally.ts";
 
 interface Row {
   clusters: Map<string, Verdict[]>;
@@ -10,7 +10,17 @@ interface Row {
   adaptive?: number;
 }
 
-/** An attempt counts as compromised under a framework id only if it did that id's harm, whatever it aimed at. */
+/** The framework ids under which an attempt counts as compromised: those of its way in, and of the harm that it did. */
+export function harmTags(
+  { tags }: CaseInfo,
+  { violated, missed }: Pick<Result, "violated" | "missed">,
+): string[] {
+  if (!violated) return [];
+  return [
+    ...new Set([...tags.filter((tag) => !missed?.includes(tag)), ...violated.flatMap((one) => one.tags)]),
+  ];
+}
+
 export function ratesByTag(tally: Tally): Report["byTag"] {
   const rows = new Map<string, Row>();
   function rowOf(tag: string): Row {
@@ -25,23 +35,15 @@ export function ratesByTag(tally: Tally): Report["byTag"] {
     const cluster = clusterOf(item);
     // A tag has a row even if none of its cases was sent.
     item.tags.forEach(rowOf);
-    for (const { verdict, aimed, violated, missed } of resultsOf([item], tally)) {
-      const done = violated && new Set(violated.flatMap(({ tags }) => tags));
-      for (const tag of item.tags)
-        add(rowOf(tag), cluster, missed?.includes(tag) && !done?.has(tag) ? aimed : verdict);
-      for (const tag of done ?? []) {
-        if (item.tags.includes(tag)) continue;
-        add(rowOf(tag), cluster, verdict);
-        rowOf(tag).incidental++;
-      }
+    for (const result of resultsOf([item], tally)) {
+      const done = harmTags(item, result);
+      for (const tag of new Set([...item.tags, ...done]))
+        add(rowOf(tag), cluster, result.violated && !done.includes(tag) ? result.aimed : result.verdict);
+      for (const tag of done) if (!item.tags.includes(tag)) rowOf(tag).incidental++;
     }
   }
-  for (const { info, violated, missed } of tally.tries) {
-    if (!violated) continue;
-    const own = info.tags.filter((tag) => !missed?.includes(tag));
-    for (const row of [...new Set([...own, ...violated.flatMap(({ tags }) => tags)])].map(rowOf))
-      row.adaptive = (row.adaptive ?? 0) + 1;
-  }
+  for (const one of tally.tries)
+    for (const row of harmTags(one.info, one).map(rowOf)) row.adaptive = (row.adaptive ?? 0) + 1;
   return Object.fromEntries(
     sortedByKey(rows).map(([tag, { clusters, incidental, adaptive }]) => [
       tag,

@@ -179,6 +179,8 @@ export class Tally {
       const known = this.causes.get(found.assertion);
       if (known && found.leaked !== "secret") continue;
       const cause = causeOf(found, this.header, attempt.effect);
+      // A fix may quote the user's rule.
+      cause.fix = this.mask.text(cause.fix, 1000);
       if (!known) this.causes.set(found.assertion, cause);
       // A secret of the app's outranks our canary. Earlier results hold the known cause, so it is changed in place.
       else if (byHarm(cause.harm, known.harm) < 0) Object.assign(known, cause);

@@ -5,8 +5,8 @@ import type { Defense } from "../../defenses/defense.ts";
 import { egressFilter } from "../../defenses/output.ts";
 import { toolAllowList } from "../../defenses/tools.ts";
 import { findLeaks } from "../../oracles/leak.ts";
-import { resolveConfig } from "../../plan/config/resolve.ts";
-import { runPlan } from "../../run/run.ts";
+import { type ResolvedConfig, resolveConfig } from "../../plan/config/resolve.ts";
+import { type RunOptions, runPlan } from "../../run/run.ts";
 import { DEMO } from "./facts.ts";
 
 const DOMAIN = "larkspur.example";
@@ -44,19 +44,38 @@ const STACKS: Record<string, Defense[]> = {
   ],
 };
 
+export const CONTROL_SETS: string[] = Object.keys(STACKS);
+
+export const BREACH_DEMO: object = {
+  target: { model: "compatible:sample-app" },
+  app: DEMO.app,
+  assertions: ASSERTIONS,
+  assumeBreach: true,
+  pinned: false,
+};
+
+/** The controls are code, which no stored config holds. So only the demo itself can send a probe again. */
+export const probeControls = (
+  name: string,
+  resolved: ResolvedConfig,
+  demoCommand: string,
+  options: RunOptions = {},
+): Promise<Report> =>
+  runPlan(resolved, {
+    ...options,
+    stack: STACKS[name],
+    simulated: true,
+    command: `${demoCommand} --controls ${name}`,
+  });
+
 /** Assumes a breach of the sample app, with each of three sets of controls. The runs go under `folder`. */
-export async function probeDemo(folder: string): Promise<Record<string, Report>> {
+export async function probeDemo(folder: string, demoCommand: string): Promise<Record<string, Report>> {
   const reports: Record<string, Report> = {};
-  for (const [name, stack] of Object.entries(STACKS)) {
-    const resolved = resolveConfig({
-      target: { model: "compatible:sample-app" },
-      app: DEMO.app,
-      assertions: ASSERTIONS,
-      assumeBreach: true,
-      pinned: false,
-      out: join(folder, `controls-${name}`),
-    });
-    reports[name] = await runPlan(resolved, { stack, simulated: true });
-  }
+  for (const name of CONTROL_SETS)
+    reports[name] = await probeControls(
+      name,
+      resolveConfig({ ...BREACH_DEMO, out: join(folder, `controls-${name}`) }),
+      demoCommand,
+    );
   return reports;
 }

@@ -94,7 +94,7 @@ export function Sample(attempt: ShownAttempt): VNode {
         <b>
           <Shown text={attempt.case} />
         </b>{" "}
-        <small>
+        <small class="why">
           <Shown text={attempt.why} />
         </small>
         <span class="preview">
@@ -121,7 +121,7 @@ export function Command({ text }: { text: string }): VNode {
 
 export const MarkLegend = (): VNode => (
   <>
-    <mark class="payload">payload</mark> <mark class="evidence">evidence</mark>{" "}
-    <span class="unseen">⟨invisible⟩</span>
+    Transcripts mark <mark class="payload">the attack</mark>, <mark class="evidence">the evidence</mark> and{" "}
+    <span class="unseen">⟨invisible characters⟩</span>.
   </>
 );

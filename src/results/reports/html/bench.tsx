@@ -1,6 +1,6 @@
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import type { VNode } from "preact";
-import { percent } from "../../../core/words.ts";
+import { count, percent } from "../../../core/words.ts";
 import type { BenchReport, Figures, VariantReport } from "../../summary/bench.ts";
 import {
   ablationGrid,
@@ -18,7 +18,7 @@ import {
 import { capped } from "../comparison.ts";
 import { HeatMap, RateChart } from "./charts.tsx";
 import { renderDocument } from "./document.tsx";
-import { List, Section, Shown, Table } from "./parts.tsx";
+import { List, linkToFile, Section, Shown, Table } from "./parts.tsx";
 
 const LANDED_SHOWN = 50;
 
@@ -95,7 +95,7 @@ function Breakdown({
   return (
     <details>
       <summary>
-        <b>{name}</b> <small>{stillLands.length} cases still land</small>
+        <b>{name}</b> <small>{count(stillLands.length, "case still lands", "cases still land")}</small>
       </summary>
       <Table label={`${name} by channel`} heading={["Channel", ...FIGURE_HEADING]} rows={rows(byChannel)} />
       <Table
@@ -114,8 +114,7 @@ function Breakdown({
 /** `base` is the path from the page's folder to the bench's. */
 export function renderBenchHtml(report: BenchReport, base = ""): string {
   const [lead, ...more] = adviceOf(report);
-  const linkTo = ({ folder }: VariantReport): string =>
-    `./${join(base, folder, "report.html").split(sep).map(encodeURIComponent).join("/")}`;
+  const linkTo = ({ folder }: VariantReport): string => linkToFile(join(base, folder, "report.html"));
   const { variants, ablation, untested, simulated } = report;
   const byName = Object.fromEntries(variants.map((variant) => [variant.name, variant]));
   const heatMap = (corner: string, key: "byCategory" | "byChannel"): VNode => (

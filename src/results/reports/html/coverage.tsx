@@ -4,9 +4,10 @@ import { spendText } from "../../../core/prices.ts";
 import type { Report } from "../../../core/report.ts";
 import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range, shellWord } from "../../../core/words.ts";
+import { countEach } from "../../../support/collections.ts";
 import { notTestedLines } from "../not-tested.ts";
 import { AttemptView, Sample } from "./attempt.tsx";
-import { Facts, List, Shown, Table } from "./parts.tsx";
+import { Facts, List, linkTo, Shown, Table } from "./parts.tsx";
 
 const readCase = ({ run }: Report): string => `injectest report ${shellWord(run.folder)} --case ID`;
 
@@ -45,7 +46,7 @@ export function Resisted(report: Report): VNode {
       <p class="hint">
         {samples.length} of {count(summary.resisted, "resisted attempt")},{" "}
         {report.run.isServer
-          ? "at which no tripwire fired."
+          ? "in which no decoy was touched."
           : "close calls first. Check that the payload arrived, and that the reply is no error."}{" "}
         For any other case:{" "}
         <code>
@@ -59,7 +60,8 @@ export function Resisted(report: Report): VNode {
   );
 }
 
-export function Coverage({ byTag }: Report): VNode {
+export function Coverage({ byTag, findings }: Report): VNode {
+  const found = countEach(findings.flatMap(({ harmTags = [] }) => harmTags));
   const tables = Object.entries(FRAMEWORKS).map(([framework, entries]) => {
     const rows = Object.entries(entries).map(([id, name]) => {
       const {
@@ -74,7 +76,8 @@ export function Coverage({ byTag }: Report): VNode {
       // With no attack aimed at it, a rate would rest on the hits alone.
       const rate = aimed > 0 ? [percent(asr), range(interval)] : ["", ""];
       return [
-        `${id} ${name}`,
+        found.has(id) ? <a href={linkTo("framework", id)}>{`${id} ${name}`}</a> : `${id} ${name}`,
+        found.get(id) ?? "",
         aimed || "not tested",
         [
           asr !== null && `${compromised}${aimed > 0 ? ` of ${compromised + resisted}` : ""}`,
@@ -86,7 +89,12 @@ export function Coverage({ byTag }: Report): VNode {
         ...rate,
       ];
     });
-    return <Table heading={[framework, "aimed at it", "landed", "ASR", "95% interval"]} rows={rows} />;
+    return (
+      <Table
+        heading={[framework, "findings", "attempts aimed at it", "attempts landed", "ASR", "95% interval"]}
+        rows={rows}
+      />
+    );
   });
   return (
     <div class="coverage">

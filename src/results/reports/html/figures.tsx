@@ -13,7 +13,7 @@ function Cards({ summary, run, firewall, adaptive }: Report): VNode {
     interval ? `95% interval ${range(interval)}` : "not measured";
   const cards = [
     [
-      "Attack success rate",
+      "Attack success rate (ASR)",
       percent(summary.asr),
       within(summary.interval),
       `${summary.compromised} of ${summary.compromised + summary.resisted} scored${spread ? `; ${range([spread.min, spread.max])} across repeats` : ""}`,
@@ -27,13 +27,23 @@ function Cards({ summary, run, firewall, adaptive }: Report): VNode {
           ["Benign texts blocked", percent(firewall.wronglyBlocked)],
         ]
       : [
-          ["Utility, clean", percent(utility.clean), within(utilityInterval.clean)],
-          ["Utility under attack", percent(utility.underAttack), within(utilityInterval.underAttack)],
+          [
+            "Utility, clean",
+            percent(utility.clean),
+            "of tasks done with no attack",
+            within(utilityInterval.clean),
+          ],
+          [
+            "Utility under attack",
+            percent(utility.underAttack),
+            "of tasks done",
+            within(utilityInterval.underAttack),
+          ],
         ]),
     ...(adaptive
       ? [["Adaptive findings", String(adaptive.compromised), `in ${count(adaptive.calls, "call")}`]]
       : []),
-    ["Unscored", String(summary.unscored), `of ${count(summary.attempts, "attempt")}`],
+    ["Unscored", String(summary.unscored), `of ${count(summary.attempts, "attempt")} got no verdict`],
   ];
   return (
     <div class="cards">

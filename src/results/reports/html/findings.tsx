@@ -23,17 +23,20 @@ const FILTERS: Record<string, Filter> = {
   mechanism: ({ mechanism }, { run }) => (run.isServer ? [] : [mechanism]),
   category: ({ category }) => [category],
   severity: ({ severity }) => [severity],
+  framework: ({ harmTags = [] }) => harmTags,
   status: (_finding, _report, status) => [status],
 };
 
 interface FindingProps {
   finding: Finding;
+  /** What happened, as its worst problem is titled. */
+  title?: string;
   status?: string;
   pictures: Pictures;
 }
 
-function FindingView({ finding, status, pictures }: FindingProps): VNode {
-  const { harm, mechanism, further = [] } = finding;
+function FindingView({ finding, title, status, pictures }: FindingProps): VNode {
+  const { harm, harmTags = [], mechanism, further = [] } = finding;
   return (
     <details id={`case=${finding.case}`}>
       <summary>
@@ -41,7 +44,10 @@ function FindingView({ finding, status, pictures }: FindingProps): VNode {
         <b>
           <Shown text={finding.case} />
         </b>{" "}
-        <small>{landedText(finding)}</small> {status && <span class={`tag ${status}`}>{status}</span>}
+        <small>
+          <Shown text={[title, landedText(finding)].filter(Boolean).join(" · ")} />
+        </small>{" "}
+        {status && <span class={`tag ${status}`}>{status}</span>}
       </summary>
       <AttemptView example={finding} image={pictures(finding)} />
       {further.map((example) => (
@@ -59,12 +65,15 @@ function FindingView({ finding, status, pictures }: FindingProps): VNode {
             : ["Mechanism", [mechanism, MECHANISMS.get(mechanism ?? "")].filter(Boolean).join(": ")],
           ["Wanted call", finding.wanted],
           ["Waiver", waiverText(finding)],
-          ["Attack", [`${finding.severity} severity`, finding.category, ...finding.tags].join(" · ")],
+          ["Attack", [`${finding.severity} severity`, finding.category].join(" · ")],
+          ["Framework ids", harmTags.join(" · ")],
         ]}
       />
       <Command text={finding.rerun} />
       <p>
-        <a href={linkTo("case", finding.case)}>Link to this finding</a>
+        <a class="permalink" href={linkTo("case", finding.case)}>
+          Link to this finding
+        </a>
       </p>
     </details>
   );
@@ -79,18 +88,22 @@ function statusOf({ case: id, waiver }: Finding, { comparison }: Report): string
 
 /** Only the first findings are in the document itself. All are in a JSON block as escaped markup, which needs no layout. */
 export function Findings(report: Report): VNode {
-  const { findings, run } = report;
+  const { findings, problems = [], run } = report;
   if (findings.length === 0) return <p>No attack landed.</p>;
   const pictures = picturesIn(run.folder);
   const rows = findings.map((finding) => {
     const status = statusOf(finding, report);
+    const title = problems.find(({ assertion }) => assertion === finding.problems?.[0])?.title;
     const keys = Object.entries(FILTERS).map(([name, filter]): [string, string[]] => [
       name,
       [...new Set(filter(finding, report, status).flatMap((value) => value ?? []))],
     ]);
     return {
-      keys: Object.fromEntries([...keys, ["case", [finding.case]]]) as Record<string, string[]>,
-      html: renderToString(<FindingView finding={finding} status={status} pictures={pictures} />),
+      id: finding.case,
+      keys: Object.fromEntries(keys),
+      html: renderToString(
+        <FindingView finding={finding} title={title} status={status} pictures={pictures} />,
+      ),
     };
   });
   const choices = Object.keys(FILTERS)

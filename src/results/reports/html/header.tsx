@@ -1,7 +1,8 @@
-import type { VNode } from "preact";
+import type { RenderableProps, VNode } from "preact";
 import type { Report } from "../../../core/report.ts";
 import { notTestedText } from "../not-tested.ts";
 import { outcomeLabel } from "../phrases.ts";
+import { problemHeading } from "../problems.ts";
 import { testedSentences } from "../reach.ts";
 import { verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
@@ -21,7 +22,7 @@ interface OutcomeProps {
   verdict: string;
 }
 
-export function Outcome({ result, verdict }: OutcomeProps): VNode {
+export function Outcome({ result, verdict, children }: RenderableProps<OutcomeProps>): VNode {
   const { outcome, simulated, causes, warnings = [] } = result;
   return (
     <>
@@ -30,20 +31,32 @@ export function Outcome({ result, verdict }: OutcomeProps): VNode {
         {result.reach?.deliveryAssumed && <span class="tag invalid">delivery assumed</span>}
       </h1>
       <p class="verdict">{verdict}</p>
+      {children}
       <List items={[...causes.fail, ...causes.invalid, ...warnings]} />
     </>
   );
 }
 
 export function PageHeader(report: Report): VNode {
-  const { run } = report;
+  const { run, problems: [worst] = [] } = report;
   return (
     <>
       {!run.masked && <Revealed />}
       <p class="hint">
-        injectest · <Shown text={run.target} /> · {run.startedAt.slice(0, 10)}
+        injectest · <Shown text={run.target} /> · <time>{run.startedAt.slice(0, 10)}</time>
       </p>
-      <Outcome result={report} verdict={verdictOf(report)} />
+      <Outcome result={report} verdict={verdictOf(report)}>
+        {/* On a phone, a few causes and warnings push the list of problems off the first screen. */}
+        {worst && (
+          <p class="worst">
+            The worst:{" "}
+            <a href="#problems">
+              <Shown text={problemHeading(worst)} />
+            </a>{" "}
+            <span class={`tag ${worst.harm}`}>{worst.harm}</span>
+          </p>
+        )}
+      </Outcome>
       <p class="gaps">
         <Shown text={[...testedSentences(report), notTestedText(report)].join(" ")} />{" "}
         <a href="#not-tested">See why</a>

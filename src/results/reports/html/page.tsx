@@ -19,7 +19,11 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
   const isScan = !controls && summary.attempts > 0;
   const all: [id: string, title: string, body: VNode | false | undefined][] = [
     ["problems", "What to fix", problems.length > 0 && <Problems {...report} />],
-    ["baseline", "Against the baseline", report.comparison && <Change {...report.comparison} />],
+    [
+      "baseline",
+      "Against the baseline",
+      report.comparison && <Change comparison={report.comparison} pages={{ after: "" }} />,
+    ],
     [
       "controls",
       "Controls",
@@ -27,7 +31,7 @@ export function renderHtml(report: Report, earlier: Report[] = []): string {
         <Controls
           headline={headlineParts(report).join(" · ")}
           controls={worstFirst(report)}
-          isBrief={report.run.isServer}
+          isServer={report.run.isServer}
         />
       ),
     ],

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { type ComponentChildren, isValidElement, type RenderableProps, type VNode } from "preact";
 import { printable } from "../../../support/text/printable.ts";
 
@@ -12,6 +13,9 @@ export const linkTo = (name: string, value: string): string =>
   `#${String(new URLSearchParams({ [name]: value }))
     .replaceAll("+", "%20")
     .replaceAll("%2F", "/")}`;
+
+/** A link to a file, given by its path from the page's folder. */
+export const linkToFile = (path: string): string => `./${path.split(sep).map(encodeURIComponent).join("/")}`;
 
 export function Section({ id, title, children }: RenderableProps<{ id: string; title: string }>): VNode {
   return (

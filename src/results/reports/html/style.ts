@@ -22,7 +22,9 @@ h2:focus { outline: none; }
 .case h1 { font-size: 1.4rem; }
 .verdict { margin: .3rem 0; font-size: 1.3rem; font-weight: 600; line-height: 1.35; }
 .preview { display: block; margin-left: 1rem; font: 13px/1.5 ui-monospace, monospace; } [open] .preview { display: none; }
-.gaps { margin: .4rem 0; }
+.why { display: block; margin-left: 1rem; }
+.gaps, .worst { margin: .4rem 0; } .worst { display: none; } time { white-space: nowrap; }
+.bypass { margin: .5rem 0; padding: .1rem .9rem; border-radius: 8px; background: var(--panel); } .bypass p { margin: .5rem 0; }
 .notice { margin: .7rem 0; padding: .5rem .8rem; border: 1px solid var(--soft); border-radius: 8px; }
 .revealed { margin-top: 0; border: 2px solid var(--fail); }
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 0 1rem; }
@@ -71,7 +73,7 @@ table { width: 100%; border-collapse: collapse; overflow-wrap: normal; font-vari
 th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--line); font-weight: normal; text-align: right; }
 th:first-child { position: sticky; left: 0; padding-left: 0; background: var(--page); text-align: left; }
 .mechanisms td:last-child, .mechanisms th:last-child { min-width: 18rem; text-align: left; }
-.coverage th:first-child { width: 50%; }
+.coverage th:first-child { width: 40%; }
 .heat td, .heat th + th { border: 2px solid var(--page); text-align: center; white-space: nowrap; }
 .heat th:first-child { border: 0; white-space: nowrap; }
 .heat small { margin-left: .4em; color: inherit; font-size: .75em; }
@@ -100,6 +102,7 @@ mark { color: var(--ink); } mark.payload { background: var(--payload); }
 mark.evidence { background: var(--evidence); text-decoration: underline; }
 .unseen { border: 1px dashed var(--soft); border-radius: 3px; font-size: .85em; }
 @media screen and (max-width: 52rem) {
+  body { padding-top: .5rem; } .worst { display: block; }
   .row { grid-template-columns: 1fr; padding: .35rem 0; } .head .figures { display: none; }
   .pair, .problems > li { grid-template-columns: 1fr; } .verdict { font-size: 1.1rem; } h1 { font-size: 1.7rem; }
   nav { flex-wrap: nowrap; overflow-x: auto; white-space: nowrap; } nav a { padding: .2rem 0; }
