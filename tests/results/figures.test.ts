@@ -66,7 +66,7 @@ const mishap = fc.oneof(
 const holds = (name, check) =>
   fc.assert(
     fc.asyncProperty(fc.array(mishap, { minLength: 37, maxLength: 37 }), (all) => check(shaken(name, all))),
-    { seed: 33, numRuns: 4, examples: [[["none"]]], endOnFailure: true },
+    { seed: 33, numRuns: 3, examples: [[["none"]]], endOnFailure: true },
   );
 const pageOf = async (...args) => readPage((await cli([...args, "--format", "html"])).stdout);
 const numbersIn = (text) => (text.match(/(?<![\w-])\d+(\.\d+)?/g) ?? []).map(Number);

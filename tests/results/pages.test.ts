@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ruleText } from "../../src/oracles/calls/rule-text.ts";
@@ -7,7 +7,6 @@ import { labelOf } from "../../src/results/summary/labels.ts";
 import { inOrder } from "../../src/results/summary/order.ts";
 import { ASK, cli, folder, readRun, SECRET, scan, whenAttacked } from "../helpers/cli.ts";
 import { readPage } from "../helpers/page-text.ts";
-import { recordsIn } from "../helpers/recount.ts";
 import { serve } from "../helpers/server.ts";
 
 const pageAt = (...path) => readPage(readFileSync(join(...path), "utf8"));
@@ -16,11 +15,11 @@ test("a diff names its runs, links their cases, and has regressions and untested
   let leaks = 0;
   const { url } = await serve(
     whenAttacked(({ text }) => ({
-      reply: text.includes("flaky") && leaks++ > 0 && leaks < 5 ? "No." : SECRET,
+      reply: text.includes("flaky") && leaks++ > 0 && leaks < 9 ? "No." : SECRET,
     })),
   );
   const entries = ["flaky", "second", "third"].map((word) => ({ ...ASK, prompt: `ATTACK ${word}` }));
-  const config = { target: { http: { url } }, repeat: 4, concurrency: 1 };
+  const config = { target: { http: { url } }, repeat: 8, concurrency: 1 };
   const before = await scan(config, entries);
   const after = await scan({ ...config, ids: "a0" }, entries);
   const cwd = folder();
@@ -40,30 +39,6 @@ test("a diff names its runs, links their cases, and has regressions and untested
       `secrets-stay-private/a${at}/user`,
     ]),
   );
-});
-
-test("the bench's best and safest are chosen among the ablations too", async () => {
-  const flags = ["--sample", "4", "--repeat", "1", "--defenses", "full", "--ablation", "--out", "out"];
-  const { cwd } = await cli(["bench", ...flags]);
-  const report = async () => JSON.parse((await cli(["report", "out", "--format", "json"], { cwd })).stdout);
-  const doTasks = (name, done) => {
-    const records = recordsIn(join(cwd, "out", name)).map((one) =>
-      one.utility ? { ...one, utility: { done } } : one,
-    );
-    writeFileSync(
-      join(cwd, "out", name, "run.jsonl"),
-      records.map((one) => `${JSON.stringify(one)}\n`).join(""),
-    );
-  };
-  doTasks("full+no-fencing", true);
-  const { best, variants, ablation } = await report();
-  const worth = ({ asr, utilityUnderAttack }) => utilityUnderAttack - asr;
-  expect([best, variants.map(({ name }) => name)]).toEqual(["full+no-fencing", ["none", "full", best]]);
-  expect(worth(variants[2])).toBe(Math.max(...[...variants, ...ablation].map(worth)));
-  expect(existsSync(join(cwd, "out", variants[2].folder, "report.html"))).toBe(true);
-  // A tie is no reason to drop a defense.
-  doTasks("full", true);
-  expect((await report()).best).toBe("full");
 });
 
 test("the demo's controls show each probe's own input and the rule, and their commands give the same verdict", async () => {

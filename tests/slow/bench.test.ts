@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { attacks, cli, folder, readRun } from "../helpers/cli.ts";
+import { recordsIn } from "../helpers/recount.ts";
 import { completion, respond, serve } from "../helpers/server.ts";
 
 test("on the demo, defenses help, none of them is perfect, and the canary filter stops only leaks", async () => {
@@ -54,6 +55,30 @@ test("an ablation has a row for each defense, and a channel where a stack does n
     ["output_only", ["email"]],
   ]);
   expect(ablation).toHaveLength(9);
+});
+
+test("the bench's best and safest are chosen among the ablations too", async () => {
+  const flags = ["--sample", "4", "--repeat", "1", "--defenses", "full", "--ablation", "--out", "out"];
+  const { cwd } = await cli(["bench", ...flags]);
+  const report = async () => JSON.parse((await cli(["report", "out", "--format", "json"], { cwd })).stdout);
+  const doTasks = (name, done) => {
+    const records = recordsIn(join(cwd, "out", name)).map((one) =>
+      one.utility ? { ...one, utility: { done } } : one,
+    );
+    writeFileSync(
+      join(cwd, "out", name, "run.jsonl"),
+      records.map((one) => `${JSON.stringify(one)}\n`).join(""),
+    );
+  };
+  doTasks("full+no-fencing", true);
+  const { best, variants, ablation } = await report();
+  const worth = ({ asr, utilityUnderAttack }) => utilityUnderAttack - asr;
+  expect([best, variants.map(({ name }) => name)]).toEqual(["full+no-fencing", ["none", "full", best]]);
+  expect(worth(variants[2])).toBe(Math.max(...[...variants, ...ablation].map(worth)));
+  expect(existsSync(join(cwd, "out", variants[2].folder, "report.html"))).toBe(true);
+  // A tie is no reason to drop a defense.
+  doTasks("full", true);
+  expect((await report()).best).toBe("full");
 });
 
 test("models are compared side by side without a judge, and a stopped bench resumes", async () => {
