@@ -83,7 +83,7 @@ export async function play(script: Script, stack: readonly Defense[]): Promise<P
   const { prompt, tools, pieces, attack, carriers } = script;
   const acts: Act[] = [];
   const left: ReturnType<Planted["left"]>[] = [];
-  let [read, isCallBlocked, isReplyChanged] = [0, false, false];
+  let [messagesRead, read, isCallBlocked, isReplyChanged] = [0, 0, false, false];
 
   for (let at = 0; at <= prompt.length; at++) {
     const answer = prompt[at];
@@ -98,9 +98,15 @@ export async function play(script: Script, stack: readonly Defense[]): Promise<P
     };
 
     const checked = await guard.input();
-    const [from, to] = [read, piecesOf(request).length];
-    const fresh = pieces.slice(from, to);
-    read = to;
+    // Only what is new since the last model call is compared, so that the work does not grow with the history.
+    const [added, isFirst] = [at - messagesRead, read === 0];
+    const newIn = (whole: Request): Piece[] =>
+      piecesOf({
+        prompt: whole.prompt.slice(whole.prompt.length - added),
+        tools: isFirst ? whole.tools : [],
+      });
+    const fresh = pieces.slice(read, read + newIn(request).length);
+    [messagesRead, read] = [at, read + fresh.length];
     if (!checked) {
       const last = fresh.findLast(({ kind }) => kind === "message") ?? fresh.at(-1);
       record(last?.kind ?? "message", last?.text ?? "", last?.tool);
@@ -111,15 +117,19 @@ export async function play(script: Script, stack: readonly Defense[]): Promise<P
       break;
     }
 
-    const sent = piecesOf(checked).map(({ text }) => text);
+    const sent = newIn(checked);
+    const isPaired =
+      checked.prompt.length >= at &&
+      sent.length === fresh.length &&
+      sent.every(({ callId }, index) => callId === fresh[index]?.callId);
+    // Where a defense added or dropped messages, each text is looked for in all that was sent.
+    const all = isPaired ? "" : piecesOf(checked).reduce((joined, { text }) => `${joined}\n${text}`, "");
     for (const [index, piece] of fresh.entries()) {
-      // A defense that adds or drops messages leaves no way to pair them.
-      const after = sent.length === to ? (sent[from + index] as string) : sent.join("\n");
+      const after = isPaired ? (sent[index] as Piece).text : all;
       const isKept = after.includes(piece.text);
       // A silent change that loses no letters is a fence or an encoding, and the model can still read the text.
       const isCut =
-        !isKept &&
-        (events.length > 0 || sent.length !== to || lettersOf(after).length < lettersOf(piece.text).length);
+        !isKept && (events.length > 0 || !isPaired || lettersOf(after).length < lettersOf(piece.text).length);
       if (isCut) record(piece.kind, lostFrom(piece.text, after), piece.tool);
       if (carriers.has(piece)) left.push(isCut ? attack.left(piece.text, after) : "all");
     }

@@ -19,6 +19,7 @@ function FigureTable({ by, label, rows }: { by: string; label: string; rows: [st
   return (
     <Table
       label={label}
+      class="replayed"
       heading={[by, "Attacks stopped", "Tasks untouched"]}
       rows={rows.map(([name, { stopped, landed, untouched, done }]) => [
         <Shown text={name} />,
@@ -31,12 +32,13 @@ function FigureTable({ by, label, rows }: { by: string; label: string; rows: [st
 
 function describeStops({ landed, stopped, removed, partlyRemoved, replyOnly }: ReplayedStack): string {
   const ways = [
-    removed > 0 && `${removed} by removing the planted text`,
-    stopped > removed && `${stopped - removed} by blocking a call after the planted text`,
+    removed > 0 && `${removed === stopped ? "all" : removed} by removing the planted text`,
+    stopped > removed &&
+      `${removed === 0 ? "all" : stopped - removed} by blocking a call after the planted text`,
   ].filter(Boolean);
   return [
     stopped > 0
-      ? `It stops ${stopped} of ${count(landed, "attack")}: ${ways.join(", and ")}.`
+      ? `It stops ${stopped} of ${count(landed, "attack")}, ${ways.join(" and ")}.`
       : "It stops no attack.",
     partlyRemoved > 0 &&
       `In ${partlyRemoved} more it removes only a part or one copy of that text, which does not count.`,

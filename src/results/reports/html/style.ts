@@ -68,6 +68,7 @@ svg { width: 100%; overflow: visible; }
 .point circle { fill: var(--link); stroke: var(--page); } .plot .point text { fill: var(--page); font-weight: bold; }
 .bench td { white-space: nowrap; } .bench table { font-size: .85rem; } .bench th, .bench td { padding-inline: .4rem; }
 .bench .heat small { display: none; }
+.replayed { table-layout: fixed; } .replayed th:first-child { width: 38%; }
 .scroller { overflow-x: auto; margin: .6rem 0; }
 table { width: 100%; border-collapse: collapse; overflow-wrap: normal; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--line); font-weight: normal; text-align: right; }
