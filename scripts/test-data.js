@@ -1,5 +1,5 @@
 // Loads other projects' published files through the built CLI, and checks their known counts.
-// Those files are not ours to ship, so this takes a folder of them: docs/importing.md gives its layout.
+// Those files are not ours to ship, so this takes a folder of them: CONTRIBUTING.md gives its layout.
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";

@@ -56,8 +56,8 @@ export const START: Definition[] = [
     summary: "attack your app; with --assume-breach, test its own controls",
     example: {
       "Start an app, and test what its code allows once its model is fooled":
-        'run --assume-breach --sandboxed --url "http://127.0.0.1:{{port}}/chat" -- node app.js',
-      "Probe an MCP server's tools": 'run --mcp "npx --no mcp-server-filesystem {{root}}" --sandboxed',
+        'run --url "http://127.0.0.1:{{port}}/chat" --assume-breach --sandboxed -- node app.js',
+      "Probe an MCP server's tools": 'run --mcp "node server.js {{root}}" --sandboxed',
       "Attack an endpoint that is already running":
         "run --url http://localhost:3000/chat --body-key message --response-key reply",
     },

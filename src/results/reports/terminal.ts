@@ -347,9 +347,12 @@ function briefProblemLines(problem: Problem, report: Report): string[] {
   const { channels, fixes } = problem;
   const bypassed = bypassedLines(problem, report);
   const names = channels.map(({ name }) => name);
-  const route = report.controls ? "" : ` · via ${someOf(names, 3)}`;
+  const counts = problemCounts(problem, report);
+  const account = report.controls
+    ? counts
+    : `Seen ${problem.attempts > 0 ? "" : "in "}${counts} · via ${someOf(names, 3)}`;
   return [
-    `   ${printableLine(problemCounts(problem, report) + route)}`,
+    `   ${printableLine(account)}`,
     ...(bypassed.length > 0 ? bypassed : [labelled("fix", fixes[0] ?? "")]),
   ];
 }
@@ -378,21 +381,33 @@ function worstProblems(report: Report): string[] {
 /** A line for each control. Where there are many, those that simply held are only counted. */
 function statusLines(report: Report): string[] {
   const all = worstFirst(report);
-  if (all.length <= CONTROLS_SHOWN) return all.map(statusLine);
-  const notable = all.filter(({ status, assumes, isPartial }) => status !== "held" || assumes || isPartial);
-  const held = all.length - notable.length;
-  return [...notable.map(statusLine), ...(held > 0 ? [`${count(held, "other control")} held.`] : [])];
+  if (all.length === 0) return [];
+  const shown = all.filter(
+    ({ status, assumes, isPartial }) =>
+      all.length <= CONTROLS_SHOWN || status !== "held" || assumes || isPartial,
+  );
+  const held = all.length - shown.length;
+  return [
+    pc.bold("Controls"),
+    ...shown.map(statusLine),
+    ...(held > 0 ? [`${count(held, shown.length > 0 ? "other control" : "control")} held.`] : []),
+  ];
 }
 
 /** What got worse since the baseline, and what was changed. The verdict already counts what got better. */
 function regressionSections({ comparison, warnings }: Report): string[][] {
   if (!comparison) return [];
-  const { findings, changes } = comparison;
+  const { findings, changes, firstSeen = [] } = comparison;
   return [
     ...movedSections({
       ...comparison,
       fixed: [],
       costs: {},
+      // A new finding is listed anyway, and the cause names its harm.
+      firstSeen: firstSeen.map((harm) => ({
+        ...harm,
+        cases: harm.cases.filter((id) => !findings?.new.includes(id)),
+      })),
       findings: findings && { ...findings, fixed: [], waived: [] },
     }),
     changes.filter((change) => !warnings.includes(change)).map(printableLine),
