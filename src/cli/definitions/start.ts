@@ -28,6 +28,7 @@ export const START: Definition[] = [
     usage: "init",
     summary: "start your app, learn its endpoint and tools, and write injectest.yaml",
     example: 'init --sandboxed -- uvicorn app:app --port "{{port}}"',
+    common: ["--sandboxed", "--url", "--curl", "--model", "--mcp", "--system-file", "--out", "--force"],
     startsApp: true,
     options: [
       ["--sandboxed", "your word that the app's tools reach nothing real, so that init may call them"],
