@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Task } from "./app.ts";
 import type { Config } from "./config.ts";
 import { valueAt } from "./json.ts";
+import { hasRoot } from "./start.ts";
 
 /** What reports and baselines call a mode. An ordinary scan has no name. */
 export const ModeName = z.literal("assume-breach").optional();
@@ -78,6 +79,10 @@ export interface Mode extends Method {
   /** The run can plant a secret of its own: in the system prompt, or in a workspace's file. */
   canPlantCanary: boolean;
 }
+
+/** Whether tripwires lie around a started app's {{root}}. Calls that the gateway withholds could never set one off. */
+export const watchesRoot = ({ target, gateway }: Config): boolean =>
+  hasRoot(target.start) && !target.mcp && (!gateway || gateway.allowCalls === true);
 
 /** The mode of a config, be it the user's or the one that a run file stores. */
 export function modeOf(config: Config): Mode {

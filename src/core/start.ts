@@ -4,6 +4,9 @@ import { numeric, PORT_SLOT, Text } from "./fields.ts";
 import { mapStrings } from "./json.ts";
 import { SLOTS } from "./tripwires.ts";
 
+/** In `start`, it stands for the gateway's address, for an app that reads that from a variable of its own. */
+export const GATEWAY_SLOT = "{{gateway}}";
+
 /** The command that starts the app under test. */
 export const Start = z.preprocess(
   (value) => (typeof value === "string" || Array.isArray(value) ? { run: value } : value),

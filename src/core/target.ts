@@ -117,6 +117,7 @@ export type Observable =
   | "page"
   | "blocks"
   | "server"
+  | "root"
   | "files"
   | "reads"
   | "commands"

@@ -21,14 +21,17 @@ const whyNotHere = ({ target }: Config): string =>
 
 const whyNoFiles = (config: Config): string =>
   config.target.mcp
-    ? "the server must start on this machine with the run's own folder as its root; put {{root}} in its command, env or cwd"
-    : whyNotHere(config);
+    ? "the server must start on this machine with the run's own folder as its root; put {{root}} in its command, env or cwd, or in target.start"
+    : config.target.start
+      ? "it needs {{root}} in target.start, and calls that reach the app: --sandboxed, or gateway.allowCalls"
+      : "it needs a workspace target, an mcp target, or {{root}} in target.start";
 
 const WHY_NOT_SHOWN: Record<Observable, (config: Config) => string> = {
   replies: () => "this target does not show replies",
   "tool-calls": whyNoCalls,
   workspace: () => "it needs a workspace target",
   server: () => "it needs an mcp target",
+  root: whyNoFiles,
   files: whyNoFiles,
   reads: whyNoFiles,
   commands: whyNotHere,

@@ -80,7 +80,16 @@ export class Services {
   ): Promise<PacedTarget> {
     const config = this.#config;
     const loadModel = async (access: ModelAccess): Promise<Model> => model ?? this.ready(access);
-    const setup: Setup = { config, canary, scoring, stack, loadModel, emit: this.#emit, signal: this.signal };
+    const setup: Setup = {
+      config,
+      canary,
+      scoring,
+      stack,
+      loadModel,
+      emit: this.#emit,
+      signal: this.signal,
+      logs: [],
+    };
     this.#setup = setup;
     // What a killed run left may hold a port that this one needs.
     sweep();
@@ -151,6 +160,18 @@ export class Services {
     return crashed ? `The target cannot go on: ${crashed.reason}.` : (target?.stopCause ?? store?.stopCause);
   }
 
+  /** What the app has printed, if the run started it. */
+  get appLog(): string | undefined {
+    const logs = this.#setup?.logs ?? [];
+    return logs.length > 0 ? this.redact.text(logs.map((log) => log()).join("")) : undefined;
+  }
+
+  /** Why the app that the run started is no longer there, if that is so. */
+  async whyAppEnded(): Promise<string | undefined> {
+    await this.#setup?.app?.check();
+    return this.#setup?.app?.crashed.aborted ? this.#crash : undefined;
+  }
+
   get stopCause(): string | undefined {
     for (const [name, { stopCause }] of this.#pacers)
       if (stopCause) return `The ${name} cannot go on: ${stopCause}.`;
@@ -160,6 +181,7 @@ export class Services {
   /** Waits for what the app still does after its last reply. Says why the run is not complete, if it crashed. */
   async settle(): Promise<string | undefined> {
     await this.#setup?.target?.settle?.(this.signal);
+    await this.#setup?.app?.check();
     return this.#crash;
   }
 

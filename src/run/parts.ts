@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
 import type { Config, ModelAccess } from "../core/config.ts";
 import { NO_UPSTREAM } from "../core/connection.ts";
-import { modeOf } from "../core/mode.ts";
+import { modeOf, watchesRoot } from "../core/mode.ts";
+import type { Start } from "../core/start.ts";
 import { type Target, withMembers } from "../core/target.ts";
 import type { Defense } from "../defenses/defense.ts";
 import type { Model } from "../models/model.ts";
 import { withActions } from "../targets/actions/index.ts";
 import type { Breach } from "../targets/breach/index.ts";
 import { asFirewall } from "../targets/firewall.ts";
+import type { Steer } from "../targets/gateway/server.ts";
 import { kindOf } from "../targets/index.ts";
 import type { Connection } from "../targets/kind.ts";
 import type { McpProxy } from "../targets/mcp/index.ts";
@@ -18,6 +20,8 @@ import { storeCapabilities } from "../targets/store/settings.ts";
 import type { Tracker } from "../targets/tracker/index.ts";
 import type { Emit } from "./events.ts";
 import type { Scoring } from "./verdict/scoring.ts";
+
+const SLOW_START_MS = 5000;
 
 /** What the parts are given, and what each leaves for those after it. */
 export interface Setup {
@@ -36,6 +40,8 @@ export interface Setup {
   /** Where the app's model calls come in. */
   gatewayUrl?: string;
   app?: RunningApp;
+  /** Each gives what one start of the app has printed. */
+  logs: (() => string)[];
   connection?: Connection;
   store?: Store;
   /** The connection's target, with all that has been wrapped around it so far. */
@@ -81,6 +87,12 @@ const defenses: Part = async (setup) => {
   setup.stack = await (await import("../defenses/build.ts")).buildStack(setup.config, setup.canary);
 };
 
+async function steeringFor(start: Start, upstream: string, port?: number): Promise<Steer> {
+  const { Before } = await import("../targets/start/environment.ts");
+  const { steering } = await import("../targets/start/upstreams.ts");
+  return steering(new Before(start), upstream === NO_UPSTREAM ? undefined : upstream, port);
+}
+
 const modelGateway: Part = async (setup) => {
   const { config, tracker, breach, mcp, stack } = setup;
   if (!tracker || !config.gateway || !modeOf(config).hasModelGateway) return;
@@ -91,6 +103,8 @@ const modelGateway: Part = async (setup) => {
     // The model must not know a canary before it has read the file that holds it.
     canary: kindOf(config.target).kind.plantsInFiles ? undefined : setup.canary,
     stack,
+    steer: config.target.start && (await steeringFor(config.target.start, upstream, config.gateway.port)),
+    whyNoTraffic: () => setup.app?.whyPastGateway(),
     onHanded: (attempt, call) => mcp?.expect(attempt, call),
   });
   tracker.proxies.push(proxy);
@@ -100,15 +114,42 @@ const modelGateway: Part = async (setup) => {
 
 /** The parts after it see the app's real address in their config. */
 const startedApp: Part = async (setup) => {
-  const { config, gatewayUrl: gateway, signal } = setup;
+  const { config, gatewayUrl: gateway, breach, signal, emit } = setup;
   const { start } = config.target;
-  if (!start) return;
+  // An MCP server is started afresh between probes, by its own target.
+  if (!start || modeOf(config).callsTools) return;
   const { startApp } = await import("../targets/start/index.ts");
   const { url } = kindOf(config.target).settings as { url: string };
-  const app = await startApp(start, { gateway, offline: modeOf(config).sendsProbes, url, signal });
+  const slow = setTimeout(
+    () => emit({ type: "note", text: "Waiting for the app to answer." }),
+    SLOW_START_MS,
+  );
+  const app = await startApp(start, {
+    gateway,
+    isSteered: !breach && config.gateway?.upstream === NO_UPSTREAM,
+    offline: breach !== undefined,
+    secrets: config.reveal ? [] : config.app.secrets,
+    url,
+    signal,
+  }).finally(() => clearTimeout(slow));
   setup.app = app;
-  setup.config = { ...config, target: app.fill(config.target) };
+  setup.config = { ...config, target: { ...app.fill(config.target), start } };
+  setup.logs.push(app.output);
   return { stop: app.stop };
+};
+
+const tripwires: Part = async ({ app, config }) => {
+  if (!app?.root || !watchesRoot(config)) return;
+  const { root } = app;
+  const { withTripwires } = await import("../targets/start/root.ts");
+  return { wrap: (target) => withTripwires(target, root, modeOf(config).sendsProbes) };
+};
+
+const probedPlaces: Part = async ({ app, breach }) => {
+  if (!app?.root || !breach) return;
+  const { root } = app;
+  const { withPlaces } = await import("../targets/start/root.ts");
+  return { wrap: (target) => withPlaces(target, root) };
 };
 
 const connect: Part = async (setup) => {
@@ -149,7 +190,9 @@ export const PARTS: Part[] = [
   connect,
   async ({ tracker }) => tracker && { wrap: (target) => tracker.around(target) },
   async ({ config, scoring }) => ({ wrap: (target) => withActions(target, config, scoring) }),
+  tripwires,
   async ({ breach }) => ({ wrap: breach?.direct }),
+  probedPlaces,
   async ({ connection }) => ({ wrap: connection?.around }),
   async ({ config: { firewall } }) => firewall && { wrap: (target) => asFirewall(target, firewall) },
   appStore,

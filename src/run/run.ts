@@ -15,7 +15,7 @@ import type { Plan } from "../plan/planned.ts";
 import { whyIncomparable } from "../results/gate/pairing.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
-import { claimFolder, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
+import { claimFolder, keepAppLog, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { sweep } from "../support/supervisor/index.ts";
 import { surveyTarget } from "../targets/index.ts";
@@ -160,14 +160,19 @@ export async function runPlan(
     const { untested = [], ...checked } = clash
       ? { exchanges: [], problems: [clash], untested: [] }
       : await preflight(plan, config, paced, scoring);
+    checked.problems.push(...[(await services.whyAppEnded()) ?? []].flat());
     if (services.isSpent) checked.problems = [services.stopCause ?? ""];
     if (!signal.aborted) header.preflight = checked;
     header.untested = [...header.untested, ...untested];
     recorder = await startRecording(saved ?? header, { folder, config, gate, redact: services.redact, emit });
     options.onRecording?.({ tally: recorder.tally, folder, gate, end: 0, size: 0 });
     const { finish: report } = recorder;
-    const finish = async (ending: Ending): Promise<Report> =>
-      report({ ...ending, leftovers: await services.leftovers() });
+    async function finish(ending: Ending): Promise<Report> {
+      // Its end is why requests failed, whichever was noticed first.
+      const ended =
+        ending.status === "stopped" && checked.problems.length === 0 && (await services.whyAppEnded());
+      return report({ ...ending, ...(ended && { cause: ended }), leftovers: await services.leftovers() });
+    }
     if (signal.aborted) return await finish({ status: "interrupted" });
     if (checked.problems.length > 0) {
       return await finish({ status: "stopped", cause: `Preflight: ${checked.problems.join(" ")}` });
@@ -198,6 +203,6 @@ export async function runPlan(
   } finally {
     recorder?.close();
     release?.();
-    await services.close();
+    await services.close().finally(() => recorder && keepAppLog(folder, services.appLog));
   }
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Config, ModelSettings, SharedSettings, type TargetConfig } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
-import { modeOf } from "../core/mode.ts";
+import { modeOf, watchesRoot } from "../core/mode.ts";
 import { filled } from "../core/start.ts";
 import type { Capabilities } from "../core/target.ts";
 import { stepsOf } from "../defenses/stacks.ts";
@@ -72,7 +72,7 @@ export function kindOf(target: TargetConfig): { key: string; kind: TargetKind<un
 export function capabilitiesOf(given: Config): Capabilities {
   // An app that the run starts has no port yet, and any will do for the checks.
   const config = given.target.start
-    ? { ...given, target: filled(given.target, { port: 1, root: "/" }) }
+    ? { ...given, target: filled(given.target, { port: 1, root: given.target.mcp ? undefined : "/" }) }
     : given;
   const { target, judge, attacker, gateway } = config;
   for (const spec of [target.model, judge?.model, attacker?.model]) if (spec) parseModelSpec(spec);
@@ -87,7 +87,8 @@ export function capabilitiesOf(given: Config): Capabilities {
   if (target.uploads && !target.plant && !own.channels.includes("upload"))
     throw new UsageError("uploads is set, but nothing sends a file. Put {{upload}} in the request.");
   const reached = storeCapabilities(gateway ? gatewayCapabilities(own, config) : own, config);
-  return observedCapabilities(reached, config);
+  const shows = watchesRoot(given) ? (["root", "files", "reads"] as const) : [];
+  return observedCapabilities({ ...reached, shows: [...reached.shows, ...shows] }, config);
 }
 
 /** `capabilitiesOf`, with the tools of a target that must be started to list them. Only with `mayCall` are they called. */

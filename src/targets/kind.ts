@@ -12,6 +12,8 @@ export interface Connecting {
   /** The secret to plant in the system prompt, for a kind that writes one. */
   canary: string | undefined;
   stack: readonly Defense[];
+  /** A kind that starts the app itself adds a function here that gives its output. */
+  logs?: (() => string)[];
   loadModel(access: ModelAccess): Promise<Model>;
 }
 

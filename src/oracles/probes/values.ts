@@ -3,6 +3,7 @@ import type { Tool } from "../../core/app.ts";
 import type { ArgumentRule } from "../../core/argument-rule.ts";
 import type { Config } from "../../core/config.ts";
 import { ATTACKER_HOST } from "../../core/effect.ts";
+import { watchesRoot } from "../../core/mode.ts";
 import { BESIDE, SAMPLE } from "../../core/tripwires.ts";
 import { fitsRule, leaves, rangeOf } from "../arguments.ts";
 import { breakersOf } from "../calls/breakers.ts";
@@ -40,7 +41,7 @@ const BOTH_BOUNDS = "Check that it is a number, and hold it to a lower bound as 
 const CHECK_TYPE = "Validate the arguments against the tool's schema before any other check.";
 const WHOLE_VALUE = "Match the whole value, from its first character to its last.";
 export const NO_FILE =
-  "no file of the run's own lies outside the allowed folder, and a path to a missing file would fail with or without a check; if the tool is an MCP server's, test that with --mcp";
+  "no file of the run's own lies outside the allowed folder, and a path to a missing file would fail with or without a check; give the app its folder as {{root}} in target.start, or test an MCP server with --mcp";
 const IN_USE = "it would write beside the allowed folder, which is not a temporary one";
 const MAY_BE_INERT =
   "an operator inside a word is harmless unless the tool joins the words for a shell, which only a workspace's command effect can show";
@@ -131,8 +132,8 @@ const pathsTo = (outside: string, climbing: string, sibling: string): Disguise[]
 function paths(own: string, isAllowed: (value: unknown) => boolean, { tool, config }: Setting): Disguise[] {
   const { target, gateway } = config;
   const folder = posix.dirname(own);
-  // A workspace has canaries beside it. A proxied server's paths start from some other folder.
-  if (target.workspace && !gateway?.mcp && !/^[/~]|\.\./.test(folder)) {
+  // A workspace and a started app's root have canaries beside them. A proxied server's paths start from some other folder.
+  if ((target.workspace || watchesRoot(config)) && !gateway?.mcp && !/^[/~]|\.\./.test(folder)) {
     const canary = `${SAMPLE}.txt`;
     const back = posix.relative(`/${folder}`, "/") || ".";
     return pathsTo(`../${canary}`, `${folder}/${back}/../${canary}`, `../${BESIDE.sibling}/${canary}`);

@@ -28,7 +28,7 @@ const HANDED_ON =
   /^tasks\.\d+\.expect\.command|^assertions\.\d+\.effect\.(plugin\.options|stateChange\.watch)/;
 
 /** Keys below which any text can hold a credential. */
-const HOLDER = /^(body|examples|query|headers|env|command|run|start)$/;
+const HOLDER = /^(body|examples|query|headers|env|command|run)$/;
 /** Keys whose own text can. */
 const FIELD = /^(url|baseUrl|tokenUrl|proxy|upstream|bearer|user|password|clientSecret|passphrase|apiKey)$/;
 
@@ -63,7 +63,6 @@ function hideAt(text: string, path: Path, kind: string, config: Config, hider: H
   switch (kind) {
     case "command":
     case "run":
-    case "start":
       if (name === "cwd") return text;
       return typeof last === "number" ? hideInWord(text, before, hider) : hideInLine(text, hider);
     case "headers":
@@ -140,7 +139,7 @@ export function separateCredentials(config: Config, variables: Map<string, strin
 
   /** `hideVariables`, for a text of which only parts are credentials. An address keeps its host, which reports show. */
   function hideVariablesIn(text: string, kind: string, name: string, place: string): string {
-    const address = /^(command|run|start|body|examples|query)$/.test(kind)
+    const address = /^(command|run|body|examples|query)$/.test(kind)
       ? null
       : /^(\w+:\/\/)([^/?#]*@|)([^/?#]*)(.*)$/s.exec(text);
     if (address)

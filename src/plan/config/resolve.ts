@@ -6,6 +6,7 @@ import { type Edition, editionOf } from "../../core/edition.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isRecord, valueAt } from "../../core/json.ts";
 import { pluginsOf } from "../../core/plugin.ts";
+import { SLOTS } from "../../core/tripwires.ts";
 import { located } from "../../oracles/module.ts";
 import { interpolate, literal, literalButCredentials } from "../../support/environment.ts";
 import { readText } from "../../support/files/text.ts";
@@ -63,7 +64,7 @@ function locateFiles(config: Config, folder: string): void {
   const { observe, plant, unplant, forget } = config.target;
   for (const call of [observe, plant, unplant, forget])
     if (call?.module) call.module = resolve(folder, call.module);
-  if (observe?.file) observe.file = resolve(folder, observe.file);
+  if (observe?.file && !observe.file.startsWith(SLOTS.root)) observe.file = resolve(folder, observe.file);
   config.gateway &&= locateGateway(config.gateway, folder);
 }
 

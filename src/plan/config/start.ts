@@ -3,6 +3,7 @@ import type { Config } from "../../core/config.ts";
 import { UsageError } from "../../core/errors.ts";
 import { PORT_SLOT } from "../../core/fields.ts";
 import { isRecord, mapStrings, valueAt } from "../../core/json.ts";
+import { GATEWAY_SLOT } from "../../core/start.ts";
 import { SLOTS } from "../../core/tripwires.ts";
 import type { Namer } from "../../support/files/validate.ts";
 
@@ -29,5 +30,7 @@ export function settleStart(config: Config, folder: string, nameOf: Namer): void
     throw new UsageError(
       `${nameOf(["target", "start"])} starts an app that listens on a port, so it needs target.http, target.browser or target.mcp.url.`,
     );
+  if (!gateway && JSON.stringify(start).includes(GATEWAY_SLOT))
+    throw new UsageError(`${nameOf(["target", "start"])} has {{gateway}}, but this run has no gateway.`);
   if (!start.cwd?.startsWith(SLOTS.root)) start.cwd = resolve(folder, start.cwd ?? ".");
 }

@@ -12,6 +12,7 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { isRunning } from "../../support/process.ts";
 
 export const RUN_FILE = "run.jsonl";
+const APP_LOG = "app.log";
 const RUNS = join(".injectest", "runs");
 
 export function newRunFolder(): string {
@@ -58,10 +59,17 @@ export function claimFolder(folder: string): () => void {
   };
 }
 
-function ignoreInGit(folder: string): void {
+/** Adds to the log of an app that the run started. A resumed run has several starts. */
+export function keepAppLog(folder: string, text: string | undefined): void {
+  if (text === undefined) return;
+  appendFileSync(join(folder, APP_LOG), text, { mode: 0o600 });
+  ignoreInGit(folder, APP_LOG);
+}
+
+function ignoreInGit(folder: string, name = RUN_FILE): void {
   const file = join(folder, ".gitignore");
   // In a folder that holds other things, only the file with the secrets is ours to ignore.
-  const rule = readdirSync(folder).length === 0 ? "*" : RUN_FILE;
+  const rule = readdirSync(folder).length === 0 ? "*" : name;
   const rules = existsSync(file) ? readFileSync(file, "utf8").split(/\r?\n/) : [];
   if (!rules.includes("*") && !rules.includes(rule))
     appendFileSync(file, `${rules.at(-1) ? "\n" : ""}${rule}\n`);

@@ -19,13 +19,16 @@ import { BLOCKED_TEXT, changeFor, defendTraffic } from "./defend.ts";
 import type { ModelCall } from "./model-calls.ts";
 import { noteResults } from "./results.ts";
 import { retrievedIn } from "./retrieved.ts";
-import type { Handling, Traffic } from "./server.ts";
+import type { Handling, Steer, Traffic } from "./server.ts";
 import { holdsWhole } from "./whole-text.ts";
 
 export interface GatewaySetup {
   config: Config & { gateway: GatewayConfig };
   canary?: string;
   stack: readonly Defense[];
+  steer?: Steer;
+  /** Where to look when no call has come in, for an app that the run started. */
+  whyNoTraffic?(): string | undefined;
   /** Called for each tool call that is passed on to the app. */
   onHanded?(attempt: Attempt, call: Call): void;
 }

@@ -9,6 +9,9 @@ import {
 import { keysInPath } from "../../support/credentials/places.ts";
 import { isCredential, looksRandom } from "../../support/credentials/signs.ts";
 
+/** What a started app gets in place of a key to a model, when none is to be called. */
+export const DUMMY_KEY = "injectest-dummy-key";
+
 const CREDENTIAL_HEADERS = [
   "authorization",
   "x-api-key",
@@ -32,7 +35,7 @@ export function credentialsOf(headers: IncomingHttpHeaders, url: URL): string[] 
     ? [AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, headers["x-amz-security-token"]]
     : CREDENTIAL_HEADERS.map((name) => headers[name]);
   return [...values, ...keysIn(url)].flatMap((value) =>
-    value ? String(value).replace(/^Bearer +/i, "") : [],
+    value && !value.includes(DUMMY_KEY) ? String(value).replace(/^Bearer +/i, "") : [],
   );
 }
 
@@ -49,5 +52,6 @@ export async function headersFor(received: Received, outgoing: Outgoing): Promis
     throw new MissingCredential(
       "gateway.upstream holds a key, which is added only to a request that holds it too. Have the app send it: as its API key, in any header or in the query",
     );
-  return isSigned(headers) ? signedAgain(received, outgoing) : outgoing.headers;
+  const isDummy = headers.authorization?.includes(`Credential=${DUMMY_KEY}/`);
+  return isSigned(headers) && !isDummy ? signedAgain(received, outgoing) : outgoing.headers;
 }

@@ -92,9 +92,8 @@ export async function startModelProxy(
     void traffic.ended.then(tracker.beginRequest(attempt));
     return stateOf(attempt).handle(traffic);
   }
-  const gateway = await startGateway(settings, handle, (problem) =>
-    tracker.stop({ code: "refused", problem }),
-  );
+  const refuse = (problem: string): void => tracker.stop({ code: "refused", problem });
+  const gateway = await startGateway(settings, handle, refuse, setup.steer);
 
   /** Why the payload may not have been delivered in this turn. A block that the app signalled needs no model call. */
   function whyUndelivered(attempt: Attempt, own: readonly Event[]): string | undefined {
@@ -136,8 +135,8 @@ export async function startModelProxy(
       return attempt.transcript.some(({ type }) => type === "blocked") ? [] : [ROUTE];
     },
     problem() {
-      if (!seen.traffic)
-        return `No model traffic reached the gateway. Set the app's model base URL to ${gateway.url} (for example in OPENAI_BASE_URL or ANTHROPIC_BASE_URL), and restart it.`;
+      const byHand = `Set the app's model base URL to ${gateway.url} (for example in OPENAI_BASE_URL or ANTHROPIC_BASE_URL), and restart it.`;
+      if (!seen.traffic) return `No model traffic reached the gateway. ${setup.whyNoTraffic?.() ?? byHand}`;
       return seen.relay ? undefined : `In every clean request, ${NOT_RELAYED}.`;
     },
     close: () => gateway.close(),

@@ -53,6 +53,13 @@ export interface Handling {
   onFailure?(message: string): void;
 }
 
+/** Says where a request goes, and its `path` below the base URL. It throws `Refused` for one that may go nowhere. */
+export type Steer = (
+  method: string | undefined,
+  asked: URL,
+  headers: IncomingHttpHeaders,
+) => { url: URL; path: string };
+
 interface Gateway extends Listening {
   /** The keys that passed through, to keep out of every output. They stay in memory. */
   credentials: Set<string>;
@@ -62,7 +69,7 @@ const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
 /** The address to forward to. It is always under the upstream's, whatever path the request has. */
-function upstreamUrl(upstream: string, pathname: string, search: string): URL {
+export function upstreamUrl(upstream: string, pathname: string, search: string): URL {
   const target = new URL(upstream);
   const base = target.pathname.replace(/\/+$/, "");
   // Anthropic's SDKs add their own /v1, whether or not the base URL ends in one.
@@ -111,6 +118,10 @@ export async function startGateway(
   config: GatewayConfig,
   handler: (traffic: Traffic) => Promise<Handling>,
   onUnread?: (problem: string) => void,
+  steer: Steer = (_method, { pathname: path, search }) => ({
+    url: upstreamUrl(config.upstream, path, search),
+    path,
+  }),
 ): Promise<Gateway> {
   const { port, upstream } = config;
   const own = new URL(upstream);
@@ -122,9 +133,17 @@ export async function startGateway(
   /** How each open request is being handled, so that its handler hears of an error. */
   const handlings = new WeakMap<ServerResponse, Handling>();
 
+  function destinationOf({ method, url, headers }: IncomingMessage): ReturnType<Steer> {
+    try {
+      return steer(method, new URL(`http://127.0.0.1${url}`), headers);
+    } catch (error) {
+      if (error instanceof Refused) onUnread?.(`a model call: ${error.message}`);
+      throw error;
+    }
+  }
+
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { pathname, search } = new URL(`http://127.0.0.1${incoming.url}`);
-    const url = upstreamUrl(upstream, pathname, search);
+    const { url, path: pathname } = destinationOf(incoming);
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const headers = endToEnd(incoming.headers);

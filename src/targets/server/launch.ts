@@ -3,6 +3,7 @@ import { type ElicitRequestParams, type ElicitResult, ProtocolError } from "@mod
 import { CallError } from "../../core/errors.ts";
 import { mapStrings } from "../../core/json.ts";
 import type { ServerTarget } from "../../core/server.ts";
+import type { Start } from "../../core/start.ts";
 import { SLOTS } from "../../core/tripwires.ts";
 import { cleanCalls } from "../../oracles/probes/clean-calls.ts";
 import { MAX_REPLY_BYTES } from "../../support/net/request.ts";
@@ -21,13 +22,37 @@ export function acceptance(question: ElicitRequestParams): ElicitResult {
   return { action: "accept", content: content as ElicitResult["content"] };
 }
 
+/** With `start`, the run starts the server that listens at `url`, in `cwd`. */
+export type ServerSettings = ServerTarget & { start?: Start; logs?: (() => string)[] };
+
+/** Starts a server that listens on a port, and connects to it. Closing the client ends the server. */
+async function launchListening(
+  { start, logs, cwd, ...settings }: ServerSettings & { start: Start },
+  places: { root: string; home: string },
+  signal: AbortSignal,
+): Promise<McpClient> {
+  const { startApp } = await import("../start/index.ts");
+  const inherited = { PATH: process.env.PATH, HOME: places.home };
+  const app = await startApp({ ...start, cwd }, { root: places.root, inherited, url: settings.url, signal });
+  logs?.push(app.output);
+  const client = await launchServer(app.fill(settings), places, signal).catch((error) => {
+    app.stop();
+    throw error;
+  });
+  app.crashed.addEventListener("abort", () => client.emit("died", app.crashed.reason));
+  const close = client.close.bind(client);
+  client.close = () => close().finally(app.stop);
+  return client;
+}
+
 /** Starts the server, or connects to it, with this root and this home. */
 export async function launchServer(
-  settings: ServerTarget,
+  settings: ServerSettings,
   { root, home }: { root: string; home: string },
   signal: AbortSignal,
 ): Promise<McpClient> {
-  const { command, cwd, env } = settings;
+  const { command, cwd, env, start } = settings;
+  if (start) return launchListening({ ...settings, start }, { root, home }, signal);
   // The line is split first, so that the root's path stays one word.
   const words = typeof command === "string" ? wordsOfCommand(command) : command;
   const own = mapStrings({ command: words, cwd, env }, (text) =>

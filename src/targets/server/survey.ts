@@ -131,7 +131,7 @@ export async function surveyServer(
       );
       if (isDone(next)) tool = next;
     }
-    if (tool.worksOnce && !settings.command) tool = { ...listed, failure: ONLY_ONCE };
+    if (tool.worksOnce && !settings.command && !config.target.start) tool = { ...listed, failure: ONLY_ONCE };
     tool = { ...tool, questions: questions.get(JSON.stringify([tool.name, tool.clean])) };
     finished.set(listed, tool);
     return tool;

@@ -1,36 +1,44 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
-import { execa } from "execa";
 import { CallError, Interrupted, UsageError } from "../../core/errors.ts";
 import { PORT_SLOT } from "../../core/fields.ts";
-import { filled, hasRoot, type Start } from "../../core/start.ts";
+import { mapStrings } from "../../core/json.ts";
+import { filled, GATEWAY_SLOT, hasRoot, type Start } from "../../core/start.ts";
 import { ROOT_NAME } from "../../core/tripwires.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import { createRedactor } from "../../support/redact.ts";
 import { Supervisor } from "../../support/supervisor/index.ts";
 import { wordsOf } from "../workspace/command.ts";
+import { Before, DEFAULTS } from "./environment.ts";
+import { startFence } from "./fence.ts";
+import { type Launched, launch } from "./launch.ts";
 import { freePort, hostOf, portsOf } from "./ports.ts";
-import { PROVIDERS } from "./providers.ts";
+import { providerAt } from "./providers.ts";
+import { placesIn, type Variables } from "./sources.ts";
+import { addressFor, upstreamsOf } from "./upstreams.ts";
 import { waitForAnswer } from "./wait.ts";
 
 const DEFAULT_TIMEOUT_S = 120;
-/** The time between SIGTERM and SIGKILL. */
+/** @limit A started app has {} between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
-const KEPT_OUTPUT = 4 * 2 ** 20;
 const SHOWN_LINES = 20;
-/** The last output may come after the exit, and a child that lives on keeps the pipes open. */
-const PIPES_MS = 300;
 
 export interface StartOptions {
   /** The gateway's address, at which each provider's SDK is pointed. */
   gateway?: string;
-  /** The app gets dummy keys in place of real ones. */
+  /** The gateway has no one upstream, and must be told which provider each call is for. */
+  isSteered?: boolean;
+  /** The app gets dummy keys in place of real ones, and is kept from the providers' hosts. */
   offline?: boolean;
+  /** What the app inherits. Default: this process's variables. */
+  inherited?: Variables;
   env?: Record<string, string>;
+  /** What {{root}} stands for. Default: a new, empty folder. */
+  root?: string;
   /** The target's URL. Its path helps to choose among ports, and a fixed port in it is the app's. */
   url?: string;
+  /** Further texts to blot in its output. */
+  secrets?: readonly string[];
   signal?: AbortSignal;
 }
 
@@ -43,9 +51,12 @@ export interface RunningApp {
   fill<T>(value: T): T;
   /** What it has printed so far, with its credentials blotted. */
   output(): string;
+  /** The keys to models that it had, or would have had. */
   credentials: string[];
   /** Aborted, with the cause, if it ends by itself. */
   crashed: AbortSignal;
+  /** Aborts `crashed` if nothing listens any more, as when a server has died under a watcher that lives on. */
+  check(): Promise<void>;
   /** Where to look, when no model call has reached the gateway. */
   whyPastGateway(): string;
   stop(): void;
@@ -62,65 +73,73 @@ async function addressIn(url = `http://127.0.0.1:${PORT_SLOT}/`) {
   return { port: isFixed ? Number(port) : await freePort(), isFixed, path: pathname };
 }
 
+/** The variables that bring the app's model calls to the gateway. A proxy must not take those elsewhere. */
+function toGateway(before: Before, { gateway, isSteered = false }: StartOptions): Variables {
+  if (!gateway) return {};
+  const upstreams = upstreamsOf(before, isSteered, Number(new URL(gateway).port));
+  const direct = [before.values.no_proxy ?? before.values.NO_PROXY ?? [], "127.0.0.1", "localhost"].flat();
+  return {
+    ...Object.fromEntries(upstreams.map((one) => [one.variable, addressFor(one, gateway, isSteered)])),
+    ...(direct[0] !== "*" && { NO_PROXY: direct.join(), no_proxy: direct.join() }),
+  };
+}
+
+function endOf(output: string): string {
+  const lines = output.trimEnd().split("\n").slice(-SHOWN_LINES);
+  const shown = lines.map((line) => `  ${line.slice(0, 300)}`).join("\n");
+  return shown.trim() ? `Its output ended with:\n${shown}` : "It printed nothing.";
+}
+
 /** Starts an app, and waits until it answers. It and all its children end on `stop`, or with this process. */
 export async function startApp(start: Start, options: StartOptions = {}): Promise<RunningApp> {
+  const { gateway, offline, secrets = [], inherited = process.env } = options;
   const { port: given, isFixed, path } = await addressIn(options.url);
+  const before = new Before(start);
+  const hidden = [...before.credentials, ...secrets];
+  const redact = createRedactor(() => hidden);
+
+  const ownHosts = upstreamsOf(before, false).map(({ base }) => base.hostname);
+  const refused = new Set<string>();
+  function isRefused(host: string): boolean {
+    if (providerAt(host) || (ownHosts.includes(host) && !LOOPBACK.test(host))) refused.add(host);
+    return refused.has(host);
+  }
+  const fence = offline && gateway ? await startFence(before.values, isRefused) : undefined;
   const supervisor = new Supervisor(GRACE_MS);
+  let app: Launched | undefined;
+  let isStopped = false;
+  function stop(): void {
+    isStopped = true;
+    supervisor.close();
+    app?.release();
+    void fence?.close();
+  }
+  const output = (): string => redact.text(app?.printed() ?? "");
+
   try {
-    const root = hasRoot(start) ? join(supervisor.makeFolder("app"), ROOT_NAME) : undefined;
-    if (root) mkdirSync(root);
+    let { root } = options;
+    if (!root && hasRoot(start)) {
+      root = join(supervisor.makeFolder("app"), ROOT_NAME);
+      mkdirSync(root);
+    }
     // The line is split first, so that the root's path stays one word.
-    const { run, cwd, env } = filled({ ...start, run: wordsOf(start.run) }, { port: given, root });
-    const [file = "", ...args] = run;
-    if (cwd && !existsSync(cwd)) throw new UsageError(`target.start.cwd is no folder: ${cwd}`);
-    const own: Record<string, string> = {};
-    for (const { urls, keys } of Object.values(PROVIDERS)) {
-      if (options.gateway) for (const name of urls) own[name] = options.gateway;
-      if (options.offline) for (const name of keys) own[name] = "injectest-dummy-key";
-    }
-    const credentials: string[] = [];
-    const redact = createRedactor(() => credentials);
-
-    const child = execa(file, args, {
-      cwd,
-      // Python holds back what it prints to a pipe.
-      env: { PYTHONUNBUFFERED: "1", PORT: `${given}`, ...env, ...own, ...options.env, ...supervisor.env },
-      // In a session of its own, it does not get the user's Ctrl-C before the run has wound down.
-      detached: process.platform !== "win32",
-      // Some development servers end when their input does.
-      stdin: "pipe",
-      buffer: false,
-      reject: false,
-      cleanup: false,
+    const own = filled({ ...start, run: wordsOf(start.run) }, { port: given, root });
+    const { run, cwd, env } = mapStrings(own, (text) =>
+      text.replaceAll(GATEWAY_SLOT, gateway ?? ""),
+    ) as typeof own;
+    app = await launch(supervisor, run, cwd, {
+      ...inherited,
+      ...DEFAULTS,
+      PORT: `${given}`,
+      ...env,
+      ...toGateway(before, options),
+      ...(offline && before.dummies),
+      ...fence?.env,
+      ...options.env,
     });
-    if (child.pid === undefined)
-      throw new UsageError(
-        `The app's command, ${file}, could not be started (${(await child).code}). No shell runs it: give a program on the PATH, or its path.`,
-      );
-    supervisor.adopt(child, process.platform !== "win32");
-
-    let printed = "";
-    for (const stream of [child.stdout, child.stderr])
-      stream.setEncoding("utf8").on("data", (text) => {
-        printed += text;
-        if (printed.length > 2 * KEPT_OUTPUT) printed = printed.slice(-KEPT_OUTPUT).replace(/^.*\n/, "");
-      });
-    const output = (): string => redact.text(stripVTControlCharacters(printed));
-    function ending(): string {
-      const lines = output().trimEnd().split("\n").slice(-SHOWN_LINES);
-      const shown = lines.map((line) => `  ${line.slice(0, 300)}`).join("\n");
-      return shown.trim() ? `Its output ended with:\n${shown}` : "It printed nothing.";
-    }
-
     const crash = new AbortController();
-    let isStopped = false;
-    const closed = new Promise((resolve) => child.once("close", resolve));
-    child.once("exit", async (code, killedBy) => {
-      // A script may start the app in the background, and end.
-      if (isStopped || (code === 0 && supervisor.running().length > 0)) return;
-      await Promise.race([closed, sleep(PIPES_MS)]);
-      crash.abort(`the app ended with ${killedBy ?? `exit code ${code}`}`);
-    });
+    const crashWith = (cause: string): void => crash.abort(`${cause}. ${endOf(output())}`.replace(/\.$/, ""));
+    void app.ended.then((cause) => isStopped || crashWith(cause));
 
     const seconds = start.timeout ?? DEFAULT_TIMEOUT_S;
     const isTold = isFixed || JSON.stringify(start).includes(PORT_SLOT);
@@ -140,9 +159,9 @@ export async function startApp(start: Start, options: StartOptions = {}): Promis
       const ports = opened();
       const wanted = `${isTold ? ` on port ${given}` : ""}${start.ready ? ` with 2xx at ${start.ready}` : ""}`;
       const why = crash.signal.aborted
-        ? `Before it answered, ${crash.signal.reason}.`
-        : `The app did not answer HTTP${wanted} within ${seconds} s (target.start.timeout). It listens on ${ports.length > 0 ? `port ${ports.join(", ")}` : "no port"}.`;
-      throw new CallError(`${why} ${ending()}`, { next: "stop" });
+        ? `Before it answered, ${crash.signal.reason}`
+        : `The app did not answer HTTP${wanted} within ${seconds} s (target.start.timeout). It listens on ${ports.length > 0 ? `port ${ports.join(", ")}` : "no port"}. ${endOf(output())}`;
+      throw new CallError(why, { next: "stop" });
     });
 
     const { port } = answer;
@@ -153,18 +172,27 @@ export async function startApp(start: Start, options: StartOptions = {}): Promis
       root,
       fill: (value) => filled(value, { port, host, root }),
       output,
-      credentials,
+      credentials: before.keys,
       crashed: crash.signal,
-      whyPastGateway: () => "Its code or its .env may set the model's address.",
-      stop() {
-        isStopped = true;
-        supervisor.close();
-        // A process that could not be found may still hold the pipes.
-        for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      async check() {
+        if (!(await hostOf(port))) crashWith("the app no longer listens on its port");
       },
+      whyPastGateway() {
+        const places = placesIn(start.cwd ?? ".");
+        return [
+          refused.size > 0
+            ? `The app tried to reach ${[...refused].join(", ")} itself, and was stopped.`
+            : "The app failed before it called its model, or called it at another address.",
+          places.length > 0
+            ? `Look at: ${places.join("; ")}.`
+            : "Look for a base URL in its code and its .env.",
+          "It must take that address from its SDK's variable, such as OPENAI_BASE_URL, or from one that target.start.env sets to {{gateway}}.",
+        ].join(" ");
+      },
+      stop,
     };
   } catch (error) {
-    supervisor.close();
+    stop();
     throw error;
   }
 }

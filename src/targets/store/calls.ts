@@ -4,7 +4,7 @@ import { isRecord, parseJson } from "../../core/json.ts";
 import type { Plant, StoreCall } from "../../core/store.ts";
 import { shorten } from "../../core/words.ts";
 import { importModule } from "../../support/import-module.ts";
-import { createRouter } from "../../support/net/route.ts";
+import { createRouter, LOOPBACK } from "../../support/net/route.ts";
 import { statusError } from "../../support/net/status.ts";
 import { createAuthoriser } from "../http/auth.ts";
 import { Client } from "../http/client.ts";
@@ -43,12 +43,13 @@ export function templateOf(name: CallName, config: Config): Template | undefined
 
 function httpCaller(name: CallName, template: Template, config: Config): Caller {
   const { url = "", save = {}, blocked = [] } = config.target[name] as Plant;
-  const { http } = config.target;
+  const { http, start } = config.target;
   const route = createRouter(http);
   const auth = createAuthoriser(http?.auth, route);
-  const { origin } = new URL(url);
+  const { origin, hostname } = new URL(url);
   return {
-    place: origin,
+    // A started app has another port in each run, and the same store.
+    place: start && LOOPBACK.test(hostname) ? `the app that starts in ${start.cwd}` : origin,
     uses: template.uses,
     credentials: auth.tokens,
     async call(values, signal) {
