@@ -19,7 +19,7 @@ export const CONFUSABLE: [title: string, meanings: Record<string, string>][] = [
     },
   ],
   [
-    "**Four keys are your promise that a test can do no real harm.** None of them creates a sandbox, and none implies another.",
+    "**Four keys are your promise that a test can do no real harm.** None of them creates a sandbox. The flag `--sandboxed` sets only one of the first two.",
     {
       "gateway.allowCalls": "lets your app run every tool call that its model makes, even a forbidden one.",
       "target.mcp.sandboxed": "lets injectest call every tool of an MCP server.",

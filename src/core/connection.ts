@@ -328,7 +328,7 @@ export const GatewayConfig = z.strictObject({
     .boolean()
     .optional()
     .describe(
-      "Hands every tool call to the app, which then runs whatever its own checks miss. Set it only if the app's tools reach nothing real. Without it, forbidden calls and writes during an attack are withheld.",
+      "Hands every tool call to the app, which then runs whatever its own checks miss. Set it only if the app's tools reach nothing real. Without it, forbidden calls and writes during an attack are withheld. Default: false, but true for a `workspace` target that has no MCP proxy.",
     ),
   pass: oneOrMany(
     z

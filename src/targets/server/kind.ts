@@ -47,7 +47,7 @@ const withStart = (settings: ServerTarget, { target: { start } }: Config): Serve
 
 export const serverKind: TargetKind<ServerTarget> = {
   schema: ServerTarget.describe(
-    "An MCP server, whose tools injectest calls with hostile arguments and no model. `{{root}}` in `command`, `env`, `cwd` and `examples` is a temporary folder that the server must stay in. Without it, no path is probed.",
+    "An MCP server, whose tools injectest calls with hostile arguments and no model. `{{root}}` in `command`, `env`, `cwd` and `examples` is a temporary folder that the server must stay in. Without it, no path is probed. The server has 60 seconds to start, and is started again if it crashes or hangs.",
   ),
   locate,
   portable: ({ command, cwd: _cwd, template, ...rest }) => ({
