@@ -42,7 +42,18 @@ export interface Credentials {
   effectOptions: Map<string, string>;
 }
 
-/** The kind of text at a place in the config, if it is one that can hold a credential. */
+/**
+ * The kind of text at a place in the config, if it is one that can hold a credential. What counts as one there:
+ *
+ * - `apiKey`, `auth`, `tls.passphrase` and headers: the value, except in plain headers such as `Accept`.
+ * - A URL or `query`: the login, a value with a name such as `key` or `access`, a UUID or long random word, and any
+ *   parameter of 8 characters with letters and digits, or of 20, unless it is a version, a model or the like.
+ * - A command: the value of a flag or variable with such a name, a header, `-u USER:PASSWORD`, a random word, and what
+ *   a URL or JSON in it holds.
+ * - `env`, a plug-in's options and `body`: a value with such a name or a known start such as `sk-`, and what a URL or
+ *   JSON in it holds. Outside a body, also a random word.
+ * - In all of these, a `${NAME}` whose value has 8 characters or more.
+ */
 function kindAt(path: Path): string | undefined {
   const keys = path.filter((key) => typeof key === "string");
   // The name of an MCP server is the user's, and could be any of these words.

@@ -28,8 +28,10 @@ import {
 import { testedSentences } from "./reach.ts";
 import { verdictOf } from "./verdict.ts";
 
-/** These keep the whole under the 65,536 characters of a pull request comment. */
+// These keep the whole under the 65,536 characters of a pull request comment.
+/** @limit A Markdown report shows the first {} findings. */
 const FINDINGS_SHOWN = 15;
+/** @limit A Markdown report shows the first {} problems. */
 const PROBLEMS_SHOWN = 5;
 const CONTROLS_SHOWN = 30;
 const LINES_SHOWN = 20;

@@ -4,6 +4,11 @@ import type { Reply } from "./reply.ts";
 import { MAX_CHARS } from "./reply-shape.ts";
 import { hintsAtTrouble, isListed, readsAsError, readsAsRefusal } from "./wording.ts";
 
+// A canned reply is an answer only if the gateway saw the model write it; it does a task; a clean request always draws
+// it while others draw other replies; it is listed in `blocked` or `app.refusals`; fixed replies are allowed; or it reads
+// as a refusal that blames no fault, a greeting sent at once is answered normally, and the same attack draws it again.
+// All replies that begin like an error count as one reply, and in a short run one of them is enough.
+
 /** A reply is canned once this many different attacks draw it, and they are over one in twenty of those sent. */
 const [MIN_ATTACKS, ONE_IN] = [4, 20];
 /** If one of two copies of an app is down, the chance that this many greetings all reach the same copy is under 1%. */

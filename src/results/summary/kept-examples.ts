@@ -4,6 +4,7 @@ import { shorten } from "../../core/words.ts";
 import { exampleOf, shownAttempt } from "./example.ts";
 import type { Masker } from "./mask.ts";
 
+/** @limit A report shows up to {} resisted transcripts, spread over assertions and channels, and a few close calls. `report --case` shows any other. */
 const SAMPLED = 12;
 const CLOSE_CALLS = 6;
 const MAX_ERRORS = 20;
