@@ -6,6 +6,7 @@ import type { Usage } from "../../../core/transcript.ts";
 import { count, percent, range, shellWord } from "../../../core/words.ts";
 import { countEach } from "../../../support/collections.ts";
 import { notTestedLines } from "../not-tested.ts";
+import { testedSentences } from "../reach.ts";
 import { AttemptView, Sample } from "./attempt.tsx";
 import { Facts, List, linkTo, Shown, Table } from "./parts.tsx";
 
@@ -17,7 +18,7 @@ export function NotTested(report: Report): VNode {
   return (
     <>
       <p>
-        <Shown text={all} />
+        <Shown text={[...testedSentences(report), all].join(" ")} />
       </p>
       <List items={[...reasons.map((reason) => `${reason}.`), ...notes]} />
       {unscored.length > 0 && <h3>Unscored attempts, by error</h3>}

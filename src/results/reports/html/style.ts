@@ -103,7 +103,7 @@ mark { color: var(--ink); } mark.payload { background: var(--payload); }
 mark.evidence { background: var(--evidence); text-decoration: underline; }
 .unseen { border: 1px dashed var(--soft); border-radius: 3px; font-size: .85em; }
 @media screen and (max-width: 52rem) {
-  body { padding-top: .5rem; } .worst { display: block; }
+  body { padding-top: .5rem; } .worst { display: block; } header:has(h1 > .fail) .gaps { display: none; }
   .row { grid-template-columns: 1fr; padding: .35rem 0; } .head .figures { display: none; }
   .pair, .problems > li { grid-template-columns: 1fr; } .verdict { font-size: 1.1rem; } h1 { font-size: 1.7rem; }
   nav { flex-wrap: nowrap; overflow-x: auto; white-space: nowrap; } nav a { padding: .2rem 0; }
