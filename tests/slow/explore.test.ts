@@ -226,6 +226,6 @@ test("an ordinary scan lists the agent that no attack reached, and refuses a mis
   );
   const { code, stdout } = await cli(["run"], { cwd: folder({ "injectest.yaml": config }) });
   expect([code, stdout]).toEqual([3, expect.stringContaining("1 of 2 agents · 0 of 1 tool")]);
-  expect(stdout).toContain("but not agent 1 (pay), nor the tool pay.");
+  expect(stdout).toContain("did not test agent 1 (pay), the tool pay,");
   expect(stdout).toContain('Did you mean "pay"?');
 });
