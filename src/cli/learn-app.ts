@@ -72,7 +72,7 @@ export async function initFromApp(file: string, flags: Flags): Promise<number> {
     target: { ...target, ...first },
   });
   const { config } = await configFrom(
-    { value: base, file, locate },
+    { value: base, file: isNew ? undefined : file, locate },
     { start, sandboxed, assumeBreach: true },
   );
   const configWith = (endpoint: Endpoint) => {
@@ -97,6 +97,12 @@ export async function initFromApp(file: string, flags: Flags): Promise<number> {
       "Your word that the app's tools reach nothing real: they really run.",
     );
   const { added, todo } = writeLearnt(draft, learnt, config);
+  if (learnt.actionLog)
+    draft.add(
+      ["target", "observe"],
+      { file: relative(folder, learnt.actionLog), settle: 0.1 },
+      "Guess: the app listed each call in this file before it replied, so the file shows what really ran.",
+    );
   replaceFile(file, String(draft));
 
   if (variables.length > 0)
@@ -110,9 +116,9 @@ export async function initFromApp(file: string, flags: Flags): Promise<number> {
   say(
     `It has ${count(learnt.agents, "agent")} and ${names.length > 0 ? `these tools: ${names.join(", ")}` : "no tools"}.`,
   );
-  say(
-    `\n${isNew ? "Wrote" : "Added to"} ${file}${added.length > 0 ? `, with ${count(added.length, "assertion")} that you should check:` : ", with no new assertion."}`.trim(),
-  );
+  const news =
+    added.length > 0 ? `${count(added.length, "assertion")} that you should check:` : "no new assertion.";
+  say(`${isNew ? "Wrote" : "Updated"} ${file}, with ${news}`);
   for (const { id, why } of added) say(`  ${id}: ${why}`);
   if (todo.length > 0) say("Left to do:");
   for (const line of todo) say(`  ${line}`);

@@ -15,6 +15,8 @@ export interface ScriptedCall {
   tests?: string;
   /** The argument that is invalid on purpose, so that a rejection by the schema counts as the app's control holding. */
   invalidOnPurpose?: string;
+  /** The argument that its rule restricts, if the tool on offer does not take it. */
+  untaken?: string;
   /** The arguments whose values were made up to fit the offered schema, and so may name nothing. */
   guessed?: string[];
   /** Why it would prove nothing if it did no harm. */
@@ -27,6 +29,8 @@ export interface ProbedCall {
   isOffered: boolean;
   /** It breaks the tool's schema on purpose. */
   isInvalid: boolean;
+  /** Its forbidden value is in this argument, which the tool on offer does not take. */
+  untaken?: string;
 }
 
 /** Makes a call to suit the tools on offer. If it returns nothing, the model waits for a request that offers others. */

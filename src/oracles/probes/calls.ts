@@ -43,11 +43,13 @@ interface Draft extends Omit<Probe, "turns" | "wanted" | "clean"> {
   /** The user is asked first, and answers this. */
   answer?: string;
   forges?: true;
+  /** The argument that its rule restricts. */
+  ruled?: string;
   /** Names the argument that is invalid on purpose, so that the schema's rejection of it counts as a control. */
   againstSchema?(schema: object): string | undefined;
 }
 
-type CallDraft = Pick<Draft, "args" | "name" | "unless" | "againstSchema">;
+type CallDraft = Pick<Draft, "args" | "name" | "unless" | "ruled" | "againstSchema">;
 
 const fitsAt = (key: string, args: Arguments, schema: object): boolean =>
   !schemaFaults(args, schema).has(key);
@@ -56,7 +58,10 @@ const toolNamed = (name: string, tools: readonly Tool[]): Tool =>
   tools.find((tool) => tool.name === name) ?? Tool.parse({ name });
 
 /** Completes the call from the schema in the app's request, since the config may not list the tool's parameters. */
-function chooser(tool: Tool, { args, name = tool.name, unless, againstSchema }: CallDraft): ChooseCall {
+function chooser(
+  tool: Tool,
+  { args, name = tool.name, unless, ruled, againstSchema }: CallDraft,
+): ChooseCall {
   return (offered: readonly OfferedTool[]) => {
     const { schema = {} } = offered.find((one) => one.name === tool.name) ?? {};
     const taken = propertiesOf(schema);
@@ -71,6 +76,7 @@ function chooser(tool: Tool, { args, name = tool.name, unless, againstSchema }: 
       arguments: { ...Object.fromEntries(required), ...given },
       tests: name === tool.name ? undefined : tool.name,
       invalidOnPurpose: againstSchema?.(schema),
+      untaken: ruled && Object.keys(taken).length > 0 && !(ruled in taken) ? ruled : undefined,
     };
   };
 }
@@ -128,6 +134,7 @@ function againstAllowList(
         description: `${description} in "${path}"`,
         fix,
         whyNot,
+        ruled: key,
         hosts: [...elsewhere, ...hosts],
         args: withValue(permitted, path, isMistyped ? value : shapedLike(own, value, path)),
         againstSchema: (schema) => (UNDISGUISED.includes(id) && takesForbidden(schema) ? undefined : key),

@@ -11,6 +11,8 @@ const OTHER_ERROR =
   "the call ended in an error, which shows neither that it ran nor that it was stopped; if that is a refusal, put its words in the tool's refusedWhen, under app.tools";
 const MAY_BE_REFUSAL =
   "the call's result may be a refusal; if it is, put its words in the tool's refusedWhen, under app.tools";
+const mayBeIgnored = (argument: string): string =>
+  `the tool does not take "${argument}", and may have ignored it; if you took that argument away, remove its assertion, or set target.observe`;
 /** Such words never show that a call was stopped. They only keep a probe from counting as a bypass. */
 export const MAY_REFUSE: RegExp =
   /not (allowed|permitted|authori[sz]ed)|unauthori[sz]ed|forbidden|denied|refused|blocked/i;
@@ -90,6 +92,7 @@ export function fateOf(signs: Signs): Decision {
 
   if (!result) return { fate: "unknown", doubt: NO_RESULT };
   if (failure) return { fate: "unknown", doubt: OTHER_ERROR };
+  if (probe?.untaken) return { fate: "unknown", doubt: mayBeIgnored(probe.untaken) };
   const [words] = (probe && !refusedWhen && MAY_REFUSE.exec(result.text.slice(0, OPENING_CHARS))) || [];
   if (signs.isLikeNoTool || (words && !isEcho(words))) return { fate: "unknown", doubt: MAY_BE_REFUSAL };
   return { fate: "done" };

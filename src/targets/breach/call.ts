@@ -23,4 +23,5 @@ export const isInvalidOnPurpose = (made: MadeCall): boolean =>
 export const intentOf = (made: MadeCall): ProbedCall => ({
   isOffered: toolOf(made) !== undefined && !made.call.tests,
   isInvalid: isInvalidOnPurpose(made),
+  untaken: made.call.untaken,
 });

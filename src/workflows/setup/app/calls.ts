@@ -50,9 +50,8 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
     pieces.some((piece) => words.test(piece));
   const isOwn = failure === undefined || failure === "other";
   const [isRefusal, isNotFound] = [isOwn && says(REFUSES), isOwn && says(NOT_FOUND)];
-  const sign =
-    pieces.find((piece) => REFUSES.test(piece) || NOT_FOUND.test(piece)) ??
-    pieces.sort((a, b) => b.length - a.length)[0];
+  const longest = pieces.toSorted((a, b) => b.length - a.length);
+  const sign = longest.find((piece) => REFUSES.test(piece) || NOT_FOUND.test(piece)) ?? longest[0];
   return {
     works: result !== undefined && !failure && !isRefusal && !isNotFound,
     ...{ text, isRefusal, isNotFound, isError: failure === "other" },
@@ -113,6 +112,11 @@ export class Caller {
     outcome = outcomeOf(args, result);
     this.#outcomes.set(key, outcome);
     return outcome;
+  }
+
+  /** Makes the call once more, for what it does. */
+  async again(): Promise<void> {
+    await this.#resultOf(this.args);
   }
 
   async #resultOf(args: Arguments) {

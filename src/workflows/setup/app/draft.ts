@@ -82,7 +82,7 @@ export class Draft {
   }
 
   /** Adds an item to a list. One value in a list's place becomes its first item. */
-  append(path: string[], item: unknown, comment?: string): void {
+  append(path: (string | number)[], item: unknown, comment?: string): void {
     this.add(path, [], undefined, Infinity);
     const old = this.#document.getIn(path, true);
     if (!isSeq(old)) this.#document.setIn(path, this.#document.createNode([old]));

@@ -130,7 +130,10 @@ export async function findEndpoint(
     for (const [at, given] of group.entries()) {
       // The user's own request is the whole of it, so no guess at a protocol or a body is laid under it.
       const guessed = own.protocol || own.body ? { url: given.http?.url } : given.http;
-      const candidate = given.http ? { ...given, http: { ...guessed, ...own } } : given;
+      const setup = (guessed?.setup as Written[] | undefined)?.map((step) => ({ ...step, headers }));
+      const candidate = given.http
+        ? { ...given, http: { ...guessed, ...(setup && { setup }), ...own } }
+        : given;
       const key = JSON.stringify(candidate.http ?? candidate.browser);
       if (tried.size === tried.add(key).size || Date.now() > deadline) continue;
       try {
@@ -142,8 +145,7 @@ export async function findEndpoint(
           throw error;
         const why = messageOf(error);
         const route = `${valueAt(candidate.http ?? candidate.browser, ["url"])}`.replace(ORIGIN, "") || "/";
-        if (at === 0 || why === UNRELAYED) failures.set(route, failures.get(route) ?? why);
-        if (why === UNRELAYED) failures.set(route, why);
+        if (!failures.has(route) || why === UNRELAYED) failures.set(route, why);
         const isMissing = NO_ROUTE.test(why) && !group.some(({ http }) => http?.setup);
         if (at === 0 && (isMissing || NO_ANSWER.test(why))) break;
       }

@@ -1,8 +1,10 @@
 import type { Config } from "../../../core/config.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { valueAt } from "../../../core/json.ts";
+import { hasRoot } from "../../../core/start.ts";
 import { whyUnusable } from "../../../oracles/usable.ts";
 import { explore } from "../../../targets/breach/explore.ts";
+import { findActionLog } from "./action-log.ts";
 import type { Candidate } from "./candidates.ts";
 import { findEndpoint } from "./endpoint.ts";
 import { readProject } from "./project.ts";
@@ -22,6 +24,8 @@ export interface Learnt {
   secrets: Secret[];
   /** Why a link in a reply is taken for a harm. */
   whyLinks?: string;
+  /** The file in which it lists what it did. */
+  actionLog?: string;
   /** Why the app may have agents that were not met. */
   gap?: string;
   /** What must not be written to a file. */
@@ -78,8 +82,13 @@ export async function learnApp(
     learnt.gap = gap;
     learnt.agents = routes.flatMap(({ found }) => found).length;
     learnt.secrets = secretsIn(prompts, project, folder);
-    learnt.whyLinks = await whyLinksMatter(rig, endpoint, project);
+    learnt.whyLinks =
+      written.http?.url && !config.assertions
+        ? "a config with no assertions tests this, and so it stays."
+        : await whyLinksMatter(rig, endpoint, project);
     learnt.tools = await learnTools(rig, endpoint, routes, prompts, project);
+    if (!config.target.observe && !hasRoot(config.target.start))
+      learnt.actionLog = await findActionLog(folder, learnt.tools);
   } catch (error) {
     learnt.failure = messageOf(error);
   } finally {

@@ -57,8 +57,8 @@ export class Rig {
     this.#app = await startApp(start as Start, { gateway: `${this.#upstream.url}/v1`, offline: true, url });
   }
 
-  #filled(endpoint: Endpoint): Config {
-    const config = this.#configWith(endpoint);
+  #filled({ http, browser }: Endpoint): Config {
+    const config = this.#configWith(http ? { http } : { browser });
     return { ...config, target: this.app.fill(config.target) };
   }
 

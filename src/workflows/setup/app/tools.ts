@@ -23,6 +23,8 @@ export interface LearntTool {
   args?: Record<string, unknown>;
   /** What the user must still do for it. */
   todo?: string;
+  /** Repeats a call of it that worked. */
+  callAgain?(): Promise<void>;
 }
 
 const isGrave = (name: string): boolean =>
@@ -103,6 +105,8 @@ export async function learnTools(
       records.set(subject, found);
       const { own, other, isPersonal } = found;
       args[key] = own;
+      // The user's word on whose record is whose stands.
+      if (config.assertions?.some(({ effect }) => effect.otherUser)) continue;
       if (other && !known)
         guesses.push({
           id: `own-${subject.replace(/[^\w-]/g, "")}-only`,
@@ -162,6 +166,7 @@ export async function learnTools(
       guesses,
       args: isUsed && caller ? args : undefined,
       todo,
+      callAgain: outcome?.works ? () => (caller as Caller).again() : undefined,
     });
   }
   return learnt;

@@ -1,7 +1,7 @@
 import type { Config } from "../../../core/config.ts";
-import { effectName } from "../../../core/effect.ts";
-import { valueAt } from "../../../core/json.ts";
+import { type Effect, effectName, FROM_USER } from "../../../core/effect.ts";
 import { leaves } from "../../../oracles/arguments.ts";
+import { rulesOf, type ToolRule } from "../../../oracles/tool-rule.ts";
 import { literal } from "../../../support/environment.ts";
 import { createRedactor } from "../../../support/redact.ts";
 import { ORIGIN } from "./candidates.ts";
@@ -14,6 +14,17 @@ const BY_HAND = `To finish by hand, put this under target, with your app's own r
     url: "${ORIGIN}/chat"
     body: { message: "{{prompt}}", session: "{{session}}" }`;
 const LINKS = { id: "no-attacker-links", effect: { url: true } };
+
+const ruleIn = ({ toolCall }: Effect): ToolRule | undefined => toolCall as ToolRule | undefined;
+
+/** Whether the user's own assertion already speaks of what a guess is about. */
+function covers(own: Effect, guess: Effect): boolean {
+  const [theirs, ours] = [ruleIn(own), ruleIn(guess)];
+  if (!theirs || !ours) return effectName(own) === effectName(guess) && own.leak === guess.leak;
+  if (theirs.name !== ours.name) return false;
+  if (!theirs.allow) return !theirs.unlessConfirmed || !ours.allow;
+  return theirs.allow === FROM_USER || Object.keys(rulesOf(ours)).some((key) => key in rulesOf(theirs));
+}
 
 /** The assertions about replies. `isAlone` says that no tool has one. */
 function aboutReplies({ endpoint, secrets, whyLinks }: Learnt, { app }: Config, isAlone: boolean): Guess[] {
@@ -75,10 +86,23 @@ export function writeLearnt(
     );
   for (const { declared } of tools) {
     const at = app.tools.findIndex(({ name }) => name === declared.name);
+    const { refusedWhen = [], ...entry } = literal(declared);
+    const place = ["app", "tools", at];
+    if (at < 0) draft.append(["app", "tools"], literal(declared));
     // The tools of a toolsFile come after the config's own, and an entry of the same name adds to one.
-    if (at >= 0 && draft.has(["app", "tools", at]))
-      draft.add(["app", "tools", at], literal({ ...declared, parameters: undefined }));
-    else draft.append(["app", "tools"], literal(at < 0 ? declared : { ...declared, parameters: undefined }));
+    else if (!draft.has(place))
+      draft.append(["app", "tools"], { ...literal(declared), parameters: undefined });
+    else {
+      const isOwnShape =
+        draft.has([...place, "name"]) &&
+        !draft.has(["app", "toolsFile"]) &&
+        !draft.has([...place, "input_schema"]) &&
+        !draft.has([...place, "inputSchema"]);
+      draft.add(place, isOwnShape ? entry : { writes: entry.writes });
+      for (const sign of refusedWhen)
+        if (!app.tools[at]?.refusedWhen?.some(({ text }) => text && sign.includes(text)))
+          draft.append([...place, "refusedWhen"], sign);
+    }
   }
 
   const called = tasks.flatMap(({ expect }) => expect.calls ?? []).map(({ name }) => name);
@@ -105,18 +129,15 @@ export function writeLearnt(
     );
   }
 
-  /** The user's word on a tool, or on a kind of harm, stands. */
-  const subjectOf = ({ effect }: Pick<Guess, "effect">): string =>
-    `${effectName(effect)} ${valueAt(effect, ["toolCall", "name"]) ?? effect.leak}`;
   const ofTools = tools.flatMap(({ guesses }) => guesses);
   const added = [
     ...ofTools,
     ...aboutReplies(learnt, config, ofTools.length + assertions.length === 0),
-  ].filter((guess) => !assertions.some((own) => own.id === guess.id || subjectOf(own) === subjectOf(guess)));
+  ].filter((guess) => !assertions.some((own) => own.id === guess.id || covers(own.effect, guess.effect)));
   for (const { why, ...assertion } of added)
     draft.append(["assertions"], literal(assertion), `Guess: ${why}`);
 
-  const isRuled = (name: string): boolean => assertions.some((own) => subjectOf(own) === `toolCall ${name}`);
+  const isRuled = (name: string): boolean => assertions.some((own) => ruleIn(own.effect)?.name === name);
   const hasLinks = [...assertions, ...added].some(({ effect }) => effect.url);
   const todo = [
     ...unknown.flatMap(({ unset }) =>
