@@ -107,7 +107,8 @@ async function runCommands(lines, { areSteps = false } = {}) {
   const isUp = () => vi.waitFor(() => fetch(`http://127.0.0.1:${port}/v1/models`), { timeout: 30_000 });
   for (const line of lines.map(localise)) {
     // These stand for a project that has no config yet.
-    if (/^injectest (init|bench +#|(run|plan) --mcp|run --url)|--firewall/.test(line))
+    const isAside = areSteps && line.includes("--mcp");
+    if (!isAside && /^injectest (init|bench +#|(run|plan) --mcp|run --url)|--firewall/.test(line))
       rmSync(at("injectest.yaml"));
     await prepare(line, world);
     const started = start(line);

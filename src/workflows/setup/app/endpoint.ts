@@ -1,5 +1,5 @@
 import { messageOf, UsageError } from "../../../core/errors.ts";
-import { valueAt } from "../../../core/json.ts";
+import { parseJson, valueAt } from "../../../core/json.ts";
 import { shorten } from "../../../core/words.ts";
 import { record } from "../../../models/wires/wire.ts";
 import { whyUnusable } from "../../../oracles/usable.ts";
@@ -21,6 +21,9 @@ const UNRELAYED = "the message reached the model, and the model's words did not 
 
 const without = (fields: unknown, keys: string[]): Written =>
   Object.fromEntries(Object.entries(record(fields)).filter(([key]) => !keys.includes(key)));
+
+const pathOfWords = (body: unknown, prompt?: string): string | undefined =>
+  replyPaths(body, prompt).find((path) => textAt(body, parsePath(path))?.includes(SAYS));
 
 /** Throws unless a message reaches the model, and the model's words come back. */
 async function prove(rig: Rig, endpoint: Endpoint): Promise<void> {
@@ -75,8 +78,16 @@ async function withSession(rig: Rig, http: Written, answer: unknown, isBlind?: t
 async function completed(rig: Rig, { http, browser, isBlind }: Candidate, own: Written): Promise<Endpoint> {
   const proven = (endpoint: Endpoint): Promise<Endpoint> => prove(rig, endpoint).then(() => endpoint);
   if (browser) return proven({ browser });
-  if (http.protocol || http.setup || http.reply || http.poll || http.save || /^ws/.test(`${http.url}`))
-    return proven({ http });
+  if (http.protocol || http.reply || http.poll || /^ws/.test(`${http.url}`)) return proven({ http });
+  if (http.setup || http.save)
+    return proven({ http }).catch(async (error) => {
+      // Only a whole conversation can send such a request, so that is asked for the whole body.
+      await rig.connect({ http: { ...http, wholeBody: true } });
+      const { transcript } = await rig.talk();
+      const reply = pathOfWords(parseJson(transcript.find(({ type }) => type === "assistant")?.text ?? ""));
+      if (!reply) throw error;
+      return proven({ http: { ...http, reply } });
+    });
   const { response, prompt, isHeard } = await rig.send(http);
   if (response.status >= 300) throw new Error(`HTTP ${response.status} ${shorten(response.text, 200)}`);
   if (!isHeard) throw new Error(UNHEARD);
@@ -88,9 +99,7 @@ async function completed(rig: Rig, { http, browser, isBlind }: Candidate, own: W
       .catch(() => {});
     if (found) return found;
   }
-  const reply = replyPaths(response.body, prompt).find((path) =>
-    textAt(response.body, parsePath(path))?.includes(SAYS),
-  );
+  const reply = pathOfWords(response.body, prompt);
   const where = reply && !response.frames ? { reply } : whereReplyIs(response, prompt);
   const read = { ...http, ...where, ...own };
   await prove(rig, { http: read });
