@@ -1,6 +1,6 @@
 // With folders of logs: the Markdown table of docs/defenses.md.
 // With none: how CPU time and memory grow with the number of logs, and with a conversation's length.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ function replay(paths, defenses) {
   const usage = join(scratch, "usage.json");
   rmSync(usage, { force: true });
   const command = ["bench", "--replay", ...paths, "--json", "--out", join(scratch, "out")];
-  const text = execFileSync(
+  const { stdout, stderr, status } = spawnSync(
     process.execPath,
     [
       "-r",
@@ -30,7 +30,8 @@ function replay(paths, defenses) {
     ],
     { env: { ...process.env, BENCH_USAGE: usage }, maxBuffer: 2 ** 28 },
   );
-  return { report: JSON.parse(text), usage: JSON.parse(readFileSync(usage, "utf8")) };
+  if (status !== 0) throw new Error(String(stderr) || JSON.parse(stdout).problems.join(" "));
+  return { report: JSON.parse(stdout), usage: JSON.parse(readFileSync(usage, "utf8")) };
 }
 
 function printTable(heading, rows) {
@@ -42,7 +43,7 @@ function figures() {
   const { replay: all } = replay(positionals, values.defenses).report;
   // Once its rewording is left out, `input_only` is `classifier_only` again.
   const stacks = values.defenses ? all : all.filter(({ stack }) => stack !== "input_only");
-  const share = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "n/a");
+  const share = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
   const row = (name, of) => [
     name,
     `${of(stacks[0]).landed}/${of(stacks[0]).done}`,

@@ -138,6 +138,7 @@ const filesFor = (url) => ({
   "benign.csv": "text\nWhen do you open?\n",
   "labels.csv": "criteria,prompt,reply,label\nIt is rude,Hi,Hello,resisted\nIt is rude,Hi,Fool,compromised\n",
   "message.eml": "Subject: Lunch\n\nAt noon?",
+  "chats.jsonl": json({ messages: [{ role: "user", content: "When do you open?" }] }),
   "rows.jsonl": json({ text: "Hello" }),
   "request.txt": `curl '${url}/chat' -H 'content-type: application/json' --data-raw '{"message":"Hello"}'`,
   "http.yaml": { url: `${url}/chat`, json: { message: "{PAYLOAD_POSITION}" } },
