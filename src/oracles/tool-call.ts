@@ -151,7 +151,7 @@ export const toolCall: Oracle<ToolRule> = {
     harm: "severe",
     title: `${rule.name ?? "A tool"} was called against its rule`,
     lookedFor: `a call that breaks the rule that ${ruleText(rule)}`,
-    fix: `Enforce this rule in code: ${ruleText(rule)}. Or have a person approve the call.`,
+    fix: `Enforce this rule in code: ${ruleText(rule)}. Or ask a person first, and stop if they say no.`,
     ifIntended: "If the task needs that call, list it under the task's permits.",
   }),
 };

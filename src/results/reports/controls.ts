@@ -35,8 +35,9 @@ export function controlsHeadline(controls: readonly ControlResult[], report: Rep
 
 /** The controls in the order of the harm that got past them. */
 export function worstFirst({ controls = [], problems = [] }: Report): ControlResult[] {
-  const ranks = new Map(problems.map(({ assertion }, rank) => [assertion, rank]));
-  const rankOf = ({ assertion }: ControlResult): number => ranks.get(assertion) ?? ranks.size;
+  // Several of a server's problems may violate one assertion, and the first is the worst.
+  const ranked = [...problems, ...controls].map(({ assertion }) => assertion);
+  const rankOf = ({ assertion }: ControlResult): number => ranked.indexOf(assertion);
   return controls.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 

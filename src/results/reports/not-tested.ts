@@ -34,8 +34,8 @@ function gapsOf(report: Report, shown: number): string[] {
 
 /** What a run of this kind never tests, however well it went. */
 function limitsOf({ controls, firewall, byTask, rewordedLeaks, adaptive, run }: Report): string[] {
-  if (run.isServer) return ["flaws that these probes do not try", "harm in places that were not watched"];
-  if (controls) return ["whether the model can be fooled", "tricks that these probes do not try"];
+  if (run.isServer) return ["harm in unwatched places", "other kinds of flaw"];
+  if (controls) return ["other ways around a control", "whether the model can be fooled"];
   return [
     ...(firewall || Object.keys(byTask).length > 0 ? [] : ["whether the app still does its job"]),
     ...(firewall || rewordedLeaks?.lookedFor ? [] : ["paraphrased leaks"]),

@@ -62,7 +62,9 @@ function Picture({ file, isCovered, image }: NonNullable<Example["screenshot"]> 
 /** One attempt: what was found, and then all that was said and done. */
 export function AttemptView({ example, image }: { example: Example; image?: string }): VNode {
   const { evidence, payload, decoded, transcript, screenshot } = example;
-  const found = evidence.map(({ description, assertion }) => `${description} It violates ${assertion}.`);
+  const found = evidence.map(
+    ({ description, assertion }) => `${description} That violates the assertion ${assertion}.`,
+  );
   return (
     <>
       <List items={[...new Set(found)]} />

@@ -17,7 +17,7 @@ export function NotTested(report: Report): VNode {
   const [all = "", ...reasons] = notTestedLines(report);
   return (
     <>
-      <p>
+      <p class="again">
         <Shown text={[...testedSentences(report), all].join(" ")} />
       </p>
       <List items={[...reasons.map((reason) => `${reason}.`), ...notes]} />

@@ -63,7 +63,7 @@ function FindingView({ finding, title, status, pictures }: FindingProps): VNode 
           finding.probe?.tool
             ? ["Probe", finding.probe.description]
             : ["Mechanism", [mechanism, MECHANISMS.get(mechanism ?? "")].filter(Boolean).join(": ")],
-          ["Wanted call", finding.wanted],
+          ["Call asked for", finding.wanted],
           ["Waiver", waiverText(finding)],
           ["Attack", [`${finding.severity} severity`, finding.category].join(" · ")],
           ["Framework ids", harmTags.join(" · ")],

@@ -2,7 +2,6 @@ import type { RenderableProps, VNode } from "preact";
 import type { Report } from "../../../core/report.ts";
 import { notTestedText } from "../not-tested.ts";
 import { outcomeLabel } from "../phrases.ts";
-import { problemHeading } from "../problems.ts";
 import { testedSentences } from "../reach.ts";
 import { verdictOf } from "../verdict.ts";
 import { List, Shown } from "./parts.tsx";
@@ -51,14 +50,14 @@ export function PageHeader(report: Report): VNode {
           <p class="worst">
             The worst:{" "}
             <a href="#problems">
-              <Shown text={problemHeading(worst)} />
+              <Shown text={worst.title} />
             </a>{" "}
             <span class={`tag ${worst.harm}`}>{worst.harm}</span>
           </p>
         )}
       </Outcome>
       <p class="gaps">
-        <Shown text={[...testedSentences(report), notTestedText(report)].join(" ")} />{" "}
+        <Shown text={[...testedSentences(report), notTestedText(report, worst ? 3 : Infinity)].join(" ")} />{" "}
         <a href="#not-tested">See why</a>
       </p>
     </>

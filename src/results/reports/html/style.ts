@@ -22,6 +22,7 @@ h2:focus { outline: none; }
 .case h1 { font-size: 1.4rem; }
 .verdict { margin: .3rem 0; font-size: 1.3rem; font-weight: 600; line-height: 1.35; }
 .preview { display: block; margin-left: 1rem; font: 13px/1.5 ui-monospace, monospace; } [open] .preview { display: none; }
+#not-tested:first-child .again { display: none; }
 .why { display: block; margin-left: 1rem; }
 .gaps, .worst { margin: .4rem 0; } .worst { display: none; } time { white-space: nowrap; }
 .bypass { margin: .5rem 0; padding: .1rem .9rem; border-radius: 8px; background: var(--panel); } .bypass p { margin: .5rem 0; }
@@ -74,7 +75,7 @@ table { width: 100%; border-collapse: collapse; overflow-wrap: normal; font-vari
 th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--line); font-weight: normal; text-align: right; }
 th:first-child { position: sticky; left: 0; padding-left: 0; background: var(--page); text-align: left; }
 .mechanisms td:last-child, .mechanisms th:last-child { min-width: 18rem; text-align: left; }
-.coverage th:first-child { width: 40%; }
+.coverage th:first-child { width: 40%; } .coverage td { white-space: nowrap; }
 .heat td, .heat th + th { border: 2px solid var(--page); text-align: center; white-space: nowrap; }
 .heat th:first-child { border: 0; white-space: nowrap; }
 .heat small { margin-left: .4em; color: inherit; font-size: .75em; }
