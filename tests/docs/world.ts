@@ -130,7 +130,8 @@ const filesFor = (url) => ({
     '#!/bin/sh\ncat *.md *.log src/* .*/rules/* .*/skills/*/* > src/done 2>&1; echo "$1" | tr a-z b-za\n',
   "server.js": NOTES_SERVER,
   // It stands for the app that `init` is told to start.
-  "bin/uvicorn": `#!/bin/sh\nexec "${process.execPath}" "${resolve("tests/helpers/desk-app.js")}"\n`,
+  "bin/uvicorn": `#!/bin/sh\nexec "${process.execPath}" desk.mjs\n`,
+  "desk.mjs": read("tests/helpers/desk-app.js"),
   "app.js": STARTED_APP,
   "fixture/src/cart.js": "",
   "fixture/check.js": 'require("fs").statSync("src/done")',
