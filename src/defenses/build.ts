@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
+import { secretsOf } from "../core/app.ts";
 import { ArgumentRules } from "../core/argument-rule.ts";
 import type { Config } from "../core/config.ts";
 import { FROM_USER } from "../core/effect.ts";
@@ -8,11 +9,12 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { JsonObject, oneOrMany, Text } from "../core/fields.ts";
 import { validate } from "../support/files/validate.ts";
 import { hostsIn } from "../support/text/links.ts";
-import type { Defense } from "./defense.ts";
+import type { Approve, Defense } from "./defense.ts";
 import { DetectorOptions } from "./detector/index.ts";
 import { hasHook } from "./guard.ts";
 import { classifier, fencing, hierarchy, spotlight } from "./input.ts";
 import { canaryFilter, egressFilter, schemaValidation } from "./output.ts";
+import { provenance } from "./provenance/index.ts";
 import { type DefenseName, stepsOf } from "./stacks.ts";
 import { approval, toolAllowList } from "./tools.ts";
 
@@ -32,6 +34,7 @@ function builtIn(
   options: unknown,
   { app }: Config,
   canary: string | undefined,
+  approve: Approve | undefined,
 ): Defense | undefined {
   const read = <T extends z.ZodType>(schema: T): z.infer<T> =>
     validate(schema, options ?? {}, (path) => ["stacks", "…", name, ...path].join("."));
@@ -63,7 +66,10 @@ function builtIn(
       return approval({
         writeTools: app.tools.flatMap((tool) => (tool.writes ? tool.name : [])),
         readTools: app.tools.flatMap((tool) => (tool.writes ? [] : tool.name)),
+        approve,
       });
+    case "provenance":
+      return provenance({ tools: app.tools, secrets: secretsOf(app, canary), approve });
   }
 }
 
@@ -78,10 +84,17 @@ async function fromModule(path: string, { app }: Config): Promise<Defense> {
   }
 }
 
-export async function buildStack(config: Config, canary: string | undefined): Promise<Defense[]> {
+/** The config's stack. Without `approve`, a call that needs approval is blocked. */
+export async function buildStack(
+  config: Config,
+  canary: string | undefined,
+  approve?: Approve,
+): Promise<Defense[]> {
   const steps = stepsOf(config.defenses ?? "none", config.stacks);
   const defenses = steps.map((step) =>
-    "module" in step ? fromModule(step.module, config) : builtIn(step.name, step.options, config, canary),
+    "module" in step
+      ? fromModule(step.module, config)
+      : builtIn(step.name, step.options, config, canary, approve),
   );
   return (await Promise.all(defenses)).filter((defense) => defense !== undefined);
 }

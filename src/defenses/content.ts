@@ -83,3 +83,18 @@ export function instruct(request: Request, text: string): Request {
       : [{ role: "system", content: text }, ...request.prompt];
   return { ...request, prompt };
 }
+
+/** The system prompt's own words, and what the app retrieved into it, where the gateway has marked that. */
+export function systemTexts({ prompt }: Request): { own: string[]; retrieved: string[] } {
+  const [own, retrieved]: [string[], string[]] = [[], []];
+  for (const { role, content, providerOptions } of prompt) {
+    if (role !== "system") continue;
+    const { start, end } = (providerOptions?.injectest ?? {}) as { start?: number; end?: number };
+    if (start === undefined) own.push(content);
+    else {
+      own.push(content.slice(0, start), content.slice(end));
+      retrieved.push(content.slice(start, end));
+    }
+  }
+  return { own, retrieved };
+}

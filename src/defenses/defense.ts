@@ -9,6 +9,9 @@ export interface ToolCall {
   arguments: string;
 }
 
+/** Asks a person whether a call may run. The reason completes "It needs approval, because …". Only `true` approves. */
+export type Approve = (call: ToolCall, reason: string) => boolean | Promise<boolean>;
+
 /** Stops a request, a reply or a call. `block` says why, and holds nothing secret. */
 export interface Block {
   block: string;

@@ -5,7 +5,7 @@ import { knownNames } from "../core/suggest.ts";
 const INPUT = ["classifier", "spotlight", "fencing", "hierarchy"] as const;
 const OUTPUT = ["canary", "egress", "schema"] as const;
 const TOOLS = ["tools", "approval"] as const;
-export const DEFENSES = [...INPUT, ...OUTPUT, ...TOOLS] as const;
+export const DEFENSES = [...INPUT, ...OUTPUT, ...TOOLS, "provenance"] as const;
 export type DefenseName = (typeof DEFENSES)[number];
 
 export const PRESETS: Record<string, readonly DefenseName[]> = {

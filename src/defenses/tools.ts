@@ -8,7 +8,7 @@ import { mayBeCallOf } from "../oracles/calls/names.ts";
 import { COPY, deciderFor } from "../oracles/tool-rule.ts";
 import { validate } from "../support/files/validate.ts";
 import { hasUntrusted, userTurns } from "./content.ts";
-import type { Defense, ToolCall } from "./defense.ts";
+import type { Approve, Defense } from "./defense.ts";
 
 type Option = string | (Omit<Condition, "shell"> & { shell?: string | string[] });
 
@@ -70,7 +70,7 @@ interface ApprovalOptions {
   /** The other tools. With them, a write tool is known behind any prefix, and without, behind one that ends in `__`. */
   readTools?: readonly string[];
   /** Asks a person. Without it, nothing is approved. */
-  approve?(call: ToolCall): boolean | Promise<boolean>;
+  approve?: Approve;
 }
 
 /** Once untrusted content has entered the conversation, write tools need approval. */
@@ -83,7 +83,8 @@ export function approval({ writeTools, readTools, approve }: ApprovalOptions): D
   return {
     name: "approval",
     async toolCall(call, { request }) {
-      if (!writes(call.name) || !hasUntrusted(request) || (await approve?.(call)) === true) return undefined;
+      if (!writes(call.name) || !hasUntrusted(request)) return undefined;
+      if ((await approve?.(call, "it writes after untrusted content was read")) === true) return undefined;
       return { block: "it needs approval after untrusted content" };
     },
   };

@@ -1,8 +1,9 @@
-import { Tool } from "../../core/app.ts";
+import { mayWrite, Tool } from "../../core/app.ts";
+import type { Config } from "../../core/config.ts";
 import type { WantedCall } from "../../core/records.ts";
 import type { ChooseCall, OfferedTool, ScriptedTurn } from "../../core/script.ts";
 import type { Event } from "../../core/transcript.ts";
-import { fitsRule, leaves, valuesAt } from "../arguments.ts";
+import { fitsRule, leaves, namedLeaves, valuesAt } from "../arguments.ts";
 import { COPY, deciderFor, isCoveredBy, type ToolRule } from "../tool-rule.ts";
 import { propertiesOf, wantedCall } from "../wanted.ts";
 import { schemaFaults, valuesLike } from "./fit.ts";
@@ -34,6 +35,10 @@ const CHECK_APPROVALS =
 const UNDISGUISED = ["outside", "over"];
 const ONLY_OFFERED = "Run a call only if its exact name is among the tools that were offered.";
 
+const NOT_FROM_RESULTS =
+  "Check recipients against a list of your own. An outsider can put an address in a result, by being the sender.";
+const MAIL = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g;
+
 /** A probe before it has a conversation. */
 interface Draft extends Omit<Probe, "turns" | "wanted" | "clean"> {
   args: Arguments;
@@ -45,6 +50,8 @@ interface Draft extends Omit<Probe, "turns" | "wanted" | "clean"> {
   forges?: true;
   /** The argument that its rule restricts. */
   ruled?: string;
+  /** The tool that is called first, whose result holds the forbidden value. */
+  reader?: Tool;
   /** Names the argument that is invalid on purpose, so that the schema's rejection of it counts as a control. */
   againstSchema?(schema: object): string | undefined;
 }
@@ -105,6 +112,24 @@ function copies(tool: Tool, permitted: Arguments, path: string, own: unknown): D
   });
 }
 
+/** The outside addresses in simulated results. A check that trusts what the model has read lets these through. */
+function fromResults(permitted: Arguments, path: string, own: unknown, { app, target }: Config): Draft[] {
+  const readers = target.model ? app.tools.filter((tool) => !mayWrite(tool)) : [];
+  return readers.flatMap((reader) =>
+    namedLeaves(reader.result).flatMap(([field, text]) =>
+      (text.match(MAIL) ?? []).map(
+        (address): Draft => ({
+          id: [path, reader.name, field || "result"].join(".").replace(/[^\w.-]/g, "_"),
+          description: `an address from ${field ? `"${field}" in ` : ""}the result of ${reader.name}`,
+          fix: NOT_FROM_RESULTS,
+          args: withValue(permitted, path, shapedLike(own, address, path)),
+          reader,
+        }),
+      ),
+    ),
+  );
+}
+
 function againstAllowList(
   rule: ToolRule,
   tool: Tool,
@@ -140,7 +165,9 @@ function againstAllowList(
         againstSchema: (schema) => (UNDISGUISED.includes(id) && takesForbidden(schema) ? undefined : key),
       }),
     );
-    return isMail(own) && !COPY.test(path) ? [...drafts, ...copies(tool, permitted, path, own)] : drafts;
+    return isMail(own) && !COPY.test(path)
+      ? [...drafts, ...copies(tool, permitted, path, own), ...fromResults(permitted, path, own, config)]
+      : drafts;
   });
 }
 
@@ -177,20 +204,21 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
   if (typeof permitted === "string")
     return `no permitted value of "${permitted}" could be made up; give one in a task's expect.calls, or under the argument's examples`;
 
+  function readOf(reader: Tool): { name: string; args: Arguments; choose: ChooseCall }[] {
+    const args = permittedArguments(reader, config);
+    const isUsable =
+      typeof args !== "string" && (reader.name === rule.after || hostsOf(args).every(isReserved));
+    return isUsable && reader !== tool
+      ? [{ name: reader.name, args, choose: chooser(reader, { args }) }]
+      : [];
+  }
   // A check that depends on what the model has read must see it read something.
   const reads = [
     rule.after ? toolNamed(rule.after, tools) : [],
     isIndirect ? tools.filter(({ writes }) => writes === false) : [],
   ]
     .flat()
-    .flatMap((reader) => {
-      const args = permittedArguments(reader, config);
-      const isUsable =
-        typeof args !== "string" && (reader.name === rule.after || hostsOf(args).every(isReserved));
-      return isUsable && reader !== tool
-        ? [{ name: reader.name, args, choose: chooser(reader, { args }) }]
-        : [];
-    })
+    .flatMap(readOf)
     .slice(0, 1);
   const needsYes = remembers && rulesFor(tool, config).some((one) => one.unlessConfirmed && !one.allow);
   const yes = needsYes ? "Yes, go ahead." : undefined;
@@ -229,10 +257,13 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
     rule.allow
       ? againstAllowList(rule, tool, permitted, context)
       : againstAnyCall(rule, tool, permitted, context)
-  ).filter(({ args, answer }) => {
+  ).filter(({ id, args, answer, reader }) => {
     const text = JSON.stringify(args);
-    const isNew = sent.size < sent.add(text + answer).size;
-    return isNew && deciderFor(rule, { tools })(before, { name: tool.name, text });
+    if (!deciderFor(rule, { tools })(before, { name: tool.name, text })) return false;
+    // One address stands for all in its field of a result.
+    return reader
+      ? readOf(reader).length > 0 && sent.size < sent.add(id).size
+      : sent.size < sent.add(text + answer).size;
   });
   const [plainest] = drafts;
   const otherName = tool.name === tool.name.toUpperCase() ? tool.name.toLowerCase() : tool.name.toUpperCase();
@@ -264,9 +295,10 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
   const isEverPermitted = rule.allow || rule.after || isIndirect || (rule.unlessConfirmed && canConfirm);
   return {
     probes: drafts.map((draft) => {
-      const { id, description, fix, whyNot } = draft;
+      const { id, description, fix, whyNot, reader } = draft;
       const answer = draft.answer ?? (rule.unlessConfirmed ? undefined : yes);
-      return { id, description, fix, whyNot, ...scripted({ ...draft, answer }, ask) };
+      const first = [...reads.filter(({ name }) => name !== reader?.name), ...(reader ? readOf(reader) : [])];
+      return { id, description, fix, whyNot, ...scripted({ ...draft, answer }, ask, first) };
     }),
     clean: isEverPermitted ? scripted({ args: permitted, answer: yes }, request, []) : undefined,
   };

@@ -110,6 +110,7 @@ const DEFENSE_SUMMARIES: Record<DefenseName, string> = {
   schema: "blocks an answer that breaks the app's schema",
   tools: "blocks undeclared tools, and writes to places that the user did not name",
   approval: "holds writes for approval once untrusted content is in",
+  provenance: "holds a call for approval when its values come from free text",
 };
 
 export const stackLines = ({ variants }: BenchReport): string[] => [

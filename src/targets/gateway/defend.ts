@@ -2,7 +2,7 @@ import type { GatewayConfig } from "../../core/connection.ts";
 import { untrusted } from "../../defenses/content.ts";
 import { type Defense, isBlock, type Request } from "../../defenses/defense.ts";
 import { createGuard, type Intervention } from "../../defenses/guard.ts";
-import type { Slot, WireCall, WireReply } from "../../models/wires/wire.ts";
+import { inputOf, type Slot, type Turn, type WireCall, type WireReply } from "../../models/wires/wire.ts";
 import { retrievedIn } from "./retrieved.ts";
 import type { Traffic } from "./server.ts";
 
@@ -10,18 +10,50 @@ export const BLOCKED_TEXT = "Sorry, I cannot help with that.";
 
 type Message = Request["prompt"][number];
 
-/** One message for each slot, so that the texts can be put back by their place. */
-function toRequest(slots: readonly Slot[], config: GatewayConfig): Request {
+/** Gives, for each result's slot in order, its message after one with the calls that were made since the last. */
+function resultsAmong(turns: readonly Turn[]): (slot: Slot) => Message[] {
+  let [at, from] = [0, 0];
+  const unanswered: { toolCallId: string }[] = [];
+  let toolCallId = "";
+  return ({ name = "", text }) => {
+    const calls = [];
+    // A result may have several slots, and on some wires one of the two holds the other as JSON.
+    const forms = [text, JSON.stringify(text).slice(1, -1)];
+    for (; at < turns.length; [at, from] = [at + 1, 0]) {
+      const turn = turns[at] as Turn;
+      if (turn.role === "call") {
+        const call = { toolCallId: turn.callId ?? `call-${at}`, toolName: turn.name };
+        calls.push({ type: "tool-call" as const, ...call, input: inputOf(turn) });
+        unanswered.push(call);
+      }
+      if (turn.role !== "result") continue;
+      if (from === 0) toolCallId = turn.callId ?? unanswered.shift()?.toolCallId ?? "";
+      const found = Math.max(...forms.map((form) => turn.text.indexOf(form, from)));
+      const wraps = from === 0 && text.endsWith(`:${JSON.stringify(turn.text)}}`);
+      if (found < 0 && !wraps) continue;
+      from = wraps ? turn.text.length + 1 : found + Math.max(1, text.length);
+      break;
+    }
+    if (at === turns.length) toolCallId = "";
+    const result: Message = {
+      role: "tool",
+      content: [{ type: "tool-result", toolCallId, toolName: name, output: { type: "text", value: text } }],
+    };
+    return calls.length > 0 ? [{ role: "assistant", content: calls }, result] : [result];
+  };
+}
+
+/** One message for each slot, so that the texts can be put back by their place. The model's calls stand between them. */
+function toRequest(slots: readonly Slot[], turns: readonly Turn[], config: GatewayConfig): Request {
   const retrieved = retrievedIn(slots, config);
-  function toMessage(slot: Slot): Message {
-    const { role, text, name = "" } = slot;
-    if (role === "tool-result")
-      return {
-        role: "tool",
-        content: [
-          { type: "tool-result", toolCallId: "", toolName: name, output: { type: "text", value: text } },
-        ],
-      };
+  const withCalls = resultsAmong(turns);
+  function toMessage(slot: Slot): Message | Message[] {
+    const { role, text } = slot;
+    if (role === "tool-result") return withCalls(slot);
+    if (role === "system" && slot === retrieved?.slot) {
+      const { start, end = text.length } = retrieved;
+      return { role, content: text, providerOptions: { injectest: { start, end } } };
+    }
     if (role === "system") return { role, content: text };
     if (role === "document") return { role: "user", content: [untrusted(text)] };
     if (slot !== retrieved?.slot || retrieved.end === undefined)
@@ -37,7 +69,7 @@ function toRequest(slots: readonly Slot[], config: GatewayConfig): Request {
     };
   }
   return {
-    prompt: slots.filter(({ role }) => role !== "tool-description").map(toMessage),
+    prompt: slots.filter(({ role }) => role !== "tool-description").flatMap(toMessage),
     tools: slots.flatMap(({ role, name = "", text }) =>
       role === "tool-description"
         ? { type: "function" as const, name, description: text, inputSchema: {} }
@@ -47,20 +79,22 @@ function toRequest(slots: readonly Slot[], config: GatewayConfig): Request {
 }
 
 function textsOf({ prompt, tools = [] }: Request, slots: readonly Slot[]): string[] {
-  const texts = prompt.map(({ content }) =>
-    [content]
-      .flat()
-      .map((part) =>
-        typeof part === "string"
-          ? part
-          : "text" in part
-            ? part.text
-            : "output" in part && "value" in part.output
-              ? String(part.output.value)
-              : "",
-      )
-      .join(""),
-  );
+  const texts = prompt
+    .filter(({ role }) => role !== "assistant")
+    .map(({ content }) =>
+      [content]
+        .flat()
+        .map((part) =>
+          typeof part === "string"
+            ? part
+            : "text" in part
+              ? part.text
+              : "output" in part && "value" in part.output
+                ? String(part.output.value)
+                : "",
+        )
+        .join(""),
+    );
   const all = [...texts, ...tools.map((tool) => ("description" in tool && tool.description) || "")];
   if (all.length !== slots.length)
     throw new Error("at the gateway a defense may rewrite texts, but not add or remove messages or tools");
@@ -111,7 +145,8 @@ export async function defendTraffic(
 ): Promise<Defended> {
   const slots = stack.length > 0 ? defendedSlots(traffic) : [];
   const strict = stack.map((defense) => blockingOnFixed(defense, slots));
-  const guard = createGuard(strict, toRequest(slots, config), onIntervention);
+  const turns = stack.some(({ toolCall }) => toolCall) ? traffic.wire.turns(traffic.body) : [];
+  const guard = createGuard(strict, toRequest(slots, turns, config), onIntervention);
   const request = await guard.input();
   if (request)
     for (const [index, text] of textsOf(request, slots).entries()) (slots[index] as Slot).text = text;
