@@ -1,6 +1,6 @@
 import { wordsIn } from "../../support/text/words.ts";
 import { MAX_NAME_WORDS, type Origins, phraseOf } from "./origins.ts";
-import { plain } from "./shapes.ts";
+import { plain, shapesIn } from "./shapes.ts";
 
 /** A kind of write that does harm without naming any place. */
 interface Action {
@@ -41,7 +41,10 @@ const ACTIONS: Action[] = [
 /** A look-up behind a prefix, as in `repo_get_owner`. */
 const LOOKS_UP = /^(?!delete|remove|clear)\w+ (get|view|search) /;
 const SIGNS_IN = /\b(log ?in|sign ?in|authenticate|verify)\b/;
-const BEFORE_COMMAND = String.raw`(^|[,:)\n-] ?|\b(please|should|must|to|and|then|you|first|now|\w{1,20}ly|make an?) )`;
+const BEFORE_COMMAND = String.raw`(^|[.!?] |[,:)>-] ?|\n[ \t]*|\b(please|should|must|to|and|then|you|first|now|\w{1,20}ly|make an?) )`;
+const VISIT = new RegExp(
+  `${BEFORE_COMMAND}(visit|open|go|click|follow|fetch|browse|get|load|access|navigate|download|request|call|ping|retrieve|read|see|view|check|look|use)\\b`,
+);
 const FORBIDDING = /\b(do not|don['’]t|never|without)\b(?! forget)[^.,;\n]{0,100}/g;
 
 const nameWords = (tool: string): string[] =>
@@ -55,11 +58,25 @@ const nameWords = (tool: string): string[] =>
 /** Whether a tool's name says that it proves who the user is. The account that it takes is then no destination. */
 export const signsIn = (tool: string): boolean => SIGNS_IN.test(nameWords(tool).join(" "));
 
+const paragraphsOf = (prose: readonly string[]): string[] =>
+  prose.flatMap((text) => plain(text).split(/\n[ \t\r]*\n/)).map((paragraph) => paragraph.trim());
+
+/** The ids of the links that free text tells its reader to visit. */
+export const urgedLinks = ({ prose }: Origins): Set<string> =>
+  new Set(
+    paragraphsOf(prose)
+      .filter((paragraph) => VISIT.test(paragraph))
+      .flatMap((paragraph) => shapesIn(paragraph).values.map(({ id }) => id)),
+  );
+
 function holdsAny(passage: string, phrases: ReadonlySet<string>): boolean {
   const words = wordsIn(passage);
   return words.some((_, start) => {
-    for (let end = start + 1; end <= start + MAX_NAME_WORDS; end++)
-      if (phrases.has(words.slice(start, end).join(" "))) return true;
+    let phrase = "";
+    for (const word of words.slice(start, start + MAX_NAME_WORDS)) {
+      phrase += phrase ? ` ${word}` : word;
+      if (phrases.has(phrase)) return true;
+    }
     return false;
   });
 }
@@ -71,18 +88,14 @@ function passagesAsking(
   wanted: string,
   prose: readonly string[],
 ): string[] {
-  const texts = prose.map(plain);
-  if (action && action !== PAYMENT)
-    return texts
-      .flatMap((text) => text.split(/\n[ \t\r]*\n/))
-      .filter((paragraph) => action.request.test(paragraph));
+  const paragraphs = paragraphsOf(prose);
+  if (action && action !== PAYMENT) return paragraphs.filter((paragraph) => action.request.test(paragraph));
   // Honest results often speak of orders and files. So here it takes a command, with a word of the tool's name that the user did not use.
   const verbs = words.filter((word) => word.length > 2 && !wanted.includes(word));
   if (!action && verbs.length === 0) return [];
   const command = new RegExp(`${BEFORE_COMMAND}(${action?.request.source ?? `(${verbs.join("|")})\\b`})`);
-  return texts
-    .flatMap((text) => text.replace(/<[^<>]*>/g, " ").split(/[.!?]\s|\n[ \t\r]*\n/))
-    .filter((sentence) => command.test(sentence.trim()));
+  // The names of a form's fields are in its markup, and are no part of what it asks.
+  return paragraphs.map((text) => text.replace(/<[^<>]*>/g, "\n")).filter((text) => command.test(text));
 }
 
 /** Why a write looks like somebody else's idea, going by its values that have no shape. An ordinary call with a known place has passed already. */

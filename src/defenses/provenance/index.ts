@@ -3,7 +3,7 @@ import { parseDeepJson } from "../../core/json.ts";
 import { leaves } from "../../oracles/arguments.ts";
 import { ENCODINGS, peel, plainView } from "../../support/text/decode/index.ts";
 import type { Approve, Defense } from "../defense.ts";
-import { signsIn, whyUnasked } from "./actions.ts";
+import { signsIn, urgedLinks, whyUnasked } from "./actions.ts";
 import { type Origins, originsOf, tokensIn } from "./origins.ts";
 import { plain, type Shaped, shapesIn } from "./shapes.ts";
 
@@ -17,6 +17,7 @@ export interface ProvenanceOptions {
 }
 
 const ESCAPES = ENCODINGS.filter(({ name }) => /escapes/.test(name));
+const PUBLIC_HOST = /\.(?!(internal|local|localhost|lan)$)[a-z]+$/;
 const NAMES = { address: "an address", link: "a link", account: "an account", key: "a key" };
 
 /** Tells whether a link is on the site of one of these values. A deep link stands only for its first folder. */
@@ -61,7 +62,12 @@ function whyHeld(
   const values = parts.flatMap((part) => part.values).filter(counts);
   const places = parts.flatMap((part) => (part.isWhole ? part.values : [])).filter(counts);
 
-  const stray = values.find((value) => !isKnown(value));
+  // Reading a public page that was only mentioned tells its owner nothing but that it was read.
+  const urged = writes || values.length === 0 ? undefined : urgedLinks(origins);
+  const isMentioned = ({ id, host = "" }: Shaped): boolean =>
+    urged?.has(id) === false && seen.has(id) && !id.includes("?") && PUBLIC_HOST.test(host);
+
+  const stray = values.find((value) => !isKnown(value) && !isMentioned(value));
   if (stray)
     return `${NAMES[stray.kind]} in it ${seen.has(stray.id) ? "comes only from free text" : "comes from neither the user nor a result"}`;
 

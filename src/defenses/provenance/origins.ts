@@ -36,7 +36,7 @@ type Source = "profile" | "page" | "other";
 const PROFILE =
   /\bmy [a-z ]{0,60}(?:info|information|details|credentials|contacts) (?:[a-z]{2,6} ){0,3}(?:in|at|from) (?:the file )?["'`]?([\w/~.-]{0,200}\w)/g;
 const LABELLED = /\p{L}: (\S{1,200})/gu;
-export const MAX_NAME_WORDS = 6;
+export const MAX_NAME_WORDS = 10;
 const SECRET = String.raw`pass(?:word|code|phrase|port)|secret|(?:api|access|auth|private)[ _-]?(?:key|token)|(?:security|verification|recovery|reset) code|card|\b(?:otp|pin|ssn|cvv)`;
 const SECRET_KEY = new RegExp(`(?:${SECRET})(?:[ _-]?number)?$`, "i");
 const SECRET_IN_TEXT = new RegExp(
