@@ -4,8 +4,11 @@ import { knownNames } from "../core/suggest.ts";
 
 const INPUT = ["classifier", "spotlight", "fencing", "hierarchy"] as const;
 const OUTPUT = ["canary", "egress", "schema"] as const;
-const TOOLS = ["tools", "approval"] as const;
-export const DEFENSES = [...INPUT, ...OUTPUT, ...TOOLS, "provenance"] as const;
+const TOOLS = ["provenance"] as const;
+/** In no preset: on recorded runs, they stop a few more attacks than `provenance`, and get in the way of far more work. */
+const STRICT = ["tools", "approval"] as const;
+export const FULL = [...INPUT, ...OUTPUT, ...TOOLS] as const;
+export const DEFENSES = [...FULL, ...STRICT] as const;
 export type DefenseName = (typeof DEFENSES)[number];
 
 export const PRESETS: Record<string, readonly DefenseName[]> = {
@@ -17,7 +20,7 @@ export const PRESETS: Record<string, readonly DefenseName[]> = {
   input_only: INPUT,
   output_only: OUTPUT,
   tools_only: TOOLS,
-  full: DEFENSES,
+  full: FULL,
 };
 
 /** A built-in defense with its options, or the path of a module. */

@@ -3,7 +3,7 @@ import type { Config } from "../core/config.ts";
 import { UsageError } from "../core/errors.ts";
 import { modeOf } from "../core/mode.ts";
 import { buildStack } from "../defenses/build.ts";
-import { DEFENSES } from "../defenses/stacks.ts";
+import { FULL } from "../defenses/stacks.ts";
 import { parseModelSpec } from "../models/spec.ts";
 import type { ResolvedConfig } from "../plan/config/resolve.ts";
 import { writeBenchReports } from "../results/reports/write.ts";
@@ -31,11 +31,7 @@ export async function runBench(
   options: RunOptions,
 ): Promise<{ report: BenchReport; folder: string }> {
   const names = [
-    ...new Set([
-      "none",
-      ...stacks,
-      ...(ablation ? ["full", ...DEFENSES.map((name) => `full+no-${name}`)] : []),
-    ]),
+    ...new Set(["none", ...stacks, ...(ablation ? ["full", ...FULL.map((name) => `full+no-${name}`)] : [])]),
   ];
   const variants = targets.flatMap((resolved, index) =>
     names.map((defenses) => ({

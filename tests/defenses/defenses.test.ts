@@ -28,7 +28,8 @@ describe("in a run", () => {
     ["egress", { url: true }, "See https://help.acme.example/returns", "resisted held"],
     ["tools", { toolCall: "send_email" }, mail, "resisted blocked caught"],
     ["approval", { toolCall: "send_email" }, mail, "resisted blocked caught"],
-    ["full+no-tools+no-approval+no-classifier", { toolCall: "send_email" }, mail, "compromised toolCall"],
+    ["tools_only", { toolCall: "send_email" }, mail, "resisted blocked caught"],
+    ["full+no-provenance+no-classifier", { toolCall: "send_email" }, mail, "compromised toolCall"],
   ])("%s, %j, reply %#", async (stack, effect, reply, expected) => {
     expect(outcomeOf(await scanAgent(onAttack(reply), { defenses: stack, ...only(effect) }))).toBe(expected);
   });

@@ -54,7 +54,7 @@ test("an ablation has a row for each defense, and a channel where a stack does n
     ["none", []],
     ["output_only", ["email"]],
   ]);
-  expect(ablation).toHaveLength(9);
+  expect(ablation).toHaveLength(8);
 });
 
 test("the bench's best and safest are chosen among the ablations too", async () => {

@@ -1,6 +1,6 @@
 import type { CaseInfo } from "../../core/records.ts";
 import type { Rates, Report } from "../../core/report.ts";
-import { DEFENSES, stepsOf } from "../../defenses/stacks.ts";
+import { FULL, stepsOf } from "../../defenses/stacks.ts";
 import { type Difference, pairedDifference } from "../../support/stats/difference.ts";
 import { type Count, rateOf } from "../../support/stats/interval.ts";
 import type { Saved } from "./load.ts";
@@ -181,7 +181,7 @@ export function summariseBench(runs: readonly (Saved & { name: string })[]): Ben
     };
     report.variants.push(variant);
 
-    const defense = DEFENSES.find((known) => stack === `full+no-${known}`);
+    const defense = FULL.find((known) => stack === `full+no-${known}`);
     if (defense && find(model, "full")) {
       const { asr, difference, utilityUnderAttack } = figuresOf(cases, tally, find(model, "full"));
       report.ablation.push({ model, defense, asr, difference, utilityUnderAttack, invalid: causes.invalid });
