@@ -40,9 +40,9 @@ function printTable(heading, rows) {
 }
 
 function figures() {
-  const { replay: all } = replay(positionals, values.defenses).report;
-  // Once its rewording is left out, `input_only` is `classifier_only` again.
-  const stacks = values.defenses ? all : all.filter(({ stack }) => stack !== "input_only");
+  // With its rewording left out, `input_only` is `classifier_only` again, and `tools_only` is `provenance`.
+  const defenses = values.defenses ?? "classifier_only,provenance,tools+approval,output_only,full";
+  const { replay: stacks } = replay(positionals, defenses).report;
   const share = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
   const row = (name, of) => [
     name,
