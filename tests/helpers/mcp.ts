@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { onTestFinished } from "vitest";
-import { folder } from "./cli.ts";
+import { onTestFinished, vi } from "vitest";
+import { folder, start } from "./cli.ts";
 import { createShop } from "./mcp-server.js";
 import { serve } from "./server.ts";
 import { freePort } from "./upstream.ts";
@@ -93,4 +93,16 @@ export async function confirming(to, answer, era = "legacy") {
   const client = await connect(to, { era, capabilities: answer && { elicitation: {} } });
   if (answer) client.setRequestHandler("elicitation/create", ({ params }) => answer(params));
   return client;
+}
+
+/** Runs `injectest gateway` with this stack before one server, until the test ends. */
+export async function defendedProxy(server, defenses, config = {}) {
+  const port = await freePort();
+  const cwd = folder({ "injectest.yaml": { ...config, gateway: { mcp: { ...server, port } } } });
+  const { child, done } = start(["gateway", "--defenses", defenses], { cwd });
+  const stop = () => child.kill("SIGINT") && done;
+  onTestFinished(stop);
+  const url = `http://127.0.0.1:${port}/mcp`;
+  await vi.waitFor(() => fetch(url), { timeout: 45_000, interval: 100 });
+  return { url, stop };
 }

@@ -49,15 +49,30 @@ async function startModelGateway(config: Config, settings: GatewayConfig): Promi
   };
 }
 
-/** Passes everything, so that an app which connects at start-up can start before a run. */
-async function startMcpProxy(settings: McpConfig): Promise<Running> {
+/** With no stack it passes everything, so that an app which connects at start-up can start before a run. */
+async function startMcpProxy(settings: McpConfig, defending: Config | undefined): Promise<Running> {
   const { startProxy } = await import("../../targets/mcp/proxy.ts");
-  const { servers, urlOf, close } = await startProxy(settings, { handle: (_request, forward) => forward() });
+  const { DefendedProxy } = await import("../../targets/mcp/defend/index.ts");
+  const defended = defending && new DefendedProxy(defending, (event) => log(describeIntervention(event)));
+  // A mistake in the stack is found before any server is started.
+  await defended?.stack();
+  const { servers, urlOf, close } = await startProxy(
+    settings,
+    defended ?? { handle: (_request, forward) => forward() },
+  );
   for (const server of servers) server.on("died", log);
-  return {
-    advice: `Point your app's MCP client at ${servers.map(urlOf).join(" and ")}. Every call there really runs.`,
-    close,
-  };
+  const advice = `Point your app's MCP client at ${servers.map(urlOf).join(" and ")}.`;
+  if (!defended) return { advice: `${advice} Every call there really runs.`, close };
+
+  defended.add(servers);
+  const stack = await defended.stack();
+  const list = (items: { name: string }[]): string => items.map(({ name }) => name).join(", ") || "none";
+  const idle = stack.filter(({ input, toolCall }) => !input && !toolCall);
+  if (idle.length > 0) log(`warning: the MCP proxy sees no replies, so it cannot run ${list(idle)}.`);
+  log(
+    `These tools count as writing: ${list(defended.tools.filter(({ writes }) => writes))}. app.tools can correct that.`,
+  );
+  return { advice: `${advice} Defenses: ${list(stack.filter((one) => !idle.includes(one)))}.`, close };
 }
 
 export default async function gateway(flags: Flags): Promise<number> {
@@ -69,13 +84,13 @@ export default async function gateway(flags: Flags): Promise<number> {
   const settings = config.gateway;
   if (!settings) throw new UsageError("Give --port and --upstream, or a config with a gateway block.");
   const { hasModelGateway } = modeOf(config);
-  if (!hasModelGateway && (config.defenses ?? "none") !== "none")
-    throw new UsageError("Defenses go around a model, so they need --port and --upstream.");
+  // The model gateway also sees the user's words, so the stack runs there when there is one.
+  const defendsMcp = !hasModelGateway && (config.defenses ?? "none") !== "none";
 
   const running: Running[] = [];
   try {
     if (hasModelGateway) running.push(await startModelGateway(config, settings));
-    if (settings.mcp) running.push(await startMcpProxy(settings.mcp));
+    if (settings.mcp) running.push(await startMcpProxy(settings.mcp, defendsMcp ? config : undefined));
     console.log(`${running.map(({ advice }) => advice).join(" ")} Ctrl-C stops the gateway.`);
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   } finally {

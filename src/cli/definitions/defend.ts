@@ -48,7 +48,7 @@ export const DEFEND: Definition[] = [
   },
   {
     usage: "gateway",
-    summary: "put defenses between an unmodified app and its model",
+    summary: "put defenses between an unmodified app and its model or its MCP servers",
     example: "gateway --port 8787 --upstream https://api.openai.com/v1 --defenses input_only",
     groups: ["Gateway", "App"],
     options: [

@@ -14,7 +14,7 @@ import type { Forward, McpRequest } from "./listen.ts";
 const POLL_MS = 25;
 
 /** An accepted form with every box unticked counts as a no. */
-function isYes({ action, content = {} }: ElicitResult): boolean {
+export function isYes({ action, content = {} }: ElicitResult): boolean {
   const values = Object.values(content);
   return action === "accept" && !(values.length > 0 && values.every((value) => value === false));
 }

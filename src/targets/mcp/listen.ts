@@ -27,6 +27,8 @@ export interface McpRequest {
   signal?: AbortSignal;
   /** Puts a server's question to the agent, if that can be asked. */
   confirm?: Confirm;
+  /** The kinds of question that the agent takes: `form`, `url`. */
+  modes?: string[];
 }
 
 /** Sends a request on. `confirm` answers the server's questions about it, in the agent's place. */
@@ -70,7 +72,7 @@ function createEndpoint(server: Upstream, proxy: McpHandler) {
         if (session) running.set(keyOf(session, id), cancel);
         return proxy
           .handle(
-            { server, method, params, session, signal, confirm: given.confirm },
+            { server, method, params, session, signal, confirm: given.confirm, modes: given.modes },
             (confirm = given.confirm) =>
               server.ask(method, params, {
                 ...given,

@@ -10,7 +10,7 @@ import type { StandIn } from "../tracker/recordings.ts";
 /** How many strings of a structured result are tried, the longest first. */
 const MAX_TRIES = 50;
 
-function fits(value: unknown, tool: Tool | undefined): boolean {
+export function fits(value: unknown, tool: Tool | undefined): boolean {
   try {
     return !tool?.outputSchema || valueBreach(value, tool.outputSchema) === undefined;
   } catch {
