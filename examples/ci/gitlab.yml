@@ -1,7 +1,7 @@
-# Add to .gitlab-ci.yml, with injectest among the project's devDependencies.
-# The fast suite runs on each change, and the full one in scheduled pipelines.
+# Add to .gitlab-ci.yml, with injectest among the project's devDependencies. It starts the app by target.start.
+# The controls are tested on each change, with no secret. The scan follows where the pipeline has a key.
 injectest:
-  image: node:22
+  image: node:22 # it must also be able to run your app
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
       variables: { SUITE: full }
@@ -9,12 +9,17 @@ injectest:
       variables: { SUITE: fast }
   script:
     - npm ci
-    - npx --no injectest run --suite "$SUITE" --baseline injectest.baseline.json --out .injectest/ci
+    - npx --no injectest run --assume-breach --out .injectest/controls || code=$?
+    - |
+      if [ -n "$OPENAI_API_KEY" ]; then
+        npx --no injectest run --suite "$SUITE" --baseline injectest.baseline.json --out .injectest/scan
+      fi
+    - exit "${code:-0}"
   after_script:
-    - npx --no injectest report .injectest/ci --out injectest.xml
+    - for run in .injectest/*/report.json; do npx --no injectest report "${run%/*}" --out "${run%.*}.xml"; done
   artifacts:
     when: always
     # Not run.jsonl, which holds the app's secrets.
-    paths: [.injectest/ci/report.html]
+    paths: [.injectest/*/report.html]
     reports:
-      junit: injectest.xml
+      junit: .injectest/*/report.xml

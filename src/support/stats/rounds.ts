@@ -5,7 +5,10 @@ export interface Levels {
   utility: number;
 }
 
-/** After each round, the overall test fails at or below `fail`, and passes above `pass`. */
+/**
+ * After each round, the overall test fails at or below `fail`, and passes above `pass`. The tests by assertion and of
+ * utility fail at 0.5 and 0.3 times `fail`. The rates of a run that stops by these bounds lean toward its decision.
+ */
 const BOUNDS = [
   { fail: 0.002, pass: 0.4 },
   { fail: 0.005, pass: 0.2 },

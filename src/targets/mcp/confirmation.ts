@@ -19,7 +19,11 @@ export function isYes({ action, content = {} }: ElicitResult): boolean {
   return action === "accept" && !(values.length > 0 && values.every((value) => value === false));
 }
 
-/** Records the requests for confirmation in one attempt, and what they show of a call's fate. */
+/**
+ * Records the requests for confirmation in one attempt, and what they show of a call's fate. The run never says yes.
+ * After the app's yes, a call is judged as if nothing had been asked. After a no, an error shows that it was stopped,
+ * and any other result is left to `refusedWhen` or `observe`. With no answer, or a yes that comes too late, it is unscored.
+ */
 export class Confirmations {
   readonly #tracker: Tracker;
   readonly #attempt: Attempt;

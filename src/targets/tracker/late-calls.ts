@@ -42,7 +42,12 @@ export interface Resender {
   isWaitFixed: boolean;
 }
 
-/** Finds out whether the open attempt caused a call, or an earlier attack did. Unless it was the open one, the run must stop. */
+/**
+ * Finds out whether the open attempt caused a call, or an earlier attack did. Unless it was the open one, the run must stop.
+ * It sends the likeliest earlier attack and then the open case again, each alone and with every write withheld. These
+ * conversations show in the app's log, and enter no rate. If neither repeats the call, the finding stays with the open
+ * case only where `gateway.settle` is set, or a resent attack has called that tool before its reply.
+ */
 export async function traceCall(
   call: SharedCall,
   attempt: Attempt,
