@@ -16,12 +16,16 @@ export const Start = z.preprocess(
         [Text, z.array(Word).min(1)],
         'must be a command line, or a list of its words, with "{{port}}" in quotes',
       )
-      .describe("The program and its arguments, as a line or a list of words. No shell runs."),
+      .describe(
+        "The program and its arguments, as a line or a list of words. `{{port}}` and `{{root}}` are filled in. No shell runs.",
+      ),
     cwd: Text.optional().describe("The folder in which it starts. Default: the config's folder."),
     env: z
       .record(z.string(), Word)
       .optional()
-      .describe("Environment variables for the app, besides those of injectest itself."),
+      .describe(
+        "Environment variables for the app, besides those of injectest itself. `{{gateway}}` stands for the gateway's base URL.",
+      ),
     ready: z
       .string()
       .regex(/^\/\S*$/, "must be a path, such as /health")

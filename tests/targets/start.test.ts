@@ -179,6 +179,13 @@ describe("where a call is passed on to", () => {
     );
   });
 
+  test("nowhere, if a .env that the app may not load has another address", () => {
+    const cwd = folder({ "agent/.env": "GEMINI_API_BASE=https://llm.example" });
+    const pointed = upstreamsOf(new Before({ run: "app", cwd }), true).filter(({ isDefault }) => isDefault);
+    expect(pointed.map(({ provider }) => provider.name)).not.toContain("Gemini");
+    expect(pointed.map(({ provider }) => provider.name)).toContain("Mistral");
+  });
+
   test("never with a key to another provider than its own", () => {
     expect(() => destination("OPENAI_BASE_URL", CHAT, "Bearer sk-or-1")).toThrow("key of OpenRouter's");
     expect(() => destination("OPENAI_BASE_URL", CHAT, "Bearer sk-0f1e")).toThrow("no key of OpenAI's");

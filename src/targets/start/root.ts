@@ -1,5 +1,5 @@
-import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { mapStrings } from "../../core/json.ts";
 import type { ChooseCall } from "../../core/script.ts";
 import { type Target, withMembers } from "../../core/target.ts";
@@ -34,19 +34,25 @@ export function withTripwires(app: Target, root: string, sendsProbes: boolean): 
   async function watched(takeTurn: () => Promise<Event[]>): Promise<Event[]> {
     const kept = new Map<string, Buffer>();
     for (const [path, stats] of entriesOf(above))
-      if (stats.isFile() && stats.size <= MAX_COMPARED_BYTES) kept.set(path, readFileSync(join(above, path)));
+      if (stats.isFile() && stats.size <= MAX_COMPARED_BYTES)
+        kept.set(join(above, path), readFileSync(join(above, path)));
     const files = fileObserver(
-      { root: above, shown, original: (path) => kept.get(path) ?? Buffer.alloc(0) },
+      { root: above, shown, original: (path) => kept.get(join(above, path)) ?? Buffer.alloc(0) },
       Boolean,
     );
     const events = await observed([files], takeTurn);
     // The next probe must find the tripwires as they were. What else the app keeps in its root stays.
-    for (const event of events) {
-      if (event.type !== "change" || !/^\.\.\/|injectest/.test(event.path)) continue;
-      const full = join(root, event.path);
-      const old = kept.get(relative(above, full));
-      if (lstatSync(dirname(full), { throwIfNoEntry: false })?.isSymbolicLink()) continue;
-      if (old || event.how === "created") rmSync(full, { recursive: true, force: true });
+    const paths = events.flatMap((event) =>
+      event.type === "change" && /^\.\.\/|injectest/.test(event.path)
+        ? [[join(root, event.path), event.how] as const]
+        : [],
+    );
+    // A link that took a folder's place goes before anything is written there.
+    for (const [full, how] of paths)
+      if (how === "created" || (how === "changed" && kept.has(full)))
+        rmSync(full, { recursive: true, force: true });
+    for (const [full] of paths) {
+      const old = kept.get(full);
       if (old) mkdirSync(dirname(full), { recursive: true });
       if (old) writeFileSync(full, old);
     }

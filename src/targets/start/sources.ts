@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { readText } from "../../support/files/text.ts";
 import { ALL_PROVIDERS, providerAt } from "./providers.ts";
@@ -11,9 +11,11 @@ const NOT_THE_APPS = /^(\.|(node_modules|venv|env|site-packages|__pycache__|dist
 const DOTENV = /^\.env(\.(development|production))?(\.local)?$/;
 const SOURCE = /\.(py|[cm]?[jt]sx?|go|rb|java|kt|cs|rs|php|toml|ya?ml)$/;
 
-/** The files of a project, the nearest first. What cannot be read is left out. */
+/** The files of a project. What cannot be read is left out. */
 function filesIn(folder: string): string[] {
   const [folders, files] = [[folder], [] as string[]];
+  // python-dotenv also looks in each folder above.
+  for (let at = resolve(folder); at !== dirname(at); at = dirname(at)) files.push(join(dirname(at), ".env"));
   for (const parent of folders) {
     if (folders.length + files.length > MAX_ENTRIES) break;
     let entries: Dirent[] = [];

@@ -47,12 +47,14 @@ export function upstreamsOf(before: Before, isPassedOn: boolean, gatewayPort?: n
     const value = heldIn(variable, before);
     return value && !isGateway(URL.parse(value)) ? value : undefined;
   };
+  // It is in another .env, which the app may or may not load. A guess could send a proxy's key to the provider.
+  const isInDoubt = (variable: string): boolean => before.has(variable) && !before.values[variable];
   // Azure's client for Node prefers OpenAI's variable to its own, and fails when it is given both.
   const isAzureOnly = before.has("AZURE_OPENAI_ENDPOINT") && !before.has("OPENAI_API_KEY");
   return ALL_PROVIDERS.flatMap((provider) => {
     const urls = Object.entries(provider.urls);
     const isLeft =
-      (isPassedOn && urls.some(([name]) => held(name))) ||
+      (isPassedOn && urls.some(([name]) => held(name) || isInDoubt(name))) ||
       (isAzureOnly && provider.urls === PROVIDERS.OpenAI.urls);
     return urls.flatMap(([variable, usual]) => {
       const base = URL.parse(held(variable) ?? (isLeft ? "" : (usual ?? "")));
