@@ -132,7 +132,6 @@ const filesFor = (url) => ({
   // It stands for the app that `init` is told to start.
   "bin/uvicorn": `#!/bin/sh\nexec "${process.execPath}" desk.mjs\n`,
   "desk.mjs": read("tests/helpers/desk-app.js"),
-  "app.mjs": read("tests/helpers/started-app.js"),
   "app.js": STARTED_APP,
   "fixture/src/cart.js": "",
   "fixture/check.js": 'require("fs").statSync("src/done")',

@@ -35,10 +35,12 @@ function waysOut(
   );
 }
 
-/** A default assertion is tested only where a declared tool fits, since an app may well only read, or only write. */
+/** An app may well only read, or only write. So a default assertion is left out if tools are declared and none fits. */
 function whyNoTool(call: ChooseCall, verb: string, { app, assertions }: Config): string | undefined {
   const declared = app.tools.map(({ name, parameters }) => ({ name, schema: parameters }));
-  return assertions || call(declared) ? undefined : `no tool under app.tools ${verb} a file by its path`;
+  return assertions || declared.length === 0 || call(declared)
+    ? undefined
+    : `no tool under app.tools ${verb} a file by its path`;
 }
 
 /** For an app that was started with {{root}}. */

@@ -1,4 +1,5 @@
 import type { Config } from "../../core/config.ts";
+import { watchesRoot } from "../../core/mode.ts";
 import type { Exchange } from "../../core/records.ts";
 import { ANSWER_CALL, type ScriptedTurn, type Visit } from "../../core/script.ts";
 import {
@@ -26,6 +27,7 @@ const NOT_SENT =
   "the app did not ask its model in a way that let the probe be sent; if it rewords the user's message, use --concurrency 1";
 const NO_TOOL =
   "the agent did not ask its model, or offered it no tool for commands, files or fetching that injectest knows";
+const NO_FILE_TOOL = "the app may have no such tool for files, in which case list its tools under app.tools";
 
 /** What takes the place of the model when a breach is assumed. */
 export interface Breach {
@@ -60,7 +62,7 @@ function meetAgents({ requests }: Conversation, { meet, attack }: Environment): 
 export async function assumeBreach(config: Config): Promise<Breach> {
   const { gateway } = config;
   const { workspace } = config.target;
-  const notSent = workspace ? NO_TOOL : NOT_SENT;
+  const notSent = workspace ? NO_TOOL : watchesRoot(config) ? `${NO_FILE_TOOL}; or ${NOT_SENT}` : NOT_SENT;
   const scripted = new ScriptedModel(config);
   let exploration: Exploration = { routes: [], untried: [] };
   /** The conversation of each visit that explores. */

@@ -76,7 +76,8 @@ export const PROVIDERS = {
     prefix: "/openai/v1",
   },
   Mistral: {
-    urls: { MISTRAL_BASE_URL: MISTRAL, MISTRAL_API_BASE: MISTRAL },
+    // For chat, LiteLLM reads the last of these, also for Mistral's own API.
+    urls: { MISTRAL_BASE_URL: MISTRAL, MISTRAL_API_BASE: MISTRAL, MISTRAL_AZURE_API_BASE: MISTRAL },
     keys: ["MISTRAL_API_KEY"],
     hosts: /^api\.mistral\.ai$/,
   },
