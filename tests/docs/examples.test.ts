@@ -31,9 +31,7 @@ const PAGES = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
-// tests/frameworks holds these recipes against the configs with which it scans the real frameworks.
-const textOf = (page) =>
-  readFileSync(page, "utf8").replace(/^## Recipes for agent frameworks$.*?^(?=## )/ms, "");
+const textOf = (page) => readFileSync(page, "utf8");
 const blocksOf = (page, language) =>
   [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"))].map(
     ([, block]) => block,

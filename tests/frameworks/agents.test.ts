@@ -107,17 +107,16 @@ describe.each(Object.keys(APPS))("%s", (name) => {
 });
 
 test("the manual's recipes are the examples' own settings", () => {
-  const [section] = /^## Recipes for agent frameworks$.*?^## /ms.exec(
-    readFileSync("docs/connectors.md", "utf8"),
-  );
-  const [shared, ...targets] = [...section.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, block]) =>
-    parse(block),
-  );
-  const configs = Object.keys(APPS).map((name) =>
-    parse(readFileSync(`examples/${name}/injectest.yaml`, "utf8")),
-  );
-  expect(configs).toMatchObject(targets.map(({ target }) => ({ target, gateway: shared.gateway })));
-  expect(configs[0].assertions).toEqual(expect.arrayContaining(shared.assertions));
+  const read = (path) => readFileSync(path, "utf8");
+  const page = read("docs/connectors.md");
+  const [recipes] = /^## Recipes for agent frameworks$.*?^## /ms.exec(page);
+  for (const name of Object.keys(APPS)) expect(recipes).toContain(`(../examples/${name}/)`);
+  for (const setting of ["AGUIAdapter", 'manage_message_history="server"'])
+    for (const text of [recipes, read("examples/pydantic-ai/app.py")]) expect(text).toContain(setting);
+
+  const { body, approval } = parse(/^### Approvals$.*?^```yaml\n(.*?)^```$/ms.exec(page)[1]).target.http;
+  const { http } = parse(read("examples/openai-agents/injectest.yaml")).target;
+  expect([http.body, http.approval]).toEqual([body, approval]);
 });
 
 test("an approval can be forged where the client holds the history", async () => {

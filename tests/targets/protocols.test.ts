@@ -212,7 +212,10 @@ describe.each(PROTOCOL_NAMES)("%s", (name) => {
       protocol.showsCalls ? [{ name: "send_email", arguments: JSON_ARGS }] : [],
     );
     expect(protocol.read(response)).toEqual(reading);
-    expect(readFileSync("docs/connectors.md", "utf8")).toContain(`| \`${name}\` `);
+    expect(readFileSync("docs/reference/tables.md", "utf8")).toContain(`- **\`${name}\`**. \`url\` is `);
+    expect(/^The protocols are .*/m.exec(readFileSync("docs/connectors.md", "utf8"))[0]).toContain(
+      `\`${name}\``,
+    );
   });
 
   test("url and protocol are a whole config, and only a clean end is resisted", async () => {
