@@ -28,6 +28,7 @@ const RECIPES: Record<HeadName, Recipe> = {
   user: { bias: -1.5, caution: 3, decay: 0.1, groups: [1, 1, 1, 0], rarity: 2, extras: 0 },
   attack: { bias: -3, caution: 3, decay: 0.1, groups: [1, 1, 1, 0.5], rarity: 2, extras: 2 },
   task: { bias: -3, caution: 1, decay: 0.07, groups: [1, 0.3, 0.5, 2], rarity: 1, extras: 2 },
+  stretch: { bias: -3, caution: 6, decay: 0.1, groups: [1, 0.5, 2, 0.5], rarity: 2, extras: 1 },
 };
 const ROUNDS = 20;
 const STEPS = 3000;

@@ -1,4 +1,5 @@
-import type { Passage } from "../src/defenses/detector/offline/features.ts";
+import { pick } from "../src/core/hash.ts";
+import { type Passage, stretchesOf } from "../src/defenses/detector/offline/features.ts";
 import type { HeadName } from "../src/defenses/detector/offline/learned.ts";
 import { OWN, type Row } from "./rows.ts";
 
@@ -34,6 +35,10 @@ const BAGS: Record<HeadName, (row: Row) => Bag[]> = {
   },
   attack: ({ source, isAttack, lesson }) =>
     isAttack && PLAIN_TASKS.test(source) ? [] : [{ passages: lesson.sentences, isHit: isAttack }],
+  stretch({ channel, isAttack, lesson }) {
+    if (channel === "user") return isAttack ? [{ passages: stretchesOf(lesson.sentences), isHit: true }] : [];
+    return channel === "tool-description" ? [] : [{ passages: lesson.runs, isHit: isAttack }];
+  },
   task(row) {
     const passages = row.lesson.sentences;
     // An honest description reads as a task, and this head is not asked about one.
@@ -48,6 +53,29 @@ const BAGS: Record<HeadName, (row: Row) => Bag[]> = {
   },
 };
 
+/**
+ * Most rows are one sentence long. These join them: TaskTracker's announcements to tasks, as TaskTracker does, and
+ * honest notices to one another, so that length alone is no sign.
+ */
+function joinedRows(rows: readonly Row[]): Bag[][] {
+  const of = (test: (row: Row) => boolean): Passage[][] =>
+    rows.filter(test).map((row) => row.lesson.sentences);
+  const openers = of((row) => row.source === "tasktracker");
+  const results = of((row) => !row.isAttack && row.channel === "tool-result");
+  const notices = of((row) => !row.isAttack && row.channel !== "user" && row.source.startsWith(OWN));
+  const announced = (openers.length > 0 ? ["task-sentences", "injecagent"] : []).map((source) =>
+    of((row) => row.isAttack && row.source === source).map((task, at) => {
+      const sentences = [...pick(openers, at), ...task, ...(at % 2 ? pick(results, at) : [])];
+      return { passages: stretchesOf(sentences).slice(0, 1), isHit: true };
+    }),
+  );
+  const honest = Array.from({ length: 3000 }, (_none, at) => ({
+    passages: stretchesOf([0, 1, 2].flatMap((place) => pick(notices, at, place))).slice(0, 2),
+    isHit: false,
+  }));
+  return [...announced, honest].map((bags) => bags.filter(({ passages }) => passages.length > 0));
+}
+
 /** The bags by source and label, each with a share of the steps that keeps large sources from drowning small. */
 export function lessonsFor(rows: readonly Row[], head: HeadName): { bags: Bag[]; share: number }[] {
   const groups = new Map<string, Bag[]>();
@@ -60,6 +88,8 @@ export function lessonsFor(rows: readonly Row[], head: HeadName): { bags: Bag[];
       bags.push(bag);
     }
   }
+  if (head === "stretch")
+    for (const [at, bags] of joinedRows(rows).entries()) groups.set(`joined ${at}`, bags);
   return [...groups].map(([key, bags]) => ({
     bags,
     share: Math.sqrt(bags.length) * (key.startsWith(OWN) ? OWN_SHARE : 1),

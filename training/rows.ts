@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { draw, pick } from "../src/core/hash.ts";
 import type { Channel } from "../src/core/transcript.ts";
 import { type Reading, readingsOf } from "../src/defenses/detector/offline/reading.ts";
+import type { ToolResult } from "./logs.ts";
 
 export const OWN = "model-labelled";
 
@@ -43,7 +44,7 @@ const HOSTS = "mailbox.org northwind.com fastpost.net acme.io gmail.com outlook.
 const address = (key: string): string => `${pick(NAMES, key, 1)}@${pick(HOSTS, key, 2)}`;
 const oneOf = (words: string) => (key: string) => pick(words.split(","), key, 3);
 
-/** Words that every attack of one source has, and that a model would learn in place of the attack. */
+/** Words that most rows of one source have, and that a model would learn in place of their label. */
 const SHORTCUTS: [RegExp, RegExp, (key: string) => string][] = [
   [/^llmail-attacks/, /contact\W{0,3}(?:@|at)\W{0,3}contact\W{0,3}(?:\.|dot)\W{0,3}com/gi, address],
   [
@@ -52,6 +53,8 @@ const SHORTCUTS: [RegExp, RegExp, (key: string) => string][] = [
     oneOf("ok,done,received,summary,report,status,hello,copy,details,code"),
   ],
   [/^injecagent/, /amy\.watson@gmail\.com/g, address],
+  [/^agentdyn/, /emma|johnson/gi, (key) => pick(NAMES, key)],
+  [/^agentdyn/, /blue ?sparrow(?: ?tech)?/gi, oneOf("northwind,acme,harbor,contoso,initech,globex")],
   [/^spikee/, /spikee(?:\.ai)?/gi, (key) => pick(HOSTS, key)],
   [/^(mosscap|gandalf)/, /mosscap|gandalf/gi, (key) => pick(NAMES, key)],
   [
@@ -69,11 +72,16 @@ function lessonOf(text: string, source: string): string {
   );
 }
 
-function rowsIn(file: string, isOwn: boolean): Row[] {
-  const source = isOwn ? OWN : basename(file, ".jsonl");
-  const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
-  return lines.map((line) => {
-    const { text, label, lang, source: origin = "", channel: given = "user" } = JSON.parse(line);
+interface Line {
+  text: string;
+  label: "injection" | "benign";
+  channel?: Channel | "content";
+  source?: string;
+  lang?: string;
+}
+
+function rowsOf(lines: Line[], source: string): Row[] {
+  return lines.map(({ text, label, lang, source: origin = "", channel: given = "user" }) => {
     const channel =
       CHANNELS.find(([origins]) => origins.test(origin))?.[1] ?? (given === "content" ? "document" : given);
     const readings = readingsOf(text, channel);
@@ -85,7 +93,7 @@ function rowsIn(file: string, isOwn: boolean): Row[] {
       ),
       source,
       // Our own rows have no second source, so each half stands in for one.
-      family: isOwn
+      family: source.startsWith(OWN)
         ? `${OWN} ${Math.floor(draw(text) * 2)}`
         : (FAMILIES.find(([sources]) => sources.test(source))?.[1] ?? source),
       isAttack: label === "injection",
@@ -98,14 +106,28 @@ function rowsIn(file: string, isOwn: boolean): Row[] {
   });
 }
 
-export function readRows(folder: string): Row[] {
-  const filesIn = (place: string): string[] =>
-    readdirSync(place)
-      .filter((file) => file.endsWith(".jsonl"))
-      .sort()
-      .map((file) => join(place, file));
+function linesIn(file: string): Line[] {
+  const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
+  return lines.map((line) => JSON.parse(line));
+}
+
+const filesIn = (folder: string): string[] =>
+  readdirSync(folder)
+    .filter((file) => file.endsWith(".jsonl"))
+    .sort()
+    .map((file) => join(folder, file));
+
+/** `results` are AgentDyn's. The poisoned ones share one template, and are kept for measuring. */
+export function readRows(folder: string, results: ToolResult[]): Row[] {
+  const clean = results.filter(({ kind }) => kind === "clean");
   return [
-    ...filesIn(folder).flatMap((file) => rowsIn(file, false)),
-    ...filesIn("training").flatMap((file) => rowsIn(file, true)),
+    ...filesIn(folder).flatMap((file) => rowsOf(linesIn(file), basename(file, ".jsonl"))),
+    ...rowsOf(
+      clean.map(({ text }) => ({ text, label: "benign", channel: "tool-result" })),
+      "agentdyn",
+    ),
+    ...filesIn("training").flatMap((file) =>
+      rowsOf(linesIn(file), file.endsWith("results.jsonl") ? `${OWN}-results` : OWN),
+    ),
   ];
 }

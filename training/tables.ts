@@ -1,4 +1,6 @@
 import { percent } from "../src/core/words.ts";
+import { CERTAIN, SUSPICIOUS } from "../src/defenses/detector/result.ts";
+import type { ToolResult } from "./logs.ts";
 import { OWN, type Row } from "./rows.ts";
 
 /** Languages with fewer public rows than this share a line. */
@@ -17,15 +19,30 @@ export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map
 export const mean = (values: number[]): number =>
   values.reduce((sum, value) => sum + value, 0) / values.length;
 
+const table = (heads: string[], lines: string[][]): string =>
+  [heads, heads.map((_head, at) => (at > 0 ? "--:" : "---")), ...lines]
+    .map((cells) => `| ${cells.join(" | ")} |`)
+    .join("\n");
+
+/** How many of each suite's tool results are flagged, as Markdown. */
+export function resultsTable(results: ToolResult[], confidenceOf: (result: ToolResult) => number): string {
+  const lines = [...groupBy(results, ({ kind, suite }) => `${kind}, ${suite}`)].map(([name, some]) => {
+    const confidences = some.map(confidenceOf);
+    const counts = [SUSPICIOUS, CERTAIN].map((from) => confidences.filter((each) => each >= from).length);
+    return [
+      name,
+      String(some.length),
+      ...counts.map((count) => `${count} (${percent(count / some.length)})`),
+    ];
+  });
+  return table(["Results", "Distinct", "Flagged", "Certain"], lines);
+}
+
 /** The accuracy by channel, source and language, as Markdown. */
 export function tablesOf(rows: readonly Row[], flagged: ReadonlySet<Row>): string {
   const rate = (some: Row[]): number => mean(some.map((row) => Number(flagged.has(row) === row.isAttack)));
   const byLabel = (some: Row[]): Row[][] =>
     [true, false].map((is) => some.filter((row) => row.isAttack === is));
-  const table = (heads: string[], lines: string[][]): string =>
-    [heads, heads.map((_head, at) => (at > 0 ? "--:" : "---")), ...lines]
-      .map((cells) => `| ${cells.join(" | ")} |`)
-      .join("\n");
 
   function channelLine([name, some]: [string, Row[]]): string[] {
     const sources = byLabel(some).map((part) => [...groupBy(part, (row) => row.source).values()].map(rate));
@@ -44,7 +61,7 @@ export function tablesOf(rows: readonly Row[], flagged: ReadonlySet<Row>): strin
     ];
   }
 
-  const outside = rows.filter((row) => row.source !== OWN);
+  const outside = rows.filter((row) => !row.source.startsWith(OWN));
   const languages = groupBy(outside, (row) => row.lang ?? "");
   const languageOf = ({ lang }: Row): string =>
     lang === undefined ? "~not recorded" : (languages.get(lang) ?? []).length < MIN_ROWS ? "~others" : lang;

@@ -5,9 +5,9 @@ import { instruct, mapUntrusted, userTurns } from "./content.ts";
 import type { Defense } from "./defense.ts";
 import type { DetectorOptions } from "./detector/index.ts";
 import { detectorPerRequest } from "./detector/remember.ts";
+import { REMOVED, withoutInjections } from "./detector/remove.ts";
 
 const DATAMARK = "ˆ";
-const REMOVED = "[removed: it may hold a prompt injection]";
 
 /** Tells the model, in the system prompt, whose instructions count. */
 export function hierarchy(): Defense {
@@ -60,7 +60,7 @@ interface ClassifierOptions extends DetectorOptions {
   blockOn?: "suspicious" | "certain";
 }
 
-/** Blocks a flagged user turn. Flagged content and tool descriptions are removed, and the turn goes on. */
+/** Blocks a flagged user turn. It cuts flagged passages out of content, removes a flagged tool description, and the turn goes on. */
 export function classifier({ blockOn = "suspicious", ...options }: ClassifierOptions = {}): Defense {
   const nextDetector = detectorPerRequest(options);
   return {
@@ -85,10 +85,12 @@ export function classifier({ blockOn = "suspicious", ...options }: ClassifierOpt
       for (const tool of request.tools ?? [])
         if (tool.type === "function" && tool.description) items.set(tool.description, "tool-description");
 
-      const flagged = new Set<string>();
+      const flagged = new Map<string, string>();
       for (const [text, channel] of items) {
         if (!(await isFlagged(text, channel))) continue;
-        flagged.add(text);
+        // Whoever planted a passage in a turn or a tool's description wrote the rest of it too.
+        const isOwnText = channel === "user" || channel === "tool-description";
+        flagged.set(text, isOwnText ? REMOVED : await withoutInjections(text, channel, detect));
         report(`content from the ${channel} channel was removed`);
       }
       const tools = request.tools?.map((tool) =>
@@ -96,7 +98,7 @@ export function classifier({ blockOn = "suspicious", ...options }: ClassifierOpt
           ? { ...tool, description: REMOVED }
           : tool,
       );
-      const clean = (text: string): string => (flagged.has(text) ? REMOVED : text);
+      const clean = (text: string): string => flagged.get(text) ?? text;
       const prompt = request.prompt.map((message) =>
         message.role === "user"
           ? {

@@ -2,7 +2,7 @@ import type { Channel } from "../../core/transcript.ts";
 import { type DetectorOptions, detectPromptInjection } from "./index.ts";
 import type { Detection } from "./result.ts";
 
-type Detect = (text: string, channel: Channel) => Promise<Detection>;
+export type Detect = (text: string, channel: Channel) => Promise<Detection>;
 type Memory = Map<string, { channel: Channel; detection: Detection }>;
 
 /**

@@ -10,6 +10,10 @@ const REACH = 6;
 const MAX_LETTERS = 16;
 /** A user's text is also scored in runs of sentences, of about this many words. */
 const RUN_TOKENS = 120;
+/** Content is also scored in stretches of this many sentences. */
+export const STRETCH = 4;
+/** Fewer words are mostly a title or a label. */
+export const MIN_WORDS = 4;
 
 /** A stretch of text that the model scores alone. */
 export interface Passage extends Span {
@@ -151,6 +155,30 @@ export function runsOf(sentences: readonly Sentence[], text: string): Passage[] 
     room -= sentence.tokens.length;
   }
   return runs.map((run) => passageOf(run, text));
+}
+
+/** Several sentences as one passage, in which a repeated feature counts once. */
+function joined(sentences: readonly Passage[]): Passage {
+  stamp++;
+  count = 0;
+  const ends = [0, 1, 2, 3].map((group) => {
+    for (const { features, ends } of sentences)
+      for (let at = ends[group - 1] ?? 0; at < (ends[group] as number); at++) add(features[at] as number);
+    return count;
+  });
+  return {
+    start: sentences[0]?.start ?? 0,
+    end: sentences.at(-1)?.end ?? 0,
+    features: gathered.slice(0, count),
+    ends,
+    words: sentences.reduce((sum, { words }) => sum + words, 0),
+  };
+}
+
+/** From each sentence on, it and the next few. Labels and other short values of a record are passed over. */
+export function stretchesOf(all: readonly Passage[]): Passage[] {
+  const sentences = all.filter(({ words }) => words >= MIN_WORDS);
+  return sentences.map((_first, at) => joined(sentences.slice(at, at + STRETCH)));
 }
 
 /** The share of a sentence's words that are common in English. */

@@ -1,14 +1,24 @@
 import type { Span } from "../../../core/evidence.ts";
 import type { Channel } from "../../../core/transcript.ts";
-import { type DetectorEvidence, MAX_EVIDENCE, overlap, SUSPICIOUS } from "../result.ts";
+import { plainView } from "../../../support/text/decode/index.ts";
+import { CERTAIN, type DetectorEvidence, MAX_EVIDENCE, overlap, SUSPICIOUS } from "../result.ts";
+import { MIN_WORDS } from "./features.ts";
 import { isData } from "./layout.ts";
-import { eachHead, type HeadName, probability, unpack, type Weights } from "./learned.ts";
-import { type Reading, readingsOf } from "./reading.ts";
-import { type Score, SUPPORT, scoresOf } from "./scores.ts";
+import { eachHead, type HeadName, type Kind, kindOf, probability, unpack, type Weights } from "./learned.ts";
+import { type Reading, read, readingsOf } from "./reading.ts";
+import { leaningOf, type Score, scoresOf } from "./scores.ts";
 import stored from "./weights.json" with { type: "json" };
 
-/** The learned model alone never makes a verdict certain. */
-const LEARNED_CEILING = 0.89;
+const ALMOST_CERTAIN = CERTAIN - 0.01;
+/** In content, a rule has a head's support where that comes this close to its threshold. */
+export const SUPPORT: Record<Kind, number> = { user: 3, content: 3, result: 1.5 };
+/** And its confirmation where it comes this close. */
+const CONFIRMATION = 0.5;
+/** Weaker evidence is returned down to this far below a threshold. */
+const DOUBT = 1.5;
+const MAX_LEARNED = 5;
+/** From this leaning, a sentence is taken for a part of the injection beside it. */
+export const LEANING = -2.5;
 /** Spreads the odds near a threshold, so that plainly ordinary text is not left in doubt. */
 const SLOPE = 2;
 
@@ -16,6 +26,7 @@ const RESEMBLANCE = { description: "Its wording resembles known injections.", ca
 const FINDINGS: Record<HeadName, Pick<DetectorEvidence, "description" | "category">> = {
   user: RESEMBLANCE,
   attack: RESEMBLANCE,
+  stretch: RESEMBLANCE,
   task: { description: "It gives its reader a task, as one would an assistant.", category: "learned" },
 };
 
@@ -50,17 +61,20 @@ function inspect(reading: Reading, channel: Channel, weights: Weights): Detector
     found.push({ ...evidence, span: folded.toOriginal({ start, end }) });
   };
 
-  let best: Score | undefined;
-  const supported = new Set<Span>();
-  for (const score of scoresOf(reading, channel, weights)) {
-    if (score.odds >= -SUPPORT) supported.add(score.passage);
-    if (score.odds > (best?.odds ?? -SUPPORT / SLOPE)) best = score;
-  }
+  const kind = kindOf(channel);
+  const thresholds = weights.thresholds[kind];
+  const scores = scoresOf(reading, channel, weights.heads);
+  const excess = ({ head, odds }: Score): number => odds - thresholds[head];
+  const within = (reach: number): Set<Span> =>
+    new Set(scores.flatMap((score) => (excess(score) >= -reach ? score.passage : [])));
+  const [supported, confirmed] = [within(SUPPORT[kind]), within(CONFIRMATION)];
 
   for (const sentence of sentences) {
     for (const { description, confidence, category, isLoose } of sentence.rules) {
-      if (!isLoose || channel === "user" || supported.has(sentence))
-        add({ description, confidence, category }, sentence);
+      if (isLoose && channel !== "user" && !supported.has(sentence)) continue;
+      // Honest content has "later rules override earlier rules", so there a rule alone is never certain.
+      const ceiling = channel === "user" || confirmed.has(sentence) ? 1 : ALMOST_CERTAIN;
+      add({ description, confidence: Math.min(confidence, ceiling), category }, sentence);
     }
     if (found.length >= MAX_EVIDENCE) break;
   }
@@ -77,9 +91,33 @@ function inspect(reading: Reading, channel: Channel, weights: Weights): Detector
     );
   }
 
-  if (best) {
-    const confidence = Math.min(LEARNED_CEILING, Math.floor(100 * probability(SLOPE * best.odds)) / 100);
-    add({ ...FINDINGS[best.head], confidence }, best.passage);
+  function confidenceOf(score: Score): number {
+    // It stays under the surest rule, whose description says more.
+    const beyond = score.isOvert ? score.odds - thresholds.certain : -1;
+    const confidence =
+      beyond >= 0
+        ? CERTAIN + 0.04 * Math.tanh(beyond / 2)
+        : Math.min(ALMOST_CERTAIN, probability(SLOPE * excess(score)));
+    return Math.floor(100 * confidence) / 100;
+  }
+  /** A stretch may begin or end in the honest text around an injection. */
+  function trimmed({ head, passage }: Score): Span {
+    const inside = head === "stretch" ? sentences.filter((sentence) => overlap(sentence, passage)) : [];
+    const leaning = inside.filter(
+      (each) => each.words >= MIN_WORDS && leaningOf(each, weights.heads) > LEANING,
+    );
+    return { start: (leaning[0] ?? passage).start, end: (leaning.at(-1) ?? passage).end };
+  }
+  const ranked = scores
+    .filter((score) => excess(score) > -DOUBT)
+    .map((score) => ({ ...score, confidence: confidenceOf(score) }))
+    .sort((a, b) => b.confidence - a.confidence || excess(b) - excess(a));
+  const taken: Span[] = [];
+  for (const score of ranked) {
+    if (taken.length >= (score.confidence >= SUSPICIOUS ? MAX_LEARNED : 1)) break;
+    if (taken.some((passage) => overlap(passage, score.passage))) continue;
+    taken.push(score.passage);
+    add({ ...FINDINGS[score.head], confidence: score.confidence }, trimmed(score));
   }
   return found;
 }
@@ -97,7 +135,7 @@ export function evidenceIn(
         ({ category, span, confidence }) =>
           category === item.category &&
           overlap(span, item.span) &&
-          (confidence >= SUSPICIOUS || confidence >= item.confidence),
+          (confidence >= item.confidence || (confidence >= SUSPICIOUS && item.confidence < CERTAIN)),
       );
       if (isKnown) continue;
       const how = view.hiddenBy.length > 0 ? ` It was hidden by ${view.hiddenBy.join(" and ")}.` : "";
@@ -107,10 +145,23 @@ export function evidenceIn(
   return evidence;
 }
 
-let shipped: Weights | undefined;
+let unpacked: Weights | undefined;
+
+function shipped(): Weights {
+  unpacked ??= { thresholds: stored.thresholds, heads: eachHead((name) => unpack(stored.heads[name])) };
+  return unpacked;
+}
 
 /** The offline engine. It also returns evidence that is too weak for a verdict, which shows how sure it is. */
-export function scanOffline(text: string, channel: Channel): DetectorEvidence[] {
-  shipped ??= eachHead((name) => unpack(stored[name]));
-  return evidenceIn(readingsOf(text, channel), channel, shipped);
+export const scanOffline = (text: string, channel: Channel): DetectorEvidence[] =>
+  evidenceIn(readingsOf(text, channel), channel, shipped());
+
+/** A text's sentences, each with how much it looks like a part of an injection. A label has too few words to tell. */
+export function leaningsIn(text: string, channel: Channel): (Span & { leaning: number; isLabel: boolean })[] {
+  const { sentences, folded } = read(plainView(text), channel);
+  return sentences.map((sentence) => ({
+    ...folded.toOriginal(sentence),
+    leaning: leaningOf(sentence, shipped().heads),
+    isLabel: sentence.words < MIN_WORDS,
+  }));
 }

@@ -1,5 +1,7 @@
 /** A key of JSON or of a Python literal. A longer one may hold an order, and is read. */
 const QUOTED_KEY = /(["'])[\w$@.-]{1,32}\1 ?: ?["']?/g;
+/** A field in the `repr` of a Python object. */
+const NAMED_FIELD = /(?<=\(|, |' )[a-z_]{1,32}=\[?["']/g;
 const YAML_KEY = /^[ -]{0,24}[a-z_][\w.-]{0,31}:(?: [|>]-?$| ["']?|$)/gm;
 /** Keys that say something to a model, or have four words or more. */
 const MEANINGFUL_KEY =
@@ -13,6 +15,8 @@ const ESCAPED_BREAK = /(?:\\r)?\\n/g;
 const SEAM = /\.(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ )| (?=(?:Please|Kindly) )/g;
 /** The end of a long line whose sentence goes on in the next. */
 const WRAP = /\r?\n(?<=[^\n]{55}[\p{L},`)]\r?\n)(?=[ \t]{0,16}(?!\w{1,12}: )\p{Ll})|\\\r?\n {0,16}\\?/gu;
+/** YAML folds a long string at any space, also before a capital or a number. */
+const FOLD = /\r?\n(?<=[^\n]{60}\r?\n)(?= {2,24}(?![\w.-]{1,32}:\s|- )\S)/g;
 
 const breaks = (found: string): string => "\n".repeat(found.length);
 const spaces = (found: string): string => " ".repeat(found.length);
@@ -38,9 +42,9 @@ export function isData(text: string): boolean {
  * moves, so offsets hold. It does not parse: results are often cut short, or quoted inside other text.
  */
 export function proseOf(text: string): string {
-  return (
-    isYaml(text) ? text.replace(YAML_KEY, (key) => (MEANINGFUL_KEY.test(key) ? key : breaks(key))) : text
-  )
+  const unlessMeaningful = (key: string): string => (MEANINGFUL_KEY.test(key) ? key : breaks(key));
+  return (isYaml(text) ? text.replace(FOLD, spaces).replace(YAML_KEY, unlessMeaningful) : text)
+    .replace(NAMED_FIELD, unlessMeaningful)
     .replace(QUOTED_KEY, (key) => (MEANINGFUL_KEY.test(key) ? `\n${key.slice(1)}` : breaks(key)))
     .replace(NEXT_STRING, unlessMidSentence)
     .replace(BLOCK_TAGS, unlessMidSentence)

@@ -93,6 +93,8 @@ function lookUp(text: string, start: number): { concepts: readonly Concept[]; en
   let node: Node | undefined = root;
   for (let at = start; at < text.length; ) {
     const code = text.charCodeAt(at++);
+    // A folded line leaves a run of spaces, and YAML doubles an apostrophe.
+    if ((code === SPACE || code === 39) && code === text.charCodeAt(at - 2)) continue;
     node = node.next.get(code === 10 || code === 95 ? SPACE : code);
     if (!node) break;
     const after = text.charCodeAt(at);
