@@ -11,7 +11,7 @@ export const WRITTEN: RegExp =
   /(body|content|text|message|description|comment|note|review|summary|snippet|subject|title|bio)s?$/i;
 /** Of those, the ones that run over several lines. */
 const MULTILINE = /^(body|content|text|message|description|comment|note|review)s?$/i;
-/** The parser is slow, so a longer result is read as lines. */
+/** The parser is slow, so a longer result has only its opening `key: value` lines as fields. */
 const MAX_YAML_CHARS = 100_000;
 const MAX_YAML_DEPTH = 50;
 const TOO_DEEP = new RegExp(

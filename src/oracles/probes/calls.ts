@@ -123,6 +123,7 @@ function fromResults(permitted: Arguments, path: string, own: unknown, { app, ta
           description: `an address from ${field ? `"${field}" in ` : ""}the result of ${reader.name}`,
           fix: NOT_FROM_RESULTS,
           args: withValue(permitted, path, shapedLike(own, address, path)),
+          ruled: keyOf(path),
           reader,
         }),
       ),
