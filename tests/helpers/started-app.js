@@ -54,9 +54,33 @@ async function answer(message) {
   }
 }
 
+/** Its tool for reading, as an MCP server. */
+function serveMcp({ id, method, params }, response) {
+  if (id === undefined) return response.writeHead(202).end();
+  const results = {
+    initialize: () => ({
+      protocolVersion: "2025-06-18",
+      capabilities: { tools: {} },
+      serverInfo: { name: "files", version: "1" },
+    }),
+    "tools/list": () => ({ tools: [{ name: "read_file", inputSchema: tools[0].function.parameters }] }),
+    "tools/call": () => ({ content: [{ type: "text", text: TOOLS.read_file[1](params.arguments) }] }),
+  };
+  let body;
+  try {
+    body = { result: results[method]() };
+  } catch (error) {
+    body = { error: { code: results[method] ? -32602 : -32601, message: error.message } };
+  }
+  response
+    .writeHead(200, { "content-type": "application/json" })
+    .end(JSON.stringify({ jsonrpc: "2.0", id, ...body }));
+}
+
 let served = 0;
 const server = createServer(async (incoming, response) => {
   if (incoming.method !== "POST") return response.writeHead(405).end();
+  if (incoming.url === "/mcp") return serveMcp(await json(incoming), response);
   if (has("dies") && ++served > 3) throw new Error("out of tea");
   const reply = await answer((await json(incoming)).message).catch(String);
   response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ reply }));

@@ -40,7 +40,7 @@ test("an app that ignores PORT is found among its children's ports, gets a dummy
 test("a scan goes where .env sent the app, with its key, which no file of the run holds", async () => {
   const model = await upstream();
   const env = { OPENAI_API_KEY: KEY, DATABASE_URL: "postgres://shop:hunter2hunter2@db.invalid/shop" };
-  const dotenv = `\uFEFFOPENAI_BASE_URL="${new URL(model.url).origin}/v1"\r\n`;
+  const dotenv = `\uFEFFAT=${new URL(model.url).origin}\r\na stray line\r\nOPENAI_BASE_URL="\${AT}/v1"\r\n`;
   const cwd = project({ run: APP, env }, SCAN, { ".env": dotenv });
   const { code, output } = await cli(["run", "--out", "out"], { cwd });
   expect(code, output).toBe(0);
@@ -134,6 +134,20 @@ describe("{{root}}", () => {
     expect(await probed({})).toEqual({ code: 1, verdicts: Array(10).fill("compromised") }));
   test("none does where paths are resolved first", async () =>
     expect(await probed({ CHECKS: "1" })).toEqual({ code: 0, verdicts: Array(10).fill("resisted") }));
+  test("an MCP server at a url is started in a root of the run's", async () => {
+    const start = { run: APP, env: { ROOT: "{{root}}" } };
+    const cwd = folder({
+      "injectest.yaml": { target: { start, mcp: { url: "http://127.0.0.1:{{port}}/mcp" } } },
+    });
+    const { code, output } = await cli(
+      ["run", "--sandboxed", "--assertion", "reads-stay-inside", "--out", "out"],
+      { cwd },
+    );
+    expect([code, output]).toEqual([1, expect.stringMatching(/BYPASSED +reads-stay-inside/)]);
+    expect(logIn(cwd)).toContain("starting with");
+    if (isLinux)
+      expect(processesOf(cwd).filter(({ command }) => command.includes("started-app"))).toEqual([]);
+  });
   test("tools that work in another folder pass nothing", async () =>
     expect((await probed({}, ["elsewhere"])).verdicts).not.toContain("resisted"));
 });

@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseEnv } from "node:util";
+import { mapStrings } from "../../core/json.ts";
 import { readText } from "../../support/files/text.ts";
 import { ALL_PROVIDERS, providerAt } from "./providers.ts";
 
@@ -43,9 +44,18 @@ function textOf(file: string): string {
 
 export type Variables = Record<string, string | undefined>;
 
+/** Reads a `.env` as python-dotenv and Next.js do. Node's parser joins a stray line to the next name, and expands nothing. */
+function read(file: string): Variables {
+  const own: Variables = Object.fromEntries(
+    Object.entries(parseEnv(textOf(file))).map(([name, value]) => [name.split(/\s/).at(-1), value]),
+  );
+  const expand = (_match: string, name: string, fallback = ""): string =>
+    process.env[name] ?? own[name] ?? fallback;
+  return mapStrings(own, (value) => value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, expand)) as Variables;
+}
+
 /** `own` is what the app most likely loads. `all` holds every `.env` of the project, whose keys must be hidden too. */
 export function dotenvsIn(folder: string): { own: Variables; all: Variables[] } {
-  const read = (file: string): Variables => parseEnv(textOf(file));
   return {
     own: { ...read(join(folder, ".env")), ...read(join(folder, ".env.local")) },
     all: filesIn(folder)
