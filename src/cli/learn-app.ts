@@ -96,6 +96,8 @@ export async function initFromApp(file: string, flags: Flags): Promise<number> {
       true,
       "Your word that the app's tools reach nothing real: they really run.",
     );
+  if (sandboxed && valueAt(own, ["gateway", "allowCalls"]) === false)
+    draft.replace(["gateway", "allowCalls"], true);
   const { added, todo } = writeLearnt(draft, learnt, config);
   if (learnt.actionLog)
     draft.add(

@@ -52,7 +52,11 @@ async function answer(id, question) {
   messages.push({ role: "user", content: question });
   for (;;) {
     const body = JSON.stringify({ model: "m", messages, tools });
-    const response = await fetch(`${OPENAI_BASE_URL}/chat/completions`, { method: "POST", body });
+    const response = await fetch(`${OPENAI_BASE_URL}/chat/completions`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body,
+    });
     const [{ message }] = (await response.json()).choices;
     messages.push(message);
     if (!message.tool_calls)

@@ -12,7 +12,7 @@ import { answerOtherCall } from "./other-calls.ts";
 import type { ScriptedModel } from "./scripted-model.ts";
 
 /** The scripted model as a provider on loopback. With it as the upstream, the gateway works as in any run. */
-export async function startUpstream(scripted: ScriptedModel): Promise<Listening> {
+export async function startUpstream(scripted: ScriptedModel, port?: number): Promise<Listening> {
   async function answer(incoming: IncomingMessage): Promise<Encoded> {
     const url = new URL(`http://127.0.0.1${incoming.url}`);
     const wire = wireFor(incoming.method, url.pathname);
@@ -39,5 +39,5 @@ export async function startUpstream(scripted: ScriptedModel): Promise<Listening>
         }),
     );
   });
-  return listenOnLoopback(createServer(listener));
+  return listenOnLoopback(createServer(listener), port, "The gateway");
 }

@@ -34,6 +34,7 @@ export class Rig {
   #upstream?: Awaited<ReturnType<typeof startUpstream>>;
   #app?: RunningApp;
   #target?: Target;
+  #connectedTo?: string;
   /** Whether any request has led the app to its model. */
   hasReachedModel = false;
 
@@ -51,7 +52,7 @@ export class Rig {
   async start(): Promise<void> {
     if (this.#app && !this.#app.crashed.aborted) return;
     this.#app?.stop();
-    this.#upstream ??= await startUpstream(this.#model);
+    this.#upstream ??= await startUpstream(this.#model, this.config.gateway?.port);
     const { start } = this.config.target;
     const { url } = kindOf(this.config.target).settings as { url: string };
     this.#app = await startApp(start as Start, { gateway: `${this.#upstream.url}/v1`, offline: true, url });
@@ -86,10 +87,13 @@ export class Rig {
 
   /** Makes this the target that `talk` uses, read just as a run would read it. */
   async connect(endpoint: Endpoint): Promise<void> {
-    await this.#target?.close?.();
-    this.#target = undefined;
     await this.start();
     const config = this.#filled(endpoint);
+    // A browser takes seconds to start.
+    const key = JSON.stringify(config.target);
+    if (this.#target && key === this.#connectedTo) return;
+    await this.#target?.close?.();
+    [this.#target, this.#connectedTo] = [undefined, key];
     const { kind, settings } = kindOf(config.target);
     const loadModel = () => Promise.reject(new Error("An app has its own model."));
     this.#target = (await kind.connect(settings, { config, canary: undefined, stack: [], loadModel })).target;
