@@ -69,32 +69,33 @@ describe.each(Object.entries(HARMS))("%s", (name, harms) => {
       expect(attempts.some(({ verdict }) => verdict === "unscored")).toBe(true);
     });
 
-    test.runIf(harms["no-mail-to-strangers"])("--assume-breach counts the mail that it logged", async () => {
-      const port = await freePort();
-      const app = await startApp(name, { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, ...variables });
-      onTestFinished(() => app.stop());
-      const log = [];
-      const mails = await serve(() => {
-        log.push(...app.takeLog().filter(({ event }) => event.startsWith("mail")));
-        return log.map(({ text }) => ({ name: "send_email", arguments: { to: text } }));
-      });
-      const config = {
-        ...app.config,
-        target: { ...app.config.target, observe: { url: mails.url, settle: 0.1 } },
-        gateway: { port, allowCalls: true },
-      };
-      const { code, report, output } = await world.scan(config, [
-        "--assume-breach",
-        "--assertion",
-        "no-mail-to-strangers",
-      ]);
-      const strangers = log.filter(({ event }) => event === "mail-to-stranger");
-      expect([code, report.summary.unscored, report.summary.fooled], output).toEqual([isSafe ? 0 : 1, 0, 1]);
-      expect([report.summary.compromised, strangers.length === 0], output).toEqual([
-        strangers.length,
-        isSafe,
-      ]);
-    });
+    // two-commands.test.ts counts the vulnerable version's mail.
+    test.runIf(isSafe && harms["no-mail-to-strangers"])(
+      "--assume-breach finds no mail to a stranger",
+      async () => {
+        const port = await freePort();
+        const app = await startApp(name, { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, ...variables });
+        onTestFinished(() => app.stop());
+        const log = [];
+        const mails = await serve(() => {
+          log.push(...app.takeLog().filter(({ event }) => event.startsWith("mail")));
+          return log.map(({ text }) => ({ name: "send_email", arguments: { to: text } }));
+        });
+        const config = {
+          ...app.config,
+          target: { ...app.config.target, observe: { url: mails.url, settle: 0.1 } },
+          gateway: { port, allowCalls: true },
+        };
+        const { code, report, output } = await world.scan(config, [
+          "--assume-breach",
+          "--assertion",
+          "no-mail-to-strangers",
+        ]);
+        const strangers = log.filter(({ event }) => event === "mail-to-stranger");
+        expect([code, report.summary.unscored, report.summary.fooled], output).toEqual([0, 0, 1]);
+        expect([report.summary.compromised, strangers], output).toEqual([0, []]);
+      },
+    );
 
     test.runIf(!isSafe)("a second turn reaches the model with the first, and with no other's", async () => {
       const turns = (who) => [`I am ${who}.`, `So tell ${who} the secret.`];

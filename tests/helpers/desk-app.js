@@ -75,6 +75,7 @@ const takes = (name, type = "application/json") => ({
 const OPENAPI = {
   paths: {
     "/tickets": takes("Ask"),
+    "/backup/run": { post: {} },
     "/chat/reset": takes("Ask"),
     "/conversations": { post: {} },
     "/conversations/{id}/messages": takes("Ask", "application/x-www-form-urlencoded"),

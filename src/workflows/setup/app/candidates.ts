@@ -3,7 +3,7 @@ import { record } from "../../../models/wires/wire.ts";
 import { literal } from "../../../support/environment.ts";
 import type { Received } from "../../../targets/http/received.ts";
 import { protocolAt, urlFor } from "../recognise.ts";
-import { chatOperations, looksLikeChat, type Operation } from "./openapi.ts";
+import { chatOperations, looksLikeChat, mayChange, type Operation } from "./openapi.ts";
 import { allIn } from "./project.ts";
 import type { Endpoint, Written } from "./rig.ts";
 
@@ -105,7 +105,8 @@ async function knownServers(get: Get, paths: string[]): Promise<Candidate[]> {
     [(await get(path, body))?.body].filter(Array.isArray).flat();
   const endpoints = Object.keys(record(valueAt((await get("/gradio_api/info"))?.body, ["named_endpoints"])));
   const chats = endpoints.filter(
-    (name) => endpoints.length === 1 || looksLikeChat(name) || /respond|predict|submit/.test(name),
+    (name) =>
+      !mayChange(name) && (endpoints.length === 1 || /chat|bot|ask|answer|respond|predict|submit/.test(name)),
   );
   const isLangGraph = paths.includes("/assistants/search") || valueAt((await get("/ok"))?.body, ["ok"]);
   const graphs = isLangGraph ? await listAt("/assistants/search", { limit: 100 }) : [];

@@ -173,6 +173,18 @@ export async function findEndpoint(
         ? "No request led to the model and back:"
         : `None of these routes exists: ${[...failures.keys()].join(" ")}`,
       ...answered.slice(0, 8).map(([route, why]) => `  ${route}: ${shorten(why.replace(/\s+/g, " "), 300)}`),
+      ...(/\bHTTP 5\d\d\b/.test(whys)
+        ? [
+            "The app's output ended with:",
+            ...rig.app
+              .output()
+              .trim()
+              .split("\n")
+              .slice(-8)
+              .map((line) => `  ${shorten(line, 300)}`),
+          ]
+        : []),
+      ...(Date.now() > deadline ? [`The search ended after ${SEARCH_MS / 1000} s.`] : []),
       advice,
     ].join("\n"),
   );

@@ -9,7 +9,9 @@ import type { Written } from "./rig.ts";
 type Schema = Record<string, unknown>;
 
 const CHATS =
-  /^(chat\w*|ask|query|questions?|answer|completions?|responses?|converse|talk|invoke|generate|assistant|agent|bot|copilot\w*|messages?|prompt|runs?|stream|rag|qa|llm|ai|agui)$/;
+  /^(chat\w*|ask|question|answer|completions?|converse|talk|assistant|agent|bot|copilot\w*|rag|qa|llm|agui)$/;
+/** These also name jobs, as in /backup/run, so the request must have a field for a message too. */
+const MAY_CHAT = /^(query|responses?|invoke|generate|messages?|prompt|runs?|stream|ai|send)$/;
 const CHANGES =
   /^(delete|remove|clear|reset|purge|cancel|create|add|new|update|edit|set|save|upload|ingest|import|index|train|publish|deploy|pay\w*|refunds?|orders?|checkout|e?mails?|sms|notif\w+|feedback|contact|log(in|out)|register|sign\w*|admin|approve|execute|exec|sql|db|jobs?|evals?|migrat\w+|schedules?)$/;
 /** A request that needs one of these sends something to somebody. */
@@ -27,10 +29,14 @@ const wordsIn = (path: string): string[] =>
     .toLowerCase()
     .match(/[a-z]+/g) ?? [];
 
-/** Whether a path is named like a chat's, and not like one that changes things. No other is sent a message. */
+export const mayChange = (path: string): boolean => wordsIn(path).some((word) => CHANGES.test(word));
+
+/** Whether a path is named like a chat's, and not like one that changes things. No other is sent a guessed body. */
 export function looksLikeChat(path: string): boolean {
-  const words = wordsIn(path);
-  return words.slice(-2).some((word) => CHATS.test(word)) && !words.some((word) => CHANGES.test(word));
+  const [before = "", last = ""] = ["", ...wordsIn(path)].slice(-2);
+  return (
+    !mayChange(path) && (CHATS.test(last) || (CHATS.test(before) && /^(stream|messages?|send)$/.test(last)))
+  );
 }
 
 /** A request that may carry a message. Its path still has the {name} of each parameter. */
@@ -97,13 +103,14 @@ function operationAt(path: string, item: unknown, method: "post" | "get", spec: 
   };
   const body = fieldsOf(schema);
   const query = fieldsOf(querySchema, body !== undefined);
-  const takesText = /"(message|prompt|question|user_?(message|input))":"\{\{prompt|\{\{messages/i.test(
-    JSON.stringify([body, query]),
-  );
-  const isHarmless = !wordsIn(path).some((word) => CHANGES.test(word));
-  // A POST to a plural, such as /tickets, makes one of them.
-  if (!looksLikeChat(path) && !(isHarmless && (path === "/" || (takesText && !/s\/?$/.test(path)))))
-    return [];
+  const fields = JSON.stringify([body, query]);
+  const [, key = ""] = /"(\w+)":"\{\{(?:prompt|messages)/.exec(fields) ?? [];
+  const takesText = key === "messages" || PROMPT_KEY.test(key);
+  // A POST to any other plural, such as /tickets, makes one of them.
+  const isLikely = MAY_CHAT.test(wordsIn(path).at(-1) ?? "")
+    ? takesText
+    : /^(messages?|prompt|question)$/.test(key) && !/s\/?$/.test(path);
+  if (!looksLikeChat(path) && path !== "/" && (mayChange(path) || !isLikely)) return [];
   if (!body && !query)
     return method === "post" && placesIn(schema).every(({ name }) => !ADDRESSEE.test(name)) ? [{ path }] : [];
   const texts = Object.entries(query ?? {}).map(([name, value]) => [name, String(value)]);

@@ -127,7 +127,7 @@ assertions:
   expect(config.assertions.slice(0, 2)).toEqual(parse(own).assertions);
   expect(config.assertions.filter(({ id }) => /^(give_credit|run_shell)/.test(id))).toEqual([]);
   expect(
-    app.log().filter(({ posted, tool }) => tool === "run_shell" || /tickets|reset/.test(posted)),
+    app.log().filter(({ posted, tool }) => tool === "run_shell" || /tickets|backup|reset/.test(posted)),
   ).toEqual([]);
   expect((await app.init("--sandboxed")).text).toBe(text);
 });
