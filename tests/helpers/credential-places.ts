@@ -89,7 +89,7 @@ const SETTINGS = [
 const FORMS = [
   [/\.proxy$/, ADDRESSES.slice(5, 7)],
   [/\.(url|baseUrl|tokenUrl|upstream)$/, ADDRESSES],
-  [/\.(command|run|watch)$/, COMMANDS],
+  [/\.(command|run|start|watch)$/, COMMANDS],
   [
     /\.headers$/,
     [
@@ -144,6 +144,12 @@ function configAround(place, { app, model, oauth, proxy, mcp, program, server, r
   if (has(/^target\.(baseUrl|apiKey|headers)/))
     config.target = { model: "compatible:app", baseUrl: `${app}/model` };
   if (has(/^target\.command/)) config.target = { command: has(/\.run$/) ? { run: program } : program };
+  if (has(/^target\.start/)) {
+    // It prints what it was given, and ends.
+    const run = ["sh", "-c", "echo $@ $SHOP $SHOP_TOKEN $DATABASE_URL", "sh"];
+    config.target.start = has(/\.start$/) ? run : { run };
+    http.url = "http://127.0.0.1:{{port}}/chat";
+  }
   if (has(/^target\.workspace|^tasks/))
     config.target = {
       workspace: { template: `${root}/template`, run: [...program, "{{prompt}}"], sandboxed: true },
