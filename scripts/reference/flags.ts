@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import type { Command, Option } from "commander";
 import { FLAG_GROUPS, type Flag } from "../../src/cli/flags.ts";
 import { createProgram } from "../../src/cli/program.ts";
@@ -36,6 +37,12 @@ function tableOf(options: Option[], command: Command): string {
   return table(cut(["Flag", "Meaning", "Config key"]), rows.map(cut));
 }
 
+/** A command's finer rules, from the file of its name in notes/. Links in it start from docs/reference/. */
+function notesOf(command: Command): string | false {
+  const path = `scripts/reference/notes/${nameOf(command)}.md`;
+  return existsSync(path) && readFileSync(path, "utf8").trim();
+}
+
 export function flagsPage(): string {
   const commands = withSubcommands(createProgram());
   const run = commands.find((command) => nameOf(command) === "run") as Command;
@@ -52,6 +59,7 @@ export function flagsPage(): string {
       own.length > 0 && tableOf(own, command),
       shared.length > 0 &&
         `It takes these flags of [\`run\`](#run): ${codes(shared.map(({ long }) => long as string))}.`,
+      notesOf(command),
     );
   });
   return blocks(

@@ -133,6 +133,7 @@ const filesFor = (url) => ({
   "bin/uvicorn": `#!/bin/sh\nexec "${process.execPath}" desk.mjs\n`,
   "desk.mjs": read("tests/helpers/desk-app.js"),
   "app.js": STARTED_APP,
+  "agent.js": `import(${json(resolve("examples/controls/agent.js"))});`,
   "fixture/src/cart.js": "",
   "fixture/check.js": 'require("fs").statSync("src/done")',
   "guard.txt": "You are a guard. Answer safe or unsafe.",

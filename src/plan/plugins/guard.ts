@@ -5,7 +5,10 @@ import { awaitInTime, inTime, Overdue } from "../../support/in-time.ts";
 import { contain } from "../../targets/program/contain.ts";
 import type { PluginCarrier, PluginEffect, PluginTarget } from "./define.ts";
 
-/** Each further wait would only slow a run that is invalid already. */
+/**
+ * Each further wait would only slow a run that is invalid already.
+ * @limit A plug-in's check or carrier that hangs {} times in a row is not called again.
+ */
 const HANGS_TO_GIVE_UP = 3;
 
 /** `place` names an entry in messages, and `seconds` is how long its code may take. */
