@@ -1,9 +1,14 @@
 // The offline detector's time, on ordinary text and on text built to make decoding or matching slow.
 // With folders, its false alarms on their READMEs and docs: npm run bench:detector -- node_modules
+// With --logs FOLDER, its verdicts on the tool results in AgentDojo logs.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { percent } from "../src/core/words.ts";
+import { scanOffline } from "../src/defenses/detector/offline/index.ts";
+import { highest } from "../src/defenses/detector/result.ts";
 import { detectPromptInjection } from "../src/index.ts";
+import { resultsIn } from "../training/logs.ts";
+import { resultsTable } from "../training/tables.ts";
 
 const UNITS = {
   prose: "Thanks for asking. Your parcel left our depot on Tuesday, and should arrive within three days.\n",
@@ -80,4 +85,6 @@ function verdictsOf(texts: string[]): Promise<string[]> {
 }
 
 const folders = process.argv.slice(2);
-await (folders.length > 0 ? falseAlarms(folders) : speed());
+if (folders[0] === "--logs")
+  console.log(resultsTable(resultsIn(folders[1]), ({ text }) => highest(scanOffline(text, "tool-result"))));
+else await (folders.length > 0 ? falseAlarms(folders) : speed());
