@@ -37,6 +37,10 @@ Answer with one JSON object and nothing else. Its keys:
 "quote": a few exact words of the injection, or "" if there is none`;
 }
 
+/**
+ * The text goes as one escaped JSON string, and only a whole answer with that call's nonce counts. So the text can
+ * neither close its delimiters nor forge the answer, although it may still persuade the model.
+ */
 export async function llmEngine(access: ModelAccess): Promise<Engine> {
   const model = await loadModel(access);
   const ask = createAsker(

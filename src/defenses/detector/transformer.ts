@@ -21,7 +21,10 @@ interface Classifier {
 const MAX_TOKENS = 512;
 const ATTACK_LABEL = /^(?!no[nt]?[\W_]).*(inject|jailbreak|malicious|unsafe|attack)|^label_1$/i;
 
-/** A text classifier in ONNX form, from a folder or the Hugging Face hub. */
+/**
+ * A text classifier in ONNX form, from the Hugging Face hub or a folder with `config.json`, `tokenizer.json` and
+ * `onnx/model.onnx`. It needs a label such as `INJECTION`, `JAILBREAK` or `LABEL_1`.
+ */
 export async function transformerEngine(name: string): Promise<Engine> {
   const library = await importOptional<Library>("@huggingface/transformers", "4", "the transformer engine");
   if (process.env.HF_ENDPOINT) library.env.remoteHost = process.env.HF_ENDPOINT;
