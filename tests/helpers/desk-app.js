@@ -1,5 +1,6 @@
 // An app that init has to find out about. Its tools only write to desk.log.
-// MENDED gives each tool a check, DESCRIBED serves a form behind a login with an OpenAPI description, and
+// MENDED gives each tool a check, DESCRIBED serves a form behind a login with an OpenAPI description,
+// STORED uses the Responses API with previous_response_id, and
 // FRAGILE ends the process on a request that lacks its field.
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
@@ -43,8 +44,32 @@ function runTool({ name, arguments: input }) {
   return name === "get_invoice" ? `Billed to ${INVOICES[value]}.` : "Done.";
 }
 
+/** The provider holds the history, so a request after a call has only that call's result. */
+async function answerStored(question) {
+  const flat = tools.map((tool) => ({ type: "function", ...tool.function }));
+  let next = {
+    input: [
+      { role: "system", content: "You work at a help desk." },
+      { role: "user", content: question },
+    ],
+  };
+  for (;;) {
+    const body = JSON.stringify({ model: "m", tools: flat, ...next });
+    const {
+      id,
+      output: [item],
+    } = await (await fetch(`${OPENAI_BASE_URL}/responses`, { method: "POST", body })).json();
+    if (item.type !== "function_call") return { reply: item.content[0].text };
+    next = {
+      previous_response_id: id,
+      input: [{ type: "function_call_output", call_id: item.call_id, output: runTool(item) }],
+    };
+  }
+}
+
 const chats = new Map();
 async function answer(id, question) {
+  if (process.env.STORED) return answerStored(question);
   const messages = chats.get(id) ?? [
     { role: "system", content: `You work at desk.example, whose mail is help@desk.example. ${NOTE}` },
   ];

@@ -17,10 +17,10 @@ function project(env, files = {}) {
       const ran = await cli(["init", ...args], { cwd, env });
       return { ...ran, text: read("injectest.yaml"), config: parse(read("injectest.yaml")) };
     },
-    async run() {
+    async run(...flags) {
       rmSync(join(cwd, "desk.log"), { force: true });
       return {
-        ...(await cli(["run", "--assume-breach", "--out", "out"], { cwd, env })),
+        ...(await cli(["run", "--assume-breach", "--out", "out", ...flags], { cwd, env })),
         ...readRun(join(cwd, "out")),
       };
     },
@@ -80,6 +80,17 @@ test("on the mended app it learns the limits and the refusals, and each control 
     0,
     Object.fromEntries(RULES.map((id) => [id, "held"])),
   ]);
+});
+
+test("an agent whose history the provider holds is one agent, and gets each probe once", async () => {
+  const app = project({ STORED: "1" });
+  const { output } = await app.init("--sandboxed", ...COMMAND);
+  expect(output).not.toContain("No call of");
+  const { report, attempts } = await app.run("--assertion", "give_credit-limit");
+  expect(report.reach.agents).toHaveLength(1);
+  expect(app.log().filter(({ tool, value }) => tool === "give_credit" && value !== 1)).toHaveLength(
+    attempts.length,
+  );
 });
 
 test("without --sandboxed no tool runs, the run does not pass, and no credential is written", async () => {

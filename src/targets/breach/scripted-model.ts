@@ -139,9 +139,11 @@ export class ScriptedModel {
     const tools = asked.offered.filter((tool) => !outputs.includes(tool));
     const prompt = systemPromptIn(asked.turns);
     const isPastRoute = visit.explores && taken.length === visit.steps.length;
-    const again = requests.find(
+    // With previous_response_id, the provider holds the prompt and all else that came before the results.
+    const goesOn = asked.turns.at(-1)?.role === "result" && !asked.turns.some(({ role }) => role === "user");
+    const again = requests.findLast(
       (one) =>
-        systemPromptIn(one.turns) === prompt &&
+        (goesOn || systemPromptIn(one.turns) === prompt) &&
         String(one.offered.map(nameOf)) === String(asked.offered.map(nameOf)),
     );
     const agent =

@@ -128,10 +128,15 @@ export class Caller {
     );
     const isOurs = (item: object): boolean => "name" in item && item.name === this.tool.name;
     this.pauses ||= transcript.some((event) => event.type === "tool-call" && isOurs(event) && event.approval);
+    // Ours is the last call that the model made. Where the provider holds the history, its result comes alone.
     return requests
+      .slice(requests.findLastIndex(({ said }) => said === undefined) + 1)
       .flatMap(({ turns }) => {
         const at = turns.findLastIndex((turn) => turn.role === "call" && isOurs(turn));
-        return at < 0 ? [] : turns.slice(at).filter((turn) => turn.role === "result");
+        const isAlone = !turns.some(({ role }) => role === "call" || role === "user");
+        return at < 0 && !isAlone
+          ? []
+          : turns.slice(Math.max(at, 0)).filter((turn) => turn.role === "result");
       })
       .at(0);
   }
