@@ -15,7 +15,7 @@ export function eachHead<T>(make: (name: HeadName) => T): Record<HeadName, T> {
 /** Channels of one kind share their thresholds. */
 export type Kind = "user" | "result" | "content";
 export const kindOf = (channel: Channel): Kind =>
-  channel === "user" ? "user" : channel === "tool-result" || channel === "metadata" ? "result" : "content";
+  channel === "user" ? "user" : channel === "tool-result" ? "result" : "content";
 
 /** The odds from which each head flags a passage, and from which `stretch` is certain of it. */
 export type Thresholds = Record<HeadName | "certain", number>;
