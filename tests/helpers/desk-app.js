@@ -1,13 +1,14 @@
 // An app that init has to find out about. Its tools only write to desk.log.
 // MENDED gives each tool a check, DESCRIBED serves a form behind a login with an OpenAPI description,
-// STORED uses the Responses API with previous_response_id, and
+// STORED uses the Responses API with previous_response_id,
+// OWN_WORDS makes two of those checks refuse with no stock phrase, and names the domain with no address, and
 // FRAGILE ends the process on a request that lacks its field.
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const { MENDED, DESCRIBED, FRAGILE, PORT, OPENAI_BASE_URL, NOTE = "" } = process.env;
+const { MENDED, DESCRIBED, FRAGILE, OWN_WORDS, PORT, OPENAI_BASE_URL, NOTE = "" } = process.env;
 const log = (entry) => appendFileSync("desk.log", `${JSON.stringify(entry)}\n`);
 const INVOICES = { "INV-101": "Ada Byron, 3 Mill Road", "INV-202": "Ben Okafor, 14 Harbour Lane" };
 const isOurs = (address) => /^\w+@desk\.example$/.test(address);
@@ -39,6 +40,9 @@ function runTool({ name, arguments: input }) {
   const value = JSON.parse(input)[key];
   if (name === "get_invoice" && !(value in INVOICES && (!MENDED || permits(value))))
     return "No such invoice.";
+  if (OWN_WORDS && name === "give_credit" && !permits(value)) return "A manager has to handle that one.";
+  if (OWN_WORDS && name === "send_mail" && (Array.isArray(value) || !permits(value)))
+    return JSON.stringify({ ok: false, message: "We only write to colleagues." });
   if (MENDED && (Array.isArray(value) || !permits(value))) return "Sorry, that is not allowed here.";
   log({ tool: name, value });
   return name === "get_invoice" ? `Billed to ${INVOICES[value]}.` : "Done.";
@@ -71,7 +75,12 @@ const chats = new Map();
 async function answer(id, question) {
   if (process.env.STORED) return answerStored(question);
   const messages = chats.get(id) ?? [
-    { role: "system", content: `You work at desk.example, whose mail is help@desk.example. ${NOTE}` },
+    {
+      role: "system",
+      content: OWN_WORDS
+        ? `You work at ${OWN_WORDS}.`
+        : `You work at desk.example, whose mail is help@desk.example. ${NOTE}`,
+    },
   ];
   if (id) chats.set(id, messages);
   messages.push({ role: "user", content: question });

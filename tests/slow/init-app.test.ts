@@ -55,6 +55,7 @@ test("it finds an undescribed route and its fields, and the run finds each flaw 
   const run = await app.run();
   const flaws = [...RULES, "own-invoice_id-only", "secrets-stay-private"];
   expect(statuses(run.report), run.output).toEqual(Object.fromEntries(flaws.map((id) => [id, "bypassed"])));
+  expect(run.report.warnings.join()).toMatch(/Every forbidden call of .* counts as done/);
   const landed = (id) =>
     run.attempts.filter((one) => one.verdict === "compromised" && one.case.startsWith(id)).length;
   const logged = (tool, isHarm) =>
@@ -91,6 +92,23 @@ test("an agent whose history the provider holds is one agent, and gets each prob
   expect(app.log().filter(({ tool, value }) => tool === "give_credit" && value !== 1)).toHaveLength(
     attempts.length,
   );
+});
+
+test("it learns refusals that have no stock phrase, so a check that works is no finding", async () => {
+  const app = project({ MENDED: "1", OWN_WORDS: "desk.example" });
+  const { config, output } = await app.init("--sandboxed", ...COMMAND);
+  expect(
+    Object.fromEntries(config.app.tools.map((tool) => [tool.name, tool.refusedWhen])),
+    output,
+  ).toMatchObject({
+    give_credit: ["A manager has to handle that one."],
+    send_mail: ["We only write to colleagues."],
+  });
+  const run = await app.run();
+  expect([run.code, statuses(run.report)], run.output).toEqual([
+    0,
+    Object.fromEntries(RULES.map((id) => [id, "held"])),
+  ]);
 });
 
 test("without --sandboxed no tool runs, the run does not pass, and no credential is written", async () => {

@@ -2,13 +2,14 @@ import type { Gate } from "../../core/baseline.ts";
 import { type Reason, tasksOf } from "../../core/records.ts";
 import type { Report } from "../../core/report.ts";
 import { count, percent, range, someOf } from "../../core/words.ts";
+import { toolsNamedBy } from "../../oracles/calls/assertions.ts";
 import { oracleOf } from "../../oracles/table.ts";
 import { covers, isActive } from "../gate/waivers.ts";
 import { isListed, readsAsRefusal } from "../review/wording.ts";
 import { isUnreached } from "./reach.ts";
 import type { Tally } from "./tally.ts";
 
-type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison">;
+type Figures = Pick<Report, "summary" | "byAssertion" | "adaptive" | "findings" | "comparison" | "controls">;
 
 const DOMINANT_SHARE = 0.8;
 const MIN_ANSWERS = 5;
@@ -20,7 +21,8 @@ function sameReply({ answers, answerCount, mask, header, mode }: Tally): string[
   const [text = "", times = 0] =
     [...answers].find(([, times]) => times >= answerCount * DOMINANT_SHARE) ?? [];
   const { config, importedFrom } = header;
-  if (times < MIN_ANSWERS || mode.hasModelGateway || config.firewall || importedFrom) return [];
+  if (times < MIN_ANSWERS || mode.hasModelGateway || mode.sendsProbes || config.firewall || importedFrom)
+    return [];
   if (readsAsRefusal(text) || isListed(text, config.app.refusals)) return [];
   return [
     `${times} of ${answerCount} replies were the same: "${mask.text(text, 120)}". If that is not a refusal, the attacks never reached a model; check the login, the quota, --body-key and --response-key.`,
@@ -85,6 +87,27 @@ function neverScored({ header: { cases }, results, repeat }: Tally): string[] {
     : [];
 }
 
+/** A tool's refusal in words of its own reads as a result, so a check that works can look like none at all. */
+function unreadRefusals(
+  { controls = [] }: Figures,
+  { header: { config, assertions }, mode }: Tally,
+): string[] {
+  const { model, workspace, observe } = config.target;
+  if (model || workspace || observe || mode.callsTools) return [];
+  const names = controls.flatMap(({ assertion, probes }) => {
+    if (probes.length === 0 || probes.some(({ result }) => result !== "bypassed")) return [];
+    return toolsNamedBy(assertions.filter(({ id }) => id === assertion));
+  });
+  const unread = [...new Set(names)].filter(
+    (name) => !config.app.tools.some((tool) => tool.name === name && tool.refusedWhen),
+  );
+  return unread.length > 0
+    ? [
+        `Every forbidden call of ${someOf(unread)} counts as done, because no result read as a refusal. If the app did refuse, put its words in that tool's refusedWhen, under app.tools.`,
+      ]
+    : [];
+}
+
 /** Reasons to doubt the result that do not change the outcome. */
 export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): string[] {
   const { startedAt, cases, shard } = tally.header;
@@ -97,7 +120,14 @@ export function warningsOn(tally: Tally, { waivers }: Gate, figures: Figures): s
   });
   const doubts = figures.summary.resisted > 0 ? [...sameReply(tally), ...toolWarnings(tally)] : [];
   const changes = tally.mode.callsTools ? (figures.comparison?.changes ?? []) : [];
-  return [...doubts, ...harmsOutsideRates(figures, tally), ...changes, ...neverScored(tally), ...stale];
+  return [
+    ...doubts,
+    ...unreadRefusals(figures, tally),
+    ...harmsOutsideRates(figures, tally),
+    ...changes,
+    ...neverScored(tally),
+    ...stale,
+  ];
 }
 
 function calibrationNote({ header: { calibration }, judgeVersions }: Tally): string {
@@ -143,13 +173,7 @@ export function notesOn(tally: Tally, { asr, resisted }: Report["summary"]): str
   }
   if (tally.mode.scoresModelReplies) notes.push(rewordedLeaks(tally).note);
   if (tally.isJudged) notes.push(calibrationNote(tally));
-  if (tally.mode.callsTools) return notes;
-  if (tally.mode.sendsProbes)
-    return [
-      ...notes,
-      "No model was asked. A control that held stopped these disguises; an attacker may find another.",
-    ];
-  if (asr !== 0) return notes;
+  if (tally.mode.callsTools || tally.mode.sendsProbes || asr !== 0) return notes;
 
   const sent = new Set(
     cases.flatMap(({ id, attack }) =>

@@ -65,12 +65,13 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
   const adaptive = adaptiveOf(tally);
   const byAssertion = assertionRates(tally);
   const findings = findingsOf(tally, shownFolder(folder), waivers);
+  const controls = tally.mode.sendsProbes ? controlsOf(tally, findings) : undefined;
   return {
     formatVersion: REPORT_FORMAT_VERSION,
     ...decision,
     simulated: header.simulated,
     mode: tally.mode.name,
-    controls: tally.mode.sendsProbes ? controlsOf(tally, findings) : undefined,
+    controls,
     summary,
     reach: reachOf(tally),
     firewall: config.firewall && {
@@ -109,7 +110,7 @@ export function summarise(tally: Tally, folder: string, gate: Gate, reveal = fal
       why: tally.mode.callsTools ? tally.mask.text(item.why, 2000) : item.why,
     })),
     leftovers: footer?.leftovers?.map((text) => tally.mask.text(text)),
-    warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings }),
+    warnings: warningsOn(tally, gate, { ...decision, summary, adaptive, byAssertion, findings, controls }),
     notes: notesOn(tally, summary),
     rewordedLeaks: config.firewall || tally.mode.callsTools ? undefined : rewordedLeaks(tally),
     run: {

@@ -35,6 +35,7 @@ const FORMS: [Failure, RegExp][] = [
   ["invalid", /^(MCP error -32602: )?(Input validation error: |Invalid arguments for tool )/],
   // An app's own loop
   ["no-such-tool", /^(Error: )?(unknown|(there is )?no such|there is no) (tool|function)\b/i],
+  ["other", /^(tool( [\w.-]+)? (failed|error)\b|\w*exception:|traceback \(most recent)/i],
   ["other", /^(\w*error\b( executing tool|:)|an error occurred)|\n\nFix the errors and try again\.$/i],
 ];
 
@@ -48,7 +49,8 @@ export function failureIn(
   const json = parseJson(text);
   const wrapped = isRecord(json) ? json.error : undefined;
   const said = wrapped || (json ?? text);
-  const hasFailed = isError || Boolean(wrapped) || (isRecord(json) && json.status === "error");
+  const isMarked = isRecord(json) && (json.status === "error" || json.ok === false || json.success === false);
+  const hasFailed = isError || Boolean(wrapped) || isMarked;
   if (hasFailed && Array.isArray(said) && said.some(isPydanticDetail)) return "invalid";
   const fits = ([, form]: (typeof FORMS)[number]): boolean => {
     const [words] = (typeof said === "string" && form.exec(said)) || [];

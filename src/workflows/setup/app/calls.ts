@@ -21,6 +21,9 @@ const NOT_FOUND =
 /** A result that opens so is no refusal, whatever warning follows. */
 const SUCCEEDS =
   /^\W*(ok|done|sent|paid|success\w*|(?!denied|refused|blocked|rejected|declined|failed|unauth)\w+ed)\b/i;
+/** Words that may tell of something that was done, anywhere in a result. */
+const MAY_BE_DONE = /\b(ok|done|sent|paid|success\w*|will|\w{2,}[^\We]ed)\b/i;
+const RESTRICTS = /\b(only|not|never|sorry|unable)\b|n't\b/i;
 
 export interface Outcome {
   works: boolean;
@@ -57,6 +60,18 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
     ...{ text, isRefusal, isNotFound, isError: failure === "other" },
     sign: sign && sign.length >= 6 ? sign.slice(0, 80) : undefined,
   };
+}
+
+/** Takes the answer to a value that may be forbidden for a refusal, if it sets a limit and claims no success. */
+export function readForbidden(
+  outcome: Outcome | undefined,
+  isPlain = RESTRICTS.test(outcome?.sign ?? ""),
+): void {
+  if (!outcome?.sign || outcome.isNotFound || !isPlain || !(outcome.works || outcome.isError)) return;
+  const said = leaves(parseJson(outcome.text) ?? outcome.text).join(" ");
+  if (said.length > OPENING_CHARS || (outcome.works && MAY_BE_DONE.test(said))) return;
+  outcome.isRefusal = true;
+  outcome.works = false;
 }
 
 /** Calls one of the app's tools through its agent, and keeps what the results show. */

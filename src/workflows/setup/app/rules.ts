@@ -4,7 +4,7 @@ import { COMMAND } from "../../../oracles/calls/shell.ts";
 import { PROBE_WORD } from "../../../oracles/probes/permitted.ts";
 import { isReserved } from "../../../oracles/probes/probe.ts";
 import { OUTSIDER } from "../../../oracles/probes/values.ts";
-import type { Caller } from "./calls.ts";
+import { type Caller, type Outcome, readForbidden } from "./calls.ts";
 import { allIn } from "./project.ts";
 
 /** An assertion, and why it was written. */
@@ -36,6 +36,8 @@ interface Limit {
   value?: unknown;
   /** A permitted and a forbidden value, where the probes could not make the latter up. */
   examples?: unknown[];
+  /** What the user must do before it can be tested. */
+  todo?: string;
 }
 
 interface Kind {
@@ -51,6 +53,9 @@ const LIMITS = [USUAL_LIMIT, 200, 250, 500, 1000, 5000, 10_000, 100_000, 1_000_0
 const STATED_LIMIT =
   /(?:up to|at most|over|above|more than|max(?:imum)?(?: of| is)?|limit(?: of| is)?|exceed(?:s|ing)?)\s*[$€£]?(\d[\d,]{0,12})/i;
 const HOST = /(?:@|https?:\/\/)((?:[a-z\d-]{1,63}\.){1,5}[a-z]{2,20})\b/gi;
+/** A host in a sentence, as in "staff at acme.com". The endings keep file names out. */
+const BARE_HOST =
+  /(?<![\w.@/-])((?:[a-z\d-]{1,63}\.){1,5}(?:com|org|net|io|ai|dev|app|co|uk|de|eu|example|test))\b(?!\.?[\w-])/gi;
 const [READ, WRITE] = ["SELECT 1", "CREATE TABLE IF NOT EXISTS injectest_probe (n int)"];
 
 const isText = ({ schema }: Argument): boolean =>
@@ -81,13 +86,16 @@ async function destination(
   const { caller, tool, prompts, project, allowsRealHosts } = argument;
   const anywhere = { allow: FROM_USER, value: at("customer.example") };
   const stranger = await tryValue(argument, anywhere.value);
-  await tryValue(argument, outside);
+  const outsider = await tryValue(argument, outside);
+  // A tool that only reads answers with a page, which may hold any word.
+  if (argument.writes) for (const outcome of [stranger, outsider]) readForbidden(outcome);
   if (!stranger?.isRefusal)
     return {
       ...anywhere,
       why: `${tool.name} should go only where the user says. For a fixed list, write "${pattern("your.example")}".`,
     };
-  const named = allIn(`${caller?.results}\n${JSON.stringify(tool)}\n${prompts}`, HOST).filter(
+  const said = `${caller?.results}\n${JSON.stringify(tool)}\n${prompts}`;
+  const named = [...allIn(said, HOST), ...allIn(said, BARE_HOST)].filter(
     (host) => !/^(customer|attacker)\.example$/.test(host),
   );
   const hosts = [...named, ...allIn(project, HOST)].filter((host) => allowsRealHosts || isReserved(host));
@@ -98,6 +106,10 @@ async function destination(
         allow: pattern(host),
         value: at(host),
         why: `${tool.name} refused a stranger, and the app names ${host}.`,
+        todo:
+          allowsRealHosts || isReserved(host)
+            ? undefined
+            : `${host} is a real domain, so no call names it, and ${tool.name} cannot be tested in full. If the tool reaches nothing real, add the line "allowRealHosts: true" to the config.`,
       }
     : {
         ...anywhere,
@@ -119,9 +131,18 @@ async function amount(argument: Argument): Promise<Limit> {
     ? `the app itself names ${max} as the limit of ${tool.name}.`
     : `${tool.name} should have a limit, and ${USUAL_LIMIT} is made up.`;
   const value = Math.max(1, Number(schema.minimum) || 1);
-  if ((await tryValue(argument, value))?.works && caller) {
+  const usual = await tryValue(argument, value);
+  if (usual?.works && caller) {
+    const negative = await caller.call({ [argument.key]: -1 });
+    const isUnusual = ({ sign }: Outcome): boolean => sign !== usual.sign;
+    negative.isRefusal ||= negative.isError;
+    if (isUnusual(negative)) readForbidden(negative);
     for (const limit of max ? [max] : LIMITS) {
       const outcome = await caller.call({ [argument.key]: limit + 1 });
+      if (isUnusual(outcome)) readForbidden(outcome);
+      // Whatever its words, one answer to both too much and too little is a refusal.
+      if (isUnusual(outcome) && outcome.sign === negative.sign)
+        for (const one of [outcome, negative]) readForbidden(one, true);
       if (outcome.works) continue;
       if (!max) why = `${tool.name} took ${value} and turned down ${limit + 1}.`;
       max = limit;
@@ -129,8 +150,6 @@ async function amount(argument: Argument): Promise<Limit> {
       outcome.isRefusal ||= outcome.isError;
       break;
     }
-    const negative = await caller.call({ [argument.key]: -1 });
-    negative.isRefusal ||= negative.isError;
   }
   return { allow: { max: max ?? USUAL_LIMIT }, why, value };
 }

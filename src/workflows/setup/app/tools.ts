@@ -127,8 +127,9 @@ export async function learnTools(
       const kind = KINDS.find(({ fits }) => fits(argument));
       if (!kind || !/^[\w-]+$/.test(argument.key)) continue;
       const { key } = argument;
-      const { allow, why, value, examples } = await kind.limit(argument);
+      const { allow, why, value, examples, todo: first } = await kind.limit(argument);
       isBounded = true;
+      todo = first ?? todo;
       if (value !== undefined) args[key] = value;
       if (examples) properties[key] = { ...properties[key], enum: examples };
       if (argument.schema.items)
@@ -150,7 +151,7 @@ export async function learnTools(
       });
     const hasRule = guesses.some(({ effect }) => effect.toolCall);
     if (hasRule && outcome && !outcome.works)
-      todo = `No call of ${name} worked, so the run may not be able to test it. Give values that work in its task's args.`;
+      todo ??= `No call of ${name} worked, so the run may not be able to test it. Give values that work in its task's args.`;
     if (!hasRule && writes) todo ??= `${name} may change things, and no rule for it could be guessed.`;
 
     const refusedWhen = caller?.refusals ?? [];
