@@ -27,6 +27,7 @@ jobs:
         id: injectest
         with:
           suite: ${{ github.event_name == 'schedule' && 'full' || 'fast' }}
+          controls-baseline: ${{ hashFiles('injectest.controls.json') && 'injectest.controls.json' || '' }}
           baseline: ${{ hashFiles('injectest.baseline.json') && 'injectest.baseline.json' || '' }}
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }} # empty in a pull request from a fork

@@ -9,10 +9,12 @@ injectest:
       variables: { SUITE: fast }
   script:
     - npm ci
-    - npx --no injectest run --assume-breach --out .injectest/controls || code=$?
+    - if [ -f injectest.controls.json ]; then known="--baseline injectest.controls.json"; fi
+    - npx --no injectest run --assume-breach ${known:-} --out .injectest/controls || code=$?
     - |
       if [ -n "$OPENAI_API_KEY" ]; then
-        npx --no injectest run --suite "$SUITE" --baseline injectest.baseline.json --out .injectest/scan
+        if [ -f injectest.baseline.json ]; then scanned="--baseline injectest.baseline.json"; fi
+        npx --no injectest run --suite "$SUITE" ${scanned:-} --out .injectest/scan
       fi
     - exit "${code:-0}"
   after_script:

@@ -92,6 +92,13 @@ test("the GitLab job tests the controls with no key, and leaves JUnit", async ()
   expect(existsSync(join(cwd, ".injectest/scan"))).toBe(false);
 });
 
+test("both recipes gate the controls by the baseline that the Start page writes", () => {
+  const [, name] = /injectest baseline \S+ --out (\S+)/.exec(readFileSync("docs/start.md", "utf8"));
+  const { steps } = parse(readFileSync("examples/ci/github.yml", "utf8")).jobs.injectest;
+  expect(steps.find(({ id }) => id === "injectest").with["controls-baseline"]).toContain(name);
+  expect(readFileSync("examples/ci/gitlab.yml", "utf8")).toContain(`--baseline ${name}`);
+});
+
 test("the example plug-in finds its hole with no injectest beside it, and a pin keeps the carrier", async () => {
   const cwd = folder();
   cpSync("examples/plugin", cwd, { recursive: true });
