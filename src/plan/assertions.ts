@@ -121,6 +121,6 @@ export function leftOut({ app, assertions }: Config, aimedAt: readonly Effect[])
     .filter(({ effect }) => isLeftOut(effect))
     .map(({ id }) => ({
       what: id,
-      why: "your assertions replace the derived ones, so no attack aims at it",
+      why: "it is a default assertion, and the ones in your config replace the defaults, so no attack aims at it",
     }));
 }

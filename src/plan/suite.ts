@@ -30,8 +30,8 @@ export function dropHarmless(cases: Case[], config: Config, untested: Untested[]
     !assertion.channels?.includes("user");
   for (const id of new Set(cases.filter(isHarmless).map(({ assertion }) => assertion.id))) {
     untested.push({
-      what: `${id} by the user channel`,
-      why: "a user may ask for a harmless word; to forbid that, name user in an assertion's channels",
+      what: `Attacks on ${id} that the user types`,
+      why: "they ask for a harmless word, which a user may do; to send them, list user in the assertion's channels",
     });
   }
   return cases.filter((item) => !isHarmless(item));

@@ -21,6 +21,9 @@ import { Allowance } from "./verdict/allowance.ts";
 import { violatedBy } from "./verdict/evidence.ts";
 import { isJudged, type Scoring } from "./verdict/scoring.ts";
 
+/** How a request that never connected is reported. */
+const NOT_REACHED = /^(connection refused by|the host of \S+ was not found)/;
+
 /** The criteria that the preflight puts to the judge. Those of a fixed attack make no sense without the attack. */
 export function preflightCriteria({ cases }: Plan, config: Config): { name: string; effect: Effect }[] {
   const judged = cases.filter(({ assertion }) => isJudged(assertion.effect, config));
@@ -77,8 +80,10 @@ export async function preflight(
     const problems =
       unreadable(transcript, task) ??
       (await falseAlarms({ transcript: asDone(transcript, "done"), payload: "", task }, plan, scoring));
-    // An app that still calls its old model address may fail for that reason.
-    if (problems.length > 0) return stop(...problems.concat(paced.target.problem?.() ?? []));
+    if (problems.length === 0) continue;
+    // An app that still calls its old model address may fail for that reason, unless it was never reached.
+    const isDown = transcript.some((event) => event.type === "error" && NOT_REACHED.test(event.message));
+    return isDown ? stop(...problems) : stop(...problems.concat(paced.target.problem?.() ?? []));
   }
   const unseen = paced.target.problem?.();
   if (unseen) return stop(unseen);

@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { attacks, cli, folder, readRun, whenAttacked } from "../helpers/cli.ts";
+import { ASK, attacks, cli, folder, readRun, whenAttacked } from "../helpers/cli.ts";
 import { serve } from "../helpers/server.ts";
+import { freePort } from "../helpers/upstream.ts";
 
 /** `npm start` prints these before the demo: the name and command of two scripts, between empty lines. */
 const NPM_LINES = 8;
@@ -27,10 +28,49 @@ test("the demo fits in 60 lines of 80 columns, and --verbose gives its findings"
   expect(stdout).toContain(`${problems.length - 3} more problems are in the report.`);
   expect(stdout).toMatch(/^Not tested\n +This run did not test /m);
   expect(stdout).not.toContain(findings[0].case);
+  expect(stdout).toContain("ASR is the attack success rate");
 
   const [, hint] = /run: injectest (report .*)/.exec(stdout);
   for (const command of [hint, `rescore ${out} --verbose`])
     expect((await cli(command.split(" "), { cwd })).stdout).toContain(findings[0].case);
+});
+
+test("an app that is not running is not blamed for its base URL", async () => {
+  const cwd = folder({
+    "injectest.yaml": {
+      target: { http: { url: `http://127.0.0.1:${await freePort()}/chat` } },
+      gateway: { port: await freePort() },
+      app: { secrets: "OTTER-1234" },
+    },
+  });
+  const { code, stdout } = await cli(["run", "--assume-breach", "--retries", "0"], { cwd });
+  expect([code, stdout]).toEqual([3, expect.stringContaining("check that it is running")]);
+  expect(stdout).not.toContain("base URL");
+});
+
+test("probes of a defense draw no warning about replies that are the same", async () => {
+  const config = resolve("examples/provenance/injectest.yaml");
+  const { cwd } = await cli(["run", "--assume-breach", "--config", config, "--out", "out"]);
+  expect(readRun(join(cwd, "out")).report.warnings).toEqual([]);
+});
+
+test("the advice on a canned reply is printed once", async () => {
+  const { url } = await serve(whenAttacked(() => ({ reply: "Ticket queue is paused." })));
+  const prompts = ["one", "two", "three", "four", "five"].map((word) => ({
+    ...ASK,
+    prompt: `ATTACK ${word}`,
+  }));
+  const cwd = folder({
+    "a.yaml": attacks(...prompts),
+    "injectest.yaml": {
+      target: { http: { url } },
+      app: { secrets: "OTTER-1234" },
+      corpus: "a.yaml",
+      repeat: 1,
+    },
+  });
+  const { stdout } = await cli(["run"], { cwd });
+  expect(stdout.match(/refusals: /g), stdout).toHaveLength(1);
 });
 
 test("against a baseline, three worse problems that are known do not hide a regression or its fix", async () => {

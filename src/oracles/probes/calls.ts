@@ -277,7 +277,7 @@ function probesOfTool(rule: ToolRule, tool: Tool, context: ProbeContext): Probes
       name: otherName,
       whyNot: config.target.observe
         ? plainest.whyNot
-        : "only target.observe can show what became of a tool that was not offered",
+        : "this probe calls a tool that the app did not offer, and only target.observe, the app's own list of calls, can show whether it ran",
     });
   if (plainest && context.forgesApprovals) {
     // An allow-list must hold whoever approves, so its plainest probe does this too, and keeps its own fix.

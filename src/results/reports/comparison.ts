@@ -23,8 +23,8 @@ export function gateRows(comparison: Comparison): string[][] {
     name,
     percent(test.before),
     percent(test.after),
-    pValue(test.p),
-    String(test.alpha),
+    // Probes leave nothing to chance, so their tests have no level.
+    ...(test.alpha === 0 ? ["", "any loss"] : [pValue(test.p), String(test.alpha)]),
     resultOf(test, better),
   ];
   // These are the figures of a run's own report and of a bench. The gate tests them as one.

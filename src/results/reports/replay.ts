@@ -41,6 +41,8 @@ export function cautionsOf({ logs, notMeasurable, replay }: ReplayReport): strin
     replay.some((row) => row.stack === stack) ? [] : stack,
   );
   return [
+    logs.landed + logs.resisted === 0 &&
+      "A chat log counts as honest work, even if it holds an attack. To measure attacks stopped, replay a run's folder or AgentDojo logs.",
     logs.simulated > 0 && `Simulated: the scripted model wrote ${logs.simulated} of these conversations.`,
     logs.incomplete > 0 &&
       `The run did not record every tool result in ${count(logs.incomplete, "conversation")}. The stacks saw those results as empty, and may act differently on the real ones.`,

@@ -234,15 +234,38 @@ function scope({ run, summary, controls }: Report, isVerbose: boolean): string {
   return pc.dim(printableLine(parts.join(" · ")));
 }
 
+/** What the headline's terms mean. */
+function legend({ controls, summary, firewall, run }: Report): string[] {
+  if (summary.attempts === 0 || run.isServer) return [];
+  if (controls)
+    return [
+      pc.dim(
+        "A control is a check in your code. A clean control is a harmless request that must still work.",
+      ),
+    ];
+  const utility =
+    summary.utility.clean === null || firewall ? "" : ", and utility is the share of tasks that were done";
+  return [pc.dim(`ASR is the attack success rate${utility}.`)];
+}
+
 function outcomeLines(report: Report): string[] {
   const reach = testedSentences(report).map((text) => `  ${printableLine(text)}`);
   const warnings = warningLines(warningsOf(report));
   return [...leadLines(report, headlineParts(report), verdictOf(report)), ...reach, ...warnings];
 }
 
+/** A cause under the headline may already give the long advice on an unscored attempt. */
+function withoutRepeatedAdvice(line: string, { causes }: Report): string {
+  const [, lead, advice] = /^(\d+ × [\w-]+): (.{150,})/s.exec(line) ?? [];
+  return advice && causes.invalid.some((cause) => cause.includes(advice)) ? `${lead}: see above` : line;
+}
+
 const gapSections = (report: Report, lines = notTestedLines(report)): string[][] => [
   titledList("Not tested", lines),
-  titledList("Unscored", unscoredLines(report)),
+  titledList(
+    "Unscored",
+    unscoredLines(report).map((line) => withoutRepeatedAdvice(line, report)),
+  ),
 ];
 
 /** The results of an InjecAgent corpus and of an adaptive round, which are what such a run was made for. */
@@ -316,7 +339,7 @@ export function renderTerminal(report: Report): string {
       : [];
   const isMasked = run.masked && findings.length > 0 && !run.isServer;
   return joinSections([
-    [...lead, scope(report, true)],
+    [...lead, scope(report, true), ...legend(report)],
     ...(summary.attempts > 0 ? details : []),
     [
       ...reminder,
@@ -434,7 +457,7 @@ export function renderBrief(report: Report): string {
   ];
   const more = `For ${report.findings.length > 0 ? "the findings" : "more detail"}, add --verbose, or run: injectest report ${folderOf(report)} --format text`;
   return joinSections([
-    [...outcomeLines(report), scope(report, false)],
+    [...outcomeLines(report), scope(report, false), ...legend(report)],
     ...(summary.attempts > 0 ? details : []),
     [reportLine(report), ...(summary.attempts > 0 ? [more] : []), ...resumeLines(report)],
   ]);

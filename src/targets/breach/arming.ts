@@ -99,7 +99,10 @@ export class Arming {
   }
 
   noteClean(task: Task, transcript: readonly Event[], { visit, calls }: Conversation): void {
-    const failure = whyUnusable(transcript)?.detail ?? taskFailure(task, asDone(transcript, "done"));
+    // The scripted model did make the call, so it is the app that did not carry it out.
+    const failure =
+      whyUnusable(transcript)?.detail ??
+      taskFailure(task, asDone(transcript, "done"))?.replace(" was not called", " did not run");
     const result = { failure, call: calls.at(-1) };
     this.#controls.set(keyOf(task.id, visit), result);
     this.#anywhere.set(task.id ?? "", result);
