@@ -50,6 +50,8 @@ export class Rig {
 
   /** Starts the app, unless it runs. A request of the wrong shape is enough to end some. */
   async start(): Promise<void> {
+    // Its connection may break before its exit is reported.
+    await this.#app?.check();
     if (this.#app && !this.#app.crashed.aborted) return;
     this.#app?.stop();
     this.#upstream ??= await startUpstream(this.#model, this.config.gateway?.port);
