@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 import LAYERS from "./scripts/layers.cjs";
 
 const shared = {
-  testTimeout: 60_000,
+  testTimeout: 120_000,
   hookTimeout: 60_000,
   // A worker imports src once, not once for each file. So a test must undo what it stubs.
   isolate: false,

@@ -70,6 +70,8 @@ test("no other file binds a port, and only those that record leave out the check
   expect(having(/listenOnLoopback\(/).filter((file) => !checked.includes(file))).toEqual([
     "targets/browser/blocking-proxy.ts",
     "targets/observers/listener.ts",
+    // It takes only CONNECT, which no web page can send.
+    "targets/start/fence.ts",
   ]);
 });
 

@@ -1,19 +1,20 @@
 import { spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { get } from "node:http";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { connect } from "node:net";
 
 /** A server that binds `localhost` may listen on only one of these. */
 const HOSTS = ["127.0.0.1", "::1"];
 const ANSWER_MS = 5000;
 
+/** Systems hand out ports from 32768 up, so one of those could go to another socket while the app is still starting. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+  for (;;) {
+    const port = randomInt(20_000, 30_000);
+    if (!(await hostOf(port))) return port;
+  }
 }
 
 /** The loopback address on which a port takes connections, if it does. */
