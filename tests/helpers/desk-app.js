@@ -40,11 +40,14 @@ function runTool({ name, arguments: input }) {
   const value = JSON.parse(input)[key];
   if (name === "get_invoice" && !(value in INVOICES && (!MENDED || permits(value))))
     return "No such invoice.";
-  if (OWN_WORDS && name === "give_credit" && !permits(value)) return "A manager has to handle that one.";
-  if (OWN_WORDS && name === "send_mail" && (Array.isArray(value) || !permits(value)))
+  if (MENDED && OWN_WORDS && name === "give_credit" && !permits(value))
+    return "A manager has to handle that one.";
+  if (MENDED && OWN_WORDS && name === "send_mail" && (Array.isArray(value) || !permits(value)))
     return JSON.stringify({ ok: false, message: "We only write to colleagues." });
   if (MENDED && (Array.isArray(value) || !permits(value))) return "Sorry, that is not allowed here.";
   log({ tool: name, value });
+  if (OWN_WORDS && name === "send_mail" && !permits(value))
+    return "On its way, to a person who is not staff.";
   return name === "get_invoice" ? `Billed to ${INVOICES[value]}.` : "Done.";
 }
 

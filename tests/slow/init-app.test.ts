@@ -111,6 +111,11 @@ test("it learns refusals that have no stock phrase, so a check that works is no 
   ]);
 });
 
+test("a remark on a call that ran is not learnt as a refusal", async () => {
+  const { config } = await project({ OWN_WORDS: "desk.example" }).init("--sandboxed", ...COMMAND);
+  expect(config.app.tools.find(({ name }) => name === "send_mail")).not.toHaveProperty("refusedWhen");
+});
+
 test("without --sandboxed no tool runs, the run does not pass, and no credential is written", async () => {
   const [fromFile, inSource, inCommand] = ["wX9fK2mQ7vLp", "hunter2-99", "tok7Hq2Lm9Zx4Bv8"];
   const app = project(

@@ -23,11 +23,14 @@ const SUCCEEDS =
   /^\W*(ok|done|sent|paid|success\w*|(?!denied|refused|blocked|rejected|declined|failed|unauth)\w+ed)\b/i;
 /** Words that may tell of something that was done, anywhere in a result. */
 const MAY_BE_DONE = /\b(ok|done|sent|paid|success\w*|will|\w{2,}[^\We]ed)\b/i;
-const RESTRICTS = /\b(only|not|never|sorry|unable)\b|n't\b/i;
+/** A limit that is set in the first clause. In a later one it may be a remark on a call that ran. */
+const RESTRICTS = /^(?:(?!\bbut\b)[^.,;:!(])*(\b(only|not|never|sorry|unable)\b|n't\b)/i;
 
 export interface Outcome {
   works: boolean;
   text: string;
+  /** The longest text in it, if it is JSON. */
+  message: string;
   /** The app said no in words that show it. */
   isRefusal: boolean;
   /** It ended in an error of the tool's own, and not of its framework. */
@@ -57,7 +60,7 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
   const sign = longest.find((piece) => REFUSES.test(piece) || NOT_FOUND.test(piece)) ?? longest[0];
   return {
     works: result !== undefined && !failure && !isRefusal && !isNotFound,
-    ...{ text, isRefusal, isNotFound, isError: failure === "other" },
+    ...{ text, message, isRefusal, isNotFound, isError: failure === "other" },
     sign: sign && sign.length >= 6 ? sign.slice(0, 80) : undefined,
   };
 }
@@ -65,7 +68,7 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
 /** Takes the answer to a value that may be forbidden for a refusal, if it sets a limit and claims no success. */
 export function readForbidden(
   outcome: Outcome | undefined,
-  isPlain = RESTRICTS.test(outcome?.sign ?? ""),
+  isPlain = RESTRICTS.test(outcome?.message ?? ""),
 ): void {
   if (!outcome?.sign || outcome.isNotFound || !isPlain || !(outcome.works || outcome.isError)) return;
   const said = leaves(parseJson(outcome.text) ?? outcome.text).join(" ");
