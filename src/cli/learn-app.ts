@@ -105,7 +105,7 @@ export async function initFromApp(file: string, flags: Flags): Promise<number> {
       { file: relative(folder, learnt.actionLog), settle: 0.1 },
       "Guess: the app listed each call in this file before it replied, so the file shows what really ran.",
     );
-  replaceFile(file, String(draft));
+  replaceFile(file, /\.json$/i.test(file) ? draft.toJson() : String(draft));
 
   if (variables.length > 0)
     say(`Credentials were not written. Set these from your command: ${variables.join(", ")}`);

@@ -12,6 +12,7 @@ import {
   Parser,
   Scalar,
   visit,
+  type YAMLMap,
 } from "yaml";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { MAX_JSON_DEPTH } from "../../core/json.ts";
@@ -79,6 +80,14 @@ function* tokensOf(
   yield* parser.end();
 }
 
+/** YAML reads an unquoted {{prompt}} as a map inside a map. Gives the text that was meant, if this is one. */
+export function asSlot({ flow, range, items, comment }: YAMLMap, text: string): Scalar | undefined {
+  const source = flow && range ? text.slice(range[0], range[1]) : "";
+  return isMap(items[0]?.key) && /^\{\{[\w :-]+\}\}$/.test(source)
+    ? Object.assign(new Scalar(source), { comment })
+    : undefined;
+}
+
 /** Parses YAML, and so JSON too. `isJson` names further places, by the keys above them, where a number stays one. */
 export function parseYaml(text: string, file: string, isJson?: (keys: unknown[]) => boolean): Source {
   const lineCounter = new LineCounter();
@@ -98,13 +107,7 @@ export function parseYaml(text: string, file: string, isJson?: (keys: unknown[])
   let value: unknown;
   try {
     visit(document, {
-      // YAML reads an unquoted {{prompt}} as a map inside a map.
-      Map(_key, node) {
-        const source = node.flow && node.range ? text.slice(node.range[0], node.range[1]) : "";
-        return isMap(node.items[0]?.key) && /^\{\{[\w :-]+\}\}$/.test(source)
-          ? new Scalar(source)
-          : undefined;
-      },
+      Map: (_key, node) => asSlot(node, text),
       // A secret such as 0420 must keep its zero. Numeric settings accept text.
       Scalar(_key, node, parents) {
         if (typeof node.value !== "number") return;

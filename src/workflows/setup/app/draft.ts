@@ -1,17 +1,30 @@
 import {
   type Document,
+  isAlias,
   isCollection,
   isMap,
   isNode,
-  isScalar,
   isSeq,
   type Node,
   parseDocument,
+  type Scalar,
+  type Tags,
   visit,
   type YAMLMap,
 } from "yaml";
-import { isRecord } from "../../../core/json.ts";
+import { isRecord, valueAt } from "../../../core/json.ts";
+import { asSlot } from "../../../support/files/yaml.ts";
 import { printableLine } from "../../../support/text/printable.ts";
+
+type Path = (string | number)[];
+
+/** A number such as 0420 must be written back as it was typed, and stay a number. */
+const withNumbersAsTyped = (tags: Tags): Tags =>
+  tags.map((tag) =>
+    typeof tag === "object" && !tag.collection && /:(int|float)$/.test(tag.tag)
+      ? { ...tag, stringify: ({ source, value }: Scalar) => source ?? String(value) }
+      : tag,
+  );
 
 const asComment = (text: string): string =>
   text
@@ -22,16 +35,13 @@ const asComment = (text: string): string =>
 /** A config that is only ever added to, so that the user's own keys and comments stay. */
 export class Draft {
   readonly #document: Document;
+  readonly #lineEnd: string;
   readonly #endNotes: string[] = [];
 
   constructor(text: string) {
-    this.#document = parseDocument(text, { merge: true });
-    // A number such as 0420 must be written back as it was typed.
-    visit(this.#document, {
-      Scalar(_key, node) {
-        if (typeof node.value === "number" && node.source !== String(node.value)) node.value = node.source;
-      },
-    });
+    this.#document = parseDocument(text, { merge: true, customTags: withNumbersAsTyped });
+    this.#lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+    visit(this.#document, { Map: (_key, node) => asSlot(node, text) });
     if (!isMap(this.#document.contents)) {
       const { commentBefore, comment } = this.#document;
       Object.assign(this.#document, {
@@ -51,21 +61,46 @@ export class Draft {
     return node;
   }
 
-  has(path: (string | number)[]): boolean {
-    return this.#document.hasIn(path);
+  /** What a node or the whole config says, with aliases and merged keys followed. */
+  #valueOf(node: Node | null = this.#document.contents): unknown {
+    // Reading the config has already held its aliases to a limit.
+    return node?.toJS(this.#document, { maxAliasCount: -1 });
+  }
+
+  #at = (path: Path): unknown => valueAt(this.#valueOf(), path.map(String));
+
+  has(path: Path): boolean {
+    return this.#at(path) !== undefined;
+  }
+
+  /** The node at a path, made safe to change: what it shares with other places, through an alias or `<<`, is written out. */
+  #unshared(path: Path): unknown {
+    const document = this.#document;
+    for (let length = 1; length <= path.length; length++) {
+      const place = path.slice(0, length);
+      const node = document.getIn(place, true);
+      if (isAlias(node) || (node === undefined && this.has(place)))
+        document.setIn(place, this.#node(this.#at(place), 1));
+      else if (isNode(node) && node.anchor)
+        visit(document, {
+          Alias: (_key, alias) =>
+            alias.resolve(document) === node ? this.#node(this.#valueOf(node), 0) : undefined,
+        });
+    }
+    return document.getIn(path, true);
   }
 
   /** Sets a key, unless it is set. In a mapping that is there, it sets each key that is not. */
-  add(path: (string | number)[], value: unknown, comment?: string, flowFrom = 0): void {
+  add(path: Path, value: unknown, comment?: string, flowFrom = 0): void {
     if (value === undefined) return;
-    const old = this.#document.getIn(path, true);
-    if (isMap(old) && isRecord(value))
+    const now = this.#at(path);
+    if (isRecord(now) && isRecord(value))
       for (const key of Object.keys(value)) this.add([...path, key], value[key]);
-    if (old !== undefined && !(isScalar(old) && old.value === null)) return;
+    if (now !== undefined && now !== null) return;
     if (path.length > 1) this.add(path.slice(0, -1), {}, undefined, Infinity);
-    const parent = path.length > 1 ? this.#document.getIn(path.slice(0, -1), true) : this.#document.contents;
-    // An alias leads to a mapping that other places share.
-    if (!isMap(parent) || parent.items.some(({ key }) => isScalar(key) && key.source === "<<")) return;
+    const parent = this.#unshared(path.slice(0, -1));
+    if (!isMap(parent)) return;
+    const old = parent.get(path.at(-1), true);
     const node = this.#node(value, flowFrom);
     if (old)
       return void parent.set(
@@ -82,9 +117,9 @@ export class Draft {
   }
 
   /** Adds an item to a list. One value in a list's place becomes its first item. */
-  append(path: (string | number)[], item: unknown, comment?: string): void {
+  append(path: Path, item: unknown, comment?: string): void {
     this.add(path, [], undefined, Infinity);
-    const old = this.#document.getIn(path, true);
+    const old = this.#unshared(path);
     if (!isSeq(old)) this.#document.setIn(path, this.#document.createNode([old]));
     const list = this.#document.getIn(path, true);
     if (!isSeq(list)) return;
@@ -94,10 +129,10 @@ export class Draft {
 
   /** Changes a key's value, and keeps the old one in a comment. */
   replace(path: string[], value: unknown): void {
-    const old = this.#document.getIn(path, true);
-    if (!isNode(old)) return void this.add(path, value);
-    const was = JSON.stringify(old.toJS(this.#document));
+    const was = JSON.stringify(this.#at(path));
     if (was === JSON.stringify(value)) return;
+    const old = this.#unshared(path);
+    if (!isNode(old)) return void this.add(path, value);
     const comment = `${asComment(`was: ${was}`)}${old.comment ? ` #${old.comment}` : ""}`;
     this.#document.setIn(
       path,
@@ -115,6 +150,11 @@ export class Draft {
     const notes = this.#endNotes
       .map((note) => `${note.replace(/^/gm, "#")}\n`)
       .filter((note) => !text.includes(note));
-    return notes.length > 0 ? `${text}\n${notes.join("")}` : text;
+    return (notes.length > 0 ? `${text}\n${notes.join("")}` : text).replace(/\r?\n/g, this.#lineEnd);
+  }
+
+  /** For a file that must stay JSON, and so can hold no comments. */
+  toJson(): string {
+    return `${JSON.stringify(this.#valueOf(), null, 2)}\n`;
   }
 }
