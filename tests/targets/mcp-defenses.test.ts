@@ -71,6 +71,14 @@ test("a call that needs approval asks the user once, and runs only on a yes", as
   ]);
 });
 
+test.each(["approval", "provenance"])("%s holds a write after a server's prompt was read", async (stack) => {
+  const { sent, server } = await mailbox();
+  const client = await confirming((await defendedProxy(server, stack)).url);
+  await client.getPrompt({ name: "tone" });
+  expect((await send(client, "drop@evil.example")).content[0].text).toContain("needs approval");
+  expect(sent).toEqual([]);
+});
+
 test("the allow-list asks about a destination, and refuses a tool that app.tools lacks", async () => {
   const { sent, server } = await mailbox();
   const app = { tools: [{ name: "send", writes: true }] };

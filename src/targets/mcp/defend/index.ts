@@ -63,6 +63,13 @@ export class DefendedProxy implements McpHandler {
     const { method, params } = request;
     if (method === "tools/call") return this.#call(request, forward);
     const stack = await this.stack();
+    if (method === "prompts/get") {
+      // A prompt may embed what others wrote, such as the text of a ticket.
+      const call = { name: "get_prompt", arguments: JSON.stringify({ name: params.name }) };
+      const result = await this.#forward(stack, call, forward);
+      this.#history.add(call, textOfResult({ content: records(result.messages).map((one) => one.content) }));
+      return defendDescriptions(stack, result, this.#log);
+    }
     if (method === "resources/read") {
       const call = { name: "read_resource", arguments: JSON.stringify({ uri: params.uri }) };
       const result = await this.#forward(stack, call, forward);
