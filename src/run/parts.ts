@@ -129,12 +129,12 @@ const startedApp: Part = async (setup) => {
     isSteered: !breach && config.gateway?.upstream === NO_UPSTREAM,
     offline: breach !== undefined,
     secrets: config.reveal ? [] : config.app.secrets,
+    logs: setup.logs,
     url,
     signal,
   }).finally(() => clearTimeout(slow));
   setup.app = app;
   setup.config = { ...config, target: { ...app.fill(config.target), start } };
-  setup.logs.push(app.output);
   return { stop: app.stop };
 };
 

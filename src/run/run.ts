@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Config } from "../core/config.ts";
-import { UsageError } from "../core/errors.ts";
+import { CallError, UsageError } from "../core/errors.ts";
 import { modeOf } from "../core/mode.ts";
 import { VERSION } from "../core/package.ts";
 import { pluginsOf } from "../core/plugin.ts";
@@ -15,7 +15,14 @@ import type { Plan } from "../plan/planned.ts";
 import { whyIncomparable } from "../results/gate/pairing.ts";
 import { gateOf } from "../results/store/baseline-file.ts";
 import { calibrationOf } from "../results/store/calibration-file.ts";
-import { claimFolder, keepAppLog, latestRunFolder, newRunFolder, RUN_FILE } from "../results/store/folder.ts";
+import {
+  claimFolder,
+  holdsRun,
+  keepAppLog,
+  latestRunFolder,
+  newRunFolder,
+  RUN_FILE,
+} from "../results/store/folder.ts";
 import type { Saved } from "../results/summary/load.ts";
 import { sweep } from "../support/supervisor/index.ts";
 import { surveyTarget } from "../targets/index.ts";
@@ -103,6 +110,18 @@ export async function connectPlan(
   return { config, scoring, paced: await services.target(header.canary, scoring, internals) };
 }
 
+/** Keeps what an app printed before a run could begin, and says where. The error shows only its last lines. */
+function withAppLog(error: unknown, folder: string, log: string | undefined): unknown {
+  if (!log || !(error instanceof CallError) || holdsRun(folder)) return error;
+  try {
+    claimFolder(folder)();
+    error.message += `\nThe app's whole output is in ${keepAppLog(folder, log)}`;
+  } catch {
+    // The failure to start is the one to report.
+  }
+  return error;
+}
+
 /** Sends more attempts once the planned ones are complete. */
 export type ExtraRound = (checker: Checker, stored: { file: string }) => Promise<Ending>;
 
@@ -147,7 +166,9 @@ export async function runPlan(
   let release: (() => void) | undefined;
   let recorder: Recorder | undefined;
   try {
-    const connected = await connectPlan(plan, header, config, services, options);
+    const connected = await connectPlan(plan, header, config, services, options).catch((error) => {
+      throw withAppLog(error, folder, services.appLog);
+    });
     const { paced, scoring } = connected;
 
     // A missing key must not come to light only after the whole run.

@@ -96,6 +96,28 @@ test.each([
   expect([code, output]).toEqual([exit, expect.stringMatching(message)]);
 });
 
+test("a start that fails leaves the app's whole output, blotted", async () => {
+  const run = ["sh", "-c", "echo first $OPENAI_API_KEY; seq 30; exit 4"];
+  const cwd = project({ run, env: { OPENAI_API_KEY: KEY } });
+  const { code, output } = await cli(["run", "--out", "out"], { cwd });
+  expect([code, output]).toEqual([3, expect.stringContaining(join("out", "app.log"))]);
+  expect(logIn(cwd)).toMatch(/^first \*+\n1\n/);
+});
+
+test.each([[["init"]], [BREACH]])(
+  "%j shows and stores no credential from the app's error page",
+  async (words) => {
+    const password = "Zq8vLm2Kp9Xw";
+    const page = `require("http").createServer((_, r) => r.writeHead(500).end("db: " + fs.readFileSync(".env"))).listen(process.env.PORT)`;
+    const start = [process.execPath, "-e", page];
+    const target = words === BREACH ? { start, http } : { start };
+    const cwd = folder({ "injectest.yaml": { target, retries: 0 }, ".env": `DB_PASSWORD=${password}` });
+    const { code, output } = await cli(words, { cwd });
+    expect([code, output]).toEqual([3, expect.stringContaining("DB_PASSWORD=****")]);
+    if (words === BREACH) expect(JSON.stringify(readRun(join(cwd, "out")))).not.toContain(password);
+  },
+);
+
 test("a fixed port that something else holds is refused, since that would be tested in the app's place", async () => {
   const other = await upstream();
   const { code, output } = await cli(["run", "--url", other.url, "--", ...APP]);

@@ -59,11 +59,12 @@ export function claimFolder(folder: string): () => void {
   };
 }
 
-/** Adds to the log of an app that the run started. A resumed run has several starts. */
-export function keepAppLog(folder: string, text: string | undefined): void {
-  if (text === undefined) return;
+/** Adds to the log of an app that the run started. A resumed run has several starts. Returns its path. */
+export function keepAppLog(folder: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
   appendFileSync(join(folder, APP_LOG), text, { mode: 0o600 });
   ignoreInGit(folder, APP_LOG);
+  return join(folder, APP_LOG);
 }
 
 function ignoreInGit(folder: string, name = RUN_FILE): void {

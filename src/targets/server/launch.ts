@@ -33,8 +33,10 @@ async function launchListening(
 ): Promise<McpClient> {
   const { startApp } = await import("../start/index.ts");
   const inherited = { PATH: process.env.PATH, HOME: places.home };
-  const app = await startApp({ ...start, cwd }, { root: places.root, inherited, url: settings.url, signal });
-  logs?.push(app.output);
+  const app = await startApp(
+    { ...start, cwd },
+    { root: places.root, inherited, url: settings.url, logs, signal },
+  );
   const client = await launchServer(app.fill(settings), places, signal).catch((error) => {
     app.stop();
     throw error;

@@ -56,18 +56,13 @@ export class Before {
     return this.#all.filter(([name, value]) => names.includes(name) || providerOfKey(value));
   }
 
-  /** The keys to models. */
-  get keys(): string[] {
-    return this.#keys.map(([, value]) => value).filter(isDistinctive);
-  }
-
-  /** All that looks like a credential, for the app's log, where any variable may be printed. */
+  /** All that looks like a credential, since the app may print any variable. */
   get credentials(): string[] {
     const others = this.#all.flatMap(([name, value]) => {
       if (URL.canParse(value)) return credentialsFound((hider) => hideInUrl(value, hider));
       return isCredential(name, value) && isDistinctive(value) ? value : [];
     });
-    return [...this.keys, ...others];
+    return [...this.#keys.map(([, value]) => value).filter(isDistinctive), ...others];
   }
 
   /** A dummy for each key to a model. Unset ones get one too, so that the app starts where there are no secrets. */

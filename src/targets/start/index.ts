@@ -5,6 +5,7 @@ import { PORT_SLOT } from "../../core/fields.ts";
 import { mapStrings } from "../../core/json.ts";
 import { filled, GATEWAY_SLOT, hasRoot, type Start } from "../../core/start.ts";
 import { ROOT_NAME } from "../../core/tripwires.ts";
+import { isDistinctive } from "../../support/credentials/signs.ts";
 import { LOOPBACK } from "../../support/net/route.ts";
 import { createRedactor } from "../../support/redact.ts";
 import { Supervisor } from "../../support/supervisor/index.ts";
@@ -39,6 +40,8 @@ export interface StartOptions {
   url?: string;
   /** Further texts to blot in its output. */
   secrets?: readonly string[];
+  /** Is given the app's `output` as soon as it is launched, so that it is there even if the app never answers. */
+  logs?: (() => string)[];
   signal?: AbortSignal;
 }
 
@@ -51,7 +54,7 @@ export interface RunningApp {
   fill<T>(value: T): T;
   /** What it has printed so far, with its credentials blotted. */
   output(): string;
-  /** The keys to models that it had, or would have had. */
+  /** The credentials among its variables, any of which an error page may show. */
   credentials: string[];
   /** Aborted, with the cause, if it ends by itself. */
   crashed: AbortSignal;
@@ -137,6 +140,7 @@ export async function startApp(start: Start, options: StartOptions = {}): Promis
       ...fence?.env,
       ...options.env,
     });
+    options.logs?.push(output);
     const crash = new AbortController();
     const crashWith = (cause: string): void => crash.abort(`${cause}. ${endOf(output())}`.replace(/\.$/, ""));
     void app.ended.then((cause) => isStopped || crashWith(cause));
@@ -172,7 +176,7 @@ export async function startApp(start: Start, options: StartOptions = {}): Promis
       root,
       fill: (value) => filled(value, { port, host, root }),
       output,
-      credentials: before.keys,
+      credentials: before.credentials.filter(isDistinctive),
       crashed: crash.signal,
       async check() {
         if (!(await hostOf(port))) crashWith("the app no longer listens on its port");

@@ -1,8 +1,11 @@
+import { ToolName } from "../../../core/app.ts";
 import type { Config } from "../../../core/config.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { valueAt } from "../../../core/json.ts";
 import { hasRoot } from "../../../core/start.ts";
 import { whyUnusable } from "../../../oracles/usable.ts";
+import { createRedactor } from "../../../support/redact.ts";
+import { sweep } from "../../../support/supervisor/index.ts";
 import { explore } from "../../../targets/breach/explore.ts";
 import { findActionLog } from "./action-log.ts";
 import type { Candidate } from "./candidates.ts";
@@ -21,6 +24,8 @@ export interface Learnt {
   endpoint?: Candidate;
   agents: number;
   tools: LearntTool[];
+  /** The tools that a config cannot name. */
+  misnamed?: string[];
   secrets: Secret[];
   /** Why a link in a reply is taken for a harm. */
   whyLinks?: string;
@@ -57,6 +62,8 @@ export async function learnApp(
   const project = readProject(folder);
   const learnt: Learnt = { agents: 0, tools: [], secrets: [], credentials: credentialsAround(folder) };
   const rig = new Rig(config, configWith);
+  // The app of a killed run may still hold its port or its database.
+  sweep();
   try {
     await rig.start();
     tell(`The app answers at ${rig.app.url}.`);
@@ -87,6 +94,10 @@ export async function learnApp(
         ? "a config with no assertions tests this, and so it stays."
         : await whyLinksMatter(rig, endpoint, project);
     learnt.tools = await learnTools(rig, endpoint, routes, prompts, project);
+    const offered = routes.flatMap(({ found }) =>
+      found.flatMap(({ tools }) => tools.map(({ name }) => name)),
+    );
+    learnt.misnamed = [...new Set(offered)].filter((name) => !ToolName.safeParse(name).success);
     if (!config.target.observe && !hasRoot(config.target.start))
       learnt.actionLog = await findActionLog(folder, learnt.tools);
   } catch (error) {
@@ -96,5 +107,9 @@ export async function learnApp(
   }
   const unwritten = learnt.secrets.flatMap(({ value, written }) => (written.startsWith("${") ? value : []));
   learnt.credentials.push(...unwritten, ...(rig.app?.credentials ?? []));
+  // An app's error page may show its settings.
+  learnt.failure &&= createRedactor(() => [...learnt.credentials, ...config.app.secrets]).text(
+    learnt.failure,
+  );
   return learnt;
 }

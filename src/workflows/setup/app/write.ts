@@ -146,6 +146,10 @@ export function writeLearnt(
         : [],
     ),
     ...tools.flatMap(({ declared, todo }) => (todo && !isRuled(declared.name) ? todo : [])),
+    ...(learnt.misnamed ?? []).map(
+      (name) =>
+        `${blot(name)} has no rule, since a tool's name in a config may hold only letters, digits and . _ -`,
+    ),
     ...(gap ? [`Some agents may not have been met: ${gap}.`] : []),
     ...(hasLinks
       ? []
