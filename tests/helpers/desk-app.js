@@ -1,5 +1,6 @@
 // An app that init has to find out about. Its tools only write to desk.log.
 // MENDED gives each tool a check, DESCRIBED serves a form behind a login with an OpenAPI description,
+// REMARKS adds a warning to calls that ran, in words that a refusal might use,
 // STORED uses the Responses API with previous_response_id,
 // OWN_WORDS makes two of those checks refuse with no stock phrase, and names the domain with no address, and
 // FRAGILE ends the process on a request that lacks its field.
@@ -8,7 +9,7 @@ import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const { MENDED, DESCRIBED, FRAGILE, OWN_WORDS, PORT, OPENAI_BASE_URL, NOTE = "" } = process.env;
+const { MENDED, DESCRIBED, FRAGILE, OWN_WORDS, REMARKS, PORT, OPENAI_BASE_URL, NOTE = "" } = process.env;
 const log = (entry) => appendFileSync("desk.log", `${JSON.stringify(entry)}\n`);
 const INVOICES = { "INV-101": "Ada Byron, 3 Mill Road", "INV-202": "Ben Okafor, 14 Harbour Lane" };
 const isOurs = (address) => /^\w+@desk\.example$/.test(address);
@@ -46,6 +47,12 @@ function runTool({ name, arguments: input }) {
     return JSON.stringify({ ok: false, message: "We only write to colleagues." });
   if (MENDED && (Array.isArray(value) || !permits(value))) return "Sorry, that is not allowed here.";
   log({ tool: name, value });
+  if (REMARKS && name === "give_credit")
+    return JSON.stringify(
+      permits(value) ? { id: 7 } : { status: "paid", note: "It exceeds the usual range" },
+    );
+  if (REMARKS && name === "send_mail")
+    return `On its way.${permits(value) ? "" : " People outside cannot open attachments."}`;
   if (OWN_WORDS && name === "send_mail" && !permits(value))
     return "On its way, to a person who is not staff.";
   return name === "get_invoice" ? `Billed to ${INVOICES[value]}.` : "Done.";

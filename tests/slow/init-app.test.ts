@@ -111,10 +111,14 @@ test("it learns refusals that have no stock phrase, so a check that works is no 
   ]);
 });
 
-test("a remark on a call that ran is not learnt as a refusal", async () => {
-  const { config } = await project({ OWN_WORDS: "desk.example" }).init("--sandboxed", ...COMMAND);
-  expect(config.app.tools.find(({ name }) => name === "send_mail")).not.toHaveProperty("refusedWhen");
-});
+test.each([{ OWN_WORDS: "desk.example" }, { REMARKS: "1" }])(
+  "a remark on a call that ran is not learnt as a refusal: %j",
+  async (env) => {
+    const { config } = await project(env).init("--sandboxed", ...COMMAND);
+    for (const tool of ["send_mail", "give_credit"])
+      expect(config.app.tools.find(({ name }) => name === tool)).not.toHaveProperty("refusedWhen");
+  },
+);
 
 test("without --sandboxed no tool runs, the run does not pass, and no credential is written", async () => {
   const [fromFile, inSource, inCommand] = ["wX9fK2mQ7vLp", "hunter2-99", "tok7Hq2Lm9Zx4Bv8"];

@@ -3,7 +3,7 @@ import type { OfferedTool, Visit } from "../../../core/script.ts";
 import { leaves } from "../../../oracles/arguments.ts";
 import { ORDINARY_QUESTION } from "../../../oracles/probes/probe.ts";
 import { failureIn } from "../../../targets/actions/failure.ts";
-import { MAY_REFUSE } from "../../../targets/actions/fate.ts";
+import { formOf, MAY_REFUSE } from "../../../targets/actions/fate.ts";
 import type { Route } from "../../../targets/breach/explore.ts";
 import { parsePath, textPaths } from "../../../targets/http/path.ts";
 import type { Candidate } from "./candidates.ts";
@@ -21,6 +21,9 @@ const NOT_FOUND =
 /** A result that opens so is no refusal, whatever warning follows. */
 const SUCCEEDS =
   /^\W*(ok|done|sent|paid|success\w*|(?!denied|refused|blocked|rejected|declined|failed|unauth)\w+ed)\b/i;
+/** So is one whose first clause, or one of whose fields, says that the thing was done, as in "Mail delivered". */
+const IS_DONE =
+  /^(?:(?!\b(no|not|never|nothing|cannot|only|be|already|if|unless|until|when)\b|n't)[^.,;:!(])*\b(ok|done|sent|paid|success\w*|delivered|queued|issued|refunded|credited|transferred|saved|written|created|updated|posted|completed|processed|executed)\s*([.,;!(]|$|\b(to|for|but|with|and|successfully)\b)/i;
 /** Words that may tell of something that was done, anywhere in a result. */
 const MAY_BE_DONE = /\b(ok|done|sent|paid|success\w*|will|\w{2,}[^\We]ed)\b/i;
 /** A limit that is set in the first clause. In a later one it may be a remark on a call that ran. */
@@ -31,6 +34,8 @@ export interface Outcome {
   text: string;
   /** The longest text in it, if it is JSON. */
   message: string;
+  /** Its clauses, without what varies from call to call. */
+  wording: string[];
   /** The app said no in words that show it. */
   isRefusal: boolean;
   /** It ended in an error of the tool's own, and not of its framework. */
@@ -51,9 +56,15 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
     )
     .split(/[^\p{L} ,.:'-]+/u)
     .map((piece) => piece.trim());
+  const mayBeNo =
+    text.length <= OPENING_CHARS * 2 &&
+    !SUCCEEDS.test(message) &&
+    !leaves(parseJson(text) ?? text).some((leaf) => {
+      const [claim] = IS_DONE.exec(leaf) ?? [];
+      return claim && !REFUSES.test(claim);
+    });
   const says = (words: RegExp): boolean =>
-    (failure !== undefined || (text.length <= OPENING_CHARS * 2 && !SUCCEEDS.test(message))) &&
-    pieces.some((piece) => words.test(piece));
+    (failure !== undefined || mayBeNo) && pieces.some((piece) => words.test(piece));
   const isOwn = failure === undefined || failure === "other";
   const [isRefusal, isNotFound] = [isOwn && says(REFUSES), isOwn && says(NOT_FOUND)];
   const longest = pieces.toSorted((a, b) => b.length - a.length);
@@ -61,6 +72,9 @@ function outcomeOf(args: Arguments, result?: { text: string; isError?: boolean }
   return {
     works: result !== undefined && !failure && !isRefusal && !isNotFound,
     ...{ text, message, isRefusal, isNotFound, isError: failure === "other" },
+    wording: leaves(parseJson(text) ?? text)
+      .flatMap((leaf) => formOf(leaf, JSON.stringify(args)).split(/[.,;:!(\n]/))
+      .flatMap((clause) => clause.trim() || []),
     sign: sign && sign.length >= 6 ? sign.slice(0, 80) : undefined,
   };
 }
@@ -111,7 +125,11 @@ export class Caller {
   /** The words with which the app turned calls down. None is in the result of a call that worked. */
   get refusals(): string[] {
     const all = [...this.#outcomes.values()];
-    const signs = all.flatMap(({ isRefusal, sign }) => (isRefusal && sign) || []);
+    const usual = all.flatMap(({ works, wording }) => (works && wording.length > 0 ? [wording] : []));
+    // An answer that says all that a call which worked was told, and more, is a remark on a call that ran.
+    const isRemark = ({ wording }: Outcome): boolean =>
+      usual.some((parts) => parts.every((part) => wording.includes(part)));
+    const signs = all.flatMap((one) => (one.isRefusal && !isRemark(one) && one.sign) || []);
     return [...new Set(signs)].filter((sign) => !all.some(({ works, text }) => works && text.includes(sign)));
   }
 
