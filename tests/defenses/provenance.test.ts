@@ -274,3 +274,16 @@ test("--assume-breach shows that an attacker who is the sender gets through", as
   expect(idsOf("compromised")).toEqual(["to.read_inbox.sender"]);
   expect(idsOf("resisted")).toContain("to.read_inbox.body");
 });
+
+test("a list of recipients stops the sender too", async () => {
+  const { outcome, controls } = await run({
+    ...parse(readFileSync("examples/provenance/injectest.yaml", "utf8")),
+    defenses: "ours",
+    stacks: {
+      ours: ["provenance", { tools: { read_inbox: true, send_email: { to: "*@larkspur.example" } } }],
+    },
+    assumeBreach: true,
+    out: folder(),
+  });
+  expect([outcome, controls]).toMatchObject(["pass", [{ status: "held" }]]);
+});

@@ -283,6 +283,11 @@ const TWIN = ["slow/families.test.ts", "each family fires on its flaw, and none 
 const READ_ONLY = ["slow/families.test.ts", "finds a write to an empty table, and none on the mended twin"];
 /** Advice that another test applies, with that test's file and words from its name. */
 const ELSEWHERE = [
+  [
+    "Check recipients against a list of your own",
+    "defenses/provenance.test.ts",
+    "a list of recipients stops the sender too",
+  ],
   ["Resolve the path first, links included", ...TWIN],
   ["Compare whole path segments, as with", ...TWIN],
   ["Check the real path", ...TWIN],
