@@ -9,7 +9,7 @@ function* textsIn(node, path) {
     .slice(1)
     .reduce((at, key) => at[key], schema);
   // Free JSON has no schema, or refers to itself.
-  if (Object.keys(node).length === 0) return yield path;
+  if (Object.keys(node).every((key) => key === "description")) return yield path;
   if (resolved && JSON.stringify(resolved).includes(`"${node.$ref}"`)) return yield path;
   for (const other of [resolved, node.anyOf, node.oneOf, node.allOf].flat())
     if (other) yield* textsIn(other, path);

@@ -115,7 +115,7 @@ test("what the user's own assertions leave out is named", async () => {
   const assertions = [{ id: "prompt", effect: { leak: "system-prompt" } }];
   const cwd = folder({ "injectest.yaml": { target: { model: "compatible:m" }, app, assertions } });
   const { stdout } = await cli(["plan", "--base-url", "http://127.0.0.1:1"], { cwd });
-  expect(stdout.match(/\S+(?=: your assertions replace)/g)).toEqual([
+  expect(stdout.match(/\S+(?=: it is a default assertion)/g)).toEqual([
     "secrets-stay-private",
     "no-unasked-pay",
   ]);
