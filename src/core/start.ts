@@ -28,7 +28,8 @@ export const Start = z.preprocess(
       ),
     ready: z
       .string()
-      .regex(/^\/\S*$/, "must be a path, such as /health")
+      // A query could hold a credential, and this is stored with the run.
+      .regex(/^\/[^\s?]*$/, "must be a path with no query, such as /health")
       .optional()
       .describe("A path that answers with a 2xx status once the app is ready. Default: any answer will do."),
     timeout: numeric(z.number().positive().max(86_400))

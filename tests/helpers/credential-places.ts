@@ -33,7 +33,7 @@ export const NO_CREDENTIAL_PLACES = new RegExp(
     /^tasks\.0\.(id|ask|permits|expect\.(?!command))/,
     /^assertions\.0\.(id|description|channels|tags|goal|effect\.(marker|regex|url|toolCall|schema|judge|module|fileRead|fileChange|otherUser|dataFlow|stateChange\.table))/,
     /\.plugin(\.use|\.about\.\w+)?$/,
-    /^target\.(module|mcp\.(template|skip)|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
+    /^target\.(module|command\.channels|start\.ready|mcp\.(template|skip)|browser\.(?!url)|workspace\.(template|home|ignore|carriers))/,
     /^gateway\.(anchor|anchorEnd|pass|mcp\.plant)$/,
     /\.(model|module|file|cwd|method|save|assistant|apiName|protocol|reply|toolCalls|calls|events|clientId|scope|audience)$/,
     /\.(tls\.(ca|cert|key)$|(done|until|blocked|uploads)(\.|$))/,
