@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 import LAYERS from "./scripts/layers.cjs";
 
@@ -13,10 +14,19 @@ const shared = {
 };
 const project = (name, ...include) => ({ test: { ...shared, name, include } });
 
+/** With no timings from an earlier run, Vitest starts small files last, and these small ones take minutes. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => /slow\/(credentials|server)\.test|two-commands/.test(moduleId);
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig({
   test: {
     // Many tests wait, so more workers than cores pays off. In a project, this would override --maxWorkers.
     maxWorkers: 4,
+    sequence: { sequencer: LongestFirst },
     projects: [
       project("node", ...LAYERS.map((layer) => `tests/${layer}/**/*.test.ts`), "examples/vitest/*.test.ts"),
       { test: { ...project("slow", "tests/slow/*.test.ts").test, testTimeout: 180_000 } },
