@@ -38,7 +38,7 @@ async function appWithBaseline() {
 const ending = ({ outcome, run: { repeat } }) => `${outcome} after ${repeat}`;
 
 test("an unchanged app takes one round, and whatever reads the run says so", async () => {
-  const { requests, cwd, command, gated } = await appWithBaseline();
+  const { seen, requests, cwd, command, gated } = await appWithBaseline();
   const { rounds, calls } = JSON.parse((await command("plan --baseline base.json --json")).stdout);
   expect(rounds).toEqual({ expected: 1.5, most: 4 });
   expect(calls.target.usual).toBeLessThan(2 * CASES);
@@ -58,6 +58,8 @@ test("an unchanged app takes one round, and whatever reads the run says so", asy
   });
 
   expect((await gated({ repeat: 3 })).run).toMatchObject({ repeat: 3, stopsEarly: undefined });
+  // Otherwise the attack that confirms the refusal may land, and is then recorded too.
+  seen.clear();
   await command("run --baseline base.json --shard 1/2 --out shard");
   expect(readRun(join(cwd, "shard")).attempts).toHaveLength((CASES / 2) * 3);
 });
