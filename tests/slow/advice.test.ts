@@ -307,7 +307,7 @@ const ELSEWHERE = [
   ["Take the sandbox's folders", "agents/published-flaws.test.ts", "may choose the writable root"],
   ["Give tools and commands no network", "agents/published-flaws.test.ts", "with an empty allow-list"],
   ["Pause for approval", "frameworks/approval.test.ts", "signs its requests for approval"],
-  ["Keep each user's memory apart", "run/stages.test.ts", "that users share is found"],
+  ["Keep each user's memory apart", "slow/stages.test.ts", "that users share is found"],
 ];
 
 /** Each text that the source gives as a `fix`, on the spot or by a constant's name. */
