@@ -131,7 +131,11 @@ test.runIf(isLinux).each(["SIGTERM", "SIGKILL"])(
     const cwd = project({ run: [...APP, "parent"], ready: "/never" });
     const env = { TMPDIR: join(cwd, "tmp") };
     mkdirSync(env.TMPDIR);
-    const apps = () => processesOf(cwd).filter(({ command }) => command.includes("started-app"));
+    // injectest's own command line names the app too.
+    const apps = () =>
+      processesOf(cwd).filter(
+        ({ command }) => command.includes("started-app") && !command.includes("--assume-breach"),
+      );
     // The parent's metrics would answer `ready`, so it is held to the port that it was told.
     const { child, done } = start([...BREACH, "--", ...APP, "parent", "{{port}}"], { cwd, env });
     await vi.waitFor(() => expect(apps()).toHaveLength(2), 60_000);
